@@ -1,0 +1,1 @@
+"""The web console: only a gRPC client of the other services."""

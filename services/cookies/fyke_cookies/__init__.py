@@ -1,0 +1,1 @@
+"""The cookie store: durable jars, by session."""

@@ -1,0 +1,1 @@
+"""The coordinator: jobs, the frontier, politeness, records and the rule registry."""

@@ -1,0 +1,1 @@
+"""The extractor: pages and rules in, records, links and failures out."""

@@ -1,0 +1,1 @@
+"""The fetcher: HTTP from one egress IP."""

@@ -1,0 +1,1 @@
+"""The URL generator: templates, lists, sitemaps and feeds."""

@@ -1,0 +1,80 @@
+"""The entry point. Only the chosen command's module is imported, so that starting is quick.
+
+A command's module has `configure(parser)` and `async def run(arguments) -> int`.
+"""
+
+import argparse
+import importlib
+import os
+import sys
+from typing import NoReturn
+
+from fyke import __version__
+from fyke.errors import FykeError
+
+INTERRUPTED = 130
+
+COMMANDS = {
+    "run": "crawl a job into records; the same command resumes it",
+    "crawl": "list a site's pages or links, with no rules",
+    "extract": "run rules on given pages, with no crawl",
+    "fetch": "fetch one URL",
+    "urls": "expand a URL template",
+    "check": "check a job, or print it as YAML",
+    "learn": "write rules from the values of one record",
+    "repair": "propose new rules after a site's redesign",
+    "why": "explain what became of a URL",
+    "replay": "run a job's rules on its archive, with no requests",
+    "export": "write a run's records, failures, starts or archive",
+    "serve": "serve some or all of the services",
+    "jobs": "list the jobs",
+    "status": "show a job's progress",
+    "pause": "pause a served job",
+    "resume": "resume a paused job",
+    "cancel": "cancel a job's run",
+    "delete": "delete a job and its records",
+    "add": "give a running job more URLs",
+    "rules": "manage the rule registry",
+    "cookies": "manage cookie sessions",
+}
+
+
+def _parser(chosen: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="fyke", description="Turn websites into typed records from declarative rules."
+    )
+    parser.add_argument("--version", action="version", version=f"fyke {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name == chosen:
+            module = importlib.import_module(f"fyke.cli.{name}")
+            module.configure(command)
+            command.set_defaults(command=module.run)
+    return parser
+
+
+def run_command(argv: list[str]) -> int:
+    arguments = _parser(argv[0] if argv else "").parse_args(argv or ["--help"])
+    import uvloop
+
+    status: int = uvloop.run(arguments.command(arguments))
+    return status
+
+
+def main() -> NoReturn:
+    # Read when gRPC is imported. Its own log lines are no use to a user.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    try:
+        status = run_command(sys.argv[1:])
+        sys.stdout.flush()
+    except FykeError as error:
+        print(f"fyke: {error}", file=sys.stderr)
+        status = error.exit_status
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Spare the flush at exit the same error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    sys.exit(status)

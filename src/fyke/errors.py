@@ -1,0 +1,41 @@
+"""Errors that are meant for a person. Each has an exit status and a gRPC code, and no traceback."""
+
+
+class FykeError(Exception):
+    """Fyke could not do what was asked; the message says why."""
+
+    exit_status = 1
+    code = "UNKNOWN"
+
+
+class BadInputError(FykeError):
+    """A job, an argument or a request field is wrong. The message names it."""
+
+    exit_status = 2
+    code = "INVALID_ARGUMENT"
+
+
+class NotFoundError(FykeError):
+    code = "NOT_FOUND"
+
+
+class ConflictError(FykeError):
+    """The request is well formed, but does not fit the present state."""
+
+    code = "FAILED_PRECONDITION"
+
+
+class UnavailableError(FykeError):
+    """A service, database or output is down. The same call may work later."""
+
+    code = "UNAVAILABLE"
+
+
+class UnauthenticatedError(FykeError):
+    code = "UNAUTHENTICATED"
+
+
+class ForbiddenError(FykeError):
+    """The operator's settings do not allow this."""
+
+    code = "PERMISSION_DENIED"

@@ -1,0 +1,47 @@
+"""What the extractor, the coordinator and the sinks agree on about records."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import orjson
+
+from fyke import v1
+
+
+def table_of(job: v1.Job, rule: v1.Rule) -> str:
+    return rule.table or job.name
+
+
+def gives_records(rule: v1.Rule) -> bool:
+    return bool(rule.fields)
+
+
+def value_at(values: Any, path: str) -> Any:
+    """The value of a field, or of a dotted path into objects; None if there is none."""
+    if isinstance(values, dict) and path in values:
+        return values[path]
+    for name in path.split("."):
+        values = values.get(name) if isinstance(values, dict) else None
+    return values
+
+
+def key_of(values: dict[str, Any], paths: Sequence[str]) -> bytes:
+    """Record.key: empty without a key, or with a null in it, since null keys never merge."""
+    parts = [value_at(values, path) for path in paths]
+    return orjson.dumps(parts, option=orjson.OPT_SORT_KEYS) if parts and None not in parts else b""
+
+
+def seal(
+    record: v1.Record, values: dict[str, Any], key_paths: Sequence[str], hidden: Iterable[str]
+) -> None:
+    """Give a record its key and its final JSON, once no field waits for another page."""
+    if key_paths:
+        record.key = key_of(values, key_paths)
+    for name in hidden:
+        values.pop(name, None)
+    record.json = orjson.dumps(values)
+
+
+def precedence(url: str, record: v1.Record) -> bytes:
+    """Of the records with one key, the one with the least of these wins."""
+    return b"%b\0%08x%08x" % (url.encode(), record.rule, record.position)

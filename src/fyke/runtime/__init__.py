@@ -1,0 +1,1 @@
+"""What every service stands on: serving, calling, discovery, metrics and the database."""

@@ -1,0 +1,51 @@
+"""Turns single items into the batches of a stream."""
+
+import asyncio
+from collections import deque
+from typing import Generic, Self, TypeVar
+
+BATCH_BYTES = 1 << 20
+
+Item = TypeVar("Item")
+
+
+class Batcher(Generic[Item]):
+    """Iterating gives whatever is waiting, up to about 1 MB at a time, with no timer."""
+
+    def __init__(self) -> None:
+        self._items: deque[tuple[Item, int]] = deque()
+        self._ready = asyncio.Event()
+        self._closed = False
+        self._error: BaseException | None = None
+        self.waiting_bytes = 0
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def put(self, item: Item, size: int = 0) -> None:
+        self._items.append((item, size))
+        self.waiting_bytes += size
+        self._ready.set()
+
+    def close(self, error: BaseException | None = None) -> None:
+        """End the iteration, or raise `error` in it, after the items that are waiting."""
+        self._closed = True
+        self._error = self._error or error
+        self._ready.set()
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> list[Item]:
+        while not self._items:
+            if self._closed:
+                raise self._error or StopAsyncIteration
+            self._ready.clear()
+            await self._ready.wait()
+        batch, total = [], 0
+        while self._items and total < BATCH_BYTES:
+            item, size = self._items.popleft()
+            batch.append(item)
+            total += size
+        self.waiting_bytes -= total
+        return batch

@@ -1,0 +1,92 @@
+"""Where the other services are, and clients for them."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+if TYPE_CHECKING:
+    from fyke.runtime.client import Channels
+    from fyke.v1.interfaces import Cookies, Coordinator, Extractor, Fetcher, Registry, Urlgen
+
+
+class Instance(NamedTuple):
+    # HOST:PORT or unix:PATH.
+    address: str
+    egress: str = ""
+    healthy: bool = True
+
+
+class Peers:
+    """A service in this process is called directly; any other through gRPC, on a healthy instance.
+
+    Either way the caller sees the service's class in `fyke.v1.interfaces`, and `FykeError`s.
+    """
+
+    def __init__(self) -> None:
+        self.local: dict[str, Any] = {}
+        self._instances: dict[str, list[Instance]] = {}
+        self._channels: Channels | None = None
+        self._changed = asyncio.Event()
+
+    def set_instances(self, service: str, instances: Iterable[Instance]) -> None:
+        self._instances[service] = list(instances)
+        self._changed.set()
+        self._changed = asyncio.Event()
+
+    def instances(self, service: str) -> list[Instance]:
+        return self._instances.get("coordinator" if service == "registry" else service, [])
+
+    def has(self, service: str) -> bool:
+        return service in self.local or bool(self.instances(service))
+
+    async def changed(self) -> None:
+        """Wait for the next change to any service's instances."""
+        await self._changed.wait()
+
+    def _remote(self, service: str, addresses: Callable[[], list[str]]) -> Any:
+        # Commands that call only local services never pay for importing gRPC.
+        from fyke.runtime.client import Channels, RemoteService
+
+        self._channels = self._channels or Channels()
+        return RemoteService(service, self._channels, addresses)
+
+    def _any(self, service: str) -> Any:
+        return self.local.get(service) or self._remote(
+            service, lambda: [each.address for each in self.instances(service) if each.healthy]
+        )
+
+    def fetcher_at(self, address: str) -> Fetcher:
+        return cast("Fetcher", self._remote("fetcher", lambda: [address]))
+
+    def extractor_at(self, address: str) -> Extractor:
+        return cast("Extractor", self._remote("extractor", lambda: [address]))
+
+    @property
+    def fetcher(self) -> Fetcher:
+        return cast("Fetcher", self._any("fetcher"))
+
+    @property
+    def extractor(self) -> Extractor:
+        return cast("Extractor", self._any("extractor"))
+
+    @property
+    def urlgen(self) -> Urlgen:
+        return cast("Urlgen", self._any("urlgen"))
+
+    @property
+    def cookies(self) -> Cookies:
+        return cast("Cookies", self._any("cookies"))
+
+    @property
+    def coordinator(self) -> Coordinator:
+        return cast("Coordinator", self._any("coordinator"))
+
+    @property
+    def registry(self) -> Registry:
+        return cast("Registry", self._any("registry"))
+
+    async def close(self) -> None:
+        if self._channels:
+            await self._channels.close()

@@ -1,0 +1,54 @@
+"""The gRPC methods of each service, read from the protos."""
+
+import functools
+import re
+from typing import Any, NamedTuple
+
+from google.protobuf import descriptor_pool
+
+from fyke import v1
+
+# Above the largest body, so that one page never ends a stream.
+MAX_MESSAGE_BYTES = 512 << 20
+MESSAGE_OPTIONS = (
+    ("grpc.max_send_message_length", MAX_MESSAGE_BYTES),
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+)
+GRPC_SERVICES = ("cookies", "urlgen", "registry", "extractor", "fetcher", "coordinator")
+
+
+class Method(NamedTuple):
+    name: str
+    attribute: str
+    request: Any
+    response: Any
+    streams_requests: bool
+    streams_responses: bool
+
+    @property
+    def shape(self) -> str:
+        """gRPC's word for the kind of call: unary_stream."""
+        sides = (self.streams_requests, self.streams_responses)
+        return "_".join("stream" if streams else "unary" for streams in sides)
+
+
+def full_name(service: str) -> str:
+    return f"fyke.v1.{service.capitalize()}Service"
+
+
+@functools.cache
+def methods_of(service: str) -> dict[str, Method]:
+    """A service's methods, by their names in `fyke.v1.interfaces`."""
+    descriptor = descriptor_pool.Default().FindServiceByName(full_name(service))
+    methods = (
+        Method(
+            method.name,
+            re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower(),
+            getattr(v1, method.input_type.name),
+            getattr(v1, method.output_type.name),
+            method.client_streaming,
+            method.server_streaming,
+        )
+        for method in descriptor.methods
+    )
+    return {method.attribute: method for method in methods}

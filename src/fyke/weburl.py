@@ -1,0 +1,99 @@
+"""URLs as a browser reads them, and the patterns that jobs match them with."""
+
+import functools
+from collections.abc import Callable, Iterable
+
+import can_ada
+
+from fyke.errors import BadInputError
+
+MAX_URL_LENGTH = 16_384
+PATTERN_SECONDS = 1.0
+_WEB = ("http://", "https://")
+
+
+def normalize(url: str, base: str | None = None) -> str | None:
+    """The WHATWG form without its fragment, or None if this is no http or https URL."""
+    try:
+        href: str = (can_ada.parse(url) if base is None else can_ada.parse(base) + url).href
+    except (ValueError, TypeError):
+        return None
+    href = href.partition("#")[0]
+    return href if href.startswith(_WEB) and len(href) <= MAX_URL_LENGTH else None
+
+
+def origin_of(url: str) -> str:
+    """Scheme, host and port of a normalized URL."""
+    origin = url[: url.index("/", 8)]
+    if "@" in origin:
+        return origin[: origin.index("//") + 2] + origin.rpartition("@")[2]
+    return origin
+
+
+def host_of(url: str) -> str:
+    """The host name of a normalized URL. An IPv6 address keeps its brackets."""
+    authority = url[url.index("//") + 2 : url.index("/", 8)].rpartition("@")[2]
+    return authority if authority.endswith("]") else authority.rsplit(":", 1)[0]
+
+
+def is_address(host: str) -> bool:
+    """Whether a normalized host is an IP address; WHATWG allows no name to end in a number."""
+    return host.startswith("[") or host.rpartition(".")[2].isdigit()
+
+
+@functools.cache
+def _private_suffix() -> Callable[[str], str | None]:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList().privatesuffix
+
+
+def registrable_domain(host: str) -> str | None:
+    """example.co.uk for www.example.co.uk; an address for itself; None for a public suffix."""
+    return host if is_address(host) else _private_suffix()(host)
+
+
+def compile_patterns(patterns: Iterable[str]) -> Callable[[str], bool]:
+    """A test for any of these: a /regex/ found in the text, or a `*` wildcard on all of it."""
+    tests = [_compile_pattern(pattern) for pattern in patterns]
+    return tests[0] if len(tests) == 1 else lambda text: any(test(text) for test in tests)
+
+
+def _compile_pattern(pattern: str) -> Callable[[str], bool]:
+    if len(pattern) > 2 and pattern[0] == pattern[-1] == "/":
+        return _compile_regex(pattern)
+    first, *rest = pattern.split("*")
+    if not rest:
+        return lambda text: text == pattern
+    *middle, last = rest
+
+    # The leftmost place for each piece is always right, so this never backtracks.
+    def matches(text: str) -> bool:
+        position, end = len(first), len(text) - len(last)
+        if position > end or not text.startswith(first) or not text.endswith(last):
+            return False
+        for piece in middle:
+            position = text.find(piece, position, end)
+            if position < 0:
+                return False
+            position += len(piece)
+        return True
+
+    return matches
+
+
+def _compile_regex(pattern: str) -> Callable[[str], bool]:
+    import regex
+
+    try:
+        search = regex.compile(pattern[1:-1]).search
+    except (regex.error, RecursionError, OverflowError) as error:
+        raise BadInputError(f"{pattern} is not a valid regular expression: {error}") from None
+
+    def matches(text: str) -> bool:
+        try:
+            return search(text, timeout=PATTERN_SECONDS) is not None
+        except TimeoutError:
+            return False
+
+    return matches

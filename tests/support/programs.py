@@ -1,0 +1,75 @@
+"""Finding and running the real programs and data that tests use."""
+
+import contextlib
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+FYKE = str(Path(sys.executable).with_name("fyke"))
+_SEARCH_PATH = os.pathsep.join(
+    [
+        str(ROOT / ".tools/bin"),
+        os.environ["PATH"],
+        "/usr/sbin",
+        *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)),
+    ]
+)
+
+
+def missing(what):
+    """Skip the test, or fail it where every component should have been installed."""
+    (pytest.fail if os.environ.get("FYKE_TEST_REQUIRE_ALL") else pytest.skip)(f"needs {what}")
+
+
+def program(name):
+    return shutil.which(name, path=_SEARCH_PATH) or missing(name)
+
+
+def public_data(name):
+    """A folder of public test data, which is not part of the project."""
+    folder = Path(os.environ.get("FYKE_TEST_DATA", ROOT.parent / "shared/data"), name)
+    if not folder.exists():
+        pytest.skip(f"needs the public test data {name}; set FYKE_TEST_DATA")
+    return folder
+
+
+def free_port(host="127.0.0.1"):
+    with socket.socket() as probe:
+        probe.bind((host, 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=30, what="the condition"):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return result
+
+
+def listens(port, host="127.0.0.1"):
+    with socket.socket() as probe:
+        return probe.connect_ex((host, port)) == 0
+
+
+@contextlib.contextmanager
+def running(command, port=None, **options):
+    """A process in a group of its own, listening on `port` if given, and killed at the end."""
+    process = subprocess.Popen([str(word) for word in command], start_new_session=True, **options)
+    try:
+        if port:
+            wait_until(lambda: listens(port) or process.poll() is not None, 60, str(command[0]))
+            assert process.poll() is None, f"{command[0]} exited"
+        yield process
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
