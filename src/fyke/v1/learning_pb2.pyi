@@ -9,6 +9,7 @@ from fyke.v1 import job_pb2 as _job_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -20,6 +21,26 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Shape:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ShapeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Shape.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SHAPE_UNSPECIFIED: _Shape.ValueType  # 0
+    """Judge by the page."""
+    SHAPE_SINGLE: _Shape.ValueType  # 1
+    SHAPE_LIST: _Shape.ValueType  # 2
+
+class Shape(_Shape, metaclass=_ShapeEnumTypeWrapper):
+    """How many records a page holds."""
+
+SHAPE_UNSPECIFIED: Shape.ValueType  # 0
+"""Judge by the page."""
+SHAPE_SINGLE: Shape.ValueType  # 1
+SHAPE_LIST: Shape.ValueType  # 2
+Global___Shape: _TypeAlias = Shape  # noqa: Y015
+
 @_typing.final
 class LearnRequest(_message.Message):
     """Pages, and one record that the first of them shows."""
@@ -29,8 +50,10 @@ class LearnRequest(_message.Message):
     PAGES_FIELD_NUMBER: _builtins.int
     EXAMPLES_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
+    SHAPE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The job's name. Default: learned."""
+    shape: Global___Shape.ValueType
     @_builtins.property
     def pages(self) -> _containers.RepeatedCompositeFieldContainer[_http_pb2.Page]: ...
     @_builtins.property
@@ -43,10 +66,11 @@ class LearnRequest(_message.Message):
         pages: _abc.Iterable[_http_pb2.Page] | None = ...,
         examples: _abc.Iterable[_job_pb2.Pair] | None = ...,
         name: _builtins.str = ...,
+        shape: Global___Shape.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["examples", b"examples", "name", b"name", "pages", b"pages"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["examples", b"examples", "name", b"name", "pages", b"pages", "shape", b"shape"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -96,19 +120,25 @@ class RepairSample(_message.Message):
 
     PAGE_FIELD_NUMBER: _builtins.int
     RECORDS_FIELD_NUMBER: _builtins.int
+    LINKS_FIELD_NUMBER: _builtins.int
     records: _builtins.bytes
-    """JSON Lines."""
+    """JSON Lines. For a page that a `from` field read: that field's value, which has no _table."""
     @_builtins.property
     def page(self) -> _http_pb2.Page: ...
+    @_builtins.property
+    def links(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The URLs that the page used to lead to, by `follow`, `next` and `from`, where they are known."""
+
     def __init__(
         self,
         *,
         page: _http_pb2.Page | None = ...,
         records: _builtins.bytes = ...,
+        links: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["page", b"page"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["page", b"page", "records", b"records"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["links", b"links", "page", b"page", "records", b"records"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -150,6 +180,7 @@ class RuleChange(_message.Message):
     FIELD_FIELD_NUMBER: _builtins.int
     BEFORE_FIELD_NUMBER: _builtins.int
     AFTER_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
     rule: _builtins.int
     """The rule's position in the job, from 0."""
     field: _builtins.str
@@ -158,6 +189,12 @@ class RuleChange(_message.Message):
     def before(self) -> _job_pb2.Chain: ...
     @_builtins.property
     def after(self) -> _job_pb2.Chain: ...
+    @_builtins.property
+    def path(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Where the chain stands in its rule, as proto field names and list positions:
+        ["fields", "2", "first_of", "0"].
+        """
+
     def __init__(
         self,
         *,
@@ -165,10 +202,11 @@ class RuleChange(_message.Message):
         field: _builtins.str = ...,
         before: _job_pb2.Chain | None = ...,
         after: _job_pb2.Chain | None = ...,
+        path: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "field", b"field", "rule", b"rule"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "field", b"field", "path", b"path", "rule", b"rule"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -212,3 +250,96 @@ class RepairResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RepairResponse: _TypeAlias = RepairResponse  # noqa: Y015
+
+@_typing.final
+class SuggestFieldRequest(_message.Message):
+    """An element that a person has pointed at. A position is an element's index, from 0, among all the
+    parsed page's elements in document order: the order of `css *`.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAGE_FIELD_NUMBER: _builtins.int
+    EACH_FIELD_NUMBER: _builtins.int
+    POSITION_FIELD_NUMBER: _builtins.int
+    TAKEN_FIELD_NUMBER: _builtins.int
+    position: _builtins.int
+    @_builtins.property
+    def page(self) -> _http_pb2.Page: ...
+    @_builtins.property
+    def each(self) -> _job_pb2.Chain:
+        """The rule's `each`, if it has one. The element must then belong to one of its records."""
+
+    @_builtins.property
+    def taken(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Names that the rule's fields already have."""
+
+    def __init__(
+        self,
+        *,
+        page: _http_pb2.Page | None = ...,
+        each: _job_pb2.Chain | None = ...,
+        position: _builtins.int = ...,
+        taken: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["each", b"each", "page", b"page"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["each", b"each", "page", b"page", "position", b"position", "taken", b"taken"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SuggestFieldRequest: _TypeAlias = SuggestFieldRequest  # noqa: Y015
+
+@_typing.final
+class SuggestFieldResponse(_message.Message):
+    """A field that reads the element."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIELD_FIELD_NUMBER: _builtins.int
+    EACH_FIELD_NUMBER: _builtins.int
+    MATCHES_FIELD_NUMBER: _builtins.int
+    RECORDS_FIELD_NUMBER: _builtins.int
+    PAGE_FIELD_FIELD_NUMBER: _builtins.int
+    PAGE_MATCHES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def field(self) -> _job_pb2.Field:
+        """A suggested name, one chain, and a type where the values are numbers or links. The chain starts
+        from the request's `each`, else from the `each` below, else from the page.
+        """
+
+    @_builtins.property
+    def each(self) -> _job_pb2.Chain:
+        """Set if the request has no `each` and the element lies in one of several like records."""
+
+    @_builtins.property
+    def matches(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The positions of all elements that the field reads, and of the records."""
+
+    @_builtins.property
+    def records(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    @_builtins.property
+    def page_field(self) -> _job_pb2.Field:
+        """The same field read from the whole page, for a rule that is to stay without an `each`. Set
+        only together with `each`.
+        """
+
+    @_builtins.property
+    def page_matches(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    def __init__(
+        self,
+        *,
+        field: _job_pb2.Field | None = ...,
+        each: _job_pb2.Chain | None = ...,
+        matches: _abc.Iterable[_builtins.int] | None = ...,
+        records: _abc.Iterable[_builtins.int] | None = ...,
+        page_field: _job_pb2.Field | None = ...,
+        page_matches: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["each", b"each", "field", b"field", "page_field", b"page_field"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["each", b"each", "field", b"field", "matches", b"matches", "page_field", b"page_field", "page_matches", b"page_matches", "records", b"records"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SuggestFieldResponse: _TypeAlias = SuggestFieldResponse  # noqa: Y015
