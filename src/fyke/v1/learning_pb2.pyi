@@ -263,7 +263,10 @@ class SuggestFieldRequest(_message.Message):
     EACH_FIELD_NUMBER: _builtins.int
     POSITION_FIELD_NUMBER: _builtins.int
     TAKEN_FIELD_NUMBER: _builtins.int
+    ATTRIBUTE_FIELD_NUMBER: _builtins.int
     position: _builtins.int
+    attribute: _builtins.str
+    """The attribute to read. Default: the text, or for an element with none its link or image."""
     @_builtins.property
     def page(self) -> _http_pb2.Page: ...
     @_builtins.property
@@ -281,10 +284,11 @@ class SuggestFieldRequest(_message.Message):
         each: _job_pb2.Chain | None = ...,
         position: _builtins.int = ...,
         taken: _abc.Iterable[_builtins.str] | None = ...,
+        attribute: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["each", b"each", "page", b"page"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["each", b"each", "page", b"page", "position", b"position", "taken", b"taken"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute", b"attribute", "each", b"each", "page", b"page", "position", b"position", "taken", b"taken"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
