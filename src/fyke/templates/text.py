@@ -1,0 +1,112 @@
+"""The placeholder syntax, and the filling of a parsed template."""
+
+import functools
+import itertools
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from fyke.errors import BadInputError
+from fyke.templates.values import check_format, write
+
+Values = Mapping[str, Any]
+# From a value and its format to text that is safe where the placeholder stands.
+Writer = Callable[[Any, str], str]
+
+_PLACEHOLDER = re.compile(r"\{([^\W\d](?:[\w .-]*\w)?)(?::([^\s{}\"][^{}]*))?\}")
+_BRACE = re.compile(r"[{}]")
+_SECRET_NAME = re.compile(r"secret\.\w+", re.ASCII)
+
+
+class Secret(str):
+    """A {secret.NAME} that the template's author wrote."""
+
+
+class Slot(NamedTuple):
+    name: str
+    format: str
+    writer: Writer = write
+
+    def fill(self, values: Values) -> str:
+        value = _look_up(values, self.name)
+        try:
+            return self.writer(value, self.format)
+        except BadInputError as error:
+            raise BadInputError(f"{{{self.name}}}: {error}") from None
+
+
+Part = str | Slot
+
+
+def _look_up(values: Values, name: str) -> Any:
+    if name in values:
+        return values[name]
+    outer, _, inner = name.partition(".")
+    if inner and isinstance(values.get(outer), Mapping):
+        return _look_up(values[outer], inner)
+    raise BadInputError(f"{{{name}}} has no value; for a plain brace, write {{{{ or }}}}")
+
+
+@functools.lru_cache(maxsize=1024)
+def parse(text: str) -> tuple[Part, ...]:
+    """A brace that opens no placeholder is text, so JSON needs no doubled braces."""
+    parts: list[Part] = []
+    literal: list[str] = []
+    # Whether each open brace was doubled: in {"a":{"b":1}}, the last two are not one.
+    doubled: list[bool] = []
+    position = 0
+    while brace := _BRACE.search(text, position):
+        start = brace.start()
+        literal.append(text[position:start])
+        if found := _PLACEHOLDER.match(text, start):
+            check_format(spec := found[2] or "")
+            is_secret = not spec and _SECRET_NAME.fullmatch(found[1])
+            parts += "".join(literal), Secret(found[0]) if is_secret else Slot(found[1], spec)
+            literal, position = [], found.end()
+            continue
+        twice = text.startswith(brace[0], start + 1)
+        if brace[0] == "{":
+            doubled.append(twice)
+        elif doubled and not doubled.pop():
+            twice = False
+        literal.append(brace[0])
+        position = start + 1 + twice
+    parts.append("".join(literal) + text[position:])
+    return tuple(filter(None, parts))
+
+
+def escape(text: str) -> str:
+    """A template that gives this text."""
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+def names_in(parts: Iterable[Part]) -> list[str]:
+    return list(dict.fromkeys(part.name for part in parts if isinstance(part, Slot)))
+
+
+def placeholders(text: str) -> list[str]:
+    """The names that need a value, in order, once each. Secrets are not among them."""
+    return names_in(parse(text))
+
+
+def parse_with(text: str, formats: Mapping[str, str]) -> list[Part]:
+    """Parse, and give each placeholder that has no format the one of its name."""
+    return [
+        Slot(part.name, part.format or formats.get(part.name, ""))
+        if isinstance(part, Slot)
+        else part
+        for part in parse(text)
+    ]
+
+
+def fill(parts: Sequence[Part], values: Values, defuse: Callable[[str], str] | None = None) -> str:
+    """`defuse` sees all the text between the author's secrets, since values may adjoin."""
+    if defuse is None:
+        return "".join([part if isinstance(part, str) else part.fill(values) for part in parts])
+    runs = itertools.groupby(parts, lambda part: isinstance(part, Secret))
+    return "".join((str if secret else defuse)(fill(list(run), values)) for secret, run in runs)
+
+
+def render_text(text: str, values: Values, formats: Mapping[str, str] | None = None) -> str:
+    """Plain text, with nothing encoded. Never fill secrets into the result."""
+    return fill(parse_with(text, formats) if formats else parse(text), values)
