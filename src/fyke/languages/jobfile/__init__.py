@@ -1,0 +1,1 @@
+"""Our own job file, in YAML or JSON. `keys` describes it; reading, printing and the schema follow."""

@@ -1,0 +1,197 @@
+"""YAML or JSON text as a tree of located nodes.
+
+Scalars stay text, so `no`, `1.10` and `2022-06-01` mean what the key that holds them wants.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
+
+from fyke.languages.places import Place, SourceError, shorten
+
+MAX_DEPTH = 64
+MAX_REPEATED = 1_000_000
+QUOTE_IT = "put the whole value in single quotes"
+_NULLS = ("", "~", "null", "Null", "NULL")
+_PARSER_HINTS = (
+    (r"^ *\t", "YAML is indented with spaces, not tabs"),
+    (r"""(: |- |\[|, )\*[^\s\w]""", f"a value that starts with * needs quotes: {QUOTE_IT}"),
+    (r"""(: |- |\[|, )\{[\w.]+\}\S""", f"a value that starts with {{ needs quotes: {QUOTE_IT}"),
+    (
+        r"""[\[{][^"']*\w [^"']*(?<![\s,\[])\[""",
+        f"brackets inside [...] or {{...}} need quotes: {QUOTE_IT}",
+    ),
+    (r"""[\[{][^"']* #\S""", f"YAML reads ' #' as the start of a comment: {QUOTE_IT}"),
+    (r"""^[\s-]*\w+: +[^\s"'\[{].*:( |$)""", f"YAML reads ': ' as the end of a key: {QUOTE_IT}"),
+)
+
+
+@dataclass(slots=True)
+class Node:
+    value: "str | list[Node] | dict[str, Node]"
+    place: Place
+    # Written without quotes.
+    plain: bool = False
+    # The rest of a scalar's last line.
+    rest: str = ""
+    # Where its key stands, in a mapping.
+    key_place: Place | None = None
+    # Its nodes and characters, with aliases written out.
+    weight: int = 1
+    height: int = 1
+
+    @property
+    def is_null(self) -> bool:
+        return self.plain and self.value in _NULLS
+
+    @property
+    def is_placeholder(self) -> bool:
+        """An unquoted {name}, which YAML takes for a mapping."""
+        items = list(self.value.values()) if isinstance(self.value, dict) else []
+        return len(items) == 1 and items[0].value == "" and items[0].rest.startswith("}")
+
+
+def parse(file: str, text: str) -> Node:
+    lines = text.split("\n")
+    try:
+        return _Composer(file, lines, YAML(typ="base", pure=True).parse(text)).document()
+    except MarkedYAMLError as error:
+        raise _explain(file, lines, error) from None
+    except ReaderError as error:
+        place = Place(file).within(text, error.position)
+        raise place.error(f"the character U+{error.character:04X} cannot stand in YAML") from None
+
+
+def _explain(file: str, lines: list[str], error: MarkedYAMLError) -> SourceError:
+    mark = error.problem_mark or error.context_mark
+    problem = error.problem or error.context
+    if "end of stream" in problem or "could not find expected" in problem:
+        mark = error.context_mark or mark
+    message = " ".join(filter(None, (error.context, error.problem)))
+    if "escape" in problem:
+        message = f"{problem}; use single quotes, in which a backslash is itself"
+    else:
+        marks = [each for each in (mark, error.context_mark) if each and each.line < len(lines)]
+        hints = (
+            (each, hint)
+            for each in marks
+            for pattern, hint in _PARSER_HINTS
+            if re.search(pattern, lines[each.line][:300])
+        )
+        mark, hint = next(hints, (mark, "check the indentation, brackets and quotes"))
+        message += f"; {hint}"
+    return Place(file, mark.line + 1, mark.column + 1).error(message)
+
+
+class _Composer:
+    def __init__(self, file: str, lines: list[str], stream: Iterator[Any]) -> None:
+        self._file, self._lines, self._stream = file, lines, stream
+        self._anchors: dict[str, Node] = {}
+        self._repeated = 0
+        self._last = Place(file)
+
+    def _next(self) -> Any:
+        try:
+            event = next(self._stream)
+        except (AssertionError, ValueError, OverflowError, NotImplementedError) as error:
+            # ruamel.yaml lets these out for a bad %YAML line or a \U escape beyond Unicode.
+            raise self._last.error(f"what follows is not YAML: {error}") from None
+        self._last = Place(self._file, event.start_mark.line + 1, event.start_mark.column + 1)
+        return event
+
+    def document(self) -> Node:
+        self._next()
+        if isinstance(self._next(), events.StreamEndEvent):
+            return Node("", Place(self._file), plain=True)
+        root = self._node(self._next(), 1)
+        self._next()
+        if not isinstance(self._next(), events.StreamEndEvent):
+            raise self._last.error("a file holds one job; remove this second document")
+        return root
+
+    def _node(self, event: Any, depth: int) -> Node:
+        place = self._last
+        if isinstance(event, events.AliasEvent):
+            node = self._alias(event.anchor)
+        elif depth > MAX_DEPTH:
+            raise place.error(f"nested more than {MAX_DEPTH} deep")
+        elif event.tag and not event.tag.endswith(":str"):
+            raise place.error(f"a job takes no YAML tags; if this is text, {QUOTE_IT}")
+        elif isinstance(event, events.ScalarEvent):
+            node = self._scalar(event)
+        else:
+            is_list = isinstance(event, events.SequenceStartEvent)
+            node = Node(self._items(depth) if is_list else self._entries(depth), place)
+            assert not isinstance(node.value, str)
+            children = node.value.values() if isinstance(node.value, dict) else node.value
+            node.weight += sum(child.weight for child in children)
+            node.height += max((child.height for child in children), default=0)
+        if node.height > MAX_DEPTH:
+            raise place.error(f"nested more than {MAX_DEPTH} deep")
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+    def _alias(self, name: str) -> Node:
+        if name not in self._anchors:
+            raise self._last.error(f"YAML reads a value that starts with * as an alias: {QUOTE_IT}")
+        self._repeated += self._anchors[name].weight
+        if self._repeated > MAX_REPEATED:
+            raise self._last.error(f"aliases repeat more than {MAX_REPEATED:,} characters")
+        return self._anchors[name]
+
+    def _scalar(self, event: Any) -> Node:
+        try:
+            # JSON writes a character beyond U+FFFF as two escapes.
+            text = event.value.encode("utf-16", "surrogatepass").decode("utf-16")
+        except UnicodeDecodeError:
+            raise self._last.error("half of a surrogate pair is no character") from None
+        end = event.end_mark
+        line = self._lines[end.line] if end.line < len(self._lines) else ""
+        return Node(
+            text,
+            self._last.right(event.style in ("'", '"')),
+            plain=not event.style and not event.tag,
+            rest=line[end.column : end.column + 40],
+            weight=1 + len(text),
+        )
+
+    def _items(self, depth: int) -> list[Node]:
+        items = []
+        while not isinstance(event := self._next(), events.SequenceEndEvent):
+            items.append(self._node(event, depth + 1))
+        return items
+
+    def _entries(self, depth: int) -> dict[str, Node]:
+        entries: dict[str, Node] = {}
+        own: dict[str, Place] = {}
+        while not isinstance(event := self._next(), events.MappingEndEvent):
+            place = self._last
+            key = self._node(event, depth + 1)
+            if not isinstance(key.value, str):
+                raise place.error(f"a key must be text; if this is a value, {QUOTE_IT}")
+            if key.value in own:
+                first = own[key.value].line
+                raise place.error(
+                    f"{shorten(key.value)} is given twice; the first is on line {first}"
+                )
+            own[key.value] = place
+            node = self._node(self._next(), depth + 1)
+            if key.plain and key.value == "<<":
+                for merged in node.value if isinstance(node.value, list) else [node]:
+                    if not isinstance(merged.value, dict):
+                        raise place.error("<< merges mappings only")
+                    entries.update({k: v for k, v in merged.value.items() if k not in entries})
+            else:
+                entries[key.value] = replace(
+                    node,
+                    place=place if node.value == "" else node.place,
+                    key_place=place,
+                    weight=node.weight + key.weight,
+                )
+        return entries

@@ -1,0 +1,39 @@
+"""From a job file's text to a Job."""
+
+import re
+from collections.abc import Mapping
+
+from fyke import v1
+from fyke.languages.jobfile.document import Node
+from fyke.languages.jobfile.keys import JOB
+from fyke.languages.jobfile.params import Params
+from fyke.languages.jobfile.scalars import JSON_SCALAR, Text
+from fyke.languages.jobfile.shapes import Cursor, entries_of
+from fyke.languages.places import Lowered, shorten
+
+
+def lower(root: Node, overrides: Mapping[str, str]) -> Lowered:
+    if root.is_null:
+        raise root.place.error("the file is empty; a job has `start` and `rules`")
+    lowered = Lowered(root.place.file)
+    at = Cursor(Params(), lowered.places)
+    declared = entries_of(root, "a job, with keys such as 'start' and 'rules'").get("params")
+    if declared and not declared.is_null:
+        _read_params(declared, overrides, at)
+    lowered.job = v1.Job(**JOB.read(root, at) | {"params": at.params.values})
+    lowered.settable = list(at.params.values)
+    return lowered
+
+
+def _read_params(declared: Node, overrides: Mapping[str, str], at: Cursor) -> None:
+    """A param may use those before it."""
+    for name, node in entries_of(declared, "a mapping of names to values").items():
+        if not re.fullmatch(r"[^\W\d][\w-]*", name):
+            place = node.key_place or node.place
+            raise place.error(f"{shorten(name)} cannot be a param; use letters, digits, _ and -")
+        default = Text().read(node, at)
+        if node.is_null and name not in overrides:
+            raise node.place.error(f"the param {name!r} has no value; give --set {name}=VALUE")
+        at.params.values[name] = overrides.get(name, default)
+        if node.plain and JSON_SCALAR.fullmatch(default):
+            at.params.unquoted.add(name)

@@ -1,0 +1,92 @@
+"""The keys that describe a request, wherever one is made."""
+
+from typing import Any, ClassVar
+
+from fyke import v1
+from fyke.languages.jobfile.document import Node
+from fyke.languages.jobfile.params import Params
+from fyke.languages.jobfile.scalars import Duration, Flag, Json, Size, Text
+from fyke.languages.jobfile.shapes import (
+    Cursor,
+    Definitions,
+    Key,
+    Named,
+    Record,
+    Schema,
+    Several,
+    Shape,
+    Table,
+    Values,
+)
+
+TEXT = Text()
+TEXTS = Several(TEXT)
+TEMPLATE = Text(template=True)
+
+
+class Cookies(Shape):
+    _MODES: ClassVar = {
+        "managed": v1.COOKIE_MODE_MANAGED,
+        "true": v1.COOKIE_MODE_MANAGED,
+        "none": v1.COOKIE_MODE_NONE,
+        "false": v1.COOKIE_MODE_NONE,
+    }
+
+    def read(self, node: Node, at: Cursor) -> Values:
+        if isinstance(node.value, dict):
+            pairs = (f"{name}={TEXT.read(item, at)}" for name, item in node.value.items())
+            text = "; ".join(pairs)
+        else:
+            text = TEXT.read(node, at)
+        if text.lower() in self._MODES:
+            return {"cookie_mode": self._MODES[text.lower()]}
+        if "=" not in text and "{secret." not in text:
+            raise node.place.error("expected managed, none, or cookies to send, as 'a=1; b=2'")
+        at.into(node, "custom_cookies")
+        return {"cookie_mode": v1.COOKIE_MODE_CUSTOM, "custom_cookies": text}
+
+    def write(self, value: Any, params: Params) -> Any:
+        names = (name for name, mode in self._MODES.items() if mode == value.cookie_mode)
+        return next(names, value.custom_cookies or None)
+
+    def schema(self, definitions: Definitions) -> Schema:
+        return {"type": ["string", "boolean", "object"]}
+
+
+class Inline(Record):
+    """A mapping whose keys fill fields of the message around it."""
+
+    def write(self, value: Any, params: Params) -> Any:
+        return super().write(value, params) or None
+
+
+_AUTH = Inline(
+    "an auth",
+    [Key("username", TEXT, "The user's name."), Key("password", TEXT, "Best as {secret.NAME}.")],
+)
+OPTIONS = Record(
+    "a request",
+    [
+        Key("headers", Table(TEXT), "Extra headers. Secrets go to the start origins only."),
+        Key("user_agent", TEXTS, "One, or several to pick from by host.", field="user_agents"),
+        Key("proxy", TEXTS, "An http, https or socks5 URL, or a pool of them.", field="proxies"),
+        Key("egress", TEXTS, "Source IP addresses, taken in turn."),
+        Key("session", TEXT, "The cookie jar's name. Default: one jar for each egress IP."),
+        Key("cookies", Cookies(), "managed (the default), none, or cookies to send.", field=""),
+        Key("auth", _AUTH, "Basic authentication, for the start origins only.", field=""),
+        Key("timeout", Duration(bare=True), "For the whole request. Default: 60s."),
+        Key("charset", TEXT, "Outranks the reply's header and meta tag."),
+        Key("render", Flag(), "Fetch through headless Chromium."),
+        Key("wait_for", TEXT, "With render: a CSS selector to wait for."),
+        Key("max_body", Size(), "The largest body. Default: 64MiB.", field="max_body_bytes"),
+    ],
+)
+REQUEST_KEYS = [
+    Key("url", TEMPLATE, "A URL, with {name} placeholders.", field="request.url"),
+    Key("method", TEXT, "Default: GET, or POST with a body.", field="request.method"),
+    Key("form", Named(TEMPLATE, "value"), "A form to send.", field="request.form"),
+    Key("json", Json(template=True), "A JSON body.", field="request.json"),
+    Key("body", TEMPLATE, "A body, as text.", field="request.body"),
+    Key("content_type", TEXT, "The body's media type.", field="request.content_type"),
+    Key("request", OPTIONS, "Options, over the job's.", field="request.options"),
+]

@@ -1,0 +1,161 @@
+"""From files or texts to one checked Job."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from fyke import v1
+from fyke.errors import BadInputError
+from fyke.languages import checks
+from fyke.languages.places import Fault, FieldPath, Lowered, Place, shorten, suggest
+
+MAX_SOURCE_BYTES = 4 * 2**20
+MAX_INPUT_BYTES = 64 * 2**20
+ENDINGS = (".yaml", ".yml", ".json", ".crs", ".ruiji", ".feed", ".rule")
+
+# Gives an input file's bytes, from the name of the source that asks for it and its own name.
+_ReadInput = Callable[[str, str], bytes]
+
+
+class LoadedJob(NamedTuple):
+    job: v1.Job
+    sources: list[v1.Source]
+    # Each begins with file, line and column.
+    warnings: list[str]
+
+
+def load_job(
+    paths: str | PathLike[str] | Iterable[str | PathLike[str]],
+    params: Mapping[str, str] | None = None,
+) -> LoadedJob:
+    """Read one job from its files, and the input files that it names, which lie beside them."""
+    listed = [paths] if isinstance(paths, str | PathLike) else paths
+    sources = [read_source(Path(path)) for path in listed]
+
+    def read_input(source: str, name: str) -> bytes:
+        return _read(Path(source).parent / name, MAX_INPUT_BYTES)
+
+    job, warnings = _compile(sources, params or {}, read_input)
+    return LoadedJob(job, sources, warnings)
+
+
+def compile_sources(
+    sources: Iterable[v1.Source],
+    params: Mapping[str, str] | None = None,
+    files: Mapping[str, bytes] | None = None,
+) -> v1.Job:
+    """The same from texts. Input files come from `files`, never from the disk."""
+
+    def read_input(source: str, name: str) -> bytes:
+        if name not in (files or {}):
+            raise BadInputError(f"the input file {shorten(name)} was not sent with the job")
+        return (files or {})[name]
+
+    return _compile(list(sources), params or {}, read_input)[0]
+
+
+def read_source(path: Path) -> v1.Source:
+    name = str(path).encode(errors="replace").decode()
+    data = _read(path, MAX_SOURCE_BYTES)
+    try:
+        return v1.Source(name=name, text=data.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].decode()
+        place = Place(name).within(before, len(before))
+        raise place.error("this is not UTF-8; save the file as UTF-8") from None
+
+
+def _read(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except (OSError, ValueError) as error:
+        raise BadInputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    if len(data) > limit:
+        raise BadInputError(f"{path} is larger than the limit of {limit >> 20} MiB")
+    return data
+
+
+def _lower(source: v1.Source, params: Mapping[str, str]) -> Lowered:
+    """Each front end is imported only when a file needs it."""
+    name, ending = source.name, PurePath(source.name).suffix.lower()
+    if ending not in ENDINGS:
+        raise BadInputError(f"{shorten(name)} must end in one of {' '.join(ENDINGS)}")
+    if len(source.text) > MAX_SOURCE_BYTES:
+        raise Place(name).error(f"larger than the limit of {MAX_SOURCE_BYTES >> 20} MiB")
+    text = re.sub(r"\r\n?", "\n", source.text.removeprefix("\ufeff"))
+    if ending == ".crs":
+        from fyke.languages.creeper.lowering import lower as lower_creeper
+
+        return lower_creeper(name, text, params)
+    if ending in (".ruiji", ".feed", ".rule"):
+        from fyke.languages.ruiji.jobs import lower as lower_ruiji
+
+        return lower_ruiji(name, text)
+    from fyke.languages.jobfile import document, reader
+
+    root = document.parse(name, text)
+    if ending == ".json" and isinstance(root.value, list):
+        from fyke.languages import htmlextractor
+
+        return htmlextractor.lower(root)
+    return reader.lower(root, params)
+
+
+def _compile(
+    sources: Sequence[v1.Source], params: Mapping[str, str], read_input: _ReadInput
+) -> tuple[v1.Job, list[str]]:
+    if not sources:
+        raise BadInputError("no job file was given")
+    for name, value in params.items():
+        if re.search("[\ud800-\udfff]", value):
+            raise BadInputError(f"--set {name}: the value is not UTF-8")
+    parts = [_lower(source, params) for source in sources]
+    settable = [name for part in parts for name in part.settable]
+    for name in params:
+        if name not in settable:
+            ending = suggest(name, settable) or "; it has none"
+            raise BadInputError(f"--set {name}: {parts[0].file} has no such param{ending}")
+    job = v1.Job()
+    for part in parts:
+        _read_inputs(part, read_input)
+        job.MergeFrom(part.job)
+    job.name = next((part.job.name for part in parts if part.job.name), _name_of(parts[0].file))
+    try:
+        checks.check(job)
+    except Fault as fault:
+        raise _place_of(fault, parts).error(fault.message) from None
+    return job, [
+        str(_place_of(fault, parts).error(f"warning: {fault.message}"))
+        for fault in checks.warnings(job)
+    ]
+
+
+def _name_of(file: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", PurePath(file).stem).strip(".-")[:60] or "job"
+
+
+def _read_inputs(part: Lowered, read_input: _ReadInput) -> None:
+    for index, start in enumerate(part.job.starts):
+        for kind in ("csv", "list"):
+            name = getattr(start, kind)
+            if name and name not in part.job.files:
+                try:
+                    part.job.files[name] = read_input(part.file, name)
+                except BadInputError as error:
+                    raise part.place_of(("starts", index, kind)).error(str(error)) from None
+
+
+def _place_of(fault: Fault, parts: list[Lowered]) -> Place:
+    """Find the file that gave the faulty part: lists were joined, and otherwise the last won."""
+    path: FieldPath = fault.path
+    if len(path) > 1 and isinstance(index := path[1], int):
+        for part in parts:
+            count = len(getattr(part.job, str(path[0])))
+            if index < count:
+                return part.place_of((path[0], index, *path[2:]), fault.text, fault.offset)
+            index -= count
+    givers = (p for p in reversed(parts) if {path, path[:1], fault.text} & p.places.keys())
+    return next(givers, parts[0]).place_of(path, fault.text, fault.offset)
