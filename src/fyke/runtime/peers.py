@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 if TYPE_CHECKING:
     from fyke.runtime.client import Channels
+    from fyke.runtime.credentials import Credentials
     from fyke.v1.interfaces import Cookies, Coordinator, Extractor, Fetcher, Registry, Urlgen
 
 
@@ -24,7 +25,8 @@ class Peers:
     Either way the caller sees the service's class in `fyke.v1.interfaces`, and `FykeError`s.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, credentials: Credentials | None = None) -> None:
+        self._credentials = credentials
         self.local: dict[str, Any] = {}
         self._instances: dict[str, list[Instance]] = {}
         self._channels: Channels | None = None
@@ -32,6 +34,10 @@ class Peers:
 
     def set_instances(self, service: str, instances: Iterable[Instance]) -> None:
         self._instances[service] = list(instances)
+        if self._channels:
+            self._channels.prune(
+                {each.address for known in self._instances.values() for each in known}
+            )
         self._changed.set()
         self._changed = asyncio.Event()
 
@@ -45,12 +51,18 @@ class Peers:
         """Wait for the next change to any service's instances."""
         await self._changed.wait()
 
-    def _remote(self, service: str, addresses: Callable[[], list[str]]) -> Any:
+    @property
+    def channels(self) -> Channels:
         # Commands that call only local services never pay for importing gRPC.
-        from fyke.runtime.client import Channels, RemoteService
+        from fyke.runtime.client import Channels
 
-        self._channels = self._channels or Channels()
-        return RemoteService(service, self._channels, addresses)
+        self._channels = self._channels or Channels(self._credentials)
+        return self._channels
+
+    def _remote(self, service: str, addresses: Callable[[], list[str]]) -> Any:
+        from fyke.runtime.client import RemoteService
+
+        return RemoteService(service, self.channels, addresses)
 
     def _any(self, service: str) -> Any:
         return self.local.get(service) or self._remote(

@@ -14,6 +14,15 @@ MESSAGE_OPTIONS = (
     ("grpc.max_send_message_length", MAX_MESSAGE_BYTES),
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
 )
+# A frozen or vanished peer breaks its streams within 7 seconds. gRPC's own threads answer pings,
+# so a peer that is only busy does not.
+KEEPALIVE_OPTIONS = (
+    ("grpc.keepalive_time_ms", 2000),
+    ("grpc.keepalive_timeout_ms", 5000),
+    ("grpc.http2.ping_timeout_ms", 5000),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.http2.max_ping_strikes", 0),
+)
 GRPC_SERVICES = ("cookies", "urlgen", "registry", "extractor", "fetcher", "coordinator")
 
 

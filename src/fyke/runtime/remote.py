@@ -3,15 +3,23 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from fyke.runtime.addresses import Address
+from fyke.runtime.credentials import Credentials
 from fyke.runtime.peers import Instance, Peers
 from fyke.runtime.protocol import GRPC_SERVICES
 
 
 @asynccontextmanager
-async def connect(server: str) -> AsyncIterator[Peers]:
-    """Reach every service at `server`: one HOST:PORT, or several with commas between them."""
-    peers = Peers()
-    instances = [Instance(address.strip()) for address in server.split(",")]
+async def connect(server: str, *, token: str | None = None) -> AsyncIterator[Peers]:
+    """Reach every service at `server`: one HOST:PORT, or several with commas between them.
+
+    The token defaults to FYKE_TOKEN. Mutual TLS is set by FYKE_TLS_CERT, _KEY, _CA and _NAME.
+    """
+    peers = Peers(Credentials.from_environment(token))
+    instances = [
+        Instance(address if address.startswith("unix:") else str(Address.parse(address)))
+        for address in server.split(",")
+    ]
     for service in GRPC_SERVICES:
         peers.set_instances(service, instances)
     try:

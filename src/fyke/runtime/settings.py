@@ -1,6 +1,6 @@
 """What the operator decides for a process."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -21,6 +21,12 @@ class Settings:
     allow_output: tuple[str, ...] = ()
     # Python files that define processors.
     plugins: tuple[str, ...] = ()
+    # Where the console listens, as HOST:PORT.
+    console: str = "127.0.0.1:7701"
+    # Host names, besides its own, that the console answers to.
+    console_hosts: tuple[str, ...] = ()
+    # What callers must present. Empty: nothing.
+    token: str = field(default="", repr=False)
 
     def database_for(self, service: str) -> str | Path:
         return self.database_url or self.state / f"{service}.db"

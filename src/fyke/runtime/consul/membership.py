@@ -1,0 +1,153 @@
+"""This process's entries in Consul, and a fetcher's claim to its egress IP."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from fyke import __version__
+from fyke.errors import ConflictError, ForbiddenError, FykeError
+from fyke.runtime import metrics
+from fyke.runtime.addresses import Address
+from fyke.runtime.consul.agent import Agent, consul_name
+
+log = logging.getLogger(__name__)
+
+CHECK_SECONDS = 2
+CHECK_TIMEOUT_SECONDS = 4
+# Long enough for Consul to notice that the last holder of an egress IP has died.
+CLAIM_SECONDS = 10
+
+_CONNECTED = metrics.Gauge("consul_registered", "1 while this process is registered in Consul.")
+
+
+class Membership:
+    """Registers the services, and registers them again whenever the agent has forgotten them.
+
+    The claim is a lock held by a Consul session. The session is tied to the fetcher's health
+    check, so it ends with the fetcher and needs no renewal.
+    """
+
+    def __init__(
+        self,
+        agent: Agent,
+        services: Mapping[str, Address],
+        *,
+        health: Address,
+        scraped: Address | None,
+        egress: str,
+    ) -> None:
+        self._agent = agent
+        self._services = services
+        self._health = health
+        self._scraped = scraped
+        self._egress = egress if "fetcher" in services else ""
+        self._listed: dict[str, dict[str, str]] = {}
+        self._contested_since: float | None = None
+        self._leaving = False
+        # A registration that is under way must not land after the last deregistration.
+        self._turn = asyncio.Lock()
+
+    def _id(self, service: str) -> str:
+        address = self._services[service]
+        return f"{consul_name(service)}-{address.host.replace(':', '-')}-{address.port}"
+
+    async def keep(self) -> None:
+        """Raises if Consul refuses the token at the start, or another fetcher has the egress IP."""
+        trouble: FykeError | None = None
+        while True:
+            try:
+                async with self._turn:
+                    if not self._leaving:
+                        await self._agent.ask(self._reconcile)
+                trouble = None
+            except FykeError as error:
+                never_listed = isinstance(error, ForbiddenError) and not self._listed
+                if never_listed or isinstance(error, ConflictError):
+                    raise
+                if not trouble:
+                    log.warning("%s; going on with the last known peers", error)
+                trouble, self._contested_since = error, None
+            _CONNECTED.set(trouble is None)
+            await asyncio.sleep(1)
+
+    async def leave(self) -> None:
+        """Deregister. The claim ends with the health check."""
+        self._leaving = True
+        async with self._turn:
+            try:
+                await self._agent.ask(self._deregister)
+            except FykeError as error:
+                log.warning("cannot deregister: %s", error)
+
+    def _deregister(self, client: Any) -> None:
+        for service in self._listed:
+            client.agent.service.deregister(self._id(service))
+
+    def _reconcile(self, client: Any) -> None:
+        present = client.agent.services()
+        for service in self._services:
+            if service not in self._listed or self._id(service) not in present:
+                self._register(
+                    client, service, claiming=service == "fetcher" and bool(self._egress)
+                )
+                log.info("registered the %s in Consul", service)
+        if self._egress:
+            # Peers pass over a fetcher for as long as it is claiming.
+            claiming = not self._claim(client)
+            if claiming != ("claiming" in self._listed["fetcher"]):
+                self._register(client, "fetcher", claiming=claiming)
+
+    def _register(self, client: Any, service: str, *, claiming: bool) -> None:
+        meta = {"version": __version__}
+        if service == "fetcher" and self._egress:
+            meta["egress"] = self._egress
+        if claiming:
+            meta["claiming"] = "true"
+        # One entry for each process, so that none is scraped twice.
+        if self._scraped and service == next(iter(self._services)):
+            meta["metrics"] = str(self._scraped)
+        client.agent.service.register(
+            consul_name(service),
+            service_id=self._id(service),
+            address=self._services[service].host,
+            port=self._services[service].port,
+            tags=["fyke"],
+            meta=meta,
+            check={
+                "CheckID": self._id(service),
+                "Name": "gRPC health",
+                "GRPC": str(self._health),
+                "Status": "passing",
+                "Interval": f"{CHECK_SECONDS}s",
+                "Timeout": f"{CHECK_TIMEOUT_SECONDS}s",
+                "DeregisterCriticalServiceAfter": "1m",
+            },
+        )
+        self._listed[service] = meta
+
+    def _claim(self, client: Any) -> bool:
+        key, ours = f"fyke/egress/{self._egress}", str(self._services["fetcher"])
+        _, lock = client.kv.get(key)
+        if not (lock and lock.get("Session")):
+            self._contested_since = None
+            session = client.session.create(
+                name=key,
+                checks=["serfHealth", self._id("fetcher")],
+                lock_delay=0,
+                behavior="delete",
+            )
+            if client.kv.put(key, ours, acquire=session):
+                return True
+            client.session.destroy(session)
+            return False
+        # A lock in our own address's name is an earlier life's, and is tied to the same check.
+        holder = (lock["Value"] or b"").decode(errors="replace")
+        if holder == ours:
+            self._contested_since = None
+            return True
+        self._contested_since = self._contested_since or time.monotonic()
+        if time.monotonic() - self._contested_since > CLAIM_SECONDS:
+            raise ConflictError(f"the fetcher at {holder} holds the egress IP {self._egress}")
+        return False
