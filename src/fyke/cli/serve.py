@@ -1,9 +1,11 @@
 """fyke serve: some or all of the services, in one process."""
 
 import argparse
+import contextlib
 import ipaddress
 import os
 import re
+import socket
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -167,8 +169,6 @@ def _resolve(named: list[str], given: argparse.Namespace) -> ServeOptions:
     for service, address in (pair for pairs in peers for pair in pairs):
         fixed_peers.setdefault(service, []).append(address)
     main = listen or console
-    if given.consul and main.is_wildcard and not given.advertise:
-        raise BadInputError(f"Consul cannot send peers to {main.host}; give --advertise HOST")
     return ServeOptions(
         services=services,
         settings=Settings(
@@ -193,7 +193,7 @@ def _resolve(named: list[str], given: argparse.Namespace) -> ServeOptions:
         health=given.health or (Address(main.host, 0) if given.consul else None),
         metrics=given.metrics,
         metrics_token=given.metrics_token or given.token,
-        advertise=given.advertise or main.host,
+        advertise=given.advertise or (_own_ip() if given.consul and main.is_wildcard else main.host),
         consul=given.consul,
         consul_token=given.consul_token,
         fixed_peers=fixed_peers,
@@ -201,6 +201,15 @@ def _resolve(named: list[str], given: argparse.Namespace) -> ServeOptions:
         max_calls=given.max_calls,
         drain_seconds=given.drain_seconds,
     )
+
+
+def _own_ip() -> str:
+    """What the machine's name stands for, which in a container is the container's address."""
+    with contextlib.suppress(OSError):
+        ip = socket.gethostbyname(socket.gethostname())
+        if not ipaddress.ip_address(ip).is_loopback:
+            return ip
+    raise BadInputError("peers need this machine's address; give --advertise HOST")
 
 
 def _check_exposure(options: ServeOptions) -> None:
