@@ -1,0 +1,85 @@
+"""File formats: from JSON Lines to a file's bytes."""
+
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from fyke.sinks.destination import Format
+from fyke.sinks.values import Type, parse
+
+Write = Callable[[bytes], object]
+# Twice as fast as gzip's default, for a file a few percent larger.
+_GZIP_LEVEL = 3
+_GZIP_CONTAINER = 31
+
+
+class Encoder:
+    """JSON Lines, and the base of the other formats."""
+
+    def __init__(self, write: Write, columns: Mapping[str, Type]) -> None:
+        self.write = write
+        self.columns = columns
+        # What was written does not fit `columns`, which from here on are only learnt.
+        self.outgrown = False
+
+    def add(self, jsonl: bytes) -> None:
+        self.write(jsonl)
+
+    def end(self) -> None:
+        """Write what follows the last record."""
+
+    def close(self) -> None:
+        """Release everything, whether or not the file was ended."""
+
+
+class _JsonArray(Encoder):
+    _begun = False
+
+    def add(self, jsonl: bytes) -> None:
+        self.write((b",\n" if self._begun else b"[\n") + jsonl[:-1].replace(b"\n", b",\n"))
+        self._begun = True
+
+    def end(self) -> None:
+        self.write(b"\n]\n" if self._begun else b"[]\n")
+
+
+class _UrlList(Encoder):
+    def add(self, jsonl: bytes) -> None:
+        urls = [
+            url
+            if type(url := record.get("url")) is str and url and url.isprintable()
+            else record.get("_url")
+            for record in parse(jsonl)
+        ]
+        self.write("".join([f"{url}\n" for url in urls if url]).encode())
+
+
+def encoder_for(format_: Format) -> type[Encoder]:
+    if format_ is Format.CSV:
+        from fyke.sinks.spreadsheet import CsvEncoder
+
+        return CsvEncoder
+    if format_ is Format.PARQUET:
+        from fyke.sinks.parquet import ParquetEncoder
+
+        return ParquetEncoder
+    return {Format.JSON: _JsonArray, Format.TEXT: _UrlList}.get(format_, Encoder)
+
+
+def compressed(write: Write, compression: str) -> tuple[Write, Callable[[], object]]:
+    """A function that writes through the compressor, and one that ends its stream."""
+    compressor: Any
+    if compression == "gz":
+        import zlib
+
+        compressor = zlib.compressobj(_GZIP_LEVEL, wbits=_GZIP_CONTAINER)
+    elif compression == "zst":
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+
+        compressor = zstd.ZstdCompressor()
+    else:
+        return write, lambda: None
+    return lambda data: write(compressor.compress(data)), lambda: write(compressor.flush())

@@ -1,0 +1,71 @@
+"""The sink for files: on disk, on S3, or standard output."""
+
+import contextlib
+from collections.abc import Callable, Mapping
+
+from fyke.sinks.encoders import Encoder, compressed, encoder_for
+from fyke.sinks.feed import Feed
+from fyke.sinks.plan import Plan
+from fyke.sinks.staging import check_place, stage
+from fyke.sinks.values import Type, join_fields
+
+
+def check(plan: Plan, address: str) -> str:
+    return check_place(address, plan.policy)
+
+
+def write(plan: Plan, feed: Feed) -> None:
+    """A file whose columns turn out too narrow is written again, with the columns it has learnt."""
+    columns: dict[str, Mapping[str, Type]] = {}
+    if not plan.destination.per_table:
+        columns[plan.destination.address] = {}
+    for name, table in plan.tables.items():
+        address = plan.address_of(name)
+        columns[address] = join_fields(columns.get(address, {}), table.columns)
+    while not _write_files(plan, feed, columns):
+        pass
+
+
+def _write_files(plan: Plan, feed: Feed, columns: dict[str, Mapping[str, Type]]) -> bool:
+    with contextlib.ExitStack() as stack:
+        files: dict[str, _File] = {}
+
+        def file_at(address: str) -> _File:
+            if address not in files:
+                files[address] = _File(plan, address, columns.get(address, {}), stack.callback)
+            return files[address]
+
+        for address in columns:
+            file_at(address)
+        for batch in feed.batches():
+            file_at(plan.address_of(batch.table)).encoder.add(batch.jsonl)
+        if any(file.encoder.outgrown for file in files.values()):
+            columns.update({address: file.encoder.columns for address, file in files.items()})
+            return False
+        # A full disk shows itself here, before any earlier file is replaced.
+        for file in files.values():
+            file.seal()
+        feed.pause(0)
+        for file in files.values():
+            file.staged.commit()
+        return True
+
+
+class _File:
+    def __init__(
+        self,
+        plan: Plan,
+        address: str,
+        columns: Mapping[str, Type],
+        at_exit: Callable[[Callable[[], None]], object],
+    ) -> None:
+        self.staged = stage(address, plan.policy)
+        at_exit(self.staged.close)
+        write, self._end_stream = compressed(self.staged.write, plan.destination.compression)
+        self.encoder: Encoder = encoder_for(plan.destination.format)(write, columns)
+        at_exit(self.encoder.close)
+
+    def seal(self) -> None:
+        self.encoder.end()
+        self._end_stream()
+        self.staged.seal()

@@ -1,0 +1,152 @@
+"""The ways to start an export: from a coordinator's store, over its RPCs, or from given records."""
+
+import asyncio
+import contextlib
+import functools
+import os
+import time
+from collections.abc import AsyncGenerator, AsyncIterable, Coroutine, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from fyke import v1
+from fyke.errors import ConflictError, UnavailableError
+from fyke.sinks.destination import STANDARD_OUTPUT, Format
+from fyke.sinks.feed import Feed, Read, SaveCursor
+from fyke.sinks.plan import Plan, check_plans, plan_for
+from fyke.sinks.policy import TRUSTED, OutputPolicy
+
+if TYPE_CHECKING:
+    from fyke.v1.interfaces import Coordinator
+
+# How long a client waits for a coordinator that has gone away.
+RECONNECT_SECONDS = 60.0
+_RECONNECT_PAUSE = 0.25
+
+Batches = Iterable[v1.RecordBatch] | AsyncIterable[v1.RecordBatch]
+
+
+async def publish(
+    output: v1.Output,
+    job: v1.Job,
+    run: v1.Run,
+    read: Read,
+    policy: OutputPolicy,
+    *,
+    cursor: int = 0,
+    save_cursor: SaveCursor | None = None,
+) -> None:
+    """Write a run's records to one output, and return when they are complete and durable.
+
+    It may be killed at any moment and called again. `cursor` is the last number that an earlier
+    call gave to `save_cursor`; it is a sink's own note of its progress, not an export number.
+    """
+    await _deliver(plan_for(output, job, policy), Feed(run, read, cursor, save_cursor))
+
+
+async def export_run(
+    coordinator: "Coordinator",
+    run_ref: v1.RunRef,
+    outputs: Sequence[v1.Output],
+    *,
+    partial: bool = False,
+) -> None:
+    """Write a run to all the outputs, following it until it ends, or with `partial` until now."""
+    found = await coordinator.get_run(v1.GetRunRequest(run=run_ref))
+    plans = _plans(outputs, found.job)
+    await _all(
+        _deliver(plan, Feed(found.run, _reader(coordinator, found.run, plan.output, partial)))
+        for plan in plans
+    )
+
+
+async def write_records(outputs: Sequence[v1.Output], job: v1.Job, batches: Batches) -> None:
+    """Write records that belong to no run."""
+    await write_plans(_plans(outputs, job), job.name, batches)
+
+
+async def write_plans(plans: Sequence[Plan], job_name: str, batches: Batches) -> None:
+    run = v1.Run(ref=v1.RunRef(job=job_name), uid=os.urandom(16).hex())
+
+    async def deliver(plan: Plan, source: Batches) -> None:
+        await _deliver(plan, Feed(run, lambda cursor: _of_table(source, plan.output.table)))
+
+    # CSV and Parquet may ask for the records a second time.
+    if len(plans) == 1 and plans[0].destination.format not in (Format.CSV, Format.PARQUET):
+        await deliver(plans[0], batches)
+        return
+    from fyke.sinks.spool import Spool
+
+    with contextlib.closing(Spool()) as spool:
+        async for batch in _of_table(batches, ""):
+            spool.add(batch)
+        await _all(deliver(plan, spool) for plan in plans)
+
+
+def _plans(outputs: Sequence[v1.Output], job: v1.Job) -> list[Plan]:
+    plans = [plan_for(each, job, TRUSTED) for each in outputs or [v1.Output(to=STANDARD_OUTPUT)]]
+    check_plans(plans)
+    return plans
+
+
+async def _deliver(plan: Plan, feed: Feed) -> None:
+    def write() -> None:
+        with plan.destination.named_in_errors():
+            plan.sink.write(plan, feed)
+
+    await feed.serve(write)
+
+
+async def _all(exports: Iterable[Coroutine[Any, Any, None]]) -> None:
+    """The first error stops the others, and is raised."""
+    tasks = [asyncio.create_task(export) for export in exports]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _of_table(batches: Batches, table: str) -> AsyncGenerator[v1.RecordBatch, None]:
+    if isinstance(batches, AsyncIterable):
+        async for batch in batches:
+            if table in ("", batch.table):
+                yield batch
+    else:
+        for batch in batches:
+            if table in ("", batch.table):
+                yield batch
+
+
+def _reader(coordinator: "Coordinator", run: v1.Run, output: v1.Output, partial: bool) -> Read:
+    request = v1.StreamRecordsRequest(
+        run=run.ref, table=output.table, changes=output.changes, no_wait=partial
+    )
+    return functools.partial(_stream, coordinator, run.uid, request)
+
+
+async def _stream(
+    coordinator: "Coordinator", uid: str, request: v1.StreamRecordsRequest, cursor: int
+) -> AsyncGenerator[v1.RecordBatch, None]:
+    give_up_at = None
+    while True:
+        began = time.monotonic()
+        try:
+            if give_up_at is not None:
+                found = await coordinator.get_run(v1.GetRunRequest(run=request.run))
+                if found.run.uid != uid:
+                    raise ConflictError("the run was deleted while it was being exported")
+            request.cursor = cursor
+            async with contextlib.aclosing(coordinator.stream_records(request)) as responses:
+                async for response in responses:
+                    cursor, give_up_at = max(cursor, response.batch.cursor), None
+                    yield response.batch
+            return
+        except UnavailableError:
+            now = time.monotonic()
+            # A stream that lasted was healthy, even if the crawl gave it nothing.
+            if give_up_at is None or now - began > RECONNECT_SECONDS:
+                give_up_at = now + RECONNECT_SECONDS
+            if now > give_up_at:
+                raise
+            await asyncio.sleep(_RECONNECT_PAUSE)

@@ -1,0 +1,134 @@
+"""A job's tables, with their columns and keys."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+import orjson
+
+from fyke import v1
+from fyke.records import gives_records, table_of
+from fyke.sinks.values import JSON, UNKNOWN, Kind, Type, join_fields, widen
+
+STRING = Type(Kind.STRING, declared=True)
+INT = Type(Kind.INT, declared=True)
+_FLOAT = Type(Kind.FLOAT, declared=True)
+_DATETIME = Type(Kind.DATETIME, declared=True)
+_DECLARED = {
+    v1.FIELD_TYPE_STRING: STRING,
+    v1.FIELD_TYPE_INT: INT,
+    v1.FIELD_TYPE_FLOAT: _FLOAT,
+    v1.FIELD_TYPE_BOOL: Type(Kind.BOOL, declared=True),
+    v1.FIELD_TYPE_DATETIME: _DATETIME,
+    v1.FIELD_TYPE_URL: STRING,
+    v1.FIELD_TYPE_PRICE: Type(Kind.OBJECT, fields={"amount": _FLOAT, "currency": STRING}),
+    v1.FIELD_TYPE_OBJECT: JSON,
+}
+_META = {"_fetched_at": _DATETIME, "_run": INT}
+_LISTINGS = {
+    v1.LISTING_PAGES: ("pages", {"url": STRING, "status": INT, "depth": INT, "title": STRING}),
+    v1.LISTING_LINKS: ("links", {"from": STRING, "url": STRING}),
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Mapping[str, Type]
+    # Some rule of the table has a key, so it has changes.
+    keyed: bool = False
+    # The paths to upsert by: a key that every rule of the table has, and that the records show.
+    key: tuple[str, ...] = ()
+
+
+def tables_of(job: v1.Job, *, changes: bool = False) -> dict[str, Table]:
+    if job.listing:
+        name, columns = _LISTINGS[job.listing]
+        return {name: Table(columns)}
+    added = {name: _META.get(name, UNKNOWN) for name in job.meta}
+    added |= {"_url": STRING, "_table": STRING}
+    if changes:
+        added |= {"_change": STRING, "_before": JSON}
+    grouped: dict[str, list[v1.Rule]] = {}
+    children = _child_rules(job)
+    for rule in job.rules:
+        if gives_records(rule) and rule.name not in children:
+            grouped.setdefault(table_of(job, rule), []).append(rule)
+    named = {rule.name: rule for rule in job.rules if rule.name}
+    return {name: _table(rules, named, added) for name, rules in grouped.items()}
+
+
+def _child_rules(job: v1.Job) -> set[str]:
+    """The rules that run only to fill a field of another."""
+    children = {
+        getattr(field, "from").rule for rule in job.rules for field in _all_fields(rule.fields)
+    }
+    children -= {follow.rule for rule in job.rules for follow in rule.follow}
+    children -= {name for start in job.starts for name in start.rules}
+    return children - {rule.name for rule in job.rules if rule.match} - {""}
+
+
+def _all_fields(fields: Iterable[v1.Field]) -> Iterator[v1.Field]:
+    for field in fields:
+        yield field
+        yield from _all_fields(field.fields)
+
+
+def _table(rules: list[v1.Rule], named: Mapping[str, v1.Rule], added: dict[str, Type]) -> Table:
+    columns: dict[str, Type] = {}
+    for rule in rules:
+        columns = join_fields(columns, _columns(rule.fields, _without(named, rule.name)))
+    columns |= added
+    keys = {tuple(rule.key) for rule in rules}
+    key = next(iter(keys))
+    usable = len(keys) == 1 and all(type_at(columns, path) for path in key)
+    return Table(columns, keyed=any(keys), key=key if usable else ())
+
+
+def type_at(columns: Mapping[str, Type], path: str) -> Type | None:
+    """The type of a field, or of a dotted path into objects; None if records cannot have it."""
+    if path in columns:
+        return columns[path]
+    name, _, rest = path.partition(".")
+    if name not in columns:
+        return None
+    return type_at(columns[name].fields, rest) if columns[name].kind is Kind.OBJECT else UNKNOWN
+
+
+def _without(named: Mapping[str, v1.Rule], name: str) -> dict[str, v1.Rule]:
+    return {other: rule for other, rule in named.items() if other != name}
+
+
+def _columns(fields: Iterable[v1.Field], named: Mapping[str, v1.Rule]) -> dict[str, Type]:
+    columns: dict[str, Type] = {}
+    for field in fields:
+        if not field.hidden:
+            type_ = _type(field, named)
+            flat = field.flatten and type_.kind is Kind.OBJECT
+            columns |= type_.fields if flat else {field.name: type_}
+    return columns
+
+
+def _type(field: v1.Field, named: Mapping[str, v1.Rule]) -> Type:
+    listed = field.many or field.HasField("each")
+    child = getattr(field, "from").rule
+    if field.fields:
+        type_ = _object(field.fields, named)
+    elif child in named:
+        # Leaving the rule out below itself ends a rule that leads back to itself.
+        type_ = _object(named[child].fields, _without(named, child))
+        listed = listed or named[child].HasField("each")
+    elif child:
+        return JSON
+    elif field.type:
+        type_ = _DECLARED.get(field.type, JSON)
+    else:
+        type_ = widen(UNKNOWN, [orjson.loads(text) for text in field.map.values()])
+    if listed:
+        type_ = Type(Kind.LIST, type_, unwrapped=field.unwrap_single)
+    if field.default_json and type_ != UNKNOWN:
+        type_ = widen(type_, [orjson.loads(field.default_json)])
+    return type_
+
+
+def _object(fields: Iterable[v1.Field], named: Mapping[str, v1.Rule]) -> Type:
+    columns = _columns(fields, named)
+    return Type(Kind.OBJECT, fields=columns) if columns else JSON

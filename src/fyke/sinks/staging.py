@@ -1,0 +1,126 @@
+"""Places for bytes, which show nothing under their name until they are complete."""
+
+import contextlib
+import fcntl
+import os
+import stat
+import sys
+from pathlib import Path
+from typing import Protocol
+
+from fyke.errors import BadInputError
+from fyke.sinks.destination import STANDARD_OUTPUT
+from fyke.sinks.policy import OutputPolicy
+
+_PART = ".fyke-{}.part"
+
+
+class Staged(Protocol):
+    def write(self, data: bytes, /) -> object: ...
+
+    def seal(self) -> None:
+        """Make the bytes durable, so that little can go wrong in `commit`."""
+
+    def commit(self) -> None:
+        """Put them under the name."""
+
+    def close(self) -> None:
+        """Drop what was not committed."""
+
+
+def check_place(address: str, policy: OutputPolicy) -> str:
+    if address == STANDARD_OUTPUT:
+        return address
+    if address.startswith("s3://"):
+        from fyke.sinks import s3
+
+        return s3.check(address, policy)
+    return str(check_file(address, policy))
+
+
+def stage(address: str, policy: OutputPolicy) -> Staged:
+    if address == STANDARD_OUTPUT:
+        return _StandardOutput()
+    if address.startswith("s3://"):
+        from fyke.sinks import s3
+
+        return s3.Upload(s3.check(address, policy))
+    return _LocalFile(check_file(address, policy))
+
+
+def check_file(address: str, policy: OutputPolicy) -> Path:
+    """The real path, if a file can be made there. Missing folders are not made yet."""
+    path = policy.local_path(address)
+    with contextlib.suppress(FileNotFoundError):
+        mode = path.stat().st_mode
+        if not stat.S_ISREG(mode):
+            raise BadInputError(f"it is {'a folder' if stat.S_ISDIR(mode) else 'no ordinary file'}")
+        if not os.access(path, os.W_OK):
+            raise BadInputError("the file is read-only")
+    folder = next(parent for parent in path.parents if parent.exists())
+    try:
+        _LocalFile(folder / "probe").close()
+    except FileNotFoundError:
+        raise BadInputError("no file can be made in that folder") from None
+    return path
+
+
+class _StandardOutput:
+    def write(self, data: bytes) -> None:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+
+    def seal(self) -> None:
+        pass
+
+    commit = close = seal
+
+
+class _LocalFile:
+    """Written beside its name. The writer holds a lock, so a part with none was left by a kill."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned_parts(path.parent)
+        while True:
+            self._part = path.with_name(_PART.format(os.urandom(8).hex()))
+            self._file = self._part.open("xb")
+            with contextlib.suppress(OSError):  # Some network file systems have no locks.
+                fcntl.flock(self._file, fcntl.LOCK_EX)
+            # Another writer may have taken it for abandoned before it was locked.
+            if self._part.exists():
+                break
+            self._file.close()
+        with contextlib.suppress(OSError):
+            self._part.chmod(stat.S_IMODE(path.stat().st_mode))
+
+    def write(self, data: bytes) -> None:
+        self._file.write(data)
+
+    def seal(self) -> None:
+        self._file.flush()
+        os.fsync(self._file.fileno())
+
+    def commit(self) -> None:
+        self._part.replace(self._path)
+        # Not every file system can sync a folder.
+        with contextlib.suppress(OSError):
+            folder = os.open(self._path.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            self._part.unlink()
+        with contextlib.suppress(OSError):
+            self._file.close()
+
+
+def _remove_abandoned_parts(folder: Path) -> None:
+    for part in folder.glob(_PART.format("*")):
+        with contextlib.suppress(OSError), part.open("r+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            part.unlink()
