@@ -28,7 +28,9 @@ class Slot(NamedTuple):
     writer: Writer = write
 
     def fill(self, values: Values) -> str:
-        value = _look_up(values, self.name)
+        return self.text_of(_look_up(values, self.name))
+
+    def text_of(self, value: Any) -> str:
         try:
             return self.writer(value, self.format)
         except BadInputError as error:

@@ -55,17 +55,21 @@ def _as_rest(value: Any, spec: str) -> str:
     return "/" + _encode(_as_written(value, spec), _RESERVED).removeprefix("/")
 
 
-def in_query(value: Any, spec: str) -> str:
+def _as_component(value: Any, spec: str) -> str:
     # The slashes and colons of a time's format are the author's own.
     safe = _RESERVED if spec == RAW else "/:" if is_time_format(spec) else ""
     return _encode(_text(value, spec), safe)
 
 
 def _as_segment(value: Any, spec: str) -> str:
-    text = in_query(value, spec)
+    text = _as_component(value, spec)
     if text in (".", ".."):
         raise BadInputError(f"{text!r} would make the URL name another folder")
     return text
+
+
+def is_after_host(slot: Slot) -> bool:
+    return slot.writer in (_as_component, _as_segment)
 
 
 def _writer(before: str, after: str) -> Writer:
@@ -85,7 +89,7 @@ def _writer(before: str, after: str) -> Writer:
         is_whole = host == "localhost" or any(mark in host for mark in ".:\0")
         return _as_rest if is_whole else _as_label_end
     is_segment = before.endswith("/") and ends_authority and not re.search("[?#]", before)
-    return _as_segment if is_segment else in_query
+    return _as_segment if is_segment else _as_component
 
 
 def parse_url(template: str, formats: Mapping[str, str]) -> list[Part]:

@@ -16,7 +16,7 @@ RAW = "raw"
 _NUMBER_FORMAT = re.compile(r"\+?0?\d{0,2}[,_]?(?:[dxXob]|(?:\.\d{1,2})?f)|0\d{1,2}")
 _UNIX_UNITS = {"unix": timedelta(seconds=1), "unix_ms": timedelta(milliseconds=1)}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_NAMED_TIME_FORMATS = {"date": "%Y%m%d", "datetime": "%Y%m%d%H%M%S"}
+NAMED_TIME_FORMATS = {"date": "%Y%m%d", "datetime": "%Y%m%d%H%M%S"}
 
 
 def is_time_format(spec: str) -> bool:
@@ -35,7 +35,7 @@ def formats_of(variables: Iterable[v1.Variable]) -> dict[str, str]:
     formats = {}
     for variable in variables:
         is_time = variable.WhichOneof("kind") in ("times", "now")
-        if spec := variable.format or (is_time and _NAMED_TIME_FORMATS.get(variable.name)):
+        if spec := variable.format or (is_time and NAMED_TIME_FORMATS.get(variable.name)):
             check_format(spec)
             formats[variable.name] = spec
     return formats

@@ -56,6 +56,7 @@ class Cookie(_message.Message):
     EXPIRES_FIELD_NUMBER: _builtins.int
     CREATED_FIELD_NUMBER: _builtins.int
     SAME_SITE_FIELD_NUMBER: _builtins.int
+    CHANGED_FIELD_NUMBER: _builtins.int
     name: _builtins.bytes
     value: _builtins.bytes
     domain: _builtins.str
@@ -65,12 +66,19 @@ class Cookie(_message.Message):
     secure: _builtins.bool
     http_only: _builtins.bool
     same_site: _builtins.str
+    """Strict, Lax or None. Kept for export; a crawler has no cross-site requests."""
     @_builtins.property
     def expires(self) -> _timestamp_pb2.Timestamp:
         """Unset: as long as the session. In a change, a time in the past deletes the cookie."""
 
     @_builtins.property
     def created(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def changed(self) -> _timestamp_pb2.Timestamp:
+        """When it was set. Of two changes to one cookie the later wins, in whatever order they arrive.
+        Default in a change: now.
+        """
+
     def __init__(
         self,
         *,
@@ -84,10 +92,11 @@ class Cookie(_message.Message):
         expires: _timestamp_pb2.Timestamp | None = ...,
         created: _timestamp_pb2.Timestamp | None = ...,
         same_site: _builtins.str = ...,
+        changed: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "expires", b"expires"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["changed", b"changed", "created", b"created", "expires", b"expires"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "domain", b"domain", "expires", b"expires", "host_only", b"host_only", "http_only", b"http_only", "name", b"name", "path", b"path", "same_site", b"same_site", "secure", b"secure", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changed", b"changed", "created", b"created", "domain", b"domain", "expires", b"expires", "host_only", b"host_only", "http_only", b"http_only", "name", b"name", "path", b"path", "same_site", b"same_site", "secure", b"secure", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -103,13 +112,20 @@ class JarChanges(_message.Message):
     COOKIES_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
     RESET_FIELD_NUMBER: _builtins.int
+    KEEP_AFTER_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     version: _builtins.int
     """From SyncJars: the version that these changes lead to."""
     reset: _builtins.bool
-    """From SyncJars: drop the cached copy first."""
+    """From SyncJars: these are all the cookies, so drop the cached copy first."""
     @_builtins.property
     def cookies(self) -> _containers.RepeatedCompositeFieldContainer[Global___Cookie]: ...
+    @_builtins.property
+    def keep_after(self) -> _timestamp_pb2.Timestamp:
+        """With reset: cached cookies that were changed after this time may be kept. They are either
+        among these, or on their way to the store.
+        """
+
     def __init__(
         self,
         *,
@@ -117,10 +133,11 @@ class JarChanges(_message.Message):
         cookies: _abc.Iterable[Global___Cookie] | None = ...,
         version: _builtins.int = ...,
         reset: _builtins.bool = ...,
+        keep_after: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["keep_after", b"keep_after"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cookies", b"cookies", "reset", b"reset", "session", b"session", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cookies", b"cookies", "keep_after", b"keep_after", "reset", b"reset", "session", b"session", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -404,17 +421,22 @@ class ImportCookiesRequest(_message.Message):
 
     SESSION_FIELD_NUMBER: _builtins.int
     CONTENT_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     content: _builtins.bytes
+    """At most 64 MiB."""
+    name: _builtins.str
+    """The file's name, for error messages."""
     def __init__(
         self,
         *,
         session: _builtins.str = ...,
         content: _builtins.bytes = ...,
+        name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "session", b"session"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "name", b"name", "session", b"session"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -427,15 +449,19 @@ class ImportCookiesResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     IMPORTED_FIELD_NUMBER: _builtins.int
+    SKIPPED_FIELD_NUMBER: _builtins.int
     imported: _builtins.int
+    skipped: _builtins.int
+    """Cookies that had expired, or had no name."""
     def __init__(
         self,
         *,
         imported: _builtins.int = ...,
+        skipped: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["imported", b"imported"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["imported", b"imported", "skipped", b"skipped"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -510,7 +536,9 @@ Global___ApplyChangesRequest: _TypeAlias = ApplyChangesRequest  # noqa: Y015
 
 @_typing.final
 class ApplyChangesResponse(_message.Message):
-    """The jars' versions afterwards."""
+    """The jars' versions afterwards. They never fall, even when a jar is cleared. To learn a version,
+    send a JarChanges with no cookies.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -284,12 +284,18 @@ class Seed(_message.Message):
     REQUEST_FIELD_NUMBER: _builtins.int
     CARRIED_FIELD_NUMBER: _builtins.int
     VALUES_FIELD_NUMBER: _builtins.int
+    PLACE_FIELD_NUMBER: _builtins.int
+    PROBLEM_FIELD_NUMBER: _builtins.int
     start: _builtins.int
     """The start's position in the job, from 0."""
     carried: _builtins.bytes
     """A JSON object of the start's `carry`; empty if it has none."""
     values: _builtins.bytes
     """A JSON object of the template's values; only for a start with `next`."""
+    place: _builtins.str
+    """For a row of a file: "companies.csv:7"."""
+    problem: _builtins.str
+    """Why no request could be made of these values. The URL then holds the place and this text."""
     @_builtins.property
     def request(self) -> _http_pb2.Request:
         """The URL is as the template gave it, and may be invalid."""
@@ -301,10 +307,12 @@ class Seed(_message.Message):
         request: _http_pb2.Request | None = ...,
         carried: _builtins.bytes = ...,
         values: _builtins.bytes = ...,
+        place: _builtins.str = ...,
+        problem: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["carried", b"carried", "request", b"request", "start", b"start", "values", b"values"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["carried", b"carried", "place", b"place", "problem", b"problem", "request", b"request", "start", b"start", "values", b"values"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -351,7 +359,9 @@ class ReadIndexRequest(_message.Message):
     """May be gzipped, once or twice."""
     @_builtins.property
     def since(self) -> _timestamp_pb2.Timestamp:
-        """Leave out entries dated before this. Undated ones stay."""
+        """Leave out entries that last changed before this. Undated ones stay, and a date with no time
+        stands for its whole day.
+        """
 
     def __init__(
         self,
@@ -378,9 +388,12 @@ class IndexEntry(_message.Message):
     TITLE_FIELD_NUMBER: _builtins.int
     MODIFIED_FIELD_NUMBER: _builtins.int
     url: _builtins.str
+    """Absolute. One that is no http or https URL is given as written."""
     title: _builtins.str
     @_builtins.property
-    def modified(self) -> _timestamp_pb2.Timestamp: ...
+    def modified(self) -> _timestamp_pb2.Timestamp:
+        """A sitemap's lastmod; a feed entry's publication time, or else its last update."""
+
     def __init__(
         self,
         *,
@@ -405,6 +418,7 @@ class ReadIndexResponse(_message.Message):
     PAGES_FIELD_NUMBER: _builtins.int
     SITEMAPS_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
+    UNCHANGED_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     """A feed's title."""
     @_builtins.property
@@ -413,16 +427,21 @@ class ReadIndexResponse(_message.Message):
     def sitemaps(self) -> _containers.RepeatedCompositeFieldContainer[Global___IndexEntry]:
         """Further sitemaps to read."""
 
+    @_builtins.property
+    def unchanged(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The URLs of the pages and sitemaps that `since` left out."""
+
     def __init__(
         self,
         *,
         pages: _abc.Iterable[Global___IndexEntry] | None = ...,
         sitemaps: _abc.Iterable[Global___IndexEntry] | None = ...,
         title: _builtins.str = ...,
+        unchanged: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pages", b"pages", "sitemaps", b"sitemaps", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pages", b"pages", "sitemaps", b"sitemaps", "title", b"title", "unchanged", b"unchanged"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

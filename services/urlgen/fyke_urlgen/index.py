@@ -1,0 +1,228 @@
+"""Sitemaps and feeds: which kind a body is, and what its entries say."""
+
+import functools
+import html
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from fyke import v1, weburl
+from fyke.errors import BadInputError
+from fyke_urlgen import xmlstream
+
+# The sitemap protocol allows 50 MiB and 50,000 entries.
+MAX_BYTES = 128 << 20
+MAX_ENTRIES = 1_000_000
+MAX_URL_BYTES = 128 << 20
+_GZIP = b"\x1f\x8b"
+_GZIP_LAYERS = 2
+_XML_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff|[\s\0])*+<")
+_LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
+_ROBOTS_LINE = re.compile(r"(sitemap|user-agent|disallow|allow)\s*:\s*(\S*)", re.IGNORECASE)
+_PARTIAL_DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?")
+_WEEKDAY = re.compile(r"^[^\W\d]+\.?,\s*")
+_TAG = re.compile(r"<[^<>]*>")
+_WEB = ("http://", "https://")
+_XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
+_ATOM = "{http://www.w3.org/2005/Atom}"
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SECOND = timedelta(seconds=1)
+_DAY = 86_400
+_LAST_SECOND = 253_402_300_799
+
+
+class _Entry(NamedTuple):
+    url: str
+    is_sitemap: bool = False
+    title: str = ""
+    published: str = ""
+    updated: str = ""
+
+
+@functools.lru_cache(maxsize=4096)
+def _span(text: str) -> tuple[int, int] | None:
+    """The first and the last second that a W3C or RFC 822 date may mean."""
+    text, days = text.strip(), 0
+    try:
+        if partial := _PARTIAL_DATE.fullmatch(text):
+            moment = datetime(int(partial[1]), int(partial[2] or 1), int(partial[3] or 1))
+            days = 1 if partial[3] else 31 if partial[2] else 366
+        elif text[4:5] == "-":
+            moment = datetime.fromisoformat(text.upper())
+        else:
+            from email.utils import parsedate_to_datetime
+
+            moment = parsedate_to_datetime(_WEEKDAY.sub("", text))
+    except (ValueError, OverflowError):
+        return None
+    first = ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _SECOND
+    # Sites write the year 1 or 1970 for "unknown".
+    return (first, first + max(days * _DAY - 1, 0)) if 0 < first <= _LAST_SECOND else None
+
+
+def _gunzip(body: bytes) -> bytes:
+    pieces, room = [], MAX_BYTES + 1
+    for _ in range(1000):
+        member = zlib.decompressobj(zlib.MAX_WBITS | 16)
+        try:
+            pieces.append(member.decompress(body, room))
+        except zlib.error as error:
+            raise BadInputError(f"its gzip data is damaged: {error}") from None
+        room -= len(pieces[-1])
+        if room and not member.eof:
+            raise BadInputError("its gzip data is cut short")
+        body = member.unused_data
+        if not room or not body.startswith(_GZIP):
+            return b"".join(pieces)
+    raise BadInputError("its gzip data has more than 1,000 members")
+
+
+def _text_entries(body: bytes, url: str) -> Iterator[_Entry]:
+    is_robots, found, other = url.endswith("/robots.txt"), False, False
+    for match in _LINE.finditer(xmlstream.decode(body)):
+        line = match[0].rstrip()
+        if line[:8].lower().startswith(_WEB):
+            if not is_robots:
+                found = True
+                yield _Entry(line)
+        elif rule := _ROBOTS_LINE.match(line):
+            is_robots = True
+            if rule[1].lower() == "sitemap" and rule[2]:
+                found = True
+                yield _Entry(rule[2], is_sitemap=True)
+        else:
+            other = True
+    if not found and is_robots and url:
+        yield _Entry("/sitemap.xml", is_sitemap=True)
+    elif not found and other and not is_robots:
+        raise BadInputError("it is not a sitemap, a list of URLs, a robots.txt, RSS or Atom")
+
+
+def _text(element: Any) -> str:
+    return str("".join(element.itertext()) if len(element) else element.text or "").strip()
+
+
+def _sitemap_entries(elements: Iterable[Any]) -> Iterator[_Entry]:
+    # Any namespace will do, so long as it is the entry's own: image:loc is not the page.
+    tag = loc = lastmod = kind = ""
+    for element in elements:
+        if element.tag != tag:
+            tag = element.tag
+            kind = xmlstream.name_of(element)
+            loc, lastmod = (tag[: -len(kind)] + name for name in ("loc", "lastmod"))
+        if kind not in ("url", "sitemap"):
+            continue
+        url, updated = element.text, ""
+        for child in element:
+            name = child.tag
+            if name == loc or name == "loc":
+                url = child.text
+            elif name == lastmod:
+                updated = child.text or ""
+        if url := url and url.strip():
+            yield _Entry(url, kind == "sitemap", "", "", updated)
+
+
+def _title(element: Any) -> str:
+    text = _text(element)
+    if element.get("type") in ("html", "text/html"):
+        text = html.unescape(_TAG.sub("", text))
+    return " ".join(text.split())
+
+
+def _link(element: Any) -> str:
+    """An address with the xml:base attributes around it applied, so far as they are absolute."""
+    from urllib.parse import urljoin
+
+    link = str(element.get("href", "")).strip() or _text(element)
+    for each in (element, *element.iterancestors()):
+        if link and (base := each.get(_XML_BASE)):
+            try:
+                link = urljoin(base, link)
+            except ValueError:
+                break
+    return link
+
+
+def _feed_entry(item: Any) -> _Entry:
+    own = item.tag[: -len(xmlstream.name_of(item))]
+    url = guid = title = published = updated = ""
+    for child in item:
+        name = xmlstream.name_of(child)
+        is_own = child.tag in (own + name, name)
+        if name == "link" and (is_own or child.tag == _ATOM + name):
+            if child.get("rel", "alternate") == "alternate" and "html" in child.get("type", "html"):
+                url = url or _link(child)
+            elif child.get("rel") in (None, "alternate"):
+                guid = guid or _link(child)
+        elif name in ("guid", "id") and is_own:
+            if _text(child).startswith(_WEB):
+                guid = guid or _text(child)
+        elif name == "title" and is_own:
+            title = _title(child)
+        elif name in ("pubDate", "pubdate", "published", "issued", "date"):
+            published = _text(child) if is_own else published or _text(child)
+        elif name in ("updated", "modified"):
+            updated = _text(child)
+    return _Entry(url or guid, False, title, published, updated)
+
+
+def _feed_entries(elements: Iterable[Any], response: v1.ReadIndexResponse) -> Iterator[_Entry]:
+    for element in elements:
+        name = xmlstream.name_of(element)
+        if name in ("item", "entry"):
+            if (entry := _feed_entry(element)).url:
+                yield entry
+        elif name == "title" and not response.title:
+            response.title = _title(element)
+
+
+def _collect(
+    entries: Iterable[_Entry], request: v1.ReadIndexRequest, response: v1.ReadIndexResponse
+) -> v1.ReadIndexResponse:
+    base = weburl.normalize(request.url)
+    since = request.since.seconds if request.HasField("since") else None
+    add_page, add_sitemap, size = response.pages.add, response.sitemaps.add, 0
+    for count, (link, is_sitemap, title, published, updated) in enumerate(entries, 1):
+        url = weburl.normalize(link, None if link.startswith(_WEB) else base) or link
+        size += len(url)
+        if count > MAX_ENTRIES or size > MAX_URL_BYTES:
+            raise BadInputError(
+                f"it passes the limit of {MAX_ENTRIES:,} entries or {MAX_URL_BYTES >> 20} MiB of URLs"
+            )
+        changed = _span(updated) if updated else None
+        dated = (published and _span(published)) or changed
+        if dated and since is not None and max(dated[1], changed[1] if changed else 0) < since:
+            response.unchanged.append(url)
+            continue
+        entry = (add_sitemap if is_sitemap else add_page)(url=url)
+        if title:
+            entry.title = title
+        if dated:
+            entry.modified.seconds = dated[0]
+    return response
+
+
+def _read_xml(request: v1.ReadIndexRequest, body: bytes, mend: bool) -> v1.ReadIndexResponse:
+    response = v1.ReadIndexResponse()
+    root, elements = xmlstream.read(body, mend)
+    if root in ("urlset", "sitemapindex"):
+        return _collect(_sitemap_entries(elements), request, response)
+    return _collect(_feed_entries(elements, response), request, response)
+
+
+def read(request: v1.ReadIndexRequest) -> v1.ReadIndexResponse:
+    body = request.body
+    for _ in range(_GZIP_LAYERS):
+        if body.startswith(_GZIP) and len(body) <= MAX_BYTES:
+            body = _gunzip(body)
+    if len(body) > MAX_BYTES:
+        raise BadInputError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
+    if not _XML_START.match(body):
+        return _collect(_text_entries(body, request.url), request, v1.ReadIndexResponse())
+    try:
+        return _read_xml(request, body, mend=False)
+    except xmlstream.MalformedError:
+        return _read_xml(request, body, mend=True)

@@ -1,0 +1,107 @@
+"""A stored cookie, and its message."""
+
+import re
+import time
+from typing import NamedTuple
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from fyke import v1
+
+SECOND = 1_000_000
+# A Timestamp ends with the year 9999. A session cookie outlasts that.
+LATEST = 253_402_300_799 * SECOND
+SESSION = LATEST + 1
+DELETED = 0
+
+MAX_COOKIE_BYTES = 4096
+MAX_DOMAIN_LENGTH = 253
+SAME_SITE = {"strict": "Strict", "lax": "Lax", "none": "None"}
+_NOT_IN_NAME = re.compile(rb"[\0-\x08\n-\x1f\x7f;=]")
+_NOT_IN_VALUE = re.compile(rb"[\0-\x08\n-\x1f\x7f;]")
+_DOMAIN = re.compile(r"[^\0- /A-Z\x7f-\U0010ffff]+")
+_PATH = re.compile(r"/[^\0-\x1f\x7f]*")
+
+# With the domain, this identifies a cookie: name, path, host_only.
+Key = tuple[bytes, str, bool]
+
+
+def current_time() -> int:
+    return time.time_ns() // 1000
+
+
+class Cookie(NamedTuple):
+    name: bytes
+    value: bytes
+    domain: str
+    path: str
+    host_only: bool
+    secure: bool = False
+    http_only: bool = False
+    same_site: str = ""
+    expires: int = SESSION
+    created: int = 0
+    changed: int = 0
+
+    @property
+    def key(self) -> Key:
+        return self.name, self.path, self.host_only
+
+    def says_the_same(self, other: "Cookie") -> bool:
+        return self[:-2] == other[:-2]
+
+    def fault(self) -> str:
+        """Why no Cookie header could carry this, if none could."""
+        if not self.name or _NOT_IN_NAME.search(self.name):
+            return "its name is empty, or holds ';', '=' or a control code"
+        if _NOT_IN_VALUE.search(self.value):
+            return "its value holds ';' or a control code"
+        if len(self.name) + len(self.value) > MAX_COOKIE_BYTES:
+            return f"its name and value pass {MAX_COOKIE_BYTES} bytes"
+        if len(self.domain) > MAX_DOMAIN_LENGTH or not _DOMAIN.fullmatch(self.domain):
+            return "its domain is not a host name in lower case"
+        if not _PATH.fullmatch(self.path):
+            return "its path does not start with '/', or holds a control code"
+        return ""
+
+    def to_message(self) -> v1.Cookie:
+        message = v1.Cookie(
+            name=self.name,
+            value=self.value,
+            domain=self.domain,
+            path=self.path,
+            host_only=self.host_only,
+            secure=self.secure,
+            http_only=self.http_only,
+            same_site=self.same_site,
+        )
+        if self.expires != SESSION:
+            set_time(message.expires, self.expires)
+        set_time(message.created, self.created)
+        set_time(message.changed, self.changed)
+        return message
+
+
+def set_time(timestamp: Timestamp, microseconds: int) -> None:
+    timestamp.seconds = microseconds // SECOND
+    timestamp.nanos = microseconds % SECOND * 1000
+
+
+def time_of(timestamp: Timestamp) -> int:
+    return max(DELETED, min(timestamp.seconds * SECOND + timestamp.nanos // 1000, LATEST))
+
+
+def from_message(message: v1.Cookie) -> Cookie:
+    return Cookie(
+        message.name,
+        message.value,
+        message.domain,
+        message.path or "/",
+        message.host_only,
+        message.secure,
+        message.http_only,
+        message.same_site,
+        time_of(message.expires) if message.HasField("expires") else SESSION,
+        time_of(message.created),
+        time_of(message.changed),
+    )

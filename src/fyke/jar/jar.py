@@ -1,0 +1,116 @@
+"""One session's cookies.
+
+Copies of a jar live in several processes and exchange changes in any order. They agree in the end
+because the latest change to a cookie wins, and a deleted cookie stays behind as an expired one.
+"""
+
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+
+from fyke import weburl
+from fyke.jar.cookie import Cookie, Key
+from fyke.jar.parse import parse_set_cookie
+
+MAX_PER_DOMAIN = 180
+MAX_PER_JAR = 100_000
+
+
+def domains_of(host: str) -> list[str]:
+    """The domains whose cookies can reach a host."""
+    domains = [host]
+    if not weburl.is_address(host):
+        while host := host.partition(".")[2]:
+            domains.append(host)
+    return domains
+
+
+def header_of(cookies: Iterable[Cookie]) -> bytes:
+    return b"; ".join([cookie.name + b"=" + cookie.value for cookie in cookies])
+
+
+def _path_of(url: str) -> str:
+    return url[url.index("/", 8) :].partition("?")[0]
+
+
+def _is_under(path: str, prefix: str) -> bool:
+    return path.startswith(prefix) and (
+        prefix[-1] == "/" or len(path) == len(prefix) or path[len(prefix)] == "/"
+    )
+
+
+def _sending_order(cookie: Cookie) -> tuple[int, int]:
+    return -len(cookie.path), cookie.created
+
+
+class Jar:
+    """URLs are normalized. Iterating and len() take in the expired cookies too."""
+
+    def __init__(self, cookies: Iterable[Cookie] = ()) -> None:
+        # The domain that was written to longest ago comes first.
+        self._domains: OrderedDict[str, dict[Key, Cookie]] = OrderedDict()
+        self._size = 0
+        self._latest = 0
+        for cookie in cookies:
+            self.merge(cookie, 0)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __iter__(self) -> Iterator[Cookie]:
+        for cookies in self._domains.values():
+            yield from cookies.values()
+
+    def find(self, like: Cookie) -> Cookie | None:
+        cookies = self._domains.get(like.domain)
+        return cookies.get(like.key) if cookies else None
+
+    def cookies_for(self, url: str, now: int) -> list[Cookie]:
+        """In sending order."""
+        host, path, https = weburl.host_of(url), _path_of(url), url[4] == "s"
+        found = [
+            cookie
+            for domain in domains_of(host)
+            if (cookies := self._domains.get(domain))
+            for cookie in cookies.values()
+            if cookie.expires > now
+            and (domain is host or not cookie.host_only)
+            and (https or not cookie.secure)
+            and (cookie.path == "/" or _is_under(path, cookie.path))
+        ]
+        if len(found) > 1:
+            found.sort(key=_sending_order)
+        return found
+
+    def receive(self, url: str, lines: Iterable[bytes], now: int) -> list[Cookie]:
+        """Take a reply's Set-Cookie values; give the changes that they made."""
+        host, path, https = weburl.host_of(url), _path_of(url), url[4] == "s"
+        parsed = (parse_set_cookie(line, host, path, https, now) for line in lines)
+        return [self.set(cookie, now) for cookie in parsed if cookie]
+
+    def set(self, cookie: Cookie, now: int) -> Cookie:
+        """Make a change that outranks all that this copy has seen, whatever the clock says."""
+        changed = max(now, self._latest + 1)
+        old = self.find(cookie)
+        created = old.created if old and old.expires > now else changed
+        cookie = Cookie(*cookie[:-2], created, changed)
+        self.merge(cookie, now)
+        return cookie
+
+    def merge(self, cookie: Cookie, now: int) -> None:
+        """Take a change from any copy, unless a later one is here."""
+        cookies = self._domains.setdefault(cookie.domain, {})
+        old = cookies.get(key := cookie.key)
+        if old and (old.changed, old) > (cookie.changed, cookie):
+            return
+        cookies[key] = cookie
+        self._domains.move_to_end(cookie.domain)
+        self._latest = max(self._latest, cookie.changed)
+        if old:
+            return
+        self._size += 1
+        if len(cookies) > MAX_PER_DOMAIN:
+            stalest = min(cookies.values(), key=lambda each: (each.expires > now, each.changed))
+            del cookies[stalest.key]
+            self._size -= 1
+        if self._size > MAX_PER_JAR:
+            self._size -= len(self._domains.popitem(last=False)[1])
