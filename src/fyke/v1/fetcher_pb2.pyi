@@ -197,6 +197,7 @@ class FetchResponse(_message.Message):
     EGRESS_FIELD_NUMBER: _builtins.int
     ELAPSED_FIELD_NUMBER: _builtins.int
     JAR_VERSION_FIELD_NUMBER: _builtins.int
+    PROXY_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     text: _builtins.str
     extension: _builtins.str
@@ -205,6 +206,8 @@ class FetchResponse(_message.Message):
     """The source IP, if one was bound."""
     jar_version: _builtins.int
     """The session jar's version after this reply's cookies were stored."""
+    proxy: _builtins.str
+    """The proxy that was used, without credentials."""
     @_builtins.property
     def page(self) -> _http_pb2.Page: ...
     @_builtins.property
@@ -227,10 +230,11 @@ class FetchResponse(_message.Message):
         egress: _builtins.str = ...,
         elapsed: _duration_pb2.Duration | None = ...,
         jar_version: _builtins.int = ...,
+        proxy: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["elapsed", b"elapsed", "page", b"page", "problem", b"problem"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["egress", b"egress", "elapsed", b"elapsed", "extension", b"extension", "id", b"id", "jar_version", b"jar_version", "page", b"page", "problem", b"problem", "redirects", b"redirects", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["egress", b"egress", "elapsed", b"elapsed", "extension", b"extension", "id", b"id", "jar_version", b"jar_version", "page", b"page", "problem", b"problem", "proxy", b"proxy", "redirects", b"redirects", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -459,6 +463,7 @@ class Outcome(_message.Message):
     WARC_FIELD_NUMBER: _builtins.int
     SAVED_AS_FIELD_NUMBER: _builtins.int
     PROXY_FIELD_NUMBER: _builtins.int
+    REDIRECT_HAS_SECRETS_FIELD_NUMBER: _builtins.int
     lease: _builtins.int
     status: _builtins.int
     """0 if there was no reply."""
@@ -480,6 +485,10 @@ class Outcome(_message.Message):
     """For TASK_KIND_DOWNLOAD: the file's path."""
     proxy: _builtins.str
     """The proxy that was used, without credentials."""
+    redirect_has_secrets: _builtins.bool
+    """The site put a secret into `redirect`, where its name now stands. The target's request needs
+    has_secrets.
+    """
     @_builtins.property
     def problem(self) -> _http_pb2.Problem:
         """Never set for an HTTP status alone. REASON_POISON: the extractor died with this page in hand."""
@@ -510,10 +519,11 @@ class Outcome(_message.Message):
         warc: _builtins.bytes = ...,
         saved_as: _builtins.str = ...,
         proxy: _builtins.str = ...,
+        redirect_has_secrets: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["problem", b"problem"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "body_bytes", b"body_bytes", "cookies", b"cookies", "etag", b"etag", "extractions", b"extractions", "last_modified", b"last_modified", "latency_seconds", b"latency_seconds", "lease", b"lease", "problem", b"problem", "proxy", b"proxy", "redirect", b"redirect", "retry_after_seconds", b"retry_after_seconds", "saved_as", b"saved_as", "status", b"status", "warc", b"warc"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "body_bytes", b"body_bytes", "cookies", b"cookies", "etag", b"etag", "extractions", b"extractions", "last_modified", b"last_modified", "latency_seconds", b"latency_seconds", "lease", b"lease", "problem", b"problem", "proxy", b"proxy", "redirect", b"redirect", "redirect_has_secrets", b"redirect_has_secrets", "retry_after_seconds", b"retry_after_seconds", "saved_as", b"saved_as", "status", b"status", "warc", b"warc"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

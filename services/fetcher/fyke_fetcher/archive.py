@@ -1,0 +1,51 @@
+"""Replies to WARC records, and back again for a replay."""
+
+from datetime import UTC, datetime, timedelta
+
+from fyke import v1, warc
+from fyke_fetcher.problems import FetchError
+from fyke_fetcher.reply import EnoughError, Reply, Wanted, failed
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_TRUNCATION = {v1.REASON_TOO_LARGE: "length", v1.REASON_TIMEOUT: "time"}
+
+
+def record(url: str, reply: Reply) -> bytes:
+    fields = {}
+    if problem := reply.problem:
+        fields["WARC-Truncated"] = _TRUNCATION.get(problem.reason, "unspecified")
+        fields["Fyke-Problem"] = f"{v1.Reason.Name(problem.reason)} {problem.detail}"
+    elif reply.size and not reply.body:
+        # A download: its body is in its file.
+        fields["WARC-Truncated"] = "unspecified"
+    if reply.rendered:
+        fields["Fyke-Rendered"] = "true"
+    headers = (line[:2] for line in reply.lines if line[0] != b"content-encoding")
+    date = _EPOCH + reply.fetched_at * _MICROSECOND
+    return warc.write_response(url, date, reply.status, headers, reply.body, fields)
+
+
+def replay(url: str, archived: bytes, wanted: Wanted) -> Reply:
+    try:
+        response = warc.read_response(archived)
+        name, _, detail = response.fields.get("fyke-problem", "").partition(" ")
+        problem = FetchError(v1.Reason.Value(name), detail) if name else None
+    except ValueError:
+        return failed(url, FetchError(v1.REASON_NOT_ARCHIVED, "the archived record is damaged"))
+    reply = Reply(url, wanted)
+    reply.fetched_at = (response.date.astimezone(UTC) - _EPOCH) // _MICROSECOND
+    reply.rendered = "fyke-rendered" in response.fields
+    reply.set_head(response.status, response.header_lines)
+    try:
+        if problem:
+            raise problem
+        reply.expect_body()
+        if "warc-truncated" in response.fields and not wanted.truncate:
+            raise FetchError(v1.REASON_BROKEN_REPLY, "the archive has only part of the body")
+        reply.feed(response.body)
+    except (FetchError, EnoughError) as stop:
+        reply.finish(stop)
+    else:
+        reply.finish()
+    return reply

@@ -1,0 +1,147 @@
+"""Content codings, removed piece by piece so that a small body cannot fill the memory."""
+
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from fyke import v1
+from fyke_fetcher.problems import FetchError, too_large
+
+ACCEPT_ENCODING = "gzip, deflate, br, zstd"
+MAX_CODINGS = 5
+_PIECE = 1 << 18
+
+
+class _Coding:
+    """One layer. It passes what it decodes to `write`."""
+
+    name: str
+    errors: type[Exception] = zlib.error
+
+    def __init__(self, write: Callable[[bytes], None], limit: int) -> None:
+        self._write = write
+        self._limit = limit
+        self._size = 0
+        # No bytes at all are an empty body, whatever the coding.
+        self.whole = True
+
+    def _decode(self, data: bytes) -> Iterator[bytes]:
+        raise NotImplementedError
+
+    def feed(self, data: bytes) -> None:
+        try:
+            for piece in filter(None, self._decode(data)):
+                self._size += len(piece)
+                if self._size > self._limit:
+                    raise too_large(self._limit)
+                self._write(piece)
+        except self.errors:
+            detail = f"the body is not the {self.name} that its header claims"
+            raise FetchError(v1.REASON_BROKEN_REPLY, detail) from None
+
+
+class _Framed(_Coding):
+    """A coding whose streams may follow one another. Browsers ignore anything else after one."""
+
+    magic: bytes | tuple[bytes, ...] = ()
+    _stream: Any = None
+    _held = b""
+
+    def _open(self, first: bytes) -> Any:
+        raise NotImplementedError
+
+    def _decode(self, data: bytes) -> Iterator[bytes]:
+        data, self._held = self._held + data, b""
+        while data:
+            if self._stream is None or self._stream.eof:
+                if len(data) < 2:
+                    self._held, self.whole = data, self._stream is not None
+                    return
+                if self._stream is not None and not data.startswith(self.magic):
+                    self._held = data[:2]
+                    return
+                self._stream = self._open(data)
+            stream = self._stream
+            yield (piece := stream.decompress(data, _PIECE))
+            while len(piece) == _PIECE and not stream.eof:
+                yield (piece := stream.decompress(getattr(stream, "unconsumed_tail", b""), _PIECE))
+            self.whole = stream.eof
+            data = stream.unused_data if stream.eof else b""
+
+
+class _Gzip(_Framed):
+    name = "gzip"
+    magic = b"\x1f\x8b"
+
+    def _open(self, first: bytes) -> Any:
+        return zlib.decompressobj(zlib.MAX_WBITS | 16)
+
+
+class _Deflate(_Framed):
+    name = "deflate"
+
+    def _open(self, first: bytes) -> Any:
+        wrapped = first[0] & 0x0F == 8 and int.from_bytes(first[:2]) % 31 == 0
+        return zlib.decompressobj(zlib.MAX_WBITS if wrapped else -zlib.MAX_WBITS)
+
+
+class _Zstd(_Framed):
+    name = "zstd"
+    magic = (b"\x28\xb5", *(bytes((skippable, 0x2A)) for skippable in range(0x50, 0x60)))
+
+    def _open(self, first: bytes) -> Any:
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+
+        self.errors = zstd.ZstdError
+        return zstd.ZstdDecompressor()
+
+
+class _Brotli(_Coding):
+    name = "br"
+
+    def __init__(self, write: Callable[[bytes], None], limit: int) -> None:
+        import brotli
+
+        super().__init__(write, limit)
+        self.errors = brotli.error
+        self._stream = brotli.Decompressor()
+
+    def _decode(self, data: bytes) -> Iterator[bytes]:
+        while not self._stream.is_finished():
+            piece = self._stream.process(data, output_buffer_limit=_PIECE)
+            self.whole, data = self._stream.is_finished(), b""
+            if not piece:
+                return
+            yield piece
+
+
+_CODINGS: dict[bytes, type[_Coding]] = {
+    b"gzip": _Gzip,
+    b"x-gzip": _Gzip,
+    b"deflate": _Deflate,
+    b"br": _Brotli,
+    b"zstd": _Zstd,
+}
+
+
+class Decoder:
+    """Undoes a Content-Encoding header. As in a browser, a name that is no coding is ignored."""
+
+    def __init__(self, header: bytes, write: Callable[[bytes], None], limit: int) -> None:
+        names = [name for name in map(bytes.strip, header.lower().split(b",")) if name in _CODINGS]
+        if len(names) > MAX_CODINGS:
+            raise FetchError(v1.REASON_TOO_LARGE, f"more than {MAX_CODINGS} content codings")
+        self._layers = []
+        for name in names:
+            self._layers.append(_CODINGS[name](write, limit))
+            write = self._layers[-1].feed
+        self.feed = write
+
+    def finish(self) -> None:
+        for layer in self._layers:
+            if not layer.whole:
+                raise FetchError(v1.REASON_BROKEN_REPLY, f"the {layer.name} body was cut short")

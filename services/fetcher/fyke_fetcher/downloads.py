@@ -1,0 +1,123 @@
+"""Linked files, streamed to a folder under safe and stable names."""
+
+import asyncio
+import contextlib
+import fcntl
+import hashlib
+import os
+import re
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import BinaryIO
+from urllib.parse import unquote, urlsplit
+
+from fyke import v1
+from fyke.errors import ForbiddenError
+from fyke.runtime.settings import Settings
+from fyke.sinks.policy import OutputPolicy
+from fyke_fetcher import media
+from fyke_fetcher.client import Client
+from fyke_fetcher.order import Order
+from fyke_fetcher.problems import FetchError
+from fyke_fetcher.reply import Reply, Wanted
+
+FILE_BYTES = 1 << 30
+TIMEOUT_SECONDS = 600.0
+_STEM_BYTES = 100
+_VAGUE_TYPES = (media.UNKNOWN, "application/zip", "text/plain")
+
+
+def _fingerprint(order: Order) -> str:
+    return hashlib.sha256(order.url.encode() + b" " + order.body).hexdigest()[:16]
+
+
+def file_name(order: Order, media_type: str) -> str:
+    """The URL's last segment made harmless, a hash of the request, and the content's extension."""
+    last = PurePosixPath(unquote(urlsplit(order.url).path.rpartition("/")[2]).replace("/", "-"))
+    stem = re.sub(r"[^\w-]+", "-", last.stem).strip("-")
+    stem = stem.encode()[:_STEM_BYTES].decode(errors="ignore") or "file"
+    extension = media.extension(media_type)
+    vague = media_type in _VAGUE_TYPES or not extension
+    if vague and re.fullmatch(r"\.[A-Za-z0-9]{1,8}", last.suffix):
+        extension = last.suffix.lower()
+    return f"{stem}-{_fingerprint(order)}{extension or '.bin'}"
+
+
+class _PartFile:
+    """Its name is fixed, so that the retry after a crash replaces what the crash left."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file: BinaryIO | None = None
+        self.first_bytes = b""
+
+    def _storage_error(self, error: OSError) -> FetchError:
+        detail = f"cannot write in {self._path.parent}: {error.strerror}"
+        return FetchError(v1.REASON_STORAGE, detail)
+
+    async def open(self) -> None:
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            while not self._claim():
+                await asyncio.sleep(0.1)
+        except OSError as error:
+            raise self._storage_error(error) from None
+
+    def _claim(self) -> bool:
+        """False while another task, here or in another process, is saving the same file."""
+        file = os.fdopen(os.open(self._path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o666), "wb")
+        try:
+            with contextlib.suppress(BlockingIOError, FileNotFoundError):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if os.path.samestat(os.fstat(file.fileno()), self._path.stat()):
+                    file.truncate()
+                    self._file = file
+        finally:
+            if self._file is None:
+                file.close()
+        return self._file is not None
+
+    def write(self, piece: bytes) -> None:
+        assert self._file
+        self.first_bytes += piece[: 512 - len(self.first_bytes)]
+        try:
+            self._file.write(piece)
+        except OSError as error:
+            raise self._storage_error(error) from None
+
+    async def keep_as(self, name: str) -> None:
+        assert self._file
+        try:
+            self._file.flush()
+            await asyncio.to_thread(os.fsync, self._file.fileno())
+            self._path.replace(self._path.with_name(name))
+        except OSError as error:
+            raise self._storage_error(error) from None
+        self._file.close()
+
+    def discard(self) -> None:
+        if self._file and not self._file.closed:
+            with contextlib.suppress(OSError), self._file:
+                self._path.unlink()
+
+
+async def download(client: Client, order: Order, to: str, settings: Settings) -> tuple[Reply, str]:
+    """Gives the reply, and the file's path if there is one."""
+    try:
+        folder = OutputPolicy.of(settings).local_path(to)
+    except (ForbiddenError, ValueError) as error:
+        raise FetchError(v1.REASON_STORAGE, f"cannot save in {to}: {error}") from None
+    options = order.profile.options
+    part = _PartFile(folder / f".{_fingerprint(order)}.part")
+    wanted = Wanted(options.max_body_bytes or FILE_BYTES, write=part.write)
+    timeout = order.timeout if options.HasField("timeout") else TIMEOUT_SECONDS
+    try:
+        await part.open()
+        reply = await client.send(replace(order, wanted=wanted, timeout=timeout))
+        if reply.problem or not reply.ok:
+            return reply, ""
+        name = file_name(order, media.identify(reply.declared_type, part.first_bytes))
+        await part.keep_as(name)
+        return reply, str(Path(to, name))
+    finally:
+        part.discard()

@@ -1,0 +1,22 @@
+"""The fetcher's way to give up on one request."""
+
+from fyke import v1
+
+
+class FetchError(Exception):
+    """Costs one request only: it becomes a `Problem` in that request's result."""
+
+    def __init__(self, reason: "v1.Reason.ValueType", detail: str) -> None:
+        super().__init__(detail)
+        self.reason = reason
+        self.detail = detail
+
+
+def invalid(detail: str) -> FetchError:
+    return FetchError(v1.REASON_INVALID_REQUEST, detail)
+
+
+def too_large(limit: int) -> FetchError:
+    return FetchError(
+        v1.REASON_TOO_LARGE, f"the body is over the limit of {limit:,} bytes (max_body_bytes)"
+    )

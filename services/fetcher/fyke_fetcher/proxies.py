@@ -1,0 +1,74 @@
+"""Proxies, and the pool that rests the failing ones."""
+
+import itertools
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+from urllib.parse import quote, urlsplit
+
+from fyke import secrets
+from fyke_fetcher.problems import invalid
+
+FIRST_REST_SECONDS = 30.0
+LONGEST_REST_SECONDS = 600.0
+_REMEMBERED = 10_000
+# A SOCKS proxy is given the host's name, as a browser gives it.
+_SCHEMES = {
+    "http": ("http", 80),
+    "https": ("https", 443),
+    "socks5": ("socks5h", 1080),
+    "socks5h": ("socks5h", 1080),
+}
+
+
+class Proxy(NamedTuple):
+    # For libcurl, with credentials.
+    url: str
+    shown: str
+
+
+def parse_proxy(written: str, values: Mapping[str, str]) -> Proxy:
+    """A secret may be the whole URL, or a part of it."""
+    whole = written.startswith("{secret.") and not written.partition("}")[2]
+    text = secrets.fill(written, values, str if whole else lambda value: quote(value, safe=""))
+    try:
+        parts = urlsplit(text if "://" in text else f"http://{text}")
+        scheme, default_port = _SCHEMES[parts.scheme]
+        host, port = parts.hostname or "", parts.port or default_port
+    except (ValueError, KeyError):
+        host = ""
+    if not host or not text.isascii() or not text.isprintable() or parts.path.strip("/"):
+        raise invalid("a proxy must be http://, https:// or socks5://[USER:PASSWORD@]HOST[:PORT]")
+    place = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    credentials = "".join(parts.netloc.rpartition("@")[:2])
+    return Proxy(f"{scheme}://{credentials}{place}", f"{parts.scheme}://{place}")
+
+
+class ProxyPool:
+    """A proxy that fails rests, twice as long each time, until it works again."""
+
+    def __init__(self) -> None:
+        self._turns = itertools.count()
+        # When each rest ends, and its length.
+        self._rests: dict[Proxy, tuple[float, float]] = {}
+
+    def choose(self, proxies: Sequence[Proxy], session: str, now: float) -> Proxy:
+        """Take turns, but keep a session on one. If all rest, the one that is nearest its end."""
+        awake = [each for each in proxies if each not in self._rests or self._rests[each][0] <= now]
+        if not awake:
+            return min(proxies, key=self._rests.__getitem__)
+        if session:
+            return max(awake, key=lambda each: zlib.crc32(f"{each.url} {session}".encode()))
+        return awake[next(self._turns) % len(awake)]
+
+    def failed(self, proxy: Proxy, now: float) -> None:
+        until, length = self._rests.get(proxy, (now, FIRST_REST_SECONDS / 2))
+        # Requests that were in flight together count as one failure.
+        if until <= now:
+            if len(self._rests) >= _REMEMBERED:
+                self._rests.clear()
+            length = min(length * 2, LONGEST_REST_SECONDS)
+            self._rests[proxy] = (now + length, length)
+
+    def worked(self, proxy: Proxy) -> None:
+        self._rests.pop(proxy, None)

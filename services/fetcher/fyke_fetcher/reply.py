@@ -1,0 +1,192 @@
+"""A reply as it arrives: its head is parsed, and its body decoded, limited and kept."""
+
+import functools
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from fyke import v1, weburl
+from fyke_fetcher import media
+from fyke_fetcher.codings import Decoder
+from fyke_fetcher.problems import FetchError, too_large
+
+REDIRECTS = frozenset((301, 302, 303, 307, 308))
+_CACHED_LINE_BYTES = 256
+_HIGH_BYTES = {byte: f"%{byte:02X}" for byte in range(0x80, 0x100)}
+
+
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    """What to do with a body."""
+
+    limit: int
+    # Drop a 2xx body that rules cannot read.
+    readable_only: bool = False
+    # The first `limit` bytes will do.
+    truncate: bool = False
+    # Takes a 2xx body, piece by piece, instead of the memory.
+    write: Callable[[bytes], None] | None = None
+
+
+class EnoughError(Exception):
+    """The rest of the body is not wanted."""
+
+
+def _parse(line: bytes) -> tuple[bytes, bytes, bytes]:
+    """A header's name in lower case, its value, and its wire form as a field of a Page."""
+    name, colon, value = line.partition(b":")
+    if not colon:
+        return b"", b"", b""
+    name, value = name.strip(), value.strip()
+    header = v1.Header(name=name.decode("latin-1"), value=value)
+    return name.lower(), value, v1.Page(headers=[header]).SerializeToString()
+
+
+# Most of a site's header lines are the same on every page.
+_parse_cached = functools.lru_cache(maxsize=4096)(_parse)
+
+
+class Reply:
+    """With a `problem`, the status is 0 unless the head arrived, and the body is empty."""
+
+    status = 0
+    problem: FetchError | None = None
+    body = b""
+    size = 0
+    declared_type = ""
+    charset = ""
+    latency = 0.0
+    proxy = ""
+    # The body is a browser's document, in UTF-8.
+    rendered = False
+    # Whether a connection was ready, so that the site may have seen the request.
+    sent = False
+    # Whether another proxy might do better.
+    proxy_failed = False
+    _decoder: Decoder | None = None
+    _coded_size = 0
+
+    def __init__(self, url: str, wanted: Wanted) -> None:
+        self.url = url
+        self.wanted = wanted
+        # In microseconds, which is what an archive keeps.
+        self.fetched_at = time.time_ns() // 1000
+        self.lines: list[tuple[bytes, bytes, bytes]] = []
+        # By lower-case name: the last value.
+        self.headers: dict[bytes, bytes] = {}
+        # The secrets whose names stand in the reply, or its URL, in place of their values.
+        self.echoed: set[str] = set()
+        self._pieces: list[bytes] = []
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def redirects(self) -> bool:
+        return self.status in REDIRECTS and b"location" in self.headers
+
+    def values(self, name: bytes) -> list[bytes]:
+        return [line[1] for line in self.lines if line[0] == name]
+
+    def text(self, name: bytes) -> str:
+        return self.headers.get(name, b"").decode("latin-1")
+
+    def location(self) -> str:
+        """Where a redirect leads. As in a browser, bytes beyond ASCII are escaped as they are."""
+        written = self.text(b"location").translate(_HIGH_BYTES)
+        target = weburl.normalize(written, self.url)
+        if target is None:
+            detail = f"a redirect to {written[:200]!r}, which is no http or https URL"
+            raise FetchError(v1.REASON_INVALID_REQUEST, detail)
+        return target
+
+    def set_head(self, status: int, lines: Iterable[bytes]) -> None:
+        self.status = status
+        self.lines = [
+            _parse_cached(line) if len(line) < _CACHED_LINE_BYTES else _parse(line)
+            for line in lines
+        ]
+        self.headers = {name: value for name, value, _ in self.lines}
+        content_type = self.headers.get(b"content-type", b"")
+        self.declared_type, self.charset = media.parse_content_type(content_type)
+
+    def set_headers(self, status: int, headers: Iterable[tuple[str, bytes]]) -> None:
+        self.set_head(status, (b"%s: %s" % (name.encode(), value) for name, value in headers))
+
+    def expect_body(self) -> None:
+        """Refuse now what the head alone condemns."""
+        wanted, headers = self.wanted, self.headers
+        if wanted.readable_only and self.ok:
+            self._require_readable(self.declared_type)
+        length = headers.get(b"content-length", b"")[:20]
+        if length.isdigit() and int(length) > wanted.limit and not wanted.truncate:
+            raise too_large(wanted.limit)
+        if b"content-encoding" in headers:
+            codings = b",".join(self.values(b"content-encoding"))
+            self._decoder = Decoder(codings, self._keep, self._coded_limit)
+
+    @property
+    def _coded_limit(self) -> int:
+        # Room for a piece past the limit, so that `_keep` is the one to judge an honest body.
+        return self.wanted.limit + (1 << 20)
+
+    def _require_readable(self, media_type: str) -> None:
+        if not media.is_readable(media_type):
+            raise FetchError(v1.REASON_MEDIA_TYPE, f"{media_type} is not a type that rules read")
+
+    def feed(self, data: bytes) -> None:
+        if self._decoder is None:
+            self._keep(data)
+            return
+        self._coded_size += len(data)
+        if self._coded_size > self._coded_limit:
+            raise too_large(self.wanted.limit)
+        self._decoder.feed(data)
+
+    def _keep(self, piece: bytes) -> None:
+        wanted = self.wanted
+        if not self.size and wanted.readable_only and self.ok:
+            self._require_readable(media.corrected(self.declared_type, piece))
+        self.size += len(piece)
+        if self.size > wanted.limit:
+            if not wanted.truncate:
+                raise too_large(wanted.limit)
+            self._pieces.append(piece[: wanted.limit - self.size])
+            self.size = wanted.limit
+            raise EnoughError
+        if wanted.write is None:
+            self._pieces.append(piece)
+        elif self.ok:
+            wanted.write(piece)
+
+    def finish(self, stopped: Exception | None = None) -> None:
+        """The body has ended, by itself or for the reason given."""
+        if stopped is None and self._decoder is not None:
+            try:
+                self._decoder.finish()
+            except FetchError as error:
+                stopped = error
+        if not isinstance(stopped, FetchError):
+            self.body = b"".join(self._pieces)
+        elif not self.redirects:
+            self.problem = stopped.with_traceback(None)
+        self._pieces.clear()
+        self._decoder = None
+
+    def fill(self, page: v1.Page) -> None:
+        page.MergeFromString(b"".join([line[2] for line in self.lines]))
+        page.url = self.url
+        page.status = self.status
+        page.body = self.body
+        page.media_type = media.corrected(self.declared_type, self.body)
+        page.charset = self.charset
+        fetched_at = page.fetched_at
+        fetched_at.seconds = self.fetched_at // 1_000_000
+        fetched_at.nanos = self.fetched_at % 1_000_000 * 1000
+
+
+def failed(url: str, problem: FetchError) -> Reply:
+    reply = Reply(url, Wanted(0))
+    reply.problem = problem
+    return reply

@@ -1,0 +1,112 @@
+"""Secrets go onto the wire here, and are taken out of whatever comes back."""
+
+import html
+import json
+import re
+from collections.abc import Callable, Mapping
+from urllib.parse import quote, quote_plus
+
+from fyke import secrets, v1, weburl
+from fyke_fetcher.problems import invalid
+from fyke_fetcher.reply import Reply
+
+# A shorter value occurs in pages by chance, and replacing it there would ruin them.
+SHORTEST_SOUGHT = 6
+
+
+def _in_url(value: str) -> str:
+    return quote(value, safe="")
+
+
+def _escape_for(content_type: str) -> Callable[[str], str]:
+    if "x-www-form-urlencoded" in content_type:
+        return quote_plus
+    if "json" in content_type:
+        return lambda value: json.dumps(value)[1:-1]
+    return html.escape if "xml" in content_type else str
+
+
+def _as_text(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
+
+
+def _as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def fill_request(
+    url: str, body: bytes, content_type: str, values: Mapping[str, str]
+) -> tuple[str, bytes]:
+    filled = weburl.normalize(secrets.fill(url, values, _in_url))
+    if filled is None or weburl.origin_of(filled) != weburl.origin_of(url):
+        raise invalid("the URL is not valid with its secrets filled in")
+    escape = _escape_for(content_type.lower())
+    return filled, _as_bytes(secrets.fill(_as_text(body), values, escape))
+
+
+class Redactor:
+    """Puts {secret.NAME} in place of each value that a site sends back."""
+
+    def __init__(self, values: Mapping[str, str], derived: Mapping[str, str]) -> None:
+        """`derived` is text made from secrets, such as a Basic credential, by a secret's name."""
+        self._short = {
+            name: value for name, value in values.items() if len(value) < SHORTEST_SOUGHT
+        }
+        forms = {
+            (name, form)
+            for name, value in (*derived.items(), *values.items())
+            if len(value) >= SHORTEST_SOUGHT
+            for form in (
+                value,
+                html.escape(value),
+                html.escape(value, quote=False),
+                value.replace("/", "\\/"),
+                quote(value),
+            )
+        }
+        self._forms = sorted(forms, key=lambda each: len(each[1]), reverse=True)
+
+    def text(self, text: str, echoed: set[str]) -> str:
+        for name, form in self._forms:
+            cleaned = secrets.redact(text, {name: form})
+            if cleaned != text:
+                echoed.add(name)
+                text = cleaned
+        return text
+
+    def reply(self, reply: Reply) -> None:
+        if self._forms:
+            reply.body = _as_bytes(self.text(_as_text(reply.body), reply.echoed))
+        lines = _as_text(b"\n".join(b"%s: %s" % line[:2] for line in reply.lines))
+        cleaned = self.text(lines, reply.echoed)
+        for name, value in self._short.items() if reply.redirects else ():
+            as_parameter = rf"(?m)(^location: .*=){re.escape(_in_url(value))}(?=[&#]|$)"
+            cleaned, count = re.subn(as_parameter, rf"\1{{secret.{name}}}", cleaned)
+            if count:
+                reply.echoed.add(name)
+        if cleaned != lines:
+            reply.set_head(reply.status, _as_bytes(cleaned).split(b"\n"))
+
+
+def restorable(url: str, echoed: set[str]) -> bool:
+    """Whether a URL from a reply names secrets, and only ones that the site itself put there.
+
+    Those may be filled in again. Any other name is text that someone typed into the page.
+    """
+    return bool(echoed) and set() < secrets.names_in(url) <= echoed
+
+
+def restore_links(extraction: v1.Extraction, carried: bytes, echoed: set[str]) -> None:
+    """Mark the links that held a secret, so that they work when they are followed."""
+    plain = []
+    for url in filter(None, extraction.urls.split("\n")):
+        if restorable(url, echoed):
+            extraction.links.add(request=v1.Request(url=url), visits=[v1.Visit(carried=carried)])
+        else:
+            plain.append(url)
+    extraction.urls = "\n".join(plain)
+    holes = (hole for record in (*extraction.records, extraction.value) for hole in record.holes)
+    for link in (*extraction.links, *(hole.link for hole in holes)):
+        in_body = secrets.names_in(_as_text(link.request.body))
+        if restorable(link.request.url, echoed) and in_body <= echoed:
+            link.request.has_secrets = True

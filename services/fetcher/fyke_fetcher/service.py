@@ -1,0 +1,91 @@
+"""The fetcher service: HTTP from one egress IP."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import aclosing, contextmanager
+from typing import Any
+
+from fyke import v1
+from fyke.errors import BadInputError, UnavailableError
+from fyke.jar.cache import JarCache
+from fyke.runtime import metrics
+from fyke.runtime.services import Service
+from fyke_fetcher.client import Client
+from fyke_fetcher.crawl import Crawl
+from fyke_fetcher.exchange import Exchange
+from fyke_fetcher.problems import FetchError
+from fyke_fetcher.standalone import Fetcher, FetchStream, check
+
+_STREAMS = metrics.Gauge("fetcher_streams", "Open Crawl and FetchStream calls.")
+
+
+class FetcherService(Service):
+    async def start(self) -> None:
+        try:
+            self._client = Client(self.settings)
+        except FetchError as error:
+            raise BadInputError(error.detail) from None
+        self._jars = JarCache(self.peers)
+        self._fetcher = Fetcher(self._client, self._jars, self.settings, self.peers)
+        self._streams: set[Exchange[Any, Any]] = set()
+        self._calls = 0
+        self._draining = False
+
+    async def drain(self) -> None:
+        self._draining = True
+        await asyncio.gather(*(stream.drain() for stream in self._streams))
+        while self._calls:
+            await asyncio.sleep(0.02)
+
+    async def close(self) -> None:
+        for stream in self._streams:
+            stream.fail(UnavailableError("the fetcher has shut down"))
+            stream.stop()
+        await self._client.close()
+
+    def _refuse_if_draining(self) -> None:
+        if self._draining:
+            raise UnavailableError("the fetcher is shutting down")
+
+    @contextmanager
+    def _tracking(self, stream: Exchange[Any, Any]) -> Iterator[None]:
+        self._refuse_if_draining()
+        self._streams.add(stream)
+        _STREAMS.set(len(self._streams))
+        try:
+            yield
+        finally:
+            stream.stop()
+            self._streams.remove(stream)
+            _STREAMS.set(len(self._streams))
+
+    async def fetch(self, request: v1.FetchRequest) -> v1.FetchResponse:
+        self._refuse_if_draining()
+        if not request.request.url:
+            raise BadInputError("request.url is required")
+        check(request)
+        self._calls += 1
+        try:
+            return await self._fetcher.fetch(request)
+        finally:
+            self._calls -= 1
+
+    async def fetch_stream(
+        self, requests: AsyncIterator[v1.FetchStreamRequest]
+    ) -> AsyncGenerator[v1.FetchStreamResponse, None]:
+        stream = FetchStream(self._fetcher)
+        with self._tracking(stream):
+            async with aclosing(stream.run(requests)) as batches:
+                async for responses in batches:
+                    yield v1.FetchStreamResponse(responses=responses)
+
+    async def crawl(
+        self, requests: AsyncIterator[v1.CrawlRequest]
+    ) -> AsyncGenerator[v1.CrawlResponse, None]:
+        stream = Crawl(self._client, self._jars, self.settings, self.peers)
+        with self._tracking(stream):
+            yield v1.CrawlResponse()
+            async with aclosing(stream.run(requests)) as batches:
+                async for results in batches:
+                    outcomes = [each for each in results if each is not None]
+                    yield v1.CrawlResponse(outcomes=outcomes, draining=stream.draining)

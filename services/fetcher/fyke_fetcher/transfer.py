@@ -1,0 +1,278 @@
+"""One libcurl handle, set up for one request after another."""
+
+import functools
+import os
+import socket
+import ssl
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pycurl
+
+from fyke import guard, v1
+from fyke_fetcher.problems import FetchError
+from fyke_fetcher.proxies import Proxy
+from fyke_fetcher.reply import EnoughError, Reply, Wanted
+
+CONNECT_SECONDS = 20.0
+_NO_BODY = (204, 304)
+_E_PROXY, _E_TOO_LARGE = 97, 100
+_REASONS = {
+    pycurl.E_URL_MALFORMAT: v1.REASON_INVALID_REQUEST,
+    pycurl.E_COULDNT_RESOLVE_HOST: v1.REASON_DNS,
+    pycurl.E_OPERATION_TIMEDOUT: v1.REASON_TIMEOUT,
+    pycurl.E_SSL_CONNECT_ERROR: v1.REASON_TLS,
+    pycurl.E_PEER_FAILED_VERIFICATION: v1.REASON_TLS,
+    pycurl.E_SSL_CACERT_BADFILE: v1.REASON_TLS,
+    pycurl.E_UNSUPPORTED_PROTOCOL: v1.REASON_BROKEN_REPLY,
+    pycurl.E_FTP_WEIRD_SERVER_REPLY: v1.REASON_BROKEN_REPLY,
+    pycurl.E_PARTIAL_FILE: v1.REASON_BROKEN_REPLY,
+    pycurl.E_BAD_CONTENT_ENCODING: v1.REASON_BROKEN_REPLY,
+}
+
+
+@dataclass(slots=True)
+class Call:
+    """One request as it goes on the wire, secrets and all."""
+
+    url: str
+    method: str
+    headers: list[bytes]
+    body: bytes
+    timeout: float
+    wanted: Wanted
+    # The URL for results, with any secret still under its name.
+    shown_url: str
+    egress: str
+    # Whether the host that is connected to, the site or its proxy, is exempt from the guard.
+    trusted: bool
+    proxy: Proxy | None = None
+
+
+@functools.cache
+def _roots(*_environment: str | None) -> list[tuple[int, str]]:
+    """libcurl's own default is a path on the machine that built it."""
+    paths = ssl.get_default_verify_paths()
+    options = []
+    if paths.cafile:
+        options += [(pycurl.CAINFO, paths.cafile), (pycurl.PROXY_CAINFO, paths.cafile)]
+    # With a folder as well, libcurl reads the file again for every connection.
+    if paths.capath and (not options or "SSL_CERT_DIR" in os.environ):
+        options += [(pycurl.CAPATH, paths.capath), (pycurl.PROXY_CAPATH, paths.capath)]
+    if not paths.cafile:
+        import certifi
+
+        options += [(pycurl.CAINFO, certifi.where()), (pycurl.PROXY_CAINFO, certifi.where())]
+    return options
+
+
+class Transfer:
+    call: Call
+    reply: Reply
+    done: Callable[[Reply], None]
+    began: float
+
+    def __init__(self, egress: str, allow_net: tuple[str, ...], clock: Callable[[], float]) -> None:
+        self._egress = egress
+        self._allow_net = allow_net
+        self._clock = clock
+        self._lines: list[bytes] = []
+        self._stopped: Exception | None = None
+        self._unopened: FetchError | None = None
+        self._sent_at = 0.0
+        self.dropped = False
+        # What the handle is set to. Most requests change only the URL.
+        self._headers: list[bytes] = []
+        self._proxy: Proxy | None = None
+        self._method = "GET"
+        self._fresh = False
+        self.curl = pycurl.Curl()
+        options: list[tuple[int, Any]] = [
+            (pycurl.NOSIGNAL, 1),
+            (pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS),
+            # Empty, not unset: unset, they are read from the environment.
+            (pycurl.PROXY, ""),
+            (pycurl.NOPROXY, ""),
+            (pycurl.NETRC, pycurl.NETRC_IGNORED),
+            (pycurl.PATH_AS_IS, 1),
+            (pycurl.HTTP_CONTENT_DECODING, 0),
+            (pycurl.BUFFERSIZE, 1 << 16),
+            (pycurl.HEADERFUNCTION, self._lines.append),
+            (pycurl.WRITEFUNCTION, self._write),
+            (pycurl.OPENSOCKETFUNCTION, self._open_socket),
+            (pycurl.PREREQFUNCTION, self._before_sending),
+            *_roots(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
+        ]
+        if egress:
+            family = pycurl.IPRESOLVE_V6 if ":" in egress else pycurl.IPRESOLVE_V4
+            options.append((pycurl.IPRESOLVE, family))
+        for option, value in options:
+            self.curl.setopt(option, value)
+
+    def prepare(self, call: Call, done: Callable[[Reply], None], *, fresh: bool) -> None:
+        self.call, self.done, self.began = call, done, self._clock()
+        self.reply = Reply(call.shown_url, call.wanted)
+        self._stopped = self._unopened = None
+        self.dropped = False
+        self._lines.clear()
+        setopt = self.curl.setopt
+        setopt(pycurl.URL, call.url)
+        if call.headers != self._headers:
+            setopt(pycurl.HTTPHEADER, call.headers)
+            self._headers = call.headers
+        if call.proxy != self._proxy:
+            setopt(pycurl.PROXY, call.proxy.url if call.proxy else "")
+            self._proxy = call.proxy
+        if fresh != self._fresh:
+            setopt(pycurl.FRESH_CONNECT, fresh)
+            self._fresh = fresh
+        if call.body or call.method != "GET" or self._method != "GET":
+            self._set_method(call.method, call.body)
+
+    def _set_method(self, method: str, body: bytes) -> None:
+        curl = self.curl
+        curl.setopt(pycurl.COPYPOSTFIELDS, body)
+        if not body and method not in ("POST", "PUT", "PATCH"):
+            curl.setopt(pycurl.HTTPGET, 1)
+        curl.setopt(pycurl.NOBODY, method == "HEAD")
+        curl.setopt(pycurl.CUSTOMREQUEST, method)
+        self._method = "" if body else method
+
+    def _refusal(self, address: str) -> FetchError | None:
+        refusal = not self.call.trusted and guard.refusal(address, self._allow_net)
+        if not refusal:
+            return None
+        whose = "the proxy at " if self.call.proxy else ""
+        return FetchError(v1.REASON_ADDRESS_REFUSED, whose + refusal)
+
+    def _open_socket(self, _purpose: int, address: Any) -> socket.socket | int:
+        """Called for each of a host's addresses in turn, until one connects."""
+        if refusal := self._refusal(address.addr[0]):
+            self._unopened = self._unopened or refusal
+            return pycurl.SOCKET_BAD
+        try:
+            opened = socket.socket(address.family, address.socktype, address.protocol)
+        except OSError as error:
+            self._unopened = FetchError(v1.REASON_CONNECTION, f"no socket: {error.strerror}")
+            return pycurl.SOCKET_BAD
+        try:
+            if self._egress:
+                opened.bind((self._egress, 0))
+        except OSError as error:
+            opened.close()
+            detail = f"cannot send from {self._egress}: {error.strerror}"
+            self._unopened = FetchError(v1.REASON_EGRESS, detail)
+            return pycurl.SOCKET_BAD
+        return opened
+
+    def _before_sending(self, address: str, *_ends: Any) -> int:
+        """Called with a connection in hand, which may have been opened for another request."""
+        if self.reply.sent:
+            # libcurl would send it again, though the site may have acted on it.
+            self.dropped = True
+            self._stopped = FetchError(v1.REASON_CONNECTION, "the connection closed with no reply")
+        elif not self.call.trusted:
+            self._stopped = self._refusal(address)
+        if self._stopped:
+            return pycurl.PREREQFUNC_ABORT
+        self.reply.sent = True
+        self._sent_at = self._clock()
+        # A proxy's answer to CONNECT.
+        self._lines.clear()
+        return pycurl.PREREQFUNC_OK
+
+    def _read_head(self) -> bool:
+        """Parse the head if all of it has come. Interim replies, such as 103, are passed over."""
+        lines, start = self._lines, 0
+        while start < len(lines):
+            end = start + 1
+            while end < len(lines) and len(lines[end]) > 2:
+                end += 1
+            if end == len(lines):
+                break
+            status = int(lines[start].split(None, 2)[1][:3])
+            if status >= 200:
+                self.reply.set_head(status, lines[start + 1 : end])
+                self.reply.latency = max(self._clock() - self._sent_at, 0.0)
+                if self.call.method != "HEAD" and status not in _NO_BODY:
+                    self.reply.expect_body()
+                return True
+            start = end + 1
+        return False
+
+    def _write(self, data: bytes) -> int | None:
+        try:
+            if not self.reply.status:
+                self._read_head()
+            self.reply.feed(data)
+        except (FetchError, EnoughError) as stop:
+            self._stopped = stop
+            return 0
+        return None
+
+    def must_stop(self, now: float) -> bool:
+        """Whether time has run out, or a head has come whose body is not worth the wait."""
+        reply, spent = self.reply, now - self.began
+        try:
+            if reply.sent and not reply.status:
+                self._read_head()
+            if reply.redirects and spent > reply.latency + 1:
+                raise EnoughError
+            if not reply.sent and spent > (limit := min(self.call.timeout, CONNECT_SECONDS)):
+                raise self._unreached(v1.REASON_TIMEOUT, f"no connection within {limit:g} s")
+            if spent > self.call.timeout:
+                what = "the body did not end" if reply.status else "no reply"
+                detail = f"{what} within the timeout of {self.call.timeout:.3g} s"
+                raise FetchError(v1.REASON_TIMEOUT, detail)
+        except (FetchError, EnoughError) as stop:
+            self._stopped = stop
+        return self._stopped is not None
+
+    def finish(self, code: int = 0, message: str = "") -> Reply:
+        reply, proxy = self.reply, self.call.proxy
+        if reply.sent and not reply.status and not self._stopped:
+            try:
+                if not self._read_head() and not code:
+                    raise FetchError(v1.REASON_BROKEN_REPLY, "the headers were cut short")
+            except FetchError as error:
+                self._stopped = error
+        if code and not self._stopped:
+            self._stopped = self._explain(code, message)
+        if proxy:
+            reply.proxy = proxy.shown
+            if reply.status == 407:
+                reply.status = 0
+                self._stopped = self._unreached(v1.REASON_PROXY, "it refused the credentials (407)")
+        reply.finish(self._stopped)
+        del self.call, self.reply, self.done
+        self._stopped = None
+        return reply
+
+    def _unreached(self, reason: "v1.Reason.ValueType", detail: str) -> FetchError:
+        if self.call.proxy is None:
+            return FetchError(reason, detail)
+        self.reply.proxy_failed = True
+        return FetchError(v1.REASON_PROXY, f"proxy {self.call.proxy.shown}: {detail}")
+
+    def _explain(self, code: int, message: str) -> FetchError:
+        if self._unopened and not self.reply.sent and not self.curl.getinfo(pycurl.OS_ERRNO):
+            return self._unopened
+        if code == _E_TOO_LARGE or message.startswith(("Too large", "Too many response")):
+            limits = "100 KB for one, 300 KB in all, 5,000 lines"
+            return FetchError(v1.REASON_TOO_LARGE, f"the headers are over their limit: {limits}")
+        reason = _REASONS.get(code, v1.REASON_CONNECTION)
+        if self.reply.status and reason == v1.REASON_CONNECTION:
+            reason = v1.REASON_BROKEN_REPLY
+        if code == pycurl.E_UNSUPPORTED_PROTOCOL:
+            message = "the reply is not HTTP"
+        if self.reply.sent or self.call.proxy is None or reason == v1.REASON_INVALID_REQUEST:
+            return FetchError(reason, message)
+        tunnel = self.curl.getinfo(pycurl.HTTP_CONNECTCODE)
+        if reason == v1.REASON_TLS and (tunnel == 200 or self.call.proxy.url.startswith("socks")):
+            return FetchError(reason, message)
+        problem = self._unreached(reason, message)
+        # A proxy that says it cannot reach the site is itself in good health.
+        if tunnel >= 500 or (code == _E_PROXY and "complete SOCKS5 connection" in message):
+            self.reply.proxy_failed = False
+        return problem

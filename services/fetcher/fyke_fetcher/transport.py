@@ -1,0 +1,196 @@
+"""Runs libcurl's transfers on the event loop."""
+
+import asyncio
+import contextlib
+import functools
+import resource
+import selectors
+import time
+from collections.abc import Callable
+
+import pycurl
+
+from fyke import v1, weburl
+from fyke_fetcher.problems import FetchError
+from fyke_fetcher.reply import Reply, failed
+from fyke_fetcher.transfer import Call, Transfer
+
+TICK_SECONDS = 0.05
+# After a kept connection fails a request, its origin gets new ones for this long.
+DISTRUST_SECONDS = 60
+_IDLE_CONNECTIONS = 2048
+_IDLE_HANDLES = 256
+_IDLE_POOLS = 64
+_DISTRUSTED_ORIGINS = 4096
+_EVENTS = {
+    pycurl.POLL_IN: selectors.EVENT_READ,
+    pycurl.POLL_OUT: selectors.EVENT_WRITE,
+    pycurl.POLL_INOUT: selectors.EVENT_READ | selectors.EVENT_WRITE,
+}
+
+
+def _raise_file_limit() -> int:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    # macOS reports no hard limit, and refuses more than the second figure.
+    for wanted in (65_536, 10_240):
+        limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        with contextlib.suppress(ValueError, OSError):
+            if soft < limit:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
+            return limit
+    return soft
+
+
+class _Pool:
+    """The connections from one source IP. libcurl would lend them to a request that binds none."""
+
+    def __init__(self, idle_connections: int) -> None:
+        self.active: dict[pycurl.Curl, Transfer] = {}
+        self.idle: list[Transfer] = []
+        self._loop = asyncio.get_running_loop()
+        self._woken = False
+        # One descriptor stands for all of libcurl's, so that the loop wakes us once for many.
+        self._selector = selectors.DefaultSelector()
+        self._watched: set[int] = set()
+        self._loop.add_reader(self._selector.fileno(), self._read)
+        self.multi = pycurl.CurlMulti()
+        self.multi.setopt(pycurl.M_MAXCONNECTS, idle_connections)
+        self.multi.setopt(pycurl.M_SOCKETFUNCTION, self._watch)
+        self.multi.setopt(pycurl.M_TIMERFUNCTION, self._set_timer)
+        self.on_end: Callable[[pycurl.Curl, int, str], None]
+
+    def _watch(self, what: int, descriptor: int, *_: object) -> None:
+        if descriptor in self._watched:
+            self._watched.remove(descriptor)
+            self._selector.unregister(descriptor)
+        if what in _EVENTS:
+            self._watched.add(descriptor)
+            self._selector.register(descriptor, _EVENTS[what])
+
+    def _set_timer(self, milliseconds: int) -> None:
+        # Later times are left to the transport's tick.
+        if milliseconds == 0 and not self._woken:
+            self._woken = True
+            self._loop.call_soon(self.wake)
+
+    def wake(self) -> None:
+        self._woken = False
+        if not self.multi.closed:
+            self.multi.socket_action(pycurl.SOCKET_TIMEOUT, 0)
+            self._read()
+
+    def _read(self) -> None:
+        for key, _ in self._selector.select(0):
+            self.multi.socket_action(key.fd, 0)
+        _, succeeded, failures = self.multi.info_read()
+        for curl in succeeded:
+            self.on_end(curl, 0, "")
+        for curl, code, message in failures:
+            self.on_end(curl, code, message)
+
+    def close(self) -> None:
+        self._loop.remove_reader(self._selector.fileno())
+        for curl in self.active:
+            self.multi.remove_handle(curl)
+        self.multi.close()
+        for transfer in (*self.active.values(), *self.idle):
+            transfer.curl.close()
+        self.active.clear()
+        self._selector.close()
+
+
+class Transport:
+    def __init__(self, allow_net: tuple[str, ...]) -> None:
+        self._allow_net = allow_net
+        self._idle_connections = min(_IDLE_CONNECTIONS, _raise_file_limit() // 4)
+        self._loop = asyncio.get_running_loop()
+        self._pools: dict[str, _Pool] = {}
+        self._distrusted: dict[str, float] = {}
+        self._ticker: asyncio.TimerHandle | None = None
+        self._tick_due = 0.0
+        self._stalled = 0.0
+
+    def clock(self) -> float:
+        """Seconds, less those in which the loop was busy: a slow rule is not the site's fault."""
+        return min(time.monotonic(), self._tick_due) - self._stalled
+
+    def start(self, call: Call, done: Callable[[Reply], None]) -> Callable[[], None] | None:
+        """Send a request, at most once. Gives a function that abandons it."""
+        pool = self._pools.get(call.egress) or self._open_pool(call.egress)
+        if self._ticker is None:
+            self._wind()
+        transfer = (
+            pool.idle.pop() if pool.idle else Transfer(call.egress, self._allow_net, self.clock)
+        )
+        # A kept connection may be closing. Then the request is lost, which only a GET can afford.
+        fresh = call.method not in ("GET", "HEAD") or (
+            bool(self._distrusted)
+            and self._distrusted.get(weburl.origin_of(call.url), 0) > time.monotonic()
+        )
+        try:
+            transfer.prepare(call, done, fresh=fresh)
+        except (pycurl.error, ValueError):
+            transfer.curl.close()
+            problem = FetchError(v1.REASON_INVALID_REQUEST, "HTTP cannot carry this request")
+            done(failed(call.shown_url, problem))
+            return None
+        pool.active[transfer.curl] = transfer
+        pool.multi.add_handle(transfer.curl)
+        return functools.partial(self._abandon, pool, transfer.curl, call)
+
+    def _abandon(self, pool: _Pool, curl: pycurl.Curl, call: Call) -> None:
+        if curl in pool.active and pool.active[curl].call is call:
+            del pool.active[curl]
+            pool.multi.remove_handle(curl)
+            curl.close()
+
+    def _open_pool(self, egress: str) -> _Pool:
+        unused = [name for name, pool in self._pools.items() if not pool.active]
+        if len(unused) > _IDLE_POOLS:
+            self._pools.pop(unused[0]).close()
+        pool = self._pools[egress] = _Pool(self._idle_connections)
+        pool.on_end = functools.partial(self._end, pool)
+        return pool
+
+    def _end(self, pool: _Pool, curl: pycurl.Curl, code: int, message: str) -> None:
+        transfer = pool.active.pop(curl, None)
+        if transfer is None:
+            return
+        pool.multi.remove_handle(curl)
+        if transfer.dropped:
+            if len(self._distrusted) >= _DISTRUSTED_ORIGINS:
+                self._distrusted.clear()
+            origin = weburl.origin_of(transfer.call.url)
+            self._distrusted[origin] = time.monotonic() + DISTRUST_SECONDS
+        done = transfer.done
+        reply = transfer.finish(code, message)
+        if len(pool.idle) < _IDLE_HANDLES:
+            pool.idle.append(transfer)
+        else:
+            curl.close()
+        done(reply)
+
+    def _wind(self) -> None:
+        self._tick_due = time.monotonic() + TICK_SECONDS
+        self._ticker = self._loop.call_later(TICK_SECONDS, self._tick)
+
+    def _tick(self) -> None:
+        self._stalled += max(time.monotonic() - self._tick_due, 0)
+        self._wind()
+        for pool in list(self._pools.values()):
+            pool.wake()
+            now = self.clock()
+            for curl in [curl for curl, each in pool.active.items() if each.must_stop(now)]:
+                self._end(pool, curl, 0, "")
+        if not any(pool.active for pool in self._pools.values()):
+            self._stop_ticking()
+
+    def _stop_ticking(self) -> None:
+        if self._ticker is not None:
+            self._ticker.cancel()
+            self._ticker = None
+
+    def close(self) -> None:
+        self._stop_ticking()
+        while self._pools:
+            self._pools.popitem()[1].close()

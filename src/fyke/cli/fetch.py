@@ -1,0 +1,263 @@
+"""fyke fetch: one request, with options named as curl names them."""
+
+import argparse
+import math
+import sys
+from pathlib import Path
+from urllib.parse import urlencode
+
+import orjson
+
+from fyke import secrets, v1, weburl
+from fyke.cli import options
+from fyke.errors import BadInputError, FykeError
+from fyke.runtime.services import host
+from fyke.runtime.settings import Settings
+
+_FORM = "application/x-www-form-urlencoded"
+
+
+def _header(text: str) -> tuple[str, str]:
+    name, colon, value = text.partition(":")
+    if not name.strip() or not colon:
+        raise argparse.ArgumentTypeError("expected 'Name: value'")
+    return name.strip(), value.strip()
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0.001 <= seconds <= 86_400:
+        raise argparse.ArgumentTypeError(f"expected seconds, from 0.001 to 86400, not {text!r}")
+    return seconds
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 1 << 31:
+        raise argparse.ArgumentTypeError(f"expected a whole number below 2^31, not {text!r}")
+    return int(text)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("url", metavar="URL", help="a bare domain gets https://")
+    _configure_request(parser)
+    route = parser.add_argument_group("the way there").add_argument
+    route(
+        "-x",
+        "--proxy",
+        action="append",
+        default=[],
+        metavar="URL",
+        help="an http, https or socks5 proxy; several make a pool",
+    )
+    route("--egress", "--interface", default="", metavar="IP", help="the source IP")
+    route("-m", "--timeout", "--max-time", type=_seconds, metavar="SECONDS", help="default: 60")
+    route(
+        "--max-redirects",
+        "--max-redirs",
+        type=_count,
+        metavar="N",
+        help="0 gives the redirect itself (default: 20)",
+    )
+    route("-L", "--location", action="store_true", help=argparse.SUPPRESS)
+    route("--render", action="store_true", help="run the page's scripts in headless Chromium")
+    route("--wait-for", default="", metavar="CSS", help="render, and wait for this selector")
+    result = parser.add_argument_group("the result").add_argument
+    result("-o", "--output", metavar="FILE", help="write to a file (default: standard output)")
+    result("-i", "--include", action="store_true", help="put the redirects and headers first")
+    result("--text", action="store_true", help="decode the body, and write it as UTF-8")
+    result("--charset", default="", help="decode with this charset; implies --text")
+    result("--info", action="store_true", help="write a JSON description in place of the body")
+    result("--max-body-bytes", type=_count, default=0, metavar="N", help="default: 64 MiB")
+    options.add_allow_net(parser)
+    options.add_state(parser)
+    options.add_server(parser)
+
+
+def _configure_request(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the request")
+    add = group.add_argument
+    add("-X", "--method", "--request", default="", help="default: GET, or POST with a body")
+    add("-I", "--head", action="store_true", help="send HEAD, and show the headers")
+    add("-H", "--header", action="append", default=[], type=_header, metavar="'NAME: VALUE'")
+    add("-A", "--user-agent", metavar="TEXT")
+    add("-u", "--user", default="", metavar="USER:PASSWORD", help="basic authentication")
+    add("--etag", default="", help="send as If-None-Match")
+    add("--last-modified", default="", metavar="DATE", help="send as If-Modified-Since")
+    body = group.add_mutually_exclusive_group().add_argument
+    body("-d", "--data", metavar="TEXT", help="the body as it is; @FILE or @- reads it")
+    body("--json", metavar="TEXT", help="a JSON body; @FILE or @- reads it")
+    body(
+        "--form",
+        action="append",
+        type=options.name_and_value,
+        metavar="NAME=VALUE",
+        help="a field of a URL-encoded form",
+    )
+    cookies = group.add_mutually_exclusive_group().add_argument
+    cookies("--session", default="", metavar="NAME", help="keep cookies in this named jar")
+    cookies("-b", "--cookie", default="", metavar="'A=1; B=2'", help="send only these cookies")
+    cookies("--no-cookies", action="store_true", help="send none, even across redirects")
+
+
+def _read_body(text: str) -> bytes:
+    if not text.startswith("@"):
+        return text.encode(errors="surrogateescape")
+    try:
+        return sys.stdin.buffer.read() if text == "@-" else Path(text[1:]).read_bytes()
+    except OSError as error:
+        raise BadInputError(f"cannot read {text[1:]}: {error.strerror}") from None
+
+
+def _body(arguments: argparse.Namespace) -> tuple[bytes, str]:
+    """The body, and its type if no header gives one."""
+    if arguments.form:
+        return urlencode(arguments.form, safe="{}").encode(), _FORM
+    if arguments.data is not None:
+        return _read_body(arguments.data), _FORM
+    if arguments.json is None:
+        return b"", ""
+    body = _read_body(arguments.json).removeprefix(b"\xef\xbb\xbf")
+    try:
+        orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise BadInputError(f"--json is not JSON: {error}") from None
+    return body, "application/json"
+
+
+def _options(arguments: argparse.Namespace) -> v1.RequestOptions:
+    username, _, password = arguments.user.partition(":")
+    chosen = v1.RequestOptions(
+        user_agents=[arguments.user_agent] if arguments.user_agent else [],
+        proxies=arguments.proxy,
+        egress=[arguments.egress] if arguments.egress else [],
+        session=arguments.session,
+        custom_cookies=arguments.cookie,
+        charset=arguments.charset,
+        render=arguments.render or bool(arguments.wait_for),
+        wait_for=arguments.wait_for,
+        username=username,
+        password=password,
+        max_body_bytes=arguments.max_body_bytes,
+    )
+    for name, value in arguments.header:
+        name = next((each for each in chosen.headers if each.lower() == name.lower()), name)
+        earlier = [chosen.headers[name]] if name in chosen.headers else []
+        chosen.headers[name] = ("; " if name.lower() == "cookie" else ", ").join([*earlier, value])
+    if arguments.cookie and "=" not in arguments.cookie:
+        raise BadInputError("--cookie takes NAME=VALUE; `fyke cookies import` reads a cookie file")
+    if arguments.cookie or arguments.no_cookies:
+        chosen.cookie_mode = v1.COOKIE_MODE_CUSTOM if arguments.cookie else v1.COOKIE_MODE_NONE
+    if arguments.timeout:
+        chosen.timeout.FromNanoseconds(int(arguments.timeout * 1e9))
+    return chosen
+
+
+def _request(arguments: argparse.Namespace) -> v1.FetchRequest:
+    written = arguments.url
+    url = weburl.normalize(written if "://" in written else f"https://{written}")
+    if url is None:
+        raise BadInputError(f"{written[:200]!r} is not an http or https URL")
+    body, content_type = _body(arguments)
+    typed = any(name.lower() == "content-type" for name, _ in arguments.header)
+    request = v1.Request(
+        url=url,
+        method="HEAD" if arguments.head else arguments.method or ("POST" if content_type else ""),
+        body=body,
+        content_type="" if typed else content_type,
+        options=_options(arguments),
+    )
+    # A file's content is data: only what was typed can name a secret.
+    from_file = (arguments.data or arguments.json or "").startswith("@")
+    in_request = secrets.names_in(url + ("" if from_file else body.decode("latin-1")))
+    request.has_secrets = bool(in_request)
+    values = secrets.from_environment(in_request | secrets.names_in(str(request.options)))
+    return v1.FetchRequest(
+        request=request,
+        max_redirects=arguments.max_redirects,
+        as_text=arguments.text or bool(arguments.charset),
+        etag=arguments.etag,
+        last_modified=arguments.last_modified,
+        access=v1.Access(secrets=values, written_hosts=[weburl.host_of(url)]),
+    )
+
+
+async def _fetch(arguments: argparse.Namespace, request: v1.FetchRequest) -> v1.FetchResponse:
+    settings = Settings(
+        state=Path(arguments.state or Settings.state),
+        embedded=True,
+        allow_net=tuple(arguments.allow_net),
+    )
+    if arguments.server and arguments.allow_net:
+        raise BadInputError("with --server, the server's own --allow-net decides")
+    services = ["fetcher", "cookies"] if arguments.session else ["fetcher"]
+    async with (
+        options.connect(arguments) if arguments.server else host(services, settings) as peers
+    ):
+        return await peers.fetcher.fetch(request)
+
+
+def _head(response: v1.FetchResponse) -> bytes:
+    page = response.page
+    lines = [f"{each.status} {each.url}".encode() for each in (*response.redirects, page)]
+    lines += [b"%s: %s" % (each.name.encode(), each.value) for each in page.headers]
+    return b"\n".join(lines) + b"\n\n"
+
+
+def _info(response: v1.FetchResponse, size: int) -> bytes:
+    page = response.page
+    info = {
+        "url": page.url,
+        "status": page.status,
+        "redirects": [{"url": hop.url, "status": hop.status} for hop in response.redirects],
+        "headers": [[each.name, each.value.decode("latin-1")] for each in page.headers],
+        "media_type": page.media_type or None,
+        "charset": page.charset or None,
+        "extension": response.extension or None,
+        "bytes": size,
+        "egress": response.egress or None,
+        "proxy": response.proxy or None,
+        "seconds": round(response.elapsed.ToNanoseconds() / 1e9, 3),
+    }
+    return orjson.dumps(info, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def _write(arguments: argparse.Namespace, response: v1.FetchResponse) -> None:
+    content = response.text.encode() or response.page.body
+    if arguments.info:
+        content = _info(response, len(content))
+    elif arguments.include or arguments.head:
+        content = _head(response) + content
+    if arguments.output in (None, "-"):
+        if sys.stdout.isatty() and b"\0" in content[:4096]:
+            raise FykeError(f"the body is {response.page.media_type}; save it with -o FILE")
+        sys.stdout.buffer.write(content)
+        return
+    try:
+        Path(arguments.output).write_bytes(content)
+    except OSError as error:
+        raise FykeError(f"cannot write {arguments.output}: {error.strerror}") from None
+
+
+async def run(arguments: argparse.Namespace) -> int:
+    try:
+        request = _request(arguments)
+    except UnicodeEncodeError:
+        raise BadInputError("an argument is not valid UTF-8") from None
+    response = await _fetch(arguments, request)
+    page, problem = response.page, response.problem
+    if problem.reason:
+        reason = v1.Reason.Name(problem.reason).removeprefix("REASON_").lower()
+        ours = problem.reason == v1.REASON_INVALID_REQUEST and not page.status
+        error = BadInputError if ours else FykeError
+        raise error(f"{page.url or request.request.url}: {reason}: {problem.detail}")
+    # Neither an error page nor the empty body of a 304 may replace a file that was good.
+    if not arguments.output or page.status < 300 or arguments.info or arguments.include:
+        _write(arguments, response)
+    if page.status >= 400:
+        raise FykeError(f"{page.url} answered with status {page.status}")
+    if page.status >= 300:
+        print(f"fyke: {page.url} answered with status {page.status}", file=sys.stderr)
+    return 0
