@@ -62,6 +62,10 @@ def compile_patterns(patterns: Iterable[str]) -> Callable[[str], bool]:
 def _compile_pattern(pattern: str) -> Callable[[str], bool]:
     if len(pattern) > 2 and pattern[0] == pattern[-1] == "/":
         return _compile_regex(pattern)
+    return compile_wildcard(pattern)
+
+
+def compile_wildcard(pattern: str) -> Callable[[str], bool]:
     first, *rest = pattern.split("*")
     if not rest:
         return lambda text: text == pattern

@@ -10,4 +10,5 @@ from fyke.v1.job_pb2 import *
 from fyke.v1.learning_pb2 import *
 from fyke.v1.registry_pb2 import *
 from fyke.v1.run_pb2 import *
+from fyke.v1.store_pb2 import *
 from fyke.v1.urlgen_pb2 import *
