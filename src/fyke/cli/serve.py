@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 from fyke.cli.options import DEFAULT_SERVER, network
 from fyke.errors import BadInputError
-from fyke.runtime import logs
 from fyke.runtime.addresses import Address
 from fyke.runtime.credentials import Credentials
 from fyke.runtime.process import DISCOVERED, Process, ServeOptions
@@ -146,7 +145,6 @@ async def run(arguments: argparse.Namespace) -> int:
     )
     options = _resolve(arguments.services, given)
     _check_exposure(options)
-    logs.configure(given.log_format or ("text" if sys.stderr.isatty() else "json"), given.log_level)
     await Process(options).run()
     return 0
 
@@ -193,11 +191,13 @@ def _resolve(named: list[str], given: argparse.Namespace) -> ServeOptions:
         health=given.health or (Address(main.host, 0) if given.consul else None),
         metrics=given.metrics,
         metrics_token=given.metrics_token or given.token,
-        advertise=given.advertise or (_own_ip() if given.consul and main.is_wildcard else main.host),
+        advertise=given.advertise
+        or (_own_ip() if given.consul and main.is_wildcard else main.host),
         consul=given.consul,
         consul_token=given.consul_token,
         fixed_peers=fixed_peers,
         workers=not named and not finds_peers,
+        log=(given.log_format or ("text" if sys.stderr.isatty() else "json"), given.log_level),
         max_calls=given.max_calls,
         drain_seconds=given.drain_seconds,
     )

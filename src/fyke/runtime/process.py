@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import signal
-import tempfile
 from collections.abc import Coroutine, Mapping
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
@@ -14,13 +13,15 @@ import grpc
 from grpc_reflection.v1alpha import reflection
 
 from fyke import __version__
+from fyke.embedded.workers import socket_folder, worker_pool
 from fyke.errors import FykeError
-from fyke.runtime import metrics
+from fyke.runtime import logs, metrics
 from fyke.runtime.addresses import Address
 from fyke.runtime.credentials import Credentials
 from fyke.runtime.fixed_peers import FixedPeers
 from fyke.runtime.gate import Gate
 from fyke.runtime.health import Health
+from fyke.runtime.lock import hold
 from fyke.runtime.peers import Peers
 from fyke.runtime.protocol import GRPC_SERVICES, full_name
 from fyke.runtime.server import make_server
@@ -55,6 +56,8 @@ class ServeOptions:
     fixed_peers: Mapping[str, list[str]]
     # Fetch and extract in a pool of processes, to use every core.
     workers: bool
+    # The format and the level.
+    log: tuple[str, str]
     max_calls: int
     drain_seconds: float
 
@@ -73,6 +76,7 @@ class Process:
         self._tasks: list[asyncio.Task[Any]] = []
 
     async def run(self) -> None:
+        logs.configure(*self._options.log)
         loop = asyncio.get_running_loop()
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, self._signalled.set)
@@ -96,10 +100,9 @@ class Process:
 
     async def _start(self) -> "Membership | None":
         options, settings = self._options, self._options.settings
-        scraped = self._export_metrics(options.metrics) if options.metrics else None
+        folder = self._stack.enter_context(socket_folder()) if options.workers else None
+        scraped = self._export_metrics(options.metrics, folder) if options.metrics else None
         if self._services & {"coordinator", "cookies"} and not settings.database_url:
-            from fyke.runtime.lock import hold
-
             self._stack.enter_context(hold(settings.state))
         fixed = [FixedPeers(self._peers, *entry) for entry in options.fixed_peers.items()]
         await self._stack.enter_async_context(host(self._services, settings, self._peers))
@@ -107,8 +110,8 @@ class Process:
             self._in_background(service.follow())
         self._in_background(self._health.beat())
         self._in_background(self._count_peers())
-        if options.workers:
-            await self._start_workers()
+        if folder:
+            await self._start_workers(folder)
         addresses = {}
         if options.listen:
             listening = await self._listen(options.listen)
@@ -121,12 +124,11 @@ class Process:
             log.info("%s is on %s%s", name, "http://" * (name == "console"), address)
         return self._join_consul(addresses, probed, scraped) if options.consul and probed else None
 
-    def _export_metrics(self, address: Address) -> Address:
+    def _export_metrics(self, address: Address, folder: Path | None) -> Address:
         from fyke.runtime.exporter import export_metrics
 
-        metrics.enable()
         credentials = replace(self._options.credentials, token=self._options.metrics_token)
-        bound = self._stack.enter_context(export_metrics(address, credentials))
+        bound = self._stack.enter_context(export_metrics(address, credentials, folder))
         log.info("metrics are on %s", bound)
         return bound
 
@@ -138,18 +140,19 @@ class Process:
                 _PEERS.set(healthy.count(False), name, "unhealthy")
             await self._peers.changed()
 
-    async def _start_workers(self) -> None:
-        from fyke.embedded.workers import worker_pool
-
-        folder = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="fyke-"))
+    async def _start_workers(self, folder: Path) -> None:
         address = f"unix:{folder}/services"
         server = make_server(self._peers.local)
         server.add_insecure_port(address)
         await server.start()
         self._stack.push_async_callback(server.stop, None)
-        await self._stack.enter_async_context(
-            worker_pool(self._options.settings, self._peers, address)
+        settings = replace(
+            self._options.settings,
+            worker_log=self._options.log,
+            worker_metrics=str(folder) if self._options.metrics else "",
         )
+        pool = await self._stack.enter_async_context(worker_pool(settings, self._peers, address))
+        self._in_background(pool.failure())
 
     async def _listen(self, address: Address) -> Address:
         server = make_server(self._peers.local, self._gate)

@@ -27,6 +27,9 @@ class Settings:
     console_hosts: tuple[str, ...] = ()
     # What callers must present. Empty: nothing.
     token: str = field(default="", repr=False)
+    # For the workers of `fyke serve`: how to log, and the folder to leave their metrics in.
+    worker_log: tuple[str, str] | None = None
+    worker_metrics: str = ""
 
     def database_for(self, service: str) -> str | Path:
         return self.database_url or self.state / f"{service}.db"
