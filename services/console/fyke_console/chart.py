@@ -1,0 +1,62 @@
+"""The throughput chart: running totals turned into lines."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fyke import v1
+from fyke_console.formats import seconds_of
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`lines` are SVG points in a box of 100 by 100, whose top is `ceiling` a second."""
+
+    lines: dict[str, str]
+    ceiling: float
+    seconds: float
+    peak: float
+    latest: float
+
+
+def _round_up(number: float) -> float:
+    """The next round number whose half is round too."""
+    power = 10.0 ** math.floor(math.log10(number))
+    return next(step * power for step in (1, 2, 3, 4, 6, 8, 10) if step * power >= number)
+
+
+def throughput(run: v1.Run, samples: Sequence[v1.ProgressSample]) -> Chart | None:
+    """Pages done and failed in each second, or None before the first of them."""
+    end = run.ended if run.HasField("ended") else run.updated
+    now = v1.ProgressSample(at=end, done=run.counts.done, failed=run.counts.failed)
+    began = seconds_of(run.started)
+    points = [(0.0, 0, 0)]
+    for sample in (*samples, now):
+        if (at := seconds_of(sample.at) - began) > points[-1][0]:
+            points.append((at, sample.done, sample.failed))
+    # A last sliver of time would show as a spike, so it joins the interval before it.
+    if len(points) > 2 and points[-1][0] - points[-2][0] < (points[-2][0] - points[-3][0]) / 2:
+        del points[-2]
+    steps = [
+        (start, stop, max(done - was_done, 0), max(failed - had_failed, 0))
+        for (start, was_done, had_failed), (stop, done, failed) in itertools.pairwise(points)
+    ]
+    rates = {
+        "done": [done / (stop - start) for start, stop, done, _ in steps],
+        "failed": [failed / (stop - start) for start, stop, _, failed in steps],
+    }
+    highest = max(itertools.chain(*rates.values()), default=0)
+    if not highest:
+        return None
+    ceiling, seconds = _round_up(highest), points[-1][0]
+    middles = [0, *((start + stop) / 2 for start, stop, _, _ in steps), seconds]
+    lines = {
+        name: " ".join(
+            f"{100 * at / seconds:.2f},{100 - 100 * value / ceiling:.2f}"
+            for at, value in zip(middles, [values[0], *values, values[-1]], strict=True)
+        )
+        for name, values in rates.items()
+        if any(values)
+    }
+    return Chart(lines, ceiling, seconds, max(rates["done"]), rates["done"][-1])

@@ -1,0 +1,74 @@
+"""Adding a field to rules as a person wrote them, in any of the four languages.
+
+Each language offers texts that might do it. The first that compiles to the wanted job is taken.
+"""
+
+import contextlib
+import dataclasses
+from pathlib import PurePath
+
+from fyke import v1, weburl
+from fyke.errors import BadInputError
+from fyke.records import gives_records
+from fyke_console.drafts import Draft
+from fyke_console.editing import creeper, htmlextractor, job_yaml, ruiji
+from fyke_console.editing.addition import Addition
+
+LANGUAGES = {
+    **dict.fromkeys((".yaml", ".yml"), job_yaml.texts_with),
+    **dict.fromkeys((".ruiji", ".feed", ".rule"), ruiji.texts_with),
+    ".json": htmlextractor.texts_with,
+    ".crs": creeper.texts_with,
+}
+
+
+def _ending(source: v1.Source) -> str:
+    return PurePath(source.name).suffix.lower()
+
+
+def is_job_yaml(source: v1.Source) -> bool:
+    return _ending(source) in (".yaml", ".yml")
+
+
+def has_records_per_item(source: v1.Source) -> bool:
+    """HtmlExtractor gives one record for a page, whatever the page holds."""
+    return _ending(source) != ".json"
+
+
+def applies_to(rule: v1.Rule, url: str) -> bool:
+    return not rule.match or weburl.compile_patterns(rule.match)(url)
+
+
+def rule_for(job: v1.Job, url: str) -> int | None:
+    """The position of the rule that a new field belongs in, if there is one."""
+    fitting = [
+        (bool(rule.name and not rule.match), position)
+        for position, rule in enumerate(job.rules)
+        if applies_to(rule, url) and (gives_records(rule) or rule.each.steps)
+    ]
+    # A rule that runs only where it is asked for comes last.
+    return min(fitting)[1] if fitting else None
+
+
+def add_field(draft: Draft, source: v1.Source, addition: Addition) -> str:
+    """The text of one of the draft's sources, with the field added."""
+    texts_with = LANGUAGES.get(_ending(source))
+    if not texts_with:
+        raise BadInputError(f"the file's name must end in one of {' '.join(LANGUAGES)}")
+    for text in texts_with(source.text, addition):
+        edited = v1.Source(name=source.name, text=text)
+        sources = [edited if each is source else each for each in draft.sources]
+        with contextlib.suppress(BadInputError):
+            if _has_field(dataclasses.replace(draft, sources=sources).compile(), addition):
+                return text
+    raise BadInputError(
+        f"this field cannot be added to {source.name} by a click; write it in yourself, or switch "
+        f"the language to Fyke YAML. Its steps: {' → '.join(addition.steps)}"
+    )
+
+
+def _has_field(job: v1.Job, addition: Addition) -> bool:
+    position = rule_for(job, addition.url)
+    if position is None:
+        return False
+    return addition.field.name in (field.name for field in job.rules[position].fields)

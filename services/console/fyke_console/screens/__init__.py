@@ -1,0 +1,24 @@
+"""The screens, one module for each part of the console."""
+
+from fyke_console.screens import (
+    cluster,
+    definition,
+    picking,
+    records,
+    registry,
+    repair,
+    runs,
+    sign_in,
+    urls,
+    workbench,
+)
+
+ROUTES = [
+    module.routes
+    for part in (
+        (sign_in, cluster),
+        (runs, records, urls, definition, repair),
+        (workbench, picking, registry),
+    )
+    for module in part
+]

@@ -1,0 +1,61 @@
+"""The services, the ways out, and the cookie sessions."""
+
+import asyncio
+
+from aiohttp import web
+
+from fyke import v1
+from fyke.errors import FykeError
+from fyke.runtime.protocol import GRPC_SERVICES
+from fyke_console.pages import PEERS, form_of, link, redirect, render, text_in
+
+routes = web.RouteTableDef()
+
+COORDINATOR_SECONDS = 3
+COOKIES_SHOWN = 1000
+
+
+@routes.get("/cluster")
+async def cluster(request: web.Request) -> web.Response:
+    peers, problem = request.app[PEERS], ""
+    try:
+        async with asyncio.timeout(COORDINATOR_SECONDS):
+            seen = await peers.coordinator.get_cluster(v1.GetClusterRequest())
+    except (FykeError, TimeoutError) as error:
+        # This screen matters most when something is down, so fall back on our own view.
+        problem = str(error) or f"no answer within {COORDINATOR_SECONDS} seconds"
+        seen = v1.GetClusterResponse(
+            instances=[
+                v1.Instance(service=name, address=at.address, egress=at.egress, healthy=at.healthy)
+                for name in sorted(set(GRPC_SERVICES) - {"registry"})
+                for at in peers.instances(name)
+            ]
+        )
+    return render(request, "cluster.html", seen=seen, problem=problem)
+
+
+@routes.get("/sessions")
+async def sessions(request: web.Request) -> web.Response:
+    cookies, name = request.app[PEERS].cookies, text_in(request.query, "name")
+    if name:
+        jar = await cookies.list_cookies(v1.ListCookiesRequest(session=name, hide_values=True))
+        return render(request, "cookies.html", name=name, cookies=jar.cookies, most=COOKIES_SHOWN)
+    listed = await cookies.list_sessions(v1.ListSessionsRequest())
+    return render(request, "sessions.html", sessions=listed.sessions)
+
+
+@routes.post("/sessions/import")
+async def import_cookies(request: web.Request) -> web.Response:
+    form = await form_of(request)
+    name, upload = text_in(form, "name").strip(), form.get("file")
+    content = upload.file.read() if isinstance(upload, web.FileField) else b""
+    asked = v1.ImportCookiesRequest(session=name, content=content)
+    await request.app[PEERS].cookies.import_cookies(asked)
+    return redirect(link("sessions", name=name))
+
+
+@routes.post("/sessions/clear")
+async def clear_cookies(request: web.Request) -> web.Response:
+    name = text_in(request.query, "name")
+    await request.app[PEERS].cookies.clear_cookies(v1.ClearCookiesRequest(session=name))
+    return redirect("/sessions")

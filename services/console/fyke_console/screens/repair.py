@@ -1,0 +1,70 @@
+"""A proposed repair, and accepting it."""
+
+from aiohttp import web
+
+from fyke import v1
+from fyke.errors import ConflictError, NotFoundError
+from fyke.rule_edits import apply_changes
+from fyke.runtime.peers import Peers
+from fyke_console import tables
+from fyke_console.drafts import Draft
+from fyke_console.pages import PEERS, form_of, link, redirect, render, text_in, waits
+from fyke_console.screens.runs import Shown, shown_by
+
+routes = web.RouteTableDef()
+
+
+async def _rules_of(peers: Peers, shown: Shown) -> Draft:
+    followed = shown.stored.job.rules_from
+    return await (Draft.of_rules(peers, followed) if followed else Draft.of_job(peers, shown.name))
+
+
+@routes.get("/jobs/{job}/repair")
+async def offer(request: web.Request) -> web.Response:
+    return render(request, "repair.html", shown=await shown_by(request), repair=None, problem="")
+
+
+@routes.post("/jobs/{job}/repair")
+@waits(300)
+async def propose(request: web.Request) -> web.Response:
+    peers, shown = request.app[PEERS], await shown_by(request)
+    draft = await _rules_of(peers, shown)
+    try:
+        repair = (await peers.coordinator.repair_job(v1.RepairJobRequest(name=shown.name))).repair
+    except (ConflictError, NotFoundError) as error:
+        return render(request, "repair.html", shown=shown, repair=None, problem=str(error))
+    repaired = apply_changes(draft.sources[0], repair, draft.params, draft.files)
+    return render(
+        request,
+        "repair.html",
+        shown=shown,
+        repair=repair,
+        repaired=repaired,
+        rewritten=repaired.name != draft.sources[0].name,
+        fingerprint=draft.fingerprint,
+        differences=tables.differences(draft.sources, [repaired]),
+        before=tables.grids_by_table(tables.parse_records(repair.before)),
+        after=tables.grids_by_table(tables.parse_records(repair.after)),
+    )
+
+
+@routes.post("/jobs/{job}/repair/accept")
+async def accept(request: web.Request) -> web.Response:
+    peers, shown, form = request.app[PEERS], await shown_by(request), await form_of(request)
+    draft = await _rules_of(peers, shown)
+    draft.check_is(text_in(form, "fingerprint"))
+    source = v1.Source(name=text_in(form, "name"), text=text_in(form, "text"))
+    if followed := shown.stored.job.rules_from:
+        comment = f"Repaired for the job {shown.name}"
+        asked = v1.PutRulesRequest(name=followed, sources=[source], comment=comment)
+        await peers.registry.put_rules(asked)
+    else:
+        # A job that was written out anew has its params in its text.
+        params = draft.params if source.name == draft.sources[0].name else {}
+        repaired = Draft([source], params, draft.files)
+        await repaired.submit(peers, v1.SUBMIT_MODE_STORE, may_replace=shown.name)
+    if "run" not in form:
+        return redirect(link("registry", followed) if followed else shown.link("definition"))
+    mode = v1.SUBMIT_MODE_FRESH
+    await peers.coordinator.submit_job(v1.SubmitJobRequest(name=shown.name, mode=mode))
+    return redirect(link("jobs", shown.name))

@@ -1,0 +1,102 @@
+"""The lists of jobs and schedules, a run's progress, and the buttons that steer it."""
+
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from fyke import v1
+from fyke.errors import NotFoundError
+from fyke_console import chart
+from fyke_console.pages import PEERS, link, number_in, redirect, render
+
+routes = web.RouteTableDef()
+
+HOSTS_SHOWN = 15
+
+
+@dataclass(frozen=True)
+class Shown:
+    """The job that a screen is about, and the run: `?run=N`, else the latest, if there is one."""
+
+    name: str
+    stored: v1.GetJobResponse
+    run: v1.Run | None
+
+    def link(self, *segments: str, **query: object) -> str:
+        """Another screen of the same run."""
+        earlier = self.run and self.run.ref.number != self.stored.runs[0].ref.number
+        number = self.run.ref.number if self.run and earlier else None
+        return link("jobs", self.name, *segments, **{"run": number, **query})
+
+
+async def shown_by(request: web.Request) -> Shown:
+    name, number = request.match_info["job"], number_in(request.query, "run")
+    stored = await request.app[PEERS].coordinator.get_job(v1.GetJobRequest(name=name))
+    run = next((run for run in stored.runs if number in (0, run.ref.number)), None)
+    if number and not run:
+        raise NotFoundError(f"the job {name} has no run {number}")
+    return Shown(name, stored, run)
+
+
+@routes.get("/")
+async def jobs(request: web.Request) -> web.Response:
+    listed = await request.app[PEERS].coordinator.list_jobs(v1.ListJobsRequest())
+    return render(request, "jobs.html", jobs=listed.jobs)
+
+
+@routes.get("/schedules")
+async def schedules(request: web.Request) -> web.Response:
+    listed = await request.app[PEERS].coordinator.list_jobs(v1.ListJobsRequest())
+    scheduled = [job for job in listed.jobs if job.schedule.cron]
+    scheduled.sort(key=lambda job: job.next_run.seconds)
+    others = [job for job in listed.jobs if not job.schedule.cron]
+    return render(request, "schedules.html", jobs=scheduled, others=others)
+
+
+@routes.get("/jobs/{job}")
+async def overview(request: web.Request) -> web.Response:
+    shown = await shown_by(request)
+    if not shown.run:
+        return render(request, "job.html", shown=shown)
+    coordinator, ref = request.app[PEERS].coordinator, shown.run.ref
+    detail = await coordinator.get_run(v1.GetRunRequest(run=ref))
+    listed = await coordinator.list_hosts(v1.ListHostsRequest(run=ref, limit=HOSTS_SHOWN))
+    return render(
+        request,
+        "overview.html",
+        shown=shown,
+        chart=chart.throughput(detail.run, detail.progress),
+        hosts=listed.hosts,
+        more_hosts=len(listed.hosts) == HOSTS_SHOWN,
+    )
+
+
+@routes.get("/jobs/{job}/runs")
+async def history(request: web.Request) -> web.Response:
+    return render(request, "history.html", shown=await shown_by(request))
+
+
+@routes.post("/jobs/{job}/{action:pause|resume|cancel|start|retry}")
+async def steer(request: web.Request) -> web.Response:
+    coordinator, name = request.app[PEERS].coordinator, request.match_info["job"]
+    run = v1.RunRef(job=name, number=number_in(request.query, "run"))
+    match request.match_info["action"]:
+        case "pause":
+            await coordinator.pause_run(v1.PauseRunRequest(run=run))
+        case "resume":
+            await coordinator.resume_run(v1.ResumeRunRequest(run=run))
+        case "cancel":
+            await coordinator.cancel_run(v1.CancelRunRequest(run=run))
+        case "start":
+            await coordinator.submit_job(v1.SubmitJobRequest(name=name))
+        case "retry":
+            mode = v1.SUBMIT_MODE_RETRY_FAILED
+            await coordinator.submit_job(v1.SubmitJobRequest(name=name, mode=mode))
+    return redirect(link("jobs", name))
+
+
+@routes.post("/jobs/{job}/delete")
+async def delete(request: web.Request) -> web.Response:
+    name = request.match_info["job"]
+    await request.app[PEERS].coordinator.delete_job(v1.DeleteJobRequest(name=name))
+    return redirect("/")
