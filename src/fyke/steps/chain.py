@@ -1,0 +1,94 @@
+"""Steps in a row, and the account of what each one gave."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import orjson
+
+from fyke import v1
+from fyke.errors import BadInputError
+from fyke.steps.catalog import compile_step
+from fyke.steps.page import ParsedPage
+from fyke.steps.syntax import StepError, StepFailure
+from fyke.steps.values import spread, text_of, without_blanks
+
+SAMPLES = 3
+SAMPLE_LENGTH = 120
+
+
+class Nothing(list[Any]):
+    """No values, and why."""
+
+    def __init__(self, step: str, detail: str = "", error: bool = False) -> None:
+        self.step = step
+        self.detail = detail
+        self.error = error
+
+
+class Chain:
+    """Running a chain gives a list of values, or a Nothing. A chain with no steps gives its scope."""
+
+    def __init__(self, lines: Iterable[str], *, keep_blanks: bool = False) -> None:
+        self.steps = []
+        for line in lines:
+            try:
+                self.steps.append(compile_step(line))
+            except StepError as error:
+                raise BadInputError(f"{line[:200]!r}, column {error.column + 1}: {error}") from None
+        self.last_line = self.steps[-1].line if self.steps else ""
+        self._spreads = not self.steps or self.steps[-1].spreads
+        self._for_all = [
+            (step.line, step.run, step.gives_blanks and not keep_blanks) for step in self.steps
+        ]
+        self._for_first = list(self._for_all)
+        if self.steps and (quick := self.steps[-1].run_for_first):
+            self._for_first[-1] = (self.last_line, quick, False)
+
+    def run(
+        self,
+        scope: Any,
+        page: ParsedPage,
+        first: bool = False,
+        trace: list[v1.TraceStep] | None = None,
+    ) -> list[Any]:
+        """With `first`, later values may be left out."""
+        values = [scope]
+        for line, run, gives_blanks in (
+            self._for_first if first and trace is None else self._for_all
+        ):
+            page.note = ""
+            try:
+                values = run(values, page)
+            except (StepFailure, RecursionError, MemoryError, orjson.JSONEncodeError) as error:
+                values = Nothing(line, str(error) or "out of memory", error=True)
+            else:
+                values = without_blanks(values) if gives_blanks else values
+                values = values or Nothing(line, page.note)
+            if trace is not None:
+                trace.append(_traced(line, values))
+            if not values:
+                break
+        return values
+
+    def items(
+        self, scope: Any, page: ParsedPage, trace: list[v1.TraceStep] | None = None
+    ) -> list[Any]:
+        """All values, where an array stands for its elements."""
+        values = self.run(scope, page, False, trace)
+        if self._spreads and list in map(type, values):
+            return without_blanks(spread(values)) or Nothing(self.last_line, "the array is empty")
+        return values
+
+
+def _traced(line: str, values: list[Any]) -> v1.TraceStep:
+    samples = (_sample(value) for value in values[:SAMPLES])
+    error = values.detail if isinstance(values, Nothing) else ""
+    return v1.TraceStep(step=line, count=len(values), samples=samples, error=error)
+
+
+def _sample(value: Any) -> str:
+    try:
+        text = text_of(value)
+    except orjson.JSONEncodeError:
+        text = "(nested too deeply to show)"
+    return text if len(text) <= SAMPLE_LENGTH else text[: SAMPLE_LENGTH - 1] + "…"

@@ -1,0 +1,125 @@
+"""The css and clear steps."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from fyke.steps import dom
+from fyke.steps.page import ParsedPage
+from fyke.steps.selectors import Piece, Select, compile_arms, split_arms
+from fyke.steps.syntax import Arguments, Step, unquote
+from fyke.steps.values import Labelled, node_of, read, without_blanks, without_parts
+
+# Besides the parts that values.read knows: Scrapy's text nodes, and "=name" for a bare [name].
+_ENDINGS = {":text": "text", ":html": "inner", ":ohtml": "outer", "::text": "own"}
+_ATTRIBUTE_ENDING = re.compile(r":\[\s*([^\s\]=]+)\s*\]|::attr\(\s*([^\s)]+)\s*\)")
+_BARE_ATTRIBUTE = re.compile(r"\[\s*([\w:.-]+)\s*\]")
+
+
+def css(arguments: Arguments) -> Step:
+    selector = arguments.rest("a selector")
+    endings = [_split_ending(arm) for arm in split_arms(selector, arguments.column)]
+    by_part: dict[str, list[list[Piece]]] = {}
+    for arm, part in endings:
+        # An ending on the last selector of a list serves those that have none.
+        by_part.setdefault(part or endings[-1][1] or _bare_part(arm), []).append(arm)
+    return _step({part: compile_arms(arms) for part, arms in by_part.items()}, arguments.inverse)
+
+
+def clear(arguments: Arguments) -> Step:
+    arms = []
+    while arguments.ahead or not arms:
+        tag = arguments.word("the names of the elements to remove").rstrip(",")
+        if not re.fullmatch(r"[^\W\d][\w-]*", tag):
+            raise arguments.error(f"{tag!r} is no element's name; for a selector, use css ... -r")
+        arms += [[Piece(spelling, arguments.column)] for spelling in {tag, tag.lower()}]
+    return _step({"outer": compile_arms(arms)}, not arguments.inverse)
+
+
+def _split_ending(arm: list[Piece]) -> tuple[list[Piece], str]:
+    last = arm[-1].text
+    if found := _ATTRIBUTE_ENDING.fullmatch(last):
+        part = "@" + unquote(found[1] or found[2])
+    elif not (part := _ENDINGS.get(last.lower(), "")):
+        return arm, ""
+    arm = arm[:-1]
+    spaced = bool(arm) and arm[-1].text == " "
+    # To Scrapy, an ending that stands alone reads from the element and from all that is in it.
+    if last.startswith("::") and (spaced or not arm):
+        part = "all" if part == "own" else "*" + part[1:]
+    return arm[:-1] if spaced else arm, part
+
+
+def _bare_part(arm: list[Piece]) -> str:
+    found = _BARE_ATTRIBUTE.fullmatch(arm[-1].text)
+    return "=" + found[1] if found else "outer"
+
+
+def _read(nodes: Iterable[Any], part: str) -> list[Any]:
+    if part[0] == "=":
+        return [Labelled(node, node.attr(part[1:]) or "") for node in nodes]
+    if part[0] == "*":
+        inside = (each for node in nodes for each in node.iter_elements(include_self=True))
+        return read(dict.fromkeys(inside), "@" + part[1:])
+    if part in ("own", "all"):
+        texts = dict.fromkeys(
+            child
+            for node in nodes
+            for child in (node.children if part == "own" else node.descendants)
+            if isinstance(child, dom.Text)
+        )
+        return without_blanks(text.data for text in texts)
+    return read(nodes, part)
+
+
+def _step(selects: dict[str, Select], inverse: bool) -> Step:
+    if inverse:
+        return _inverse(selects)
+    if len(selects) > 1:
+        return _mixed(selects)
+    ((part, select),) = selects.items()
+
+    def run(values: list[Any], page: ParsedPage) -> list[Any]:
+        results = []
+        for value in values:
+            results += _read(select(*node_of(value)), part)
+            page.check_time(step.line)
+        return results
+
+    def run_for_first(values: list[Any], page: ParsedPage) -> list[Any]:
+        for value in values:
+            for node in select(*node_of(value)):
+                if found := _read((node,), part):
+                    return found
+            page.check_time(step.line)
+        return []
+
+    # The first element may well have a blank attribute, or nothing inside.
+    step = Step(run, None if part[0] == "=" or part == "inner" else run_for_first)
+    return step
+
+
+def _mixed(selects: dict[str, Select]) -> Step:
+    def run(values: list[Any], page: ParsedPage) -> list[Any]:
+        results = []
+        for value in values:
+            scope = node_of(value)
+            found: dict[dom.Element, list[Any]] = {}
+            for part, select in selects.items():
+                for node in select(*scope):
+                    found.setdefault(node, []).extend(_read((node,), part))
+            results += [each for node in dom.in_page_order(found) for each in found[node]]
+        return results
+
+    return Step(run)
+
+
+def _inverse(selects: dict[str, Select]) -> Step:
+    def find(copy: Any) -> list[tuple[dom.Node, str]]:
+        return [
+            (node, "outer" if part[0] == "=" else part.replace("*", "@", 1))
+            for part, select in selects.items()
+            for node in select(*node_of(copy))
+        ]
+
+    return Step(lambda values, _: without_blanks(without_parts(value, find) for value in values))

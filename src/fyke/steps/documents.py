@@ -1,0 +1,118 @@
+"""The steps that read a piece of a page as a whole: markdown, article, table and pairs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from fyke.steps import dom
+from fyke.steps.page import ParsedPage
+from fyke.steps.syntax import Arguments, Step, StepFailure
+from fyke.steps.values import Labelled, node_of, text_of, without_blanks
+
+
+def markdown(_: Arguments) -> Step:
+    def convert(value: Any, page: ParsedPage) -> str:
+        node, with_self = node_of(value)
+        node = dom.detached_copy(node)
+        if isinstance(node, dom.Element):
+            node = node.wrap(dom.Element("div"))
+            if not with_self:
+                node[0].unwrap()
+        if page.base:
+            node.resolve_links(page.base)
+        return node.to_markdown().strip()
+
+    return Step(lambda values, page: without_blanks(convert(value, page) for value in values))
+
+
+def article(_: Arguments) -> Step:
+    def main_content(value: Any, page: ParsedPage) -> Labelled | None:
+        import trafilatura
+
+        markup = text_of(value)
+        if not isinstance(value, ParsedPage) and "<body" not in markup:
+            markup = f"<html><body>{markup}</body></html>"
+        html = trafilatura.extract(
+            markup,
+            url=page.url or None,
+            output_format="html",
+            include_comments=False,
+            include_formatting=True,
+            include_links=True,
+        )
+        tree = dom.parse_html(html or "")
+        blocks = "".join(dom.text_pieces(tree, "\0")).split("\0")
+        text = "\n".join(without_blanks(" ".join(block.split()) for block in blocks))
+        return Labelled(tree, text) if text else None
+
+    return Step(
+        lambda values, page: without_blanks(main_content(value, page) for value in values), degree=2
+    )
+
+
+def _find(value: Any, selector: str) -> list[dom.Element]:
+    node, with_self = node_of(value)
+    found = node.select(selector)
+    if with_self and isinstance(node, dom.Element) and node.matches(selector):
+        return [node, *found]
+    return found
+
+
+def table(_: Arguments) -> Step:
+    def run(values: list[Any], _: ParsedPage) -> list[Any]:
+        rows: list[Any] = []
+        for value in values:
+            inner: set[dom.Element] = set()
+            for element in _find(value, "table"):
+                if element not in inner:
+                    inner.update(element.select("table"))
+                    rows += _rows_of(element)
+        return rows
+
+    return Step(run)
+
+
+def _rows_of(element: dom.Element) -> Iterator[dict[str, str | None]]:
+    element = dom.detached_copy(element)
+    for cell in element.select(":scope > * > tr > :is(td, th), :scope > tr > :is(td, th)"):
+        cell.set_text(dom.visible_text(cell))
+    try:
+        grid = element.rows()
+    except ValueError as error:
+        raise StepFailure(str(error)) from None
+    header_rows = max(1, len(element.select("thead > tr")))
+    names: dict[str, None] = {}
+    for number, column in enumerate(zip(*grid[:header_rows], strict=True), 1):
+        name = " ".join(dict.fromkeys(filter(None, column))) or str(number)
+        while name in names:
+            name += f"_{number}"
+        names[name] = None
+    for row in grid[header_rows:]:
+        if any(row):
+            yield {name: cell or None for name, cell in zip(names, row, strict=True)}
+
+
+def pairs(_: Arguments) -> Step:
+    def run(values: list[Any], _: ParsedPage) -> list[Any]:
+        found: dict[str, list[str | None]] = {}
+        for label, cell in _labelled_cells(values):
+            if name := dom.visible_text(label).rstrip(":： "):
+                found.setdefault(name, []).append(dom.visible_text(cell) or None)
+        result = {name: texts if len(texts) > 1 else texts[0] for name, texts in found.items()}
+        return [result] if result else []
+
+    return Step(run)
+
+
+def _labelled_cells(values: list[Any]) -> Iterator[tuple[dom.Element, dom.Element]]:
+    term = None
+    for element in (each for value in values for each in _find(value, "tr, dt, dd")):
+        if element.tag == "dt":
+            term = element
+        elif element.tag == "dd":
+            if term is not None:
+                yield term, element
+        else:
+            cells = element.select(":scope > :is(th, td)")
+            tags = [cell.tag for cell in cells]
+            if tags == ["td", "td"] or tags == ["th", "td"] * (len(tags) // 2):
+                yield from zip(cells[::2], cells[1::2], strict=True)

@@ -1,0 +1,125 @@
+"""A page as steps see it: read once, in whichever forms they ask for."""
+
+import re
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+
+from fyke import v1
+from fyke.steps import dom
+
+# CPU time for one page's rules. A page gets one more second for each megabyte.
+PAGE_SECONDS = 5.0
+
+_XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml\s|(?:rss|feed|urlset|sitemapindex)[\s>])")
+_HTML_SIGN = re.compile(rb"<(?:!doctype\s+)?html[\s>]", re.IGNORECASE)
+_JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*[\[{]")
+_XML_ENCODING = re.compile(rb"\s*<\?xml\s[^>]{0,200}?encoding\s*=\s*[\"']([\w.:-]+)")
+_UNREAD: Any = object()
+
+
+class UnreadablePage(Exception):
+    """The page cannot be parsed, or has used up its time. It costs the whole page."""
+
+
+def seconds_for(page: v1.Page) -> float:
+    return PAGE_SECONDS + len(page.body) / 1e6
+
+
+def decode_text(page: v1.Page) -> str:
+    """The body as text, in the encoding that a browser would choose."""
+    return ParsedPage(page).text
+
+
+class ParsedPage:
+    """The value that a chain starts from, and all that its steps may read besides their values."""
+
+    def __init__(self, page: v1.Page) -> None:
+        self.message = page
+        self.url = page.url
+        self.body = page.body
+        self.kind = _kind_of(page.media_type, self.body)
+        # Params and carried values.
+        self.variables: Mapping[str, Any] = {}
+        # The fields so far of the object being built, then of each object around it.
+        self.fields: list[dict[str, Any]] = []
+        # Why the last step gave nothing, if there is more to say than that it found nothing.
+        self.note = ""
+        # The patterns that have run out of time here, and are not tried again.
+        self.timed_out: set[object] = set()
+        self._seconds = PAGE_SECONDS + len(self.body) / 1e6
+        self._deadline = time.thread_time() + self._seconds
+        self._tree: dom.Document | None = None
+        self._text: str | None = None
+        self._json = _UNREAD
+        self._base: str | None = None
+
+    def check_time(self, step: str) -> None:
+        if time.thread_time() > self._deadline:
+            raise UnreadablePage(f"the rules ran for over {self._seconds:.0f} seconds, at: {step}")
+
+    @property
+    def tree(self) -> dom.Document:
+        if self._tree is None:
+            if self.kind == "xml":
+                try:
+                    self._tree = dom.parse_xml_leniently(self.text)
+                except dom.XmlError as error:
+                    raise UnreadablePage(str(error)) from None
+            else:
+                self._tree = dom.parse_html(self.body, self.message.charset)
+        return self._tree
+
+    @property
+    def encoding(self) -> str:
+        if self.kind == "html":
+            return self.tree.encoding or "UTF-8"
+        charset = self.message.charset
+        if not charset and (declared := _XML_ENCODING.match(self.body)):
+            # A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+            charset = declared[1].decode().lower().replace("utf-16", "utf-8")
+        # Without its markup, so that a meta tag quoted in the data decides nothing.
+        return dom.parse_html(self.body.replace(b"<", b" "), charset).encoding or "UTF-8"
+
+    @property
+    def text(self) -> str:
+        if self._text is None:
+            self._text = dom.decode(self.body, self.encoding)
+        return self._text
+
+    @property
+    def json(self) -> Any:
+        """The body as JSON, whatever its media type says. Raises ValueError."""
+        if self._json is _UNREAD:
+            try:
+                plain = self.message.charset.lower() in ("", "utf-8")
+                self._json = orjson.loads(self.body if plain else self.text)
+            except ValueError:
+                self._json = orjson.loads(self.text)
+        return self._json
+
+    @property
+    def base(self) -> str:
+        """What the page's links are relative to."""
+        if self._base is None:
+            self._base = self.url
+            if self.kind == "html" and (element := self.tree.select_one("base[href]")):
+                from fyke.weburl import normalize
+
+                self._base = normalize(element.attr("href") or "", self.url or None) or self.url
+        return self._base
+
+
+def _kind_of(media_type: str, body: bytes) -> str:
+    """html, xml or json. Servers call anything text/html, so clear first bytes outrank that."""
+    if media_type.endswith("json"):
+        return "json"
+    if media_type == "application/xhtml+xml":
+        return "html"
+    if media_type.endswith(("/xml", "+xml")) or _XML_START.match(body):
+        return (
+            "html" if _HTML_SIGN.search(body, 0, 400) and b"<![CDATA[" not in body[:400] else "xml"
+        )
+    return "json" if media_type != "text/html" and _JSON_START.match(body) else "html"

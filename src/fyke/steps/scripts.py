@@ -1,0 +1,80 @@
+"""The steps that read data out of scripts. Nothing is ever run."""
+
+import json
+import re
+from typing import Any
+
+from fyke.steps.page import ParsedPage
+from fyke.steps.syntax import Arguments, Step
+from fyke.steps.values import checked_json, node_of, spread, text_of, without_blanks
+
+_JSON_LD = 'script[type^="application/ld+json" i]'
+_WRAPPER = re.compile(r"\A\s*(?:<!--|(?://|/\*)?\s*<!\[CDATA\[(?:\s*\*/)?)?\s*")
+_LEAD = re.compile(r"""(?:["']?\]?\s*[=:(])?\s*(JSON\.parse\(\s*)?""")
+_TOKEN = re.compile(
+    r"""\s+|//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
+    r"|void 0|![01]|[\w$.+-]+|.",
+    re.DOTALL,
+)
+# What minifiers write for the literals that JSON5 has.
+_SHORTHAND = {"undefined": "null", "void 0": "null", "!0": "true", "!1": "false"}
+
+
+def jsonld(_: Arguments) -> Step:
+    # Sites leave raw line breaks in their strings, and wrap the whole in comment marks.
+    decoder = json.JSONDecoder(strict=False)
+
+    def run(values: list[Any], page: ParsedPage) -> list[Any]:
+        blocks = []
+        for value in values:
+            node, with_self = node_of(value)
+            for script in [node] if with_self and node.matches("script") else node.select(_JSON_LD):
+                try:
+                    blocks.append(
+                        checked_json(decoder.raw_decode(_WRAPPER.sub("", script.text))[0])
+                    )
+                except (ValueError, RecursionError) as error:
+                    page.note = f"a JSON-LD block is not JSON: {error}"
+        return without_blanks(spread(blocks))
+
+    return Step(run)
+
+
+def javascript(arguments: Arguments) -> Step:
+    marker = arguments.text("the text that comes before the value")
+    if not marker.strip():
+        raise arguments.error("js needs the text that comes before the value")
+    # Minified or not, it is the same marker.
+    places = re.compile(r"\s*".join(map(re.escape, marker.split()))).finditer
+
+    def first_literal(source: str, page: ParsedPage) -> Any:
+        import pyjson5
+
+        for place in places(source):
+            page.check_time(f"js {marker}")
+            lead = _LEAD.match(source, place.end())
+            assert lead
+            try:
+                value = pyjson5.decode(_literal_at(source, lead.end()), maxdepth=250)
+                return checked_json(pyjson5.decode(value, maxdepth=250) if lead[1] else value)
+            except (pyjson5.Json5Exception, ValueError, TypeError) as error:
+                reason = getattr(error, "message", error)
+                page.note = f"what follows {marker} is not a plain literal: {reason}"
+        return None
+
+    return Step(
+        lambda values, page: without_blanks(first_literal(text_of(each), page) for each in values)
+    )
+
+
+def _literal_at(source: str, position: int) -> str:
+    tokens, depth = [], 0
+    for found in _TOKEN.finditer(source, position):
+        token = found[0]
+        tokens.append(_SHORTHAND.get(token, token))
+        depth += (token in ("[", "{")) - (token in ("]", "}"))
+        if token in (";", "(", "=", '"', "'"):
+            break
+        if depth <= 0 and not token.isspace() and token[0] != "/":
+            break
+    return "".join(tokens)

@@ -1,0 +1,258 @@
+"""CSS selectors, with jQuery's filters and leading combinators on top of the standard engine."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from fyke.steps import dom
+from fyke.steps.syntax import StepError, unquote
+
+Nodes = list[dom.Element]
+Filter = Callable[[Nodes], Nodes]
+# From a node, and whether the node itself may match.
+Select = Callable[[dom.Node, bool], Nodes]
+
+_PLACES = {
+    "first": slice(0, 1),
+    "last": slice(-1, None),
+    "even": slice(0, None, 2),
+    "odd": slice(1, None, 2),
+}
+_RANGES: dict[str, Callable[[int], slice]] = {
+    "eq": lambda n: slice(n, n + 1 or None),
+    "gt": lambda n: slice(n + 1, None) if n != -1 else slice(0),
+    "lt": lambda n: slice(n),
+}
+_PIECE = re.compile(
+    r"\s*[,>+~]\s*|\s+|::?[\w-]*|(?:\\[\da-fA-F]{1,6}\s?|\\.|[^\s,>+~:\[])+|\[", re.S
+)
+_NESTED = re.compile(r"""\\.|(?<=[(=\s])(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|[()\[\]]""", re.S)
+_COMPARISON = re.compile(r"\[\s*([^\s=~|^$*!]+)\s*([~|^$*!]?)=\s*(.*?)(\s+[isIS])?\s*\]", re.S)
+
+
+class Piece(NamedTuple):
+    """A combinator, a comma, a pseudo-class, an attribute test, or a run of names."""
+
+    text: str
+    column: int
+
+    @property
+    def combines(self) -> bool:
+        return self.text in (" ", ">", "+", "~")
+
+
+def split_arms(text: str, column: int) -> list[list[Piece]]:
+    """The pieces of each selector in a comma-separated list."""
+    arms: list[list[Piece]] = [[]]
+    for piece in _pieces(text, column):
+        if piece.text == ",":
+            arms.append([])
+        else:
+            arms[-1].append(piece)
+    if len(arms) > 1 and not all(arms):
+        raise StepError("a comma needs a selector on each side", column)
+    return arms
+
+
+def _pieces(text: str, column: int) -> Iterator[Piece]:
+    position = 0
+    while found := _PIECE.match(text, position):
+        end = found.end()
+        if found[0] == "[":
+            end = _closed(text, position, column)
+        elif found[0][0] == ":" and text.startswith("[" if found[0] == ":" else "(", end):
+            end = _closed(text, end, column)
+        yield Piece(text[position:end].strip() or " ", column + position)
+        position = end
+
+
+def _closed(text: str, opening: int, column: int) -> int:
+    """The position after the bracket that closes this one."""
+    brackets, depth = "()" if text[opening] == "(" else "[]", 0
+    for found in _NESTED.finditer(text, opening):
+        depth += (found[0] == brackets[0]) - (found[0] == brackets[1])
+        if not depth:
+            return found.end()
+    raise StepError(f"this {brackets[0]} is never closed", column + opening)
+
+
+def compile_arms(arms: list[list[Piece]]) -> Select:
+    selects = [_compile_arm(arm) for arm in arms]
+    if len(selects) == 1:
+        return selects[0]
+    return lambda node, with_self: dom.in_page_order(
+        found for select in selects for found in select(node, with_self)
+    )
+
+
+class _Compound(NamedTuple):
+    combinator: str
+    # Standard CSS, then what narrows its matches.
+    standard: str
+    filters: list[Filter]
+
+
+def _compile_arm(pieces: list[Piece]) -> Select:
+    if pieces and pieces[0].text == ":scope":
+        return _compile_walk(pieces[1:])
+    if not pieces or pieces[0].combines:
+        return _compile_walk(pieces)
+    first, *later = _compounds([Piece(" ", pieces[0].column), *pieces])
+    filters, tail = first.filters, ""
+    while later and not filters:
+        combinator, standard, filters = later.pop(0)
+        tail += f" {combinator} {standard}"
+    # The engine looks at ancestors outside the node, unless the selector is tied to :scope.
+    whole = first.standard + tail
+    inside = f":scope {whole}" if tail else whole
+    from_self = f"{inside}, :scope:is({first.standard}){tail}"
+
+    def select(node: dom.Node, with_self: bool) -> Nodes:
+        if not with_self:
+            return node.select(whole if type(node) is dom.Document else inside)
+        if tail:
+            return node.select(from_self)
+        found = node.select(whole)
+        return [node, *found] if isinstance(node, dom.Element) and node.matches(whole) else found
+
+    if not filters:
+        return select
+    return lambda node, with_self: _walk(_narrow(select(node, with_self), filters), later)
+
+
+def _compile_walk(pieces: list[Piece]) -> Select:
+    """A selector that starts at the node itself."""
+    own = next((index for index, piece in enumerate(pieces) if piece.combines), len(pieces))
+    filters, later = _filters(pieces[:own]), _compounds(pieces[own:])
+    return lambda node, _: _walk(_narrow([node], filters), later)  # type: ignore[list-item]
+
+
+def _narrow(nodes: Nodes, filters: list[Filter]) -> Nodes:
+    for narrow in filters:
+        nodes = narrow(nodes)
+    return nodes
+
+
+def _walk(nodes: Nodes, compounds: list[_Compound]) -> Nodes:
+    for combinator, standard, filters in compounds:
+        if combinator in "+~":
+            found = [node for node in _siblings(nodes, combinator) if node.matches(standard)]
+        else:
+            selector = f":scope {combinator} {standard}"
+            found = [each for node in nodes for each in node.select(selector)]
+        nodes = _narrow(dom.in_page_order(found) if len(nodes) > 1 else found, filters)
+    return nodes
+
+
+def _siblings(nodes: Nodes, combinator: str) -> Iterator[dom.Element]:
+    seen = set()
+    for node in nodes:
+        for sibling in node.next_siblings:
+            if isinstance(sibling, dom.Element):
+                if sibling in seen:
+                    break
+                seen.add(sibling)
+                yield sibling
+                if combinator == "+":
+                    break
+
+
+def _compounds(pieces: list[Piece]) -> list[_Compound]:
+    """The pieces start with a combinator."""
+    starts = [index for index, piece in enumerate(pieces) if piece.combines]
+    compounds = []
+    for start, end in zip(starts, [*starts[1:], len(pieces)], strict=False):
+        combinator, *own = pieces[start:end]
+        if not own:
+            raise StepError(f"a selector must follow {combinator.text!r}", combinator.column)
+        plain = next((index for index, piece in enumerate(own) if _is_filter(piece)), len(own))
+        compounds.append(_Compound(combinator.text, _standard(own[:plain]), _filters(own[plain:])))
+    return compounds
+
+
+def _pseudo_class(piece: Piece) -> tuple[str, str, int]:
+    """Its name, its argument, and the argument's column."""
+    name, _, argument = piece.text[1:].partition("(")
+    if piece.text[0] != ":":
+        return "", "", 0
+    return name.lower(), argument[:-1].strip(), piece.column + len(name) + 2
+
+
+def _is_filter(piece: Piece) -> bool:
+    name, argument, column = _pseudo_class(piece)
+    if name in ("not", "has", "is"):
+        return any(_is_filter(inner) for arm in split_arms(argument, column) for inner in arm)
+    return name in _PLACES or name in _RANGES or name == "contains"
+
+
+def _standard(pieces: list[Piece]) -> str:
+    selector = ""
+    for piece in pieces:
+        selector += _spelled(piece)
+        try:
+            dom.check_selector(selector)
+        except ValueError as error:
+            reason = str(error).rpartition('": ')[2].partition(" at position")[0]
+            hint = "; the endings are :text :html :ohtml :[attr]" if piece.text[0] == ":" else ""
+            raise StepError(f"bad selector at {piece.text}: {reason}{hint}", piece.column) from None
+    return selector or "*"
+
+
+def _spelled(piece: Piece) -> str:
+    """In standard CSS: jQuery allows [a!=b] and any unquoted value, and XML has prefixes."""
+    name, argument, column = _pseudo_class(piece)
+    if name in ("not", "has", "is"):
+        arms = ("".join(map(_spelled, arm)) for arm in split_arms(argument, column))
+        return f":{name}({', '.join(arms)})"
+    if found := _COMPARISON.fullmatch(piece.text):
+        attribute, operator, value, flag = found.groups("")
+        if not value.startswith(('"', "'")):
+            value = '"' + value.replace('"', '\\"') + '"'
+        test = f"[{attribute}{operator.strip('!')}={value}{flag}]"
+        return f":not({test})" if operator == "!" else test
+    return re.sub(r"^(\w+)\|(?=\w)", r"\1\\:", piece.text)
+
+
+def _filters(pieces: list[Piece]) -> list[Filter]:
+    return [_filter(piece) for piece in pieces]
+
+
+def _filter(piece: Piece) -> Filter:
+    if not _is_filter(piece):
+        standard = _standard([piece])
+        return lambda nodes: [node for node in nodes if node.matches(standard)]
+    name, argument, column = _pseudo_class(piece)
+    if name == "contains":
+        wanted = " ".join(unquote(argument).split())
+        if not wanted:
+            raise StepError(":contains needs a text, as in :contains(Price)", piece.column)
+        return lambda nodes: [node for node in nodes if wanted in dom.visible_text(node)]
+    if name == "has":
+        select = compile_arms(split_arms(argument, column))
+        return lambda nodes: [node for node in nodes if select(node, False)]
+    if name in ("not", "is"):
+        return _membership([_arm_filter(arm) for arm in split_arms(argument, column)], name == "is")
+    if name in _PLACES and not argument:
+        place = _PLACES[name]
+    elif name in _RANGES and re.fullmatch(r"-?[0-9]{1,9}", argument):
+        place = _RANGES[name](int(argument))
+    else:
+        needs = "takes no argument" if name in _PLACES else f"needs a number, as in :{name}(0)"
+        raise StepError(f":{name} {needs}", piece.column)
+    return lambda nodes: nodes[place]
+
+
+def _arm_filter(arm: list[Piece]) -> Filter:
+    if not any(piece.combines for piece in arm):
+        filters = _filters(arm)
+        return lambda nodes: _narrow(nodes, filters)
+    select = _compile_arm(arm)
+    return lambda nodes: select([nodes[0], *nodes[0].ancestors][-1], False) if nodes else []
+
+
+def _membership(arms: list[Filter], wanted: bool) -> Filter:
+    def narrow(nodes: Nodes) -> Nodes:
+        members = {node for arm in arms for node in arm(nodes)}
+        return [node for node in nodes if (node in members) == wanted]
+
+    return narrow

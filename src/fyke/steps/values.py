@@ -1,0 +1,164 @@
+"""What passes between steps, and how a step sees a value of another kind.
+
+A value is the page, a node, one of the classes here, text, or any other JSON value.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import orjson
+
+from fyke.steps import dom
+from fyke.steps.page import ParsedPage
+from fyke.steps.syntax import Run, StepFailure
+
+MAX_TEXT_LENGTH = 1 << 27
+
+
+class Inner:
+    """What is inside a node."""
+
+    __slots__ = ("node",)
+
+    def __init__(self, node: dom.Node) -> None:
+        self.node = node
+
+
+class Labelled:
+    """A node to a node step, and a text of its own to any other."""
+
+    __slots__ = ("node", "text")
+
+    def __init__(self, node: dom.Node, text: str) -> None:
+        self.node = node
+        self.text = text
+
+
+class Numeral(str):
+    """A number that Fyke wrote, so the job's locale does not apply to it."""
+
+
+MARKUP = (dom.Node, Inner, ParsedPage)
+
+
+def text_of(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Labelled | ParsedPage):
+        return value.text
+    if isinstance(value, dom.Node):
+        return value.html
+    if isinstance(value, Inner):
+        return value.node.inner_html
+    return "" if value is None else orjson.dumps(value).decode()
+
+
+def plain_of(value: Any) -> Any:
+    """The value as JSON can hold it."""
+    return text_of(value) if isinstance(value, (Labelled, *MARKUP)) else value
+
+
+def content_of(value: Any) -> str:
+    """Like text_of, but of markup it is what a reader sees."""
+    return dom.visible_text(node_of(value)[0]) if isinstance(value, MARKUP) else text_of(value)
+
+
+def address_of(value: Any) -> str:
+    """Like text_of, but an element stands for what it links to."""
+    if isinstance(value, dom.Element):
+        return value.attr("href") or value.attr("src") or dom.visible_text(value)
+    return text_of(value)
+
+
+def node_of(value: Any) -> tuple[dom.Node, bool]:
+    """A value's node, and whether that node itself belongs to the value."""
+    if isinstance(value, ParsedPage):
+        return value.tree, False
+    if isinstance(value, Inner):
+        return value.node, False
+    node = value.node if isinstance(value, Labelled) else value
+    if isinstance(node, dom.Node):
+        return node, isinstance(node, dom.Element)
+    markup = text_of(value)
+    start = markup.lstrip()[:9].lower()
+    if start.startswith("<?xml"):
+        try:
+            return dom.parse_xml_leniently(markup), False
+        except dom.XmlError as error:
+            raise StepFailure(str(error)) from None
+    if start.startswith(("<!doctype", "<html", "<body", "<head>")):
+        return dom.parse_html(markup), False
+    return dom.parse_piece(markup), False
+
+
+def is_blank(value: Any) -> bool:
+    return not value.strip() if isinstance(value, str) else value is None
+
+
+def without_blanks(values: Iterable[Any]) -> list[Any]:
+    return [value for value in values if not is_blank(value)]
+
+
+def spread(values: Iterable[Any]) -> list[Any]:
+    """The values, with each array replaced by its elements."""
+    return [item for value in values for item in (value if type(value) is list else (value,))]
+
+
+def checked_json(value: Any) -> Any:
+    """A value from another parser or from a processor, if a record can hold it."""
+    try:
+        return orjson.loads(orjson.dumps(value))
+    except orjson.JSONEncodeError as error:
+        raise StepFailure(f"the value does not fit in JSON: {error}") from None
+
+
+def on_each_text(change: Callable[[str, ParsedPage], str | None]) -> Run:
+    def run(values: list[Any], page: ParsedPage) -> list[Any]:
+        results = []
+        for value in values:
+            result = change(value if type(value) is str else text_of(value), page)
+            if result and not result.isspace():
+                if len(result) > MAX_TEXT_LENGTH:
+                    raise StepFailure(f"the text grew past {MAX_TEXT_LENGTH:,} characters")
+                results.append(result)
+        return results
+
+    return run
+
+
+def without_parts(value: Any, find: Callable[[Any], list[tuple[dom.Node, str]]]) -> Any:
+    """A copy of the value's markup, less the nodes' parts that `find` picks in that copy."""
+    node, with_self = node_of(value)
+    node = dom.detached_copy(node)
+    copy = node if with_self or isinstance(node, dom.Document) else Inner(node)
+    for found, part in find(copy):
+        if found == node and part == "outer":
+            return None
+        _erase(found, part)
+    return copy
+
+
+def _erase(node: dom.Node, part: str) -> None:
+    if part == "outer":
+        node.extract()
+    elif isinstance(node, dom.Element):
+        if part[0] == "@":
+            node.attrs.pop(part[1:], None)
+        else:
+            node.clear()
+
+
+def read(nodes: Iterable[Any], part: str) -> list[Any]:
+    """One part of each node: "outer", "inner", "text", or "@name" for an attribute."""
+    if part == "text":
+        return [text for node in nodes if (text := dom.visible_text(node))]
+    if part == "outer":
+        return list(nodes)
+    if part == "inner":
+        return [Inner(node) for node in nodes]
+    name = part[1:]
+    return [
+        text
+        for node in nodes
+        if type(node) is dom.Element and (text := node.attr(name)) and not text.isspace()
+    ]

@@ -1,0 +1,126 @@
+"""The xpath step."""
+
+import math
+import re
+from typing import Any
+
+from fyke.steps import dom
+from fyke.steps.page import ParsedPage
+from fyke.steps.syntax import UNBOUNDED, Arguments, Step, StepFailure
+from fyke.steps.values import is_blank, node_of, read, without_blanks, without_parts
+
+_ENDING = re.compile(r"(?<!:):(?:(text|o?xml|o?html)|\[\s*([^\s\]]+)\s*\])$")
+_PARTS = {"text": "text", "xml": "inner", "html": "inner", "oxml": "outer", "ohtml": "outer"}
+_NAME = r"[^\W\d][\w.-]*"
+_TOKEN = re.compile(
+    rf"""\s*("[^"]*"|'[^']*'|{_NAME}(?::(?:{_NAME}|\*))?(?:\s*::|\s*\()?|[\d.]+|//|[!<>]=|\S)"""
+)
+_NAME_TEST = re.compile(rf"\*|{_NAME}(?::(?:{_NAME}|\*))?")
+_FAR_AXES = ("following", "preceding")
+_PATTERN_FUNCTIONS = ("re:", "str:", "matches", "replace", "tokenize")
+
+
+def xpath(arguments: Arguments) -> Step:
+    path, part = arguments.rest("a path"), "outer"
+    if ending := _ENDING.search(path):
+        path = path[: ending.start()].rstrip() or "."
+        part = _PARTS[ending[1]] if ending[1] else "@" + ending[2]
+    tokens = _TOKEN.findall(path)
+    if arguments.inverse and len(tokens) > 3 and tokens[-2] == "@" and tokens[-3][0] == "/":
+        tokens, part = [*tokens[:-2], "."], "@" + tokens[-1]
+    elif arguments.inverse and tokens[-3:] == ["/", "text(", ")"]:
+        tokens, part = tokens[:-3] or ["."], "text"
+    try:
+        # By whether the value's own node belongs to it.
+        paths = {own: dom.compile_xpath(_rewritten(tokens, own)) for own in (False, True)}
+        on_page = dom.compile_xpath(_rewritten(tokens, None))
+    except (ValueError, TypeError) as error:
+        reason = re.sub(r"^xpath: | at offset \d+", "", str(error))
+        raise arguments.error(f"bad XPath: {reason}") from None
+
+    def evaluate(value: Any) -> list[Any]:
+        node, with_self = node_of(value)
+        try:
+            found = (on_page if isinstance(node, dom.Document) else paths[with_self])(node)
+        except (ValueError, TypeError, re.error) as error:
+            raise StepFailure(str(error)) from None
+        return found if isinstance(found, list) else [_scalar(found)]
+
+    def run(values: list[Any], page: ParsedPage) -> list[Any]:
+        results = []
+        for value in values:
+            for found in evaluate(value):
+                if isinstance(found, dom.Element | dom.Document):
+                    results += read((found,), part)
+                elif isinstance(found, dom.Node):
+                    results += without_blanks([getattr(found, "data", None)])
+                elif not is_blank(found):
+                    results.append(" ".join(found.split()) if part == "text" else found)
+            page.check_time(step.line)
+        return results
+
+    def find(copy: Any) -> list[tuple[dom.Node, str]]:
+        nodes = evaluate(copy)
+        if not all(isinstance(node, dom.Node) for node in nodes):
+            raise StepFailure("-r needs a path to elements or to an attribute")
+        return [(node, part) for node in nodes]
+
+    def run_inverse(values: list[Any], _: ParsedPage) -> list[Any]:
+        return without_blanks(without_parts(value, find) for value in values)
+
+    step = Step(run_inverse if arguments.inverse else run, degree=_degree(tokens))
+    return step
+
+
+def _scalar(found: Any) -> Any:
+    if not isinstance(found, float):
+        return found
+    if not math.isfinite(found):
+        return None
+    return int(found) if found.is_integer() and abs(found) < 2**53 else found
+
+
+def _rewritten(tokens: list[str], with_self: bool | None) -> str:
+    """The path, with prefixes matched as written and, unless on a page, // tied to the node."""
+    output, depth, after_operand, index = [], 0, False, 0
+    while index < len(tokens):
+        token, index = tokens[index], index + 1
+        is_name = _NAME_TEST.fullmatch(token) is not None
+        if token == "//" and not after_operand and not depth and with_self is not None:
+            token = ".//"
+            if with_self and index < len(tokens) and _NAME_TEST.fullmatch(tokens[index]):
+                end = _after_predicates(tokens, index + 1)
+                test, index = _rewritten(tokens[index:end], None), end
+                token, is_name = f"(self::{test} | .//{test})", True
+        elif is_name and ":" in token:
+            whole = token[-1] != "*"
+            token = f"*[name() = '{token}']" if whole else f"*[starts-with(name(), '{token[:-1]}')]"
+        depth += (token == "[") - (token == "]")
+        # After an operand, a name or * is an operator: and, or, div, times.
+        after_operand = not after_operand if is_name else token[-1] in ")]\"'.0123456789"
+        output.append(token)
+    return " ".join(output)
+
+
+def _after_predicates(tokens: list[str], index: int) -> int:
+    depth = 0
+    while index < len(tokens) and (depth or tokens[index] == "["):
+        depth += (tokens[index] == "[") - (tokens[index] == "]")
+        index += 1
+    return index
+
+
+def _degree(tokens: list[str]) -> int:
+    """Each search that may be repeated for every node multiplies the work by the page's size."""
+    degree, depth = 1, 0
+    for before, token in zip(["", *tokens], tokens, strict=False):
+        depth += (token == "[") - (token == "]")
+        if token.startswith(_PATTERN_FUNCTIONS) and token[-1] == "(":
+            return UNBOUNDED
+        if token.endswith("::"):
+            degree += depth > 0 or token.startswith(_FAR_AXES)
+        elif depth:
+            degree += token in ("//", "..") or (token == "/" and not _NAME_TEST.fullmatch(before))
+        else:
+            degree += token[-1] in "=<>"
+    return degree
