@@ -11,44 +11,13 @@ import time
 import pytest
 from ruamel.yaml import YAML
 
-from tests.support.cluster import EGRESS_IPS, TOKEN, Cluster, ConsulAgent
+from tests.support.cluster import EGRESS_IPS, TOKEN
 from tests.support.programs import FYKE, running, wait_until
 from tests.support.site import Reply
 
 pytestmark = [pytest.mark.cluster, pytest.mark.timeout(600)]
 
 RESUME_SECONDS = 15
-
-
-@pytest.fixture(scope="module")
-def whole_cluster(postgres, tmp_path_factory):
-    consul = ConsulAgent()
-    cluster = Cluster(tmp_path_factory.mktemp("cluster"), consul, postgres.new_database())
-    try:
-        consul.start()
-        yield cluster.start()
-    finally:
-        cluster.close()
-        consul.kill()
-
-
-@pytest.fixture
-def cluster(whole_cluster):
-    """Two coordinators, three fetchers, two extractors, urlgen and cookies."""
-    for member in whole_cluster.members.values():
-        if member.process.poll() is not None:
-            member.launch()
-    whole_cluster.wait_whole()
-    yield whole_cluster
-    for name, member in whole_cluster.members.items():
-        assert "Traceback" not in member.log, f"{name}:\n{member.log}"
-
-
-@pytest.fixture
-def run(cluster, fyke):
-    return lambda job, *options: fyke(
-        "run", job, *options, "--server", cluster.server, env={"FYKE_TOKEN": TOKEN}, status=0
-    )
 
 
 def by_url(records):
@@ -87,9 +56,9 @@ class SlowShop:
 
 
 def test_nothing_is_lost_or_doubled_while_each_part_fails(
-    cluster, postgres, make_shop, site, tmp_path
+    whole_cluster, postgres, make_shop, site, tmp_path
 ):
-    shop = make_shop(2500)
+    cluster, shop = whole_cluster, make_shop(2500)
     # Several hosts, so that each coordinator is likely to own one.
     shops = [SlowShop(site, shop, f"127.0.0.{number}") for number in (11, 12, 13)]
     job = YAML(typ="safe").load(shop.job)
@@ -170,7 +139,7 @@ def pages_job(path, www, count, **keys):
     return path
 
 
-def test_the_rate_is_the_same_with_three_fetchers_or_one(run, cluster, site, tmp_path):
+def test_the_rate_is_the_same_with_three_fetchers_or_one(run, whole_cluster, site, tmp_path):
     def seen(name):
         www = site(default="<title>A page</title>")
         job = pages_job(tmp_path / f"{name}.json", www, 41, limits={"rate": 5})
@@ -180,7 +149,7 @@ def test_the_rate_is_the_same_with_three_fetchers_or_one(run, cluster, site, tmp
 
     rate_of_three, ips = seen("three")
     assert ips == set(EGRESS_IPS)
-    for fetcher in cluster.of("fetcher")[1:]:
+    for fetcher in whole_cluster.of("fetcher")[1:]:
         assert fetcher.stop() == 0
     rate_of_one, ips = seen("one")
     assert ips == {EGRESS_IPS[0]}

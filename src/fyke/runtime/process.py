@@ -1,6 +1,7 @@
 """The life of a served process: listen, join the cluster, serve until a signal, and drain."""
 
 import asyncio
+import gc
 import logging
 import signal
 from collections.abc import Coroutine, Mapping
@@ -82,6 +83,9 @@ class Process:
             loop.add_signal_handler(number, self._signalled.set)
         async with self._stack:
             membership = await self._start()
+            # Batches allocate many objects that die young; the defaults would rescan the rest.
+            gc.freeze()
+            gc.set_threshold(50_000, 10, 10)
             self._in_background(self._signalled.wait())
             ended, _ = await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
             self._signalled.clear()

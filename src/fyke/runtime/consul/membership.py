@@ -19,7 +19,7 @@ CHECK_TIMEOUT_SECONDS = 4
 # Long enough for Consul to notice that the last holder of an egress IP has died.
 CLAIM_SECONDS = 10
 
-_CONNECTED = metrics.Gauge("consul_registered", "1 while this process is registered in Consul.")
+_REGISTERED = metrics.Gauge("consul_registered", "1 while the process is in Consul.", "agent")
 
 
 class Membership:
@@ -69,7 +69,7 @@ class Membership:
                 if not trouble:
                     log.warning("%s; going on with the last known peers", error)
                 trouble, self._contested_since = error, None
-            _CONNECTED.set(trouble is None)
+            _REGISTERED.set(trouble is None, self._agent.url)
             await asyncio.sleep(1)
 
     async def leave(self) -> None:
