@@ -2,7 +2,6 @@
 
 import contextlib
 import enum
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -92,8 +91,7 @@ class Destination:
         except OSError as error:
             if isinstance(error, BrokenPipeError) and self.address == STANDARD_OUTPUT:
                 raise
-            cause = os.strerror(error.errno) if error.errno and not self.on_s3 else error.strerror
-            raise UnavailableError(self._explain(cause or str(error))) from None
+            raise UnavailableError(self._explain(error.strerror or str(error))) from None
 
     def _explain(self, cause: str) -> str:
         cause = secrets.redact(cause, self.secrets)

@@ -25,6 +25,9 @@ class Encoder:
     def add(self, jsonl: bytes) -> None:
         self.write(jsonl)
 
+    def settle(self) -> None:
+        """Take in any records held back, so that `outgrown` is final."""
+
     def end(self) -> None:
         """Write what follows the last record."""
 

@@ -39,6 +39,8 @@ def _write_files(plan: Plan, feed: Feed, columns: dict[str, Mapping[str, Type]])
             file_at(address)
         for batch in feed.batches():
             file_at(plan.address_of(batch.table)).encoder.add(batch.jsonl)
+        for file in files.values():
+            file.encoder.settle()
         if any(file.encoder.outgrown for file in files.values()):
             columns.update({address: file.encoder.columns for address, file in files.items()})
             return False

@@ -4,6 +4,7 @@ import enum
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import reduce
 from itertools import chain
 from types import NoneType
 from typing import Any
@@ -45,7 +46,7 @@ class Type:
 
 UNKNOWN = Type()
 JSON = Type(Kind.JSON)
-_KIND_OF_CLASS = {str: Kind.STRING, int: Kind.INT, float: Kind.FLOAT, bool: Kind.BOOL}
+_KINDS = {str: Kind.STRING, int: Kind.INT, float: Kind.FLOAT, bool: Kind.BOOL}
 
 
 def join_kinds(first: Kind, second: Kind) -> Kind:
@@ -113,9 +114,7 @@ def widen(type_: Type, values: list[Any], depth: int = 0) -> Type:
         return replace(type_, kind=Kind.LIST, item=item)
     if classes == {str} and type_.kind is Kind.DATETIME and _are_instants(values):
         return type_
-    kind = type_.kind
-    for each in classes:
-        kind = join_kinds(kind, _KIND_OF_CLASS.get(each, Kind.JSON))
+    kind = reduce(join_kinds, [type_.kind, *(_KINDS.get(each, Kind.JSON) for each in classes)])
     if int in classes and kind is not Kind.JSON:
         largest = EXACT_IN_FLOAT if kind is Kind.FLOAT else 2**63 - 1
         if any(abs(value) > largest and type(value) is int for value in values):

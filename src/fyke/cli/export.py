@@ -1,0 +1,95 @@
+"""`fyke export`: write what a run has stored, with no request to the site."""
+
+import argparse
+import sys
+
+from fyke import v1
+from fyke.cli import options, state
+from fyke.errors import BadInputError, ConflictError
+from fyke.sinks import export_run, reports
+from fyke.sinks.destination import STANDARD_OUTPUT
+
+_MODES = {"upsert": v1.WRITE_MODE_UPSERT, "append": v1.WRITE_MODE_APPEND}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    state.add_job_options(parser)
+    options.add_output(parser)
+    parser.add_argument("--run", type=_run_number, metavar="N", help="default: the latest")
+    parser.add_argument("--table", default="", metavar="NAME", help="only this table's records")
+    parser.add_argument(
+        "--as", dest="name", default="", metavar="NAME", help="the table's name at the destination"
+    )
+    parser.add_argument(
+        "--mode", choices=_MODES, help="for a database (default: upsert if the table has a key)"
+    )
+    parser.add_argument(
+        "--partial", action="store_true", help="write what an unfinished run has so far"
+    )
+    instead = parser.add_argument_group("instead of the records")
+    for flag, summary in (
+        ("--changes", "what was added, changed or removed since the run before"),
+        ("--starts", "each start's pages and outcome"),
+        ("--failed", "the URLs that were given up on, with the reason"),
+        ("--skipped", "the URLs that were never requested, with the reason"),
+        ("--archive", "the pages, as a .warc.gz file"),
+    ):
+        instead.add_argument(flag, action="store_true", help=summary)
+
+
+def _run_number(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and 0 < int(text) < 2**63):
+        raise argparse.ArgumentTypeError(f"a run's number counts from 1, and cannot be {text!r}")
+    return int(text)
+
+
+async def run(arguments: argparse.Namespace) -> int:
+    _check_choices(arguments)
+    common = {
+        "table": arguments.table,
+        "as": arguments.name,
+        "mode": _MODES.get(arguments.mode),
+        "changes": arguments.changes,
+    }
+    outputs = [v1.Output(to=to, **common) for to in arguments.output or [STANDARD_OUTPUT]]
+    async with state.open_job(arguments) as (peers, job_name):
+        coordinator = peers.coordinator
+        wanted = v1.RunRef(job=job_name, number=arguments.run)
+        found = await coordinator.get_run(v1.GetRunRequest(run=wanted))
+        ref = found.run.ref
+        if arguments.starts:
+            await reports.export_starts(coordinator, found.job, ref, outputs)
+        elif arguments.failed or arguments.skipped:
+            asked = {v1.URL_STATE_FAILED: arguments.failed, v1.URL_STATE_SKIPPED: arguments.skipped}
+            await reports.export_urls(coordinator, ref, list(filter(asked.get, asked)), outputs)
+        elif arguments.archive:
+            _check_complete(found.run, arguments, can_wait=False)
+            await reports.export_archive(coordinator, ref, outputs)
+        else:
+            _check_complete(found.run, arguments, can_wait=bool(arguments.server))
+            await export_run(coordinator, ref, outputs, partial=arguments.partial)
+    return 0
+
+
+def _check_choices(arguments: argparse.Namespace) -> None:
+    names = ("changes", "starts", "failed", "skipped", "archive")
+    chosen = [f"--{name}" for name in names if getattr(arguments, name)]
+    if len(chosen) > 1 and chosen != ["--failed", "--skipped"]:
+        raise BadInputError(f"{' and '.join(chosen)} write different things; export one at a time")
+    if arguments.table and chosen and not arguments.changes:
+        raise BadInputError(f"--table chooses among records, so it cannot go with {chosen[0]}")
+    if arguments.archive and not arguments.output and sys.stdout.isatty():
+        raise BadInputError("an archive is binary; name a file, as in -o pages.warc.gz")
+
+
+def _check_complete(run: v1.Run, arguments: argparse.Namespace, *, can_wait: bool) -> None:
+    """Part of a run must never pass for the whole."""
+    if arguments.partial or run.state in (v1.RUN_STATE_EXPORTING, v1.RUN_STATE_FINISHED):
+        return
+    name = f"run {run.ref.number} of {run.ref.job}"
+    if can_wait and run.state == v1.RUN_STATE_RUNNING:
+        print(f"Following {name} until it ends.", file=sys.stderr)
+        return
+    condition = "was cancelled" if run.state == v1.RUN_STATE_CANCELLED else "has not finished"
+    earlier = ", and --run chooses an earlier run" if run.ref.number > 1 else ""
+    raise ConflictError(f"{name} {condition}; --partial writes what it has{earlier}")

@@ -1,0 +1,121 @@
+"""Records as Arrow tables, with the job's types and nesting."""
+
+import io
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from itertools import accumulate, chain
+from typing import Any
+
+from fyke import v1
+from fyke.errors import BadInputError, FykeError
+from fyke.sinks.schema import tables_of
+from fyke.sinks.values import Kind, Type, as_json, as_lists, columns_of, parse, widen_fields
+
+try:
+    import pyarrow as pa
+    import pyarrow.json
+except ImportError:
+    raise FykeError("Arrow needs the parquet extra: pip install 'fyke[parquet]'") from None
+
+_SCALARS = {
+    Kind.UNKNOWN: pa.string(),
+    Kind.STRING: pa.string(),
+    Kind.INT: pa.int64(),
+    Kind.FLOAT: pa.float64(),
+    Kind.BOOL: pa.bool_(),
+    Kind.DATETIME: pa.timestamp("us", "UTC"),
+    Kind.JSON: pa.json_(),
+}
+# A column with no type yet must refuse every value, so that its type is learnt. A time is read as
+# text, since the reader takes one with no offset for UTC, where a cast refuses it.
+_READ_AS = _SCALARS | {Kind.UNKNOWN: pa.null(), Kind.DATETIME: pa.string()}
+
+
+def to_table(
+    job: v1.Job, table: str, batches: Iterable[v1.RecordBatch], *, changes: bool = False
+) -> pa.Table:
+    """One table of a job. `table` may be empty if the job has only one."""
+    tables = tables_of(job, changes=changes)
+    every = list(batches)
+    names = list(dict.fromkeys([*tables, *(batch.table for batch in every)]))
+    if not table and len(names) == 1:
+        table = names[0]
+    if table not in names:
+        raise BadInputError(f"choose one of the job's tables: {', '.join(names) or 'it has none'}")
+    columns = tables[table].columns if table in tables else {}
+    chunks = [batch.jsonl for batch in every if batch.table == table and batch.count]
+    while True:
+        parts = []
+        for chunk in chunks:
+            columns, part = convert(chunk, columns)
+            parts.append(part)
+        schema = schema_of(columns)
+        if all(part.schema == schema for part in parts):
+            return pa.concat_tables(parts) if parts else pa.Table.from_batches([], schema)
+
+
+def schema_of(columns: Mapping[str, Type], scalars: Mapping[Kind, Any] = _SCALARS) -> pa.Schema:
+    return pa.schema([(name, _arrow_type(type_, scalars)) for name, type_ in columns.items()])
+
+
+def convert(jsonl: bytes, columns: Mapping[str, Type]) -> tuple[Mapping[str, Type], pa.Table]:
+    """The columns, widened where these records need it, and the records in them."""
+    if all(map(_reads_natively, columns.values())) and (table := _read(jsonl, columns)):
+        return columns, table
+    values = columns_of(parse(jsonl), columns)
+    columns = widen_fields(columns, values)
+    arrays = [_array(type_, values[name]) for name, type_ in columns.items()]
+    return columns, pa.Table.from_arrays(arrays, schema=schema_of(columns))
+
+
+def _read(jsonl: bytes, columns: Mapping[str, Type]) -> pa.Table | None:
+    """Arrow's own reader is several times faster, and refuses records that do not fit."""
+    try:
+        return pyarrow.json.read_json(
+            io.BytesIO(jsonl),
+            pyarrow.json.ReadOptions(use_threads=False, block_size=len(jsonl) + 1),
+            pyarrow.json.ParseOptions(
+                explicit_schema=schema_of(columns, _READ_AS), unexpected_field_behavior="error"
+            ),
+        ).cast(schema_of(columns))
+    except pa.ArrowException:
+        return None
+
+
+def _reads_natively(type_: Type) -> bool:
+    if type_.item:
+        # Arrow's reader miscounts the nulls in a list of the null type.
+        return type_.item.kind is not Kind.UNKNOWN and _reads_natively(type_.item)
+    # It would round a huge whole number that stands among floats.
+    guessed_float = type_.kind is Kind.FLOAT and not type_.declared
+    plain = type_.kind is not Kind.JSON and not guessed_float
+    return plain and all(map(_reads_natively, type_.fields.values()))
+
+
+def _arrow_type(type_: Type, scalars: Mapping[Kind, Any] = _SCALARS) -> pa.DataType:
+    if type_.item:
+        return pa.list_(_arrow_type(type_.item, scalars))
+    if type_.kind is Kind.OBJECT:
+        return pa.struct(schema_of(type_.fields, scalars))
+    return scalars[type_.kind]
+
+
+def _array(type_: Type, values: list[Any]) -> pa.Array:
+    if type_.item:
+        lists = as_lists(values) if type_.unwrapped else values
+        offsets = list(accumulate((len(each or ()) for each in lists), initial=0))
+        items = list(chain.from_iterable(filter(None, lists)))
+        return pa.ListArray.from_arrays(offsets, _array(type_.item, items), mask=_nulls(values))
+    if type_.kind is Kind.OBJECT:
+        columns = columns_of([value or {} for value in values], type_.fields)
+        arrays = [_array(type_.fields[name], column) for name, column in columns.items()]
+        return pa.StructArray.from_arrays(arrays, list(columns), mask=_nulls(values))
+    if type_.kind is Kind.JSON:
+        return pa.ExtensionArray.from_storage(pa.json_(), pa.array(as_json(values), pa.string()))
+    if type_.kind is Kind.DATETIME:
+        values = [value and datetime.fromisoformat(value) for value in values]
+    return pa.array(values, _SCALARS[type_.kind])
+
+
+def _nulls(values: list[Any]) -> pa.Array:
+    return pa.array([value is None for value in values], pa.bool_())
