@@ -1,6 +1,8 @@
 """The text of a file that a person saved."""
 
 import json
+import sys
+from pathlib import Path
 
 from fyke.errors import BadInputError
 
@@ -12,3 +14,11 @@ def decode(name: str, content: bytes) -> str:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise BadInputError(f"{name}:{line}: this is not UTF-8 text; save it as UTF-8") from None
+
+
+def read_bytes(name: str) -> bytes:
+    """A file that was named on the command line; `-` is standard input."""
+    try:
+        return sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+    except OSError as error:
+        raise BadInputError(f"cannot read {name}: {error.strerror}") from None

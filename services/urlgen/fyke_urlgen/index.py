@@ -6,7 +6,9 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
+from urllib.parse import urljoin
 
 from fyke import v1, weburl
 from fyke.errors import BadInputError
@@ -15,7 +17,6 @@ from fyke_urlgen import xmlstream
 # The sitemap protocol allows 50 MiB and 50,000 entries.
 MAX_BYTES = 128 << 20
 MAX_ENTRIES = 1_000_000
-MAX_URL_BYTES = 128 << 20
 _GZIP = b"\x1f\x8b"
 _GZIP_LAYERS = 2
 _XML_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff|[\s\0])*+<")
@@ -52,8 +53,6 @@ def _span(text: str) -> tuple[int, int] | None:
         elif text[4:5] == "-":
             moment = datetime.fromisoformat(text.upper())
         else:
-            from email.utils import parsedate_to_datetime
-
             moment = parsedate_to_datetime(_WEEKDAY.sub("", text))
     except (ValueError, OverflowError):
         return None
@@ -133,9 +132,7 @@ def _title(element: Any) -> str:
 
 
 def _link(element: Any) -> str:
-    """An address with the xml:base attributes around it applied, so far as they are absolute."""
-    from urllib.parse import urljoin
-
+    """An address, with the xml:base attributes around it applied."""
     link = str(element.get("href", "")).strip() or _text(element)
     for each in (element, *element.iterancestors()):
         if link and (base := each.get(_XML_BASE)):
@@ -188,10 +185,9 @@ def _collect(
     for count, (link, is_sitemap, title, published, updated) in enumerate(entries, 1):
         url = weburl.normalize(link, None if link.startswith(_WEB) else base) or link
         size += len(url)
-        if count > MAX_ENTRIES or size > MAX_URL_BYTES:
-            raise BadInputError(
-                f"it passes the limit of {MAX_ENTRIES:,} entries or {MAX_URL_BYTES >> 20} MiB of URLs"
-            )
+        if count > MAX_ENTRIES or size > MAX_BYTES:
+            limits = f"{MAX_ENTRIES:,} entries or {MAX_BYTES >> 20} MiB of URLs"
+            raise BadInputError(f"it passes the limit of {limits}")
         changed = _span(updated) if updated else None
         dated = (published and _span(published)) or changed
         if dated and since is not None and max(dated[1], changed[1] if changed else 0) < since:

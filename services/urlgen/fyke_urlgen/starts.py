@@ -8,10 +8,11 @@ from typing import Any
 
 import orjson
 
-from fyke import v1, weburl
+from fyke import v1
 from fyke.errors import BadInputError
 from fyke.templates import RequestBuilder, formats_of, placeholders, ranges, render_text, tables
 from fyke.templates.series import Product
+from fyke.templates.url import sitemap_address
 
 BATCH_SEEDS = 1000
 # What one start gives before the next has its turn.
@@ -108,19 +109,13 @@ class Source:
         if self._file and (bare := _BARE_DOMAIN.fullmatch(request.url)):
             request.url = "https://" + bare[1]
         if self._start.kind == v1.START_KIND_SITEMAP:
-            request.url = _sitemap_address(request.url)
+            request.url = sitemap_address(request.url)
         return v1.Seed(
             start=self.number,
             request=request,
             carried=self._carried(values),
             values=orjson.dumps(values) if self._start.HasField("next") else b"",
         )
-
-
-def _sitemap_address(url: str) -> str:
-    """A site's front page stands for the sitemaps that its robots.txt names."""
-    normal = weburl.normalize(url)
-    return normal + "robots.txt" if normal and normal == weburl.normalize("/", normal) else url
 
 
 def open_all(starts: Sequence[v1.Start], files: Mapping[str, bytes], now: datetime) -> list[Source]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from lxml import etree
 
+from fyke import v1
 from fyke.errors import BadInputError
 
 # Only the entry being read is held as a tree.
@@ -33,10 +34,9 @@ def name_of(element: Any) -> str:
 
 
 def decode(body: bytes) -> str:
-    from fyke import v1
     from fyke.steps.page import decode_text
 
-    return decode_text(v1.Page(body=body))
+    return decode_text(v1.Page(body=body, media_type="text/xml"))
 
 
 def _escape(found: re.Match[str]) -> str:
@@ -64,10 +64,10 @@ def _mended(body: bytes) -> bytes:
 
 def _finished(root: Any, is_last: bool) -> list[Any]:
     """The children of the root and of a <channel> that the parser is done with."""
-    children = root[:] if is_last else root[:-1]
+    children: list[Any] = root[:] if is_last else root[:-1]
     if name_of(root) not in ("rss", "RDF"):
         return children
-    found = []
+    found: list[Any] = []
     for child in children:
         found += child[:] if name_of(child) == "channel" else [child]
     if not is_last and len(root) and name_of(root[-1]) == "channel":

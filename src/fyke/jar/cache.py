@@ -33,6 +33,10 @@ class CachedJar:
         """The Cookie header's value; empty if there is nothing to send."""
         return header_of(self._jar.cookies_for(url, self._clock())) if self._jar else b""
 
+    def cookies_for(self, url: str) -> list[v1.Cookie]:
+        """What `header` would send, with the attributes."""
+        return [cookie.to_message() for cookie in self._jar.cookies_for(url, self._clock())]
+
     def receive(self, url: str, set_cookie: Iterable[bytes]) -> list[v1.Cookie]:
         """Take a reply's Set-Cookie values, and give the changes.
 

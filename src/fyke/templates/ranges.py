@@ -1,5 +1,7 @@
 """The values of one variable. Ranges are computed, never listed."""
 
+import itertools
+import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,8 +23,12 @@ class _Times:
     size: int
 
     def __getitem__(self, part: slice) -> list[date]:
-        start, period = self.start, self.period
-        return [start + period * step for step in range(self.size)[part]]
+        steps = range(self.size)[part]
+        if not steps:
+            return []
+        periods = itertools.repeat(self.period, len(steps) - 1)
+        first = self.start + self.period * steps[0]
+        return list(itertools.accumulate(periods, operator.add, initial=first))
 
 
 class Axis(NamedTuple):

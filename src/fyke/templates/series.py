@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any
 
 from fyke import v1
@@ -23,7 +24,8 @@ _DIRECTIVES = {"yyyy": "%Y", "YYYY": "%Y", "mm": "%m", "dd": "%d", "DD": "%d"}
 _DIRECTIVES |= {"HH": "%H", "MM": "%M", "SS": "%S"}
 # Formats whose results need no percent-encoding.
 _PLAIN_NUMBER = re.compile(r"(?:0\d+)?d?")
-_PLAIN_TIME = re.compile(r"(?=.*%)(?:%[YymdjHMS]|[\w/:.~-])+", re.ASCII)
+_PLAIN_TIME = re.compile(r"(?=.*%)(?:%[YmdHMS]|[\w/:.~-])+", re.ASCII)
+_TIME_FIELDS = {"Y": "year", "m": "month", "d": "day", "H": "hour", "M": "minute", "S": "second"}
 
 
 class Product:
@@ -107,8 +109,10 @@ def _written(slot: Slot, values: Sequence[Any]) -> Iterable[str]:
     if values and is_after_host(slot):
         if isinstance(values, range) and _PLAIN_NUMBER.fullmatch(spec):
             return map(format, values, itertools.repeat(spec)) if spec else map(str, values)
-        if _PLAIN_TIME.fullmatch(spec) and all(hasattr(value, "strftime") for value in values):
-            return [value.strftime(spec) for value in values]
+        if _PLAIN_TIME.fullmatch(spec) and set(map(type, values)) == {datetime}:
+            # Several times as fast as strftime.
+            fields = attrgetter(*(_TIME_FIELDS[letter] for letter in re.findall("%(.)", spec)))
+            return map(re.sub("%.", "%02d", spec).__mod__, map(fields, values))
     return [slot.text_of(value) for value in values]
 
 
@@ -116,12 +120,18 @@ def current_time() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 
+def directives_of(written_as: str) -> str:
+    """%Y-%m-%d for yyyy-mm-dd."""
+    if "%" in written_as:
+        return written_as
+    return re.sub("|".join(_DIRECTIVES), lambda found: _DIRECTIVES[found[0]], written_as)
+
+
 def _read_time(text: str, written_as: str, now: datetime) -> datetime:
     if ranges.is_relative(text) or (not written_as and "-" in text):
         return ranges.parse_time(text, now)
-    spec = written_as = written_as or "yyyymmdd"
-    if "%" not in spec:
-        spec = re.sub("|".join(_DIRECTIVES), lambda found: _DIRECTIVES[found[0]], spec)
+    written_as = written_as or "yyyymmdd"
+    spec = directives_of(written_as)
     try:
         moment = datetime.strptime(text, spec)
         # strptime would guess at 2022111, which is either of two days.

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
+from fyke import weburl
 from fyke.errors import BadInputError
 from fyke.templates.text import Part, Secret, Slot, Writer, parse_with
 from fyke.templates.values import RAW, is_time_format, write
@@ -106,3 +107,9 @@ def parse_url(template: str, formats: Mapping[str, str]) -> list[Part]:
             if writer is _as_rest:
                 outline[index] = "/" + _SLOT
     return parts
+
+
+def sitemap_address(url: str) -> str:
+    """A site's front page stands for the sitemaps that its robots.txt names."""
+    normal = weburl.normalize(url)
+    return normal + "robots.txt" if normal and normal == weburl.normalize("/", normal) else url
