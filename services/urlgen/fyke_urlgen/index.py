@@ -19,7 +19,6 @@ MAX_BYTES = 128 << 20
 MAX_ENTRIES = 1_000_000
 _GZIP = b"\x1f\x8b"
 _GZIP_LAYERS = 2
-_XML_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff|[\s\0])*+<")
 _LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 _ROBOTS_LINE = re.compile(r"(sitemap|user-agent|disallow|allow)\s*:\s*(\S*)", re.IGNORECASE)
 _PARTIAL_DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?")
@@ -216,7 +215,7 @@ def read(request: v1.ReadIndexRequest) -> v1.ReadIndexResponse:
             body = _gunzip(body)
     if len(body) > MAX_BYTES:
         raise BadInputError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
-    if not _XML_START.match(body):
+    if request.url.endswith("/robots.txt") or not xmlstream.is_markup(body):
         return _collect(_text_entries(body, request.url), request, v1.ReadIndexResponse())
     try:
         return _read_xml(request, body, mend=False)

@@ -15,6 +15,7 @@ MAX_ENTRY_BYTES = 8 << 20
 _CHUNK_BYTES = 64 << 10
 _ROOTS = ("urlset", "sitemapindex", "rss", "RDF", "feed")
 _NOT_AN_INDEX = "it is not a sitemap, RSS or Atom"
+_MARKUP_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff|[\s\0])*+<")
 _ROOT_START = re.compile(rf"<((?:\w{{1,40}}:)?(?:{'|'.join(_ROOTS)}))[\s>]")
 _CDATA_OR_AMPERSAND = re.compile(
     r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w+;)?",
@@ -25,6 +26,11 @@ _CONTROL_CODES = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")
 
 class MalformedError(BadInputError):
     pass
+
+
+def is_markup(body: bytes) -> bool:
+    """A server's warnings may come before the root."""
+    return bool(_MARKUP_START.match(body) or _ROOT_START.search(body[:4096].decode("latin-1")))
 
 
 def name_of(element: Any) -> str:
