@@ -4,11 +4,19 @@ A front end only parses and lowers. `checks` then judges the Job, whichever lang
 """
 
 from fyke import v1
-from fyke.languages.checks import check_job
+from fyke.languages.checks import check_job, check_name
 from fyke.languages.load import LoadedJob, compile_sources, load_job
 from fyke.languages.places import SourceError
 
-__all__ = ["LoadedJob", "SourceError", "check_job", "compile_sources", "load_job", "to_yaml"]
+__all__ = [
+    "LoadedJob",
+    "SourceError",
+    "check_job",
+    "check_name",
+    "compile_sources",
+    "load_job",
+    "to_yaml",
+]
 
 
 def to_yaml(job: v1.Job) -> str:

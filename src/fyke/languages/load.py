@@ -6,10 +6,11 @@ from os import PathLike
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from fyke import v1
+from fyke import textfile, v1
 from fyke.errors import BadInputError
 from fyke.languages import checks
 from fyke.languages.places import Fault, FieldPath, Lowered, Place, shorten, suggest
+from fyke.languages.spelling import name_of_file
 
 MAX_SOURCE_BYTES = 4 * 2**20
 MAX_INPUT_BYTES = 64 * 2**20
@@ -29,15 +30,20 @@ class LoadedJob(NamedTuple):
 def load_job(
     paths: str | PathLike[str] | Iterable[str | PathLike[str]],
     params: Mapping[str, str] | None = None,
+    *,
+    plugins: Iterable[str] | None = None,
 ) -> LoadedJob:
-    """Read one job from its files, and the input files that it names, which lie beside them."""
+    """Read one job from its files, and the input files that it names, which lie beside them.
+
+    Give `plugins`, even none, if the job is to run on this machine: each `proc` must then exist.
+    """
     listed = [paths] if isinstance(paths, str | PathLike) else paths
     sources = [read_source(Path(path)) for path in listed]
 
     def read_input(source: str, name: str) -> bytes:
         return _read(Path(source).parent / name, MAX_INPUT_BYTES)
 
-    job, warnings = _compile(sources, params or {}, read_input)
+    job, warnings = _compile(sources, params or {}, read_input, plugins)
     return LoadedJob(job, sources, warnings)
 
 
@@ -58,13 +64,8 @@ def compile_sources(
 
 def read_source(path: Path) -> v1.Source:
     name = str(path).encode(errors="replace").decode()
-    data = _read(path, MAX_SOURCE_BYTES)
-    try:
-        return v1.Source(name=name, text=data.decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        before = error.object[: error.start].decode()
-        place = Place(name).within(before, len(before))
-        raise place.error("this is not UTF-8; save the file as UTF-8") from None
+    text = textfile.decode(name, _read(path, MAX_SOURCE_BYTES))
+    return v1.Source(name=name, text=text)
 
 
 def _read(path: Path, limit: int) -> bytes:
@@ -78,9 +79,13 @@ def _read(path: Path, limit: int) -> bytes:
     return data
 
 
-def _lower(source: v1.Source, params: Mapping[str, str]) -> Lowered:
+def _ending(source: v1.Source) -> str:
+    return PurePath(source.name).suffix.lower()
+
+
+def _lower(source: v1.Source, params: Mapping[str, str], endings: set[str]) -> Lowered:
     """Each front end is imported only when a file needs it."""
-    name, ending = source.name, PurePath(source.name).suffix.lower()
+    name, ending = source.name, _ending(source)
     if ending not in ENDINGS:
         raise BadInputError(f"{shorten(name)} must end in one of {' '.join(ENDINGS)}")
     if len(source.text) > MAX_SOURCE_BYTES:
@@ -93,7 +98,7 @@ def _lower(source: v1.Source, params: Mapping[str, str]) -> Lowered:
     if ending in (".ruiji", ".feed", ".rule"):
         from fyke.languages.ruiji.jobs import lower as lower_ruiji
 
-        return lower_ruiji(name, text)
+        return lower_ruiji(name, text, ending, handing_over={".feed", ".rule"} <= endings)
     from fyke.languages.jobfile import document, reader
 
     root = document.parse(name, text)
@@ -105,14 +110,18 @@ def _lower(source: v1.Source, params: Mapping[str, str]) -> Lowered:
 
 
 def _compile(
-    sources: Sequence[v1.Source], params: Mapping[str, str], read_input: _ReadInput
+    sources: Sequence[v1.Source],
+    params: Mapping[str, str],
+    read_input: _ReadInput,
+    plugins: Iterable[str] | None = None,
 ) -> tuple[v1.Job, list[str]]:
     if not sources:
         raise BadInputError("no job file was given")
     for name, value in params.items():
         if re.search("[\ud800-\udfff]", value):
             raise BadInputError(f"--set {name}: the value is not UTF-8")
-    parts = [_lower(source, params) for source in sources]
+    endings = set(map(_ending, sources))
+    parts = [_lower(source, params, endings) for source in sources]
     settable = [name for part in parts for name in part.settable]
     for name in params:
         if name not in settable:
@@ -122,19 +131,13 @@ def _compile(
     for part in parts:
         _read_inputs(part, read_input)
         job.MergeFrom(part.job)
-    job.name = next((part.job.name for part in parts if part.job.name), _name_of(parts[0].file))
+    job.name = next((part.job.name for part in parts if part.job.name), name_of_file(parts[0].file))
     try:
-        checks.check(job)
+        doubts = checks.check(job, plugins)
     except Fault as fault:
         raise _place_of(fault, parts).error(fault.message) from None
-    return job, [
-        str(_place_of(fault, parts).error(f"warning: {fault.message}"))
-        for fault in checks.warnings(job)
-    ]
-
-
-def _name_of(file: str) -> str:
-    return re.sub(r"[^\w.-]+", "-", PurePath(file).stem).strip(".-")[:60] or "job"
+    warnings = [warning for part in parts for warning in part.warnings]
+    return job, warnings + [_place_of(each, parts).warning(each.message) for each in doubts]
 
 
 def _read_inputs(part: Lowered, read_input: _ReadInput) -> None:

@@ -27,6 +27,9 @@ class Place(NamedTuple):
     def error(self, message: str) -> SourceError:
         return SourceError(*self, message)
 
+    def warning(self, message: str) -> str:
+        return f"{self.file}:{self.line}:{self.column}: warning: {message}"
+
     def right(self, columns: int) -> "Place":
         return self._replace(column=self.column + columns)
 
@@ -56,6 +59,7 @@ class Lowered:
     places: dict[FieldPath | str, Place] = field(default_factory=dict)
     # The names that --set may give.
     settable: Iterable[str] = ()
+    warnings: list[str] = field(default_factory=list)
 
     def place_of(self, path: FieldPath, text: str = "", offset: int = 0) -> Place:
         exact = self.places.get(path) or self.places.get(text)

@@ -3,15 +3,11 @@
 import re
 from collections.abc import Mapping
 
+from fyke.languages.spelling import escape_braces
+
 _NAME = re.compile(r"\{([^\W\d][\w-]*)\}")
 _NAME_OR_BRACES = re.compile(r"\{\{|\}\}|" + _NAME.pattern)
-_SECRET_OR_BRACE = re.compile(r"(\{secret\.\w+\})|[{}]")
 MAX_FILLED = 16_000_000
-
-
-def escape_braces(text: str) -> str:
-    """The template that gives this text. {secret.NAME} stays a secret."""
-    return _SECRET_OR_BRACE.sub(lambda found: found[1] or found[0] * 2, text)
 
 
 class Params:

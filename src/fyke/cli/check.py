@@ -1,0 +1,47 @@
+"""fyke check: find a job's mistakes without a request, or print it as our job file."""
+
+import argparse
+import sys
+
+from fyke import languages, records, v1
+from fyke.cli import options
+from fyke.errors import BadInputError
+from fyke.languages.jobfile import printer
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("job", nargs="*", metavar="JOB", help="a job's file; several make one job")
+    parser.add_argument("--as", dest="form", choices=["yaml"], help="print it as a Fyke job file")
+    parser.add_argument(
+        "--schema", action="store_true", help="print the job file's JSON Schema, for editors"
+    )
+    options.add_set(parser)
+    options.add_plugin(parser)
+
+
+async def run(arguments: argparse.Namespace) -> int:
+    if arguments.schema:
+        sys.stdout.write(printer.schema_text())
+        return 0
+    if not arguments.job:
+        raise BadInputError("name a job's file, or give --schema")
+    # A conversion needs no processors at hand.
+    plugins = None if arguments.form else arguments.plugin
+    loaded = languages.load_job(arguments.job, dict(arguments.set), plugins=plugins)
+    for warning in loaded.warnings:
+        print(warning, file=sys.stderr)
+    if arguments.form:
+        sys.stdout.write(printer.to_yaml(loaded.job))
+    else:
+        print(_summary(loaded.job))
+    return 0
+
+
+def _summary(job: v1.Job) -> str:
+    rules = filter(records.gives_records, job.rules)
+    tables = dict.fromkeys(records.table_of(job, rule) for rule in rules)
+    counts = (
+        f"{n} {noun}{'s' * (n != 1)}"
+        for n, noun in ((len(job.starts), "start"), (len(job.rules), "rule"))
+    )
+    return f"{job.name}: ok ({', '.join(counts)}{'; tables: ' * bool(tables)}{', '.join(tables)})"

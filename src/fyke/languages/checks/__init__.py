@@ -1,0 +1,44 @@
+"""What must hold of any Job, whichever language or client it came from."""
+
+from collections.abc import Iterable
+
+from fyke import v1
+from fyke.errors import BadInputError
+from fyke.languages.checks import requests, rules, settings
+from fyke.languages.checks.findings import Findings
+from fyke.languages.places import Fault, FieldPath, shorten
+
+
+def check(job: v1.Job, plugins: Iterable[str] | None = None) -> list[Fault]:
+    """Raise a Fault for the first mistake. Give the doubts, which are only warnings."""
+    findings = Findings(job)
+    settings.check_settings(job, findings)
+    for index, start in enumerate(job.starts):
+        requests.check_start(start, ("starts", index), findings)
+    if job.HasField("login"):
+        requests.check_login(job.login, ("login",), findings)
+    rules.check_rules(job, findings)
+    if plugins is not None:
+        findings.find_processors(list(plugins))
+    return findings.finish()
+
+
+def check_job(job: v1.Job) -> None:
+    """Refuse a Job that a client built, naming the field that is wrong."""
+    from fyke.languages.checks.ranges import check_ranges
+
+    try:
+        check_ranges(job, ())
+        check(job)
+    except Fault as fault:
+        raise BadInputError(f"{_dotted(fault.path)}: {fault.message}") from None
+
+
+def check_name(name: str) -> None:
+    """Of a job or a registry entry."""
+    if not settings.is_name(name):
+        raise BadInputError(f"name: {shorten(name)} {settings.NO_NAME}")
+
+
+def _dotted(path: FieldPath) -> str:
+    return "job" + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)

@@ -1,0 +1,144 @@
+"""The checks of steps, names and patterns that every part of a job needs."""
+
+import contextlib
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+from fyke import v1, weburl
+from fyke.errors import BadInputError
+from fyke.languages.places import Fault, FieldPath, shorten, suggest
+from fyke.steps import StepError, compile_step
+
+
+@contextlib.contextmanager
+def blamed_on(at: FieldPath, text: str = "") -> Iterator[None]:
+    try:
+        yield
+    except BadInputError as error:
+        raise Fault(at, str(error), text) from None
+
+
+def check_unique(named: Iterable[Any], at: FieldPath) -> list[str]:
+    names: dict[str, None] = {}
+    for index, each in enumerate(named):
+        if not each.name or each.name in names:
+            problem = f"{shorten(each.name)} is given twice" if each.name else "this needs a name"
+            raise Fault((*at, index, "name"), problem, each.name)
+        names[each.name] = None
+    return list(names)
+
+
+def check_zone(name: str, at: FieldPath) -> None:
+    if name:
+        import zoneinfo
+
+        try:
+            zoneinfo.ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            hint = suggest(name, sorted(zoneinfo.available_timezones()))
+            hint = hint if hint.endswith("?") else "; write one like Europe/Berlin"
+            raise Fault(at, f"unknown time zone {shorten(name)}{hint}") from None
+
+
+class Findings:
+    """Collects what can be judged only once the whole job has been seen."""
+
+    def __init__(self, job: v1.Job) -> None:
+        self.job = job
+        self.doubts: list[Fault] = []
+        self.carried: set[str] = set()
+        self.asked_rules: set[str] = set()
+        self._rule_names = dict.fromkeys(rule.name for rule in job.rules if rule.name)
+        self._wanted: list[tuple[str, Fault, Collection[str]]] = []
+        self._processors: dict[str, tuple[FieldPath, str]] = {}
+
+    def doubt(self, at: FieldPath, message: str) -> None:
+        self.doubts.append(Fault(at, message))
+
+    def want_carried(self, name: str, fault: Fault, others: Collection[str] = ()) -> None:
+        """The fault stands unless something carries this name. `others` are for the hint."""
+        self._wanted.append((name, fault, others))
+
+    def find_processors(self, plugins: list[str]) -> None:
+        if plugins or self._processors:
+            from fyke.steps import processors
+
+            processors.load_plugins(plugins)
+            for name, (at, line) in self._processors.items():
+                with blamed_on(at, line):
+                    processors.find_processor(name)
+
+    def finish(self) -> list[Fault]:
+        for name, fault, others in self._wanted:
+            if name not in self.carried:
+                fault.message += suggest(name, [*others, *sorted(self.carried), *self.job.params])
+                # Rules on their own may be meant for a job that carries it.
+                if self.job.starts:
+                    raise fault
+                self.doubts.append(fault)
+        return self.doubts
+
+    def chain(self, chain: v1.Chain, at: FieldPath, fields: Collection[str] = ()) -> None:
+        """`fields` are those that come before it."""
+        if not chain.steps:
+            raise Fault(at, "this needs a step, as 'css a:[href]'")
+        for index, line in enumerate(chain.steps):
+            path = (*at, "steps", index)
+            try:
+                step = compile_step(line)
+            except StepError as error:
+                raise Fault(path, str(error), line, error.column) from None
+            if step.processor:
+                self._processors.setdefault(step.processor, (path, line))
+            if step.field and not is_among(step.field, fields):
+                problem = f"no earlier field is named {shorten(step.field)}"
+                raise Fault(path, problem + suggest(step.field, fields), line)
+            if step.variable and step.variable not in self.job.params:
+                problem = f"no param or carried value is named {shorten(step.variable)}"
+                self.want_carried(step.variable, Fault(path, problem, line))
+
+    def chains(
+        self, chains: Sequence[v1.Chain], at: FieldPath, fields: Collection[str] = ()
+    ) -> None:
+        for index, chain in enumerate(chains):
+            self.chain(chain, (*at, index), fields)
+
+    def named_chains(
+        self, chains: Sequence[v1.NamedChain], at: FieldPath, fields: Collection[str] = ()
+    ) -> list[str]:
+        for index, named in enumerate(chains):
+            self.chain(named.chain, (*at, index, "chain"), fields)
+        return check_unique(chains, at)
+
+    def ask_for_rule(self, name: str, at: FieldPath) -> None:
+        self.asked_rules.add(name)
+        if name not in self._rule_names and not self.job.rules_from:
+            hint = suggest(name, self._rule_names) or "; give a rule that `name`"
+            raise Fault(at, f"no rule is named {shorten(name)}{hint}")
+
+    def patterns(self, patterns: Sequence[str], at: FieldPath) -> None:
+        for index, pattern in enumerate(patterns):
+            path = (*at, index)
+            with blamed_on(path, pattern):
+                weburl.compile_patterns([pattern])
+            if len(pattern) > 2 and pattern[0] == pattern[-1] == "/":
+                continue
+            self.no_placeholders(pattern, path)
+            if not re.match(r"https?://|[htps]*:?/*\*", pattern):
+                likely = "*" + pattern + "*" * (not pattern.endswith("*"))
+                raise Fault(
+                    path, f"a wildcard must match the whole URL; did you mean {shorten(likely)}?"
+                )
+
+    def no_placeholders(self, text: str, at: FieldPath, allowed: str = "") -> None:
+        """Params have been put in already."""
+        for name in re.findall(r"(?<!\{)\{([^\W\d][\w-]*)\}", text):
+            if name != allowed:
+                hint = suggest(name, self.job.params) or "; add it under `params`"
+                raise Fault(at, f"{{{name}}} is not a param{hint}", text)
+
+
+def is_among(path: str, names: Collection[str]) -> bool:
+    """A dotted path reaches into the value of its first name."""
+    return path in names or path.partition(".")[0] in names

@@ -1,0 +1,181 @@
+"""Checks of rules and their fields."""
+
+import re
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Sequence
+
+import orjson
+
+from fyke import v1
+from fyke.languages.checks.findings import Findings, check_zone
+from fyke.languages.checks.requests import check_follow, check_paging
+from fyke.languages.places import Fault, FieldPath, shorten, suggest
+from fyke.languages.spelling import RESERVED_FIELDS
+
+_MAY_HOLD_OBJECTS = (v1.FIELD_TYPE_UNSPECIFIED, v1.FIELD_TYPE_OBJECT, v1.FIELD_TYPE_PRICE)
+# Each key of a field, and the key that it means nothing without.
+_NEEDS = {
+    "each": "fields",
+    "flatten": "fields",
+    "key": "each",
+    "next": "from",
+    "unwrap_single": "many",
+}
+_CLASHES = (("flatten", "each"), ("flatten", "many"), ("many", "fields"), ("map", "fields"))
+
+# The names of the fields so far, those of enclosing objects too.
+_Earlier = ChainMap[str, None]
+
+
+def check_rules(job: v1.Job, findings: Findings) -> None:
+    for index, rule in enumerate(job.rules):
+        _check_rule(rule, ("rules", index), findings)
+    if not job.starts:
+        return
+    for index, rule in enumerate(job.rules):
+        if rule.name and not rule.match and rule.name not in findings.asked_rules:
+            findings.doubt(
+                ("rules", index),
+                f"the rule {rule.name!r} never runs: it has no `match`, and no `rule` names it",
+            )
+
+
+def _check_rule(rule: v1.Rule, at: FieldPath, findings: Findings) -> None:
+    findings.patterns(rule.match, (*at, "match"))
+    findings.chains(rule.when, (*at, "when"))
+    findings.no_placeholders(rule.table, (*at, "table"))
+    if not (rule.fields or rule.follow or rule.download or rule.HasField("next")):
+        raise Fault(at, "this rule does nothing; give it `fields`, `follow`, `next` or `download`")
+    if rule.HasField("each"):
+        findings.chain(rule.each, (*at, "each"))
+    fields: _Earlier = ChainMap()
+    _check_fields(rule.fields, (*at, "fields"), findings, fields, narrowed=rule.HasField("each"))
+    for name in RESERVED_FIELDS:
+        if name in fields:
+            index = next((i for i, field in enumerate(rule.fields) if field.name == name), 0)
+            raise Fault(
+                (*at, "fields", index, "name"),
+                f"Fyke adds {name} itself; choose another name",
+                name,
+            )
+    check_paths(rule.key, (*at, "key"), rule.fields, also="_url")
+    for index, follow in enumerate(rule.follow):
+        check_follow(follow, (*at, "follow", index), findings, fields)
+    if rule.HasField("next"):
+        check_paging(rule.next, (*at, "next"), findings, fields)
+        check_paths(rule.next.merge, (*at, "next", "merge"), rule.fields)
+    for index, download in enumerate(rule.download):
+        findings.chain(download.steps, (*at, "download", index, "steps"), fields)
+        findings.no_placeholders(download.to, (*at, "download", index, "to"))
+        if not download.to:
+            raise Fault(
+                (*at, "download", index), "a download needs a folder: {steps: ..., to: files}"
+            )
+
+
+def _check_fields(
+    fields: Sequence[v1.Field],
+    at: FieldPath,
+    findings: Findings,
+    earlier: _Earlier,
+    *,
+    narrowed: bool,
+) -> None:
+    """`narrowed`: the fields are read from a part of the page, which is a value in itself."""
+    for index, field in enumerate(fields):
+        path = (*at, index)
+        _check_field(field, path, findings, earlier, narrowed=narrowed)
+        if field.flatten:
+            continue
+        if not field.name or field.name in earlier.maps[0]:
+            problem = (
+                f"two fields are named {shorten(field.name)}"
+                if field.name
+                else "a field needs a name"
+            )
+            raise Fault((*path, "name"), problem, field.name)
+        earlier[field.name] = None
+
+
+def _check_field(
+    field: v1.Field, at: FieldPath, findings: Findings, earlier: _Earlier, *, narrowed: bool
+) -> None:
+    given = {each.name for each, _ in field.ListFields()}
+    for key, needed in _NEEDS.items():
+        if key in given and needed not in given:
+            raise Fault((*at, key), f"`{key}` needs `{needed}` beside it")
+    for key, other in _CLASHES:
+        if key in given and other in given:
+            hint = "; a list of objects has `each`" * ((key, other) == ("many", "fields"))
+            raise Fault((*at, key), f"a field cannot have both `{key}` and `{other}`{hint}")
+    if not (narrowed or given & {"first_of", "fields", "default_json"}):
+        raise Fault(at, "this field needs `steps`, as 'css h1:text'")
+    _check_conversion(field, at)
+    findings.chains(field.first_of, (*at, "first_of"), earlier)
+    if "each" in given:
+        findings.chain(field.each, (*at, "each"), earlier)
+    if "from" in given:
+        counter = field.next.counter.name
+        names = check_follow(getattr(field, "from"), (*at, "from"), findings, earlier, counter)
+        if "next" in given:
+            templated = getattr(field, "from").request.url
+            check_paging(field.next, (*at, "next"), findings, earlier, names if templated else None)
+    narrowed = bool(given & {"first_of", "each"}) or (narrowed and "from" not in given)
+    inner = earlier if field.flatten else earlier.new_child()
+    _check_fields(field.fields, (*at, "fields"), findings, inner, narrowed=narrowed)
+    check_paths(field.key, (*at, "key"), field.fields)
+
+
+def _check_conversion(field: v1.Field, at: FieldPath) -> None:
+    if field.fields and field.type not in (v1.FIELD_TYPE_UNSPECIFIED, v1.FIELD_TYPE_OBJECT):
+        raise Fault(
+            (*at, "type"), "a field with `fields` is an object; give each of those its type"
+        )
+    for key in ("format", "tz"):
+        if getattr(field, key) and field.type != v1.FIELD_TYPE_DATETIME:
+            raise Fault((*at, key), f"`{key}` needs `type: datetime` beside it")
+    check_zone(field.tz, (*at, "tz"))
+    if field.format:
+        _check_time_format(field.format, (*at, "format"))
+    texts = {("map", key): text for key, text in field.map.items()}
+    for path, text in {("default_json",): field.default_json or "null", **texts}.items():
+        try:
+            orjson.loads(text)
+        except ValueError:
+            raise Fault((*at, *path), f"{shorten(text)} is not JSON") from None
+
+
+def _check_time_format(written: str, at: FieldPath) -> None:
+    directives = re.findall(r"%-?(.?)", written, re.DOTALL)
+    known = all(each and each in "aAbBcdfGHIjmMpSuUVwWxXyYzZ%" for each in directives)
+    if written not in ("unix", "unix_ms") and not (directives and known):
+        raise Fault(at, f"{shorten(written)} is no time format; write one like %d.%m.%Y %H:%M")
+
+
+def _members(fields: Iterable[v1.Field]) -> Iterator[v1.Field]:
+    for field in fields:
+        yield from _members(field.fields) if field.flatten else [field]
+
+
+def _paths_of(fields: Iterable[v1.Field]) -> dict[str, v1.Field]:
+    paths = {}
+    for field in _members(fields):
+        paths[field.name] = field
+        if not field.HasField("each"):
+            paths |= {
+                f"{field.name}.{path}": each for path, each in _paths_of(field.fields).items()
+            }
+    return paths
+
+
+def check_paths(
+    paths: Sequence[str], at: FieldPath, fields: Iterable[v1.Field], also: str = ""
+) -> None:
+    """Each must name a field, or lead into a value that may be an object."""
+    known = _paths_of(fields) if paths else {}
+    opaque = tuple(
+        f"{p}." for p, f in known.items() if not f.fields and f.type in _MAY_HOLD_OBJECTS
+    )
+    for index, path in enumerate(paths):
+        if path not in known and not (also and path == also) and not path.startswith(opaque):
+            raise Fault((*at, index), f"no field is named {shorten(path)}{suggest(path, known)}")

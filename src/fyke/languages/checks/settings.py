@@ -1,0 +1,113 @@
+"""Checks of the keys that apply to a whole job."""
+
+import re
+from datetime import UTC, datetime
+
+from fyke import records, v1, weburl
+from fyke.languages.checks.findings import Findings, blamed_on, check_zone
+from fyke.languages.checks.requests import check_options
+from fyke.languages.checks.rules import check_paths
+from fyke.languages.places import Fault, FieldPath, shorten, suggest
+
+NO_NAME = "cannot be a name; use up to 100 letters, digits, dots, hyphens and underscores"
+_META = ("_fetched_at", "_run")
+
+
+def is_name(text: str) -> bool:
+    return bool(re.fullmatch(r"\w[\w.-]{0,99}", text)) and len(text.encode()) <= 200
+
+
+def check_settings(job: v1.Job, findings: Findings) -> None:
+    if not is_name(job.name):
+        raise Fault(("name",), f"{shorten(job.name)} {NO_NAME}")
+    _check_purpose(job, findings)
+    _check_scope(job.scope, findings)
+    findings.patterns(job.prefer, ("prefer",))
+    check_options(job.request, ("request",))
+    for name, value in job.request.headers.items():
+        findings.no_placeholders(value, ("request", "headers", name))
+    findings.chains(job.retry.when, ("retry", "when"))
+    if job.locale:
+        _check_locale(job.locale)
+    if job.HasField("schedule"):
+        _check_schedule(job.schedule)
+    for index, name in enumerate(job.meta):
+        if name not in _META:
+            raise Fault(("meta", index), f"unknown meta {shorten(name)}{suggest(name, _META)}")
+    if job.tolerate.failed_share > 1:
+        raise Fault(("tolerate", "failed_share"), "a share is at most 1")
+    for index, output in enumerate(job.outputs):
+        if not output.to:
+            raise Fault(("outputs", index), "an output needs a path or URL in `to`")
+        findings.no_placeholders(output.to, ("outputs", index, "to"), allowed="table")
+    if job.rules:
+        _check_references(job)
+
+
+def _check_purpose(job: v1.Job, findings: Findings) -> None:
+    if job.rules_from and (job.rules or job.listing):
+        raise Fault(("rules_from",), "`rules_from` stands in place of `rules`; keep one")
+    if job.rules_from and not is_name(job.rules_from):
+        raise Fault(("rules_from",), f"{shorten(job.rules_from)} {NO_NAME}")
+    if not (job.rules or job.rules_from or job.listing or job.archive):
+        if not job.starts:
+            raise Fault((), "a job needs `rules`, and to crawl, a `start`")
+        findings.doubt(("starts",), "the job has no `rules`, so it gives no records")
+
+
+def _check_scope(scope: v1.Scope, findings: Findings) -> None:
+    findings.patterns(scope.allow, ("scope", "allow"))
+    findings.patterns(scope.deny, ("scope", "deny"))
+    for name in ("hosts", "drop_params"):
+        for index, pattern in enumerate(getattr(scope, name)):
+            path = ("scope", name, index)
+            with blamed_on(path):
+                weburl.compile_patterns([pattern])
+            if pattern.startswith("/") and pattern.endswith("/"):
+                continue
+            findings.no_placeholders(pattern, path)
+            if name == "hosts" and re.search(r"[/\s]|^[^\[:]*:\d+$|^$", pattern):
+                raise Fault(path, f"{shorten(pattern)} must be a host alone, as *.example.com")
+
+
+def _check_locale(locale: str) -> None:
+    if not re.fullmatch(r"[a-zA-Z]{2,3}([-_][a-zA-Z0-9]{2,8})*", locale):
+        raise Fault(("locale",), f"{shorten(locale)} is no locale; write one like de-DE")
+
+
+def _check_schedule(schedule: v1.Schedule) -> None:
+    from cronsim import CronSim, CronSimError
+
+    check_zone(schedule.tz, ("schedule", "tz"))
+    try:
+        if next(CronSim(schedule.cron, datetime.now(UTC)), None) is None:
+            raise CronSimError("it never comes due")
+    except (CronSimError, ValueError) as error:
+        problem = f"{shorten(schedule.cron)} is no schedule ({str(error).lower()})"
+        raise Fault(("schedule", "cron"), f"{problem}; write one like '0 6 * * *'") from None
+
+
+def _check_references(job: v1.Job) -> None:
+    """Keys that name a table or a field."""
+    tables: dict[str, list[v1.Field]] = {}
+    for rule in filter(records.gives_records, job.rules):
+        tables.setdefault(records.table_of(job, rule), []).extend(rule.fields)
+
+    def check_table(name: str, at: FieldPath) -> None:
+        if name not in tables and not job.listing:
+            raise Fault(at, f"no rule fills a table named {shorten(name)}{suggest(name, tables)}")
+
+    for index, name in enumerate(job.tolerate.empty):
+        check_table(name, ("tolerate", "empty", index))
+    for index, name in enumerate(job.tolerate.drift):
+        if name not in tables:
+            table = next((each for each in tables if name.startswith(f"{each}.")), name)
+            check_table(table, ("tolerate", "drift", index))
+            check_paths(
+                [name.removeprefix(f"{table}.")], ("tolerate", "drift"), tables.get(table, [])
+            )
+    for index, output in enumerate(job.outputs):
+        if output.table:
+            check_table(output.table, ("outputs", index, "table"))
+    every_field = (field for fields in tables.values() for field in fields)
+    check_paths(job.changes.watch, ("changes", "watch"), every_field)

@@ -1,0 +1,1 @@
+"""Creeper's scripts: towns, which are URL templates, and a tree of nodes."""

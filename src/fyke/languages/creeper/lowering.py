@@ -1,0 +1,227 @@
+"""Lowers a script's nodes to starts, rules and fields."""
+
+import re
+from collections import ChainMap
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from fyke import v1
+from fyke.languages.creeper import script
+from fyke.languages.creeper.funs import steps_of
+from fyke.languages.creeper.script import Node
+from fyke.languages.creeper.towns import Address, Towns
+from fyke.languages.places import Lowered, Place, shorten, suggest
+from fyke.languages.spelling import MAX_NESTING, chain, name_of_file, unused
+
+NEXT = "@next"
+_HOST = re.compile(r"https?://([\w.-]+)(?:[:/?#]|$)")
+
+
+@dataclass
+class _Page:
+    """Fields that are read on one page: the object's own, or the one that `source` leads to."""
+
+    source: v1.Follow | None = None
+    hops: int = 0
+    members: "list[v1.Field | _Page]" = field(default_factory=list)
+
+
+# The earlier fields, each with its page if it belongs to the object that is being lowered.
+_Earlier = ChainMap[str, _Page | None]
+
+
+class _Source(NamedTuple):
+    follow: v1.Follow
+    address: Address
+
+
+def lower(file: str, text: str, overrides: Mapping[str, str]) -> Lowered:
+    parsed = script.parse(file, text)
+    if not parsed.nodes:
+        raise Place(file).error('the script has no nodes; add one, as items[]: page -> $("li")')
+    lowering = _Lowering(Lowered(file, settable=list(parsed.towns)), Towns(parsed.towns, overrides))
+    return lowering.script(parsed.nodes)
+
+
+def _next_of(node: Node) -> Node | None:
+    found = [child for child in node.children if child.name.text == NEXT]
+    if found and (not node.is_array or found[0].page or found[0].children or found[1:]):
+        raise found[-1].name.place.error("an array takes one @next, with only funs after it")
+    return found[0] if found else None
+
+
+def _keys(nodes: list[Node]) -> list[str]:
+    keys = []
+    for node in nodes:
+        if node.is_key:
+            keys.append(node.name.text)
+        elif not node.is_array:
+            keys += [f"{node.name.text}.{key}" for key in _keys(node.children)]
+    return keys
+
+
+class _Lowering:
+    def __init__(self, lowered: Lowered, towns: Towns) -> None:
+        self._lowered, self._job, self._towns = lowered, lowered.job, towns
+        self._names: set[str] = set()
+        self._hosts: dict[str, None] = {}
+
+    def script(self, nodes: list[Node]) -> Lowered:
+        for node in nodes:
+            if node.name.text[0] in "@$":
+                raise node.name.place.error("a top-level name cannot begin with @ or $")
+            if node.is_array:
+                self._table(node)
+        if singles := [node for node in nodes if not node.is_array]:
+            self._record(singles)
+        if len(self._job.rules) == 1:
+            # A lone rule needs no name, and without one it also serves `fyke extract`.
+            self._job.rules[0].name = ""
+            for start in self._job.starts:
+                del start.rules[:]
+        starts = {found[1] for s in self._job.starts if (found := _HOST.match(s.request.url))}
+        if others := [host for host in self._hosts if host not in starts]:
+            self._job.scope.hosts.extend(others)
+        constants = self._towns.constants()
+        self._job.params.update({name: constants[name] for name in constants.keys() - self._names})
+        return self._lowered
+
+    def _add(self, rule: v1.Rule, node: Node, start: v1.Start | None) -> None:
+        self._lowered.places["rules", len(self._job.rules)] = node.name.place
+        self._job.rules.append(rule)
+        if start and node.page:
+            self._lowered.places["starts", len(self._job.starts)] = node.page.name.place
+            start.rules.append(rule.name)
+            self._job.starts.append(start)
+
+    def _table(self, node: Node) -> None:
+        """A top-level array is a table, with one record for each element."""
+        start, source = None, self._source(node, ChainMap())
+        if source:
+            counter = source.address.counter
+            start = v1.Start(
+                request=source.follow.request, next=counter and v1.Paging(counter=counter)
+            )
+        rule = v1.Rule(name=node.name.text, table=node.name.text, key=_keys(node.children))
+        steps = self._steps(node, on_page=True)
+        rule.each.steps.extend(steps or ["root"])
+        rule.fields.extend(
+            self._fields(node.children, ChainMap(), on_page=not steps) or [v1.Field(name="value")]
+        )
+        if following := _next_of(node):
+            rule.next.link.steps.extend(self._steps(following, on_page=True))
+        self._add(rule, node, start)
+
+    def _record(self, nodes: list[Node]) -> None:
+        """The other top-level nodes make one record, which starts at the first one's page."""
+        source = self._source(nodes[0], ChainMap())
+        own = source and source.follow
+        name = unused(name_of_file(self._lowered.file), {rule.name for rule in self._job.rules})
+        rule = v1.Rule(name=name, fields=self._fields(nodes, ChainMap(), on_page=True, own=own))
+        self._add(rule, nodes[0], own and v1.Start(request=own.request))
+
+    def _steps(self, node: Node, *, on_page: bool) -> list[str]:
+        as_nodes = any(child.name.text != NEXT for child in node.children)
+        if not node.funs and not as_nodes:
+            raise node.name.place.error('this node reads nothing; add funs, as $("h1").text')
+        return steps_of(node.funs, self._lowered.places, on_page=on_page, as_nodes=as_nodes)
+
+    def _source(self, node: Node, earlier: _Earlier) -> _Source | None:
+        if not node.page:
+            return None
+        name = node.page.name
+        if name.text in earlier and not node.page.arguments:
+            return _Source(
+                v1.Follow(steps=chain(f"field {name.text}")), Address(fields=[name.text])
+            )
+        if name.text not in self._towns.by_name:
+            hint = suggest(name.text, [*self._towns.by_name, *earlier])
+            raise name.place.error(f"{shorten(name.text)} is no town or earlier field{hint}")
+        counts = node.is_array and not _next_of(node)
+        address = self._towns.address(node.page, earlier, counts=counts)
+        self._lowered.places[address.url] = name.place
+        if host := _HOST.match(address.url):
+            self._hosts[host[1].lower()] = None
+        return _Source(v1.Follow(request=v1.RequestTemplate(url=address.url)), address)
+
+    def _fields(
+        self,
+        nodes: list[Node],
+        outer: _Earlier,
+        *,
+        on_page: bool,
+        own: v1.Follow | None = None,
+        hops: int = 0,
+    ) -> list[v1.Field]:
+        here = _Page(hops=hops)
+        earlier: _Earlier = ChainMap({}, dict.fromkeys(outer))
+        for node in nodes:
+            name = node.name
+            if name.text == NEXT:
+                continue
+            if name.text[0] in "@$":
+                raise name.place.error(
+                    f"a field cannot be named {shorten(name.text)}; an array may have @next"
+                )
+            source = self._source(node, earlier)
+            source = None if source and source.follow == own else source
+            # A page that is named by a field of another page is reached from that page.
+            homes = [earlier[each] or here for each in source.address.fields] if source else []
+            page = max([here, *homes], key=lambda each: each.hops)
+            if page.hops >= MAX_NESTING:
+                raise name.place.error(f"this page is more than {MAX_NESTING} steps deep")
+            lowered = self._field(
+                node, source, earlier, on_page=on_page or bool(source), hops=page.hops + 1
+            )
+            if source and not lowered.HasField("from"):
+                last = page.members[-1] if page.members else None
+                if not isinstance(last, _Page) or last.source != source.follow:
+                    page.members.append(last := _Page(source.follow, page.hops + 1))
+                page = last
+            page.members.append(lowered)
+            earlier[name.text] = page
+            self._names.add(name.text)
+            self._lowered.places[name.text] = name.place
+        return _written(here, set(earlier))
+
+    def _field(
+        self, node: Node, source: _Source | None, earlier: _Earlier, *, on_page: bool, hops: int
+    ) -> v1.Field:
+        lowered = v1.Field(name=node.name.text, hidden=node.name.text.startswith("_"))
+        steps = self._steps(node, on_page=on_page)
+        lowered.fields.extend(
+            self._fields(node.children, earlier, on_page=on_page and not steps, hops=hops)
+        )
+        if node.is_array and lowered.fields:
+            lowered.each.steps.extend(steps or ["root" if on_page else "css :ohtml"])
+            lowered.key.extend(_keys(node.children))
+        elif steps:
+            lowered.first_of.add(steps=steps)
+            lowered.many = node.is_array
+        if following := _next_of(node):
+            if not source:
+                raise following.name.place.error(
+                    "@next needs its array to name a page: PAGE -> ..."
+                )
+            lowered.next.link.steps.extend(self._steps(following, on_page=True))
+        elif source and source.address.counter:
+            lowered.next.counter.CopyFrom(source.address.counter)
+        if source and lowered.HasField("next"):
+            getattr(lowered, "from").CopyFrom(source.follow)
+        return lowered
+
+
+def _written(page: _Page, taken: set[str]) -> list[v1.Field]:
+    """Neighbours that read the same page share one visit to it."""
+    fields = []
+    for member in page.members:
+        if isinstance(member, _Page):
+            source, inner = member.source, _written(member, taken)
+            if len(inner) > 1:
+                taken.add(name := unused("page", taken))
+                inner = [v1.Field(name=name, flatten=True, fields=inner)]
+            member = inner[0]
+            getattr(member, "from").CopyFrom(source)
+        fields.append(member)
+    return fields

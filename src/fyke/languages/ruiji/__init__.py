@@ -1,0 +1,1 @@
+"""RuiJi's expressions, and its job files with ## sections."""

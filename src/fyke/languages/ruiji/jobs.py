@@ -1,0 +1,83 @@
+"""Lowers a .ruiji, .feed or .rule file: a bare expression, or ## sections."""
+
+import re
+
+from fyke import v1
+from fyke.languages.places import Lowered, Place, suggest
+from fyke.languages.ruiji import expression, settings
+from fyke.languages.ruiji.lines import Line, lines_of, sections_of
+from fyke.languages.ruiji.rules import RuleWriter
+from fyke.languages.spelling import chain, name_of_file
+
+_HEADING = re.compile(r"##\s*(\w*)")
+_SECTIONS = ("request", "extract", "rule", "setting", "storage")
+_HOST = re.compile(r"[\w*]+://([\w*-]+(?:\.[\w*-]+)+)(?:[:/]|$)")
+# Marks the pages that a feed has handed over, so that rules leave the feed's own pages alone.
+_HANDED_OVER = "feed"
+
+
+def lower(file: str, text: str, ending: str, *, handing_over: bool) -> Lowered:
+    """With `handing_over`, the job has both .feed and .rule files."""
+    lowered = Lowered(file)
+    sections = _sections(lines_of(file, text))
+    settings.lower_request(sections.get("request", []), lowered)
+    settings.lower_setting(sections.get("setting", []), lowered)
+    settings.lower_storage(sections.get("storage", []), lowered)
+    if not sections.get("extract"):
+        raise Place(file).error("there is no expression; write one, under ##extract in a job file")
+    root, unreached = expression.parse(sections["extract"])
+    for block in unreached:
+        lowered.warnings.append(
+            block.place.warning("no [blocks] line names this block, so it is unused")
+        )
+    lowered.places["rules", 0] = root.place
+    writer = RuleWriter(lowered)
+    if handing_over and ending == ".feed":
+        rule = _feed_rule(writer, root, lowered)
+    else:
+        rule = writer.records(root)
+        rule.table = name_of_file(file) if handing_over or lowered.job.name else ""
+        if "rule" in sections or ending == ".rule":
+            _choose_pages(rule, sections.get("rule", []), writer, lowered)
+        if handing_over and ending == ".rule":
+            rule.when.add(steps=[f"var {_HANDED_OVER}"])
+    lowered.job.rules.append(rule)
+    return lowered
+
+
+def _sections(lines: list[Line]) -> dict[str, list[Line]]:
+    sections: dict[str, list[Line]] = {}
+    for section in sections_of(lines, _HEADING):
+        name = section.name or "extract" * (section.heading in section.lines[:1])
+        if name not in _SECTIONS:
+            raise section.heading.place.error(
+                f"unknown section ##{name[:80]}{suggest(name, _SECTIONS)}"
+            )
+        if name in sections:
+            raise section.heading.place.error(
+                f"##{name} is given twice, or has lines above every ##"
+            )
+        sections[name] = section.lines
+    return sections
+
+
+def _feed_rule(writer: RuleWriter, root: expression.Part, lowered: Lowered) -> v1.Rule:
+    rule = writer.links(root)
+    rule.name = name_of_file(lowered.file)
+    for follow in rule.follow:
+        follow.carry.add(name=_HANDED_OVER, chain=chain(f"const {rule.name}"))
+    for start in lowered.job.starts:
+        start.rules.append(rule.name)
+    return rule
+
+
+def _choose_pages(rule: v1.Rule, lines: list[Line], writer: RuleWriter, lowered: Lowered) -> None:
+    chosen = settings.read_settings(lines, ("wildcard", "feature"))
+    rule.group = "ruiji"
+    for line in chosen.get("wildcard", ()):
+        # Unlike ours, RuiJi's wildcards have ? and ignore case.
+        escaped = re.sub(r"[\\.^$+()\[\]{}|]", r"\\\g<0>", line.text)
+        rule.match.append(f"/(?i)^{re.sub(r'[*]+', '.*', escaped.replace('?', '.'))}$/")
+        if host := _HOST.match(line.text):
+            lowered.job.scope.hosts.append(host[1].lower())
+    rule.when.extend(filter(None, (writer.chain([line]) for line in chosen.get("feature", ()))))

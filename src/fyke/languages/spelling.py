@@ -1,0 +1,41 @@
+"""What the front ends share for writing steps and templates."""
+
+import itertools
+import re
+from collections.abc import Container
+from pathlib import PurePath
+
+from fyke import v1
+
+# How deep blocks or nodes may nest.
+MAX_NESTING = 16
+# Fyke adds these to records.
+RESERVED_FIELDS = ("_url", "_table", "_change", "_before", "_fetched_at", "_run")
+
+_SECRET_OR_BRACE = re.compile(r"(\{secret\.\w+\})|[{}]")
+
+
+def escape_braces(text: str) -> str:
+    """The template that gives this text. {secret.NAME} stays a secret."""
+    return _SECRET_OR_BRACE.sub(lambda found: found[1] or found[0] * 2, text)
+
+
+def slashed(pattern: str) -> str:
+    """A regex as a step's /RE/, which must be one line and not end early."""
+    spellings = {"/": r"\/", "\n": r"\n", "\r": r"\r", "\\\n": r"\n"}
+    respelt = re.sub(r"(?s)\\.|/(?=\s)|[\n\r]", lambda m: spellings.get(m[0], m[0]), pattern)
+    return f"/{respelt}/"
+
+
+def chain(*steps: str) -> v1.Chain | None:
+    return v1.Chain(steps=steps) if steps else None
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """The name, with a number if it is taken."""
+    numbered = (f"{name}{number}" for number in itertools.count(2))
+    return next(each for each in itertools.chain([name], numbered) if each not in taken)
+
+
+def name_of_file(file: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", PurePath(file).stem).strip(".-")[:60] or "job"
