@@ -111,8 +111,8 @@ class Reply:
         content_type = self.headers.get(b"content-type", b"")
         self.declared_type, self.charset = media.parse_content_type(content_type)
 
-    def set_headers(self, status: int, headers: Iterable[tuple[str, bytes]]) -> None:
-        self.set_head(status, (b"%s: %s" % (name.encode(), value) for name, value in headers))
+    def set_headers(self, status: int, headers: Iterable[tuple[bytes, bytes]]) -> None:
+        self.set_head(status, (b"%s: %s" % header for header in headers))
 
     def expect_body(self) -> None:
         """Refuse now what the head alone condemns."""

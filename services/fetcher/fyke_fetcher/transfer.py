@@ -10,12 +10,15 @@ from typing import Any
 
 import pycurl
 
-from fyke import guard, v1
+from fyke import guard, v1, weburl
 from fyke_fetcher.problems import FetchError
 from fyke_fetcher.proxies import Proxy
 from fyke_fetcher.reply import EnoughError, Reply, Wanted
 
 CONNECT_SECONDS = 20.0
+_NO_SOCKET: int = pycurl.SOCKET_BAD
+_SEND: int = pycurl.PREREQFUNC_OK
+_ABORT: int = pycurl.PREREQFUNC_ABORT
 _NO_BODY = (204, 304)
 _E_PROXY, _E_TOO_LARGE = 97, 100
 _REASONS = {
@@ -86,7 +89,7 @@ class Transfer:
         self._headers: list[bytes] = []
         self._proxy: Proxy | None = None
         self._method = "GET"
-        self._fresh = False
+        self._fresh = self._has_target = False
         self.curl = pycurl.Curl()
         options: list[tuple[int, Any]] = [
             (pycurl.NOSIGNAL, 1),
@@ -118,6 +121,8 @@ class Transfer:
         self._lines.clear()
         setopt = self.curl.setopt
         setopt(pycurl.URL, call.url)
+        if self._has_target or "%" in call.url:
+            self._set_target(call)
         if call.headers != self._headers:
             setopt(pycurl.HTTPHEADER, call.headers)
             self._headers = call.headers
@@ -129,6 +134,16 @@ class Transfer:
             self._fresh = fresh
         if call.body or call.method != "GET" or self._method != "GET":
             self._set_method(call.method, call.body)
+
+    def _set_target(self, call: Call) -> None:
+        """libcurl would change %2f in a path to %2F, and some sites answer only one spelling."""
+        url = call.url
+        # pycurl cannot unset the option, so this handle needs it from now on.
+        self._has_target = True
+        target = url[url.index("/", 8) :]
+        if call.proxy and call.proxy.url.startswith("http") and url.startswith("http:"):
+            target = weburl.origin_of(url) + target
+        self.curl.setopt(pycurl.REQUEST_TARGET, target)
 
     def _set_method(self, method: str, body: bytes) -> None:
         curl = self.curl
@@ -150,12 +165,12 @@ class Transfer:
         """Called for each of a host's addresses in turn, until one connects."""
         if refusal := self._refusal(address.addr[0]):
             self._unopened = self._unopened or refusal
-            return pycurl.SOCKET_BAD
+            return _NO_SOCKET
         try:
             opened = socket.socket(address.family, address.socktype, address.protocol)
         except OSError as error:
             self._unopened = FetchError(v1.REASON_CONNECTION, f"no socket: {error.strerror}")
-            return pycurl.SOCKET_BAD
+            return _NO_SOCKET
         try:
             if self._egress:
                 opened.bind((self._egress, 0))
@@ -163,7 +178,7 @@ class Transfer:
             opened.close()
             detail = f"cannot send from {self._egress}: {error.strerror}"
             self._unopened = FetchError(v1.REASON_EGRESS, detail)
-            return pycurl.SOCKET_BAD
+            return _NO_SOCKET
         return opened
 
     def _before_sending(self, address: str, *_ends: Any) -> int:
@@ -175,12 +190,12 @@ class Transfer:
         elif not self.call.trusted:
             self._stopped = self._refusal(address)
         if self._stopped:
-            return pycurl.PREREQFUNC_ABORT
+            return _ABORT
         self.reply.sent = True
         self._sent_at = self._clock()
         # A proxy's answer to CONNECT.
         self._lines.clear()
-        return pycurl.PREREQFUNC_OK
+        return _SEND
 
     def _read_head(self) -> bool:
         """Parse the head if all of it has come. Interim replies, such as 103, are passed over."""

@@ -201,7 +201,8 @@ async def _fetch(arguments: argparse.Namespace, request: v1.FetchRequest) -> v1.
 
 def _head(response: v1.FetchResponse) -> bytes:
     page = response.page
-    lines = [f"{each.status} {each.url}".encode() for each in (*response.redirects, page)]
+    hops = (*response.redirects, v1.Hop(url=page.url, status=page.status))
+    lines = [f"{hop.status} {hop.url}".encode() for hop in hops]
     lines += [b"%s: %s" % (each.name.encode(), each.value) for each in page.headers]
     return b"\n".join(lines) + b"\n\n"
 

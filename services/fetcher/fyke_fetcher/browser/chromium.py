@@ -1,0 +1,93 @@
+"""One Chromium process, shut off from the network and watched for size."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import shutil
+import signal
+from pathlib import Path
+from typing import Self
+
+from playwright.async_api import Browser, Error, Playwright
+
+from fyke import v1
+from fyke_fetcher.problems import FetchError
+
+log = logging.getLogger(__name__)
+
+PAGE_MEMORY_BYTES = 1 << 30
+_WATCH_SECONDS = 0.25
+_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+_ARGUMENTS = (
+    # Whatever is not intercepted, such as a WebSocket, goes to a proxy that cannot be found.
+    "--proxy-server=http://nowhere.invalid",
+    "--proxy-bypass-list=<-loopback>",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
+    "--disable-gpu",
+    "--mute-audio",
+)
+
+
+def _executable(playwright: Playwright) -> str:
+    chosen = os.environ.get("FYKE_CHROMIUM")
+    names = [chosen] if chosen else [*_NAMES, playwright.chromium.executable_path]
+    if found := next(filter(None, map(shutil.which, names)), None):
+        return found
+    if chosen:
+        raise FetchError(v1.REASON_RENDER, f"FYKE_CHROMIUM names {chosen}, which is no program")
+    raise FetchError(v1.REASON_RENDER, "render needs Chromium: install it, or set FYKE_CHROMIUM")
+
+
+def _private_bytes(process: int) -> int:
+    _, resident, shared, *_ = Path(f"/proc/{process}/statm").read_text().split()
+    return (int(resident) - int(shared)) * os.sysconf("SC_PAGE_SIZE")
+
+
+class Chromium:
+    def __init__(self, browser: Browser) -> None:
+        self.browser = browser
+        self.open_pages = 0
+        self.pages_opened = 0
+        self._watcher = asyncio.create_task(self._watch_memory())
+
+    @classmethod
+    async def launch(cls, playwright: Playwright) -> Self:
+        path = _executable(playwright)
+        # The pages' scripts are strangers' code, and the environment holds the secrets.
+        environment: dict[str, str | float | bool] = {
+            name: value for name, value in os.environ.items() if not name.startswith("FYKE_")
+        }
+
+        async def start(*, sandbox: bool) -> Self:
+            browser = await playwright.chromium.launch(
+                executable_path=path, args=_ARGUMENTS, env=environment, chromium_sandbox=sandbox
+            )
+            return cls(browser)
+
+        # The sandbox is not to be had as root, nor in most containers.
+        if os.geteuid() != 0:
+            try:
+                return await start(sandbox=True)
+            except Error:
+                log.warning("Chromium's sandbox is not available here; rendering without it")
+        return await start(sandbox=False)
+
+    async def _watch_memory(self) -> None:
+        with contextlib.suppress(Error):
+            session = await self.browser.new_browser_cdp_session()
+            while True:
+                await asyncio.sleep(_WATCH_SECONDS)
+                processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
+                for process in (each["id"] for each in processes if each["type"] == "renderer"):
+                    with contextlib.suppress(OSError):
+                        if _private_bytes(process) > PAGE_MEMORY_BYTES:
+                            os.kill(process, signal.SIGKILL)
+
+    async def close(self) -> None:
+        self._watcher.cancel()
+        with contextlib.suppress(Error):
+            await self.browser.close()

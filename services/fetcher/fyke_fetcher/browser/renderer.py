@@ -1,0 +1,121 @@
+"""Fetches a page as usual, then lets Chromium run it."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from fyke import v1
+from fyke_fetcher import media
+from fyke_fetcher.order import Order
+from fyke_fetcher.problems import FetchError
+from fyke_fetcher.reply import Reply
+
+try:
+    from playwright.async_api import BrowserContext, Error, Playwright, async_playwright
+except ImportError:
+    detail = "render needs the browser extra: install fyke[browser]"
+    raise FetchError(v1.REASON_RENDER, detail) from None
+
+from fyke_fetcher.browser.chromium import Chromium
+from fyke_fetcher.browser.resources import ScriptCache
+from fyke_fetcher.browser.tab import Tab
+
+if TYPE_CHECKING:
+    from fyke_fetcher.client import Client
+
+MOST_TABS = 4
+PAGES_PER_PROCESS = 200
+IDLE_SECONDS = 60
+_HTML = ("text/html", "application/xhtml+xml")
+
+
+class Browser:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._cache = ScriptCache()
+        self._tabs = asyncio.Semaphore(MOST_TABS)
+        self._launching = asyncio.Lock()
+        self._playwright: Playwright | None = None
+        self._chromium: Chromium | None = None
+        self._idler: asyncio.Task[None] | None = None
+
+    async def render(self, order: Order) -> Reply:
+        """A reply that is not a 2xx HTML page is given as it came."""
+        if order.method == "HEAD":
+            raise FetchError(v1.REASON_RENDER, "render cannot honour the method HEAD")
+        plain = replace(order, render=False)
+        reply = await self._client.send(plain)
+        is_html = media.identify(reply.declared_type, reply.body) in _HTML
+        if reply.problem or not reply.ok or not reply.body or not is_html:
+            return reply
+        # The wait for a tab is not the site's doing, so the timeout does not count it.
+        left = order.timeout - (time.time() - reply.fetched_at / 1e6)
+        try:
+            async with self._tabs, self._context(order) as context:
+                await Tab(self._client, self._cache, context, plain, reply).run(left)
+        except FetchError as problem:
+            reply.problem = problem
+        except Error as error:
+            detail = f"Chromium failed: {error.message.splitlines()[0]}"
+            reply.problem = FetchError(v1.REASON_RENDER, detail)
+        if reply.problem:
+            reply.body = b""
+        return self._client.conceal(order, reply)
+
+    async def _running(self) -> Chromium:
+        async with self._launching:
+            old = self._chromium
+            if old and old.browser.is_connected() and old.pages_opened < PAGES_PER_PROCESS:
+                return old
+            self._chromium = None
+            if old and not old.open_pages:
+                await old.close()
+            self._playwright = self._playwright or await async_playwright().start()
+            self._chromium = await Chromium.launch(self._playwright)
+            return self._chromium
+
+    @contextlib.asynccontextmanager
+    async def _context(self, order: Order) -> AsyncIterator[BrowserContext]:
+        """Each page gets a new context, so that no page's result depends on another's."""
+        if self._idler:
+            self._idler.cancel()
+        chromium = await self._running()
+        chromium.open_pages += 1
+        chromium.pages_opened += 1
+        try:
+            context = await chromium.browser.new_context(
+                user_agent=order.profile.outsiders.user_agent(order.url),
+                service_workers="block",
+                accept_downloads=False,
+            )
+            try:
+                yield context
+            finally:
+                with contextlib.suppress(Error):
+                    await context.close()
+        finally:
+            chromium.open_pages -= 1
+            if not chromium.open_pages and chromium is not self._chromium:
+                await chromium.close()
+            elif not chromium.open_pages:
+                self._idler = asyncio.create_task(self._close_when_idle(chromium))
+
+    async def _close_when_idle(self, chromium: Chromium) -> None:
+        await asyncio.sleep(IDLE_SECONDS)
+        if chromium is self._chromium and not chromium.open_pages:
+            self._chromium = self._idler = None
+            await chromium.close()
+
+    async def close(self) -> None:
+        if self._idler:
+            self._idler.cancel()
+        async with self._launching:
+            if self._chromium:
+                await self._chromium.close()
+            if self._playwright:
+                await self._playwright.stop()

@@ -1,0 +1,115 @@
+"""A page's own requests, turned into the fetcher's orders and back."""
+
+import re
+import time
+from collections import OrderedDict
+from collections.abc import Hashable
+from dataclasses import replace
+
+from playwright.async_api import Error, Request
+
+from fyke import v1, weburl
+from fyke_fetcher import secrecy
+from fyke_fetcher.cookies import Cookies
+from fyke_fetcher.order import Order, checked_url
+from fyke_fetcher.reply import Reply
+
+CACHE_BYTES = 32 << 20
+CACHE_SECONDS = 300
+# The fetcher sets these itself.
+_OWN_HEADERS = re.compile(
+    r":|sec-ch-|proxy-|(?:user-agent|cookie|host|connection|expect|accept-encoding"
+    r"|content-type|content-length|transfer-encoding)$"
+)
+_WIRE_HEADERS = (b"content-encoding", b"content-length", b"transfer-encoding", b"set-cookie", b"")
+
+
+def _site(url: str) -> str:
+    host = weburl.host_of(url)
+    return weburl.registrable_domain(host) or host
+
+
+def _asker(request: Request, page: Order) -> str:
+    """The URL of the document that makes a request."""
+    try:
+        frame = request.frame
+    except Error:
+        return page.url
+    if request.is_navigation_request() and frame.parent_frame:
+        frame = frame.parent_frame
+    return weburl.normalize(frame.url) or page.url
+
+
+def order_for(request: Request, page: Order, echoed: set[str]) -> Order:
+    """Other sites get no cookies, and their frames cannot act with the job's credentials."""
+    url, asker = checked_url(request.url), _asker(request, page)
+    first_party = _site(url) == _site(asker) == _site(page.url)
+    trusted = weburl.origin_of(asker) in page.origins
+    headers = request.headers
+    order = replace(
+        page,
+        url=url,
+        wanted=page.profile.any_body,
+        origins=page.origins if trusted else frozenset(),
+        cookies=Cookies(page.cookies.jar) if page.cookies and first_party else None,
+        headers={name: value for name, value in headers.items() if not _OWN_HEADERS.match(name)},
+    )
+    order.take(
+        v1.Request(
+            method=request.method,
+            body=request.post_data_buffer or b"",
+            content_type=headers.get("content-type", ""),
+        )
+    )
+    order.has_secrets = trusted and not order.body and secrecy.restorable(url, echoed)
+    return order
+
+
+def headers_for(reply: Reply) -> dict[str, str]:
+    names = (name for name in reply.headers if name not in _WIRE_HEADERS)
+    headers = {
+        name.decode("latin-1"): b", ".join(reply.values(name)).decode("latin-1") for name in names
+    }
+    # Where this is missing, Playwright would add one that lets any origin read the reply.
+    headers.setdefault("access-control-allow-origin", "none")
+    return headers
+
+
+class ScriptCache:
+    """Scripts and style sheets, which a site's pages share. Chromium's own cache is not used."""
+
+    def __init__(self) -> None:
+        self._replies: OrderedDict[Hashable, tuple[float, Reply]] = OrderedDict()
+        self._size = 0
+
+    @staticmethod
+    def key(order: Order) -> Hashable:
+        cookie = order.cookies.jar.header(order.url) if order.cookies else b""
+        asker = order.headers.get("origin")
+        return order.url, order.profile, order.origins, order.egress, cookie, asker
+
+    def get(self, key: Hashable) -> Reply | None:
+        until, reply = self._replies.get(key, (0, None))
+        return reply if until > time.monotonic() else None
+
+    def put(self, key: Hashable, reply: Reply) -> None:
+        control = reply.text(b"cache-control").lower()
+        max_age = re.search(r"max-age=(\d{1,9})", control)
+        seconds = min(int(max_age[1]), CACHE_SECONDS) if max_age else CACHE_SECONDS
+        if reply.status != 200 or reply.problem or b"set-cookie" in reply.headers:
+            return
+        if "no-store" in control or "no-cache" in control:
+            return
+        if key in self._replies:
+            self._drop(key)
+        self._replies[key] = (time.monotonic() + seconds, reply)
+        self._size += _weight(reply)
+        while self._size > CACHE_BYTES:
+            self._drop(next(iter(self._replies)))
+
+    def _drop(self, key: Hashable) -> None:
+        self._size -= _weight(self._replies.pop(key)[1])
+
+
+def _weight(reply: Reply) -> int:
+    return reply.size + 4096

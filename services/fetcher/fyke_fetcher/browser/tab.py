@@ -1,0 +1,240 @@
+"""One page in Chromium, from its first byte to its finished document."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+from typing import TYPE_CHECKING, Any
+
+from playwright.async_api import BrowserContext, Error, Page, Request, Route
+
+from fyke import v1, weburl
+from fyke_fetcher.browser import resources
+from fyke_fetcher.browser.chromium import PAGE_MEMORY_BYTES
+from fyke_fetcher.browser.script_cookies import ScriptCookies
+from fyke_fetcher.order import Order
+from fyke_fetcher.problems import FetchError, too_large
+from fyke_fetcher.reply import Reply
+
+if TYPE_CHECKING:
+    from fyke_fetcher.client import Client
+
+QUIET_SECONDS = 0.5
+MOST_SETTLING_SECONDS = 10.0
+MOST_REQUESTS = 500
+MOST_BYTES = 128 << 20
+CONNECTIONS = 6
+_REDIRECTS = 20
+_POLL_SECONDS = 0.02
+_SHARED = ("script", "stylesheet")
+_DATA = ("xhr", "fetch")
+# Images, fonts, media and beacons add nothing to the document.
+_FETCHED = ("document", *_SHARED, *_DATA)
+_SERIALIZE = """limit => {
+    const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : "";
+    const text = doctype + (document.documentElement?.outerHTML ?? "");
+    return text.length > limit ? null : text;
+}"""
+
+
+class Tab:
+    """Replaces the reply's body with the document, or makes it a redirect if the page moves on."""
+
+    def __init__(
+        self,
+        client: Client,
+        cache: resources.ScriptCache,
+        context: BrowserContext,
+        order: Order,
+        reply: Reply,
+    ) -> None:
+        self._client = client
+        self._cache = cache
+        self._context = context
+        self._order = order
+        self._reply = reply
+        self._cookies = ScriptCookies(context, order.cookies) if order.cookies else None
+        self._page: Page | None = None
+        self._served = False
+        self._requests = self._bytes = 0
+        self._connections = asyncio.Semaphore(CONNECTIONS)
+        self._relays: set[asyncio.Task[Any]] = set()
+        self._busy_at = 0.0
+        self._stage = "the page did not load"
+        # The first request that failed, and the first of the page's own origin.
+        self._failure = ""
+        self._own_failure: FetchError | None = None
+        # The URL that the page moves to, or what ended the rendering.
+        self._ending: asyncio.Future[str | FetchError] = asyncio.get_running_loop().create_future()
+
+    async def run(self, seconds: float) -> None:
+        page = self._page = await self._context.new_page()
+        page.set_default_timeout(0)
+        crash = f"the page crashed Chromium, or took over {PAGE_MEMORY_BYTES >> 20} MiB of memory"
+        page.on("crash", lambda _: self._end(FetchError(v1.REASON_RENDER, crash)))
+        await self._context.route("**/*", self._intercept)
+        if self._cookies and self._order.cookies:
+            await self._cookies.show(self._order.cookies.jar.cookies_for(self._order.url))
+        loading = asyncio.create_task(self._load(page))
+        try:
+            ends: list[asyncio.Future[Any]] = [loading, self._ending]
+            await asyncio.wait(ends, timeout=max(seconds, 0), return_when=asyncio.FIRST_COMPLETED)
+            self._conclude(loading)
+            if self._cookies:
+                await self._cookies.collect()
+        finally:
+            self._ending.cancel()
+            for task in (loading, *self._relays):
+                task.cancel()
+            await asyncio.gather(loading, return_exceptions=True)
+
+    def _end(self, ending: str | FetchError) -> None:
+        if not self._ending.done():
+            self._ending.set_result(ending)
+
+    def _conclude(self, loading: asyncio.Task[bytes]) -> None:
+        reply = self._reply
+        if self._ending.done():
+            ending = self._ending.result()
+            if isinstance(ending, FetchError):
+                raise ending
+            reply.set_headers(302, [(b"Location", ending.encode())])
+            reply.body, reply.size = b"", 0
+        elif loading.done():
+            reply.body = loading.result()
+            reply.size, reply.rendered = len(reply.body), True
+            kept = [line[:2] for line in reply.lines if not line[0].startswith(b"content-")]
+            reply.set_headers(reply.status, [*kept, (b"Content-Type", b"text/html; charset=utf-8")])
+        else:
+            detail = f"{self._stage} within the timeout of {self._order.timeout:.3g} s"
+            raise FetchError(v1.REASON_TIMEOUT, "; ".join(filter(None, (detail, self._failure))))
+
+    async def _load(self, page: Page) -> bytes:
+        selector = self._order.profile.options.wait_for
+        await page.goto(self._order.url, wait_until="domcontentloaded")
+        if selector:
+            self._stage = f"wait_for {selector!r} found nothing"
+            await self._wait_for(page, selector)
+        else:
+            await self._settle()
+            if self._own_failure:
+                raise self._own_failure
+        self._stage = "the page's scripts did not stop"
+        limit = self._order.wanted.limit
+        text: str | None = await page.evaluate(_SERIALIZE, limit)
+        if text is None or len(body := text.encode(errors="replace")) > limit:
+            raise too_large(limit)
+        return body
+
+    @staticmethod
+    async def _wait_for(page: Page, selector: str) -> None:
+        try:
+            await page.locator(f"css={selector}").first.wait_for(state="attached")
+        except Error as error:
+            if "selector" not in error.message.splitlines()[0]:
+                raise
+            raise FetchError(v1.REASON_RENDER, f"wait_for {selector!r} is not CSS") from None
+
+    async def _settle(self) -> None:
+        self._busy_at = began = time.monotonic()
+        while self._relays or time.monotonic() - self._busy_at < QUIET_SECONDS:
+            if time.monotonic() - began > min(MOST_SETTLING_SECONDS, self._order.timeout / 2):
+                return
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def _intercept(self, route: Route, request: Request) -> None:
+        # The page may be closed at any moment.
+        with contextlib.suppress(Error):
+            if self._ending.done() or request.resource_type not in _FETCHED:
+                await route.abort()
+            elif request.is_navigation_request() and not request.frame.parent_frame:
+                await self._navigate(route, request)
+            else:
+                relay = asyncio.create_task(self._relay(route, request))
+                self._relays.add(relay)
+                await asyncio.wait([relay])
+                self._relays.discard(relay)
+                self._busy_at = time.monotonic()
+                if relay.cancelled() or not relay.result():
+                    await route.abort()
+
+    async def _navigate(self, route: Route, request: Request) -> None:
+        if request.frame.page is not self._page:
+            await route.abort()
+        elif not self._served:
+            self._served = True
+            await self._serve_document(route)
+        else:
+            # Where the page goes is a redirect, for the caller's scope and robots.txt to judge.
+            detail = f"render cannot honour a page that moves on by {request.method}"
+            plain = request.method == "GET"
+            self._end(request.url if plain else FetchError(v1.REASON_RENDER, detail))
+            await route.fulfill(status=204)
+
+    async def _serve_document(self, route: Route) -> None:
+        reply = self._reply
+        body, charset = reply.body, self._order.profile.charset or reply.charset
+        if not charset and b"charset" not in body[:1024].lower():
+            from fyke.steps.page import decode_text
+
+            body, charset = (
+                decode_text(v1.Page(body=body, media_type="text/html")).encode(),
+                "utf-8",
+            )
+        headers = resources.headers_for(reply)
+        headers.pop("content-disposition", None)
+        media_type = reply.declared_type or "text/html"
+        headers["content-type"] = f"{media_type}; charset={charset}" if charset else media_type
+        await route.fulfill(status=200, headers=headers, body=body)
+
+    async def _relay(self, route: Route, request: Request) -> bool:
+        """Make a request for the page. False if there is no reply to give it."""
+        self._requests += 1
+        if self._requests > MOST_REQUESTS or self._bytes > MOST_BYTES:
+            limits = f"{MOST_REQUESTS} requests or {MOST_BYTES >> 20} MiB"
+            self._end(FetchError(v1.REASON_TOO_LARGE, f"the page asked for more than {limits}"))
+            return False
+        try:
+            reply = await self._fetch(request)
+        except FetchError as problem:
+            self._note(request, problem)
+            return False
+        if reply.status == 429 or reply.status >= 500:
+            self._note(request, FetchError(v1.REASON_HTTP_STATUS, f"status {reply.status}"))
+        self._bytes += reply.size
+        headers = resources.headers_for(reply)
+        await route.fulfill(status=reply.status, headers=headers, body=reply.body)
+        return True
+
+    def _note(self, request: Request, problem: FetchError) -> None:
+        detail = f"its request for {request.url[:200]} failed: {problem.detail}"
+        self._failure = self._failure or detail
+        # Without its own script or data, a page is not whole. Other origins' often fail.
+        own = request.url.startswith(weburl.origin_of(self._order.url) + "/")
+        if own and request.resource_type in ("script", *_DATA):
+            self._own_failure = self._own_failure or FetchError(problem.reason, detail)
+
+    async def _fetch(self, request: Request) -> Reply:
+        order = resources.order_for(request, self._order, self._reply.echoed)
+        if self._cookies and order.cookies:
+            await self._cookies.collect()
+        key = self._cache.key(order) if request.resource_type in _SHARED else None
+        if key and (cached := self._cache.get(key)):
+            return cached
+        async with self._connections:
+            reply, _ = await self._client.follow(order, _REDIRECTS)
+        if self._cookies and self._order.cookies and order.cookies:
+            self._order.cookies.changes += order.cookies.changes
+            await self._cookies.show(order.cookies.changes)
+        if reply.problem:
+            raise reply.problem
+        self._reply.echoed |= reply.echoed
+        # Chromium does not see the redirect, and would take the reply for the first origin's.
+        moved = weburl.origin_of(reply.url) != weburl.origin_of(order.url)
+        allowed = reply.text(b"access-control-allow-origin")
+        if moved and not key and allowed not in ("*", weburl.origin_of(self._order.url)):
+            raise FetchError(v1.REASON_RENDER, "it redirects to an origin that forbids reading it")
+        if key:
+            self._cache.put(key, reply)
+        return reply

@@ -1,0 +1,63 @@
+import gzip
+import random
+import sys
+import zlib
+
+import brotli
+import pytest
+
+from fyke_fetcher.codings import Decoder
+from fyke_fetcher.problems import FetchError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+PACKERS = [
+    ("gzip", gzip.compress),
+    ("deflate", zlib.compress),
+    ("deflate", lambda data: zlib.compress(data, wbits=-15)),
+    ("br", lambda data: brotli.compress(data, quality=1)),
+    ("zstd", zstd.compress),
+]
+
+
+def decode(header, data, chance, limit=1 << 30):
+    pieces = []
+    decoder = Decoder(header.encode(), pieces.append, limit)
+    while data:
+        size = chance.choice((1, 2, 7, 500, 16384))
+        decoder.feed(data[:size])
+        data = data[size:]
+    decoder.finish()
+    return b"".join(pieces)
+
+
+def test_any_stack_of_codings_decodes_in_any_pieces_and_no_cut_one_does():
+    chance = random.Random(1)
+    for _ in range(150):
+        body = chance.randbytes(chance.choice((1, 64, 1024))) * chance.choice((1, 256, 1024))
+        stack, packed = chance.choices(PACKERS, k=chance.randint(1, 3)), body
+        for _, pack in stack:
+            packed = pack(packed)
+        header = ", ".join(name for name, _ in stack).upper()
+        assert decode(header, packed, chance) == body
+        with pytest.raises(FetchError):
+            decode(header, packed[: chance.randrange(1, len(packed))], chance)
+
+
+@pytest.mark.parametrize(("name", "pack"), [PACKERS[0], PACKERS[4]])
+def test_streams_may_follow_one_another(name, pack):
+    packed = pack(b"one ") + pack(b"two") + b"\n\0 left over"
+    for seed in range(20):
+        assert decode(name, packed, random.Random(seed)) == b"one two"
+
+
+@pytest.mark.parametrize(("name", "pack"), PACKERS)
+def test_a_bomb_stops_at_the_limit(name, pack):
+    sizes = []
+    decoder = Decoder(name.encode(), lambda piece: sizes.append(len(piece)), 1 << 20)
+    with pytest.raises(FetchError, match="limit"):
+        decoder.feed(pack(bytes(16 << 20)))
+    assert 0 < sum(sizes) <= 1 << 20
