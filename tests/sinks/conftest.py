@@ -28,6 +28,14 @@ class Database:
             sqlite3.connect(self.to).executescript(sql).connection.close()
 
 
+@pytest.fixture
+def batch_by_batch(monkeypatch):
+    """Each batch is written alone, however small, so that a few records take many writes."""
+    monkeypatch.setattr("fyke.sinks.feed.BURST_BYTES", 1)
+    monkeypatch.setattr("fyke.sinks.parquet._CONVERT_BYTES", 1)
+    monkeypatch.setattr("fyke.sinks.parquet.ROW_GROUP_BYTES", 1)
+
+
 @pytest.fixture(scope="session")
 def output_database(postgres):
     return postgres.new_database()
@@ -42,7 +50,7 @@ def postgres_url(output_database):
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
-def database(request, tmp_path):
+def database(request, tmp_path, batch_by_batch):
     if request.param == "sqlite":
         return Database(str(tmp_path / "out.db"))
     return Database(request.getfixturevalue("postgres_url"))

@@ -108,9 +108,7 @@ async def test_csv_spreads_objects_and_keeps_lists_as_json(tmp_path):
 
 
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
-async def test_a_field_or_table_added_during_the_run_is_kept(tmp_path, ending, monkeypatch):
-    monkeypatch.setattr("fyke.sinks.parquet._CONVERT_BYTES", 1)
-    monkeypatch.setattr("fyke.sinks.parquet.ROW_GROUP_BYTES", 1)
+async def test_a_field_or_table_added_during_the_run_is_kept(tmp_path, ending, batch_by_batch):
     late = records_of({"name": "x", "n": 1, "colour": "red"}, table="other")
     await publish(tmp_path / f"out.{ending}", JOB, RECORDS + late, size=10)
     assert duck(tmp_path / f"out.{ending}") == [each | {"colour": None} for each in RECORDS] + late

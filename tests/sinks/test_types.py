@@ -179,8 +179,7 @@ def decoded(value, type_):
 
 
 @pytest.mark.parametrize("seed", range(25))
-async def test_parquet_loses_no_value(tmp_path, seed, monkeypatch):
-    monkeypatch.setattr("fyke.sinks.parquet._CONVERT_BYTES", 1)
+async def test_parquet_loses_no_value(tmp_path, seed, batch_by_batch):
     types = [None, None, "string", "int", "bool", "datetime", "object"]
     job, records = any_job_and_records(seed, types)
     await publish(tmp_path / "out.parquet", job, records, size=1 + seed % 3)

@@ -42,7 +42,7 @@ async def test_records_arrive_in_batches_and_failures_are_retried(site):
 
 
 @pytest.mark.parametrize("saves", [True, False])
-async def test_keys_are_the_same_after_any_interruption(site, saves):
+async def test_keys_are_the_same_after_any_interruption(site, saves, batch_by_batch):
     rng, saved = random.Random(1), [0]
     server = site({"/hook": lambda hit: Reply(status=400 if rng.random() < 0.25 else 200)})
 

@@ -1,6 +1,7 @@
 """`fyke export`: write what a run has stored, with no request to the site."""
 
 import argparse
+import gc
 import sys
 
 from fyke import v1
@@ -9,6 +10,7 @@ from fyke.errors import BadInputError, ConflictError
 from fyke.sinks import export_run, reports
 from fyke.sinks.destination import STANDARD_OUTPUT
 
+_OBJECTS_PER_COLLECTION = 200_000
 _MODES = {"upsert": v1.WRITE_MODE_UPSERT, "append": v1.WRITE_MODE_APPEND}
 
 
@@ -45,6 +47,8 @@ def _run_number(text: str) -> int:
 
 async def run(arguments: argparse.Namespace) -> int:
     _check_choices(arguments)
+    # Parsed records hold no cycles, and searching them for some takes as long as parsing them.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     common = {
         "table": arguments.table,
         "as": arguments.name,

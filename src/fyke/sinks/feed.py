@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import queue
 import threading
+import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterator
 from typing import Any
 
@@ -13,6 +14,8 @@ Read = Callable[[int], AsyncGenerator[v1.RecordBatch, None]]
 SaveCursor = Callable[[int], Awaitable[object]]
 # How long a cancelled export waits for its sink to clear up. One that is stuck is left behind.
 CLEAR_UP_SECONDS = 2.0
+BURST_BYTES = 2**20
+BURST_SECONDS = 0.25
 _BATCHES_AHEAD = 2
 
 
@@ -43,10 +46,28 @@ class Feed:
     def batches(self) -> Iterator[v1.RecordBatch]:
         """Every record, from the first. Once it has ended, it may be called again."""
         self._on_loop(self._start, self._pump)
-        while (batch := self._batches.get()) is not None:
-            self._on_loop(self._room.release)
+        while batch := self._take(None):
             yield batch
+
+    def bursts(self) -> Iterator[list[v1.RecordBatch]]:
+        """The same, gathered for a moment, for a sink where each write has a cost of its own."""
+        self._on_loop(self._start, self._pump)
+        while batch := self._take(None):
+            burst, size, deadline = [batch], len(batch.jsonl), time.monotonic() + BURST_SECONDS
+            with contextlib.suppress(queue.Empty):
+                while size < BURST_BYTES and (batch := self._take(deadline)):
+                    burst.append(batch)
+                    size += len(batch.jsonl)
+            yield burst
+            if batch is None:
+                return
+
+    def _take(self, deadline: float | None) -> v1.RecordBatch | None:
+        batch = self._batches.get(timeout=deadline and max(0, deadline - time.monotonic()))
         self.pause(0)
+        if batch:
+            self._on_loop(self._room.release)
+        return batch
 
     def save(self, cursor: int) -> None:
         """Have `cursor` given to the next attempt, if the caller keeps one."""

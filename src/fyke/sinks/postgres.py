@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import orjson
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
@@ -16,7 +15,7 @@ from fyke.sinks.network import allowed_addresses, check_host
 from fyke.sinks.plan import Plan
 from fyke.sinks.policy import OutputPolicy
 from fyke.sinks.sql import Database, Stored, fingerprint, listed, quoted, write_tables
-from fyke.sinks.values import Kind, as_json, as_text
+from fyke.sinks.values import Kind, as_json, as_literals, as_text
 
 # PostgreSQL's text cannot hold a NUL, so it gets the character that pictures one.
 NUL_PICTURE = "\u2400"
@@ -219,9 +218,10 @@ def _column_name(field: str) -> str:
 def _cells(values: list[Any], kind: Kind | None) -> list[str]:
     """A column in COPY's text format."""
     if kind in (Kind.INT, Kind.FLOAT, Kind.BOOL):
-        return orjson.dumps(values)[1:-1].decode().replace("null", "\\N").split(",")
+        return as_literals(values, "\\N")
     texts = as_json(values) if kind is Kind.JSON else as_text(values)
-    if _NEEDS_ESCAPE.search("".join(filter(None, texts))):
+    joined = "".join(filter(None, texts))
+    if any(character in joined for character in _COPY_ESCAPES):
         if kind is Kind.JSON:
             texts = [text and _JSON_NUL.sub(_without_nul, text) for text in texts]
         texts = [text and _NEEDS_ESCAPE.sub(_escape, text) for text in texts]

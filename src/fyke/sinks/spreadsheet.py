@@ -1,7 +1,5 @@
 """CSV, in which scraped text stays text when a spreadsheet opens it."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -12,6 +10,7 @@ from fyke.sinks.values import (
     Type,
     as_json,
     as_lists,
+    as_literals,
     as_text,
     columns_of,
     parse,
@@ -19,9 +18,12 @@ from fyke.sinks.values import (
 )
 
 # What a spreadsheet would run. Quotes that are there already get one more, so it can be undone.
-_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+@]|\s*-(?!\d+(?:\.\d+)?\Z))")
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+@]|\s*-(?!\d+(?:\.\d+)?(?:e-?\d+)?\Z))")
 # Finds, in a column's texts joined by NULs, all that may be formulas.
 _SUSPECT = re.compile(r"\0['\s=+@-]")
+# A spreadsheet may split at a semicolon or a tab too, and would then see a formula after it.
+_SPECIAL = '",;\t\r\n'
+_NEEDS_QUOTES = re.compile(f"[{_SPECIAL}]")
 
 
 class CsvEncoder(Encoder):
@@ -43,12 +45,10 @@ class CsvEncoder(Encoder):
     def _begin(self) -> None:
         if self._header is None:
             self._header = list(_names(self.columns))
-            self._write_rows([_defused(self._header)] if self._header else [])
+            self._write_rows([_text_cells(self._header)] if self._header else [])
 
-    def _write_rows(self, rows: Iterable[Iterable[Any]]) -> None:
-        text = io.StringIO()
-        csv.writer(text).writerows(rows)
-        self.write(text.getvalue().encode())
+    def _write_rows(self, rows: Iterable[Iterable[str]]) -> None:
+        self.write("\r\n".join([*map(",".join, rows), ""]).encode())
 
 
 def _names(columns: Mapping[str, Type], prefix: str = "") -> Iterator[str]:
@@ -59,21 +59,27 @@ def _names(columns: Mapping[str, Type], prefix: str = "") -> Iterator[str]:
             yield prefix + name
 
 
-def _cells(columns: Mapping[str, Type], values: Mapping[str, list[Any]]) -> Iterator[list[Any]]:
+def _cells(columns: Mapping[str, Type], values: Mapping[str, list[Any]]) -> Iterator[list[str]]:
+    """Working by column, most of which need no quotes, is twice as fast as the csv module."""
     for name, type_ in columns.items():
         column = values[name]
         if type_.kind is Kind.OBJECT:
             objects = [value or {} for value in column]
             yield from _cells(type_.fields, columns_of(objects, type_.fields))
-        elif type_.kind in (Kind.LIST, Kind.BOOL):
-            yield as_json(as_lists(column) if type_.unwrapped else column)
-        elif type_.kind is Kind.JSON:
-            yield _defused(as_text(column))
+        elif type_.kind in (Kind.INT, Kind.FLOAT, Kind.BOOL):
+            yield as_literals(column, "")
+        elif type_.kind is Kind.LIST:
+            yield _text_cells(as_json(as_lists(column) if type_.unwrapped else column))
         else:
-            yield _defused(column) if type_.kind is Kind.STRING else column
+            yield _text_cells(as_text(column) if type_.kind is Kind.JSON else column)
 
 
-def _defused(texts: list[Any]) -> list[Any]:
-    if not _SUSPECT.search("\0" + "\0".join(filter(None, texts))):
-        return texts
-    return [f"'{text}" if text and _FORMULA.match(text) else text for text in texts]
+def _text_cells(values: list[Any]) -> list[str]:
+    texts = [value or "" for value in values] if None in values else values
+    joined = "\0".join(["", *texts])
+    if _SUSPECT.search(joined):
+        texts = [f"'{text}" if _FORMULA.match(text) else text for text in texts]
+    if any(character in joined for character in _SPECIAL):
+        special = _NEEDS_QUOTES.search
+        return ['"' + text.replace('"', '""') + '"' if special(text) else text for text in texts]
+    return texts

@@ -102,8 +102,9 @@ def write_tables(plan: Plan, feed: Feed, connect: Callable[[str], Database]) -> 
 
         for table in plan.tables:
             writer_of(table)
-        for batch in feed.batches():
-            writer_of(batch.table).add(batch)
+        for burst in feed.bursts():
+            for table in dict.fromkeys(batch.table for batch in burst):
+                writer_of(table).add([batch for batch in burst if batch.table == table])
         for writer in writers.values():
             writer.end()
 
@@ -132,11 +133,11 @@ class _TableWriter:
                 database.execute(f"DELETE FROM {PROGRESS} WHERE target = $1", self._name)
             self._held = self._progress()
 
-    def add(self, batch: v1.RecordBatch) -> None:
-        before, self._seen = self._seen, self._seen + batch.count
+    def add(self, batches: list[v1.RecordBatch]) -> None:
+        before, self._seen = self._seen, self._seen + sum(batch.count for batch in batches)
         if self._seen <= self._held:
             return
-        records = parse(batch.jsonl)
+        records = parse(b"".join(batch.jsonl for batch in batches))
         with self._db.transaction(self._name):
             # A twin of this export may have written some of these.
             self._held = self._progress()
@@ -263,11 +264,12 @@ def _column_kind(type_: Type) -> Kind:
 
 def _last_of_each_key(columns: dict[str, list[Any]], key: list[str]) -> dict[str, list[Any]]:
     """One statement may not change a row twice. Only records of no run can repeat a key."""
+    with contextlib.suppress(TypeError):  # A list or an object in the key has no hash.
+        if len(set(zip(*(columns[name] for name in key), strict=True))) == len(columns[key[0]]):
+            return columns
     keys = [
         position if None in parts else repr(parts)
         for position, parts in enumerate(zip(*(columns[name] for name in key), strict=True))
     ]
     kept = sorted({each: position for position, each in enumerate(keys)}.values())
-    if len(kept) == len(keys):
-        return columns
     return {name: [column[position] for position in kept] for name, column in columns.items()}

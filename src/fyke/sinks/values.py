@@ -1,11 +1,13 @@
 """The types of columns, and how they widen so that they hold every value."""
 
+import contextlib
 import enum
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import reduce
 from itertools import chain
+from operator import itemgetter
 from types import NoneType
 from typing import Any
 
@@ -85,6 +87,10 @@ def parse(jsonl: bytes) -> Records:
 
 def columns_of(records: Records, known: Mapping[str, Type]) -> dict[str, list[Any]]:
     """The known fields' values, then those of any other field that the records have."""
+    # Nearly always, every record has just the known fields.
+    if sum(map(len, records)) == len(records) * len(known):
+        with contextlib.suppress(KeyError):
+            return {name: list(map(itemgetter(name), records)) for name in known}
     names = dict.fromkeys(chain(known, chain.from_iterable(records)))
     return {name: [record.get(name) for record in records] for name in names}
 
@@ -117,7 +123,8 @@ def widen(type_: Type, values: list[Any], depth: int = 0) -> Type:
     kind = reduce(join_kinds, [type_.kind, *(_KINDS.get(each, Kind.JSON) for each in classes)])
     if int in classes and kind is not Kind.JSON:
         largest = EXACT_IN_FLOAT if kind is Kind.FLOAT else 2**63 - 1
-        if any(abs(value) > largest and type(value) is int for value in values):
+        whole = values if len(classes) == 1 else [each for each in values if type(each) is int]
+        if max(map(abs, whole)) > largest:
             return JSON
     return JSON if kind is Kind.JSON else replace(type_, kind=kind)
 
@@ -137,6 +144,11 @@ def as_text(values: list[Any]) -> list[str | None]:
     return [
         value if type(value) is str or value is None else dumps(value).decode() for value in values
     ]
+
+
+def as_literals(values: list[Any], null: str) -> list[str]:
+    """Numbers or booleans, of which there is at least one, as JSON writes them."""
+    return orjson.dumps(values)[1:-1].decode().replace("null", null).split(",")
 
 
 def _are_instants(texts: list[str]) -> bool:

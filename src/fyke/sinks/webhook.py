@@ -55,13 +55,14 @@ def _requests(plan: Plan, feed: Feed, skip: int, size: int) -> Iterator[tuple[st
     """
     address, length = "", 0
     group: list[bytes] = []
-    for batch in feed.batches():
-        if skip >= batch.count:
-            skip -= batch.count
-            continue
-        lines, skip = batch.jsonl.split(b"\n")[skip:-1], 0
-        its_address = plan.address_of(batch.table)
-        for line in lines:
+    for burst in feed.bursts():
+        records = [
+            (plan.address_of(batch.table), line)
+            for batch in burst
+            for line in batch.jsonl.split(b"\n")[:-1]
+        ]
+        records, skip = records[skip:], max(0, skip - len(records))
+        for its_address, line in records:
             if group and (its_address != address or length + len(line) > MAX_BYTES):
                 yield address, group
                 group, length, size = [], 0, 0
