@@ -1,6 +1,6 @@
 """What the extractor, the coordinator and the sinks agree on about records."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import orjson
@@ -14,6 +14,13 @@ def table_of(job: v1.Job, rule: v1.Rule) -> str:
 
 def gives_records(rule: v1.Rule) -> bool:
     return bool(rule.fields)
+
+
+def all_fields(fields: Iterable[v1.Field]) -> Iterator[v1.Field]:
+    """These fields and those within them, to any depth."""
+    for field in fields:
+        yield field
+        yield from all_fields(field.fields)
 
 
 def value_at(values: Any, path: str) -> Any:

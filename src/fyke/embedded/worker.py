@@ -17,7 +17,8 @@ def _end_with_parent(socket: Path) -> None:
     os.read(0, 1)
     # A killed parent cannot tidy up, so the last worker does.
     with contextlib.suppress(OSError):
-        socket.unlink()
+        socket.unlink(missing_ok=True)
+        socket.with_name("services").unlink(missing_ok=True)
         socket.parent.rmdir()
     os._exit(0)
 
@@ -28,8 +29,9 @@ async def _serve(orders: dict[str, Any], to_parent: TextIO) -> None:
     from fyke.runtime.services import host
     from fyke.runtime.settings import Settings
 
-    fields = {k: tuple(v) if isinstance(v, list) else v for k, v in orders["settings"].items()}
-    settings = Settings(**{**fields, "state": Path(fields["state"])})
+    fields = orders["settings"]
+    fields |= {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
+    settings = Settings(**fields | {"state": Path(fields["state"])})
     peers = Peers()
     for service in ("cookies", "coordinator"):
         peers.set_instances(service, [Instance(orders["services"])])

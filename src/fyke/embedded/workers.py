@@ -18,6 +18,7 @@ from fyke.runtime.settings import Settings
 
 # One coordinator cannot feed more.
 MAX_WORKERS = 8
+SERVICES_SOCKET = "services"
 _MAX_FAILED_STARTS = 5
 _MAX_SOCKET_FOLDER = 70
 
@@ -47,7 +48,8 @@ class WorkerPool:
         self._peers = peers
         self._folder = folder
         self._egress = settings.egress
-        self._orders = {"settings": dataclasses.asdict(settings), "services": services}
+        self.services_address = services or f"unix:{folder / SERVICES_SOCKET}"
+        self._orders = {"settings": dataclasses.asdict(settings), "services": self.services_address}
         self._ready: list[str] = []
         self._started = 0
         self._processes: set[subprocess.Popen[bytes]] = set()
@@ -130,7 +132,7 @@ class WorkerPool:
 
 @contextlib.asynccontextmanager
 async def worker_pool(
-    settings: Settings, peers: Peers, services_address: str
+    settings: Settings, peers: Peers, services_address: str = ""
 ) -> AsyncIterator[WorkerPool]:
     """Keep workers as `peers`' fetchers and extractors. They find the rest at the address."""
     with socket_folder() as folder:

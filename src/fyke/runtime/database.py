@@ -16,7 +16,8 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from fyke.errors import ConflictError, NotFoundError, UnavailableError
 
-Row = tuple[Any, ...]
+# A tuple of the columns asked for.
+Row = Any
 Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
 

@@ -76,7 +76,7 @@ class TaskSpec(_message.Message):
     START_FIELD_NUMBER: _builtins.int
     WRITTEN_FIELD_NUMBER: _builtins.int
     SINCE_FIELD_NUMBER: _builtins.int
-    MODIFIED_FIELD_NUMBER: _builtins.int
+    UNCHANGED_FIELD_NUMBER: _builtins.int
     ATTEMPTS_FIELD_NUMBER: _builtins.int
     DETAIL_FIELD_NUMBER: _builtins.int
     SERIES_FIELD_NUMBER: _builtins.int
@@ -97,8 +97,8 @@ class TaskSpec(_message.Message):
     """The same, for a start that the job spells out in full."""
     since: _builtins.str
     """For a sitemap or feed: its start's `since`."""
-    modified: _builtins.float
-    """For an entry under `since: last_run`: when it last changed, in Unix seconds."""
+    unchanged: _builtins.bool
+    """For an entry under `since: last_run`: it is dated before the baseline began."""
     detail: _builtins.str
     """The particulars of the task's reason."""
     series: _builtins.int
@@ -133,7 +133,7 @@ class TaskSpec(_message.Message):
         start: _builtins.bool = ...,
         written: _builtins.bool = ...,
         since: _builtins.str = ...,
-        modified: _builtins.float = ...,
+        unchanged: _builtins.bool = ...,
         attempts: _abc.Iterable[_run_pb2.Attempt] | None = ...,
         detail: _builtins.str = ...,
         series: _builtins.int = ...,
@@ -141,7 +141,7 @@ class TaskSpec(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "chain", b"chain", "detail", b"detail", "download_to", b"download_to", "egress", b"egress", "kind", b"kind", "modified", b"modified", "realm", b"realm", "request", b"request", "series", b"series", "series_mark", b"series_mark", "session", b"session", "since", b"since", "start", b"start", "visited", b"visited", "visits", b"visits", "written", b"written"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "chain", b"chain", "detail", b"detail", "download_to", b"download_to", "egress", b"egress", "kind", b"kind", "realm", b"realm", "request", b"request", "series", b"series", "series_mark", b"series_mark", "session", b"session", "since", b"since", "start", b"start", "unchanged", b"unchanged", "visited", b"visited", "visits", b"visits", "written", b"written"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -418,6 +418,7 @@ class Ledger(_message.Message):
     OUTPUT_CURSORS_FIELD_NUMBER: _builtins.int
     PROGRESS_FIELD_NUMBER: _builtins.int
     PROGRESS_HALVINGS_FIELD_NUMBER: _builtins.int
+    BASELINE_STARTED_FIELD_NUMBER: _builtins.int
     phase: Global___Phase.ValueType
     phase_cursor: _builtins.bytes
     """Where the phase has got to."""
@@ -456,6 +457,8 @@ class Ledger(_message.Message):
     coverage_digest: _builtins.bytes
     progress_halvings: _builtins.int
     """How often `progress` has been thinned; each time doubles the second between samples."""
+    baseline_started: _builtins.int
+    """When the baseline began, in Unix seconds."""
     @_builtins.property
     def run(self) -> _run_pb2.Run: ...
     @_builtins.property
@@ -523,10 +526,11 @@ class Ledger(_message.Message):
         output_cursors: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
         progress: _abc.Iterable[_run_pb2.ProgressSample] | None = ...,
         progress_halvings: _builtins.int = ...,
+        baseline_started: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive", b"archive", "await_client", b"await_client", "await_input", b"await_input", "baseline", b"baseline", "coverage_digest", b"coverage_digest", "events", b"events", "jar_versions", b"jar_versions", "job_digest", b"job_digest", "job_version", b"job_version", "listed", b"listed", "lost_starts", b"lost_starts", "next_due", b"next_due", "open_depths", b"open_depths", "origins", b"origins", "output_cursors", b"output_cursors", "pages", b"pages", "phase", b"phase", "phase_cursor", b"phase_cursor", "progress", b"progress", "progress_halvings", b"progress_halvings", "published", b"published", "recall", b"recall", "records", b"records", "retry_failed", b"retry_failed", "route_failures", b"route_failures", "route_successes", b"route_successes", "run", b"run", "samples", b"samples", "session_egress", b"session_egress", "skipped_kept", b"skipped_kept", "source_cursor", b"source_cursor", "sources_done", b"sources_done", "tasks", b"tasks", "waiters", b"waiters"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive", b"archive", "await_client", b"await_client", "await_input", b"await_input", "baseline", b"baseline", "baseline_started", b"baseline_started", "coverage_digest", b"coverage_digest", "events", b"events", "jar_versions", b"jar_versions", "job_digest", b"job_digest", "job_version", b"job_version", "listed", b"listed", "lost_starts", b"lost_starts", "next_due", b"next_due", "open_depths", b"open_depths", "origins", b"origins", "output_cursors", b"output_cursors", "pages", b"pages", "phase", b"phase", "phase_cursor", b"phase_cursor", "progress", b"progress", "progress_halvings", b"progress_halvings", "published", b"published", "recall", b"recall", "records", b"records", "retry_failed", b"retry_failed", "route_failures", b"route_failures", "route_successes", b"route_successes", "run", b"run", "samples", b"samples", "session_egress", b"session_egress", "skipped_kept", b"skipped_kept", "source_cursor", b"source_cursor", "sources_done", b"sources_done", "tasks", b"tasks", "waiters", b"waiters"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,1 @@
+"""The work in flight: leased tasks on their way to fetchers and back."""

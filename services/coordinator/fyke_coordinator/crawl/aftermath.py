@@ -1,0 +1,49 @@
+"""What must happen between a group's outcomes and its commit: storing cookies, reading sitemaps."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from fyke import v1
+from fyke.errors import BadInputError
+from fyke.runtime.peers import Peers
+from fyke_coordinator.logic.verdict import Fate, Verdict
+from fyke_coordinator.store.commit import Finished
+
+
+async def store_cookies(peers: Peers, group: Sequence[Finished]) -> dict[str, int]:
+    """Cookies are durable before the pages that set them, so no link is followed without them."""
+    jars: dict[str, v1.JarChanges] = {}
+    for finished in group:
+        if finished.cookies and finished.jar:
+            changes = jars.setdefault(finished.jar, v1.JarChanges(session=finished.jar))
+            changes.cookies.extend(finished.cookies)
+    if not jars:
+        return {}
+    response = await peers.cookies.apply_changes(v1.ApplyChangesRequest(changes=jars.values()))
+    return dict(response.versions)
+
+
+async def read_indexes(peers: Peers, group: Sequence[Finished], last_run: int) -> None:
+    for finished in group:
+        task, result = finished.task, finished.result
+        if task.spec.kind != v1.TASK_KIND_BODY or result is None:
+            continue
+        if finished.verdict.fate is not Fate.DONE or result.outcome.status >= 300:
+            continue
+        request = v1.ReadIndexRequest(url=task.url, body=result.outcome.body)
+        try:
+            finished.index = await peers.urlgen.read_index(request)
+        except BadInputError as error:
+            finished.verdict = Verdict(Fate.FAIL, v1.REASON_UNREADABLE, str(error))
+            continue
+        # An unchanged entry keeps its last result, so its title and date are still needed.
+        if since := _since(task.spec.since, last_run):
+            request.since.FromSeconds(since)
+            finished.index.unchanged.extend((await peers.urlgen.read_index(request)).unchanged)
+
+
+def _since(text: str, last_run: int) -> int:
+    if text in ("", "last_run"):
+        return last_run if text else 0
+    moment = datetime.fromisoformat(text)
+    return int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())

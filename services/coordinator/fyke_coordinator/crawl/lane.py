@@ -1,0 +1,248 @@
+"""One run's leased tasks for one host, and their flights to a fetcher."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from fyke import v1
+from fyke_coordinator.crawl.fetchers import Connection
+from fyke_coordinator.logic import verdict
+from fyke_coordinator.logic.verdict import Fate, Verdict
+from fyke_coordinator.store.commit import Finished
+from fyke_coordinator.store.tasks import Task
+
+if TYPE_CHECKING:
+    from fyke_coordinator.crawl.crawl import Crawl
+
+# Most workers that die were killed from outside, so one death proves nothing about a page.
+DEATHS_BEFORE_ALONE = 2
+DEATHS_BEFORE_FAILING = 4
+MAX_LOGINS_FOR_A_PAGE = 3
+_RETURNED_PAUSE_SECONDS = 0.2
+
+
+@dataclass(slots=True, eq=False)
+class Errand:
+    """A request to make. One for robots.txt, or to probe a host, has a task with no row."""
+
+    task: Task
+    earlier: v1.StoredResult | None = None
+    archived: bytes = b""
+    # Takes the outcome of a request that is the coordinator's own.
+    report_to: Callable[[v1.Outcome], None] | None = None
+    deaths: int = 0
+    logins: int = 0
+
+
+@dataclass(slots=True)
+class Flight:
+    lane: Lane
+    errand: Errand
+    connection: Connection
+    started: float
+    egress: str
+    jar: str
+    rules: bytes
+    login: int
+
+    def landed(self, outcome: v1.Outcome | None) -> None:
+        self.lane.land(self, outcome)
+
+
+class Lane:
+    def __init__(self, crawl: Crawl, name: str) -> None:
+        self.name = name
+        self.queue: deque[Errand] = deque()
+        self.in_flight = 0
+        # The store has more for this host.
+        self.backlogged = False
+        self._crawl = crawl
+        # A replay sends no requests, so it takes nothing from the real host's allowance.
+        self._slot_name = f"replay {crawl.run} {name}" if crawl.policy.replay else name
+        self._host = crawl.dispatcher.join(self._slot_name, self)
+        self._ready = False
+        self._timer: asyncio.TimerHandle | None = None
+        self._reserved: Connection | None = None
+        self._turn = 0
+        self.apply_limits()
+
+    def apply_limits(self) -> None:
+        policy = self._crawl.policy
+        self._host.limit(self._crawl.run, policy.per_host, policy.interval)
+
+    def close(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        if self._reserved:
+            self._reserved.reserved = False
+        self.queue.clear()
+        self._host.release(self._crawl.run)
+        self._crawl.dispatcher.leave(self._slot_name, self)
+
+    def wake(self) -> None:
+        if self.queue and not self._ready:
+            self._ready = True
+            self._crawl.ready.append(self)
+            self._crawl.dispatcher.schedule()
+
+    def wake_in(self, seconds: float) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(max(seconds, 0.001), self.wake)
+
+    def advance(self, now: float) -> None:
+        """Send or settle the first errand. Whatever stops that arranges to wake the lane."""
+        self._ready = False
+        if not self.queue:
+            return
+        crawl, host, errand = self._crawl, self._host, self.queue[0]
+        if host.given_up(now) and not errand.report_to:
+            crawl.notice(f"{self.name} refuses every request, and was given up on as blocked")
+            self.settle(Verdict(Fate.FAIL, v1.REASON_BLOCKED, host.last_refusal))
+            return
+        if not errand.report_to:
+            if not crawl.robots.admits(self, errand.task, now):
+                return
+            host.crawl_delay = crawl.robots.crawl_delay
+            if host.blocked and host.good_url and not self.in_flight:
+                self.queue.appendleft(errand := self._probe(host.good_url))
+        start = host.next_start()
+        if start > now:
+            if start < math.inf:
+                self.wake_in(start - now)
+        elif self._send(errand, now):
+            self.queue.popleft()
+            self.wake()
+
+    def settle(self, judged: Verdict) -> None:
+        """End the first errand without a request."""
+        self._crawl.finish(Finished(self.queue.popleft().task, judged), self)
+        self.wake()
+
+    def _probe(self, url: str) -> Errand:
+        task = Task(0, b"", self.name, url, spec=v1.TaskSpec(kind=v1.TASK_KIND_BODY))
+        return Errand(task, report_to=lambda outcome: None)
+
+    def _send(self, errand: Errand, now: float) -> bool:
+        crawl, spec = self._crawl, errand.task.spec
+        egress = crawl.routes.egress_for(spec, self._turn)
+        connection = None if egress is None else self._connection_for(errand, egress)
+        if egress is None or connection is None:
+            crawl.dispatcher.starved.add(self)
+            return False
+        self._turn += 1
+        egress = egress or connection.instance.egress
+        jar = crawl.routes.jar_for(spec, egress)
+        rules, login = crawl.policy.rules_digest, crawl.login.generation
+        flight = Flight(self, errand, connection, now, egress, jar, rules, login)
+        task = connection.add(next(crawl.dispatcher.numbers), flight, crawl.plan_id, crawl.plan)
+        task.egress, task.jar = egress, jar
+        # A session whose name came from a template may be in the store, unknown to this run.
+        task.jar_version = crawl.jar_versions.get(jar, 1 if spec.session else 0)
+        _describe(errand, task)
+        self._host.start(now)
+        self.in_flight += 1
+        crawl.in_flight += 1
+        return True
+
+    def _connection_for(self, errand: Errand, egress: str) -> Connection | None:
+        fetchers = self._crawl.dispatcher.fetchers
+        if self._reserved and not (self._reserved.reserved and self._reserved.serves(egress)):
+            self._reserved.reserved, self._reserved = False, None
+        if errand.deaths < DEATHS_BEFORE_ALONE:
+            if self._reserved:
+                self._reserved.reserved, self._reserved = False, None
+            return fetchers.choose(egress)
+        connection = self._reserved = self._reserved or fetchers.choose(egress)
+        if connection:
+            connection.reserved = True
+            if not connection.flights:
+                self._reserved = None
+                return connection
+        return None
+
+    def land(self, flight: Flight, outcome: v1.Outcome | None) -> None:
+        crawl, errand, host, now = self._crawl, flight.errand, self._host, time.monotonic()
+        self.in_flight -= 1
+        crawl.in_flight -= 1
+        if errand.deaths >= DEATHS_BEFORE_ALONE:
+            flight.connection.reserved = False
+        reason = outcome.problem.reason if outcome else v1.REASON_POISON
+        if outcome is None or reason in (v1.REASON_POISON, v1.REASON_RETURNED):
+            host.abandon()
+            self._try_again(errand, reason, now)
+        else:
+            host.finish(outcome, flight.started, now)
+            if host.blocked:
+                crawl.notice(f"{self.name} is blocked, and was paused: {host.last_refusal}")
+            self._take(flight, outcome)
+        # Runs that share the host take turns at the freed connection.
+        if len(host.lanes) > 1:
+            host.lanes.append(host.lanes.pop(0))
+        for lane in host.lanes:
+            lane.wake()
+        crawl.landed()
+
+    def _try_again(self, errand: Errand, reason: int, now: float) -> None:
+        if reason == v1.REASON_RETURNED:
+            self._host.pause(now + _RETURNED_PAUSE_SECONDS)
+        elif not errand.report_to:
+            errand.deaths += 1
+        if errand.deaths < DEATHS_BEFORE_FAILING:
+            self.queue.appendleft(errand)
+        else:
+            judged = Verdict(Fate.FAIL, v1.REASON_POISON, "it killed each worker that took it")
+            self._crawl.finish(Finished(errand.task, judged), self)
+
+    def _take(self, flight: Flight, outcome: v1.Outcome) -> None:
+        crawl, errand = self._crawl, flight.errand
+        if errand.report_to:
+            errand.report_to(outcome)
+            return
+        task, judged = errand.task, None
+        if crawl.policy.logs_in and crawl.login.has_ended(outcome):
+            # Only a login made after this request was sent can be blamed on it.
+            errand.logins += flight.login == crawl.login.generation
+            if errand.logins < MAX_LOGINS_FOR_A_PAGE:
+                crawl.login.expire(flight.login)
+                self.queue.appendleft(errand)
+                return
+            judged = Verdict(Fate.FAIL, v1.REASON_LOGIN, "a new login does not open this page")
+        finished = Finished(task, verdict.DONE, jar=flight.jar, warc=outcome.warc)
+        if outcome.cookies:
+            finished.cookies = list(outcome.cookies)
+        if finished.warc or finished.cookies:
+            outcome.ClearField("warc")
+            outcome.ClearField("cookies")
+        result = v1.StoredResult(fetched_at=time.time(), rules=flight.rules, egress=flight.egress)
+        if outcome.status == 304 and errand.earlier:
+            result.not_modified, outcome = True, errand.earlier.outcome
+        result.outcome.CopyFrom(outcome)
+        finished.result = result
+        finished.verdict = judged or verdict.judge(outcome, task.spec, crawl.policy.attempts)
+        if outcome.status == 200 and not (task.spec.kind or task.spec.HasField("request")):
+            self._host.good_url = task.url
+        crawl.finish(finished, self)
+
+
+def _describe(errand: Errand, task: v1.Task) -> None:
+    spec = errand.task.spec
+    task.url, task.kind = errand.task.url, spec.kind
+    if not spec.kind:
+        task.visits.extend(spec.visits[spec.visited :] if spec.visited else spec.visits)
+    elif spec.download_to:
+        task.download_to = spec.download_to
+    if spec.HasField("request"):
+        task.request.CopyFrom(spec.request)
+        task.request.url = task.url
+    if errand.archived:
+        task.archived = errand.archived
+    earlier = errand.earlier.outcome if errand.earlier else None
+    if earlier and earlier.status == 200 and not (spec.download_to or spec.request.body):
+        task.etag, task.last_modified = earlier.etag, earlier.last_modified

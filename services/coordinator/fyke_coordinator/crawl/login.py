@@ -1,0 +1,115 @@
+"""A job's login: the steps that start its session, and the signs that the session has ended."""
+
+import asyncio
+from typing import Any
+
+import orjson
+
+from fyke import secrets, v1, weburl
+from fyke.errors import FykeError
+from fyke.request_options import merged
+from fyke.runtime.peers import Peers
+from fyke.v1.interfaces import Fetcher
+from fyke_coordinator.logic.policy import Policy
+
+
+class Login:
+    """No request of the run starts while a login is wanted, so only one runs at a time."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self.generation = 0
+        self.valid = not policy.logs_in
+        self.wanted = asyncio.Event()
+
+    def has_ended(self, outcome: v1.Outcome) -> bool:
+        return (
+            outcome.problem.reason == v1.REASON_LOGIN
+            or outcome.status in self._policy.job.login.expired_statuses
+            or (bool(outcome.redirect) and self._policy.is_login_page(outcome.redirect))
+        )
+
+    def expire(self, generation: int) -> None:
+        """A request that was sent before the latest login says nothing about it."""
+        if generation == self.generation:
+            self.valid = False
+
+    def succeeded(self) -> None:
+        self.generation += 1
+        self.valid = True
+        self.wanted.clear()
+
+
+async def fetch_as_job(
+    fetcher: Fetcher, plan: v1.Plan, request: v1.Request, session: str, egress: str
+) -> v1.FetchResponse:
+    """One request outside the frontier, with the job's options and credentials."""
+    options = merged(plan.job.request, request.options)
+    request.options.CopyFrom(options)
+    request.options.session = session
+    request.options.egress[:] = [egress] if egress else []
+    return await fetcher.fetch(v1.FetchRequest(request=request, access=plan.access))
+
+
+async def log_in(peers: Peers, fetcher: Fetcher, plan: v1.Plan, session: str, egress: str) -> int:
+    """Take the steps; give the jar's version afterwards."""
+    from fyke.templates import build_request
+
+    job, page, version = plan.job, v1.Page(), 0
+    values: dict[str, Any] = {}
+    for number, step in enumerate(job.login.steps, 1):
+        template = step.request
+        if step.HasField("submit"):
+            form = await peers.extractor.read_form(v1.ReadFormRequest(page=page, form=step.submit))
+            if not form.action:
+                raise _failure(f"step {number} found no form on {page.url}", plan)
+            template = _filled_form(form, template)
+        request = build_request(template, values)
+        request.url = weburl.normalize(request.url, page.url or None) or request.url
+        response = await fetch_as_job(fetcher, plan, request, session, egress)
+        page, version = response.page, response.jar_version or version
+        if response.problem.reason:
+            raise _failure(f"step {number}: {response.problem.detail}", plan)
+        if page.status >= 400:
+            raise _failure(f"step {number}: {page.url} answered {page.status}", plan)
+        for name, value in (await _read(peers, page, list(step.save))).items():
+            if value is None:
+                raise _failure(f"step {number} found no {name} on {page.url}", plan)
+            values[name] = value
+    ok = [v1.NamedChain(name="ok", chain=job.login.ok)] if job.login.ok.steps else []
+    if None in (await _read(peers, page, ok)).values():
+        raise _failure(f"`{' | '.join(job.login.ok.steps)}` found nothing on {page.url}", plan)
+    return version
+
+
+def _failure(cause: str, plan: v1.Plan) -> FykeError:
+    return FykeError(f"the login failed: {secrets.redact(cause, plan.access.secrets)}")
+
+
+def _filled_form(form: v1.ReadFormResponse, given: v1.RequestTemplate) -> v1.RequestTemplate:
+    """The page's own values are text; only the job's may hold placeholders."""
+    from fyke.templates import escape
+
+    names = {pair.name for pair in given.form}
+    kept = [
+        v1.Pair(name=escape(pair.name), value=escape(pair.value))
+        for pair in form.fields
+        if pair.name not in names
+    ]
+    return v1.RequestTemplate(
+        url=given.url or escape(form.action),
+        method=given.method or form.method,
+        form=[*kept, *given.form],
+        options=given.options,
+    )
+
+
+async def _read(peers: Peers, page: v1.Page, chains: list[v1.NamedChain]) -> dict[str, Any]:
+    if not chains:
+        return {}
+    fields = [v1.Field(name=each.name, first_of=[each.chain]) for each in chains]
+    rules = v1.Rules(job=v1.Job(name="login", rules=[v1.Rule(fields=fields)]))
+    response = await peers.extractor.extract(v1.ExtractRequest(page=page, rules=rules))
+    records = response.extraction.records
+    found = orjson.loads(records[0].json if records else b"{}")
+    return {each.name: found.get(each.name) for each in chains}

@@ -1,0 +1,55 @@
+"""Which source IP a request leaves by, and which jar it takes its cookies from."""
+
+from fyke import v1
+from fyke_coordinator.crawl.fetchers import Fetchers
+from fyke_coordinator.logic.identity import digest
+from fyke_coordinator.logic.policy import Policy
+
+
+def jar_prefix(run: v1.Run) -> str:
+    """The jars that belong to one run, and end with it."""
+    return f"run/{run.uid}/"
+
+
+class Routes:
+    def __init__(self, policy: Policy, ledger: v1.Ledger, fetchers: Fetchers) -> None:
+        self._fetchers = fetchers
+        self._prefix = jar_prefix(ledger.run)
+        options = policy.job.request
+        self._job_egress = [] if policy.replay else list(options.egress)
+        self._replay = policy.replay
+        self._cookie_mode = options.cookie_mode
+        self.job_session = options.session or (f"{self._prefix}login" if policy.logs_in else "")
+        # The IP that each named session stays on.
+        self.pinned = dict(ledger.session_egress)
+
+    def egress_for(self, spec: v1.TaskSpec, turn: int) -> str | None:
+        """Empty for any fetcher's own IP; None while no fetcher has one that is allowed."""
+        if self._replay:
+            return ""
+        allowed = (spec.HasField("request") and spec.request.options.egress) or self._job_egress
+        session = spec.session or self.job_session
+        if not (allowed or session or spec.egress):
+            return ""
+        pinned = self.pinned.get(session)
+        if pinned is not None and (not allowed or pinned in allowed):
+            return pinned
+        choices = [each for each in allowed if self._fetchers.serving(each)]
+        if not allowed:
+            choices = [each.instance.egress for each in self._fetchers.serving("")]
+        if not choices:
+            return None
+        if session:
+            # Every coordinator, and every run, picks the same one.
+            chosen = max(choices, key=lambda each: digest(session.encode(), each.encode()))
+            self.pinned.setdefault(session, chosen)
+            return chosen
+        if spec.egress in choices:
+            return spec.egress
+        return choices[turn % len(choices)] if allowed else ""
+
+    def jar_for(self, spec: v1.TaskSpec, egress: str) -> str:
+        mode = (spec.HasField("request") and spec.request.options.cookie_mode) or self._cookie_mode
+        if mode > v1.COOKIE_MODE_MANAGED or spec.kind == v1.TASK_KIND_ROBOTS or self._replay:
+            return ""
+        return spec.session or self.job_session or self._prefix + egress

@@ -1,0 +1,45 @@
+"""When two requests, or two visits, are the same."""
+
+from hashlib import blake2b
+
+from google.protobuf.message import Message
+
+from fyke import v1
+
+URL_KEY_BYTES = 12
+
+
+def digest(*parts: bytes) -> bytes:
+    return blake2b(b"".join(b"%d:%b" % (len(part), part) for part in parts), digest_size=8).digest()
+
+
+def digest_of(message: Message) -> bytes:
+    return digest(message.SerializeToString(deterministic=True))
+
+
+def url_key(url: str) -> bytes:
+    return blake2b(url.encode(), digest_size=URL_KEY_BYTES).digest()
+
+
+def method_of(request: v1.Request) -> str:
+    return request.method.upper() or ("POST" if request.body else "GET")
+
+
+def variant(spec: v1.TaskSpec) -> bytes:
+    """What a request's key has after its URL's: nothing, for a plain GET."""
+    parts = (spec.request.body, spec.session.encode(), spec.realm, spec.download_to.encode())
+    method = method_of(spec.request)
+    if method == "GET" and not spec.kind and not any(parts):
+        return b""
+    return digest(method.encode(), bytes([spec.kind]), *parts)
+
+
+def position_of(visit: v1.Visit, spec: v1.TaskSpec) -> int | None:
+    """Where the task already has this visit."""
+    for position, known in enumerate(spec.visits):
+        if visit.child or known.child:
+            if visit == known:
+                return position
+        elif visit.rule == known.rule and visit.paged_start == known.paged_start:
+            return position
+    return None

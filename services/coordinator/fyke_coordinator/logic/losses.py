@@ -1,0 +1,79 @@
+"""Whether a finished crawl can be trusted: its losses, and its drift from earlier runs."""
+
+import statistics
+from collections.abc import Iterator, Sequence
+
+from fyke import v1
+from fyke_coordinator.logic.policy import Policy
+
+# A rate or a count has collapsed when it is no more than this share of what it was.
+COLLAPSE = 0.5
+# Below this many expected values, chance explains a collapse of a field that is often empty.
+_ENOUGH = 10
+_NEARLY_ALWAYS = 0.95
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def losses(ledger: v1.Ledger, policy: Policy) -> Iterator[str]:
+    counts, tolerate = ledger.run.counts, policy.job.tolerate
+    lost = counts.failed + ledger.lost_starts + counts.rejected
+    if lost > max(tolerate.failed, tolerate.failed_share * (counts.done + counts.failed)):
+        if counts.failed:
+            yield f"{count(counts.failed, 'URL')} failed"
+        if ledger.lost_starts:
+            yield f"{count(ledger.lost_starts, 'start URL')} could not be fetched"
+        if counts.rejected:
+            yield f"{count(counts.rejected, 'record')} lacked a required field"
+    filled = {table.name for table in ledger.run.tables if table.records}
+    for name in policy.tables:
+        if name not in filled and name not in tolerate.empty:
+            yield f"the table {name} is empty"
+    for drift in ledger.run.drift:
+        if drift.field:
+            change = f"is filled in {drift.now:.0%} of records, down from {drift.before:.0%}"
+            yield f"drift: {drift.table}.{drift.field} {change}"
+        else:
+            change = f"has {count(int(drift.now), 'record')}, down from {drift.before:,.0f}"
+            yield f"drift: {drift.table} {change}"
+
+
+def drift(ledger: v1.Ledger, earlier: Sequence[v1.Ledger], policy: Policy) -> Iterator[v1.Drift]:
+    """`earlier` are finished runs, newest first."""
+    expected = set(policy.job.tolerate.drift)
+    tables = {table.name: table for table in ledger.run.tables}
+    alike = [run for run in earlier if run.coverage_digest == ledger.coverage_digest]
+    for name in policy.tables:
+        if name in expected:
+            continue
+        table = tables.get(name, v1.TableSummary())
+        sizes = [t.records for run in alike for t in run.run.tables if t.name == name]
+        usual = statistics.median_high(sizes or [0])
+        may_be_empty = not table.records and name in policy.job.tolerate.empty
+        if usual >= _ENOUGH and table.records <= usual * COLLAPSE and not may_be_empty:
+            samples = alike[0].samples[name].urls
+            yield v1.Drift(table=name, before=usual, now=table.records, sample_urls=samples)
+        for field in table.fields if table.records else ():
+            label = f"{name}.{field.name}"
+            before, now = _earlier_rate(earlier, name, field.name), field.filled / table.records
+            telling = before >= _NEARLY_ALWAYS or before * table.records >= _ENOUGH
+            if telling and now <= before * COLLAPSE and label not in expected:
+                samples = ledger.samples[label].urls
+                yield v1.Drift(
+                    table=name, field=field.name, before=before, now=now, sample_urls=samples
+                )
+
+
+def _earlier_rate(earlier: Sequence[v1.Ledger], table_name: str, field_name: str) -> float:
+    """The latest rate that was not itself a collapse, so that a broken field stays reported."""
+    for ledger in earlier:
+        for collapse in ledger.run.drift:
+            if (collapse.table, collapse.field) == (table_name, field_name):
+                return collapse.before
+        for table in ledger.run.tables:
+            for field in table.fields:
+                if (table.name, field.name) == (table_name, field_name) and table.records:
+                    return field.filled / table.records
+    return 0.0

@@ -1,0 +1,159 @@
+"""A job with its defaults filled in and its patterns compiled."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+from urllib.parse import unquote_plus
+
+import orjson
+
+from fyke import __version__, records, v1, weburl
+from fyke.sinks.schema import tables_of
+from fyke_coordinator.logic.identity import digest, digest_of
+
+DEFAULT_PER_HOST = 4
+DEFAULT_RATE = 5.0
+DEFAULT_CONNECTIONS = 256
+DEFAULT_ATTEMPTS = 3
+REPLAY_CONCURRENCY = 128
+
+# A task's rank orders its host's queue. One that has been charged to the page limits comes first.
+RANK_PAID = -1
+RANK_CHILD = 0
+RANK_PREFERRED = 1
+RANK_ORDINARY = 1 << 32
+
+
+class Policy:
+    def __init__(self, job: v1.Job, *, replay: bool = False) -> None:
+        self.job = job
+        self.replay = replay
+        limits = job.limits
+        rate = limits.rate if limits.HasField("rate") else DEFAULT_RATE
+        self.per_host = REPLAY_CONCURRENCY if replay else limits.per_host or DEFAULT_PER_HOST
+        self.interval = 1 / rate if rate and not replay else 0.0
+        self.connections = limits.connections or max(DEFAULT_CONNECTIONS, self.per_host)
+        self.max_depth = limits.depth if limits.HasField("depth") else None
+        self.attempts = 1 if replay else job.retry.attempts or DEFAULT_ATTEMPTS
+        self.obeys_robots = not (job.ignore_robots or replay)
+        self.logs_in = bool(job.login.steps) and not replay
+        self.has_budget = bool(limits.pages or limits.pages_per_start)
+        # Tasks leased ahead keep a fast host busy between commits, but are chosen too early for
+        # `prefer` and the page limits to be exact.
+        ahead = 1 if self.has_budget or job.prefer else 2 if self.interval else 6
+        self.leased_ahead = ahead * min(self.per_host, self.connections)
+        self.rules_digest = _rules_digest(job)
+        self.fields = _fields(job)
+        self.is_login_page = weburl.compile_patterns(job.login.expired_urls)
+        self._has_general_rules = not job.rules or any(r.match or not r.name for r in job.rules)
+        self._preferred = weburl.compile_patterns(job.prefer) if job.prefer else None
+        self._denied = weburl.compile_patterns(job.scope.deny) if job.scope.deny else None
+        self._allowed = weburl.compile_patterns(job.scope.allow) if job.scope.allow else None
+        self._dropped = weburl.compile_patterns(job.scope.drop_params)
+        self._drops_params = bool(job.scope.drop_params)
+        self.names_host = weburl.compile_patterns(map(_host_pattern, job.scope.hosts))
+        self._revisits = [
+            (rule, weburl.compile_patterns(rule.match or ["*"]))
+            for rule in job.rules
+            if rule.HasField("revisit")
+        ]
+
+    def rank(self, url: str, depth: int) -> int:
+        preferred = self._preferred and self._preferred(url)
+        return (RANK_PREFERRED if preferred else RANK_ORDINARY) + depth
+
+    def denies(self, url: str) -> bool:
+        return bool(self._denied and self._denied(url))
+
+    def allows(self, url: str) -> bool:
+        return not self._allowed or self._allowed(url)
+
+    def without_dropped_params(self, url: str) -> str:
+        if not self._drops_params or "?" not in url:
+            return url
+        path, _, query = url.partition("?")
+        parts = query.split("&")
+        kept = [part for part in parts if not self._dropped(unquote_plus(part.partition("=")[0]))]
+        return f"{path}?{'&'.join(kept)}" if kept else path
+
+    def site_of(self, host: str) -> str:
+        return (self.job.scope.per_start and weburl.registrable_domain(host)) or host
+
+    def start_visits(self, seed: v1.Seed, start: v1.Start) -> list[v1.Visit]:
+        names = [""] if self._has_general_rules or not start.rules else []
+        visits = [v1.Visit(rule=name, carried=seed.carried) for name in (*names, *start.rules)]
+        if start.HasField("next"):
+            paging = v1.Visit(paged_start=seed.start + 1, carried=seed.carried, values=seed.values)
+            visits.append(paging)
+        return visits
+
+    def revisit_seconds(self, url: str, visits: Iterable[v1.Visit]) -> float:
+        """How old a result for this page may be and still spare the request."""
+        asked = {visit.rule for visit in visits}
+        periods = (
+            rule.revisit.seconds + rule.revisit.nanos / 1e9
+            for rule, matches in self._revisits
+            if (rule.name and rule.name in asked)
+            or ("" in asked and (rule.match or not rule.name) and matches(url))
+        )
+        return min(periods, default=0)
+
+    @property
+    def tables(self) -> list[str]:
+        """The tables that the job is meant to fill."""
+        return [] if self.job.listing else list(tables_of(self.job))
+
+
+def is_written_out(start: v1.Start) -> bool:
+    return not (start.vars or start.csv or start.list)
+
+
+def coverage_digest(job: v1.Job) -> bytes:
+    """Runs that agree on this should find about as many records."""
+    limits = v1.Limits(
+        depth=job.limits.depth, pages=job.limits.pages, pages_per_start=job.limits.pages_per_start
+    )
+    return digest_of(v1.Job(starts=job.starts, files=job.files, scope=job.scope, limits=limits))
+
+
+def _rules_digest(job: v1.Job) -> bytes:
+    """Under the same digest, an unchanged page gives the same result."""
+    options = job.request
+    part = v1.Job(
+        rules=job.rules,
+        name=job.name,
+        params=job.params,
+        locale=job.locale,
+        retry=v1.Retry(when=job.retry.when),
+        archive=job.archive,
+        starts=[start for start in job.starts if start.HasField("next")],
+        request=v1.RequestOptions(
+            headers=options.headers, charset=options.charset, render=options.render
+        ),
+    )
+    return digest(digest_of(part), __version__.encode())
+
+
+def _fields(job: v1.Job) -> dict[str, dict[str, Any]]:
+    """For each table, the dotted names of the fields whose fill is tracked, with their defaults."""
+
+    def paths(fields: Iterable[v1.Field], prefix: str) -> Iterator[tuple[str, Any]]:
+        for field in (field for field in fields if not field.hidden):
+            if field.flatten:
+                yield from paths(field.fields, prefix)
+                continue
+            yield prefix + field.name, orjson.loads(field.default_json or "null")
+            if not (field.HasField("each") or field.many):
+                yield from paths(field.fields, f"{prefix}{field.name}.")
+
+    tables: dict[str, dict[str, Any]] = {}
+    for rule in job.rules:
+        tables.setdefault(records.table_of(job, rule), {}).update(paths(rule.fields, ""))
+    return tables
+
+
+def _host_pattern(pattern: str) -> str:
+    if pattern.startswith("/"):
+        return pattern
+    url = weburl.normalize("http://" + re.sub(r"^https?://", "", pattern))
+    return weburl.host_of(url).replace("%2A", "*") if url else pattern.lower()

@@ -1,0 +1,131 @@
+"""How hard one host may be asked, and how that follows its answers."""
+
+import math
+
+from fyke import v1
+
+# Refusals in a row after which the host is paused and only probed.
+BLOCKED_AFTER = 20
+# Pauses of 1, 2, 4... seconds before giving up. A host that has answered before gets more.
+PROBES_OF_A_STRANGER = 4
+PROBES = 10
+MAX_PAUSE_SECONDS = 60.0
+MAX_RETRY_AFTER_SECONDS = 3600.0
+# Having given up, the host's URLs fail at once for this long.
+GIVEN_UP_SECONDS = 60.0
+
+_FIRST_PENALTY_SECONDS = 0.02
+_MAX_PENALTY_SECONDS = 10.0
+_SLOW_SECONDS = 0.5
+_REFUSALS = (v1.REASON_CONNECTION, v1.REASON_DNS, v1.REASON_TIMEOUT, v1.REASON_BAD_PAGE)
+
+
+class Slot:
+    """One host's pace, shared by every job and fetcher. Times are seconds on any steady clock."""
+
+    def __init__(self) -> None:
+        self.in_flight = 0
+        self.crawl_delay = 0.0
+        self.last_refusal = ""
+        self._limits: dict[int, tuple[int, float]] = {}
+        self._connections = 1
+        self._interval = 0.0
+        self._window = math.inf
+        self._penalty = 0.0
+        self._last_start = -math.inf
+        self._paused_until = -math.inf
+        self._slowed_at = -math.inf
+        self._given_up_until = -math.inf
+        self._latency = 0.0
+        self._best_latency = math.inf
+        self._refusals = 0
+        self._probes = 0
+        self._has_answered = False
+
+    def limit(self, run: int, connections: int, interval: float) -> None:
+        """The strictest of the runs that use the host sets its limits."""
+        self._limits[run] = (connections, interval)
+        self._apply_limits()
+
+    def release(self, run: int) -> None:
+        if self._limits.pop(run, None) and self._limits:
+            self._apply_limits()
+
+    def _apply_limits(self) -> None:
+        self._connections = min(connections for connections, _ in self._limits.values())
+        self._interval = max(interval for _, interval in self._limits.values())
+
+    @property
+    def blocked(self) -> bool:
+        return self._refusals >= BLOCKED_AFTER
+
+    def given_up(self, now: float) -> bool:
+        return now < self._given_up_until
+
+    def next_start(self) -> float:
+        """When the next request may start; infinity until one in flight has ended."""
+        busy = self.in_flight
+        if busy and (busy >= self._connections or busy + 1 > self._window or self.blocked):
+            return math.inf
+        gap = max(self._interval, self.crawl_delay, self._penalty)
+        return max(self._last_start + gap, self._paused_until)
+
+    def start(self, now: float) -> None:
+        self.in_flight += 1
+        self._last_start = now
+
+    def pause(self, until: float) -> None:
+        self._paused_until = max(self._paused_until, until)
+
+    def abandon(self) -> None:
+        """A request ended with no news of the host."""
+        self.in_flight -= 1
+
+    def finish(self, outcome: v1.Outcome, started: float, now: float) -> None:
+        self.in_flight -= 1
+        status, reason = outcome.status, outcome.problem.reason
+        if status in (429, 503):
+            self._slow_down(started, now, spacing=True)
+        if status in (403, 429, 503) or reason in _REFUSALS:
+            self.last_refusal = outcome.problem.detail or f"HTTP {status}"
+            self._refuse(outcome.retry_after_seconds, started, now)
+        elif status:
+            self._refusals = self._probes = 0
+            self._has_answered = True
+            self._speed_up(outcome.latency_seconds, started, now)
+
+    def _refuse(self, retry_after: float, started: float, now: float) -> None:
+        self._refusals += 1
+        if retry_after > MAX_RETRY_AFTER_SECONDS:
+            self.last_refusal += f", Retry-After {retry_after:.0f} seconds"
+            self._given_up_until = now + retry_after
+            return
+        # Requests that were already under way when the pause began are not probes.
+        if self.blocked and (not self._probes or started >= self._paused_until):
+            if self._probes >= (PROBES if self._has_answered else PROBES_OF_A_STRANGER):
+                self._given_up_until = now + GIVEN_UP_SECONDS
+            self.pause(now + min(2.0**self._probes, MAX_PAUSE_SECONDS))
+            self._probes = min(self._probes + 1, PROBES)
+        if retry_after:
+            self.pause(now + retry_after)
+
+    def _slow_down(self, started: float, now: float, *, spacing: bool) -> None:
+        # Once for each round of requests, however many of them complain.
+        if started <= self._slowed_at:
+            return
+        self._slowed_at = now
+        self._window = max(1.0, min(self._window, self._connections) / 2)
+        if spacing:
+            gap = max(self._penalty, self._interval, _FIRST_PENALTY_SECONDS / 2)
+            self._penalty = min(2 * gap, _MAX_PENALTY_SECONDS)
+
+    def _speed_up(self, latency: float, started: float, now: float) -> None:
+        self._latency += (latency - self._latency) * (0.2 if self._latency else 1)
+        # The best rises slowly, so that a lasting change becomes the new normal.
+        self._best_latency = min(self._best_latency * 1.02, max(self._latency, 0.001))
+        if self._latency > max(_SLOW_SECONDS, 4 * self._best_latency):
+            self._slow_down(started, now, spacing=False)
+        elif self._window < self._connections:
+            self._window += 1 / self._window
+        if self._penalty:
+            self._penalty *= 0.5 if self._penalty > 1 else 0.95 if self._penalty > 0.001 else 0

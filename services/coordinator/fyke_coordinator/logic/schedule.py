@@ -1,0 +1,17 @@
+"""When a job runs next."""
+
+from datetime import datetime
+
+from fyke import v1
+
+
+def next_run(schedule: v1.Schedule, after: float) -> float | None:
+    if not schedule.cron:
+        return None
+    from zoneinfo import ZoneInfo
+
+    from cronsim import CronSim
+
+    times = CronSim(schedule.cron, datetime.fromtimestamp(after, ZoneInfo(schedule.tz or "UTC")))
+    following = next(times, None)
+    return following.timestamp() if following else None

@@ -1,0 +1,39 @@
+"""Endless series of URLs: calendars, and relative links that nest for ever."""
+
+import re
+import zlib
+from collections.abc import Iterable
+
+# Pages in a row with nothing new, after which the series is named, and then ended.
+NAMED_AFTER = 8
+ENDED_AFTER = 500
+MAX_REPEATS = 8
+
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+_DATE = re.compile(r"\d{4}[-/]\d\d?\b")
+
+
+def shape(url: str) -> str:
+    return url.translate(_NO_DIGITS)
+
+
+def mark(own_shape: str, links: Iterable[str]) -> int:
+    """Sums up a page's links other than those to its own kind and to dates."""
+    others = (link for link in links if shape(link) != own_shape and not _DATE.search(link))
+    return zlib.crc32("\n".join(others).encode())
+
+
+def repeats_itself(url: str) -> bool:
+    """Whether the path has one name in it so often that a relative link must be feeding on it."""
+    if url.count("/") < MAX_REPEATS + 2:
+        return False
+    names = [name for name in url.partition("?")[0].split("/")[3:] if not name.isdigit()]
+    return any(name and names.count(name) >= MAX_REPEATS for name in set(names))
+
+
+def notice(url: str) -> str:
+    host_end = url.index("/", 8)
+    path = re.sub(r"\d+", "*", url[host_end:])
+    if repeats_itself(url):
+        path = "/".join(path.split("/")[:5]) + "/*"
+    return f"{url[:host_end]}{path[:200]} looks like a crawler trap; scope.deny can leave it out"

@@ -1,0 +1,84 @@
+"""What a fetcher's outcome means for its task."""
+
+import enum
+from http.client import responses
+from typing import NamedTuple
+
+from fyke import v1
+
+MAX_REDIRECTS = 20
+# Being told to slow down is no fault of the page, so it gets more tries.
+THROTTLED_ATTEMPTS = 10
+MAX_BACKOFF_SECONDS = 60.0
+
+_PASSING_PROBLEMS = frozenset(
+    {
+        v1.REASON_DNS,
+        v1.REASON_CONNECTION,
+        v1.REASON_TIMEOUT,
+        v1.REASON_PROXY,
+        v1.REASON_BROKEN_REPLY,
+        v1.REASON_BAD_PAGE,
+        v1.REASON_RENDER,
+    }
+)
+
+
+class Fate(enum.Enum):
+    DONE = enum.auto()
+    RETRY = enum.auto()
+    FAIL = enum.auto()
+    SKIP = enum.auto()
+
+
+class Verdict(NamedTuple):
+    fate: Fate
+    reason: v1.Reason.ValueType = v1.REASON_UNSPECIFIED
+    detail: str = ""
+    # Seconds before a retry.
+    delay: float = 0
+
+
+DONE = Verdict(Fate.DONE)
+
+
+def backoff(failures: int) -> float:
+    return min(0.5 * 3.0 ** min(failures - 1, 8), MAX_BACKOFF_SECONDS)
+
+
+def is_passing(outcome: v1.Outcome) -> bool:
+    """Whether trying again could give something else."""
+    if outcome.problem.reason:
+        return outcome.problem.reason in _PASSING_PROBLEMS
+    return outcome.status in (408, 425, 429) or (outcome.status >= 500 and outcome.status != 501)
+
+
+def describe(outcome: v1.Outcome) -> str:
+    status = outcome.status
+    return outcome.problem.detail or f"HTTP {status} {responses.get(status, '')}".rstrip()
+
+
+def judge(outcome: v1.Outcome, spec: v1.TaskSpec, attempts: int) -> Verdict:
+    status, reason = outcome.status, outcome.problem.reason
+    if not reason:
+        if outcome.redirect:
+            if len(spec.chain) < MAX_REDIRECTS:
+                return DONE
+            detail = f"more than {MAX_REDIRECTS} redirects"
+            return Verdict(Fate.FAIL, v1.REASON_TOO_MANY_REDIRECTS, detail)
+        if 200 <= status < 300:
+            return DONE
+        if status in (404, 410):
+            fate = Fate.FAIL if spec.written else Fate.DONE
+            return Verdict(fate, v1.REASON_NOT_FOUND, describe(outcome))
+    elif reason == v1.REASON_MEDIA_TYPE:
+        return Verdict(Fate.SKIP, reason, describe(outcome))
+    if attempts > 1 and (status == 429 or outcome.retry_after_seconds):
+        attempts = max(attempts, THROTTLED_ATTEMPTS)
+    failures = len(spec.attempts) + 1
+    reason = reason or v1.REASON_HTTP_STATUS
+    if is_passing(outcome) and failures < attempts:
+        # The host's own pause already obeys Retry-After, but does not outlive the process.
+        delay = min(outcome.retry_after_seconds, 3600) or backoff(failures)
+        return Verdict(Fate.RETRY, reason, describe(outcome), delay)
+    return Verdict(Fate.FAIL, reason, describe(outcome))

@@ -1,0 +1,56 @@
+"""The coordinator's Prometheus metrics. Jobs, tables, fields and egress IPs bound the labels."""
+
+from collections import Counter as Tally
+from collections.abc import Sequence
+
+from fyke import v1
+from fyke.runtime import metrics
+from fyke.runtime.metrics import Counter, Gauge, Histogram
+from fyke_coordinator.store.commit import Finished
+
+OUTCOMES = Counter(
+    "coordinator_outcomes_total", "Tasks that came back, by their fate.", "fate", "reason", "egress"
+)
+COMMIT_SECONDS = Histogram("coordinator_commit_seconds", "Time to commit a group of outcomes.")
+PARTITIONS = Gauge("coordinator_partitions", "Partitions of the hosts that this process owns.")
+URLS = Gauge("run_urls", "URLs of each job's latest run, by state.", "job_name", "state")
+STATE = Gauge("run_state", "1 for the state of each job's latest run.", "job_name", "state")
+OBSTRUCTED = Gauge("run_obstructed", "1 while something holds a run up.", "job_name")
+LOSSES = Gauge("run_losses", "Kinds of loss beyond a job's tolerance.", "job_name")
+UPDATED = Gauge("run_updated_timestamp_seconds", "When the run last committed.", "job_name")
+RECORDS = Gauge("run_records", "Records of each job's latest run.", "job_name", "table")
+FILL = Gauge("field_fill_ratio", "The share of records with a value.", "job_name", "table", "field")
+DRIFT = Gauge(
+    "drift", "1 for a field, or a table's size, that collapsed.", "job_name", "table", "field"
+)
+
+
+def count_commit(group: Sequence[Finished], seconds: float) -> None:
+    if not (group and metrics.enabled()):
+        return
+    COMMIT_SECONDS.observe(seconds)
+    kinds = Tally(
+        (each.verdict.fate, each.verdict.reason, each.result.egress if each.result else "")
+        for each in group
+    )
+    for (fate, reason, egress), count in kinds.items():
+        name = v1.Reason.Name(reason).removeprefix("REASON_").lower() if reason else ""
+        OUTCOMES.add(count, fate.name.lower(), name, egress)
+
+
+def show_runs(runs: Sequence[v1.Run]) -> None:
+    for gauge in (URLS, STATE, OBSTRUCTED, LOSSES, UPDATED, RECORDS, FILL, DRIFT):
+        gauge.clear()
+    for job, run in {run.ref.job: run for run in runs}.items():
+        for state in ("pending", "leased", "done", "failed", "skipped"):
+            URLS.set(getattr(run.counts, state), job, state)
+        STATE.set(1, job, v1.RunState.Name(run.state).removeprefix("RUN_STATE_").lower())
+        OBSTRUCTED.set(bool(run.obstacle), job)
+        LOSSES.set(len(run.losses), job)
+        UPDATED.set(run.updated.seconds, job)
+        for table in run.tables:
+            RECORDS.set(table.records, job, table.name)
+            for field in table.fields if table.records else ():
+                FILL.set(field.filled / table.records, job, table.name, field.name)
+        for drift in run.drift:
+            DRIFT.set(1, job, drift.table, drift.field)

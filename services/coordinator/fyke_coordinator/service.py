@@ -1,0 +1,241 @@
+"""CoordinatorService: checks each call, and hands it to the store or the supervisor."""
+
+import contextlib
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+
+from fyke import v1
+from fyke.errors import BadInputError
+from fyke.languages import check_job
+from fyke.runtime.database import Connection, Database
+from fyke.runtime.protocol import GRPC_SERVICES
+from fyke.runtime.services import Service
+from fyke_coordinator import retention, submission
+from fyke_coordinator.logic.policy import Policy
+from fyke_coordinator.store import jobs, ledger, records, reports, runs, schema, seeds, transaction
+from fyke_coordinator.streams import Streams
+from fyke_coordinator.supervisor import Supervisor
+
+MAX_ADDED_URLS = 100_000
+DEFAULT_PAGE_SIZE = 100
+MAX_PAGE_SIZE = 10_000
+# How long requests in flight get to come back: when a person waits, and when a pod is stopped.
+EMBEDDED_DRAIN_SECONDS = 1.0
+DRAIN_SECONDS = 10.0
+
+
+def _page_size(limit: int) -> int:
+    if not 0 <= limit <= MAX_PAGE_SIZE:
+        raise BadInputError(f"limit: it must be from 0 to {MAX_PAGE_SIZE}")
+    return limit or DEFAULT_PAGE_SIZE
+
+
+def _check_reading(cursor: int, table: str) -> None:
+    if cursor < 0:
+        raise BadInputError("cursor: it must not be negative")
+    if "\0" in table:
+        raise BadInputError("table: it must be text")
+
+
+class CoordinatorService(Service):
+    async def start(self) -> None:
+        location = self.settings.database_for("coordinator")
+        self._database = Database(location, read_only=self.settings.read_only)
+        try:
+            await self._database.migrate("coordinator", schema.MIGRATIONS)
+        except BaseException:
+            await self._database.close()
+            raise
+        self._streams = Streams(self._database)
+        self._supervisor = None
+        if not self.settings.read_only:
+            self._supervisor = Supervisor(self.settings, self.peers, self._database, self._streams)
+
+    async def drain(self) -> None:
+        if self._supervisor:
+            embedded = self.settings.embedded
+            await self._supervisor.drain(EMBEDDED_DRAIN_SECONDS if embedded else DRAIN_SECONDS)
+
+    async def close(self) -> None:
+        if self._supervisor:
+            await self._supervisor.close()
+        await self._database.close()
+
+    def halt(self, error: Exception) -> None:
+        """For an embedded run that cannot go on: those who wait for it get this error."""
+        if self._supervisor:
+            self._supervisor.halt(error)
+
+    def _attend(self, run: int) -> None:
+        if self._supervisor:
+            self._supervisor.attend(run)
+
+    async def _find(self, ref: v1.RunRef) -> int:
+        return await self._database.read(ledger.find, ref)
+
+    async def _change(self, ref: v1.RunRef, change: Callable[[Connection, int], v1.Run]) -> v1.Run:
+        run = await self._find(ref)
+        state = await self._database.write(change, run)
+        self._attend(run)
+        return state
+
+    async def submit_job(self, request: v1.SubmitJobRequest) -> v1.SubmitJobResponse:
+        job, rules = await submission.prepare(request, self.settings, self.peers, self._database)
+        run, resumed = await self._database.write(jobs.submit, job, request, rules)
+        if not run:
+            return v1.SubmitJobResponse()
+        self._attend(run)
+        accounts = await self._database.read(ledger.read, run)
+        return v1.SubmitJobResponse(run=accounts.run, resumed=resumed)
+
+    async def list_jobs(self, request: v1.ListJobsRequest) -> v1.ListJobsResponse:
+        return await self._database.read(reports.list_jobs)
+
+    async def get_job(self, request: v1.GetJobRequest) -> v1.GetJobResponse:
+        return await self._database.read(reports.get_job, request)
+
+    async def delete_job(self, request: v1.DeleteJobRequest) -> v1.DeleteJobResponse:
+        await self._database.write(jobs.delete, request.name)
+        await retention.purge(self.settings, self.peers, self._database)
+        return v1.DeleteJobResponse()
+
+    async def get_run(self, request: v1.GetRunRequest) -> v1.GetRunResponse:
+        return await self._database.read(reports.get_run, request.run)
+
+    async def watch_run(
+        self, request: v1.WatchRunRequest
+    ) -> AsyncGenerator[v1.WatchRunResponse, None]:
+        async with contextlib.aclosing(
+            self._streams.states(await self._find(request.run))
+        ) as states:
+            async for state in states:
+                yield v1.WatchRunResponse(run=state)
+
+    async def pause_run(self, request: v1.PauseRunRequest) -> v1.PauseRunResponse:
+        return v1.PauseRunResponse(run=await self._change(request.run, runs.pause))
+
+    async def resume_run(self, request: v1.ResumeRunRequest) -> v1.ResumeRunResponse:
+        return v1.ResumeRunResponse(run=await self._change(request.run, runs.resume))
+
+    async def cancel_run(self, request: v1.CancelRunRequest) -> v1.CancelRunResponse:
+        return v1.CancelRunResponse(run=await self._change(request.run, runs.cancel))
+
+    async def acknowledge_run(self, request: v1.AcknowledgeRunRequest) -> v1.AcknowledgeRunResponse:
+        return v1.AcknowledgeRunResponse(run=await self._change(request.run, runs.acknowledge))
+
+    async def add_urls(self, request: v1.AddUrlsRequest) -> v1.AddUrlsResponse:
+        if len(request.urls) > MAX_ADDED_URLS:
+            raise BadInputError(f"urls: one call takes at most {MAX_ADDED_URLS:,}")
+        run = await self._find(request.run)
+        policy = Policy(await self._database.read(ledger.job_of, run))
+
+        def add(db: Connection) -> int:
+            with transaction.changing(db, run, policy) as tx:
+                return seeds.add_urls(tx, request.urls, last=request.last)
+
+        added = await self._database.write(add)
+        self._attend(run)
+        return v1.AddUrlsResponse(added=added)
+
+    async def follow_rules(self, request: v1.FollowRulesRequest) -> v1.FollowRulesResponse:
+        if not request.rules:
+            raise BadInputError("rules: give the name of a registry entry")
+        rules = (await self.peers.registry.get_rules(v1.GetRulesRequest(name=request.rules))).rules
+        state = await self._change(
+            request.run, lambda db, run: runs.take_rules(db, run, rules, switch=True)
+        )
+        return v1.FollowRulesResponse(run=state)
+
+    async def stream_records(
+        self, request: v1.StreamRecordsRequest
+    ) -> AsyncGenerator[v1.StreamRecordsResponse, None]:
+        _check_reading(request.cursor, request.table)
+        batches = self._streams.records(
+            await self._find(request.run),
+            request.cursor,
+            request.table,
+            events=request.changes,
+            wait=not request.no_wait,
+        )
+        async with contextlib.aclosing(batches):
+            async for batch in batches:
+                yield v1.StreamRecordsResponse(batch=batch)
+
+    async def list_records(self, request: v1.ListRecordsRequest) -> v1.ListRecordsResponse:
+        _check_reading(request.cursor, request.table)
+        batches = await self._database.read(
+            records.read,
+            await self._find(request.run),
+            request.cursor,
+            request.table,
+            events=request.changes,
+            limit=_page_size(request.limit),
+        )
+        return v1.ListRecordsResponse(batches=batches)
+
+    async def explain_url(self, request: v1.ExplainUrlRequest) -> v1.ExplainUrlResponse:
+        return await self._database.read(reports.explain, request)
+
+    async def list_urls(self, request: v1.ListUrlsRequest) -> v1.ListUrlsResponse:
+        return await self._database.read(reports.list_urls, request, _page_size(request.limit))
+
+    async def list_hosts(self, request: v1.ListHostsRequest) -> v1.ListHostsResponse:
+        return await self._database.read(reports.list_hosts, request.run, _page_size(request.limit))
+
+    async def stream_starts(
+        self, request: v1.StreamStartsRequest
+    ) -> AsyncGenerator[v1.StreamStartsResponse, None]:
+        run, after = await self._find(request.run), 0
+        while True:
+            starts, after = await self._database.read(reports.starts, run, after)
+            if not starts:
+                return
+            for first in range(0, len(starts), 1000):
+                yield v1.StreamStartsResponse(starts=starts[first : first + 1000])
+
+    async def stream_archive(
+        self, request: v1.StreamArchiveRequest
+    ) -> AsyncGenerator[v1.StreamArchiveResponse, None]:
+        run = await self._find(request.run)
+        accounts, job = await self._database.read(ledger.with_job, run)
+        if not (accounts.archive or job.archive):
+            raise BadInputError(f"{job.name} was run without `archive: true`")
+        async for warc in self._streams.archive(accounts.archive or run, job.name):
+            yield v1.StreamArchiveResponse(warc=warc)
+
+    async def import_archive(
+        self, requests: AsyncIterator[v1.ImportArchiveRequest]
+    ) -> v1.ImportArchiveResponse:
+        run = count = 0
+        async for request in requests:
+            run = run or await self._find(request.run)
+            await self._database.write(runs.import_pages, run, list(request.pages), last=False)
+            count += len(request.pages)
+        if not run:
+            raise BadInputError("run: send at least one request")
+        await self._database.write(runs.import_pages, run, [], last=True)
+        self._attend(run)
+        return v1.ImportArchiveResponse(pages=count)
+
+    async def repair_job(self, request: v1.RepairJobRequest) -> v1.RepairJobResponse:
+        from fyke_coordinator import repair
+
+        name, job = request.name or request.job.name, request.job
+        if request.HasField("job"):
+            check_job(job)
+        else:
+            job = (await self._database.read(jobs.stored, name)).job
+        if not job.rules and (rules := await submission.registry_rules(self.peers, job)):
+            job.rules.extend(rules.job.rules)
+        return v1.RepairJobResponse(
+            repair=await repair.propose(self.peers, self._database, name, job)
+        )
+
+    async def get_cluster(self, request: v1.GetClusterRequest) -> v1.GetClusterResponse:
+        response = v1.GetClusterResponse(routes=await self._database.read(reports.routes))
+        for service in (name for name in GRPC_SERVICES if name != "registry"):
+            for each in self.peers.instances(service):
+                response.instances.add(service=service, **each._asdict())
+            if service in self.peers.local and not self.peers.instances(service):
+                egress = self.settings.egress if service == "fetcher" else ""
+                response.instances.add(service=service, egress=egress, healthy=True)
+        return response

@@ -1,0 +1,1 @@
+"""The durable state of runs. Everything here runs inside a database transaction."""

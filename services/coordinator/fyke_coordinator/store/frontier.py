@@ -1,0 +1,187 @@
+"""Admission: each request that is found becomes a task once, or is skipped with a reason."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from fyke import v1, weburl
+from fyke.runtime.database import Connection
+from fyke_coordinator.logic import identity, traps
+from fyke_coordinator.logic.policy import RANK_CHILD, RANK_PAID, Policy
+from fyke_coordinator.store import schema
+from fyke_coordinator.store.ledger import add_notice
+from fyke_coordinator.store.tasks import DONE, PENDING, SKIPPED, Task, Tasks
+
+# Past this many, a skipped link is counted but not kept, so it may be counted more than once.
+MAX_SKIPPED_KEPT = 250_000
+
+# Another way to the same URL may not be refused for these.
+_REFUSALS_OF_A_LINK = (
+    v1.REASON_OFF_SITE,
+    v1.REASON_DENIED,
+    v1.REASON_DEPTH_LIMIT,
+    v1.REASON_TRAP,
+    v1.REASON_UNCHANGED,
+)
+
+
+@dataclass(slots=True)
+class Lead:
+    """A request as it was found. Leads may share a spec, which nothing changes."""
+
+    url: str
+    spec: v1.TaskSpec
+    # What the key has after the URL's part.
+    variant: bytes
+    depth: int = 0
+    parent: Task | None = None
+    # It takes the place of a page that the limits have been charged for.
+    paid: bool = False
+    # A start, or an entry of a sitemap or feed: its site joins the scope.
+    opens_site: bool = False
+    # Set by admission, unless it was skipped and not kept.
+    task: Task | None = None
+    refusal: v1.Reason.ValueType = v1.REASON_UNSPECIFIED
+
+    def key(self, run: int) -> bytes:
+        return schema.key_prefix(run) + identity.url_key(self.url) + self.variant
+
+
+class Frontier:
+    def __init__(
+        self, db: Connection, run: int, ledger: v1.Ledger, policy: Policy, tasks: Tasks
+    ) -> None:
+        self._db = db
+        self._run = run
+        self._ledger = ledger
+        self._policy = policy
+        self._tasks = tasks
+        self._prefix = schema.key_prefix(run)
+        self._in_scope: dict[tuple[bytes, str], bool] = {}
+
+    def admit(self, leads: Sequence[Lead]) -> list[Task]:
+        """Gives the finished tasks whose depth fell, and whose links must therefore come again."""
+        keys = [lead.key(self._run) for lead in leads]
+        hosts = [weburl.host_of(lead.url) for lead in leads]
+        self._tasks.load_keys(keys)
+        self._load_scope(leads, hosts)
+        raised: dict[int, Task] = {}
+        for lead, key, host in zip(leads, keys, hosts, strict=True):
+            lead.refusal = lead.refusal or self._refusal(lead, host)
+            task = lead.task = self._tasks.by_key.get(key)
+            if task is None:
+                lead.task = self._create(lead, key, host)
+            elif self._merge(lead, task) and task.spec.visited:
+                raised[task.id] = task
+        return list(raised.values())
+
+    def _site_key(self, realm: bytes, host: str) -> bytes:
+        return self._prefix + realm + self._policy.site_of(host).encode()
+
+    def _load_scope(self, leads: Sequence[Lead], hosts: Sequence[str]) -> None:
+        wanted: dict[tuple[bytes, str], bool] = {}
+        for lead, host in zip(leads, hosts, strict=True):
+            place = (lead.spec.realm, host)
+            if not self._in_scope.get(place):
+                wanted[place] = lead.opens_site or wanted.get(place, False)
+        keys = {place: self._site_key(*place) for place in wanted}
+        found = self._db.rows_in("SELECT key FROM sites WHERE key IN ?*", list(keys.values()))
+        known = {key for (key,) in found}
+        opened = {key: place for place, key in keys.items() if wanted[place] and key not in known}
+        self._db.insert("sites (key)", [(key,) for key in opened])
+        known.update(opened)
+        for place, key in keys.items():
+            self._in_scope[place] = key in known or self._policy.names_host(place[1])
+        if opened and self._ledger.skipped_kept:
+            self._revive(opened.values())
+
+    def _revive(self, places: Iterable[tuple[bytes, str]]) -> None:
+        """Queue the links that were off-site only because they were found before their host."""
+        for realm, host in places:
+            where = f"run = ? AND host = ? AND reason = {v1.REASON_OFF_SITE}"
+            for task in self._tasks.select(where, self._run, host):
+                spec = task.spec
+                if spec.realm == realm and spec.visits and task.reason == v1.REASON_OFF_SITE:
+                    task.state, task.reason = PENDING, v1.REASON_UNSPECIFIED
+
+    def _refusal(self, lead: Lead, host: str) -> v1.Reason.ValueType:
+        spec, policy = lead.spec, self._policy
+        if not spec.written and policy.denies(lead.url):
+            return v1.REASON_DENIED
+        if spec.kind or spec.start:
+            return v1.REASON_UNSPECIFIED
+        if not self._in_scope[spec.realm, host]:
+            return v1.REASON_OFF_SITE
+        return self._refusal_on_site(lead)
+
+    def _refusal_on_site(self, lead: Lead) -> v1.Reason.ValueType:
+        spec, policy = lead.spec, self._policy
+        if _only_children(spec):
+            return v1.REASON_UNSPECIFIED
+        if not policy.allows(lead.url):
+            return v1.REASON_DENIED
+        if policy.max_depth is not None and lead.depth > policy.max_depth:
+            return v1.REASON_DEPTH_LIMIT
+        endless = spec.series >= traps.ENDED_AFTER and policy.max_depth is None
+        if endless or (lead.depth and traps.repeats_itself(lead.url)):
+            return v1.REASON_TRAP
+        return v1.REASON_UNSPECIFIED
+
+    def _create(self, lead: Lead, key: bytes, host: str) -> Task | None:
+        if lead.refusal:
+            if self._ledger.skipped_kept >= MAX_SKIPPED_KEPT and not _only_children(lead.spec):
+                self._tasks.count_unkept(lead.refusal)
+                return None
+            self._ledger.skipped_kept += 1
+        spec = v1.TaskSpec()
+        spec.CopyFrom(lead.spec)
+        task = self._tasks.create(key, host, lead.url, spec)
+        self._place(task, lead)
+        if lead.refusal:
+            task.state, task.reason = SKIPPED, lead.refusal
+            if not self._awaits_only_its_site(lead):
+                del spec.visits[:]
+        else:
+            task.state = PENDING
+        if lead.refusal == v1.REASON_TRAP or spec.series == traps.NAMED_AFTER:
+            add_notice(self._ledger, traps.notice(lead.url))
+        return task
+
+    def _awaits_only_its_site(self, lead: Lead) -> bool:
+        return lead.refusal == v1.REASON_OFF_SITE and not self._refusal_on_site(lead)
+
+    def _place(self, task: Task, lead: Lead) -> None:
+        task.depth = lead.depth
+        task.parent, task.start = (
+            (lead.parent.id, lead.parent.start) if lead.parent else (0, task.id)
+        )
+        if lead.paid or task.paid:
+            task.rank = RANK_PAID
+        elif _only_children(lead.spec):
+            task.rank = RANK_CHILD
+        else:
+            task.rank = self._policy.rank(task.url, task.depth)
+
+    def _merge(self, lead: Lead, task: Task) -> bool:
+        """Add what the lead brings to a known task; say whether that made its depth less."""
+        nearer = lead.depth < task.depth
+        if nearer:
+            self._place(task, lead)
+        if lead.refusal and not self._awaits_only_its_site(lead):
+            return nearer
+        spec = task.spec
+        if not lead.refusal and task.state == SKIPPED and task.reason in _REFUSALS_OF_A_LINK:
+            task.state, task.reason = PENDING, v1.REASON_UNSPECIFIED
+        if lead.spec.start and not spec.start:
+            spec.start, spec.written = True, lead.spec.written
+        for visit in lead.spec.visits:
+            if identity.position_of(visit, spec) is None:
+                spec.visits.append(visit)
+                if task.state == DONE:
+                    task.state, task.reason, task.rank = PENDING, v1.REASON_UNSPECIFIED, RANK_PAID
+                elif visit.child and not task.paid:
+                    task.rank = RANK_CHILD
+        return nearer
+
+
+def _only_children(spec: v1.TaskSpec) -> bool:
+    return spec.visits[0].child and all(visit.child for visit in spec.visits)

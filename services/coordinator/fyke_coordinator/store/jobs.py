@@ -1,0 +1,217 @@
+"""Stored jobs, and the decision to start, resume or refuse a run."""
+
+import os
+import time
+
+from fyke import v1
+from fyke.errors import BadInputError, ConflictError, NotFoundError
+from fyke.runtime.database import Connection
+from fyke_coordinator.logic import identity, schedule
+from fyke_coordinator.logic.policy import coverage_digest
+from fyke_coordinator.store import ledger, membership, runs
+from fyke_coordinator.store.ledger import UNFINISHED
+
+DEFAULT_RESUME_WITHIN_SECONDS = 12 * 3600
+_CHOICE = "pass --resume to go on with it, or --fresh to start again"
+
+
+def stored(db: Connection, name: str) -> v1.StoredJob:
+    ledger.check_name(name)
+    packed = db.value("SELECT job FROM jobs WHERE name = ?", name)
+    if packed is None:
+        raise NotFoundError(f"there is no job named {name}")
+    return v1.StoredJob.FromString(packed)
+
+
+def _store(db: Connection, job: v1.StoredJob, *, replace: bool) -> None:
+    name, timing = job.job.name, job.job.schedule
+    row = db.row("SELECT next_run, job FROM jobs WHERE name = ?", name)
+    if row and not replace:
+        return
+    same_timing = row and v1.StoredJob.FromString(row[1]).job.schedule == timing
+    next_run = row[0] if row and same_timing else schedule.next_run(timing, time.time())
+    db.execute(
+        "INSERT INTO jobs (name, runs, next_run, job) VALUES (?, 0, ?, ?)"
+        " ON CONFLICT (name) DO UPDATE SET next_run = excluded.next_run, job = excluded.job",
+        name,
+        next_run,
+        job.SerializeToString(),
+    )
+
+
+def _latest(db: Connection, name: str, states: tuple[int, ...], *, replay: bool = False) -> int:
+    found = db.rows_in(
+        "SELECT MAX(id) FROM runs WHERE job = ? AND replay = ? AND state IN ?*",
+        states,
+        name,
+        int(replay),
+    )
+    return found[0][0] or 0
+
+
+def submit(
+    db: Connection, job: v1.StoredJob, request: v1.SubmitJobRequest, rules: v1.RuleVersion | None
+) -> tuple[int, bool]:
+    """The run's id, 0 if none was asked for, and whether it is an earlier one."""
+    run, resumed = _submit(db, job, request)
+    if run and rules:
+        runs.take_rules(db, run, rules)
+    return run, resumed
+
+
+def _submit(db: Connection, job: v1.StoredJob, request: v1.SubmitJobRequest) -> tuple[int, bool]:
+    name, mode = job.job.name, request.mode
+    db.lock(f"job {name}")
+    sql = "SELECT id FROM runs WHERE job = ? AND request_id = ? AND state > 0"
+    if request.request_id and (repeated := db.value(sql, name, request.request_id)):
+        return repeated, False
+    _store(db, job, replace=not request.replay)
+    if mode == v1.SUBMIT_MODE_STORE:
+        return 0, False
+    if unfinished := _latest(db, name, UNFINISHED, replay=bool(request.replay)):
+        if _resume(db, unfinished, job.job, request):
+            return unfinished, True
+        runs.cancel(db, unfinished)
+    return _create(db, job.job, request), False
+
+
+def _digest(job: v1.Job) -> bytes:
+    """Of the keys that decide what a crawl finds. Its pace and its outputs may change freely."""
+    part = v1.Job()
+    part.CopyFrom(job)
+    for name in ("outputs", "schedule", "tolerate", "resume_within", "keep_runs"):
+        part.ClearField(name)
+    for pace in ("per_host", "rate", "connections"):
+        part.limits.ClearField(pace)
+    part.limits.SetInParent()
+    return identity.digest_of(part)
+
+
+def _resume(db: Connection, run: int, job: v1.Job, request: v1.SubmitJobRequest) -> bool:
+    with ledger.locked(db, run) as accounts:
+        changed, mode = accounts.job_digest != _digest(job), request.mode
+        if mode == v1.SUBMIT_MODE_FRESH or (request.replay and (changed or accounts.await_input)):
+            return False
+        if mode == v1.SUBMIT_MODE_RETRY_FAILED and not accounts.retry_failed:
+            raise ConflictError(f"{job.name} has an unfinished run; finish that first")
+        idle = time.time() - accounts.run.updated.seconds
+        patience = DEFAULT_RESUME_WITHIN_SECONDS
+        if job.HasField("resume_within"):
+            patience = job.resume_within.seconds
+        if mode != v1.SUBMIT_MODE_RESUME and changed:
+            raise ConflictError(f"{job.name} has changed since its unfinished run; {_CHOICE}")
+        if mode != v1.SUBMIT_MODE_RESUME and idle > patience:
+            hours = f"{idle / 3600:.1f} hours"
+            raise ConflictError(f"the unfinished run of {job.name} is {hours} old; {_CHOICE}")
+        _replace_job(db, run, accounts, job)
+        accounts.await_client = request.await_client
+        accounts.recall |= request.changes and bool(accounts.baseline)
+        accounts.run.state, accounts.run.obstacle = v1.RUN_STATE_RUNNING, ""
+        ledger.advance_state(accounts)
+    return True
+
+
+def _replace_job(db: Connection, run: int, accounts: v1.Ledger, job: v1.Job) -> None:
+    old, (new, files) = ledger.job_of(db, run), _split(job)
+    if old.starts != new.starts or ledger.files_of(db, run) != files:
+        accounts.source_cursor = ""
+        accounts.sources_done = accounts.phase > v1.PHASE_RECALL
+    if old.outputs != new.outputs:
+        accounts.published = False
+        accounts.output_cursors.clear()
+    if old != new or not accounts.source_cursor:
+        db.execute("UPDATE run_jobs SET files = ? WHERE run = ?", files.SerializeToString(), run)
+        runs.set_job(db, run, accounts, new)
+        accounts.run.rules_version = 0
+    accounts.job_digest = _digest(job)
+
+
+def _split(job: v1.Job) -> tuple[v1.Job, v1.Job]:
+    rest = v1.Job()
+    rest.CopyFrom(job)
+    rest.ClearField("files")
+    return rest, v1.Job(files=job.files)
+
+
+def _create(db: Connection, job: v1.Job, request: v1.SubmitJobRequest) -> int:
+    run = membership.next_number(db, "runs")
+    number = db.value("UPDATE jobs SET runs = runs + 1 WHERE name = ? RETURNING runs", job.name)
+    accounts = v1.Ledger(
+        run=v1.Run(
+            ref=v1.RunRef(job=job.name, number=number),
+            uid=os.urandom(12).hex(),
+            state=v1.RUN_STATE_RUNNING,
+            replay=bool(request.replay),
+        ),
+        sources_done=not job.starts,
+        await_input=request.await_urls or request.replay == v1.REPLAY_SOURCE_IMPORTED,
+        await_client=request.await_client,
+        retry_failed=request.mode == v1.SUBMIT_MODE_RETRY_FAILED,
+        job_digest=_digest(job),
+        coverage_digest=coverage_digest(job),
+    )
+    if request.replay:
+        imported = request.replay == v1.REPLAY_SOURCE_IMPORTED
+        accounts.archive = run if imported else _archived_run(db, job.name)
+        accounts.recall = imported or not job.starts
+    else:
+        accounts.baseline = _latest(db, job.name, (v1.RUN_STATE_FINISHED,))
+        if accounts.baseline:
+            accounts.baseline_started = ledger.read(db, accounts.baseline).run.started.seconds
+        changes = request.changes or any(output.changes for output in job.outputs)
+        accounts.recall = (changes or accounts.retry_failed) and bool(accounts.baseline)
+    if accounts.retry_failed and not accounts.baseline:
+        raise BadInputError(f"{job.name} has no finished run whose failures could be retried")
+    accounts.run.started.FromNanoseconds(time.time_ns())
+    accounts.run.updated.CopyFrom(accounts.run.started)
+    db.insert(
+        "runs (id, job, number, state, replay, request_id, ledger)",
+        [
+            (
+                run,
+                job.name,
+                number,
+                v1.RUN_STATE_RUNNING,
+                int(accounts.run.replay),
+                request.request_id,
+                accounts.SerializeToString(),
+            )
+        ],
+    )
+    parts = [part.SerializeToString() for part in _split(job)]
+    db.insert("run_jobs (run, job, files)", [(run, *parts)])
+    return run
+
+
+def _archived_run(db: Connection, name: str) -> int:
+    """The latest finished run with an archive; failing that, the latest that has a part of one."""
+    sql = "SELECT id FROM runs WHERE job = ? AND replay = 0 AND state > 0"
+    for (run,) in db.rows(f"{sql} ORDER BY state = {v1.RUN_STATE_FINISHED} DESC, id DESC", name):
+        if ledger.job_of(db, run).archive:
+            return int(run)
+    raise NotFoundError(f"{name} has no archive; run it with `archive: true` first")
+
+
+def due(db: Connection, now: float) -> list[v1.Job]:
+    rows = db.rows("SELECT job FROM jobs WHERE next_run <= ?", now)
+    return [v1.StoredJob.FromString(packed).job for (packed,) in rows]
+
+
+def fire(db: Connection, name: str, now: float, rules: v1.RuleVersion | None) -> None:
+    """Start a scheduled run, unless another coordinator has, or the last one is unfinished."""
+    db.lock(f"job {name}")
+    if db.row("SELECT 1 FROM jobs WHERE name = ? AND next_run <= ?", name, now):
+        job = stored(db, name).job
+        following = schedule.next_run(job.schedule, now)
+        db.execute("UPDATE jobs SET next_run = ? WHERE name = ?", following, name)
+        if not _latest(db, name, UNFINISHED):
+            run = _create(db, job, v1.SubmitJobRequest())
+            if rules:
+                runs.take_rules(db, run, rules)
+
+
+def delete(db: Connection, name: str) -> None:
+    db.lock(f"job {name}")
+    stored(db, name)
+    db.execute("DELETE FROM jobs WHERE name = ?", name)
+    db.execute("UPDATE runs SET state = ? WHERE job = ?", ledger.DELETED, name)

@@ -1,0 +1,229 @@
+"""Records that wait for other pages.
+
+A waiter is a record, or a child visit's value, with holes. An edge ties each hole to a child
+visit. A child's value is kept once it is whole, for later parents.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import orjson
+
+from fyke import records, v1
+from fyke.runtime.database import Connection
+from fyke_coordinator.logic import holes, identity
+from fyke_coordinator.store import schema
+from fyke_coordinator.store.frontier import Lead
+from fyke_coordinator.store.records import Records
+from fyke_coordinator.store.tasks import DONE, FAILED, SKIPPED, Task, Tasks
+
+# A waiter's visit when it is a record of its own.
+RECORD = -1
+_SWEEP_ROWS = 2000
+
+# A task's id and the position of one of its visits.
+Child = tuple[int, int]
+
+
+class Value(NamedTuple):
+    # Empty: the child gave nothing.
+    json: bytes = b""
+    # Why, as a serialized Problem.
+    problem: bytes = b""
+    # A page failed on the way, so what is missing may yet be there.
+    partial: int = 0
+
+
+@dataclass(slots=True)
+class Waiter:
+    task: int
+    visit: int
+    fetched_at: float
+    record: v1.Record
+    # One for each hole.
+    children: list[Child]
+
+
+def nothing_from(task: Task) -> Value:
+    """What a child's parents get when it has ended without a page."""
+    partial = task.state == FAILED or task.reason == v1.REASON_PAGE_LIMIT
+    reason = v1.Reason.Name(task.reason).removeprefix("REASON_").lower().replace("_", " ")
+    problem = v1.Problem(reason=task.reason, detail=f"{task.url}: {task.spec.detail or reason}")
+    return Value(b"", problem.SerializeToString(), int(partial))
+
+
+class Joins:
+    def __init__(
+        self, db: Connection, run: int, ledger: v1.Ledger, tasks: Tasks, output: Records
+    ) -> None:
+        self._db = db
+        self._run = run
+        self._ledger = ledger
+        self._tasks = tasks
+        self._output = output
+        self._new: list[tuple[Waiter, list[Lead]]] = []
+        self._provided: dict[Child, Value] = {}
+
+    def wait(
+        self, task: Task, visit: int, record: v1.Record, fetched_at: float, leads: list[Lead]
+    ) -> None:
+        """`leads` are the holes' requests, which must be admitted before `settle`."""
+        self._new.append((Waiter(task.id, visit, fetched_at, record, []), leads))
+
+    def provide(self, task: Task, visit: int, value: Value) -> None:
+        self._provided.setdefault((task.id, visit), value)
+
+    def settle(self) -> None:
+        """Store the new waiters, and complete all those whose children have now given values."""
+        ready = self._register() if self._new else []
+        while ready or self._provided:
+            self._complete(ready)
+            ready = self._release()
+
+    def _values(self, children: list[Child]) -> dict[Child, Value]:
+        sql = "SELECT id, visit, json, problem, partial FROM child_values WHERE id IN ?*"
+        rows = self._db.rows_in(sql, list({task for task, _ in children}))
+        return {(task, visit): Value(*value) for task, visit, *value in rows}
+
+    def _register(self) -> list[Waiter]:
+        for waiter, leads in self._new:
+            for hole, lead in zip(waiter.record.holes, leads, strict=True):
+                waiter.children.append(self._child_of(hole, lead))
+        waiters, self._new = [waiter for waiter, _ in self._new], []
+        known = self._values([child for waiter in waiters for child in waiter.children])
+        ready, rows, edges = [], [], []
+        for waiter in waiters:
+            self._ledger.run.counts.waiting += waiter.visit == RECORD
+            unknown = sum(child not in known for child in waiter.children)
+            if not unknown:
+                ready.append(waiter)
+                continue
+            self._ledger.waiters += 1
+            number = schema.first_id(self._run) + self._ledger.waiters
+            record = waiter.record.SerializeToString()
+            rows.append((number, waiter.task, waiter.visit, unknown, waiter.fetched_at, record))
+            edges += [(number, hole, *child) for hole, child in enumerate(waiter.children)]
+        self._db.insert("waiters (id, task, visit, open, fetched_at, record)", rows)
+        self._db.insert("edges (id, hole, child, visit)", edges)
+        return ready
+
+    def _child_of(self, hole: v1.Hole, lead: Lead) -> Child:
+        task = lead.task
+        if task is None:
+            raise AssertionError("admission keeps every child")
+        visit = identity.position_of(hole.link.visits[0], task.spec)
+        # A refused visit is not added to its task; all such share one position.
+        visit = -1 if visit is None else visit
+        if visit < 0 or (task.state in (FAILED, SKIPPED) and visit >= task.spec.visited):
+            self.provide(task, visit, nothing_from(task))
+        return task.id, visit
+
+    def _release(self) -> list[Waiter]:
+        """Store the values that were provided; give the waiters that lacked only those."""
+        known = self._values(list(self._provided))
+        new = {child: value for child, value in self._provided.items() if child not in known}
+        self._provided = {}
+        self._db.insert(
+            "child_values (id, visit, json, problem, partial)",
+            [(*child, *value) for child, value in new.items()],
+        )
+        sql = "SELECT id, child, visit FROM edges WHERE child IN ?*"
+        edges = self._db.rows_in(sql, list({task for task, _ in new}))
+        closed = Counter(waiter for waiter, task, visit in edges if (task, visit) in new)
+        counts = self._db.rows_in("SELECT id, open FROM waiters WHERE id IN ?*", list(closed))
+        self._db.execute_many(
+            "UPDATE waiters SET open = ? WHERE id = ?",
+            [(count - closed[each], each) for each, count in counts if count > closed[each]],
+        )
+        whole = [each for each, count in counts if count <= closed[each]]
+        sql = "DELETE FROM waiters WHERE id IN ?* RETURNING id, task, visit, fetched_at, record"
+        waiters = {
+            number: Waiter(task, visit, fetched_at, v1.Record.FromString(record), [])
+            for number, task, visit, fetched_at, record in sorted(self._db.rows_in(sql, whole))
+        }
+        sql = "DELETE FROM edges WHERE id IN ?* RETURNING id, hole, child, visit"
+        for number, _, task, visit in sorted(self._db.rows_in(sql, whole)):
+            waiters[number].children.append((task, visit))
+        return list(waiters.values())
+
+    def _complete(self, waiters: list[Waiter]) -> None:
+        values = self._values([child for waiter in waiters for child in waiter.children])
+        self._tasks.load_ids(waiter.task for waiter in waiters)
+        failures: list[tuple[int, bytes]] = []
+        for waiter in waiters:
+            record, task = waiter.record, self._tasks.by_id[waiter.task]
+            given = [values[child] for child in waiter.children]
+            whole, rejected = orjson.loads(record.json or b"null"), False
+            for hole, value in zip(record.holes, given, strict=True):
+                found = orjson.loads(value.json or b"null")
+                if found is not None:
+                    whole = holes.fill(whole, hole, found)
+                rejects = hole.required and holes.is_nothing(found)
+                rejected |= rejects
+                if hole.field and (value.problem or rejects):
+                    failures.append((task.id, _failure(record, hole, value, rejects)))
+            partial = any(value.partial for value in given)
+            if waiter.visit == RECORD:
+                self._finish(record, whole, task, waiter.fetched_at, partial, rejected)
+                continue
+            problem = next((value.problem for value in given if value.problem), b"")
+            if not rejected and whole is not None:
+                for name in record.hidden:
+                    whole.pop(name, None)
+            json = b"" if rejected or whole is None else orjson.dumps(whole)
+            self.provide(task, waiter.visit, Value(json, problem, int(partial)))
+        self._db.insert("join_failures (id, failure)", failures)
+
+    def _finish(
+        self,
+        record: v1.Record,
+        values: dict[str, Any],
+        task: Task,
+        fetched_at: float,
+        partial: bool,
+        rejected: bool,
+    ) -> None:
+        counts = self._ledger.run.counts
+        counts.waiting -= 1
+        task.partial |= partial
+        if rejected:
+            counts.rejected += 1
+        else:
+            records.seal(record, values, record.key_paths, record.hidden)
+            self._output.add(record, task, fetched_at, partial)
+
+    def sweep(self) -> bool:
+        """With no task left to run, end some waits. False once there are none."""
+        ids = (schema.first_id(self._run), schema.first_id(self._run + 1))
+        # First the children that were never fetched. What then remains waits in a redirect loop.
+        for condition in (f"t.state <> {DONE}", "t.status >= 300", "t.id > 0"):
+            edges = self._db.rows(
+                "SELECT e.child, e.visit FROM edges e JOIN tasks t ON t.id = e.child"
+                f" WHERE e.id > ? AND e.id < ? AND {condition} AND NOT EXISTS"
+                " (SELECT 1 FROM child_values v WHERE v.id = e.child AND v.visit = e.visit)"
+                f" LIMIT {_SWEEP_ROWS}",
+                *ids,
+            )
+            if edges:
+                break
+        self._tasks.load_ids(child for child, _ in edges)
+        for child, visit in edges:
+            task = self._tasks.by_id[child]
+            loop = v1.Problem(reason=v1.REASON_TOO_MANY_REDIRECTS, detail=f"{task.url}: a loop")
+            looped = Value(b"", loop.SerializeToString(), 1)
+            self.provide(task, visit, looped if task.state == DONE else nothing_from(task))
+        self.settle()
+        return bool(edges)
+
+
+def _failure(record: v1.Record, hole: v1.Hole, value: Value, rejects: bool) -> bytes:
+    return v1.Failure(
+        kind=v1.FAILURE_KIND_REQUIRED if rejects else v1.FAILURE_KIND_CHILD,
+        rule=f"#{record.rule + 1}",
+        table=record.table,
+        field=hole.field,
+        step="from",
+        detail=v1.Problem.FromString(value.problem).detail or f"{hole.link.request.url}: empty",
+        count=1,
+    ).SerializeToString()

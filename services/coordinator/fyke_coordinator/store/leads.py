@@ -1,0 +1,159 @@
+"""The requests that seeds, links, redirects and sitemap entries stand for."""
+
+from collections.abc import Iterable, Iterator
+
+import orjson
+
+from fyke import v1, weburl
+from fyke_coordinator.logic import identity, traps
+from fyke_coordinator.logic.policy import Policy, is_written_out
+from fyke_coordinator.store.frontier import Lead
+from fyke_coordinator.store.tasks import Task
+
+SEEN_LINKS = 400_000
+_NEVER_SEEN = 1 << 62
+
+
+class Seen:
+    """Spares the database the plain links that every page repeats. Forgetting is always safe."""
+
+    def __init__(self) -> None:
+        self._depths: dict[bytes, dict[str, int]] = {}
+        self._size = 0
+
+    def nearer(self, variant: bytes, urls: list[str], depth: int) -> list[str]:
+        """Those not yet admitted at this depth or less; from now on they count as admitted."""
+        if self._size > SEEN_LINKS:
+            self._depths, self._size = {}, 0
+        depths = self._depths.setdefault(variant, {})
+        known = depths.get
+        found = [url for url in urls if known(url, _NEVER_SEEN) > depth]
+        for url in found:
+            depths[url] = depth
+            self._size += 1 + len(url) // 64
+        return found
+
+
+def _spec(request: v1.Request, visits: Iterable[v1.Visit], parent: Task | None) -> v1.TaskSpec:
+    spec = v1.TaskSpec(visits=visits, session=request.options.session)
+    if parent:
+        spec.realm = parent.spec.realm
+        spec.session = spec.session or parent.spec.session
+    spec.request.CopyFrom(request)
+    spec.request.url = ""
+    if not spec.request.options.ByteSize():
+        spec.request.ClearField("options")
+    if identity.method_of(request) == "GET":
+        spec.request.method = ""
+    if not spec.request.ByteSize():
+        spec.ClearField("request")
+    return spec
+
+
+def of_seed(seed: v1.Seed, start: v1.Start, policy: Policy) -> Lead:
+    """The lead's URL is empty if the seed's is not valid."""
+    url = weburl.normalize(seed.request.url) or ""
+    spec = _spec(seed.request, policy.start_visits(seed, start), None)
+    spec.start, spec.written, spec.since = True, is_written_out(start), start.since
+    if start.kind:
+        spec.kind = v1.TASK_KIND_BODY
+    if policy.job.scope.per_start:
+        spec.realm = identity.digest(url.encode(), seed.carried, seed.request.body)
+    url = policy.without_dropped_params(url)
+    return Lead(url, spec, identity.variant(spec), opens_site=True)
+
+
+def of_link(link: v1.Link, parent: Task, policy: Policy) -> Lead:
+    spec = _spec(link.request, link.visits or [v1.Visit()], parent)
+    if link.download_to:
+        spec.kind, spec.download_to = v1.TASK_KIND_DOWNLOAD, link.download_to
+    url = policy.without_dropped_params(link.request.url)
+    return Lead(url, spec, identity.variant(spec), parent.depth + (not link.paging), parent)
+
+
+def of_extraction(
+    extraction: v1.Extraction, visit: v1.Visit, task: Task, policy: Policy, seen: Seen
+) -> Iterator[Lead]:
+    for link in extraction.links:
+        yield of_link(link, task, policy)
+    if not extraction.urls:
+        return
+    spec = v1.TaskSpec(realm=task.spec.realm, session=task.spec.session)
+    variant = identity.variant(spec) if spec.realm or spec.session else b""
+    urls = extraction.urls.rstrip("\n").split("\n")
+    new = seen.nearer(variant, urls, task.depth + 1)
+    if not new:
+        return
+    spec.visits.add(carried=visit.carried)
+    own_shape = None if extraction.records and not policy.job.listing else traps.shape(task.url)
+    in_series = None
+    for url in new:
+        chosen = spec
+        if own_shape and traps.shape(url) == own_shape:
+            chosen = in_series = in_series or _in_series(spec, task, traps.mark(own_shape, urls))
+        yield Lead(policy.without_dropped_params(url), chosen, variant, task.depth + 1, task)
+
+
+def _in_series(plain: v1.TaskSpec, task: Task, mark: int) -> v1.TaskSpec:
+    length = task.spec.series + 1 if mark == task.spec.series_mark else 1
+    spec = v1.TaskSpec(series=length, series_mark=mark)
+    spec.MergeFrom(plain)
+    return spec
+
+
+def of_redirect(
+    outcome: v1.Outcome, visits: Iterable[v1.Visit], task: Task, egress: str, policy: Policy
+) -> Lead:
+    """The same task at another URL."""
+    spec = v1.TaskSpec()
+    spec.CopyFrom(task.spec)
+    for name in ("visits", "visited", "attempts", "detail"):
+        spec.ClearField(name)
+    spec.visits.extend(visits)
+    spec.egress = egress
+    spec.chain.append(identity.url_key(task.url) + identity.variant(task.spec))
+    method = identity.method_of(spec.request)
+    keeps_method = outcome.status in (307, 308) or (
+        outcome.status in (301, 302) and method != "POST"
+    )
+    if method != "GET" and not keeps_method:
+        spec.request.method, spec.request.body, spec.request.content_type = "", b"", ""
+    if outcome.redirect_has_secrets:
+        spec.request.has_secrets = True
+    variant = identity.variant(spec)
+    url = policy.without_dropped_params(outcome.redirect)
+    if identity.url_key(url) + variant in spec.chain:
+        url = outcome.redirect
+        if identity.url_key(url) + variant in spec.chain:
+            # Back to where it came from, as after a cookie check: that is no duplicate.
+            variant += bytes([len(spec.chain)])
+    return Lead(url, spec, variant, task.depth, task, paid=True, opens_site=spec.start)
+
+
+def of_index(index: v1.ReadIndexResponse, task: Task, policy: Policy) -> Iterator[Lead]:
+    """A sitemap's or feed's entries, with the options and visits that its start gave it."""
+    request, unchanged = v1.Request(options=task.spec.request.options), set(index.unchanged)
+    for entries, are_sitemaps in ((index.sitemaps, True), (index.pages, False)):
+        for entry in entries:
+            if not (url := weburl.normalize(entry.url)):
+                continue
+            spec = _spec(request, task.spec.visits, task)
+            if are_sitemaps:
+                spec.kind, spec.since = v1.TASK_KIND_BODY, task.spec.since
+            elif entry.title or index.title:
+                _carry_entry(spec, entry)
+            url = policy.without_dropped_params(url)
+            lead = Lead(url, spec, identity.variant(spec), task.depth, task, opens_site=True)
+            # What the last run missed is fetched, however old it is.
+            if entry.url in unchanged and task.spec.since == "last_run":
+                spec.unchanged = True
+            elif entry.url in unchanged:
+                lead.refusal = v1.REASON_UNCHANGED
+            yield lead
+
+
+def _carry_entry(spec: v1.TaskSpec, entry: v1.IndexEntry) -> None:
+    date = entry.modified.ToJsonString() if entry.HasField("modified") else None
+    for visit in spec.visits:
+        carried = orjson.loads(visit.carried or b"{}")
+        visit.carried = orjson.dumps({"title": entry.title or None, "date": date, **carried})

@@ -1,0 +1,148 @@
+"""Hands pending tasks to a coordinator, host by host in turn, within the page limits."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from fyke import v1
+from fyke_coordinator.logic.policy import RANK_PAID
+from fyke_coordinator.store import results
+from fyke_coordinator.store.tasks import DELAYED, LEASED, PENDING, SKIPPED, Task, Tasks
+from fyke_coordinator.store.transaction import Transaction
+
+# Leased and not yet sent, in one run at one coordinator.
+MAX_HELD = 20_000
+_CHUNK = 5000
+
+
+@dataclass(slots=True)
+class Leased:
+    task: Task
+    # The last run's result, which stands if the page has not changed.
+    earlier: v1.StoredResult | None = None
+    # In a replay: the page.
+    archived: bytes = b""
+
+
+@dataclass
+class Grant:
+    leased: list[Leased] = field(default_factory=list)
+    # The hosts that have more to give.
+    backlogged: set[str] = field(default_factory=set)
+    # Tasks were ended instead of leased, so asking again at once may give more.
+    again: bool = False
+
+
+def release(tasks: Tasks, run: int, where: str = "", *parameters: int) -> None:
+    """Queue leased tasks again, at no charge."""
+    for task in tasks.select(f"run = ? AND state = {LEASED} {where}", run, *parameters):
+        task.state, task.owner = PENDING, 0
+    tasks.flush()
+
+
+def wake_delayed(tx: Transaction, now: float) -> None:
+    if not tx.ledger.next_due or tx.ledger.next_due > now:
+        return
+    delayed = f"run = ? AND state = {DELAYED}"
+    for task in tx.tasks.select(f"{delayed} AND due <= ? LIMIT {_CHUNK}", tx.run, now):
+        task.state = PENDING
+    tx.tasks.flush()
+    tx.ledger.next_due = tx.db.value(f"SELECT MIN(due) FROM tasks WHERE {delayed}", tx.run) or 0
+
+
+def pages_left(tx: Transaction) -> int:
+    limit = tx.policy.job.limits.pages
+    return max(0, limit - tx.ledger.pages) if limit else 1 << 62
+
+
+def refund(tx: Transaction, task: Task) -> None:
+    """The task will give no page after all."""
+    if tx.policy.has_budget and not (task.spec.kind or task.spec.visited):
+        tx.ledger.pages -= 1
+        tx.db.execute("UPDATE budgets SET pages = pages - 1 WHERE id = ?", task.start)
+
+
+def lease(tx: Transaction, owner: int, held: dict[str, int], now: float) -> Grant:
+    """Top up the hosts that `owner` is responsible for. `held` is what it has yet to send."""
+    grant, ahead = Grant(), tx.policy.leased_ahead
+    room = MAX_HELD - sum(held.values())
+    hosts = tx.db.rows(
+        "SELECT host, pending FROM hosts WHERE run = ? AND pending > 0"
+        " AND part IN (SELECT part FROM partitions WHERE owner = ?) ORDER BY turn LIMIT ?",
+        tx.run,
+        owner,
+        len(held) + min(max(room, 0), 2 * tx.policy.connections),
+    )
+    # Paid tasks come first in a host's queue, and are all that may go once the limit is reached.
+    only_paid = "" if pages_left(tx) else f"AND rank = {RANK_PAID}"
+    where = f"run = ? AND host = ? AND state = {PENDING} {only_paid} ORDER BY rank, id LIMIT ?"
+    chosen, served = [], []
+    for host, pending in hosts:
+        wanted = ahead - held.get(host, 0)
+        if 2 * wanted >= ahead and room > 0:
+            tasks = tx.tasks.select(where, tx.run, host, min(wanted, room))
+            chosen += tasks
+            served.append(host)
+            room, pending = room - len(tasks), pending - len(tasks)
+        if pending:
+            grant.backlogged.add(host)
+    sql = "UPDATE hosts SET turn = ? WHERE run = ? AND host IN ?*"
+    tx.db.rows_in(sql, served, now, tx.run)
+    tasks = _charge(tx, chosen) if tx.policy.has_budget else chosen
+    grant.again = any(task.state == SKIPPED for task in chosen) or len(served) > len(held) + 1
+    for task in tasks:
+        task.state, task.owner, task.rank = LEASED, owner, RANK_PAID
+    grant.leased = _with_pages(tx, tasks)
+    return grant
+
+
+def _charge(tx: Transaction, tasks: list[Task]) -> list[Task]:
+    """Those that the page limits allow. Sitemaps, feeds and files are free."""
+    per_start = tx.policy.job.limits.pages_per_start
+    starts = list({task.start for task in tasks}) if per_start else []
+    spent = Counter(dict(tx.db.rows_in("SELECT id, pages FROM budgets WHERE id IN ?*", starts)))
+    allowed = []
+    for task in tasks:
+        if not (task.paid or task.spec.kind):
+            if per_start and spent[task.start] >= per_start:
+                tx.end(task, SKIPPED, v1.REASON_PAGE_LIMIT, f"pages_per_start is {per_start}")
+                continue
+            if not pages_left(tx):
+                continue
+            spent[task.start] += 1
+            tx.ledger.pages += 1
+        allowed.append(task)
+    tx.db.insert(
+        "budgets (id, pages)",
+        [(start, spent[start]) for start in starts],
+        "ON CONFLICT (id) DO UPDATE SET pages = excluded.pages",
+    )
+    return allowed
+
+
+def _with_pages(tx: Transaction, tasks: list[Task]) -> list[Leased]:
+    ledger = tx.ledger
+    if ledger.run.replay:
+        pages = results.archived(tx.db, ledger.archive, tasks)
+        return [Leased(task, archived=pages.get(task.id, b"")) for task in tasks]
+    earlier = results.earlier(tx.db, ledger.baseline, tasks, tx.policy) if ledger.baseline else {}
+    return [Leased(task, earlier.get(task.id)) for task in tasks]
+
+
+def skip_past_limit(tx: Transaction) -> bool:
+    """With the page limit reached and nothing paid for left, skip some of the rest."""
+    ledger = tx.ledger
+    if pages_left(tx) or ledger.run.counts.leased or ledger.next_due:
+        return False
+    pending = f"run = ? AND state = {PENDING}"
+    if tx.db.value(
+        "SELECT 1 FROM hosts h WHERE run = ? AND pending > 0 AND EXISTS (SELECT 1 FROM tasks"
+        f" WHERE run = h.run AND host = h.host AND state = {PENDING} AND rank = {RANK_PAID})",
+        tx.run,
+    ):
+        return False
+    ledger.sources_done, ledger.await_input, ledger.recall = True, False, False
+    tasks = tx.tasks.select(f"{pending} LIMIT {_CHUNK}", tx.run)
+    for task in tasks:
+        tx.end(task, SKIPPED, v1.REASON_PAGE_LIMIT)
+    tx.flush()
+    return bool(tasks)

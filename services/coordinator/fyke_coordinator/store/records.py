@@ -1,0 +1,174 @@
+"""Records get their export numbers here, in commit order. Keyed ones wait for the crawl's end."""
+
+import time
+from collections import defaultdict
+from hashlib import blake2b
+from typing import Any
+
+import orjson
+
+from fyke import v1
+from fyke.records import precedence, value_at
+from fyke.runtime.batches import BATCH_BYTES
+from fyke.runtime.database import Connection
+from fyke_coordinator.logic.policy import Policy
+from fyke_coordinator.store import schema
+from fyke_coordinator.store.tasks import Task
+
+SAMPLES = 3
+_ROW_BYTES = 128 << 10
+_MAX_KEY_BYTES = 500
+# Change events are numbered in the upper half of the run's ids.
+_EVENTS = 1 << 39
+
+KeyedRow = tuple[bytes, str, bytes, bytes, int, bytes]
+KEYED_COLUMNS = "key, name, precedence, page, partial, json"
+
+
+def _first_id(run: int, events: bool) -> int:
+    return schema.first_id(run) + (_EVENTS if events else 0)
+
+
+def append(
+    db: Connection, run: int, ledger: v1.Ledger, lines: dict[str, list[bytes]], *, events: bool
+) -> None:
+    """Store each table's records, many to a row. A row's id ends with its last export number."""
+    number, rows = ledger.events if events else ledger.records, []
+    for table, records in lines.items():
+        start = size = 0
+        for end, record in enumerate(records, 1):
+            size += len(record) + 1
+            if size >= _ROW_BYTES or end == len(records):
+                number += end - start
+                jsonl = b"\n".join([*records[start:end], b""])
+                rows.append((_first_id(run, events) + number, table, end - start, size, jsonl))
+                start, size = end, 0
+    db.insert("records (id, name, count, size, jsonl)", rows)
+    setattr(ledger, "events" if events else "records", number)
+
+
+def read(
+    db: Connection, run: int, cursor: int, table: str, *, events: bool, limit: int = 1 << 62
+) -> list[v1.RecordBatch]:
+    """About a megabyte of the records after the cursor, and at most `limit`."""
+    first = _first_id(run, events)
+    wanted, size, count = [], 0, 0
+    for row, row_count, row_size in db.rows(
+        "SELECT id, count, size FROM records WHERE id > ? AND id < ? AND ? IN ('', name)"
+        " ORDER BY id LIMIT 500",
+        first + min(cursor, _EVENTS),
+        first + _EVENTS,
+        table,
+    ):
+        wanted.append(row)
+        size, count = size + row_size, count + min(row_count, row - first - cursor)
+        if size >= BATCH_BYTES or count >= limit:
+            break
+    batches: list[tuple[str, list[bytes], int, int]] = []
+    sql = "SELECT id, name, count, jsonl FROM records WHERE id IN ?* ORDER BY id"
+    for row, name, count, jsonl in db.rows_in(sql, wanted):
+        before = row - first - count
+        skip = max(0, cursor - before)
+        if skip or count > limit:
+            lines = jsonl.split(b"\n")[skip : min(count, skip + limit)]
+            jsonl, count = b"\n".join([*lines, b""]), len(lines)
+        limit -= count
+        parts, total = [jsonl], count
+        if batches and batches[-1][0] == name and batches[-1][3] == before:
+            _, parts, total, _ = batches.pop()
+            parts, total = [*parts, jsonl], total + count
+        batches.append((name, parts, total, before + skip + count))
+    return [
+        v1.RecordBatch(table=name, jsonl=b"".join(parts), count=count, cursor=last)
+        for name, parts, count, last in batches
+    ]
+
+
+class Records:
+    """The records that one transaction adds, and their tables' totals and fill."""
+
+    def __init__(self, db: Connection, run: int, ledger: v1.Ledger, policy: Policy) -> None:
+        self._db = db
+        self._run = run
+        self._ledger = ledger
+        self._policy = policy
+        self._meta = list(policy.job.meta)
+        self._lines: dict[str, list[bytes]] = defaultdict(list)
+        self._keyed: dict[bytes, KeyedRow] = {}
+
+    def add(self, record: v1.Record, task: Task, fetched_at: float, partial: bool = False) -> None:
+        task.records += 1
+        json = self._with_meta(record.json, fetched_at) if self._meta else record.json
+        key = record.key
+        if not key:
+            self._lines[record.table].append(json)
+            return
+        if len(key) > _MAX_KEY_BYTES:
+            key = key[:_MAX_KEY_BYTES] + blake2b(key, digest_size=16).digest()
+        key = b"%b%b\0%b" % (schema.key_prefix(self._run), record.table.encode(), key)
+        # Two requests can share a URL; their own keys then decide, never their order of arrival.
+        rank = precedence(task.url, record) + task.page
+        if key not in self._keyed or rank < self._keyed[key][2]:
+            self._keyed[key] = (key, record.table, rank, task.page, int(partial), json)
+
+    def add_line(self, table: str, values: dict[str, Any]) -> None:
+        self._lines[table].append(orjson.dumps(values))
+
+    def _with_meta(self, json: bytes, fetched_at: float) -> bytes:
+        known = {
+            "_fetched_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(fetched_at)),
+            "_run": self._ledger.run.ref.number,
+        }
+        return json[:-1] + b"," + orjson.dumps({name: known[name] for name in self._meta})[1:]
+
+    def flush(self) -> None:
+        append(self._db, self._run, self._ledger, self._lines, events=False)
+        added, replaced = self._lines, defaultdict(list)
+        sql = "SELECT key, name, precedence, json FROM keyed WHERE key IN ?*"
+        for key, table, rank, json in self._db.rows_in(sql, list(self._keyed)):
+            if rank <= self._keyed[key][2]:
+                del self._keyed[key]
+            else:
+                replaced[table].append(json)
+        save_keyed(self._db, list(self._keyed.values()))
+        for row in self._keyed.values():
+            added[row[1]].append(row[5])
+        for sign, tables in ((1, added), (-1, replaced)):
+            for table, lines in tables.items():
+                self._tally(table, lines, sign)
+        self._lines, self._keyed = defaultdict(list), {}
+
+    def _tally(self, name: str, lines: list[bytes], sign: int) -> None:
+        run = self._ledger.run
+        table = next((t for t in run.tables if t.name == name), None) or run.tables.add(name=name)
+        table.records += sign * len(lines)
+        run.counts.records += sign * len(lines)
+        records = [orjson.loads(line) for line in lines]
+        self._sample(name, records)
+        known = {field.name: field for field in table.fields}
+        for path, default in self._policy.fields.get(name, {}).items():
+            # A default stands in for a value that was not found.
+            nothing: tuple[Any, ...] = (None, "", [], default)
+            if "." in path:
+                empty = [record for record in records if value_at(record, path) in nothing]
+            else:
+                empty = [record for record in records if record.get(path) in nothing]
+            field = known.get(path) or table.fields.add(name=path)
+            field.filled += sign * (len(records) - len(empty))
+            self._sample(f"{name}.{path}", empty)
+
+    def _sample(self, label: str, records: list[dict[str, Any]]) -> None:
+        if records:
+            urls = self._ledger.samples[label].urls
+            for record in records[:SAMPLES]:
+                if len(urls) < SAMPLES and (url := record.get("_url")) and url not in urls:
+                    urls.append(url)
+
+
+def save_keyed(db: Connection, rows: list[KeyedRow]) -> None:
+    db.insert(
+        f"keyed ({KEYED_COLUMNS})",
+        rows,
+        "ON CONFLICT (key) DO UPDATE SET precedence = excluded.precedence, page = excluded.page,"
+        " partial = excluded.partial, json = excluded.json",
+    )

@@ -1,0 +1,230 @@
+"""Answers about jobs, runs and URLs. Nothing here changes the store."""
+
+from collections import defaultdict
+
+from fyke import v1, weburl
+from fyke.errors import BadInputError
+from fyke.runtime.database import Connection
+from fyke_coordinator.logic import identity
+from fyke_coordinator.logic.policy import Policy
+from fyke_coordinator.store import jobs, ledger, results, schema, tasks
+from fyke_coordinator.store.commit import attempt_of
+from fyke_coordinator.store.frontier import MAX_SKIPPED_KEPT
+from fyke_coordinator.store.tasks import DELAYED, DONE, FAILED, PENDING, SKIPPED, Task
+from fyke_coordinator.store.transaction import destination
+
+_MAX_VARIANTS = 100
+_STARTS_PER_PASS = 20_000
+
+
+def latest_ledgers(db: Connection) -> list[v1.Ledger]:
+    """Those of each job's latest run, and of every unfinished one."""
+    rows = db.rows_in(
+        "SELECT ledger FROM runs WHERE id IN"
+        " (SELECT MAX(id) FROM runs WHERE state > 0 GROUP BY job) OR state IN ?* ORDER BY id",
+        ledger.UNFINISHED,
+    )
+    return [v1.Ledger.FromString(stored) for (stored,) in rows]
+
+
+def list_jobs(db: Connection) -> v1.ListJobsResponse:
+    latest = {each.run.ref.job: each.run for each in latest_ledgers(db)}
+    response = v1.ListJobsResponse()
+    for name, next_run in sorted(db.rows("SELECT name, next_run FROM jobs")):
+        summary = response.jobs.add(name=name, latest=latest.get(name))
+        if next_run is not None:
+            summary.schedule.CopyFrom(jobs.stored(db, name).job.schedule)
+            summary.next_run.FromSeconds(int(next_run))
+    return response
+
+
+def get_job(db: Connection, request: v1.GetJobRequest) -> v1.GetJobResponse:
+    stored = jobs.stored(db, request.name)
+    if not request.with_files:
+        stored.job.ClearField("files")
+    sql = "SELECT ledger FROM runs WHERE job = ? AND state > 0 ORDER BY id DESC"
+    runs = [v1.Ledger.FromString(packed).run for (packed,) in db.rows(sql, request.name)]
+    response = v1.GetJobResponse(job=stored.job, sources=stored.sources, runs=runs)
+    if next_run := db.value("SELECT next_run FROM jobs WHERE name = ?", request.name):
+        response.next_run.FromSeconds(int(next_run))
+    return response
+
+
+def get_run(db: Connection, ref: v1.RunRef) -> v1.GetRunResponse:
+    run = ledger.find(db, ref)
+    accounts = ledger.read(db, run)
+    job = ledger.job_of(db, run)
+    return v1.GetRunResponse(run=accounts.run, job=job, progress=accounts.progress)
+
+
+def _state(task: Task) -> v1.UrlState.ValueType:
+    return v1.UrlState.values()[PENDING if task.state == DELAYED else task.state]
+
+
+def _reports(db: Connection, found: list[Task]) -> list[v1.UrlReport]:
+    sql = "SELECT id, url FROM tasks WHERE id IN ?*"
+    parents = dict(db.rows_in(sql, list({task.parent for task in found})))
+    return [
+        v1.UrlReport(
+            url=task.url,
+            state=_state(task),
+            problem=task.problem if task.reason else None,
+            status=task.status,
+            depth=task.depth,
+            linked_from=parents.get(task.parent, ""),
+            method=identity.method_of(task.spec.request),
+        )
+        for task in found
+    ]
+
+
+def list_urls(db: Connection, request: v1.ListUrlsRequest, limit: int) -> v1.ListUrlsResponse:
+    run, token = ledger.find(db, request.run), request.page_token or "0"
+    if not token.isdecimal() or len(token) > 12:
+        raise BadInputError("page_token: it is not one that this call gave")
+    states = f"IN ({PENDING}, {DELAYED})" if request.state == PENDING else f"= {request.state:d}"
+    where = "id > ? AND id < ?" + f" AND state {states}" * bool(request.state)
+    where += f" AND reason = {request.reason:d}" * bool(request.reason)
+    first = schema.first_id(run)
+    found = tasks.select(
+        db, f"{where} ORDER BY id LIMIT ?", first + int(token), schema.first_id(run + 1), limit + 1
+    )
+    token = str(found[limit - 1].id - first) if len(found) > limit else ""
+    return v1.ListUrlsResponse(urls=_reports(db, found[:limit]), next_page_token=token)
+
+
+def explain(db: Connection, request: v1.ExplainUrlRequest) -> v1.ExplainUrlResponse:
+    run = ledger.find(db, request.run)
+    url = weburl.normalize(request.url)
+    if url is None:
+        raise BadInputError(f"url: {request.url[:200]!r} is not an http or https URL")
+    policy, found = Policy(ledger.job_of(db, run)), []
+    for spelling in dict.fromkeys((url, policy.without_dropped_params(url))):
+        key = schema.key_prefix(run) + identity.url_key(spelling)
+        where = f"key >= ? AND key <= ? ORDER BY key LIMIT {_MAX_VARIANTS}"
+        found += tasks.select(db, where, key, key + b"\xff" * 16)
+    found.sort(key=lambda task: task.id)
+    reports, stored = _reports(db, found), results.load(db, [task.id for task in found])
+    for task, report in zip(found, reports, strict=True):
+        report.attempts.extend(task.spec.attempts)
+        if task.url != request.url:
+            report.notes.append(f"{request.url} counts as a duplicate of this URL")
+        if task.reason and not report.problem.detail:
+            report.problem.detail = _refusal(task, policy.job)
+        if task.id in stored:
+            _add_result(db, run, task, stored[task.id], report, policy)
+    if not found and ledger.read(db, run).skipped_kept >= MAX_SKIPPED_KEPT:
+        note = f"only the first {MAX_SKIPPED_KEPT:,} skipped links are kept; it may be a later one"
+        reports.append(v1.UrlReport(url=url, notes=[note]))
+    return v1.ExplainUrlResponse(reports=reports)
+
+
+def _refusal(task: Task, job: v1.Job) -> str:
+    if task.reason == v1.REASON_DENIED:
+        denying = (each for each in job.scope.deny if weburl.compile_patterns([each])(task.url))
+        pattern = next(denying, None)
+        return f"it matches scope.deny {pattern}" if pattern else "it matches none of scope.allow"
+    return {
+        v1.REASON_OFF_SITE: f"{task.host} is no start's host, and not in scope.hosts",
+        v1.REASON_DEPTH_LIMIT: f"limits.depth is {job.limits.depth}",
+        v1.REASON_PAGE_LIMIT: f"limits.pages is {job.limits.pages}",
+        v1.REASON_UNCHANGED: "it is dated before its start's `since`",
+        v1.REASON_TRAP: "it looks like one of an endless series",
+    }.get(task.reason, "")
+
+
+def _add_result(
+    db: Connection,
+    run: int,
+    task: Task,
+    result: v1.StoredResult,
+    report: v1.UrlReport,
+    policy: Policy,
+) -> None:
+    outcome = result.outcome
+    report.redirect = outcome.redirect
+    if result.spared:
+        report.notes.append("it was not requested: its result is kept from an earlier run")
+    else:
+        report.attempts.append(attempt_of(result))
+    if result.not_modified:
+        report.notes.append("it has not changed: its result is kept from an earlier run")
+    if outcome.saved_as:
+        report.notes.append(f"it was saved as {outcome.saved_as}")
+    target = destination(db, run, task, policy) if outcome.redirect else None
+    if target and target.id < task.id:
+        report.notes.append(f"it redirects to {target.url}, a duplicate that was fetched once")
+    found = [record for each in outcome.extractions for record in each.records]
+    report.records = b"".join(record.json + b"\n" for record in found)
+    for record in [record for record in found if record.key][:20]:
+        key = b"%b%b\0%b" % (schema.key_prefix(run), record.table.encode(), record.key)
+        rank = db.value("SELECT precedence FROM keyed WHERE key = ?", key)
+        if rank and (winner := rank.partition(b"\0")[0].decode()) != task.url:
+            note = f"its record {record.key.decode()} is a duplicate of the one from {winner}"
+            report.notes.append(note)
+    for extraction in outcome.extractions:
+        report.failures.extend(extraction.failures)
+        report.links += len(extraction.links) + len(extraction.urls.split())
+    for (failure,) in db.rows("SELECT failure FROM join_failures WHERE id = ? LIMIT 100", task.id):
+        report.failures.append(v1.Failure.FromString(failure))
+
+
+def list_hosts(db: Connection, ref: v1.RunRef, limit: int) -> v1.ListHostsResponse:
+    rows = db.rows(
+        "SELECT host, pending, done, failed FROM hosts WHERE run = ? AND host <> ''"
+        " ORDER BY failed DESC, done DESC, host LIMIT ?",
+        ledger.find(db, ref),
+        limit,
+    )
+    hosts = [v1.HostReport(host=h, pending=p, done=d, failed=f) for h, p, d, f in rows]
+    return v1.ListHostsResponse(hosts=hosts)
+
+
+def starts(db: Connection, run: int, after: int) -> tuple[list[v1.StartReport], int]:
+    """The next starts after that task id, and the last one's id."""
+    policy, end = Policy(ledger.job_of(db, run)), schema.first_id(run + 1)
+    where = f"id > ? AND id < ? AND start = id ORDER BY id LIMIT {_STARTS_PER_PASS}"
+    found = tasks.select(db, where, after or schema.first_id(run), end)
+    if not found:
+        return [], after
+    totals: dict[int, dict[int, int]] = defaultdict(lambda: defaultdict(int))
+    for start, state, count, records in db.rows(
+        "SELECT start, state, COUNT(*), SUM(records) FROM tasks"
+        " WHERE id > ? AND id < ? AND start >= ? AND start <= ? GROUP BY start, state",
+        schema.first_id(run),
+        end,
+        found[0].id,
+        found[-1].id,
+    ):
+        totals[start][state] = count
+        totals[start][0] += int(records)
+    reports = []
+    for task in found:
+        last, counts = destination(db, run, task, policy) or task, totals[task.id]
+        reports.append(
+            v1.StartReport(
+                url=task.url,
+                carried=task.spec.visits[0].carried if task.spec.visits else b"",
+                state=_state(last),
+                problem=last.problem if last.reason else None,
+                status=last.status,
+                done=counts[DONE],
+                failed=counts[FAILED],
+                skipped=counts[SKIPPED],
+                records=counts[0],
+            )
+        )
+    return reports, found[-1].id
+
+
+def routes(db: Connection) -> list[v1.RouteReport]:
+    totals: dict[str, v1.RouteReport] = defaultdict(v1.RouteReport)
+    for accounts in latest_ledgers(db):
+        for route, count in accounts.route_successes.items():
+            totals[route].succeeded += count
+        for route, count in accounts.route_failures.items():
+            totals[route].failed += count
+    for route, report in totals.items():
+        kind, _, name = route.partition(" ")
+        setattr(report, kind, name)
+    return [report for _, report in sorted(totals.items())]

@@ -1,0 +1,96 @@
+"""Finished tasks' outcomes and archived pages."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from fyke import v1
+from fyke.runtime.database import Connection
+from fyke_coordinator.logic import identity
+from fyke_coordinator.logic.policy import Policy
+from fyke_coordinator.store import schema
+from fyke_coordinator.store.tasks import DONE, Task
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+
+def unpack(packed: bytes) -> v1.StoredResult:
+    return v1.StoredResult.FromString(zstd.decompress(packed))
+
+
+def load(db: Connection, ids: Sequence[int]) -> dict[int, v1.StoredResult]:
+    rows = db.rows_in("SELECT id, result FROM results WHERE id IN ?*", ids)
+    return {task: unpack(packed) for task, packed in rows}
+
+
+def save(db: Connection, results: dict[int, v1.StoredResult], replacing: Sequence[int]) -> None:
+    db.rows_in("DELETE FROM results WHERE id IN ?*", replacing)
+    compressor = zstd.ZstdCompressor(level=1)
+    rows = [
+        (task, compressor.compress(result.SerializeToString(), compressor.FLUSH_FRAME))
+        for task, result in results.items()
+    ]
+    db.insert("results (id, result)", rows)
+
+
+def earlier(
+    db: Connection, baseline: int, tasks: Iterable[Task], policy: Policy
+) -> dict[int, v1.StoredResult]:
+    """The baseline's results that would still be right if these tasks' pages have not changed."""
+    by_key = {schema.key_prefix(baseline) + task.page: task for task in tasks}
+    rows = db.rows_in(
+        "SELECT key, spec, result FROM tasks JOIN results USING (id)"
+        f" WHERE state = {DONE} AND key IN ?*",
+        list(by_key),
+    )
+    found = {}
+    for key, packed_spec, packed in rows:
+        task, result = by_key[key], unpack(packed)
+        old_visits = list(v1.TaskSpec.FromString(packed_spec).visits)
+        visits = task.spec.visits[task.spec.visited :]
+        if result.rules != policy.rules_digest or any(each not in old_visits for each in visits):
+            continue
+        extractions = result.outcome.extractions
+        if extractions and visits != old_visits:
+            chosen = [extractions[old_visits.index(visit)] for visit in visits]
+            del extractions[:]
+            extractions.extend(chosen)
+        found[task.id] = result
+    return found
+
+
+def archived(db: Connection, archive: int, tasks: Iterable[Task]) -> dict[int, bytes]:
+    """Each task's page in an archive, which may know a GET by its URL alone."""
+    prefix = schema.key_prefix(archive)
+    choices = {}
+    for task in tasks:
+        choices[task.id] = [prefix + task.page]
+        if identity.method_of(task.spec.request) == "GET":
+            choices[task.id].append(prefix + task.page[: identity.URL_KEY_BYTES])
+    wanted = list({key for keys in choices.values() for key in keys})
+    pages = dict(db.rows_in("SELECT key, warc FROM pages WHERE key IN ?*", wanted))
+    return {
+        task: pages[known[0]]
+        for task, keys in choices.items()
+        if (known := [key for key in keys if key in pages])
+    }
+
+
+def save_pages(db: Connection, pages: dict[bytes, tuple[str, bytes]]) -> None:
+    db.insert(
+        "pages (key, url, warc)",
+        [(key, *page) for key, page in pages.items()],
+        "ON CONFLICT (key) DO UPDATE SET warc = excluded.warc",
+    )
+
+
+def read_pages(db: Connection, run: int, after: bytes, limit: int) -> list[tuple[bytes, bytes]]:
+    rows = db.rows(
+        "SELECT key, warc FROM pages WHERE key > ? AND key < ? ORDER BY key LIMIT ?",
+        after or schema.key_prefix(run),
+        schema.key_prefix(run + 1),
+        limit,
+    )
+    return [(key, warc) for key, warc in rows]

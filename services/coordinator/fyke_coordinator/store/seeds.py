@@ -1,0 +1,125 @@
+"""Where a run's URLs come from: its starts, a caller, and the pages that an earlier run knew."""
+
+from collections.abc import Sequence
+
+from fyke import v1, weburl
+from fyke.errors import ConflictError, UnavailableError
+from fyke_coordinator.logic import access, identity
+from fyke_coordinator.store import leads, schema, tasks
+from fyke_coordinator.store.frontier import Lead
+from fyke_coordinator.store.ledger import UNFINISHED
+from fyke_coordinator.store.transaction import Transaction
+
+MAX_FILE_ORIGINS = 100
+_ROWS = 2000
+
+
+def add_batch(tx: Transaction, batch: v1.ExpandStartsResponse | None, cursor: str) -> None:
+    """Commit the batch after `cursor` together with its own cursor. None ends the sources."""
+    ledger = tx.ledger
+    if ledger.sources_done:
+        return
+    if ledger.source_cursor != cursor:
+        raise UnavailableError("another coordinator has taken over the run's starts")
+    if batch is None:
+        ledger.sources_done = True
+    else:
+        ledger.source_cursor = batch.cursor
+        _admit(tx, [(seed, tx.policy.job.starts[seed.start]) for seed in batch.seeds])
+
+
+def add_urls(tx: Transaction, urls: Sequence[str], *, last: bool) -> int:
+    ledger, counts = tx.ledger, tx.ledger.run.counts
+    if ledger.run.state not in UNFINISHED or ledger.phase > v1.PHASE_RECALL:
+        raise ConflictError(f"the crawl of {ledger.run.ref.job} has ended; submit the job again")
+    before, start = counts.discovered, v1.Start(list="added")
+    for first in range(0, len(urls), _ROWS):
+        chunk = urls[first : first + _ROWS]
+        _admit(tx, [(v1.Seed(request=v1.Request(url=url)), start) for url in chunk])
+        tx.flush()
+    ledger.await_input &= not last
+    return counts.discovered - before
+
+
+def _admit(tx: Transaction, seeds: list[tuple[v1.Seed, v1.Start]]) -> None:
+    found, origins = [], tx.ledger.origins
+    needs_origins = len(origins) < MAX_FILE_ORIGINS and access.has_credentials(tx.policy.job)
+    for seed, start in seeds:
+        lead = leads.of_seed(seed, start, tx.policy)
+        if not lead.url:
+            _fail_invalid(tx, seed, lead.spec)
+            continue
+        found.append(lead)
+        if needs_origins and (start.csv or start.list) and len(origins) < MAX_FILE_ORIGINS:
+            origin = weburl.origin_of(lead.url)
+            origins.extend({origin}.difference(origins))
+    tx.admit(found)
+
+
+def _fail_invalid(tx: Transaction, seed: v1.Seed, spec: v1.TaskSpec) -> None:
+    text = seed.request.url.replace("\0", "")[:2000]
+    # Each bad row is its own failure, however many of them are blank.
+    number = tx.ledger.tasks + len(tx.tasks.by_id)
+    key = schema.key_prefix(tx.run) + identity.url_key(text) + number.to_bytes(8)
+    task = tx.tasks.create(key, "", text, spec)
+    task.start = task.id
+    cause = seed.problem or "it is not an http or https URL"
+    tx.end(
+        task, tasks.FAILED, v1.REASON_INVALID_REQUEST, ": ".join(filter(None, (seed.place, cause)))
+    )
+
+
+def recall(tx: Transaction) -> bool:
+    """Ask for some of the pages that the crawl did not reach by itself. False when done."""
+    if not tx.ledger.recall:
+        return False
+    found = _archived_pages(tx) if tx.ledger.run.replay else _pages_with_records(tx)
+    tx.admit(found or [])
+    tx.flush()
+    return found is not None
+
+
+def _pages_with_records(tx: Transaction) -> list[Lead] | None:
+    ledger = tx.ledger
+    earlier = tasks.select(
+        tx.db,
+        f"id > ? AND id < ? AND records > 0 ORDER BY id LIMIT {_ROWS}",
+        int.from_bytes(ledger.phase_cursor) or schema.first_id(ledger.baseline),
+        schema.first_id(ledger.baseline + 1),
+    )
+    if not earlier:
+        return None
+    ledger.phase_cursor = earlier[-1].id.to_bytes(8)
+    found = []
+    for task in earlier:
+        old = task.spec
+        spec = v1.TaskSpec(realm=old.realm, session=old.session)
+        spec.visits.extend(visit for visit in old.visits if not visit.child)
+        if old.HasField("request"):
+            spec.request.CopyFrom(old.request)
+        if spec.visits:
+            found.append(Lead(task.url, spec, task.page[identity.URL_KEY_BYTES :], task.depth))
+    return _not_yet_asked(tx, found)
+
+
+def _archived_pages(tx: Transaction) -> list[Lead] | None:
+    ledger = tx.ledger
+    pages = tx.db.rows(
+        f"SELECT key, url FROM pages WHERE key > ? AND key < ? ORDER BY key LIMIT {_ROWS}",
+        ledger.phase_cursor or schema.key_prefix(ledger.archive),
+        schema.key_prefix(ledger.archive + 1),
+    )
+    if not pages:
+        return None
+    ledger.phase_cursor = pages[-1][0]
+    spec = v1.TaskSpec(visits=[v1.Visit()], start=True)
+    url_end = schema.KEY_PREFIX_BYTES + identity.URL_KEY_BYTES
+    return _not_yet_asked(
+        tx, [Lead(url, spec, key[url_end:], opens_site=True) for key, url in pages]
+    )
+
+
+def _not_yet_asked(tx: Transaction, found: list[Lead]) -> list[Lead]:
+    keys = [lead.key(tx.run) for lead in found]
+    known = {task.key for task in tasks.select_in(tx.db, "key", keys) if task.spec.visits}
+    return [lead for lead, key in zip(found, keys, strict=True) if key not in known]

@@ -1,0 +1,91 @@
+"""One run, open for change."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from fyke import v1
+from fyke.runtime.database import Connection
+from fyke_coordinator.logic.policy import Policy
+from fyke_coordinator.logic.verdict import MAX_REDIRECTS
+from fyke_coordinator.store import leads, ledger, results
+from fyke_coordinator.store.frontier import Frontier, Lead
+from fyke_coordinator.store.joins import Joins, nothing_from
+from fyke_coordinator.store.records import Records
+from fyke_coordinator.store.tasks import DONE, SKIPPED, Task, Tasks, select
+
+
+class Transaction:
+    def __init__(
+        self, db: Connection, run: int, accounts: v1.Ledger, policy: Policy, seen: leads.Seen
+    ) -> None:
+        self.db = db
+        self.run = run
+        self.ledger = accounts
+        self.policy = policy
+        self.seen = seen
+        self.tasks = Tasks(db, run, accounts)
+        self.records = Records(db, run, accounts, policy)
+        self.joins = Joins(db, run, accounts, self.tasks, self.records)
+        self._frontier = Frontier(db, run, accounts, policy, self.tasks)
+
+    def leads_of(self, task: Task, result: v1.StoredResult, first: int = 0) -> list[Lead]:
+        """Where a result leads, holes aside. It holds the task's visits from `first` on."""
+        outcome, visits = result.outcome, task.spec.visits[first : task.spec.visited]
+        if outcome.redirect:
+            return [leads.of_redirect(outcome, visits, task, result.egress, self.policy)]
+        return [
+            lead
+            for visit, extraction in zip(visits, outcome.extractions, strict=False)
+            for lead in leads.of_extraction(extraction, visit, task, self.policy, self.seen)
+        ]
+
+    def admit(self, found: Sequence[Lead]) -> None:
+        """Admit the leads, and pass each depth that falls on to the pages behind it."""
+        while found:
+            raised = self._frontier.admit(found)
+            stored = results.load(self.db, [task.id for task in raised])
+            found = [
+                lead
+                for task in raised
+                if task.id in stored
+                for lead in self.leads_of(task, stored[task.id])
+            ]
+
+    def end(self, task: Task, state: int, reason: v1.Reason.ValueType, detail: str = "") -> None:
+        """End a task that gave no page, and tell those that wait for it."""
+        task.state, task.reason, task.owner = state, reason, 0
+        task.spec.detail = detail
+        if state == SKIPPED and task.spec.written and reason != v1.REASON_PAGE_LIMIT:
+            self.ledger.lost_starts += 1
+        for position in range(task.spec.visited, len(task.spec.visits)):
+            if task.spec.visits[position].child:
+                self.joins.provide(task, position, nothing_from(task))
+
+    def flush(self) -> None:
+        self.joins.settle()
+        self.tasks.flush()
+        self.records.flush()
+
+
+@contextmanager
+def changing(
+    db: Connection, run: int, policy: Policy, seen: leads.Seen | None = None
+) -> Iterator[Transaction]:
+    with ledger.locked(db, run) as accounts:
+        transaction = Transaction(db, run, accounts, policy, seen or leads.Seen())
+        yield transaction
+        transaction.flush()
+
+
+def destination(db: Connection, run: int, task: Task, policy: Policy) -> Task | None:
+    """The task that this one's redirects end at."""
+    for _ in range(MAX_REDIRECTS + 1):
+        result = results.load(db, [task.id]).get(task.id) if task.state == DONE else None
+        if result is None or not result.outcome.redirect:
+            return task
+        lead = leads.of_redirect(result.outcome, (), task, "", policy)
+        found = select(db, "key = ?", lead.key(run))
+        if not found:
+            break
+        task = found[0]
+    return None

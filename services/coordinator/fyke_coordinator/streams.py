@@ -1,0 +1,72 @@
+"""Reading a run while it is being written."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncGenerator
+
+from fyke import v1
+from fyke.errors import ConflictError
+from fyke.runtime.database import Connection, Database
+from fyke_coordinator.store import ledger, records, results
+
+FOLLOW_SECONDS = 0.1
+_ARCHIVE_PAGES = 50
+
+
+class Streams:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._milestone = asyncio.Event()
+        # Why this process has given up on a run, for those who wait for it.
+        self.halted: dict[int, Exception] = {}
+
+    def announce(self) -> None:
+        """A run has changed state: wake the readers early."""
+        self._milestone.set()
+        self._milestone = asyncio.Event()
+
+    async def _pause(self, run: int, milestone: asyncio.Event, seconds: float) -> None:
+        if run in self.halted:
+            raise self.halted[run]
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await milestone.wait()
+
+    async def states(self, run: int) -> AsyncGenerator[v1.Run, None]:
+        while True:
+            milestone = self._milestone
+            state = (await self._database.read(ledger.read, run)).run
+            yield state
+            if state.state not in ledger.UNFINISHED:
+                return
+            await self._pause(run, milestone, 2.5 * FOLLOW_SECONDS)
+
+    async def records(
+        self, run: int, cursor: int, table: str, *, events: bool, wait: bool = True
+    ) -> AsyncGenerator[v1.RecordBatch, None]:
+        def read(db: Connection) -> tuple[v1.Ledger, list[v1.RecordBatch]]:
+            return ledger.read(db, run), records.read(db, run, cursor, table, events=events)
+
+        while True:
+            milestone = self._milestone
+            accounts, batches = await self._database.read(read)
+            if wait and accounts.run.state == v1.RUN_STATE_CANCELLED:
+                raise ConflictError(f"the run of {accounts.run.ref.job} was cancelled")
+            for batch in batches:
+                yield batch
+            stored = accounts.events if events else accounts.records
+            cursor = batches[-1].cursor if batches else max(cursor, stored)
+            if cursor >= stored:
+                if accounts.phase == v1.PHASE_CRAWLED or not wait:
+                    return
+                await self._pause(run, milestone, FOLLOW_SECONDS)
+
+    async def archive(self, run: int, name: str) -> AsyncGenerator[bytes, None]:
+        from fyke import warc
+
+        yield warc.warcinfo(name)
+        after = b""
+        while pages := await self._database.read(results.read_pages, run, after, _ARCHIVE_PAGES):
+            after = pages[-1][0]
+            for start in range(0, len(pages), 4):
+                yield b"".join(record for _, record in pages[start : start + 4])

@@ -1,0 +1,1 @@
+"""The Python API. `fyke` itself exports its names."""

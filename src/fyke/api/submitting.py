@@ -1,0 +1,176 @@
+"""A client's side of a run: submitting it, watching it, and saying that its records are read."""
+
+import asyncio
+import contextlib
+import os
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from dataclasses import dataclass
+from typing import cast
+
+from fyke import v1, weburl
+from fyke.api.launch import Options
+from fyke.errors import BadInputError, ConflictError, FykeError, UnavailableError
+from fyke.languages import LoadedJob
+from fyke.records import gives_records
+from fyke.runtime.batches import BATCH_BYTES
+from fyke.runtime.services import Service
+from fyke.v1.interfaces import Coordinator
+
+# How long a client waits for a server that has gone away in mid-run.
+PATIENCE_SECONDS = 60.0
+
+
+@dataclass
+class Launched:
+    coordinator: Coordinator
+    job: v1.Job
+    # As last seen.
+    run: v1.Run
+    resumed: bool
+    embedded: bool
+    _give_up_at: float | None = None
+
+    async def _wait_for_server(self, error: UnavailableError) -> None:
+        self._give_up_at = self._give_up_at or time.monotonic() + PATIENCE_SECONDS
+        if self.embedded or time.monotonic() > self._give_up_at:
+            raise error
+        await asyncio.sleep(0.5)
+
+    async def watch(self) -> AsyncGenerator[v1.Run, None]:
+        """The run's states until it is finished. Raises if it is cancelled or cannot go on."""
+        request = v1.WatchRunRequest(run=self.run.ref)
+        while self.run.state != v1.RUN_STATE_FINISHED:
+            try:
+                async with contextlib.aclosing(self.coordinator.watch_run(request)) as responses:
+                    async for response in responses:
+                        self.run, self._give_up_at = response.run, None
+                        yield self.run
+                        if self.run.state == v1.RUN_STATE_CANCELLED:
+                            raise ConflictError(f"the run of {self.job.name} was cancelled")
+                        if self.run.state == v1.RUN_STATE_PAUSED and self.run.obstacle:
+                            raise FykeError(self.run.obstacle)
+            except UnavailableError as error:
+                await self._wait_for_server(error)
+
+    async def acknowledge(self) -> None:
+        """This client has all the records that it wants, so the run need not wait for it."""
+        while True:
+            try:
+                await self.coordinator.acknowledge_run(v1.AcknowledgeRunRequest(run=self.run.ref))
+                return
+            except UnavailableError as error:
+                await self._wait_for_server(error)
+
+    async def suspend(self) -> v1.Run:
+        """Stop making requests, keep what is in flight, and give the run's state."""
+        if self.embedded:
+            await cast(Service, self.coordinator).drain()
+        else:
+            with contextlib.suppress(ConflictError):
+                await self.coordinator.pause_run(v1.PauseRunRequest(run=self.run.ref))
+        return (await self.coordinator.get_run(v1.GetRunRequest(run=self.run.ref))).run
+
+
+def start_at(url: str) -> v1.Start:
+    """A start for a URL from the command line, where https:// may be left out."""
+    from fyke.templates import escape
+
+    normalized = weburl.normalize(url if "://" in url else f"https://{url}")
+    if normalized is None:
+        raise BadInputError(f"{url!r} is not an http or https URL")
+    return v1.Start(request=v1.RequestTemplate(url=escape(normalized)))
+
+
+def _as_asked(job: v1.Job, options: Options) -> v1.Job:
+    asked = v1.Job()
+    asked.CopyFrom(job)
+    if options.start:
+        # Languages whose rules all have names say on the start which ones run there.
+        rules = list(job.starts[0].rules) if job.starts else []
+        del asked.starts[:]
+        for url in options.start:
+            asked.starts.append(start_at(url))
+            asked.starts[-1].rules.extend(rules)
+    if options.sample or options.replay:
+        del asked.outputs[:]
+        asked.ClearField("schedule")
+    if options.sample:
+        limits = asked.limits
+        limits.pages, asked.archive = min(options.sample, limits.pages or options.sample), False
+        # A few pages should show records, so go for those pages, and not too many at a time.
+        limits.per_host = min(limits.per_host or 4, 1 + options.sample // 20)
+        asked.prefer.extend(
+            each for rule in job.rules if gives_records(rule) for each in rule.match
+        )
+        for rule in asked.rules:
+            del rule.download[:]
+    return asked
+
+
+async def submit(
+    stack: contextlib.AsyncExitStack, coordinator: Coordinator, loaded: LoadedJob, options: Options
+) -> Launched:
+    job = _as_asked(loaded.job, options)
+    request = v1.SubmitJobRequest(
+        job=job,
+        changes=options.changes,
+        await_client=not options.detach,
+        request_id=os.urandom(12).hex(),
+    )
+    # The text is kept for the console to show, if it is the whole truth.
+    if job == loaded.job:
+        request.sources.extend(loaded.sources)
+    for chosen, mode in (
+        (options.detach and job.schedule.cron, v1.SUBMIT_MODE_STORE),
+        (options.fresh, v1.SUBMIT_MODE_FRESH),
+        (options.resume, v1.SUBMIT_MODE_RESUME),
+        (options.retry_failed, v1.SUBMIT_MODE_RETRY_FAILED),
+    ):
+        request.mode = mode if chosen else request.mode
+    if options.replay:
+        request.replay = v1.REPLAY_SOURCE_IMPORTED if options.archives else v1.REPLAY_SOURCE_ARCHIVE
+        request.mode = v1.SUBMIT_MODE_FRESH if options.archives else request.mode
+    if options.sample and options.server:
+        request.job.name = f"sample-{request.request_id}"
+        for rule in request.job.rules:
+            rule.table = rule.table or (job.name if gives_records(rule) else "")
+    response = await coordinator.submit_job(request)
+    if options.sample and options.server:
+        stack.push_async_callback(
+            coordinator.delete_job, v1.DeleteJobRequest(name=request.job.name)
+        )
+    if options.archives:
+        await _import(coordinator, response.run.ref, options.archives)
+    return Launched(coordinator, job, response.run, response.resumed, not options.server)
+
+
+async def _import(coordinator: Coordinator, run: v1.RunRef, paths: Sequence[str]) -> None:
+    batches, failures = _batches(run, paths), []
+
+    async def requests() -> AsyncIterator[v1.ImportArchiveRequest]:
+        # gRPC would hide an error raised here, and report only that the call was cancelled.
+        try:
+            while request := await asyncio.to_thread(next, batches, None):
+                yield request
+        except BadInputError as error:
+            failures.append(error)
+            await coordinator.cancel_run(v1.CancelRunRequest(run=run))
+
+    try:
+        await coordinator.import_archive(requests())
+    finally:
+        if failures:
+            raise failures[0]
+
+
+def _batches(run: v1.RunRef, paths: Sequence[str]) -> Iterator[v1.ImportArchiveRequest]:
+    from fyke.warc import read_pages
+
+    request, size = v1.ImportArchiveRequest(run=run), 0
+    for page in (page for path in paths for page in read_pages(path)):
+        request.pages.append(page)
+        if (size := size + len(page.warc)) > BATCH_BYTES:
+            yield request
+            request, size = v1.ImportArchiveRequest(run=run), 0
+    yield request

@@ -1,0 +1,125 @@
+"""The live progress line, and the summary that accounts for every URL."""
+
+import shutil
+import sys
+import time
+from collections import deque
+from collections.abc import Iterator
+
+from fyke import v1
+
+PLAIN_LINE_SECONDS = 5.0
+_RATE_SECONDS = 5.0
+_SPARSE_FIELDS_SHOWN = 8
+
+
+def reason_name(reason: v1.Reason.ValueType) -> str:
+    return v1.Reason.Name(reason).removeprefix("REASON_").lower().replace("_", " ")
+
+
+def state_name(run: v1.Run) -> str:
+    return v1.RunState.Name(run.state).removeprefix("RUN_STATE_").lower()
+
+
+def printable(text: str) -> str:
+    """Text from a site must not steer the terminal."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def say(line: str) -> None:
+    print(printable(line), file=sys.stderr, flush=True)
+
+
+class Progress:
+    """One line that is redrawn on a terminal; elsewhere, a plain line every few seconds."""
+
+    def __init__(self, *, records_on_terminal: bool) -> None:
+        self._redraws = sys.stderr.isatty() and not records_on_terminal
+        self._history: deque[tuple[float, int]] = deque()
+        self._printed_at = time.monotonic()
+        self._obstacle = ""
+
+    def show(self, run: v1.Run) -> None:
+        now, counts = time.monotonic(), run.counts
+        self._history.append((now, counts.done))
+        while now - self._history[0][0] > _RATE_SECONDS:
+            self._history.popleft()
+        then, done_then = self._history[0]
+        rate = (counts.done - done_then) / (now - then) if now > then else 0
+        line = (
+            f"{counts.done:,} pages, {rate:,.{1 if rate < 10 else 0}f} a second, "
+            f"{counts.pending + counts.leased:,} queued, {counts.records:,} records, "
+            f"{counts.failed:,} failed"
+        )
+        if run.state != v1.RUN_STATE_RUNNING:
+            line += f" ({state_name(run)})"
+        if run.obstacle not in ("", self._obstacle) and run.state != v1.RUN_STATE_PAUSED:
+            self.clear()
+            say(f"waiting: {run.obstacle}")
+        self._obstacle = run.obstacle
+        if self._redraws:
+            width = shutil.get_terminal_size().columns - 1
+            print(f"\r{line[:width]}\x1b[K", end="", file=sys.stderr, flush=True)
+        elif now - self._printed_at >= PLAIN_LINE_SECONDS:
+            self._printed_at = now
+            say(line)
+
+    def clear(self) -> None:
+        if self._redraws:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def _with_parts(number: int, label: str, parts: list[tuple[int, str]]) -> str:
+    detail = ", ".join(f"{count:,} {name}" for count, name in parts if count)
+    return f"{number:,} {label}" + (f" ({detail})" if detail else "")
+
+
+def summary(run: v1.Run) -> Iterator[str]:
+    counts = run.counts
+
+    def reasons(state: v1.UrlState.ValueType) -> list[tuple[int, str]]:
+        found = [
+            (each.count, reason_name(each.reason)) for each in run.reasons if each.state == state
+        ]
+        return sorted(found, reverse=True)
+
+    done = [(counts.redirected, "redirected"), (counts.unchanged, "unchanged")]
+    states = [
+        _with_parts(counts.done, "done", done + reasons(v1.URL_STATE_DONE)),
+        _with_parts(counts.failed, "failed", reasons(v1.URL_STATE_FAILED)),
+        _with_parts(counts.skipped, "skipped", reasons(v1.URL_STATE_SKIPPED)),
+    ]
+    if queued := counts.pending + counts.leased:
+        states.append(f"{queued:,} queued")
+    yield f"  URLs     {counts.discovered:,} = {' + '.join(states)}"
+    tables = ", ".join(f"{table.records:,} {table.name}" for table in run.tables) or "none"
+    yield f"  records  {tables}"
+    sparse = [
+        f"{table.name}.{field.name} in {table.records - field.filled:,}"
+        for table in run.tables
+        for field in table.fields
+        if field.filled < table.records
+    ]
+    if sparse:
+        more = len(sparse) - _SPARSE_FIELDS_SHOWN
+        yield f"  empty    {', '.join(sparse[:_SPARSE_FIELDS_SHOWN])}" + f", {more} more" * (
+            more > 0
+        )
+    also = (
+        (counts.files, "files saved"),
+        (counts.retries, "retries"),
+        (counts.rejected, "records rejected"),
+        (counts.waiting, "records waiting for other pages"),
+        (counts.field_errors, "field errors"),
+        (counts.invalid_links, "invalid links"),
+    )
+    if any(count for count, _ in also):
+        yield "  also     " + ", ".join(f"{count:,} {name}" for count, name in also if count)
+    if run.changes and run.ref.number > 1:
+        kinds = (kind for kind in ("added", "changed", "removed") if kind in run.changes)
+        yield "  changes  " + ", ".join(f"{run.changes[kind]:,} {kind}" for kind in kinds)
+    yield from (f"  notice   {notice}" for notice in run.notices)
+    yield from (f"  loss     {loss}" for loss in run.losses)
+    for drift in run.drift:
+        name = f"{drift.table}.{drift.field}" if drift.field else drift.table
+        yield from (f"  sample   {name}: {url}" for url in drift.sample_urls)

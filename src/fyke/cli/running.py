@@ -1,0 +1,159 @@
+"""What `run`, `crawl` and `replay` share: following a run to its end, and its exit status."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import contextlib
+import gc
+import signal
+import sys
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from fyke.api.launch import Options, launch
+from fyke.cli.main import INTERRUPTED
+from fyke.errors import ConflictError, UnavailableError
+from fyke.runtime.tasks import together
+
+if TYPE_CHECKING:
+    from fyke import v1
+    from fyke.api.submitting import Launched
+    from fyke.languages import LoadedJob
+
+LOSSES = 3
+FAILURES_SHOWN = 5
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 1 << 31:
+        raise argparse.ArgumentTypeError(f"expected a whole number above 0, not {text!r}")
+    return int(text)
+
+
+def add_resume_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument("--fresh", action="store_true", help="drop an unfinished run; start again")
+    group.add_argument(
+        "--resume", action="store_true", help="resume although the job has changed or is stale"
+    )
+    group.add_argument(
+        "--retry-failed",
+        action="store_true",
+        help="keep the last run's pages, and request only those that failed",
+    )
+
+
+def load_job_files(arguments: argparse.Namespace) -> LoadedJob:
+    from fyke.cli.progress import say
+    from fyke.languages import load_job
+
+    if arguments.plugin:
+        from fyke.steps.processors import load_plugins
+
+        load_plugins(arguments.plugin)
+    loaded = load_job(arguments.job, dict(arguments.set))
+    for warning in loaded.warnings:
+        say(warning)
+    return loaded
+
+
+async def run_to_end(load: Callable[[], LoadedJob], options: Options, names: list[str]) -> int:
+    """`names` are the -o outputs."""
+    began = time.monotonic()
+    outputs: list[v1.Output] = []
+
+    def load_and_check() -> LoadedJob:
+        from fyke import v1
+        from fyke.sinks import OutputPolicy, check_outputs
+
+        loaded = load()
+        to_stdout = not names and (options.sample or options.replay or not loaded.job.outputs)
+        for name in ["-"] if to_stdout else names:
+            outputs.append(v1.Output(to=name, changes=options.changes))
+        if not loaded.job.rules_from:
+            check_outputs(outputs, loaded.job, OutputPolicy(trusted=True))
+        return loaded
+
+    # Loading makes many objects and no garbage.
+    gc.disable()
+    async with contextlib.AsyncExitStack() as stack:
+        try:
+            launched = await stack.enter_async_context(launch(load_and_check, options))
+        except ConflictError as error:
+            # It asks for an argument.
+            error.exit_status = 2 if "--fresh" in str(error) else 1
+            raise
+        gc.freeze()
+        gc.set_threshold(50_000, 10, 10)
+        gc.enable()
+        finished = await _follow(launched, outputs)
+        return await _conclude(launched, options, finished, time.monotonic() - began)
+
+
+async def _follow(launched: Launched, outputs: list[v1.Output]) -> bool:
+    """False if it was interrupted."""
+    from fyke.cli.progress import Progress, say
+    from fyke.sinks import export_run
+
+    run = launched.run
+    if launched.resumed:
+        say(f"resuming run {run.ref.number} of {run.ref.job}: {run.counts.done:,} pages are done")
+    on_terminal = sys.stdout.isatty() and any(output.to == "-" for output in outputs)
+    progress = Progress(records_on_terminal=on_terminal)
+
+    async def show() -> None:
+        async for state in launched.watch():
+            progress.show(state)
+
+    async def write() -> None:
+        if outputs:
+            await export_run(launched.coordinator, run.ref, outputs)
+        await launched.acknowledge()
+
+    interrupted, loop = asyncio.Event(), asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, interrupted.set)
+    work = asyncio.ensure_future(together(show(), write()))
+    stop = asyncio.ensure_future(interrupted.wait())
+    await asyncio.wait([work, stop], return_when=asyncio.FIRST_COMPLETED)
+    progress.clear()
+    stop.cancel()
+    work.cancel()
+    try:
+        await work
+    except asyncio.CancelledError:
+        return False
+    except UnavailableError as error:
+        raise UnavailableError(f"{error}\nNothing is lost: the same command resumes.") from None
+    return True
+
+
+async def _conclude(launched: Launched, options: Options, finished: bool, seconds: float) -> int:
+    from fyke import v1
+    from fyke.cli.progress import say, summary
+
+    coordinator, run = launched.coordinator, launched.run
+    if not finished:
+        run = await launched.suspend()
+    if options.sample:
+        del run.losses[:]
+    ending = "interrupted" if not finished else "finished with losses" if run.losses else "finished"
+    which = "sample" if options.sample else f"{'replay' if run.replay else 'run'} {run.ref.number}"
+    say(f"{launched.job.name}: {which} {ending} in {seconds:.1f} s")
+    for line in summary(run):
+        say(line)
+    if run.counts.failed:
+        request = v1.ListUrlsRequest(run=run.ref, state=v1.URL_STATE_FAILED, limit=FAILURES_SHOWN)
+        for report in (await coordinator.list_urls(request)).urls:
+            say(f"  failed   {report.url}: {report.problem.detail}")
+    if not finished:
+        if not options.sample:
+            flag = ", without --fresh," if options.fresh else ""
+            say(f"Run the same command{flag} to resume.")
+        return INTERRUPTED
+    if run.losses:
+        say("`fyke why URL` explains any URL; `fyke export --failed` lists the failures.")
+    lost = run.losses or (options.sample and (run.counts.failed or not run.counts.done))
+    return LOSSES if lost else 0

@@ -1,0 +1,38 @@
+"""`fyke status [JOB]`."""
+
+import argparse
+
+from fyke import v1
+from fyke.api.submitting import Launched
+from fyke.cli import running, state
+from fyke.cli.progress import Progress, printable, state_name, summary
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    state.add_job_options(parser)
+    parser.add_argument("--run", type=running.positive, metavar="N", help="default: the latest")
+    parser.add_argument("--watch", action="store_true", help="follow the run until it ends")
+    parser.add_argument("--json", action="store_true", help="print the fyke.v1.Run message")
+
+
+async def run(arguments: argparse.Namespace) -> int:
+    async with state.open_job(arguments) as (peers, name):
+        request = v1.GetRunRequest(run=v1.RunRef(job=name, number=arguments.run))
+        response = await peers.coordinator.get_run(request)
+        latest = response.run
+        if arguments.watch:
+            progress = Progress(records_on_terminal=False)
+            watched = Launched(peers.coordinator, response.job, latest, False, False)
+            async for latest in watched.watch():
+                progress.show(latest)
+            progress.clear()
+    if arguments.json:
+        from google.protobuf.json_format import MessageToJson
+
+        print(MessageToJson(latest, preserving_proto_field_name=True))
+    else:
+        heading = f"{name}: run {latest.ref.number} is {state_name(latest)}"
+        lines = [f"{heading}, as of {latest.updated.ToDatetime():%Y-%m-%d %H:%M:%S} UTC"]
+        lines += [*summary(latest), *[f"  waiting  {latest.obstacle}"] * bool(latest.obstacle)]
+        print(*map(printable, lines), sep="\n")
+    return running.LOSSES if arguments.watch and latest.losses else 0
