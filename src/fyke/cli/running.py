@@ -49,11 +49,9 @@ def load_job_files(arguments: argparse.Namespace) -> LoadedJob:
     from fyke.cli.progress import say
     from fyke.languages import load_job
 
-    if arguments.plugin:
-        from fyke.steps.processors import load_plugins
-
-        load_plugins(arguments.plugin)
-    loaded = load_job(arguments.job, dict(arguments.set))
+    # A server has its own processors, which cannot be checked from here.
+    plugins = None if arguments.server else arguments.plugin
+    loaded = load_job(arguments.job, dict(arguments.set), plugins=plugins)
     for warning in loaded.warnings:
         say(warning)
     return loaded
