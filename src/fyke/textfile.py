@@ -7,13 +7,17 @@ from pathlib import Path
 from fyke.errors import BadInputError
 
 
-def decode(name: str, content: bytes) -> str:
+def not_utf8(name: str, line: int) -> BadInputError:
+    return BadInputError(f"{name}:{line}: this is not UTF-8 text; save it as UTF-8")
+
+
+def decode(name: str, content: bytes, errors: str = "strict") -> str:
     """UTF-8 or UTF-16, with or without a byte-order mark."""
     try:
-        return content.decode(json.detect_encoding(content))
+        return content.decode(json.detect_encoding(content), errors)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise BadInputError(f"{name}:{line}: this is not UTF-8 text; save it as UTF-8") from None
+        raise not_utf8(name, line) from None
 
 
 def read_bytes(name: str) -> bytes:

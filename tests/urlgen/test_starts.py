@@ -78,7 +78,7 @@ async def test_times_count_from_the_start_of_the_run(urlgen):
     [
         b"id,website\n007,a.test\n8,http://b.test/x\n",
         b"\xef\xbb\xbfID , Web Site\r\n007 , a.test \r\n\r\n,\r\n8,http://b.test/x",
-        b"sep=;\nname;website;id\nA, Inc.;a.test;007\nB;http://b.test/x;8\n",
+        b"sep=;\nname;website;id\nB\xfccher, Inc.;a.test;007\nB;http://b.test/x;8\n",
         b'Sites, 2022\n\n"id"\t"note"\t"website"\r007\t"two\nlines"\ta.test\r8\t\thttp://b.test/x',
         b"id|website||\n007|a.test||\nid|website\n8|http://b.test/x\n",
         "id,website\n007,\xa0a.test\n8,http://b.test/x\n".encode("utf-16"),

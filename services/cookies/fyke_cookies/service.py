@@ -76,7 +76,7 @@ class CookiesService(Service):
         session, url = _session(request.session), _url(request.url)
         cookies = []
         if database := await self._open_if_any():
-            jar = await database.read(store.load, session, domains_of(weburl.host_of(url)))
+            jar = await database.read(store.load, session, domains_of(weburl.origin_of(url)))
             cookies = jar.cookies_for(url, current_time())
         messages = [cookie.to_message() for cookie in cookies]
         return v1.GetCookiesResponse(cookies=messages, header=header_of(cookies))
@@ -84,7 +84,7 @@ class CookiesService(Service):
     async def set_cookies(self, request: v1.SetCookiesRequest) -> v1.SetCookiesResponse:
         session, url, now = _session(request.session), _url(request.url), current_time()
         lines = [line.encode() for line in request.set_cookie]
-        domains = domains_of(weburl.host_of(url))
+        domains = domains_of(weburl.origin_of(url))
         accepted, version = await (await self._open()).write(
             store.change, session, domains, lambda jar: jar.receive(url, lines, now), now
         )

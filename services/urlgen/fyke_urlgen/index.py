@@ -1,13 +1,12 @@
 """Sitemaps and feeds: which kind a body is, and what its entries say."""
 
-import functools
 import html
 import re
 import zlib
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urljoin
 
 from fyke import v1, weburl
@@ -21,43 +20,36 @@ _GZIP = b"\x1f\x8b"
 _GZIP_LAYERS = 2
 _LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 _ROBOTS_LINE = re.compile(r"(sitemap|user-agent|disallow|allow)\s*:\s*(\S*)", re.IGNORECASE)
-_PARTIAL_DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?")
 _WEEKDAY = re.compile(r"^[^\W\d]+\.?,\s*")
 _TAG = re.compile(r"<[^<>]*>")
 _WEB = ("http://", "https://")
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 _ATOM = "{http://www.w3.org/2005/Atom}"
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_SECOND = timedelta(seconds=1)
 _DAY = 86_400
 _LAST_SECOND = 253_402_300_799
+# 2022, 2022-06 and 2022-06-01.
+_DAYS_BY_LENGTH = {4: 366, 7: 31, 10: 1}
+
+# A link, whether it is to another sitemap, a title, and the times of publication and last update.
+_Entry = tuple[str, bool, str, str, str]
 
 
-class _Entry(NamedTuple):
-    url: str
-    is_sitemap: bool = False
-    title: str = ""
-    published: str = ""
-    updated: str = ""
-
-
-@functools.lru_cache(maxsize=4096)
 def _span(text: str) -> tuple[int, int] | None:
     """The first and the last second that a W3C or RFC 822 date may mean."""
-    text, days = text.strip(), 0
+    text = text.strip()
+    days = _DAYS_BY_LENGTH.get(len(text), 0)
     try:
-        if partial := _PARTIAL_DATE.fullmatch(text):
-            moment = datetime(int(partial[1]), int(partial[2] or 1), int(partial[3] or 1))
-            days = 1 if partial[3] else 31 if partial[2] else 366
+        if days:
+            moment = datetime.fromisoformat(text + "-01-01"[len(text) - 4 :])
         elif text[4:5] == "-":
             moment = datetime.fromisoformat(text.upper())
         else:
             moment = parsedate_to_datetime(_WEEKDAY.sub("", text))
+        first = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
     except (ValueError, OverflowError):
         return None
-    first = ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _SECOND
     # Sites write the year 1 or 1970 for "unknown".
-    return (first, first + max(days * _DAY - 1, 0)) if 0 < first <= _LAST_SECOND else None
+    return (first, first + (days and days * _DAY - 1)) if 0 < first <= _LAST_SECOND else None
 
 
 def _gunzip(body: bytes) -> bytes:
@@ -84,16 +76,16 @@ def _text_entries(body: bytes, url: str) -> Iterator[_Entry]:
         if line[:8].lower().startswith(_WEB):
             if not is_robots:
                 found = True
-                yield _Entry(line)
+                yield line, False, "", "", ""
         elif rule := _ROBOTS_LINE.match(line):
             is_robots = True
             if rule[1].lower() == "sitemap" and rule[2]:
                 found = True
-                yield _Entry(rule[2], is_sitemap=True)
+                yield rule[2], True, "", "", ""
         else:
             other = True
     if not found and is_robots and url:
-        yield _Entry("/sitemap.xml", is_sitemap=True)
+        yield "/sitemap.xml", True, "", "", ""
     elif not found and other and not is_robots:
         raise BadInputError("it is not a sitemap, a list of URLs, a robots.txt, RSS or Atom")
 
@@ -112,15 +104,17 @@ def _sitemap_entries(elements: Iterable[Any]) -> Iterator[_Entry]:
             loc, lastmod = (tag[: -len(kind)] + name for name in ("loc", "lastmod"))
         if kind not in ("url", "sitemap"):
             continue
-        url, updated = element.text, ""
-        for child in element:
+        url, updated, is_located = None, "", False
+        for child in element[:]:
             name = child.tag
             if name == loc or name == "loc":
-                url = child.text
+                url, is_located = child.text, True
             elif name == lastmod:
                 updated = child.text or ""
-        if url := url and url.strip():
-            yield _Entry(url, kind == "sitemap", "", "", updated)
+            if updated and is_located:
+                break
+        if url := ((url if is_located else element.text) or "").strip():
+            yield url, kind == "sitemap", "", "", updated
 
 
 def _title(element: Any) -> str:
@@ -162,14 +156,14 @@ def _feed_entry(item: Any) -> _Entry:
             published = _text(child) if is_own else published or _text(child)
         elif name in ("updated", "modified"):
             updated = _text(child)
-    return _Entry(url or guid, False, title, published, updated)
+    return url or guid, False, title, published, updated
 
 
 def _feed_entries(elements: Iterable[Any], response: v1.ReadIndexResponse) -> Iterator[_Entry]:
     for element in elements:
         name = xmlstream.name_of(element)
         if name in ("item", "entry"):
-            if (entry := _feed_entry(element)).url:
+            if (entry := _feed_entry(element))[0]:
                 yield entry
         elif name == "title" and not response.title:
             response.title = _title(element)

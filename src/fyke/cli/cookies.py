@@ -50,7 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _table(rows: list[tuple[str, ...]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        sys.stdout.buffer.write("  ".join(map(str.ljust, row, widths)).rstrip().encode() + b"\n")
 
 
 def _shown(raw: bytes) -> str:

@@ -184,7 +184,7 @@ async def run(arguments: argparse.Namespace) -> int:
             async for urls in batches:
                 count += len(urls)
                 if urls and not arguments.count:
-                    sys.stdout.write("\n".join(urls) + "\n")
+                    sys.stdout.buffer.write("\n".join([*urls, ""]).encode())
     if arguments.count:
         print(count)
     return LOSSES if lister.losses else 0

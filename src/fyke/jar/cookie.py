@@ -1,5 +1,6 @@
 """A stored cookie, and its message."""
 
+import functools
 import re
 import time
 from typing import NamedTuple
@@ -47,6 +48,9 @@ class Cookie(NamedTuple):
     def key(self) -> Key:
         return self.name, self.path, self.host_only
 
+    def stamped(self, created: int, changed: int) -> "Cookie":
+        return tuple.__new__(Cookie, (*self[:-2], created, changed))
+
     def says_the_same(self, other: "Cookie") -> bool:
         return self[:-2] == other[:-2]
 
@@ -65,21 +69,28 @@ class Cookie(NamedTuple):
         return ""
 
     def to_message(self) -> v1.Cookie:
-        message = v1.Cookie(
-            name=self.name,
-            value=self.value,
-            domain=self.domain,
-            path=self.path,
-            host_only=self.host_only,
-            secure=self.secure,
-            http_only=self.http_only,
-            same_site=self.same_site,
-        )
+        message = v1.Cookie.FromString(_scope_message(self[2:8]))
+        message.name = self.name
+        message.value = self.value
         if self.expires != SESSION:
             set_time(message.expires, self.expires)
         set_time(message.created, self.created)
         set_time(message.changed, self.changed)
         return message
+
+
+@functools.lru_cache(maxsize=4096)
+def _scope_message(scope: tuple[str, str, bool, bool, bool, str]) -> bytes:
+    """The fields that a site's cookies share. Parsing them is quicker than setting them."""
+    domain, path, host_only, secure, http_only, same_site = scope
+    return v1.Cookie(
+        domain=domain,
+        path=path,
+        host_only=host_only,
+        secure=secure,
+        http_only=http_only,
+        same_site=same_site,
+    ).SerializeToString()
 
 
 def set_time(timestamp: Timestamp, microseconds: int) -> None:

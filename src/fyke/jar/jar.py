@@ -4,6 +4,7 @@ Copies of a jar live in several processes and exchange changes in any order. The
 because the latest change to a cookie wins, and a deleted cookie stays behind as an expired one.
 """
 
+import functools
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 
@@ -15,21 +16,23 @@ MAX_PER_DOMAIN = 180
 MAX_PER_JAR = 100_000
 
 
-def domains_of(host: str) -> list[str]:
-    """The domains whose cookies can reach a host."""
-    domains = [host]
+@functools.lru_cache(maxsize=4096)
+def domains_of(origin: str) -> tuple[str, ...]:
+    """The domains whose cookies can reach an origin, its own host first."""
+    domains = [host := weburl.host_of(origin + "/")]
     if not weburl.is_address(host):
         while host := host.partition(".")[2]:
             domains.append(host)
-    return domains
+    return tuple(domains)
 
 
 def header_of(cookies: Iterable[Cookie]) -> bytes:
     return b"; ".join([cookie.name + b"=" + cookie.value for cookie in cookies])
 
 
-def _path_of(url: str) -> str:
-    return url[url.index("/", 8) :].partition("?")[0]
+def _split(url: str) -> tuple[tuple[str, ...], str, bool]:
+    slash = url.index("/", 8)
+    return domains_of(url[:slash]), url[slash:].partition("?")[0], url[4] == "s"
 
 
 def _is_under(path: str, prefix: str) -> bool:
@@ -66,14 +69,14 @@ class Jar:
 
     def cookies_for(self, url: str, now: int) -> list[Cookie]:
         """In sending order."""
-        host, path, https = weburl.host_of(url), _path_of(url), url[4] == "s"
+        domains, path, https = _split(url)
         found = [
             cookie
-            for domain in domains_of(host)
+            for domain in domains
             if (cookies := self._domains.get(domain))
             for cookie in cookies.values()
             if cookie.expires > now
-            and (domain is host or not cookie.host_only)
+            and (not cookie.host_only or domain is domains[0])
             and (https or not cookie.secure)
             and (cookie.path == "/" or _is_under(path, cookie.path))
         ]
@@ -83,29 +86,34 @@ class Jar:
 
     def receive(self, url: str, lines: Iterable[bytes], now: int) -> list[Cookie]:
         """Take a reply's Set-Cookie values; give the changes that they made."""
-        host, path, https = weburl.host_of(url), _path_of(url), url[4] == "s"
-        parsed = (parse_set_cookie(line, host, path, https, now) for line in lines)
-        return [self.set(cookie, now) for cookie in parsed if cookie]
+        domains, path, https = _split(url)
+        return [
+            self.set(cookie, now)
+            for line in lines
+            if (cookie := parse_set_cookie(line, domains[0], path, https, now))
+        ]
 
     def set(self, cookie: Cookie, now: int) -> Cookie:
         """Make a change that outranks all that this copy has seen, whatever the clock says."""
-        changed = max(now, self._latest + 1)
+        changed = self._latest = max(now, self._latest + 1)
         old = self.find(cookie)
         created = old.created if old and old.expires > now else changed
-        cookie = Cookie(*cookie[:-2], created, changed)
-        self.merge(cookie, now)
+        cookie = cookie.stamped(created, changed)
+        self._keep(cookie, old is None, now)
         return cookie
 
     def merge(self, cookie: Cookie, now: int) -> None:
         """Take a change from any copy, unless a later one is here."""
+        old = self.find(cookie)
+        if not old or (old.changed, old) < (cookie.changed, cookie):
+            self._latest = max(self._latest, cookie.changed)
+            self._keep(cookie, old is None, now)
+
+    def _keep(self, cookie: Cookie, is_new: bool, now: int) -> None:
         cookies = self._domains.setdefault(cookie.domain, {})
-        old = cookies.get(key := cookie.key)
-        if old and (old.changed, old) > (cookie.changed, cookie):
-            return
-        cookies[key] = cookie
+        cookies[cookie.key] = cookie
         self._domains.move_to_end(cookie.domain)
-        self._latest = max(self._latest, cookie.changed)
-        if old:
+        if not is_new:
             return
         self._size += 1
         if len(cookies) > MAX_PER_DOMAIN:

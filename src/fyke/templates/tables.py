@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fyke.errors import BadInputError
-from fyke.textfile import decode
+from fyke.textfile import decode, not_utf8
 
 # A line number, then the cells that were asked for.
 Row = tuple[Any, ...]
@@ -18,6 +18,7 @@ HEADER_WITHIN_ROWS = 20
 _SEPARATORS = ",;\t|"
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?[ \t,;]*(?=[\r\n])', re.IGNORECASE)
 _LIST_HEADINGS = {"url", "urls", "link", "links", "website", "websites", "domain", "domains"}
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _SPACE = " \t\r\n\xa0\u200b\u202f\u3000\ufeff"
 
 
@@ -83,23 +84,25 @@ def _find_header(name: str, text: str, columns: Sequence[str]) -> tuple[str, int
     )
 
 
-def _position(column: str, header: list[str], place: str) -> int:
+def _position(column: str, header: list[str], name: str, line: int) -> int:
     exact = [index for index, cell in enumerate(header) if cell == column]
     found = exact or [index for index, cell in enumerate(header) if _key(cell) == _key(column)]
     if not found:
         known = ", ".join(header[:20])[:300]
-        raise BadInputError(f"{place}: there is no column {column!r}; this row has {known}")
+        if _UNDECODED.search(known):
+            raise not_utf8(name, line)
+        raise BadInputError(f"{name}:{line}: there is no column {column!r}; this row has {known}")
     if len(found) > 1:
-        raise BadInputError(
-            f"{place}: columns {found[0] + 1} and {found[1] + 1} are both {column!r}; rename one"
-        )
+        both = f"columns {found[0] + 1} and {found[1] + 1} are both {column!r}"
+        raise BadInputError(f"{name}:{line}: {both}; rename one")
     return found[0]
 
 
 def read_csv(name: str, content: bytes, columns: Sequence[str]) -> list[Row]:
-    text = decode(name, content)
+    # Bytes that are not UTF-8 do no harm in a column that the job does not use.
+    text = decode(name, content, "surrogateescape")
     separator, header_line, header = _find_header(name, text, columns)
-    positions = [_position(column, header, f"{name}:{header_line}") for column in columns]
+    positions = [_position(column, header, name, header_line) for column in columns]
     rows: list[Row] = []
     for line, cells in _records(name, text, separator):
         # Files that were joined together repeat their header.
@@ -111,5 +114,8 @@ def read_csv(name: str, content: bytes, columns: Sequence[str]) -> list[Row]:
                 f"put quotes around a value that holds {separator!r}"
             )
         cells += [""] * (len(header) - len(cells))
-        rows.append((line, *[cells[position] for position in positions]))
+        wanted = [cells[position] for position in positions]
+        if _UNDECODED.search("".join(wanted)):
+            raise not_utf8(name, line)
+        rows.append((line, *wanted))
     return rows
