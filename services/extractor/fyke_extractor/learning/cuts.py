@@ -1,0 +1,131 @@
+"""Steps that cut a value out of longer text."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_SPECIAL = re.compile(r"[\\.^$*+?()\[\]{}|/]")
+_LAST_WORD = re.compile(r"(?:[^\W\d]+|[^\w\s])[^\w\s]{0,2}\s*$")
+_FIRST_WORD = re.compile(r"\s*(?:[^\w\s]|[^\W\d]{1,12})")
+_LAST_MARK = re.compile(r"[^\w\s]\s*$")
+_SEPARATORS = (", ", ",", "; ", ";", " | ", "|", " / ", "/", " · ", " • ", "、", " ")
+MAX_MARKER_LENGTH = 24
+
+
+class Cut(NamedTuple):
+    cost: float
+    steps: tuple[str, ...]
+
+
+def _literal(text: str) -> str:
+    return re.sub(r"[^\S ]+", r"\\s+", _SPECIAL.sub(r"\\\g<0>", text))
+
+
+def _number_patterns(value: str) -> list[tuple[float, str]]:
+    """They all take a whole number, so that 1,051.77 on another page is never read as 1."""
+    sign = "[-−]?" if value[0] in "-−" else ""
+    if re.search(r"\d\s\d|\d['’]\d", value):
+        return [(0, sign + r"\d(?:[\d\s,.'’]*\d)?")]
+    return [
+        (0, sign + r"[\d,.]*\d"),
+        (0.1, sign + r"\d(?:[\d,.]*\d)?"),
+        (0.15, r"[-−]?\d(?:[\d,.]*\d)?"),
+        (0.2, sign + r"\d(?:[\d\s,.'’]*\d)?"),
+    ]
+
+
+def _shape(value: str) -> str | None:
+    """A pattern for values with digits, such as dates and times, that are built like this one."""
+    pieces = re.findall(r"\d+|[^\W\d]+|\W", value)
+    if len(pieces) > 14 or len(pieces) < 2 or not any(map(str.isdigit, pieces)):
+        return None
+    return "".join(
+        r"\d+" if piece.isdigit() else r"\w+" if piece.isalpha() else _literal(piece)
+        for piece in pieces
+    )
+
+
+def _openings(before: str) -> Iterator[tuple[float, str]]:
+    if not before.strip():
+        yield 0, "^"
+        return
+    mark = _LAST_MARK.search(before)
+    if mark and mark[0].strip() in "—–-|·•›»(（[":
+        # What stands before a separator is likely to be another value.
+        spaced = before[: mark.start()].endswith(" ") and mark[0].endswith(" ")
+        yield 0.1, " " * spaced + _literal(mark[0])
+    elif mark:
+        yield 0.3, _literal(mark[0])
+    if (word := _LAST_WORD.search(before[-200:])) and len(word[0]) <= MAX_MARKER_LENGTH:
+        yield 0.2, _literal(word[0])
+    if len(before) <= 2 * MAX_MARKER_LENGTH:
+        yield 0.7, r"\d+".join(map(_literal, re.split(r"\d+", before)))
+
+
+def _closings(after: str) -> Iterator[tuple[float, str]]:
+    if not after.strip():
+        yield 0, "$"
+        return
+    if word := _FIRST_WORD.match(after):
+        spaced = after[0] == " " and after[word.end() :][:1] == " " and not word[0][-1].isalpha()
+        yield 0.2, _literal(word[0]) + " " * spaced
+    if digits := re.match(r"(\s*)\d", after):
+        yield 0.4, _literal(digits[1]) + r"\d"
+    if len(after) <= 2 * MAX_MARKER_LENGTH:
+        yield 0.6, r"\d+".join(map(_literal, re.split(r"\d+", after))) + "$"
+
+
+def _group(pattern: str) -> tuple[str, ...]:
+    # A space at the pattern's edge is easy to overlook.
+    return ("reg /" + re.sub(r"^ | $", r"\\s", pattern) + "/ 1",)
+
+
+def cuts(text: str, start: int, end: int, number: bool) -> list[Cut]:
+    """Ways to cut text[start:end] out of texts like this one, best first. Some may not work."""
+    before, value, after = text[:start], text[start:end], text[end:]
+    found = []
+    if not (before + after).strip():
+        found.append(
+            Cut(0.3, (r"ex /^\s+|\s+$/",)) if before + after and not number else Cut(0, ())
+        )
+    if found and not number:
+        return found
+    openings, closings = list(_openings(before)), list(_closings(after))
+    if number:
+        bodies = _number_patterns(value)
+    else:
+        bodies = [(0.3, shape)] if (shape := _shape(value)) else []
+        if re.fullmatch(r"\w+", value):
+            bodies.append((0.6, r"\w+"))
+        elif " " not in value:
+            bodies.append((0.6, r"\S+"))
+        for first, opening in openings:
+            for second, closing in closings:
+                # Text that is not an element's whole text keeps its white space.
+                lead = r"\s*" if opening == "^" and before else ""
+                body = ("(.*\\S)" if after else "(.+)") if closing == "$" else f"(.+?){closing}"
+                pattern = opening + lead + body
+                found.append(Cut(0.5 + first + second, _group(pattern)))
+    for cost, body in bodies:
+        if number or r"\d" in body:
+            # With other numbers beside it, only its neighbours say which one it is.
+            crowded = bool(re.search(r"\d", before + after))
+            found.append(Cut(0.3 + cost + crowded, (f"reg /{body}/",)))
+        found += [Cut(0.5 + cost + c, _group(f"{o}({body})")) for c, o in openings]
+        found += [Cut(0.5 + cost + c, _group(f"({body}){o}")) for c, o in closings]
+    if not number and " " in text and " " not in value:
+        found.append(Cut(1.8, (f"regS / / {len(before.split())}",)))
+    return sorted(set(found))
+
+
+def splits(text: str, values: list[str]) -> Iterator[Cut]:
+    """Ways to get several values out of one text that lists them."""
+    start = min(text.find(value) for value in values)
+    if start < 0:
+        return
+    label = text[:start].strip()
+    lead = (f"ex /{_literal(label)}\\s*/ -b",) if label.endswith(":") else ()
+    for separator in _SEPARATORS:
+        if separator in text[start:]:
+            pattern = rf"\s*{_literal(separator.strip())}\s*" if separator.strip() else r"\s+"
+            yield Cut(1, (*lead, f"exp * /{pattern}/"))

@@ -1,0 +1,146 @@
+"""Values in a page's JSON: the body itself, JSON-LD, or the state that a script holds."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from fyke_extractor.learning.document import Document, Scope
+from fyke_extractor.learning.naming import words
+from fyke_extractor.learning.selectors import own_selectors, quoted
+from fyke_extractor.learning.sightings import Wanted
+
+MAX_DEPTH = 40
+MAX_PLACES = 30
+_ASSIGNMENT = re.compile(r"([A-Za-z_$][\w$.]{2,60})\s*=\s*(?:[{\[]|JSON\.parse)")
+_NAME = re.compile(r"[A-Za-z_]\w*")
+
+Path = tuple[str | int, ...]
+
+
+class Place(NamedTuple):
+    cost: float
+    # The steps that give the JSON value that `path` starts from.
+    source: tuple[str, ...]
+    top: Any
+    path: Path
+
+
+def _sources(document: Document, wanted: Wanted) -> Iterator[tuple[float, tuple[str, ...]]]:
+    yield 2.0, ("jsonld",)
+    # Scripts may escape all but plain letters and digits.
+    sign = max(re.findall(r"[A-Za-z0-9]+", wanted.text), key=len, default="")
+    for script in document.select("script:not([src])", document.root):
+        kind, source = script.attr("type") or "", script.text
+        if sign not in source or "ld+json" in kind:
+            continue
+        if "json" in kind:
+            css = own_selectors(script)[0].css
+            css = f"script[type={quoted(kind)}]" if css == "script" else css
+            yield 4.0, (f"css {css}:text", "jpath $")
+        else:
+            for name in list(dict.fromkeys(_ASSIGNMENT.findall(source)))[:8]:
+                yield 5.0, (f"js {name} =",)
+
+
+def _leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    if not isinstance(value, dict | list):
+        yield path, value
+    elif len(path) < MAX_DEPTH:
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(inner, (*path, key))
+
+
+def is_wanted(value: Any, wanted: Wanted) -> bool:
+    if isinstance(value, bool):
+        return str(value).lower() == wanted.text
+    if isinstance(value, int | float):
+        return value == wanted.number
+    if not isinstance(value, str):
+        return False
+    if wanted.number is not None and re.fullmatch(r"-?\d+(\.\d+)?", value):
+        return float(value) == wanted.number
+    return " ".join(value.split()) == wanted.text
+
+
+def places(scope: Scope, wanted: Wanted) -> list[Place]:
+    document = scope.document
+    if scope.item is not None:
+        tops = [(0.0, (), scope.item)] if isinstance(scope.item, dict | list) else []
+    elif document.kind == "json":
+        tops = [(0.0, (), top) for top in scope.run(("jpath $",))]
+    else:
+        tops = [
+            (cost, source, top)  # type: ignore[misc]
+            for cost, source in _sources(document, wanted)
+            for top in scope.run(source)
+        ]
+    found = [
+        Place(cost + 0.1 * len(path), source, top, path)
+        for cost, source, top in tops
+        for path, value in _leaves(top)
+        if path and is_wanted(value, wanted)
+    ]
+    return sorted(found, key=lambda place: place.cost)[:MAX_PLACES]
+
+
+def _segment(key: str | int) -> str:
+    if isinstance(key, int):
+        return f"[{key}]"
+    return f".{key}" if _NAME.fullmatch(key) else f"[{_string(key)}]"
+
+
+def _string(text: str) -> str:
+    return "'" + re.sub(r"[\\']", r"\\\g<0>", text) + "'"
+
+
+def _steps(place: Place, segments: list[str]) -> tuple[str, ...]:
+    path = "".join(segments)
+    path = path[1:] if re.match(r"\.\w", path) else "$" + path
+    return (*(step for step in place.source if step != "jpath $"), f"jpath {path}")
+
+
+def chains(place: Place, hint: str) -> Iterator[tuple[float, tuple[str, ...]]]:
+    """Chains that may read this place. An array's element is best told by its type or its name."""
+    last = next((key for key in reversed(place.path) if isinstance(key, str)), "")
+    cost = place.cost - (0.4 if words(hint) & words(last) else 0)
+    exact, general, told = [], [], []
+    value = place.top
+    for key in place.path:
+        value = value[key]
+        exact.append(_segment(key))
+        general.append("[*]" if isinstance(key, int) else exact[-1])
+        labels = [
+            f"[?@{_segment(name)}=={_string(value[name])}]"
+            for name in ("@type", "name", "key", "label")
+            if isinstance(key, int) and isinstance(value, dict)
+            if name != last and isinstance(value.get(name), str)
+        ]
+        told.append(labels[0] if labels else general[-1])
+    yield cost, _steps(place, general)
+    yield cost + 0.5, _steps(place, told)
+    yield cost + 2, _steps(place, exact)
+    kind = place.top.get("@type") if isinstance(place.top, dict) else None
+    if place.source == ("jsonld",) and isinstance(kind, str):
+        block = f"css script[type*=json]:contains({quoted(kind)})"
+        yield cost + 0.8, (block, *_steps(place, told))
+
+
+def list_chain(found: list[list[Place]]) -> tuple[tuple[str, ...], Any] | None:
+    """The chain for the array of objects in one of which all values lie, and that object."""
+    for place in min(found, key=len):
+        arrays = [size for size, key in enumerate(place.path[:-1], 1) if isinstance(key, int)]
+        for size in reversed(arrays):
+            start = place.path[:size]
+            if all(
+                any(other.source == place.source and other.path[:size] == start for other in each)
+                for each in found
+            ):
+                array = place.top
+                for key in start[:-1]:
+                    array = array[key]
+                item = array[start[-1]]
+                kinds = {str(each.get("@type")) for each in array if isinstance(each, dict)}
+                if len(array) > 1 and isinstance(item, dict) and len(kinds) == 1:
+                    segments = ["[*]" if isinstance(key, int) else _segment(key) for key in start]
+                    return _steps(place, segments), item
+    return None

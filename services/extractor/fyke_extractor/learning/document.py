@@ -1,0 +1,208 @@
+"""A page to learn from. Every text, match and value comes from the engine's own steps."""
+
+import functools
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import orjson
+
+from fyke import v1
+from fyke.errors import BadInputError
+from fyke.steps import dom
+from fyke.steps.chain import Chain
+from fyke.steps.links import LinkResolver
+from fyke.steps.page import ParsedPage, UnreadablePage
+from fyke.steps.values import Inner, Labelled, address_of
+from fyke_extractor.conversion import Convert, converter
+from fyke_extractor.engine import Engine
+from fyke_extractor.fields import Builder
+from fyke_extractor.harvest import Errand, Harvest
+from fyke_extractor.numbers import DEFAULT_LOCALE, locale_data
+from fyke_extractor.plan import Plan
+
+MAX_PAGES = 200
+MAX_PAGE_BYTES = 16 << 20
+# CPU time for one call.
+MAX_SECONDS = 60
+_MAX_ATTRIBUTE_LENGTH = 4096
+
+Attribute = tuple[dom.Element, str, str]
+
+
+@functools.lru_cache(maxsize=4096)
+def _chain(steps: tuple[str, ...]) -> Chain | None:
+    """None for steps that a page's odd names have made unwritable."""
+    try:
+        return Chain(steps)
+    except BadInputError:
+        return None
+
+
+@functools.lru_cache(maxsize=64)
+def _converter(kind: v1.FieldType.ValueType, locale: str) -> Convert:
+    return converter(v1.Field(type=kind), locale)
+
+
+@functools.lru_cache(maxsize=256)
+def _plan_of(packed_field: bytes, locale: str) -> Plan | None:
+    field = v1.Field.FromString(packed_field)
+    field.name, field.required, field.hidden = "value", False, False
+    field.ClearField("from")
+    field.ClearField("next")
+    try:
+        return Plan(v1.Job(rules=[v1.Rule(fields=[field])], locale=locale))
+    except BadInputError:
+        return None
+
+
+class Document(ParsedPage):
+    def __init__(self, page: v1.Page, number: int = 1) -> None:
+        super().__init__(page)
+        self.name = page.url or f"page {number}"
+        self.locale = DEFAULT_LOCALE
+        self.params: dict[str, str] = {}
+        self._stop_at = time.thread_time() + MAX_SECONDS
+        self._texts: dict[dom.Node, str] = {}
+        self._attributes: dict[dom.Node, list[Attribute]] = {}
+        self._cuts: dict[tuple[tuple[str, ...], str], list[str]] = {}
+        if len(page.body) > MAX_PAGE_BYTES:
+            raise BadInputError(f"{self.name} is over the limit of {MAX_PAGE_BYTES >> 20} MiB")
+        try:
+            self.root = dom.parse_html("") if self.kind == "json" else self.tree
+        except UnreadablePage as error:
+            raise BadInputError(f"{self.name} is {error}") from None
+        self.scope = Scope(self, self.root)
+
+    def check_time(self, step: str) -> None:
+        if time.thread_time() > self._stop_at:
+            raise BadInputError(f"gave up after {MAX_SECONDS} s; give fewer or smaller pages")
+
+    @functools.cached_property
+    def elements(self) -> list[dom.Element]:
+        return self.root.select("*")
+
+    @functools.cached_property
+    def _positions(self) -> dict[dom.Node, int]:
+        return {element: position for position, element in enumerate(self.elements)}
+
+    def position(self, node: dom.Node) -> int:
+        return self._positions.get(node, 0)
+
+    def text_in(self, node: dom.Node) -> str:
+        if node not in self._texts:
+            self.check_time("")
+            self._texts[node] = dom.visible_text(node)
+        return self._texts[node]
+
+    def attributes(self, top: dom.Node) -> list[Attribute]:
+        """Those of this node and of all elements in it."""
+        if top not in self._attributes:
+            self._attributes[top] = [
+                (element, name, value)
+                for element in top.iter_elements(include_self=True)
+                for name in element.attrs
+                if 0 < len(value := element.attr(name) or "") <= _MAX_ATTRIBUTE_LENGTH
+            ]
+        return self._attributes[top]
+
+    def run(self, steps: tuple[str, ...], start: Any) -> list[Any]:
+        chain = _chain(steps)
+        return chain.items(start, self) if chain else []
+
+    def select(self, css: str, node: dom.Node) -> list[dom.Element]:
+        return self.run((f"css {css}:ohtml",), node)
+
+    def cut(self, steps: tuple[str, ...], text: str) -> list[str]:
+        if (steps, text) not in self._cuts:
+            self._cuts[steps, text] = self.run(steps, text) if text.strip() else []
+        return self._cuts[steps, text]
+
+    def _convert(self, kind: v1.FieldType.ValueType, text: str) -> Any:
+        try:
+            return _converter(kind, self.locale)(text, self)
+        except ValueError:
+            return None
+
+    def number(self, text: str) -> float | None:
+        number: float | None = self._convert(v1.FIELD_TYPE_FLOAT, text)
+        return number
+
+    def moment(self, text: str) -> datetime | None:
+        written = self._convert(v1.FIELD_TYPE_DATETIME, text)
+        return datetime.fromisoformat(written) if written else None
+
+    def likely_locales(self) -> list[str]:
+        """The default, the page's own, and one for each other way of writing numbers."""
+        html = self.root.select_one("html[lang]")
+        own = (html.attr("lang") or "").strip() if html else ""
+        try:
+            locale_data(own)
+        except BadInputError:
+            own = DEFAULT_LOCALE
+        return list(dict.fromkeys([DEFAULT_LOCALE, own, "de-DE", "de-CH"]))
+
+    def extraction(self, job: v1.Job, named: Sequence[str] = ()) -> v1.Extraction:
+        return Engine(job).extract(self.message, rules=named).extraction
+
+    def records(self, job: v1.Job, named: Sequence[str] = ()) -> list[dict[str, Any]]:
+        return [orjson.loads(record.json) for record in self.extraction(job, named).records]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a field's chain starts from: the page, a record's element, or an item of JSON."""
+
+    document: Document
+    node: dom.Node
+    item: Any = None
+
+    @property
+    def is_record(self) -> bool:
+        return self.node is not self.document.root
+
+    @property
+    def _start(self) -> Any:
+        if self.item is not None:
+            return self.item
+        return self.node if self.is_record else self.document
+
+    def select(self, css: str) -> list[dom.Element]:
+        return self.document.select(css, self.node)
+
+    def run(self, steps: tuple[str, ...]) -> list[Any]:
+        return self.document.run(steps, self._start)
+
+    def addresses(self, steps: tuple[str, ...]) -> list[str]:
+        return list(map(address_of, self.run(steps)))
+
+    def each(self, steps: tuple[str, ...]) -> list["Scope"]:
+        document = self.document
+        found = self.run(steps) if steps else [self._start]
+        nodes = (each.node if isinstance(each, Inner | Labelled) else each for each in found)
+        return [
+            Scope(document, each)
+            if isinstance(each, dom.Node)
+            else Scope(document, document.root, None if each is document else each)
+            for each in nodes
+        ]
+
+    def value(self, field: v1.Field) -> Any:
+        """What the engine gives for a field here, as if it were read on this page."""
+        document = self.document
+        if not (plan := _plan_of(field.SerializeToString(), document.locale)):
+            return None
+        errand = Errand(plan, LinkResolver(), v1.PageTask())
+        errand.page = document
+        harvest = Harvest(errand, plan.rules[0], v1.Visit())
+        document.variables = document.params
+        Builder(harvest).add_record(plan.rules[0], self._start)
+        return orjson.loads(harvest.records[0].json)["value"]
+
+
+def documents_of(pages: Sequence[v1.Page]) -> list[Document]:
+    if len(pages) > MAX_PAGES:
+        raise BadInputError(f"pages: give at most {MAX_PAGES}")
+    return [Document(page, number) for number, page in enumerate(pages, 1)]

@@ -1,0 +1,261 @@
+"""Choosing a field's chain and type, by how they do on the example and on the other records."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from fyke import v1
+from fyke.steps.dom import Element, Text
+from fyke_extractor.learning import data
+from fyke_extractor.learning.cuts import Cut, splits
+from fyke_extractor.learning.document import Scope
+from fyke_extractor.learning.likeness import Label, Likeness, alike, label_of
+from fyke_extractor.learning.naming import words
+from fyke_extractor.learning.readings import Reading, cuts_of, readings, within
+from fyke_extractor.learning.sightings import OWN_TEXT, Sighting, Wanted
+
+# How many other records a chain is tried on, and how many chains.
+MAX_OTHERS = 60
+MAX_READINGS = 160
+MAX_CUTS = 6
+# No value is better than one from the wrong element, and worse than one from a doubtful element.
+_MISSING = 0.5
+_WEIGHT = 30
+_TEXTUAL = words(
+    "title name sku zip postcode postal phone tel isbn upc ean gtin code version model label"
+)
+_FRACTIONAL = words("price cost amount rating weight rate")
+
+Found = list[tuple[Element, str]]
+
+
+@dataclass
+class Example:
+    """One field of the example record. Several values make it a list."""
+
+    name: str
+    values: list[Wanted]
+    # For each value, where it is.
+    sightings: list[list[Sighting]]
+    places: list[list[data.Place]]
+
+
+@dataclass
+class Choice:
+    cost: float
+    steps: tuple[str, ...]
+    type: v1.FieldType.ValueType
+    many: bool
+    # The values that it finds in the example's record and in the others.
+    texts: list[str]
+    reading: Reading | None = None
+
+
+def spread_out(items: list[Any], most: int) -> list[Any]:
+    """At most so many of the items, taken evenly from all of them."""
+    return items[:: math.ceil(len(items) / most)] if items else items
+
+
+def _texts(scope: Scope, element: Element, attribute: str) -> list[str]:
+    if attribute == OWN_TEXT:
+        return [node.data for node in element.children if isinstance(node, Text)]
+    return [element.attr(attribute) or "" if attribute else scope.document.text_in(element)]
+
+
+def _cut(scope: Scope, elements: list[Element], sighting: Sighting, cut: Cut) -> Found:
+    return [
+        (element, value.strip())
+        for element in elements
+        for text in _texts(scope, element, sighting.attribute)
+        for value in scope.document.cut(cut.steps, text)
+    ]
+
+
+class _Search:
+    def __init__(self, example: Example, scope: Scope, others: list[Scope], hint: str) -> None:
+        self._example, self._scope, self._hint = example, scope, hint
+        self._others = spread_out(others, MAX_OTHERS)
+        self._weight = _WEIGHT * len(self._others) / (len(self._others) + 2)
+        self._many = len(example.values) > 1
+        self._plural = example.name.endswith("s") and example.values[0].number is None
+        self._likeness: dict[Sighting, Likeness] = {}
+        self._cuts: dict[Sighting, list[Cut]] = {}
+
+    def in_elements(self) -> Iterator[Choice]:
+        everywhere = self._example.sightings[0]
+        best = math.inf
+        for count, reading in enumerate(
+            readings(self._scope, within(self._scope, everywhere) or everywhere, self._hint)
+        ):
+            if reading.cost >= best or (count > MAX_READINGS and best < math.inf):
+                break
+            for choice in self._choices(reading):
+                best = min(best, choice.cost)
+                yield choice
+
+    def _cuts_for(self, sighting: Sighting) -> list[Cut]:
+        if sighting not in self._cuts:
+            document = self._scope.document
+            found = cuts_of(sighting, sighting.type == v1.FIELD_TYPE_FLOAT)
+            found = [
+                cut
+                for cut in found
+                if [*map(str.strip, document.cut(cut.steps, sighting.source)[:1])]
+                == [sighting.text.strip()]
+            ]
+            found = found[: MAX_CUTS if found and found[0].steps else 1]
+            if self._many:
+                found += splits(sighting.source, [each.text for each in self._example.values])
+            self._cuts[sighting] = found
+        return self._cuts[sighting]
+
+    def _choices(self, reading: Reading) -> Iterator[Choice]:
+        sighting = reading.sighting
+        own = reading.elements(self._scope)[:200]
+        elsewhere = None
+        for cut in self._cuts_for(sighting):
+            found = _cut(self._scope, own, sighting, cut)
+            doubt = self._doubt(found, sighting)
+            if doubt is None:
+                continue
+            if elsewhere is None:
+                elsewhere = [reading.elements(other)[:8] for other in self._others]
+            results = [
+                _cut(other, elements, sighting, cut)
+                for other, elements in zip(self._others, elsewhere, strict=True)
+            ]
+            many = self._many or (len(found) == 1 and self._lists_others(results))
+            cost = reading.cost + cut.cost + doubt + self._penalty(sighting, results, many)
+            texts = [text for each in (found, *results) for _, text in each[: None if many else 1]]
+            yield Choice(cost, reading.steps + cut.steps, sighting.type, many, texts, reading)
+
+    def _doubt(self, found: Found, sighting: Sighting) -> float | None:
+        """None if these are not the example's values; more where there are others besides."""
+        texts = {text for _, text in found}
+        if not self._many:
+            if not found or found[0][1] != sighting.text.strip():
+                return None
+            return 0 if len(texts) == 1 else 1.2 + 0.5 * math.log2(len(texts))
+        for wanted, seen in zip(self._example.values, self._example.sightings, strict=True):
+            if wanted.text not in texts and texts.isdisjoint(each.text for each in seen):
+                return None
+        extra = len(found) - len(self._example.values)
+        strangers = sum(not alike(sighting.element, element) for element, _ in found)
+        return 0 if extra <= 0 else 3 + math.log2(extra) + 3 * min(strangers, 1)
+
+    def _lists_others(self, results: list[Found]) -> bool:
+        """Whether a field such as `tags`, with one value here, has several in other records."""
+        longer = [each for each in results if len({text for _, text in each}) > 1]
+        return (
+            self._plural
+            and bool(longer)
+            and all(
+                alike(first, second) and first.parent in (second.parent, *_aunts(second))
+                for (first, _), (second, _), *_ in longer
+            )
+        )
+
+    def _penalty(self, sighting: Sighting, results: list[Found], many: bool) -> float:
+        if not results:
+            return 0
+        if sighting not in self._likeness:
+            label = self._steady_label(sighting.element)
+            context = "" if sighting.attribute else sighting.context
+            self._likeness[sighting] = Likeness(self._scope, sighting.element, context, label)
+        likeness = self._likeness[sighting]
+        distances = [
+            fmean(
+                likeness.distance(other, element) + _oddness(other, element, text, sighting)
+                for element, text in found[: None if many else 1]
+            )
+            if found
+            else _MISSING
+            for other, found in zip(self._others, results, strict=True)
+        ]
+        unsure = 0 if many else fmean(len({text for _, text in each}) > 1 for each in results)
+        constant = all(each[0][1] == sighting.text for each in results if each)
+        return self._weight * fmean(distances) + 1.5 * unsure + 3 * constant
+
+    def _steady_label(self, element: Element) -> Label | None:
+        """The element's label, if it is the site's wording rather than this record's."""
+        label = label_of(self._scope.document, element, self._scope.node)
+        if label is None or not (label.certain or words(label.text) & words(self._hint)):
+            return None
+        shared = sum(label.text in other.document.text_in(other.node) for other in self._others)
+        return label if shared >= 0.4 * len(self._others) else None
+
+    def in_data(self) -> Iterator[Choice]:
+        wanted = self._example.values
+        for place in self._example.places[0]:
+            for cost, steps in data.chains(place, self._hint):
+                found = self._scope.run(steps)
+                given = found if self._many else found[:1]
+                if not all(any(data.is_wanted(each, w) for each in given) for w in wanted):
+                    continue
+                results = [other.run(steps) for other in self._others]
+                cost += 0.6 * (len(found) > len(wanted))
+                if results:
+                    cost += self._weight * fmean(0 if each else _MISSING for each in results)
+                    cost += 3 * all(each[:1] == found[:1] for each in results if each)
+                values = [value for each in (found, *results) for value in each[: len(given)]]
+                numeric = wanted[0].number is not None and isinstance(found[0], str)
+                kind = v1.FIELD_TYPE_FLOAT if numeric else v1.FIELD_TYPE_UNSPECIFIED
+                yield Choice(cost, steps, kind, self._many, list(map(str, values)))
+
+
+def _aunts(element: Element) -> list[Any]:
+    grandparent = element.parent.parent if element.parent else None
+    return list(grandparent.children) if grandparent else []
+
+
+def _oddness(scope: Scope, element: Element, text: str, example: Sighting) -> float:
+    """How unlike the example's value this one is, or how badly cut."""
+    if example.type == v1.FIELD_TYPE_FLOAT:
+        source = " ".join(_texts(scope, element, example.attribute))
+        before, _, after = source.partition(text)
+        cut_short = re.search(r"(^|[\s(])[-−]$", before) or re.match(r"\s\d{3}\b|[kKM]\b", after)
+        return 0.8 if cut_short else 0.3 if scope.document.number(text) is None else 0
+    if text.endswith(("...", "…")) and not example.text.endswith(("...", "…")):
+        return 0.4
+    return 0.1 if max(len(text), 8) > 6 * max(len(example.text), 8) else 0
+
+
+def _type_of(example: Example, choice: Choice, scope: Scope) -> v1.FieldType.ValueType:
+    wanted, document = example.values[0], scope.document
+    if choice.type == v1.FIELD_TYPE_FLOAT:
+        as_written = choice.texts[0] == wanted.text
+        codes = any(re.fullmatch(r"(?=.*\d)(?=.*[A-Z].)[\w-]{5,}|0\d+", t) for t in choice.texts)
+        if as_written and (codes or words(example.name) & _TEXTUAL):
+            return v1.FIELD_TYPE_UNSPECIFIED
+        numbers = [number for text in choice.texts if (number := document.number(text))]
+        fractions = any(number % 1 for number in numbers) or re.search(
+            r"[.,]\d\d?$", choice.texts[0]
+        )
+        whole = not fractions and not words(example.name) & _FRACTIONAL
+        return v1.FIELD_TYPE_INT if whole else v1.FIELD_TYPE_FLOAT
+    if choice.type == v1.FIELD_TYPE_UNSPECIFIED and wanted.moment and wanted.moment.tzinfo:
+        return v1.FIELD_TYPE_DATETIME
+    if set(choice.texts) <= {"true", "false"}:
+        return v1.FIELD_TYPE_BOOL
+    return choice.type
+
+
+def choose(
+    example: Example, scope: Scope, others: list[Scope], hint: str | None = None
+) -> tuple[v1.Field, Choice] | None:
+    """The best field that gives the example's values in `scope`; `others` are like records."""
+    search = _Search(example, scope, others, example.name if hint is None else hint)
+    choices = [*search.in_elements(), *search.in_data()]
+    if not choices:
+        return None
+    best = min(choices, key=lambda choice: choice.cost)
+    field = v1.Field(
+        name=example.name,
+        first_of=[v1.Chain(steps=best.steps)],
+        type=_type_of(example, best, scope),
+        many=best.many,
+    )
+    return field, best

@@ -1,0 +1,267 @@
+"""Whether the example is one of a list's records, and which elements those records are."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from fyke.steps.dom import Element, Node
+from fyke_extractor.learning import tree
+from fyke_extractor.learning.document import Document
+from fyke_extractor.learning.likeness import akin, alike, label_of
+from fyke_extractor.learning.naming import LAYOUT, kinds, name_cost
+from fyke_extractor.learning.sightings import Sighting
+
+# The most sibling rows that one record may take up.
+MAX_ROWS = 6
+_MAX_ANCHORS = 10
+_NO_RECORDS = {"html", "head", "body", "main", "meta", "script", "title", "link"}
+_INLINE = {"a", "span", "b", "i", "em", "strong", "code", "font", "small", "td", "th", "img"}
+
+
+class Pattern:
+    """What a record has inside it, going by the example."""
+
+    def __init__(self, top: Element, parts: list[Element]) -> None:
+        rows = [top, *tree.after(top)]
+        # For each part: how many rows after the first it is in, and the way down from that row.
+        self._ways = []
+        for part in dict.fromkeys(parts):
+            *way, row = tree.lineage(part, top.parent)
+            self._ways.append((rows.index(row), row, way[::-1]))
+
+    def share_in(self, top: Element) -> float:
+        """The share of the example's parts that this element, with its rows, has too."""
+        rows, later = [top], tree.after(top)
+        found = 0
+        for offset, row, way in self._ways:
+            while len(rows) <= offset and (following := next(later, None)):
+                rows.append(following)
+            if offset < len(rows) and (not offset or akin(row, rows[offset])):
+                found += _leads(rows[offset], way)
+        return found / len(self._ways)
+
+    def fits(self, top: Element) -> bool:
+        return self.share_in(top) >= 0.5
+
+
+def _leads(start: Element, way: list[Element]) -> bool:
+    if not way:
+        return True
+    last = way[-1]
+    if any(name_cost(name) < LAYOUT for name in kinds(last)):
+        return any(alike(last, each) for each in start.iter_elements() if each is not start)
+    return bool(_descend([start], way))
+
+
+def _descend(found: list[Element], way: list[Element]) -> list[Element]:
+    for step in way:
+        found = [child for each in found for child in tree.children(each) if akin(step, child)]
+    return found
+
+
+@dataclass
+class Listing:
+    """A list that the example is a record of."""
+
+    # The example's record from the inside out: the least element that holds its values, up to the
+    # one that repeats. Any of them may serve as `each`.
+    levels: list[Element]
+    # The elements that repeat, the example's among them.
+    units: list[Element]
+    # The example's elements.
+    parts: list[Element]
+    # The fields whose values lie outside the record.
+    outside: set[str]
+    cost: float = 0
+
+    def counterparts(self, level: Element, units: list[Element]) -> list[Element]:
+        """What stands in other units where `level` stands in the example's."""
+        way = tree.lineage(level, self.levels[-1])[::-1]
+        pattern = Pattern(level, self.parts)
+        inner = (next(filter(pattern.fits, _descend([unit], way)), None) for unit in units)
+        return [each for each in inner if each]
+
+    def cousins(self) -> list[Element]:
+        """Units in other groups that are built just the same, such as the other rows of a grid."""
+        unit = self.levels[-1]
+        line = tree.lineage(unit)[1:5]
+        found = tree.siblings(line[-1])
+        for step in reversed(line):
+            groups = [each for each in found if _same_group(step, each)]
+            found = [child for each in groups for child in tree.children(each)]
+        pattern = Pattern(unit, self.parts)
+        return [each for each in found if alike(unit, each) and pattern.share_in(each) > 0.6]
+
+
+def _same_group(one: Element, other: Element) -> bool:
+    identities = {re.sub(r"\d+", "", each.attr("id") or "") for each in (one, other)}
+    return one.tag == other.tag and kinds(one) == kinds(other) and len(identities) == 1
+
+
+def rows_of(record: Element) -> list[Element]:
+    """The record's element, and the rows between it and the next record."""
+    rows = [record]
+    for row in tree.after(record):
+        if len(rows) == MAX_ROWS or (alike(record, row) and _outline(record) == _outline(row)):
+            break
+        rows.append(row)
+    return rows
+
+
+def _outline(element: Element) -> list[str]:
+    return [] if kinds(element) else [child.tag for child in tree.children(element)]
+
+
+def _repeating(container: Element, parts: list[Element]) -> Listing | None:
+    """The list that this element, or an ancestor, is an item of."""
+    levels: list[Element] = []
+    weak = None
+    for unit in tree.lineage(container)[:7]:
+        if unit.tag in _NO_RECORDS:
+            break
+        levels.append(unit)
+        pattern = Pattern(unit, parts)
+        same_tag = [each for each in tree.siblings(unit) if each.tag == unit.tag]
+        # An element with nothing to look for inside must itself be like the example.
+        related = alike if parts == [unit] else akin
+        units = [each for each in same_tag if related(unit, each) and pattern.fits(each)]
+        if len(units) < 2:
+            continue
+        listing = Listing(levels.copy(), units, parts, set())
+        small_part = unit.tag in _INLINE and len(set(parts)) == 1 and len(units) < 8
+        if len(units) >= 3 and not small_part:
+            return weak if weak and weak.levels[-1].tag not in _INLINE else listing
+        if weak is None and (len(units) == len(same_tag) or kinds(unit)):
+            weak = listing
+    return weak
+
+
+def _repeating_rows(container: Element, parts: list[Element]) -> Listing | None:
+    """The list whose records each take up several of this element's children."""
+    if container in parts:
+        return None
+    rows = tree.children(container)
+    held = {part: rows.index(tree.lineage(part, container)[-1]) for part in parts}
+    first, last = min(held.values()), max(held.values())
+    if last - first >= MAX_ROWS:
+        return None
+    head = rows[first]
+    opening = Pattern(head, [part for part in parts if held[part] == first])
+
+    def opens(row: Element) -> bool:
+        return alike(head, row) and opening.fits(row)
+
+    if any(map(opens, rows[first + 1 : last + 1])):
+        return None
+    units = list(filter(opens, rows))
+    pattern = Pattern(head, parts)
+    whole = sum(pattern.share_in(unit) > 0.6 for unit in units)
+    return Listing([head], units, parts, set()) if whole >= max(2, len(units) / 2) else None
+
+
+def listing_around(parts: list[Element]) -> Listing | None:
+    container = tree.common_ancestor(parts)
+    if container.tag in ("html", "head"):
+        return None
+    rows, items = _repeating_rows(container, parts), _repeating(container, parts)
+    if rows and items and len(rows.units) < 3:
+        return items
+    return rows or items
+
+
+def _placements(
+    document: Document, sightings: list[tuple[str, list[Sighting]]]
+) -> Iterator[list[tuple[int, str, Sighting]]]:
+    """Ways to pick one sighting of each value so that they lie close together. Each pick comes with
+    how many levels above the first it joins it; the nearest come first."""
+    rarest = min(sightings, key=lambda each: (each[1][0].cost > 2.5, len(each[1])))
+    for anchor in rarest[1][:_MAX_ANCHORS]:
+        heights = {each: height for height, each in enumerate(tree.lineage(anchor.element))}
+        picks = [(0, rarest[0], anchor)]
+        for name, found in (each for each in sightings if each is not rarest):
+            ranked = []
+            for index, sighting in enumerate(found):
+                line = tree.lineage(sighting.element)
+                height = next(heights[each] for each in line if each in heights)
+                gap = document.position(sighting.element) - document.position(anchor.element)
+                cost = 0.7 * height + 1.2 * math.log2(1 + abs(gap)) + sighting.cost
+                ranked.append((cost + (0.5 if gap < 0 else 0), height, index))
+            _, height, index = min(ranked)
+            picks.append((height, name, found[index]))
+        yield sorted(picks, key=lambda pick: pick[0])
+
+
+def _headlines(document: Document, sightings: list[tuple[str, list[Sighting]]]) -> set[str]:
+    """The fields whose value is what the whole page is about."""
+    headings = [each for each in document.select("h1", document.root) if document.text_in(each)]
+    found = set()
+    for name, seen in sightings:
+        for sighting in seen:
+            element = sighting.element
+            if sighting.attribute or sighting.context.strip()[:1].isalnum():
+                continue
+            if element.tag == "title" or (len(headings) == 1 and headings[0] is element):
+                found.add(name)
+    return found
+
+
+def _seen_elsewhere(listing: Listing, seen: list[Sighting]) -> bool:
+    rows: set[Node] = {row for unit in listing.units for row in rows_of(unit)}
+    return any(each.cost < 3 and rows.isdisjoint(tree.lineage(each.element)) for each in seen)
+
+
+def find_listing(
+    document: Document, sightings: list[tuple[str, list[Sighting]]], surely: bool = False
+) -> Listing | None:
+    """The list that the example belongs to; None if it is the page's only record.
+
+    `sightings` has a field's name and sightings for each value. `surely` says that there is a list.
+    """
+    names = {name for name, _ in sightings}
+    headlines = set() if surely else _headlines(document, sightings)
+    own = [each for each in sightings if each[0] not in headlines] or sightings
+    if headlines and len(names - headlines) < 2:
+        return None
+    found = []
+    least = math.inf
+    for picks in _placements(document, own):
+        cost = sum(sighting.cost for _, _, sighting in picks) / len(picks)
+        least = min(least, cost)
+        for count in range(len(picks), 0, -1):
+            inside = {name for _, name, _ in picks[:count]}
+            if count < len(picks) and (
+                picks[count][0] == picks[count - 1][0] or len(inside) < max(2, len(names) / 2)
+            ):
+                continue
+            listing = listing_around([sighting.element for _, _, sighting in picks[:count]])
+            if listing and (inside == names or len(listing.units) >= 3):
+                rows = rows_of(listing.levels[-1])
+                listing.outside = {
+                    name
+                    for name, seen in sightings
+                    if not any(tree.contains(row, each.element) for each in seen for row in rows)
+                }
+                listing.cost = cost + 2 * len(listing.outside) - 0.3 * math.log(len(listing.units))
+                found.append(listing)
+                break
+    best = min(found, key=lambda listing: listing.cost, default=None)
+    if best is None or surely:
+        return best
+    if best.cost - 2 * len(best.outside) > least + 1 or _is_labelled_value(document, best):
+        return None
+    if headlines and all(_seen_elsewhere(best, seen) for _, seen in sightings):
+        return None
+    return best
+
+
+def _is_labelled_value(document: Document, listing: Listing) -> bool:
+    """Whether the "records" are only the rows of one record's table of properties."""
+    values = listing.counterparts(listing.levels[0], listing.units)
+    labels = (label_of(document, value, listing.levels[-1].parent) for value in values)
+    texts = {
+        label.text
+        for label in labels
+        if label and label.certain and not (label.element and label.element.tag[0] == "h")
+    }
+    return len(texts) > len(values) / 2

@@ -1,0 +1,232 @@
+"""A job from the values of one record."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import orjson
+
+from fyke import v1
+from fyke.errors import BadInputError
+from fyke.languages import check_job, to_yaml
+from fyke.weburl import normalize
+from fyke_extractor.learning import data, paging
+from fyke_extractor.learning.document import Document, Scope, documents_of
+from fyke_extractor.learning.each import each_selectors
+from fyke_extractor.learning.fields import Choice, Example, choose
+from fyke_extractor.learning.layout import find_listing
+from fyke_extractor.learning.sightings import Wanted, find, nearest_text
+from fyke_extractor.numbers import DEFAULT_LOCALE
+
+MAX_EXAMPLES = 200
+MAX_VALUE_LENGTH = 100_000
+# A chain that costs more than this rests on positions or generated names.
+FRAGILE = 5.5
+_SHOWN = 80
+_LOCAL_NUMBER = re.compile(r"-?[\d.,\s'’]*\d")
+
+
+@dataclass
+class _Records:
+    """The example's record and the others, and the chain that finds them on a list page."""
+
+    example: Scope
+    others: list[Scope]
+    each: tuple[str, ...] = ()
+
+
+def learn(request: v1.LearnRequest) -> v1.LearnResponse:
+    given = _given_values(request)
+    documents = documents_of(request.pages)
+    document, examples = _find_examples(documents, given)
+    others = [each for each in documents if each is not document]
+    for other in others:
+        other.locale = document.locale
+    records = _find_records(document, others, examples, request.shape)
+
+    rule = v1.Rule()
+    notes: list[str] = []
+    for example in examples:
+        if not (chosen := choose(example, records.example, records.others)):
+            raise BadInputError(_unreadable(example))
+        field, choice = chosen
+        notes += _field_notes(example, field, choice, document)
+        rule.fields.append(field)
+    if records.each:
+        rule.each.steps.extend(records.each)
+        if step := _next_step([document, *others], records.each):
+            rule.next.link.steps.append(step)
+
+    job = v1.Job(name=request.name or "learned", rules=[rule])
+    job.locale = "" if document.locale == DEFAULT_LOCALE else document.locale
+    for url in dict.fromkeys(filter(None, (normalize(each.url) for each in documents))):
+        job.starts.add().request.url = url.replace("{", "{{").replace("}", "}}")
+    check_job(job)
+    found = [each.records(job) for each in documents]
+    notes += _check(rule, documents, found)
+    preview = b"".join(orjson.dumps(record) + b"\n" for page in found for record in page)
+    return v1.LearnResponse(job=job, yaml=to_yaml(job), preview=preview, notes=notes)
+
+
+def _given_values(request: v1.LearnRequest) -> dict[str, list[str]]:
+    if not request.pages:
+        raise BadInputError("pages: give at least one page")
+    if not 0 < len(request.examples) <= MAX_EXAMPLES:
+        raise BadInputError(f"examples: give from 1 to {MAX_EXAMPLES} values of one record")
+    given: dict[str, list[str]] = {}
+    for pair in request.examples:
+        name = pair.name.strip()
+        if not name or name.startswith("_"):
+            raise BadInputError(f"examples: a field's name cannot be empty or start with _: {name}")
+        if not pair.value.strip() or len(pair.value) > MAX_VALUE_LENGTH:
+            limit = f"{MAX_VALUE_LENGTH:,} characters"
+            raise BadInputError(f"examples: {name} needs a value of at most {limit}")
+        given.setdefault(name, []).append(pair.value)
+    return given
+
+
+def _example(document: Document, name: str, texts: list[str]) -> Example:
+    values = [Wanted.of(text, document) for text in texts]
+    return Example(
+        name,
+        values,
+        [find(document, wanted) for wanted in values],
+        [data.places(document.scope, wanted) for wanted in values],
+    )
+
+
+def _absent(examples: list[Example]) -> list[tuple[str, Wanted]]:
+    return [
+        (example.name, wanted)
+        for example in examples
+        for wanted, seen, placed in zip(
+            example.values, example.sightings, example.places, strict=True
+        )
+        if not seen and not placed
+    ]
+
+
+def _doubt(examples: list[Example]) -> float:
+    """How roundabout the places are where the values were found."""
+    return sum(
+        min((each.cost for each in (*seen[:1], *placed[:1])), default=100)
+        for example in examples
+        for seen, placed in zip(example.sightings, example.places, strict=True)
+    )
+
+
+def _examples_on(document: Document, given: dict[str, list[str]]) -> list[Example]:
+    """The examples, read in the locale that suits their numbers best. It becomes the document's."""
+    numeric = {name for name, texts in given.items() if _LOCAL_NUMBER.fullmatch(texts[0].strip())}
+    examples = {name: _example(document, name, given[name]) for name in given.keys() - numeric}
+    best: tuple[float, str, list[Example]] | None = None
+    for locale in document.likely_locales():
+        document.locale = locale
+        numbers = [_example(document, name, given[name]) for name in numeric]
+        if best is None or _doubt(numbers) < best[0] - 1:
+            best = _doubt(numbers), locale, numbers
+        if best[0] <= 1.5 * len(numeric):
+            break
+    assert best
+    document.locale = best[1]
+    examples |= {example.name: example for example in best[2]}
+    return [examples[name] for name in given]
+
+
+def _find_examples(
+    documents: list[Document], given: dict[str, list[str]]
+) -> tuple[Document, list[Example]]:
+    """The first page that has every value."""
+    tried = []
+    for document in documents:
+        examples = _examples_on(document, given)
+        if not (absent := _absent(examples)):
+            return document, examples
+        tried.append((document, absent))
+    document, absent = min(tried, key=lambda each: len(each[1]))
+    lines = []
+    for name, wanted in absent[:10]:
+        nearest = nearest_text(document, wanted.text)
+        hint = f"the nearest text is {_shown(nearest)}" if nearest else "the page has no text"
+        lines.append(f"{name}: {_shown(wanted.text)} is not on {document.name}; {hint}")
+    raise BadInputError("\n".join(lines))
+
+
+def _shown(text: str) -> str:
+    return repr(text if len(text) <= _SHOWN else text[: _SHOWN - 1] + "…")
+
+
+def _unreadable(example: Example) -> str:
+    if len(example.values) > 1:
+        return f"{example.name}: no one selector finds all its values; give values of one list"
+    return f"{example.name}: found no way to read {_shown(example.values[0].text)} by itself"
+
+
+def _find_records(
+    document: Document, others: list[Document], examples: list[Example], shape: v1.Shape.ValueType
+) -> _Records:
+    pages = [other.scope for other in others]
+    each: tuple[str, ...] = ()
+    example = document.scope
+    if shape != v1.SHAPE_SINGLE:
+        seen = [(each.name, found) for each in examples for found in each.sightings if found]
+        placed = [found for each in examples for found in each.places]
+        if len(seen) < len(placed) and all(placed) and (listed := data.list_chain(placed)):
+            each, example = listed[0], Scope(document, document.root, listed[1])
+        elif seen and (listing := find_listing(document, seen, shape == v1.SHAPE_LIST)):
+            for selector, record in each_selectors(document.scope, listing, pages)[:1]:
+                each, example = (f"css {selector.css}",), Scope(document, record)
+    if not each:
+        if shape == v1.SHAPE_LIST:
+            raise BadInputError(f"the example is in no list of like records on {document.name}")
+        return _Records(example, pages)
+    for field in examples:
+        field.places = [data.places(example, wanted) for wanted in field.values]
+        if example.item is not None:
+            field.sightings = [[] for _ in field.values]
+    records = [record for page in (document.scope, *pages) for record in page.each(each)]
+    return _Records(example, [record for record in records if record != example], each)
+
+
+def _next_step(documents: list[Document], each: tuple[str, ...]) -> str | None:
+    links = [
+        (document, link)
+        for document in documents
+        if (link := paging.next_link(document, [s.node for s in document.scope.each(each)]))
+    ]
+    return paging.next_step(links) if links else None
+
+
+def _field_notes(
+    example: Example, field: v1.Field, choice: Choice, document: Document
+) -> Iterator[str]:
+    name, wanted = example.name, example.values[0]
+    if field.many and len(example.values) == 1:
+        yield f"{name} is a list, since other records have several values"
+    if field.type == v1.FIELD_TYPE_URL and not document.base and "//" not in choice.texts[0]:
+        field.type = v1.FIELD_TYPE_UNSPECIFIED
+        yield f"{name} is relative, since the page has no address; --url gives it one"
+    if choice.type == v1.FIELD_TYPE_UNSPECIFIED and choice.reading:
+        if wanted.text not in (" ".join(text.split()) for text in choice.texts):
+            yield f"{name} is written {_shown(choice.texts[0])} on the page"
+    if choice.reading and choice.reading.from_root:
+        yield f"{name} is outside the record, so all of a page's records get the same value"
+    elif choice.reading and choice.reading.cost - choice.reading.sighting.cost > FRAGILE:
+        yield f"{name} rests on positions or generated names, which are likely to change"
+
+
+def _check(
+    rule: v1.Rule, documents: list[Document], found: list[list[dict[str, object]]]
+) -> Iterator[str]:
+    """What the job misses on the given pages."""
+    for document, records in zip(documents, found, strict=True):
+        if not any(
+            record[field.name] not in (None, []) for record in records for field in rule.fields
+        ):
+            yield f"nothing was found on {document.name}"
+    records = [record for page in found for record in page]
+    for field in rule.fields:
+        if empty := sum(record[field.name] in (None, []) for record in records):
+            yield f"{field.name} is empty in {empty} of {len(records)} records"
+    if len(records) == 1:
+        yield "there was no second record to check against; give more pages of this kind"

@@ -1,0 +1,126 @@
+"""Whether two elements play the same part in their records."""
+
+import re
+from dataclasses import dataclass
+
+from fyke.steps.dom import Element, Node, Text
+from fyke_extractor.learning import tree
+from fyke_extractor.learning.document import Document, Scope
+from fyke_extractor.learning.naming import kinds, words
+
+MAX_LABEL_LENGTH = 40
+_LABEL_TAGS = {"th", "dt", "label", "legend", "h2", "h3", "h4", "h5", "h6"}
+_WORD = re.compile(r"[^\W\d_]{2,}")
+
+
+def akin(one: Element, other: Element) -> bool:
+    """The same tag, and no classes that say they differ."""
+    if one.tag != other.tag:
+        return False
+    ours, theirs = kinds(one), kinds(other)
+    return not ours or not theirs or not ours.isdisjoint(theirs)
+
+
+def alike(one: Element, other: Element) -> bool:
+    """The same tag, and a class in common or none at all."""
+    return akin(one, other) and bool(kinds(one)) == bool(kinds(other))
+
+
+@dataclass(frozen=True)
+class Label:
+    """Words that say what the value after them is."""
+
+    text: str
+    # None where they are loose text.
+    element: Element | None
+    # The sibling that follows them: the value's element or an ancestor of it.
+    labelled: Element
+    # Marked up or punctuated as a label, rather than just standing before the value.
+    certain: bool
+
+
+def label_of(document: Document, element: Element, top: Node | None) -> Label | None:
+    for labelled in tree.lineage(element, top)[:4]:
+        for node in labelled.previous_siblings:
+            if isinstance(node, Text) and (text := " ".join(node.text.split())):
+                return _label(text, None, labelled)
+            if isinstance(node, Element) and (text := document.text_in(node)):
+                if node.tag == labelled.tag == "dd":
+                    continue
+                return _label(text, node, labelled)
+    return None
+
+
+def _label(text: str, element: Element | None, labelled: Element) -> Label | None:
+    if len(text) > MAX_LABEL_LENGTH or not _WORD.search(text):
+        return None
+    certain = text.endswith((":", "：")) or (
+        element is not None
+        and (element.tag in _LABEL_TAGS or "label" in words(element.attr("class") or ""))
+    )
+    return Label(text.rstrip(":： "), element, labelled, certain)
+
+
+class Likeness:
+    """An example element, to measure the elements found in other records against."""
+
+    def __init__(self, scope: Scope, element: Element, context: str, label: Label | None) -> None:
+        """`context` is the text around the value; `label` one that other records have too."""
+        self._element = element
+        self._label = label
+        self._context = set(_WORD.findall(context))
+        self._ancestry = _ancestry(element, scope.node)
+        self._place = _place(element)
+        self._wrapped = _wrapped_tag(scope.document, element)
+        self._known: dict[Element, float] = {}
+
+    def distance(self, scope: Scope, other: Element) -> float:
+        """From 0, the same part, to about 1, surely another."""
+        if other not in self._known:
+            self._known[other] = min(1.2, self._measure(scope, other))
+        return self._known[other]
+
+    def _measure(self, scope: Scope, other: Element) -> float:
+        document = scope.document
+        ours, theirs = kinds(self._element), kinds(other)
+        distance = 0.0
+        if other.tag != self._element.tag:
+            distance += 0.15 if ours & theirs else 0.6
+        if ours and theirs:
+            distance += 0.7 * (1 - len(ours & theirs) / min(len(ours), len(theirs))) ** 0.5
+        elif ours or theirs:
+            distance += 0.55 if ours else 0.3
+        if not ours & theirs:
+            ancestry = _ancestry(other, scope.node)
+            shared = min(len(ancestry), len(self._ancestry))
+            distance += 0.9 * (1 - len(ancestry & self._ancestry) / shared) if shared else 0
+        if self._label:
+            label = label_of(document, other, scope.node)
+            distance += 0 if label and label.text == self._label.text else 0.9
+        elif not ours and not set(_place(other)) & set(self._place):
+            distance += 0.15
+        if self._context and not self._context & set(_WORD.findall(document.text_in(other))):
+            distance += 0.2
+        if self._wrapped and _wrapped_tag(document, other) is None:
+            # The example only wraps the value, but this one holds more besides.
+            distance += 0.4 if any(c.tag == self._wrapped for c in tree.children(other)) else 0
+        return distance
+
+
+def _ancestry(element: Element, top: Node) -> set[str]:
+    line = tree.lineage(element, top)[1:5]
+    return {name for ancestor in line for name in kinds(ancestor) or [ancestor.tag]}
+
+
+def _place(element: Element) -> tuple[int, int]:
+    """Its place among siblings of its tag, from the start and from the end."""
+    return (
+        sum(other.tag == element.tag for other in tree.before(element)),
+        -1 - sum(other.tag == element.tag for other in tree.after(element)),
+    )
+
+
+def _wrapped_tag(document: Document, element: Element) -> str | None:
+    text = document.text_in(element)
+    inner = (child.tag for child in tree.children(element) if document.text_in(child) == text)
+    return next(inner, None) if text else None

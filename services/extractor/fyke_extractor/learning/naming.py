@@ -1,0 +1,92 @@
+"""How far a class, an id or a tag can be trusted to mean something, and so to last.
+
+Costs throughout this package share one scale: a well-named class is 1, a position about 3, and a
+generated name 6.
+"""
+
+import functools
+import re
+
+from fyke.steps.dom import Element
+from fyke_extractor.learning.tree import classes
+
+MEANINGFUL = 1.0
+LAYOUT = 3.0
+NUMBERED = 4.0
+STATE = 5.0
+GENERATED = 6.0
+
+IDENTIFIER = re.compile(r"-?[^\W\d][\w-]*")
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
+_STATE = re.compile(
+    r"(.*[-_])?(active|selected|current|cur|on|open|odd|even|first|last|alt|hover|focus|hidden"
+    r"|visible|disabled|loaded|lazy|lazyload(ed)?)|(is|has|no)-.*",
+    re.IGNORECASE,
+)
+_LAYOUT = re.compile(
+    r"(col|cols|span|grid|flex|gap|[mp][trblxyse]?|[whd]|min|max|text|font|fw|fs|bg|border|rounded"
+    r"|shadow|align|justify|items|self|float|pull|order|leading|tracking|space|overflow|position"
+    r"|line-clamp|object|u|ng|js|fa)-.*|row|col|grid|flex|block|inline|inline-block|relative"
+    r"|absolute|container|wrap|wrapper|inner|clear|clearfix|cf|left|right|center|f[lr]|bold|small"
+    r"|large|truncate|ellipsis|nowrap|border|rounded|shadow|uppercase|group|btn|gray|grey|red|blue"
+)
+_TOOL_PREFIX = re.compile(r"(css|sc|jsx|jss|svelte|emotion|astro|makeStyles)-?[\w-]*\d|(css|sc)-")
+_HASHED_ENDING = re.compile(r"([A-Za-z][\w-]{2,}?[a-z])(?:_{1,3}|-{1,2})([\w-]{5,8})")
+_TAG_COSTS = {
+    **dict.fromkeys(("h1", "title", "main"), 0.6),
+    **dict.fromkeys(("h2", "h3", "h4", "h5", "h6", "time", "article", "address"), 1.15),
+    **dict.fromkeys(("img", "pre", "blockquote", "figcaption", "cite", "dt", "dd", "li"), 1.4),
+    **dict.fromkeys(("div", "span", "font", "center", "tbody", "body", "html"), 2.2),
+}
+
+
+def words(name: str) -> set[str]:
+    """The words of a name in any spelling, without a plural's s."""
+    return {word.lower().removesuffix("s") for word in _WORDS.findall(name)} - {""}
+
+
+def tag_cost(tag: str) -> float:
+    return _TAG_COSTS.get(tag, MEANINGFUL if "-" in tag else 1.6)
+
+
+def _is_noise(piece: str) -> bool:
+    if len(piece) < 4 or not piece.isascii() or piece.isdigit():
+        return False
+    return bool(
+        re.search(r"\d[A-Za-z].*\d|[A-Za-z]\d+[A-Za-z]|^\d+[A-Za-z]{3}", piece)
+        or len(re.findall(r"[a-z][A-Z]", piece)) * 4 > len(piece)
+        or re.search(r"[a-z][A-Z]{2,}[a-z]|[b-df-hj-np-tv-xz]{6}", piece)
+    )
+
+
+@functools.lru_cache(maxsize=8192)
+def name_cost(name: str) -> float:
+    if _TOOL_PREFIX.match(name) or any(map(_is_noise, re.split(r"[-_]+", name))):
+        return GENERATED
+    if _STATE.fullmatch(name):
+        return STATE
+    if _LAYOUT.fullmatch(name) or not IDENTIFIER.fullmatch(name):
+        return LAYOUT
+    if re.search(r"\d{3}", name):
+        return GENERATED
+    if re.search(r"\d", name):
+        return NUMBERED if re.search(r"[-_]\d+$", name) else 2.0
+    return MEANINGFUL + len(name) / 100 + (0.8 if len(name) < 3 else 0)
+
+
+def lasting_stem(name: str) -> str | None:
+    """Price_amount, of a name such as Price_amount__x7Kq2 that ends in a build's hash."""
+    found = _HASHED_ENDING.fullmatch(name)
+    if found and name_cost(name) == GENERATED and name_cost(found[1]) < LAYOUT:
+        return found[1]
+    return None
+
+
+def kinds(element: Element) -> frozenset[str]:
+    """The classes that say what an element is, rather than which one or in what state."""
+    return _kinds(tuple(classes(element)))
+
+
+@functools.lru_cache(maxsize=8192)
+def _kinds(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(re.sub(r"\d+$", "", name) for name in names if name_cost(name) != STATE)

@@ -1,0 +1,100 @@
+"""The link to a list's next page."""
+
+import re
+
+from fyke.steps.dom import Element, Node
+from fyke_extractor.learning import tree
+from fyke_extractor.learning.document import Document
+from fyke_extractor.learning.naming import words
+from fyke_extractor.learning.selectors import Selector, quoted, selectors
+
+_NEXT = re.compile(
+    r"\W*(next|older|more results|load more|weiter|nächste|suivante?|page suivante|siguiente"
+    r"|próxim[ao]|seguinte|successiv[ao]|avanti|volgende|nästa|neste|næste|następna|dalej|další"
+    r"|sonraki|selanjutnya|berikutnya|далее|дальше|следующая|вперёд|вперед|下一页|下一頁|下页|后页"
+    r"|次へ|次のページ|다음|التالي|بعدی)( (page|posts|entries|results|seite|página|страница|\d+))?\W*",
+    re.IGNORECASE,
+)
+_ARROWS = {">": 1.5, "›": 1.5, "→": 1.5, "❯": 1.5, "»": 1.2, ">>": 1.1}
+_PAGER = {"pager", "pagination", "paging", "paginator", "page", "pagenav", "pagenavi"}
+_NOT_PAGER = {"carousel", "slider", "slide", "slick", "swiper", "gallery", "prev", "previou"}
+_PAGE_NUMBER = re.compile(r"[?&/_-](p|pg|page|paged|start|offset|after)[=/_-]?\w", re.IGNORECASE)
+_MAX_TRIED = 200
+
+
+def _names(elements: list[Element]) -> set[str]:
+    attributes = ("class", "id", "aria-label", "title")
+    return words(" ".join(each.attr(name) or "" for each in elements for name in attributes))
+
+
+def _is_current(element: Element) -> bool:
+    marked = {"current", "active", "selected", "cur"} & _names([element])
+    return bool(marked or element.attr("aria-current") or element.tag in ("span", "b", "strong"))
+
+
+def _follows_current_page(document: Document, link: Element) -> bool:
+    number = document.text_in(link)
+    if not number.isdecimal() or len(number) > 6:
+        return False
+    return any(
+        _is_current(previous) and document.text_in(previous) == str(int(number) - 1)
+        for item in tree.lineage(link)[:2]
+        if (previous := next(tree.before(item), None))
+    )
+
+
+def _evidence(document: Document, link: Element) -> float:
+    href = (link.attr("href") or "").strip()
+    if not href or href.startswith(("#", "javascript:")):
+        return 0
+    if "next" in (link.attr("rel") or "").lower().split():
+        return 10 if link.tag == "a" else 9
+    text = document.text_in(link)
+    line = tree.lineage(link)
+    spoken = (text, link.attr("aria-label") or "", link.attr("title") or "")
+    evidence = 3.0 if any(map(_NEXT.fullmatch, spoken)) else _ARROWS.get(text, 0)
+    if len(text) < 30 and "next" in _names([*line[:2], *tree.children(link)]):
+        evidence += 2.5
+    if _follows_current_page(document, link):
+        evidence += 1.05
+    if not evidence or _names(line[:3]) & _NOT_PAGER:
+        return 0
+    return evidence + bool(_names(line[:4]) & _PAGER) + bool(_PAGE_NUMBER.search(href))
+
+
+def next_link(document: Document, records: list[Node]) -> Element | None:
+    inside = set(records)
+    links = document.select("a[href], link[rel~=next]", document.root)
+    ranked = [(evidence, link) for link in links if (evidence := _evidence(document, link)) > 2]
+    outside = [each for each in ranked if inside.isdisjoint(tree.lineage(each[1]))]
+    return max(outside, key=lambda each: each[0])[1] if outside else None
+
+
+def next_step(links: list[tuple[Document, Element]]) -> str | None:
+    """A step that finds the first of these next-page links, and as many others as can be."""
+    document, link = links[0]
+    text = document.text_in(link)
+    also = [
+        Selector(1.5, f"a[{name}={quoted(value)}]")
+        for name in ("aria-label", "title")
+        if _NEXT.fullmatch(value := link.attr(name) or "")
+    ]
+    if text and not text.isdecimal():
+        also.append(Selector(2, f"a:contains({quoted(text)})"))
+    if "next" in (link.attr("rel") or "").split():
+        also.append(
+            Selector(0.2, f"{link.tag}[rel{'=' if link.attr('rel') == 'next' else '~='}next]")
+        )
+    ranked = []
+    for cost, css in selectors(link, document.root, "next", also=tuple(also))[:_MAX_TRIED]:
+        # On the last page, any other selector would find some other link.
+        telling = "next" in css.lower() or "more" in css or any(own.css in css for own in also)
+        if not telling and not (text.isdecimal() and " + " in css) and ":" in css:
+            continue
+        found = [
+            {each.attr("href") for each in page.select(css, page.root)} == {known.attr("href")}
+            for page, known in links
+        ]
+        if found[0]:
+            ranked.append((found.count(False), not telling and " + " not in css, cost, css))
+    return f"css {min(ranked)[-1]}:[href]" if ranked else None

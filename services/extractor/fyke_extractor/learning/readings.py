@@ -1,0 +1,98 @@
+"""The chains that read a sighted value from its record."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from fyke.steps.dom import Element, Node
+from fyke_extractor.learning import tree
+from fyke_extractor.learning.cuts import Cut, cuts
+from fyke_extractor.learning.document import Scope
+from fyke_extractor.learning.layout import rows_of
+from fyke_extractor.learning.likeness import label_of
+from fyke_extractor.learning.naming import words
+from fyke_extractor.learning.selectors import Selector, own_selectors, selectors, tag_of
+from fyke_extractor.learning.sightings import OWN_TEXT, Sighting
+
+MAX_SIGHTINGS = 10
+MAX_TRIED = 700
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A selector for a sighting. Steps that cut the value out of the text may follow it."""
+
+    cost: float
+    css: str
+    sighting: Sighting
+    # From the whole page, although the scope is a record.
+    from_root: bool
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        return ("root",) * self.from_root + (f"css {self.css}{self.sighting.ending}",)
+
+    def elements(self, scope: Scope) -> list[Element]:
+        """Those that it reads something from."""
+        document, attribute = scope.document, self.sighting.attribute
+        found = document.select(self.css, document.root if self.from_root else scope.node)
+        if attribute in ("", OWN_TEXT):
+            return [each for each in found if document.text_in(each)]
+        return [each for each in found if (each.attr(attribute) or "").strip()]
+
+
+def parts_of(scope: Scope) -> list[Node]:
+    """Where a scope's values may be."""
+    return list(rows_of(scope.node)) if isinstance(scope.node, Element) else [scope.node]
+
+
+def within(scope: Scope, sightings: list[Sighting]) -> list[Sighting]:
+    parts = set(parts_of(scope))
+    return [
+        each for each in sightings if each.element in parts or parts & {*each.element.ancestors}
+    ]
+
+
+def _selectors(scope: Scope, sighting: Sighting, hint: str) -> tuple[list[Selector], bool]:
+    element, document = sighting.element, scope.document
+    parts = parts_of(scope)
+    row = next((part for part in parts if tree.contains(part, element)), None)
+    also = []
+    # A label may also stand in the value's own text: "Weight: 3 kg", "143 comments".
+    around = [word.strip(":：()") for word in sighting.context.split()]
+    if not sighting.attribute and 0 < len(around) <= 4:
+        also = [
+            Selector(2.0 if words(word) & words(hint) else 2.9, f"{own}:contains({word})")
+            for word in around
+            if word.isalpha() and len(word) > 1
+            for own in {tag_of(element), own_selectors(element, hint)[0].css}
+        ]
+    top = row or document.root
+    label = label_of(document, element, top.parent if row is not scope.node else top)
+    found = selectors(element, top, hint, label, tuple(also))
+    if row is None or row is scope.node:
+        return found, row is None
+    way = "".join(f"+ {tag_of(each)} " for each in parts[1 : parts.index(row) + 1])  # type: ignore[arg-type]
+    if row is element:
+        way = way.removesuffix(f"{tag_of(element)} ")
+    return [Selector(cost + 0.3, way + css) for cost, css in found], False
+
+
+def readings(scope: Scope, sightings: list[Sighting], hint: str) -> Iterator[Reading]:
+    """Readings that find their sighting's element in this scope, the simplest first."""
+
+    def of(sighting: Sighting) -> Iterator[Reading]:
+        found, from_root = _selectors(scope, sighting, hint)
+        echo = 0.8 if words(sighting.attribute) & words(hint) - {"title"} else 0
+        for cost, css in found:
+            yield Reading(cost + sighting.cost - echo + 3 * from_root, css, sighting, from_root)
+
+    each = [list(of(sighting)) for sighting in sightings[:MAX_SIGHTINGS]]
+    merged = list(heapq.merge(*each, key=lambda reading: reading.cost))
+    for reading in dict.fromkeys([*merged[:MAX_TRIED], *(found[-1] for found in each)]):
+        if reading.sighting.element in reading.elements(scope):
+            yield reading
+
+
+def cuts_of(sighting: Sighting, number: bool) -> list[Cut]:
+    return cuts(sighting.source, sighting.start, sighting.end, number)

@@ -1,0 +1,182 @@
+"""The CSS selectors that a person might write for an element, each with a cost."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fyke.steps.dom import Element, Node
+from fyke_extractor.learning import tree
+from fyke_extractor.learning.likeness import Label
+from fyke_extractor.learning.naming import (
+    GENERATED,
+    IDENTIFIER,
+    LAYOUT,
+    MEANINGFUL,
+    lasting_stem,
+    name_cost,
+    tag_cost,
+    words,
+)
+
+POSITION = 2.6
+MAX_ANCESTORS = 10
+_NAMING_ATTRIBUTES = {
+    **dict.fromkeys(("itemprop", "property", "data-testid", "data-test", "data-qa"), 0.95),
+    **dict.fromkeys(("name", "rel", "data-field", "data-label", "data-th", "data-cy"), 1.2),
+    **dict.fromkeys(("data-role", "data-type", "data-hook", "role", "headers", "slot"), 1.6),
+}
+_SIMPLE_VALUE = re.compile(r"[\w :.-]{1,40}")
+_LINK_START = re.compile(r"mailto:|tel:|/?[A-Za-z_-]{1,20}[/?]")
+
+
+class Selector(NamedTuple):
+    cost: float
+    css: str
+
+
+def quoted(text: str) -> str:
+    if IDENTIFIER.fullmatch(text):
+        return text
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def tag_of(element: Element) -> str:
+    return element.tag if IDENTIFIER.fullmatch(element.tag) else "*"
+
+
+def own_selectors(element: Element, hint: str = "") -> list[Selector]:
+    """Selectors that need no other element, best first. Names that echo `hint` are preferred."""
+    tag = tag_of(element)
+    hints = words(hint)
+
+    def cost(name: str) -> float:
+        return name_cost(name) - (0.4 if hints & words(name) else 0)
+
+    found = [Selector(tag_cost(tag), tag)]
+    names = sorted(filter(IDENTIFIER.fullmatch, tree.classes(element)), key=cost)[:4]
+    for name in names:
+        found += [Selector(cost(name), f"{tag}.{name}"), Selector(cost(name) + 0.3, f".{name}")]
+        if stem := lasting_stem(name):
+            found.append(Selector(cost(stem) + 0.8, f"{tag}[class*={stem}]"))
+    for one, other in itertools.combinations(names[:3], 2):
+        found.append(Selector(max(cost(one), cost(other)) + 0.7, f"{tag}.{one}.{other}"))
+    if IDENTIFIER.fullmatch(identity := element.attr("id") or ""):
+        found.append(Selector(cost(identity) + (2 if identity.isupper() else 0), f"#{identity}"))
+        if numbered := re.fullmatch(r"(\D{3,})\d+", identity):
+            found.append(Selector(cost(numbered[1]) + 1.2, f"{tag}[id^={numbered[1]}]"))
+    for attribute in element.attrs:
+        value = element.attr(attribute) or ""
+        base = _NAMING_ATTRIBUTES.get(attribute)
+        if base is None and attribute.startswith("data-") and IDENTIFIER.fullmatch(attribute):
+            if attribute.count("-") <= 2 and name_cost(attribute) < LAYOUT:
+                found.append(Selector(2.5, f"{tag}[{attribute}]"))
+            base = 2.4 if IDENTIFIER.fullmatch(value) else None
+        if base is not None and _SIMPLE_VALUE.fullmatch(value):
+            extra = cost(re.sub(r"[ :.]", "-", value)) - MEANINGFUL
+            found.append(Selector(base + extra, f"{tag}[{attribute}={quoted(value)}]"))
+    if start := _LINK_START.match(element.attr("href") or ""):
+        found.append(Selector(2.4, f"{tag}[href^={quoted(start[0])}]"))
+    return sorted(found)
+
+
+def _placed(element: Element) -> list[Selector]:
+    """Selectors that tell an element from its siblings by its place."""
+    tag = tag_of(element)
+    earlier, later = list(tree.before(element)), list(tree.after(element))
+    if not any(other.tag == element.tag for other in earlier + later):
+        return []
+    place = sum(other.tag == element.tag for other in earlier) + 1
+    found = [Selector(POSITION + 0.6, f"{tag}:nth-of-type({place})")]
+    if earlier:
+        found.append(Selector(POSITION + 0.5, f"{tag}:nth-child({len(earlier) + 1})"))
+        neighbour = own_selectors(earlier[0])[0]
+        found.append(Selector(neighbour.cost + 2.2, f"{neighbour.css} + {tag}"))
+    else:
+        found.append(Selector(POSITION, f"{tag}:first-child"))
+    if not later:
+        found.append(Selector(POSITION + 0.2, f"{tag}:last-child"))
+    elif len(later) < len(earlier):
+        found.append(Selector(POSITION + 1, f"{tag}:nth-last-child({len(later) + 1})"))
+    return found
+
+
+def _by_label(element: Element, label: Label, hint: str) -> Iterator[Selector]:
+    cost = 1.3 if words(hint) & words(label.text) else 1.9 if label.certain else 3.4
+    contains = f":contains({quoted(label.text)})"
+    inner = [Selector(0, "")]
+    if label.labelled is not element:
+        inner = [Selector(0.3 * own.cost, f" {own.css}") for own in own_selectors(element)[:3]]
+    outer = []
+    if label.element:
+        adjacent = next(tree.after(label.element)) is label.labelled
+        step = f"{contains} {'+' if adjacent else '~'} {tag_of(label.labelled)}"
+        outer += [
+            Selector(0.1 * own.cost, own.css + step) for own in own_selectors(label.element)[:2]
+        ]
+        outer.append(Selector(0, tag_of(label.element) + step))
+    if isinstance(parent := label.labelled.parent, Element):
+        outer += [
+            Selector(0.6 + 0.1 * own.cost, f"{own.css}{contains} > {tag_of(label.labelled)}")
+            for own in own_selectors(parent)[:2]
+        ]
+    for first, second in itertools.product(outer, inner):
+        yield Selector(cost + first.cost + second.cost, first.css + second.css)
+
+
+def full_path(element: Element, top: Node) -> Selector:
+    """The last resort, which always finds the element."""
+    steps = [
+        f"{tag_of(each)}:nth-child({len(list(tree.before(each))) + 1})"
+        if _placed(each)
+        else tag_of(each)
+        for each in reversed(tree.lineage(element, top))
+    ]
+    start = "> " if isinstance(top, Element) else ""
+    return Selector(2 * GENERATED + len(steps), start + " > ".join(steps))
+
+
+def selectors(
+    element: Element,
+    top: Node,
+    hint: str = "",
+    label: Label | None = None,
+    also: tuple[Selector, ...] = (),
+) -> list[Selector]:
+    """Selectors for an element under `top`, best first. `also` adds to its own selectors."""
+    own = sorted([*own_selectors(element, hint)[:7], *also])
+    if element is top:
+        return own
+    bare = Selector(tag_cost(element.tag), tag_of(element))
+    leaves = list(dict.fromkeys([*own[:4], bare, *also, *_placed(element)]))
+    found = [*own, *leaves]
+    ancestors = tree.lineage(element, top)[1:]
+    if not ancestors and isinstance(top, Element):
+        found += [Selector(leaf.cost + 1, f"> {leaf.css}") for leaf in leaves]
+    # The nearest ancestor that only its place tells from its siblings.
+    middle: list[Selector] = []
+    for height, ancestor in enumerate(ancestors[:MAX_ANCESTORS]):
+        anchors = [each for each in own_selectors(ancestor, hint) if each.css[0] != "."][:3]
+        placed = _placed(ancestor)
+        for anchor, leaf in itertools.product(anchors + placed, leaves):
+            cost = anchor.cost + leaf.cost - 0.5 + 0.08 * height
+            found.append(Selector(cost, f"{anchor.css} {leaf.css}"))
+            if height == 0:
+                found.append(Selector(cost + 0.15, f"{anchor.css} > {leaf.css}"))
+        for anchor, rest in itertools.product(anchors[:2], middle):
+            cost = anchor.cost + rest.cost - 0.5 + 0.08 * height
+            found.append(Selector(cost, f"{anchor.css} {rest.css}"))
+        if height < 3:
+            joint = " " if height else " > "
+            middle += [
+                Selector(step.cost + leaf.cost - 0.5, step.css + joint + leaf.css)
+                for step in [anchors[0], *placed[:3]]
+                for leaf in dict.fromkeys([own[0], *also[:1]])
+            ]
+    if label:
+        labelled = list(_by_label(element, label, hint))
+        found += labelled
+        for ancestor in tree.lineage(label.labelled, top)[2:6]:
+            anchor = own_selectors(ancestor)[0]
+            found += [Selector(anchor.cost + s.cost, f"{anchor.css} {s.css}") for s in labelled]
+    return [*sorted(set(found)), full_path(element, top)]

@@ -1,0 +1,274 @@
+"""The places on a page where a value is written."""
+
+import contextlib
+import difflib
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from urllib.parse import urljoin
+
+from fyke import v1
+from fyke.steps.dom import Element, Node, Text
+from fyke.steps.links import absolute_url
+from fyke.weburl import normalize
+from fyke_extractor.learning import tree
+from fyke_extractor.learning.document import Document
+
+MAX_SIGHTINGS = 400
+# A value is not looked for inside text that is longer than it by more than this.
+MAX_CONTEXT = 600
+# Stands for an attribute where the value is in text directly inside the element.
+OWN_TEXT = "::text"
+
+_NUMBERS = (
+    re.compile(r"(?:(?<![\w.,])[-−])?\d+(?:[.,]\d+)*"),
+    re.compile(r"(?:(?<![\w.,])[-−])?\d{1,3}(?:[\s'’]\d{3})+(?:[.,]\d+)?(?!\d)"),
+)
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?", re.ASCII)
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+_LOOKALIKES = str.maketrans("‘’“”–—−", "''\"\"---")
+_LINKS = {"href", "src", "data-src", "data-href", "data-url", "data-original", "action", "poster"}
+_ATTRIBUTE_COSTS = {
+    **dict.fromkeys(("href", "src", "datetime"), 0.0),
+    **dict.fromkeys(("content", "value", "data-src"), 0.7),
+    **dict.fromkeys(("title", "alt", "aria-label"), 1.2),
+    **dict.fromkeys(("class", "id", "srcset"), 1.8),
+    **dict.fromkeys(("style", "width", "height", "colspan", "rowspan", "tabindex", "onclick"), 5.0),
+}
+_UNSEEN = {"script", "style", "template"}
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """A value to find, in each of the forms that it may have."""
+
+    text: str
+    number: float | None = None
+    moment: datetime | None = None
+    url: str | None = None
+
+    @classmethod
+    def of(cls, text: str, document: Document) -> "Wanted":
+        text = " ".join(text.split())
+        number = moment = None
+        if _PLAIN_NUMBER.fullmatch(text):
+            number = float(text)
+        elif any(p.fullmatch(text) for p in _NUMBERS) and not re.match(r"0\d|\d{16}", text):
+            number = document.number(text)
+        if _ISO_DATE.fullmatch(text):
+            with contextlib.suppress(ValueError):
+                moment = datetime.fromisoformat(text)
+        return cls(text, number, moment, None if " " in text else normalize(text))
+
+
+@dataclass(frozen=True)
+class Sighting:
+    element: Element
+    # Empty for the element's text.
+    attribute: str
+    source: str
+    start: int
+    end: int
+    cost: float
+    # What turns the text found into the value.
+    type: v1.FieldType.ValueType = v1.FIELD_TYPE_UNSPECIFIED
+
+    @property
+    def text(self) -> str:
+        return self.source[self.start : self.end]
+
+    @property
+    def context(self) -> str:
+        return self.source[: self.start] + " " + self.source[self.end :]
+
+    @property
+    def ending(self) -> str:
+        if self.attribute in ("", OWN_TEXT):
+            return self.attribute or ":text"
+        return f":[{self.attribute}]"
+
+
+Match = tuple[int, int, float, v1.FieldType.ValueType]
+Matcher = Callable[[str], Iterator[Match]]
+
+
+def _fold(text: str) -> str:
+    """Without the differences of case and typography, and of the same length."""
+    folded = text.translate(_LOOKALIKES).lower()
+    return folded if len(folded) == len(text) else text
+
+
+def _digits(text: str) -> str:
+    return re.sub(r"[\s.,'’]", "", text)
+
+
+def _splits_word(text: str, position: int) -> bool:
+    pair = text[max(position - 1, 0) : position + 1]
+    # Scripts with wide letters put no spaces between words.
+    spaced = all(unicodedata.east_asian_width(each) != "W" for each in pair)
+    return len(pair) == 2 and spaced and (pair.isalpha() or pair.isdigit())
+
+
+def _literally(needle: str, fold: Callable[[str], str], cost: float) -> Matcher:
+    def match(source: str) -> Iterator[Match]:
+        text = fold(source)
+        start = text.find(needle)
+        while start >= 0:
+            if not _splits_word(text, start) and not _splits_word(text, start + len(needle)):
+                yield start, start + len(needle), cost, v1.FIELD_TYPE_UNSPECIFIED
+                return
+            start = text.find(needle, start + 1)
+
+    return match
+
+
+def _numerically(number: float, document: Document) -> Matcher:
+    def match(source: str) -> Iterator[Match]:
+        grouped = list(_NUMBERS[1].finditer(source))
+        for found in [*grouped, *_NUMBERS[0].finditer(source)]:
+            if document.number(found[0]) == number:
+                start, end = found.span()
+                glued = re.search(r"[A-Za-z]", source[max(start - 1, 0) : start] + source[end:][:1])
+                part = found not in grouped and any(g.start() <= start < g.end() for g in grouped)
+                yield start, end, 1.0 * bool(glued) + 3 * part, v1.FIELD_TYPE_FLOAT
+                return
+
+    return match
+
+
+def _by_date(moment: datetime, document: Document) -> Matcher:
+    def match(source: str) -> Iterator[Match]:
+        words = list(re.finditer(r"[^\s|()]*\w", source)) if len(source) < 120 else []
+        for length in range(min(len(words), 7), 0, -1):
+            for first, last in zip(words, words[length - 1 :], strict=False):
+                text = source[first.start() : last.end()]
+                if str(moment.year)[2:] in text and same_moment(document.moment(text), moment):
+                    yield first.start(), last.end(), 0.5, v1.FIELD_TYPE_DATETIME
+                    return
+
+    return match
+
+
+def same_moment(found: datetime | None, wanted: datetime) -> bool:
+    """A wanted time with no zone is read off the page's own clock, and midnight is a whole day."""
+    if found is None or wanted.tzinfo:
+        return found == wanted
+    whole_day = wanted.time() == datetime.min.time()
+    return found.date() == wanted.date() if whole_day else found.replace(tzinfo=None) == wanted
+
+
+def _sighting(element: Element, attribute: str, source: str, match: Match, cost: float) -> Sighting:
+    start, end, extra, kind = match
+    if around := len(source.strip()) - (end - start):
+        extra += 0.3 + min(around, 100) / 25
+    return Sighting(element, attribute, source, start, end, cost + extra, kind)
+
+
+def _in_text(
+    document: Document, top: Node, may_hold: Callable[[str], bool], match: Matcher, length: int
+) -> Iterator[Sighting]:
+    waiting = [top] if isinstance(top, Element) else tree.children(top)
+    while waiting:
+        element = waiting.pop()
+        if element.tag in _UNSEEN or not may_hold(text := document.text_in(element)):
+            continue
+        inner = [each for each in tree.children(element) if each.tag not in _UNSEEN]
+        waiting += reversed(inner)
+        holders = [each for each in inner if may_hold(document.text_in(each))]
+        found = next(match(text), None) if len(text) <= length + MAX_CONTEXT else None
+        cost = 1.0 if element.tag == "title" else 0.0
+        if found and not any(next(match(document.text_in(each)), None) for each in holders):
+            yield _sighting(element, "", text, found, cost)
+        elif found and element.tag != "head" and len(text) - (found[1] - found[0]) < 30:
+            yield _sighting(element, "", text, found, cost + 0.3)
+        for node in element.children if inner else ():
+            if isinstance(node, Text) and len(node.data) <= length + MAX_CONTEXT:
+                if may_hold(node.data) and (found := next(match(node.data), None)):
+                    yield _sighting(element, OWN_TEXT, node.data, found, 1.2)
+
+
+def _in_attributes(
+    document: Document, top: Node, may_hold: Callable[[str], bool], match: Matcher
+) -> Iterator[Sighting]:
+    for element, name, value in document.attributes(top):
+        if may_hold(value) and (found := next(match(value), None)):
+            cost = _ATTRIBUTE_COSTS.get(name, 1.0)
+            if name in _LINKS and found[1] - found[0] < len(value.strip()):
+                cost += 1.5
+            yield _sighting(element, name, value, found, cost)
+
+
+def _as_link(document: Document, top: Node, url: str) -> Iterator[Sighting]:
+    for element, name, value in document.attributes(top):
+        if name in _LINKS or (name == "content" and "/" in value):
+            if document.base or value.startswith("http"):
+                leads = normalize(absolute_url(value, document) or "") == url
+            else:
+                # A saved page has no address, so the example's own must stand in for it.
+                leads = len(value) > 1 and value[0] != "#" and url.endswith(value.lstrip("./"))
+                leads = leads and normalize(urljoin(url, value)) is not None
+            if leads:
+                cost = _ATTRIBUTE_COSTS.get(name, 1.0) + ("#" in value)
+                yield Sighting(element, name, value, 0, len(value), cost, v1.FIELD_TYPE_URL)
+
+
+def find(document: Document, wanted: Wanted, tops: list[Node] | None = None) -> list[Sighting]:
+    """Where the value is written, under `tops` or anywhere; the plainest places first."""
+    tops = tops or [document.root]
+
+    def search(may_hold: Callable[[str], bool], match: Matcher) -> list[Sighting]:
+        found: list[Sighting] = []
+        for top in tops:
+            found += _in_text(document, top, may_hold, match, len(wanted.text))
+            found += _in_attributes(document, top, may_hold, match)
+        return found
+
+    found = []
+    if wanted.url:
+        found = [each for top in tops for each in _as_link(document, top, wanted.url)]
+    if wanted.number is not None:
+        digits = _digits(f"{abs(wanted.number):f}".rstrip("0")).lstrip("0") or "0"
+        found = search(lambda text: digits in _digits(text), _numerically(wanted.number, document))
+    if not found:
+        needle = wanted.text
+        found = search(lambda text: needle in " ".join(text.split()), _literally(needle, str, 0))
+        if wanted.number is not None:
+            found = [replace(each, cost=each.cost + 2) for each in found]
+    if not found and wanted.moment:
+        year = str(wanted.moment.year)[2:]
+        found = search(lambda text: year in text, _by_date(wanted.moment, document))
+    if not found or min(each.cost for each in found) > 2.5:
+        folded = _fold(wanted.text)
+        seen = {(each.element, each.attribute) for each in found}
+        loose = search(lambda text: folded in _fold(text), _literally(folded, _fold, 1.5))
+        if wanted.number is None:
+            found += [each for each in loose if (each.element, each.attribute) not in seen]
+    return sorted(found, key=lambda each: each.cost)[:MAX_SIGHTINGS]
+
+
+def nearest_text(document: Document, wanted: str) -> str | None:
+    """The text on the page that is most like this."""
+    texts = {value for _, name, value in document.attributes(document.root) if name != "style"}
+    for element in document.elements:
+        if element.tag not in _UNSEEN and any(isinstance(n, Text) for n in element.children):
+            texts.add(document.text_in(element))
+    size = len(wanted.split())
+    for text in list(texts):
+        words = text.split()
+        if size < len(words) <= 200:
+            texts.update(" ".join(words[i : i + size]) for i in range(len(words) - size + 1))
+    needle = _fold(wanted[:200])
+    pairs = {needle[i : i + 2] for i in range(len(needle))}
+
+    def roughly(text: str) -> float:
+        folded = _fold(text[:200])
+        return sum(pair in folded for pair in pairs) / (len(folded) + len(needle))
+
+    likely = sorted(sorted(filter(None, texts)), key=roughly, reverse=True)[:30]
+    return max(
+        likely,
+        key=lambda text: difflib.SequenceMatcher(None, needle, _fold(text[:200])).ratio(),
+        default=None,
+    )

@@ -1,0 +1,135 @@
+"""A field for an element that a person has pointed at."""
+
+import itertools
+import re
+
+from fyke import v1
+from fyke.errors import BadInputError
+from fyke.steps.dom import Element
+from fyke_extractor.learning import tree
+from fyke_extractor.learning.document import Document, Scope, documents_of
+from fyke_extractor.learning.each import each_selectors
+from fyke_extractor.learning.fields import Example, choose
+from fyke_extractor.learning.layout import find_listing
+from fyke_extractor.learning.likeness import alike, label_of
+from fyke_extractor.learning.naming import LAYOUT, name_cost
+from fyke_extractor.learning.readings import within
+from fyke_extractor.learning.sightings import Sighting, Wanted
+
+_TEXTLESS = ("src", "href", "content", "value", "title", "alt", "aria-label")
+_ATTRIBUTE_NAMES = {"href": "link", "src": "image", "datetime": "date"}
+_TAG_NAMES = {"time": "date", "address": "address", "p": "text", "li": "item", "a": "title"}
+# A number alone, or with a currency sign or a unit.
+_QUANTITY = re.compile(
+    r"(?:[^\w\s-]\s?)?(-?[1-9][\d,]*(?:\.\d+)?|0(?:\.\d+)?)(?:\s?[^\w\s]| [a-z]+)?"
+)
+
+
+def suggest_field(request: v1.SuggestFieldRequest) -> v1.SuggestFieldResponse:
+    (document,) = documents_of([request.page])
+    if not 0 <= request.position < len(document.elements):
+        raise BadInputError(f"position: the page has {len(document.elements)} elements")
+    sighting = _sighting(document, document.elements[request.position], request.attribute)
+    name = _unused(_name(document, sighting), list(request.taken))
+    response = v1.SuggestFieldResponse()
+    each = tuple(request.each.steps)
+    if not each and (listing := find_listing(document, [(name, [sighting])])):
+        for selector, _ in each_selectors(document.scope, listing, [])[:1]:
+            each = (f"css {selector.css}",)
+            response.each.steps.extend(each)
+            field, matches = _field(name, sighting, [document.scope], many=True)
+            response.page_field.CopyFrom(field)
+            response.page_matches.extend(matches)
+    records = document.scope.each(each) if each else [document.scope]
+    if not records:
+        raise BadInputError("each: it finds no records on this page")
+    field, matches = _field(name, sighting, records)
+    response.field.CopyFrom(field)
+    response.matches.extend(matches)
+    if each:
+        response.records.extend(document.position(record.node) for record in records)
+    return response
+
+
+def _sighting(document: Document, element: Element, attribute: str) -> Sighting:
+    if not attribute and not document.text_in(element):
+        # An icon, or the box around an image.
+        near = [*element.iter_elements(include_self=True), *tree.lineage(element)[1:3]]
+        pairs = ((each, name) for each in near for name in _TEXTLESS if each.attr(name))
+        element, attribute = next(pairs, (element, ""))
+    text = element.attr(attribute) or "" if attribute else document.text_in(element)
+    if not text.strip():
+        raise BadInputError(f"this <{element.tag}> has no {attribute or 'text'} to read")
+    if attribute in ("href", "src"):
+        kind = v1.FIELD_TYPE_URL if document.base else v1.FIELD_TYPE_UNSPECIFIED
+        return Sighting(element, attribute, text, 0, len(text), 0, kind)
+    if (found := _QUANTITY.fullmatch(text)) and document.number(found[1]) is not None:
+        return Sighting(element, attribute, text, *found.span(1), 0, v1.FIELD_TYPE_FLOAT)
+    return Sighting(element, attribute, text, 0, len(text), 0)
+
+
+def _name(document: Document, sighting: Sighting) -> str:
+    element = sighting.element
+    if attribute := sighting.attribute:
+        return _ATTRIBUTE_NAMES.get(attribute) or _snake(attribute.removeprefix("data-"))
+    line = tree.lineage(element)[:2]
+    if any(re.fullmatch("h[1-6]|title", each.tag) for each in line):
+        return "title"
+    label = label_of(document, element, None)
+    if label and label.certain and label.labelled in line and label.text.count(" ") < 3:
+        if not (label.element and label.element.tag[0] == "h"):
+            return _snake(label.text)
+    for each in line:
+        names = [each.attr("itemprop"), *tree.classes(each), each.attr("id")]
+        if good := [name for name in names if name and name_cost(name) < LAYOUT]:
+            # card-price and card__price are both a price.
+            return _snake(good[0]).rpartition("_")[2]
+    return _TAG_NAMES.get(element.tag, "value")
+
+
+def _snake(text: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
+    return "_".join(re.findall(r"[^\W_]+", spaced)).lower() or "value"
+
+
+def _unused(name: str, taken: list[str]) -> str:
+    names = itertools.chain([name], (f"{name}_{number}" for number in itertools.count(2)))
+    return next(each for each in names if each not in taken)
+
+
+def _with_fellows(document: Document, sighting: Sighting, top: Scope) -> list[Sighting]:
+    """The sighting, and the like ones beside it, such as a record's other tags."""
+    seen = [(sighting.attribute or "value", [sighting])]
+    listing = find_listing(document, seen, surely=True)
+    if not listing or top.node in listing.levels or not within(top, [sighting]):
+        return [sighting]
+    if not tree.contains(top.node, listing.levels[-1]):
+        return [sighting]
+    fellows = [
+        _sighting(document, each, sighting.attribute)
+        for each in listing.counterparts(sighting.element, listing.units)
+        if each is not sighting.element and alike(each, sighting.element)
+        if (
+            each.attr(sighting.attribute) or "" if sighting.attribute else document.text_in(each)
+        ).strip()
+    ]
+    return [sighting, *fellows[:200]]
+
+
+def _field(
+    name: str, sighting: Sighting, records: list[Scope], many: bool = False
+) -> tuple[v1.Field, list[int]]:
+    """The field, and the positions of what it reads in these records."""
+    scope = next((each for each in records if within(each, [sighting])), records[0])
+    document = scope.document
+    others = [each for each in records if each is not scope]
+    fellows = _with_fellows(document, sighting, scope) if many or others else []
+    for seen in (fellows, [sighting]):
+        values = [Wanted.of(each.text, document) for each in seen]
+        example = Example(name, values, [[each] for each in seen], [[] for _ in seen])
+        if seen and (chosen := choose(example, scope, others, hint="")):
+            field, choice = chosen
+            assert choice.reading
+            found = (choice.reading.elements(each)[: None if field.many else 1] for each in records)
+            return field, sorted({document.position(each) for part in found for each in part})
+    raise BadInputError(f"found no selector for this <{sighting.element.tag}>")

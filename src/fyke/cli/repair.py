@@ -1,0 +1,97 @@
+"""fyke repair: propose new rules from a job's last good records, and make them if accepted."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from fyke import v1
+from fyke.cli import options, state
+from fyke.cli.preview import parse_lines, printable, show_records
+from fyke.errors import ConflictError, FykeError
+from fyke.languages import LoadedJob, load_job
+from fyke.rule_edits import apply_changes
+
+SHOWN_RECORDS = 2
+NOT_ACCEPTED = 3
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("job", nargs="+", metavar="JOB", help="the job's file or files")
+    parser.add_argument("-y", "--yes", action="store_true", help="accept without being asked")
+    options.add_set(parser)
+    options.add_allow_net(parser)
+    options.add_plugin(parser)
+    options.add_state(parser)
+    options.add_server(parser)
+
+
+def _report(repair: v1.RepairResponse) -> str:
+    lines = []
+    for change in repair.changes:
+        rule = repair.job.rules[change.rule].name or f"#{change.rule + 1}"
+        lines.append(f"rule {rule}, {change.field}")
+        lines += [f"  - {printable(step)}" for step in change.before.steps]
+        lines += [f"  + {printable(step)}" for step in change.after.steps]
+    before, after = parse_lines(repair.before), parse_lines(repair.after)
+    for table in dict.fromkeys(record["_table"] for record in before + after):
+        old, new = (
+            [each for each in found if each["_table"] == table] for found in (before, after)
+        )
+        if old != new:
+            for title, records in (("before", old), ("after", new)):
+                lines.append(f"\n{table} {title}: {len(records):,} on the sampled pages")
+                lines.append(show_records(records, SHOWN_RECORDS))
+    return "\n".join(lines)
+
+
+def _repaired(loaded: LoadedJob, repair: v1.RepairResponse, params: dict[str, str]) -> v1.Source:
+    """The file to write. It is a new one, unless it is the job's own."""
+    source = apply_changes(loaded.sources[0], repair, params)
+    if source.name != loaded.sources[0].name and Path(source.name).exists():
+        raise ConflictError(f"the repaired job would replace {source.name}; move that file away")
+    return source
+
+
+def _accepted(name: str) -> bool:
+    print(f"Write {name}? [y/N] ", end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline() if sys.stdin else ""
+    if not answer.endswith("\n") or not sys.stdin.isatty():
+        print(file=sys.stderr)
+    return answer.strip().lower() in ("y", "yes")
+
+
+def _write(source: v1.Source, original: v1.Source) -> None:
+    path = Path(source.name).resolve()
+    draft = path.with_name(f".{path.name}.new")
+    try:
+        encoding = "utf-8"
+        if source.name == original.name:
+            present = path.read_bytes()
+            if present.decode("utf-8-sig", "replace") != original.text:
+                raise ConflictError(f"{source.name} has been edited meanwhile; run this again")
+            encoding = "utf-8-sig" if present.startswith(b"\xef\xbb\xbf") else encoding
+            draft.touch(path.stat().st_mode)
+        draft.write_bytes(source.text.encode(encoding))
+        draft.replace(path)
+    except OSError as error:
+        raise FykeError(f"cannot write {source.name}: {error.strerror}") from None
+
+
+async def run(arguments: argparse.Namespace) -> int:
+    params = dict(arguments.set)
+    loaded = load_job(arguments.job, params)
+    async with state.open_job(arguments) as (peers, name):
+        request = v1.RepairJobRequest(job=loaded.job, name=name)
+        repair = (await peers.coordinator.repair_job(request)).repair
+    print(_report(repair) if repair.changes else "No rule was changed.", flush=True)
+    for note in repair.notes:
+        print(f"note: {printable(note)}", file=sys.stderr)
+    if not repair.changes:
+        return 0
+    source = _repaired(loaded, repair, params)
+    if not arguments.yes and not _accepted(source.name):
+        print("Nothing was written; --yes accepts the change.", file=sys.stderr)
+        return NOT_ACCEPTED
+    _write(source, loaded.sources[0])
+    print(f"Wrote {source.name}.", file=sys.stderr)
+    return 0

@@ -1,0 +1,118 @@
+"""Putting a repair into a job file, with its comments, params and layout kept."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import PurePath
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
+from fyke import v1
+from fyke.errors import BadInputError
+from fyke.languages import compile_sources, to_yaml
+
+# Where text starts and ends, and what replaces it.
+Edit = tuple[int, int, str]
+
+
+class _UnplacedError(Exception):
+    """The file does not write the chain where the job has it."""
+
+
+def apply_changes(
+    source: v1.Source,
+    repair: v1.RepairResponse,
+    params: Mapping[str, str] | None = None,
+    files: Mapping[str, bytes] | None = None,
+) -> v1.Source:
+    """The source with the changes made; failing that, the whole job as a YAML file of another name."""
+    name = PurePath(source.name)
+    if name.suffix.lower() not in (".yaml", ".yml"):
+        return v1.Source(name=str(name.with_suffix(".yaml")), text=to_yaml(repair.job))
+    try:
+        edited = v1.Source(name=source.name, text=_edit(source.text, repair.changes))
+        if compile_sources([edited], params, files or repair.job.files).rules == repair.job.rules:
+            return edited
+    except (_UnplacedError, YAMLError, BadInputError):
+        pass
+    return v1.Source(name=str(name.with_suffix(".repaired.yaml")), text=to_yaml(repair.job))
+
+
+def _edit(text: str, changes: Sequence[v1.RuleChange]) -> str:
+    rules = _child(YAML(pure=True).compose(text), "rules")
+    edits: set[Edit] = set()
+    for change in changes:
+        node = rules
+        for key in (str(change.rule), *change.path):
+            node = _child(node, key)
+        edits.update(_chain_edits(text, _child(node, "steps"), change))
+    for start, end, replacement in sorted(edits, reverse=True):
+        text = text[:start] + replacement + text[end:]
+    return text
+
+
+def _child(node: Node, key: str) -> Node:
+    """One step down the job's structure. A short form stands for several levels at once."""
+    if isinstance(node, MappingNode):
+        entries: dict[str, Node] = {name.value: value for name, value in node.value}
+        if key in entries:
+            return entries[key]
+        if key in ("first_of", "link") and "steps" in entries:
+            return _listed(entries["steps"]) if key == "first_of" else entries["steps"]
+        return node
+    if key == "first_of":
+        return _listed(node)
+    if key.isdigit() and isinstance(node, SequenceNode):
+        if int(key) >= len(node.value):
+            raise _UnplacedError
+        item: Node = node.value[int(key)]
+        return item
+    return node
+
+
+def _listed(chain: Node) -> Node:
+    return SequenceNode(None, [chain])
+
+
+def _chain_edits(text: str, node: Node, change: v1.RuleChange) -> list[Edit]:
+    steps = list(change.after.steps)
+    old = node.value if isinstance(node, SequenceNode) else [node]
+    if not all(isinstance(each, ScalarNode) for each in old):
+        raise _UnplacedError
+    if [each.value for each in old] != list(change.before.steps):
+        raise _UnplacedError
+    if isinstance(node, ScalarNode) and len(steps) > 1:
+        return [_replace(node, "[" + ", ".join(_quoted(step, "'") for step in steps) + "]")]
+    flow = isinstance(node, SequenceNode) and bool(node.flow_style)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    separator = ", " if flow else f"{newline}{' ' * (old[0].start_mark.column - 2)}- "
+    # Steps are matched from the end, since it is the first ones that change.
+    surplus = len(old) - len(steps)
+    edits = []
+    if surplus > 0:
+        edits.append((old[0].start_mark.index, old[surplus].start_mark.index, ""))
+    kept = old[max(surplus, 0) :]
+    first = steps[: len(steps) - len(kept) + 1]
+    for each, new in zip(kept, [first, *([step] for step in steps[len(first) :])], strict=True):
+        if new != [each.value]:
+            edits.append(_replace(each, separator.join(_like(step, each) for step in new)))
+    return edits
+
+
+def _replace(node: Node, text: str) -> Edit:
+    return node.start_mark.index, node.end_mark.index, text
+
+
+def _quoted(step: str, style: str) -> str:
+    if style == '"' and "\\" not in step and '"' not in step:
+        return json.dumps(step, ensure_ascii=False)
+    return "'" + step.replace("'", "''") + "'"
+
+
+def _like(step: str, old: ScalarNode) -> str:
+    """The step, quoted as the old one was, or as it needs to be."""
+    needs_quotes = " #" in step or ": " in step or step.endswith(":")
+    # The old step may stand inside brackets, where these would end a plain one.
+    needs_quotes |= bool(set(step) & set("[]{},")) and not set(old.value) & set("[]{},")
+    return _quoted(step, old.style or '"') if old.style or needs_quotes else step
