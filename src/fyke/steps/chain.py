@@ -81,12 +81,12 @@ class Chain:
 
 
 def _traced(line: str, values: list[Any]) -> v1.TraceStep:
-    samples = (_sample(value) for value in values[:SAMPLES])
+    samples = (sample_of(value) for value in values[:SAMPLES])
     error = values.detail if isinstance(values, Nothing) else ""
     return v1.TraceStep(step=line, count=len(values), samples=samples, error=error)
 
 
-def _sample(value: Any) -> str:
+def sample_of(value: Any) -> str:
     try:
         text = text_of(value)
     except orjson.JSONEncodeError:

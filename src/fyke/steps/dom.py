@@ -49,6 +49,14 @@ def parse_html(markup: bytes | str, charset: str = "") -> Document:
         return parse_html(markup)
 
 
+def is_charset(label: str) -> bool:
+    try:
+        parse(b"", encoding=label)
+    except (LookupError, ValueError):
+        return False
+    return True
+
+
 def decode(body: bytes, encoding: str) -> str:
     """Text, by a WHATWG encoding name, whose tables differ from Python's."""
     import turbohtml.detect  # noqa: F401  (registers the whatwg-* codecs)

@@ -28,7 +28,7 @@ from fyke.v1 import job_pb2 as fyke_dot_v1_dot_job__pb2
 from fyke.v1 import learning_pb2 as fyke_dot_v1_dot_learning__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x66yke/v1/extractor.proto\x12\x07\x66yke.v1\x1a\x18\x66yke/v1/extraction.proto\x1a\x12\x66yke/v1/http.proto\x1a\x11\x66yke/v1/job.proto\x1a\x16\x66yke/v1/learning.proto\"R\n\x05Rules\x12\x19\n\x03job\x18\x01 \x01(\x0b\x32\x0c.fyke.v1.Job\x12 \n\x07sources\x18\x02 \x03(\x0b\x32\x0f.fyke.v1.Source\x12\x0c\n\x04name\x18\x03 \x01(\t\"]\n\x0e\x45xtractRequest\x12\x1b\n\x04page\x18\x01 \x01(\x0b\x32\r.fyke.v1.Page\x12\x1d\n\x05rules\x18\x02 \x01(\x0b\x32\x0e.fyke.v1.Rules\x12\x0f\n\x07\x65xplain\x18\x03 \x01(\x08\"}\n\x0f\x45xtractResponse\x12\'\n\nextraction\x18\x01 \x01(\x0b\x32\x13.fyke.v1.Extraction\x12\x1e\n\x06traces\x18\x02 \x03(\x0b\x32\x0e.fyke.v1.Trace\x12!\n\x07problem\x18\x03 \x01(\x0b\x32\x10.fyke.v1.Problem\"|\n\x05Trace\x12\x0c\n\x04rule\x18\x01 \x01(\t\x12\r\n\x05table\x18\x02 \x01(\t\x12\x10\n\x08position\x18\x03 \x01(\x05\x12\r\n\x05\x66ield\x18\x04 \x01(\t\x12!\n\x05steps\x18\x05 \x03(\x0b\x32\x12.fyke.v1.TraceStep\x12\x12\n\nvalue_json\x18\x06 \x01(\t\"H\n\tTraceStep\x12\x0c\n\x04step\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\x12\x0f\n\x07samples\x18\x03 \x03(\t\x12\r\n\x05\x65rror\x18\x04 \x01(\t\"\x88\x01\n\x08PageTask\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x10\n\x08rules_id\x18\x02 \x01(\x04\x12\x1b\n\x04page\x18\x03 \x01(\x0b\x32\r.fyke.v1.Page\x12\x1e\n\x06visits\x18\x04 \x03(\x0b\x32\x0e.fyke.v1.Visit\x12!\n\x07request\x18\x05 \x01(\x0b\x32\x10.fyke.v1.Request\"\xbf\x01\n\x14\x45xtractStreamRequest\x12\x37\n\x05rules\x18\x01 \x03(\x0b\x32(.fyke.v1.ExtractStreamRequest.RulesEntry\x12 \n\x05pages\x18\x02 \x03(\x0b\x32\x11.fyke.v1.PageTask\x12\x0e\n\x06\x66orget\x18\x03 \x03(\x04\x1a<\n\nRulesEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\x1d\n\x05value\x18\x02 \x01(\x0b\x32\x0e.fyke.v1.Rules:\x02\x38\x01\"v\n\nPageResult\x12\n\n\x02id\x18\x01 \x01(\x04\x12(\n\x0b\x65xtractions\x18\x02 \x03(\x0b\x32\x13.fyke.v1.Extraction\x12!\n\x07problem\x18\x03 \x01(\x0b\x32\x10.fyke.v1.Problem\x12\x0f\n\x07refresh\x18\x04 \x01(\t\"=\n\x15\x45xtractStreamResponse\x12$\n\x07results\x18\x01 \x03(\x0b\x32\x13.fyke.v1.PageResult\"L\n\x0fReadFormRequest\x12\x1b\n\x04page\x18\x01 \x01(\x0b\x32\r.fyke.v1.Page\x12\x1c\n\x04\x66orm\x18\x02 \x01(\x0b\x32\x0e.fyke.v1.Chain\"Q\n\x10ReadFormResponse\x12\x0e\n\x06\x61\x63tion\x18\x01 \x01(\t\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\x1d\n\x06\x66ields\x18\x03 \x03(\x0b\x32\r.fyke.v1.Pair2\xd8\x02\n\x10\x45xtractorService\x12<\n\x07\x45xtract\x12\x17.fyke.v1.ExtractRequest\x1a\x18.fyke.v1.ExtractResponse\x12R\n\rExtractStream\x12\x1d.fyke.v1.ExtractStreamRequest\x1a\x1e.fyke.v1.ExtractStreamResponse(\x01\x30\x01\x12?\n\x08ReadForm\x12\x18.fyke.v1.ReadFormRequest\x1a\x19.fyke.v1.ReadFormResponse\x12\x36\n\x05Learn\x12\x15.fyke.v1.LearnRequest\x1a\x16.fyke.v1.LearnResponse\x12\x39\n\x06Repair\x12\x16.fyke.v1.RepairRequest\x1a\x17.fyke.v1.RepairResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x66yke/v1/extractor.proto\x12\x07\x66yke.v1\x1a\x18\x66yke/v1/extraction.proto\x1a\x12\x66yke/v1/http.proto\x1a\x11\x66yke/v1/job.proto\x1a\x16\x66yke/v1/learning.proto\"R\n\x05Rules\x12\x19\n\x03job\x18\x01 \x01(\x0b\x32\x0c.fyke.v1.Job\x12 \n\x07sources\x18\x02 \x03(\x0b\x32\x0f.fyke.v1.Source\x12\x0c\n\x04name\x18\x03 \x01(\t\"r\n\x0e\x45xtractRequest\x12\x1b\n\x04page\x18\x01 \x01(\x0b\x32\r.fyke.v1.Page\x12\x1d\n\x05rules\x18\x02 \x01(\x0b\x32\x0e.fyke.v1.Rules\x12\x0f\n\x07\x65xplain\x18\x03 \x01(\x08\x12\x13\n\x0bnamed_rules\x18\x04 \x03(\t\"}\n\x0f\x45xtractResponse\x12\'\n\nextraction\x18\x01 \x01(\x0b\x32\x13.fyke.v1.Extraction\x12\x1e\n\x06traces\x18\x02 \x03(\x0b\x32\x0e.fyke.v1.Trace\x12!\n\x07problem\x18\x03 \x01(\x0b\x32\x10.fyke.v1.Problem\"|\n\x05Trace\x12\x0c\n\x04rule\x18\x01 \x01(\t\x12\r\n\x05table\x18\x02 \x01(\t\x12\x10\n\x08position\x18\x03 \x01(\x05\x12\r\n\x05\x66ield\x18\x04 \x01(\t\x12!\n\x05steps\x18\x05 \x03(\x0b\x32\x12.fyke.v1.TraceStep\x12\x12\n\nvalue_json\x18\x06 \x01(\t\"H\n\tTraceStep\x12\x0c\n\x04step\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\x12\x0f\n\x07samples\x18\x03 \x03(\t\x12\r\n\x05\x65rror\x18\x04 \x01(\t\"\x88\x01\n\x08PageTask\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x10\n\x08rules_id\x18\x02 \x01(\x04\x12\x1b\n\x04page\x18\x03 \x01(\x0b\x32\r.fyke.v1.Page\x12\x1e\n\x06visits\x18\x04 \x03(\x0b\x32\x0e.fyke.v1.Visit\x12!\n\x07request\x18\x05 \x01(\x0b\x32\x10.fyke.v1.Request\"\xbf\x01\n\x14\x45xtractStreamRequest\x12\x37\n\x05rules\x18\x01 \x03(\x0b\x32(.fyke.v1.ExtractStreamRequest.RulesEntry\x12 \n\x05pages\x18\x02 \x03(\x0b\x32\x11.fyke.v1.PageTask\x12\x0e\n\x06\x66orget\x18\x03 \x03(\x04\x1a<\n\nRulesEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\x1d\n\x05value\x18\x02 \x01(\x0b\x32\x0e.fyke.v1.Rules:\x02\x38\x01\"v\n\nPageResult\x12\n\n\x02id\x18\x01 \x01(\x04\x12(\n\x0b\x65xtractions\x18\x02 \x03(\x0b\x32\x13.fyke.v1.Extraction\x12!\n\x07problem\x18\x03 \x01(\x0b\x32\x10.fyke.v1.Problem\x12\x0f\n\x07refresh\x18\x04 \x01(\t\"=\n\x15\x45xtractStreamResponse\x12$\n\x07results\x18\x01 \x03(\x0b\x32\x13.fyke.v1.PageResult\"L\n\x0fReadFormRequest\x12\x1b\n\x04page\x18\x01 \x01(\x0b\x32\r.fyke.v1.Page\x12\x1c\n\x04\x66orm\x18\x02 \x01(\x0b\x32\x0e.fyke.v1.Chain\"Q\n\x10ReadFormResponse\x12\x0e\n\x06\x61\x63tion\x18\x01 \x01(\t\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\x1d\n\x06\x66ields\x18\x03 \x03(\x0b\x32\r.fyke.v1.Pair2\xa5\x03\n\x10\x45xtractorService\x12<\n\x07\x45xtract\x12\x17.fyke.v1.ExtractRequest\x1a\x18.fyke.v1.ExtractResponse\x12R\n\rExtractStream\x12\x1d.fyke.v1.ExtractStreamRequest\x1a\x1e.fyke.v1.ExtractStreamResponse(\x01\x30\x01\x12?\n\x08ReadForm\x12\x18.fyke.v1.ReadFormRequest\x1a\x19.fyke.v1.ReadFormResponse\x12\x36\n\x05Learn\x12\x15.fyke.v1.LearnRequest\x1a\x16.fyke.v1.LearnResponse\x12\x39\n\x06Repair\x12\x16.fyke.v1.RepairRequest\x1a\x17.fyke.v1.RepairResponse\x12K\n\x0cSuggestField\x12\x1c.fyke.v1.SuggestFieldRequest\x1a\x1d.fyke.v1.SuggestFieldResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,27 +40,27 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RULES']._serialized_start=125
   _globals['_RULES']._serialized_end=207
   _globals['_EXTRACTREQUEST']._serialized_start=209
-  _globals['_EXTRACTREQUEST']._serialized_end=302
-  _globals['_EXTRACTRESPONSE']._serialized_start=304
-  _globals['_EXTRACTRESPONSE']._serialized_end=429
-  _globals['_TRACE']._serialized_start=431
-  _globals['_TRACE']._serialized_end=555
-  _globals['_TRACESTEP']._serialized_start=557
-  _globals['_TRACESTEP']._serialized_end=629
-  _globals['_PAGETASK']._serialized_start=632
-  _globals['_PAGETASK']._serialized_end=768
-  _globals['_EXTRACTSTREAMREQUEST']._serialized_start=771
-  _globals['_EXTRACTSTREAMREQUEST']._serialized_end=962
-  _globals['_EXTRACTSTREAMREQUEST_RULESENTRY']._serialized_start=902
-  _globals['_EXTRACTSTREAMREQUEST_RULESENTRY']._serialized_end=962
-  _globals['_PAGERESULT']._serialized_start=964
-  _globals['_PAGERESULT']._serialized_end=1082
-  _globals['_EXTRACTSTREAMRESPONSE']._serialized_start=1084
-  _globals['_EXTRACTSTREAMRESPONSE']._serialized_end=1145
-  _globals['_READFORMREQUEST']._serialized_start=1147
-  _globals['_READFORMREQUEST']._serialized_end=1223
-  _globals['_READFORMRESPONSE']._serialized_start=1225
-  _globals['_READFORMRESPONSE']._serialized_end=1306
-  _globals['_EXTRACTORSERVICE']._serialized_start=1309
-  _globals['_EXTRACTORSERVICE']._serialized_end=1653
+  _globals['_EXTRACTREQUEST']._serialized_end=323
+  _globals['_EXTRACTRESPONSE']._serialized_start=325
+  _globals['_EXTRACTRESPONSE']._serialized_end=450
+  _globals['_TRACE']._serialized_start=452
+  _globals['_TRACE']._serialized_end=576
+  _globals['_TRACESTEP']._serialized_start=578
+  _globals['_TRACESTEP']._serialized_end=650
+  _globals['_PAGETASK']._serialized_start=653
+  _globals['_PAGETASK']._serialized_end=789
+  _globals['_EXTRACTSTREAMREQUEST']._serialized_start=792
+  _globals['_EXTRACTSTREAMREQUEST']._serialized_end=983
+  _globals['_EXTRACTSTREAMREQUEST_RULESENTRY']._serialized_start=923
+  _globals['_EXTRACTSTREAMREQUEST_RULESENTRY']._serialized_end=983
+  _globals['_PAGERESULT']._serialized_start=985
+  _globals['_PAGERESULT']._serialized_end=1103
+  _globals['_EXTRACTSTREAMRESPONSE']._serialized_start=1105
+  _globals['_EXTRACTSTREAMRESPONSE']._serialized_end=1166
+  _globals['_READFORMREQUEST']._serialized_start=1168
+  _globals['_READFORMREQUEST']._serialized_end=1244
+  _globals['_READFORMRESPONSE']._serialized_start=1246
+  _globals['_READFORMRESPONSE']._serialized_end=1327
+  _globals['_EXTRACTORSERVICE']._serialized_start=1330
+  _globals['_EXTRACTORSERVICE']._serialized_end=1751
 # @@protoc_insertion_point(module_scope)

@@ -60,22 +60,28 @@ class ExtractRequest(_message.Message):
     PAGE_FIELD_NUMBER: _builtins.int
     RULES_FIELD_NUMBER: _builtins.int
     EXPLAIN_FIELD_NUMBER: _builtins.int
+    NAMED_RULES_FIELD_NUMBER: _builtins.int
     explain: _builtins.bool
     """Report each field's values after each step."""
     @_builtins.property
     def page(self) -> _http_pb2.Page: ...
     @_builtins.property
     def rules(self) -> Global___Rules: ...
+    @_builtins.property
+    def named_rules(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Rules to run whether or not they match: a name, or #N for the Nth."""
+
     def __init__(
         self,
         *,
         page: _http_pb2.Page | None = ...,
         rules: Global___Rules | None = ...,
         explain: _builtins.bool = ...,
+        named_rules: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["page", b"page", "rules", b"rules"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["explain", b"explain", "page", b"page", "rules", b"rules"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["explain", b"explain", "named_rules", b"named_rules", "page", b"page", "rules", b"rules"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -130,6 +136,7 @@ class Trace(_message.Message):
     position: _builtins.int
     """The record's position on the page, from 0."""
     field: _builtins.str
+    """Dotted for a nested field. Other chains end in a bracket: (each), (when), detail (from)."""
     value_json: _builtins.str
     """The field's value, as JSON text."""
     @_builtins.property

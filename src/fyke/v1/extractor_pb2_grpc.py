@@ -61,6 +61,11 @@ class ExtractorServiceStub:
                 request_serializer=fyke_dot_v1_dot_learning__pb2.RepairRequest.SerializeToString,
                 response_deserializer=fyke_dot_v1_dot_learning__pb2.RepairResponse.FromString,
                 _registered_method=True)
+        self.SuggestField = channel.unary_unary(
+                '/fyke.v1.ExtractorService/SuggestField',
+                request_serializer=fyke_dot_v1_dot_learning__pb2.SuggestFieldRequest.SerializeToString,
+                response_deserializer=fyke_dot_v1_dot_learning__pb2.SuggestFieldResponse.FromString,
+                _registered_method=True)
 
 
 class ExtractorServiceServicer:
@@ -102,6 +107,13 @@ class ExtractorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SuggestField(self, request, context):
+        """Writes a field that reads one element.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ExtractorServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -129,6 +141,11 @@ def add_ExtractorServiceServicer_to_server(servicer, server):
                     servicer.Repair,
                     request_deserializer=fyke_dot_v1_dot_learning__pb2.RepairRequest.FromString,
                     response_serializer=fyke_dot_v1_dot_learning__pb2.RepairResponse.SerializeToString,
+            ),
+            'SuggestField': grpc.unary_unary_rpc_method_handler(
+                    servicer.SuggestField,
+                    request_deserializer=fyke_dot_v1_dot_learning__pb2.SuggestFieldRequest.FromString,
+                    response_serializer=fyke_dot_v1_dot_learning__pb2.SuggestFieldResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -267,6 +284,33 @@ class ExtractorService:
             '/fyke.v1.ExtractorService/Repair',
             fyke_dot_v1_dot_learning__pb2.RepairRequest.SerializeToString,
             fyke_dot_v1_dot_learning__pb2.RepairResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SuggestField(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fyke.v1.ExtractorService/SuggestField',
+            fyke_dot_v1_dot_learning__pb2.SuggestFieldRequest.SerializeToString,
+            fyke_dot_v1_dot_learning__pb2.SuggestFieldResponse.FromString,
             options,
             channel_credentials,
             insecure,

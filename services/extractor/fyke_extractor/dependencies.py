@@ -1,0 +1,117 @@
+"""Which fields and variables a part of a rule reads, and what follows from that."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from fyke import v1
+from fyke.steps.chain import Chain
+
+
+class Reads(NamedTuple):
+    """Names that must come from outside. A placeholder may be either kind, so it is in both."""
+
+    fields: set[str]
+    variables: set[str]
+
+
+def _united(parts: Iterable[Reads]) -> Reads:
+    whole = Reads(set(), set())
+    for part in parts:
+        whole.fields.update(part.fields)
+        whole.variables.update(part.variables)
+    return whole
+
+
+def _of_chains(chains: Iterable[v1.Chain]) -> Reads:
+    steps = [step for chain in chains for step in Chain(chain.steps).steps]
+    fields = {name for step in steps for name in (step.field, step.field.partition(".")[0])}
+    return Reads(fields - {""}, {step.variable for step in steps} - {""})
+
+
+def of_follow(follow: v1.Follow) -> Reads:
+    reads = _of_chains([follow.steps, *(each.chain for each in (*follow.carry, *follow.values))])
+    if not follow.request.ByteSize():
+        return reads
+    from fyke.templates import RequestBuilder
+
+    own = {each.name for each in follow.values} | ({"value"} if follow.steps.steps else set())
+    names = set(RequestBuilder(follow.request).names) - own
+    return _united([reads, Reads(names | {name.partition(".")[0] for name in names}, names)])
+
+
+def of_content(field: v1.Field) -> Reads:
+    """What the field reads on the page that holds it."""
+    paging = [field.next.link, getattr(field.next, "while"), *(s.chain for s in field.next.set)]
+    parts = [_of_chains([*field.first_of, field.each, *paging])]
+    earlier: set[str] = set()
+    for inner in field.fields:
+        reads = _of_field(inner)
+        outside = {name for name in reads.fields if name.partition(".")[0] not in earlier}
+        parts.append(Reads(outside, reads.variables))
+        earlier.update(names_of([inner]))
+    return _united(parts)
+
+
+def _of_field(field: v1.Field) -> Reads:
+    return _united([of_follow(getattr(field, "from")), of_content(field)])
+
+
+def _leaves(fields: Iterable[v1.Field]) -> Iterator[v1.Field]:
+    for field in fields:
+        yield from _leaves(field.fields) if field.flatten and field.fields else [field]
+
+
+def names_of(fields: Iterable[v1.Field]) -> Iterator[str]:
+    """The keys that these fields put into their object."""
+    return (field.name for field in _leaves(fields))
+
+
+def hidden_names(fields: Iterable[v1.Field]) -> Iterator[str]:
+    return (field.name for field in _leaves(fields) if field.hidden)
+
+
+def ignores_page(field: v1.Field) -> bool:
+    starts = (chain.steps[0].split()[0] for chain in field.first_of if chain.steps)
+    return any(start in ("url", "var", "header") for start in starts)
+
+
+def _as_helper(field: v1.Field) -> v1.Field:
+    """A copy that only serves other fields."""
+    helper = v1.Field()
+    helper.CopyFrom(field)
+    for leaf in _leaves([helper]):
+        leaf.hidden, leaf.required = True, False
+    return helper
+
+
+def deferred(fields: Sequence[v1.Field]) -> list[v1.Field]:
+    """The fields, with each one that uses another page's field moved onto that page."""
+    result: list[v1.Field] = []
+    remote: dict[str, v1.Field] = {}
+    for field in fields:
+        used = sorted(_of_field(field).fields & remote.keys()) if remote else []
+        if used:
+            helper = _as_helper(remote[used[0]])
+            helper.ClearField("from")
+            helper.ClearField("next")
+            moved = v1.Field(name=field.name, flatten=True, hidden=field.hidden)
+            moved.fields.extend([helper, field])
+            getattr(moved, "from").CopyFrom(getattr(remote[used[0]], "from"))
+            field = moved
+        if field.HasField("from"):
+            remote.update(dict.fromkeys(names_of(field.fields[1:] if used else [field]), field))
+        result.append(field)
+    return result
+
+
+def merged_field(rule: v1.Rule) -> v1.Field:
+    """What a later page of a merged rule gives: the merged fields, and what they are made from."""
+    wanted, fields = set(rule.next.merge), []
+    for field in reversed(rule.fields):
+        if wanted.intersection(names_of([field])):
+            wanted |= _of_field(field).fields
+            copy = _as_helper(field)
+            for leaf in _leaves([copy]):
+                leaf.hidden, leaf.default_json = leaf.name not in rule.next.merge, ""
+            fields.append(copy)
+    return v1.Field(name="(next)", flatten=True, fields=fields[::-1], next=rule.next)

@@ -1,0 +1,115 @@
+"""Numbers and prices, read strictly as one locale writes them."""
+
+import functools
+import math
+import re
+import unicodedata
+from typing import TYPE_CHECKING, Any
+
+from fyke.errors import BadInputError
+
+if TYPE_CHECKING:
+    from babel import Locale
+
+DEFAULT_LOCALE = "en-US"
+
+_SPACES = " \u00a0\u202f\u2009"
+_APOSTROPHES = "'’"
+_AMOUNT = re.compile(rf"[.,]?\d(?:[\d.,{_APOSTROPHES}]*\d|[{_SPACES}]\d{{3}}(?!\d))*")
+_MULTIPLIER = re.compile(
+    r"\s*(?:%|(?:[kmb]|mn|bn|mio|mrd|[mb]illions?|thousand)\b|[万萬亿億千])", re.I
+)
+_SIGN_BEFORE = re.compile(r"([A-Z]{0,3}[^\w\s]|[^\W\d]{1,4}\.?)\s*[-−]?\s*$")
+_SIGN_AFTER = re.compile(r"(?:[.,][-–—]+)?\s*(\$[A-Z]{2}|[^\w\s]|[^\W\d]{1,4})")
+# Signs that the locale data lacks.
+_CURRENCIES = {
+    **{
+        "US$": "USD",
+        "C$": "CAD",
+        "AU$": "AUD",
+        "S$": "SGD",
+        "元": "CNY",
+        "RMB": "CNY",
+        "円": "JPY",
+    },
+    **{"원": "KRW", "₽": "RUB", "руб": "RUB", "₺": "TRY", "₴": "UAH", "zł": "PLN", "Kč": "CZK"},
+    **{"฿": "THB", "₦": "NGN", "Euro": "EUR"},
+}
+
+
+@functools.cache
+def locale_data(name: str) -> "Locale":
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        return Locale.parse(name.replace("-", "_"))
+    except (UnknownLocaleError, ValueError):
+        raise BadInputError(f"locale: {name!r} is not known; write as en-US or de-DE") from None
+
+
+class Numbers:
+    """Each method raises ValueError for text that it would have to guess at."""
+
+    def __init__(self, locale: str) -> None:
+        self._locale = locale
+        self._decimal, group = ".", ","
+        if locale != DEFAULT_LOCALE:
+            symbols = locale_data(locale).number_symbols["latn"]
+            self._decimal, group = symbols["decimal"], symbols["group"]
+        groups = group + _SPACES + (_APOSTROPHES if group in _APOSTROPHES else "")
+        mark, point = f"[{re.escape(groups)}]", re.escape(self._decimal)
+        # In thousands, or in India's hundreds above the first thousand.
+        grouped = rf"[1-9]\d{{0,2}}(?:(?:{mark}\d{{3}})+|(?:{mark}\d\d)+{mark}\d{{3}})"
+        self._pattern = re.compile(
+            rf"([-+−]?)(?={point}?\d)({grouped}|\d*)(?:{point}(\d+))?([eE][-+]?\d{{1,3}})?"
+        )
+
+    def plain(self, text: str) -> str:
+        """The number as Python writes it."""
+        found = self._pattern.fullmatch(text) if len(text) < 400 else None
+        if not found:
+            raise ValueError(f"is not a number as {self._locale} writes them")
+        sign, whole, fraction, exponent = found.groups("")
+        digits = whole if whole.isdecimal() else re.sub(r"\D", "", whole)
+        return f"{sign.replace('−', '-')}{digits}{'.' if fraction else ''}{fraction}{exponent}"
+
+    def price(self, text: str) -> dict[str, Any]:
+        amounts = list(_AMOUNT.finditer(text[:200]))
+        if len(amounts) != 1 or len(text) > 200:
+            raise ValueError("does not hold exactly one amount")
+        written = amounts[0][0]
+        before, after = text[: amounts[0].start()], text[amounts[0].end() :]
+        if written[0] in ".," and before[-1:].isalpha():
+            written = written[1:]
+        if _MULTIPLIER.match(after):
+            raise ValueError("is not a plain amount")
+        signs = (_SIGN_BEFORE.search(before.rstrip("-−")), _SIGN_AFTER.match(after))
+        named = [self._currency(found[1].rstrip(".")) for found in signs if found]
+        # In "$5 CAD" the code is the more exact.
+        currency = next(filter(None, reversed(named)), None)
+        if currency is None and (before + after).strip(f"-−{_SPACES}"):
+            raise ValueError("names no known currency")
+        negative = re.search(r"(?:^|[^\w\s]|\s|^[A-Z]{3})[-−](?:[A-Z]{0,3}[^\w\s]\s?)?$", before)
+        negative = negative or re.match(r"[-−][A-Z]{3}\s?$", before)
+        amount = finite(float(self.plain(written)))
+        return {"amount": -amount if negative else amount, "currency": currency}
+
+    def _currency(self, sign: str) -> str | None:
+        return _currency_signs(self._locale).get(unicodedata.normalize("NFKC", sign))
+
+
+@functools.cache
+def _currency_signs(locale: str) -> dict[str, str]:
+    """The locale's own signs outrank the international ones: $ is CAD in en-CA."""
+    english = locale_data("en")
+    signs = {code: code for code in english.currencies} | _CURRENCIES
+    for data in (english, locale_data(locale)):
+        for code, sign in data.currency_symbols.items():
+            signs[unicodedata.normalize("NFKC", sign).rstrip(".")] = code
+    return signs
+
+
+def finite(number: float) -> float:
+    if not math.isfinite(number):
+        raise ValueError("is too large")
+    return number

@@ -1,0 +1,221 @@
+"""The extractor's servicer."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncGenerator, AsyncIterator
+from typing import TYPE_CHECKING
+
+from fyke import v1
+from fyke.errors import BadInputError, FykeError
+from fyke.runtime import metrics
+from fyke.runtime.batches import BATCH_BYTES
+from fyke.runtime.services import Service
+from fyke.steps.chain import Chain
+from fyke.steps.page import ParsedPage, UnreadablePage, seconds_for
+from fyke.steps.processors import find_processor, load_plugins
+from fyke_extractor.engine import Engine
+from fyke_extractor.rulebook import Rulebook
+
+if TYPE_CHECKING:
+    from fyke_extractor.isolation import Isolation
+
+log = logging.getLogger(__name__)
+
+# Work on a batch pauses this often, so that the process's other calls are served.
+TURN_SECONDS = 0.02
+
+PAGES = metrics.Counter("extractor_pages", "Pages given to the rules", "outcome")
+RECORDS = metrics.Counter("extractor_records", "Records made")
+FAILURES = metrics.Counter("extractor_field_failures", "Fields left empty", "kind")
+SECONDS = metrics.Histogram("extractor_page_seconds", "Time to extract from one page")
+
+
+class ExtractorService(Service):
+    async def start(self) -> None:
+        load_plugins(self.settings.plugins)
+        self._isolation: Isolation | None = None
+        self._follower = None
+        if not self.settings.embedded:
+            from fyke_extractor.registry_follower import RegistryFollower
+
+            self._follower = RegistryFollower(self.peers)
+            self._follower.start()
+        self._rulebook = Rulebook(self.peers, self._follower)
+
+    async def close(self) -> None:
+        for part in (self._follower, self._isolation):
+            if part:
+                await part.close()
+
+    async def extract(self, request: v1.ExtractRequest) -> v1.ExtractResponse:
+        if not request.HasField("page"):
+            raise BadInputError("page is required")
+        began = time.perf_counter()
+        engines = await self._engines(
+            request.rules, self._rulebook.compiled(request.rules), request.page
+        )
+        response = v1.ExtractResponse()
+        for engine in engines:
+            _check(engine, request)
+            if engine.may_run_away(request.page):
+                work = v1.ExtractRequest(
+                    page=request.page, explain=request.explain, named_rules=request.named_rules
+                )
+                part = v1.ExtractResponse()
+                await self._isolated(engine, work, part)
+            else:
+                part = engine.extract(
+                    request.page, explain=request.explain, rules=request.named_rules
+                )
+            if len(engines) == 1:
+                response = part
+            else:
+                _add(response.extraction, part.extraction)
+                part.ClearField("extraction")
+                response.MergeFrom(part)
+        _count(response.problem, [response.extraction], time.perf_counter() - began)
+        return response
+
+    async def extract_stream(
+        self, requests: AsyncIterator[v1.ExtractStreamRequest]
+    ) -> AsyncGenerator[v1.ExtractStreamResponse, None]:
+        known: dict[int, tuple[v1.Rules, Engine | None]] = {}
+        async for request in requests:
+            for number, rules in request.rules.items():
+                known[number] = v1.Rules(name=rules.name), self._rulebook.compiled(rules)
+            response, size = v1.ExtractStreamResponse(), 0
+            turn_began = began = time.perf_counter()
+            for task in request.pages:
+                if task.rules_id not in known:
+                    raise BadInputError(f"rules_id: no rules were sent under {task.rules_id}")
+                rules, engine = known[task.rules_id]
+                result = response.results.add()
+                if engine and not engine.plan.job.rules_from and not engine.may_run_away(task.page):
+                    _visit(engine, task, result)
+                else:
+                    await self._visit_each(
+                        await self._engines(rules, engine, task.page), task, result
+                    )
+                now = time.perf_counter()
+                if metrics.enabled():
+                    _count(result.problem, list(result.extractions), now - began)
+                began, size = now, size + result.ByteSize()
+                if now - turn_began > TURN_SECONDS or size > BATCH_BYTES:
+                    yield response
+                    await asyncio.sleep(0)
+                    response, size = v1.ExtractStreamResponse(), 0
+                    turn_began = began = time.perf_counter()
+            for number in request.forget:
+                known.pop(number, None)
+            if response.results or not request.pages:
+                yield response
+
+    async def _engines(self, rules: v1.Rules, engine: Engine | None, page: v1.Page) -> list[Engine]:
+        name = engine.plan.job.rules_from if engine else rules.name
+        if engine and (engine.plan.rules or not name):
+            return [engine]
+        return Engine.best_for(await self._rulebook.registered(name, page.url), page)
+
+    async def _visit_each(
+        self, engines: list[Engine], task: v1.PageTask, result: v1.PageResult
+    ) -> None:
+        extractions = [v1.Extraction() for _ in range(len(task.visits) or 1)]
+        for engine in engines:
+            if engine.may_run_away(task.page):
+                await self._isolated(engine, task, result)
+            else:
+                _visit(engine, task, result)
+            if not result.extractions:
+                break
+            for whole, part in zip(extractions, result.extractions, strict=True):
+                _add(whole, part)
+            result.Clear()
+        else:
+            result.extractions.extend(extractions)
+        result.id = task.id
+
+    async def _isolated(
+        self,
+        engine: Engine,
+        work: v1.PageTask | v1.ExtractRequest,
+        answer: v1.PageResult | v1.ExtractResponse,
+    ) -> None:
+        from fyke_extractor.isolation import Isolation
+
+        self._isolation = self._isolation or Isolation(self.settings.plugins)
+        if (reply := await self._isolation.run(engine, work)) is not None:
+            answer.ParseFromString(reply)
+            return
+        answer.problem.reason = v1.REASON_UNREADABLE
+        answer.problem.detail = (
+            f"the rules ran for over {seconds_for(work.page):.0f} seconds or out of memory;"
+            f" the costliest step is: {engine.costliest_step}"
+        )
+
+    async def read_form(self, request: v1.ReadFormRequest) -> v1.ReadFormResponse:
+        from fyke_extractor.forms import read_form
+
+        if not request.HasField("page"):
+            raise BadInputError("page is required")
+        chain = Chain(request.form.steps or ["css form"])
+        if costly := next((step for step in chain.steps if step.degree > 2), None):
+            raise BadInputError(f"form: {costly.line} may run for too long; find the form with css")
+        try:
+            return read_form(ParsedPage(request.page), chain)
+        except UnreadablePage:
+            return v1.ReadFormResponse()
+
+    async def learn(self, request: v1.LearnRequest) -> v1.LearnResponse:
+        from fyke_extractor import learning
+
+        return await asyncio.to_thread(learning.learn, request)
+
+    async def repair(self, request: v1.RepairRequest) -> v1.RepairResponse:
+        from fyke_extractor import learning
+
+        return await asyncio.to_thread(learning.repair, request)
+
+    async def suggest_field(self, request: v1.SuggestFieldRequest) -> v1.SuggestFieldResponse:
+        from fyke_extractor import learning
+
+        return await asyncio.to_thread(learning.suggest_field, request)
+
+
+def _check(engine: Engine, request: v1.ExtractRequest) -> None:
+    for name in request.named_rules:
+        if name not in engine.plan.named:
+            known = ", ".join(rule.id for rule in engine.plan.rules)
+            raise BadInputError(f"named_rules: there is no rule {name!r}; there are: {known}")
+    for name in engine.processors:
+        find_processor(name)
+
+
+def _visit(engine: Engine, task: v1.PageTask, result: v1.PageResult) -> None:
+    """A fault of ours costs one page, and not the stream that carries every other."""
+    try:
+        engine.visit(task, result)
+    except FykeError:
+        raise
+    except Exception as error:
+        log.error("extracting from a page failed", exc_info=log.isEnabledFor(logging.DEBUG))
+        result.ClearField("extractions")
+        result.problem.reason, result.problem.detail = v1.REASON_UNREADABLE, ascii(error)[:300]
+
+
+def _add(whole: v1.Extraction, part: v1.Extraction) -> None:
+    urls = dict.fromkeys([*whole.urls.split(), *part.urls.split()])
+    invalid, rejected = whole.invalid_links + part.invalid_links, whole.rejected + part.rejected
+    whole.MergeFrom(part)
+    whole.urls, whole.invalid_links, whole.rejected = "\n".join(urls), invalid, rejected
+
+
+def _count(problem: v1.Problem, extractions: list[v1.Extraction], seconds: float) -> None:
+    outcome = v1.Reason.Name(problem.reason).removeprefix("REASON_") if problem.reason else "ok"
+    PAGES.add(1, outcome.lower())
+    SECONDS.observe(seconds)
+    for extraction in extractions:
+        RECORDS.add(len(extraction.records))
+        for failure in extraction.failures:
+            kind = v1.FailureKind.Name(failure.kind).removeprefix("FAILURE_KIND_")
+            FAILURES.add(failure.count, kind.lower())

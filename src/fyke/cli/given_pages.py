@@ -1,0 +1,112 @@
+"""Pages that are named on the command line: files, URLs, and - for standard input."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from fyke import secrets, v1, weburl
+from fyke.errors import BadInputError, FykeError
+from fyke.runtime.peers import Peers
+
+MAX_FILE_BYTES = 64 << 20
+
+_MEDIA_TYPES = {
+    "json": "application/json",
+    "xml": "application/xml",
+    "rss": "application/xml",
+    "atom": "application/xml",
+}
+
+
+class PageError(FykeError):
+    """One page could not be had. The others may be fine."""
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--url", default="", metavar="BASE", help="the URL of a file, for `match` and for links"
+    )
+    parser.add_argument(
+        "--charset", default="", metavar="C", help="outranks the header and the meta tag"
+    )
+
+
+def is_url(name: str) -> bool:
+    return name[:8].lower().startswith(("http://", "https://"))
+
+
+class GivenPages:
+    """Checks the names at once, so that a mistake in one is found before any work is done."""
+
+    def __init__(
+        self,
+        names: Iterable[str],
+        url: str = "",
+        charset: str = "",
+        options: v1.RequestOptions | None = None,
+    ) -> None:
+        self.names = list(names)
+        self._url = url and _normalized(url, "--url ")
+        self._charset = _checked_charset(charset) or (options.charset if options else "")
+        self._options = options or v1.RequestOptions()
+        self.needs_fetcher = False
+        if self.names.count("-") > 1:
+            raise BadInputError("standard input (-) can be read only once")
+        for name in self.names:
+            if is_url(name):
+                self.needs_fetcher = bool(_normalized(name))
+            elif name != "-" and (os.path.isdir(name) or not os.path.exists(name)):  # noqa: PTH110, PTH112
+                why = "is a folder; name its files" if Path(name).is_dir() else "does not exist"
+                raise BadInputError(f"{name} {why} (a URL starts with http:// or https://)")
+
+    async def page(self, name: str, peers: Peers) -> v1.Page:
+        """Raises PageError."""
+        return await self._fetched(_normalized(name), peers) if is_url(name) else self._read(name)
+
+    def _read(self, name: str) -> v1.Page:
+        path = Path(name)
+        try:
+            with sys.stdin.buffer if name == "-" else path.open("rb") as file:
+                size = os.fstat(file.fileno()).st_size
+                # A pipe has no size.
+                body = file.read(min(size or MAX_FILE_BYTES, MAX_FILE_BYTES) + 1)
+        except OSError as error:
+            raise PageError(f"{name}: {error.strerror}") from None
+        if len(body) > MAX_FILE_BYTES:
+            raise PageError(f"{name} is larger than {MAX_FILE_BYTES >> 20} MiB")
+        if body.startswith((b"\x1f\x8b\x08", b"PK\x03\x04", b"%PDF-")):
+            raise PageError(f"{name} is compressed or binary, and not HTML, XML or JSON")
+        return v1.Page(
+            url=self._url or ("" if name == "-" else path.absolute().as_uri()),
+            body=body,
+            media_type=_MEDIA_TYPES.get(name.rpartition(".")[2].lower(), ""),
+            charset=self._charset,
+        )
+
+    async def _fetched(self, url: str, peers: Peers) -> v1.Page:
+        request = v1.Request(url=url, options=self._options)
+        request.options.charset = self._charset
+        values = secrets.from_environment(secrets.names_in(str(self._options)))
+        access = v1.Access(secrets=values, written_hosts=[weburl.host_of(url)])
+        response = await peers.fetcher.fetch(v1.FetchRequest(request=request, access=access))
+        if response.problem.reason:
+            raise PageError(f"{url}: {response.problem.detail}")
+        if not 200 <= response.page.status < 300:
+            raise PageError(f"{url} answered with status {response.page.status}")
+        return response.page
+
+
+def _normalized(url: str, option: str = "") -> str:
+    if normal := weburl.normalize(url):
+        return normal
+    raise BadInputError(f"{option}{url[:200]!r} is not an http or https URL")
+
+
+def _checked_charset(charset: str) -> str:
+    from fyke.steps.dom import is_charset
+
+    if charset and not is_charset(charset):
+        raise BadInputError(f"--charset {charset!r} is not known; write as utf-8, gbk or shift_jis")
+    return charset
