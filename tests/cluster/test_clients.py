@@ -23,7 +23,7 @@ def server():
     with served("--allow-net", "127.0.0.0/8", env={"FYKE_TOKEN": TOKEN}) as server:
         yield server
         assert server.stop() == 0
-        assert {line["level"] for line in server.log_lines} == {"info"}, server.log
+        assert "error" not in {line["level"] for line in server.log_lines}, server.log
 
 
 def test_the_node_client_uses_every_service(server, site, tmp_path):

@@ -5,6 +5,7 @@ import contextlib
 
 import grpc
 import pytest
+from google.protobuf.duration_pb2 import Duration
 
 from fyke import v1
 from fyke.errors import (
@@ -74,6 +75,16 @@ async def test_bytes_that_are_no_request_are_an_invalid_argument(messages):
             await channel.stream_unary("/fyke.v1.FetcherService/Fetch")(iter(messages))
     assert raised.value.code() == grpc.StatusCode.INVALID_ARGUMENT
     assert "FetchRequest" in raised.value.details()
+
+
+async def test_a_time_out_of_range_or_an_unknown_enum_value_is_named():
+    async with serving() as address, remote.connect(address) as peers:
+        for options, cause in (
+            ({"timeout": Duration(seconds=2**62)}, "request.options.timeout: the time is out"),
+            ({"cookie_mode": 9}, "request.options.cookie_mode: 9 is no CookieMode"),
+        ):
+            with pytest.raises(BadInputError, match=cause):
+                await peers.fetcher.fetch(v1.FetchRequest(request=v1.Request(options=options)))
 
 
 async def test_the_token_comes_from_the_argument_or_the_environment(monkeypatch):

@@ -18,6 +18,7 @@ METHODS = {
 REFLECTION = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
 # Nothing here is an address, so no request leaves the process.
 TEXTS = ["", " ", "a", "a.yaml", "\0", "{", "%", "-1", "é" * 300, "css p:text", "a\r\nb"]
+SECONDS = [0, -1, 1, 253_402_300_799, 2**62]
 NUMBERS = {
     Field.CPPTYPE_INT32: [0, 1, -1, 2**31 - 1],
     Field.CPPTYPE_INT64: [0, 1, -1, 2**63 - 1],
@@ -26,7 +27,7 @@ NUMBERS = {
     Field.CPPTYPE_DOUBLE: [0, -1, float("nan"), float("inf")],
     Field.CPPTYPE_FLOAT: [0, -1, float("nan")],
     Field.CPPTYPE_BOOL: [False, True],
-    Field.CPPTYPE_ENUM: [0, 1, 2, 99],
+    Field.CPPTYPE_ENUM: [0, 1, 1, 2, 2, 99],
 }
 
 
@@ -62,6 +63,9 @@ def scramble(message, chance, depth=3):
         if chance.random() < 0.4 or (kind and (not depth or kind.GetOptions().map_entry)):
             continue
         target = getattr(message, field.name)
+        if kind and kind.file.package == "google.protobuf":
+            (target.add() if field.is_repeated else target).seconds = chance.choice(SECONDS)
+            continue
         if kind:
             inner = target.add() if field.is_repeated else target
             inner.SetInParent()
@@ -90,11 +94,12 @@ def test_bytes_that_are_no_message_are_an_invalid_argument(status_of):
 
 @pytest.mark.parametrize("service", GRPC_SERVICES)
 def test_a_malformed_call_is_the_callers_fault_and_never_the_services(server, status_of, service):
-    logged = len(server.log)
+    logged, faults = len(server.log_lines), {}
     for method in methods_of(service).values():
         for seed in range(25):
             request = scramble(method.request(), random.Random(seed))
             status = status_of(f"/{full_name(service)}/{method.name}", request.SerializeToString())
-            assert status not in ("UNKNOWN", "INTERNAL", "DEADLINE_EXCEEDED", "UNAVAILABLE"), (
-                f"{method.name} gave {status} for {request}\n{server.log[logged:]}"
-            )
+            if status in ("UNKNOWN", "INTERNAL", "DEADLINE_EXCEEDED", "UNAVAILABLE"):
+                faults[method.name] = f"{status} with seed {seed}"
+    errors = {line.get("exception", "")[-400:] for line in server.log_lines[logged:]}
+    assert not faults, "\n\n".join(errors)

@@ -15,6 +15,8 @@ from fyke.runtime.protocol import MAX_MESSAGE_BYTES, Method
 from fyke.runtime.server import Read
 
 _OPEN_TO_ALL = "/grpc.health.v1.Health/"
+# Time for peers to hear of a drain, collect their results and hang up.
+_STREAM_GRACE_SECONDS = 3
 
 _CALLS = metrics.Counter("rpc_total", "Calls that have ended.", "service", "method", "code")
 _SECONDS = metrics.Histogram("rpc_seconds", "How long unary calls took.", "service", "method")
@@ -88,8 +90,9 @@ class Gate(grpc.aio.ServerInterceptor):
         _IN_FLIGHT.set(self._in_flight[kind], kind)
 
     async def calls_finished(self) -> None:
-        """Wait for the calls in hand. Streams may have no end, and their callers resume them."""
-        while self._in_flight["call"]:
+        """Wait for the calls in hand, and briefly for streams, which may have no end."""
+        cut_off = time.monotonic() + _STREAM_GRACE_SECONDS
+        while self._in_flight["call"] or (self._in_flight["stream"] and time.monotonic() < cut_off):
             await asyncio.sleep(0.05)
 
 

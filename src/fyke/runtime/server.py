@@ -19,6 +19,7 @@ from fyke.runtime.protocol import (
     full_name,
     methods_of,
 )
+from fyke.runtime.wellformed import check_wellformed
 
 if TYPE_CHECKING:
     from fyke.runtime.gate import Gate
@@ -97,7 +98,9 @@ async def _argument(method: Method, read: Read) -> Any:
     message = await read()
     if not isinstance(message, bytes):
         raise BadInputError(f"{method.name} needs a {method.request.__name__}")
-    return _parse(method, message)
+    request = _parse(method, message)
+    check_wellformed(request)
+    return request
 
 
 async def _requests(method: Method, read: Read) -> AsyncIterator[Any]:
