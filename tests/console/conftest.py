@@ -28,7 +28,7 @@ async def console(make_console):
 
 @pytest.fixture
 async def tab():
-    """A page in Chromium. A script error, or a breach of the console's own policy, fails the test."""
+    """A page in Chromium. A script error, or a breach of the console's policy, fails the test."""
     playwright = pytest.importorskip("playwright.async_api")
     chromium = program("chromium")
     async with playwright.async_playwright() as driver:

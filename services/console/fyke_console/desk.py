@@ -13,6 +13,7 @@ from google.protobuf.message import DecodeError
 from fyke import v1, weburl
 from fyke.errors import BadInputError
 from fyke.runtime.peers import Peers
+from fyke_console import editing
 from fyke_console.drafts import Draft
 from fyke_console.pages import PEERS, text_in
 
@@ -97,6 +98,9 @@ class Desk:
         rules = v1.Rules(job=job)
         rules.job.files.clear()
         asked = v1.ExtractRequest(page=page, rules=rules, explain=explain)
+        position = editing.rule_for(job, page.url)
+        if position is not None and editing.runs_on_request(job.rules[position]):
+            asked.named_rules.append(f"#{position + 1}")
         extracted = await self.peers.extractor.extract(asked)
         if extracted.problem.reason:
             raise BadInputError(f"the page gave nothing: {extracted.problem.detail}")

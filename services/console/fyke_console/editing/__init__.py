@@ -39,14 +39,17 @@ def applies_to(rule: v1.Rule, url: str) -> bool:
     return not rule.match or weburl.compile_patterns(rule.match)(url)
 
 
+def runs_on_request(rule: v1.Rule) -> bool:
+    return bool(rule.name) and not rule.match
+
+
 def rule_for(job: v1.Job, url: str) -> int | None:
     """The position of the rule that a new field belongs in, if there is one."""
     fitting = [
-        (bool(rule.name and not rule.match), position)
+        (runs_on_request(rule), position)
         for position, rule in enumerate(job.rules)
         if applies_to(rule, url) and (gives_records(rule) or rule.each.steps)
     ]
-    # A rule that runs only where it is asked for comes last.
     return min(fitting)[1] if fitting else None
 
 

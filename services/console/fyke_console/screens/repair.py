@@ -3,12 +3,12 @@
 from aiohttp import web
 
 from fyke import v1
-from fyke.errors import ConflictError, NotFoundError
+from fyke.errors import FykeError
 from fyke.rule_edits import apply_changes
 from fyke.runtime.peers import Peers
 from fyke_console import tables
 from fyke_console.drafts import Draft
-from fyke_console.pages import PEERS, form_of, link, redirect, render, text_in, waits
+from fyke_console.pages import PEERS, form_of, link, redirect, render, status_of, text_in, waits
 from fyke_console.screens.runs import Shown, shown_by
 
 routes = web.RouteTableDef()
@@ -31,8 +31,11 @@ async def propose(request: web.Request) -> web.Response:
     draft = await _rules_of(peers, shown)
     try:
         repair = (await peers.coordinator.repair_job(v1.RepairJobRequest(name=shown.name))).repair
-    except (ConflictError, NotFoundError) as error:
-        return render(request, "repair.html", shown=shown, repair=None, problem=str(error))
+    except FykeError as error:
+        status, problem = status_of(error), str(error)
+        return render(
+            request, "repair.html", status=status, shown=shown, repair=None, problem=problem
+        )
     repaired = apply_changes(draft.sources[0], repair, draft.params, draft.files)
     return render(
         request,

@@ -14,6 +14,8 @@ const editor = attachEditor(document.querySelector(".editor"));
 const [fileName, pick] = [byId("file-name"), byId("pick")];
 const view = await PageView.open(byId("frame"), (element) => suggest(element, {}).catch(tell));
 
+const stored = { name: fileName.value, text: editor.text };
+
 let opened = null;
 let picked = null;
 
@@ -141,7 +143,7 @@ function showLanguage() {
 
 function rulesChanged() {
   showLanguage();
-  remember(draftKey, { name: fileName.value, text: editor.text });
+  remember(draftKey, { name: fileName.value, text: editor.text, base: stored.text });
   clearTimeout(typing);
   typing = setTimeout(preview, TYPING_PAUSE_MS);
 }
@@ -278,8 +280,14 @@ byId("run").addEventListener("click", ({ target }) =>
 // Start
 
 const [draft, page] = [recall(draftKey), recall(`${draftKey} page`)];
-if (draft) {
-  if (editor.text && draft.text !== editor.text) say("warn", "These are your unsaved edits.");
+if (draft?.base === stored.text && draft.text !== stored.text) {
+  const discard = document.createElement("button");
+  discard.textContent = stored.text ? "Discard unsaved edits" : "Start again";
+  discard.addEventListener("click", () => {
+    setRules(stored);
+    discard.remove();
+  });
+  fileName.before(discard);
   setRules(draft);
 }
 showLanguage();

@@ -1,0 +1,135 @@
+"""The console in Chromium."""
+
+import json
+import socket
+
+import pytest
+
+from fyke import v1
+from fyke.runtime import remote
+from tests.console.pages import BOOKS, book_job, book_list, hostile_page
+from tests.support.served import served
+
+expect = pytest.importorskip("playwright.async_api").expect
+expect.set_options(timeout=60_000)
+
+
+async def press(tab, name):
+    await tab.get_by_role("button", name=name, exact=True).last.click()
+
+
+async def follow(tab, name):
+    await tab.get_by_role("link", name=name, exact=True).first.click()
+
+
+async def fetch(tab, url):
+    await tab.locator("main[data-ready]").wait_for()
+    await tab.get_by_label("The page's URL").fill(url)
+    await press(tab, "Fetch")
+    return tab.frame_locator("#frame")
+
+
+async def add_field(tab, element, name):
+    await element.click()
+    await tab.get_by_label("Field name").fill(name)
+    await press(tab, "Add field")
+    await tab.locator(f"#results [data-field={name}]").wait_for()
+
+
+async def test_from_an_empty_console_to_downloaded_records(tab, site):
+    shop = site({"/": book_list()})
+    with served(
+        "--allow-net", "127.0.0.0/8", env={"FYKE_TOKEN": "correct-horse-battery"}
+    ) as server:
+        await tab.goto(server.console_url)
+        await tab.get_by_label("Token").fill("correct-horse-battery")
+        await press(tab, "Sign in")
+        await follow(tab, "Open the workbench")
+        page = await fetch(tab, shop.url)
+        await add_field(tab, page.get_by_text("Velvet"), "title")
+        await expect(page.locator("[data-lit=match]")).to_have_text([title for title, _ in BOOKS])
+        await add_field(tab, page.get_by_text("£51.77"), "price")
+        await press(tab, "Run as a job")
+        await expect(tab.locator(".heading .badge")).to_have_text("finished")
+        await follow(tab, "Records")
+        async with tab.expect_download() as download:
+            await follow(tab, "JSON Lines")
+        lines = (await (await download.value).path()).read_text().splitlines()
+    assert [(each["title"], each["price"]) for each in map(json.loads, lines)] == BOOKS
+
+
+async def test_a_running_extractor_uses_what_is_published(tab):
+    url, text = "http://books.test/", book_job("http://books.test")
+    with (
+        served("coordinator") as coordinator,
+        served("extractor", "--peer", f"coordinator={coordinator.address}") as extractor,
+        served(
+            "console",
+            *("--peer", f"coordinator={coordinator.address}"),
+            *("--peer", f"extractor={extractor.address}"),
+        ) as console,
+    ):
+
+        async def until_first_title_is(title):
+            page = v1.Page(url=url, body=book_list().encode())
+            async with remote.connect(extractor.address) as peers:
+                for _ in range(600):
+                    found = await peers.extractor.extract(v1.ExtractRequest(page=page))
+                    if any(json.loads(r.json)["title"] == title for r in found.extraction.records):
+                        return
+                    await tab.wait_for_timeout(50)
+            pytest.fail(f"the extractor never gave {title}")
+
+        async def publish(rules, first_title):
+            await tab.get_by_role("textbox", name="Rules").fill(rules)
+            await expect(tab.locator(".records td").first).to_have_text(first_title)
+            await press(tab, "Publish")
+            await press(tab, "Publish")
+            await expect(tab.locator("#message")).to_contain_text("Published")
+            await until_first_title_is(first_title)
+
+        await tab.goto(f"{console.console_url}/workbench")
+        await tab.locator("main[data-ready]").wait_for()
+        await press(tab, "Paste or upload")
+        await tab.get_by_label("HTML, XML or JSON").fill(book_list())
+        await press(tab, "Open")
+        await expect(tab.locator("#paste")).to_be_hidden()
+        await tab.get_by_role("textbox", name="Rules").fill(text.replace("css h3", "csss h3"))
+        await expect(tab.locator(".editor .wrong")).to_contain_text("csss h3")
+        await publish(text, "Attic")
+        await publish(text.replace("h3:text", "a:[href]"), "/b/0")
+
+        await follow(tab, "See its history")
+        await tab.get_by_role("link", name="Version 1").click()
+        tab.on("dialog", lambda dialog: dialog.accept())
+        await press(tab, "Roll back to this version")
+        await until_first_title_is("Attic")
+
+
+async def test_a_hostile_page_does_nothing(tab, console, site):
+    async def assert_inert():
+        assert await tab.evaluate("window.ran") is None
+        assert not await tab.locator("main img, main script, a[href^=javascript]").count()
+
+    with socket.create_server(("127.0.0.1", 0)) as beacon:
+        markup = hostile_page(f"http://127.0.0.1:{beacon.getsockname()[1]}")
+        await tab.goto(f"{console.url}/workbench")
+        page = await fetch(tab, site({"/": markup}).url)
+        await tab.get_by_label("Its own styles").check()
+        for text in ("script link", "plain link", "send"):
+            await page.get_by_text(text).click()
+            await press(tab, "Cancel")
+        await add_field(tab, page.locator("h1"), "heading")
+        await assert_inert()
+
+        # A job would follow the refresh, as a redirect.
+        hostile = site({"/": markup.replace('http-equiv="refresh"', "")})
+        fields = "{title: 'css title:text', h: 'css h1:text', all: css body, to: 'css a:[href]'}"
+        await console.run(f"start: [{hostile.url}]\nrules: [{{fields: {fields}}}]")
+        for path in ("records", f"why?url={hostile.url}"):
+            await tab.goto(f"{console.url}/jobs/job/{path}")
+            await expect(tab.locator("main")).to_contain_text("<script>top.ran=1</script>")
+            await assert_inert()
+        beacon.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            beacon.accept()
