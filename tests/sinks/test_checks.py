@@ -205,6 +205,7 @@ async def test_a_submitted_job_cannot_borrow_the_servers_password(monkeypatch, t
         "postgresql://me:a@hunter2@127.0.0.1:PORT/db",
         "postgresql://me:hunter2/a@127.0.0.1:PORT/db",
         "postgresql://me:hunter2?a@127.0.0.1:PORT/db",
+        "postgresql://me@127.0.0.1:PORT/db?password=a@hunter2",
         "mysql://me:hunter2@127.0.0.1:PORT/db",
         "host=127.0.0.1 password=hunter2",
         "http://me:hunter2@[broken/",

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from fyke import sinks, v1
-from fyke.errors import ConflictError, UnavailableError
+from fyke.errors import UnavailableError
 from fyke.sinks.policy import TRUSTED
 from tests.sinks.support import (
     SourceLost,
@@ -142,7 +142,7 @@ async def test_text_and_names_stay_text(database):
 async def test_rows_that_break_a_constraint_are_held_until_it_is_lifted(database):
     database.execute("CREATE TABLE items (sku TEXT); CREATE UNIQUE INDEX mine ON items (sku)")
     records = records_of({"sku": "a", "n": 1}, {"sku": "a", "n": 2})
-    with pytest.raises(ConflictError, match=r"(?i)do not fit its table: .*unique"):
+    with pytest.raises(UnavailableError, match=r"(?i)do not fit its table: .*unique"):
         await publish(database.to, PLAIN, records, size=1)
     database.execute("DROP INDEX mine")
     await publish(database.to, PLAIN, records)

@@ -125,6 +125,18 @@ async def test_a_failed_run_leaves_the_earlier_file_and_nothing_else(tmp_path, e
     assert list(tmp_path.iterdir()) == [path]
 
 
+async def test_a_run_that_found_nothing_keeps_the_earlier_file(tmp_path, bucket, caplog):
+    job = v1.Job(name="shop", rules=TWO_TABLES.rules, tolerate=v1.Tolerance(empty=["c"]))
+    earlier = [record for name in "abc" for record in records_of({"x": "old"}, table=name)]
+    for to in (tmp_path / "{table}.jsonl", bucket.url("{table}.jsonl")):
+        await publish(to, job, earlier)
+        await publish(to, job, records_of({"x": "new"}, table="a"))
+    for name, expected in {"a": ["new"], "b": ["old"], "c": []}.items():
+        for path in (tmp_path / f"{name}.jsonl", bucket.download(f"{name}.jsonl", tmp_path / "s3")):
+            assert [json.loads(line)["x"] for line in path.read_text().splitlines()] == expected
+    assert "b.jsonl is left as it was" in caplog.text
+
+
 async def test_a_twin_is_undisturbed_and_a_cancelled_export_clears_up(tmp_path):
     path, halfway, go_on = tmp_path / "out.jsonl", asyncio.Semaphore(0), asyncio.Event()
 

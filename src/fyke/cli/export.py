@@ -6,6 +6,7 @@ import sys
 
 from fyke import v1
 from fyke.cli import options, state
+from fyke.cli.running import LOSSES, positive
 from fyke.errors import BadInputError, ConflictError
 from fyke.sinks import export_run, reports
 from fyke.sinks.destination import STANDARD_OUTPUT
@@ -17,7 +18,7 @@ _MODES = {"upsert": v1.WRITE_MODE_UPSERT, "append": v1.WRITE_MODE_APPEND}
 def configure(parser: argparse.ArgumentParser) -> None:
     state.add_job_options(parser)
     options.add_output(parser)
-    parser.add_argument("--run", type=_run_number, metavar="N", help="default: the latest")
+    parser.add_argument("--run", type=positive, metavar="N", help="default: the latest")
     parser.add_argument("--table", default="", metavar="NAME", help="only this table's records")
     parser.add_argument(
         "--as", dest="name", default="", metavar="NAME", help="the table's name at the destination"
@@ -37,12 +38,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         ("--archive", "the pages, as a .warc.gz file"),
     ):
         instead.add_argument(flag, action="store_true", help=summary)
-
-
-def _run_number(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and 0 < int(text) < 2**63):
-        raise argparse.ArgumentTypeError(f"a run's number counts from 1, and cannot be {text!r}")
-    return int(text)
 
 
 async def run(arguments: argparse.Namespace) -> int:
@@ -70,8 +65,9 @@ async def run(arguments: argparse.Namespace) -> int:
             _check_complete(found.run, arguments, can_wait=False)
             await reports.export_archive(coordinator, ref, outputs)
         else:
-            _check_complete(found.run, arguments, can_wait=bool(arguments.server))
-            await export_run(coordinator, ref, outputs, partial=arguments.partial)
+            _check_complete(found.run, arguments, can_wait=state.is_served(arguments))
+            if not await export_run(coordinator, ref, outputs, partial=arguments.partial):
+                return LOSSES
     return 0
 
 

@@ -81,6 +81,9 @@ class Destination:
             piece = re.sub(r"[/\\%?\x00-\x1f]|^~", lambda found: f"%{ord(found[0]):02X}", table)
         return self.address.replace(TABLE, piece if piece.strip(".") else "%2E" * len(piece))
 
+    def shown_for(self, address: str) -> str:
+        return secrets.redact(address, self.secrets)
+
     @contextlib.contextmanager
     def named_in_errors(self) -> Iterator[None]:
         """Say which output failed, and keep its secrets and password out of the message."""
@@ -149,16 +152,16 @@ def _with_secrets(to: str, values: dict[str, str]) -> str:
 
 
 def _without_credentials(to: str) -> str:
-    if "://" not in to:
-        return _QUERY_PASSWORD.sub("password=***", to)
-    scheme, _, rest = to.partition("://")
-    if "@" in rest and ":" in rest.partition("/")[0]:
+    scheme, is_url, rest = _QUERY_PASSWORD.sub("password=***", to).partition("://")
+    if not is_url:
+        return scheme
+    webhook = _SCHEMES.get(scheme.lower()) is Format.WEBHOOK
+    # An unescaped password may hold / or ?, so only the last @ is sure to end it.
+    if re.match(r"[^/]*:", rest) and not (webhook and re.match(r"[^/@]*:\d+/", rest)):
         rest = rest.rpartition("@")[2]
     place = re.sub(r"^[^/]*@", "", rest.partition("?")[0])
-    if _SCHEMES.get(scheme.lower()) is Format.WEBHOOK:
-        # A webhook's path is often its only credential.
-        place = re.sub(r"/.+", "/...", place)
-    return f"{scheme}://{place}"
+    # A webhook's path is often its only credential.
+    return f"{scheme}://{re.sub(r'/.+', '/...', place) if webhook else place}"
 
 
 def _passwords_in(address: str) -> list[str]:

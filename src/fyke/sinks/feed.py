@@ -32,6 +32,8 @@ class Feed:
         self.run = run
         self.cursor = cursor
         self.saves_cursor = save_cursor is not None
+        # Set by a sink that left an earlier file in place of an empty one.
+        self.kept_earlier = False
         self._read = read
         self._save_cursor = save_cursor
         self._loop = asyncio.get_running_loop()
@@ -103,16 +105,27 @@ class Feed:
         try:
             error = await self._outcome
         finally:
-            self._stopped.set()
-            self._batches.put(None)
-            self._saved.release()
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.gather(*self._tasks, return_exceptions=True)
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(ended.wait(), CLEAR_UP_SECONDS)
+            self._stop()
+            clearing = asyncio.create_task(self._clear_up(ended))
+            try:
+                await asyncio.shield(clearing)
+            finally:
+                # An export that has failed may be cancelled too, by the failure of another.
+                await clearing
         if error:
             raise error
+
+    def _stop(self) -> None:
+        self._stopped.set()
+        self._batches.put(None)
+        self._saved.release()
+        for task in self._tasks:
+            task.cancel()
+
+    async def _clear_up(self, ended: asyncio.Event) -> None:
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(ended.wait(), CLEAR_UP_SECONDS)
 
     def _on_loop(self, function: Callable[..., object], *arguments: object) -> None:
         self.pause(0)

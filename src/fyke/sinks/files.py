@@ -1,6 +1,7 @@
 """The sink for files: on disk, on S3, or standard output."""
 
 import contextlib
+import logging
 from collections.abc import Callable, Mapping
 
 from fyke.sinks.encoders import Encoder, compressed, encoder_for
@@ -8,6 +9,8 @@ from fyke.sinks.feed import Feed
 from fyke.sinks.plan import Plan
 from fyke.sinks.staging import check_place, stage
 from fyke.sinks.values import Type, join_fields
+
+_log = logging.getLogger(__name__)
 
 
 def check(plan: Plan, address: str) -> str:
@@ -37,13 +40,22 @@ def _write_files(plan: Plan, feed: Feed, columns: dict[str, Mapping[str, Type]])
 
         for address in columns:
             file_at(address)
+        unfilled = {plan.address_of(table) for table in plan.never_empty}
         for batch in feed.batches():
-            file_at(plan.address_of(batch.table)).encoder.add(batch.jsonl)
+            address = plan.address_of(batch.table)
+            file_at(address).encoder.add(batch.jsonl)
+            unfilled.discard(address)
         for file in files.values():
             file.encoder.settle()
         if any(file.encoder.outgrown for file in files.values()):
             columns.update({address: file.encoder.columns for address, file in files.items()})
             return False
+        for address in unfilled:
+            if files[address].staged.replaces_a_file():
+                del files[address]
+                feed.kept_earlier = True
+                shown = plan.destination.shown_for(address)
+                _log.warning("%s is left as it was, since the run has no records for it", shown)
         # A full disk shows itself here, before any earlier file is replaced.
         for file in files.values():
             file.seal()

@@ -3,7 +3,7 @@
 import importlib
 import importlib.util
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
 from fyke import v1
@@ -38,6 +38,8 @@ class Plan:
     # The tables that are expected. Rules that change during a run may bring others.
     tables: dict[str, Table]
     policy: OutputPolicy
+    # Tables that are empty only if the run has failed.
+    never_empty: frozenset[str] = frozenset()
 
     @property
     def sink(self) -> Sink:
@@ -96,6 +98,14 @@ def plan_for(output: v1.Output, job: v1.Job, policy: OutputPolicy) -> Plan:
     with destination.named_in_errors():
         tables = _chosen_tables(output, job)
     return plan_tables(output, destination, tables, policy)
+
+
+def plan_for_run(output: v1.Output, job: v1.Job, policy: OutputPolicy) -> Plan:
+    """The plan for a whole run, whose failure must not wipe out an earlier file."""
+    plan = plan_for(output, job, policy)
+    if output.changes:
+        return plan
+    return replace(plan, never_empty=frozenset(plan.tables) - set(job.tolerate.empty))
 
 
 def plan_tables(

@@ -9,7 +9,7 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from fyke.errors import BadInputError, ConflictError, UnavailableError
+from fyke.errors import BadInputError, UnavailableError
 from fyke.sinks.feed import Feed
 from fyke.sinks.network import allowed_addresses, check_host
 from fyke.sinks.plan import Plan
@@ -243,5 +243,5 @@ def _translated() -> Iterator[None]:
     except psycopg.Error as error:
         cause = error.diag.message_primary or str(error).partition("\n")[0]
         if isinstance(error, psycopg.DataError | psycopg.IntegrityError):
-            raise ConflictError(f"the records do not fit its table: {cause}") from None
+            raise UnavailableError(f"the records do not fit its table: {cause}") from None
         raise UnavailableError(cause) from None

@@ -5,14 +5,14 @@ import contextlib
 import functools
 import os
 import time
-from collections.abc import AsyncGenerator, AsyncIterable, Coroutine, Iterable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Coroutine, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from fyke import v1
 from fyke.errors import ConflictError, UnavailableError
 from fyke.sinks.destination import STANDARD_OUTPUT, Format
 from fyke.sinks.feed import Feed, Read, SaveCursor
-from fyke.sinks.plan import Plan, check_plans, plan_for
+from fyke.sinks.plan import Plan, check_plans, plan_for, plan_for_run
 from fyke.sinks.policy import TRUSTED, OutputPolicy
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ async def publish(
     It may be killed at any moment and called again. `cursor` is the last number that an earlier
     call gave to `save_cursor`; it is a sink's own note of its progress, not an export number.
     """
-    await _deliver(plan_for(output, job, policy), Feed(run, read, cursor, save_cursor))
+    await _deliver(plan_for_run(output, job, policy), Feed(run, read, cursor, save_cursor))
 
 
 async def export_run(
@@ -49,19 +49,23 @@ async def export_run(
     outputs: Sequence[v1.Output],
     *,
     partial: bool = False,
-) -> None:
-    """Write a run to all the outputs, following it until it ends, or with `partial` until now."""
+) -> bool:
+    """Write a run to all the outputs, following it until it ends, or with `partial` until now.
+
+    False if an earlier file was kept, because the run has no records for it.
+    """
     found = await coordinator.get_run(v1.GetRunRequest(run=run_ref))
-    plans = _plans(outputs, found.job)
-    await _all(
-        _deliver(plan, Feed(found.run, _reader(coordinator, found.run, plan.output, partial)))
-        for plan in plans
-    )
+    plans = _plans(outputs, found.job, plan_for if partial else plan_for_run)
+    feeds = [
+        Feed(found.run, _reader(coordinator, found.run, plan.output, partial)) for plan in plans
+    ]
+    await _all(map(_deliver, plans, feeds))
+    return not any(feed.kept_earlier for feed in feeds)
 
 
 async def write_records(outputs: Sequence[v1.Output], job: v1.Job, batches: Batches) -> None:
     """Write records that belong to no run."""
-    await write_plans(_plans(outputs, job), job.name, batches)
+    await write_plans(_plans(outputs, job, plan_for), job.name, batches)
 
 
 async def write_plans(plans: Sequence[Plan], job_name: str, batches: Batches) -> None:
@@ -82,8 +86,12 @@ async def write_plans(plans: Sequence[Plan], job_name: str, batches: Batches) ->
         await _all(deliver(plan, spool) for plan in plans)
 
 
-def _plans(outputs: Sequence[v1.Output], job: v1.Job) -> list[Plan]:
-    plans = [plan_for(each, job, TRUSTED) for each in outputs or [v1.Output(to=STANDARD_OUTPUT)]]
+def _plans(
+    outputs: Sequence[v1.Output],
+    job: v1.Job,
+    plan: Callable[[v1.Output, v1.Job, OutputPolicy], Plan],
+) -> list[Plan]:
+    plans = [plan(each, job, TRUSTED) for each in outputs or [v1.Output(to=STANDARD_OUTPUT)]]
     check_plans(plans)
     return plans
 

@@ -59,6 +59,10 @@ class Upload:
         with _translated():
             self._file.write(data)
 
+    def replaces_a_file(self) -> bool:
+        with _translated():
+            return bool(self._s3.isfile(self._file.path))
+
     def seal(self) -> None:
         with _translated():
             self._file.flush(force=True)

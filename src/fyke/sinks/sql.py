@@ -5,13 +5,14 @@ How many of a run's records a table has is kept beside it, in the same transacti
 
 import abc
 import contextlib
+import os
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
 from fyke import v1
-from fyke.errors import ConflictError
+from fyke.errors import UnavailableError
 from fyke.records import value_at
 from fyke.sinks.feed import Feed
 from fyke.sinks.plan import Plan
@@ -142,7 +143,7 @@ class _TableWriter:
             # A twin of this export may have written some of these.
             self._held = self._progress()
             if self._held < before:
-                raise ConflictError(f"its table {self._name} was emptied during the export")
+                raise UnavailableError(f"its table {self._name} was emptied during the export")
             if self._held < self._seen:
                 self._write(records[self._held - before :])
                 self._db.execute(
@@ -231,7 +232,7 @@ class _TableWriter:
                 self._db.execute(f"DROP INDEX {quoted(name)}")
         if wanted not in indexes.values():
             # A renamed table keeps its index, so the name must be new each time.
-            index = KEY_INDEX + fingerprint(self._name, self._export, *key)
+            index = KEY_INDEX + os.urandom(6).hex()
             self._db.execute(f"CREATE UNIQUE INDEX {index} ON {quoted(self._name)} ({listed(key)})")
 
     def _replace_keyless(self, key: list[str], columns: Mapping[str, list[Any]]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from fyke.errors import BadInputError, ConflictError, UnavailableError
+from fyke.errors import BadInputError, UnavailableError
 from fyke.sinks.feed import Feed
 from fyke.sinks.plan import Plan
 from fyke.sinks.sql import KEY_INDEX, Database, Stored, fingerprint, listed, quoted, write_tables
@@ -162,6 +162,6 @@ def _translated() -> Iterator[None]:
     try:
         yield
     except sqlite3.IntegrityError as error:
-        raise ConflictError(f"the records do not fit its table: {error}") from None
+        raise UnavailableError(f"the records do not fit its table: {error}") from None
     except sqlite3.Error as error:
         raise UnavailableError(str(error)) from None

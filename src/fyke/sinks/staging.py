@@ -18,6 +18,8 @@ _PART = ".fyke-{}.part"
 class Staged(Protocol):
     def write(self, data: bytes, /) -> object: ...
 
+    def replaces_a_file(self) -> bool: ...
+
     def seal(self) -> None:
         """Make the bytes durable, so that little can go wrong in `commit`."""
 
@@ -70,6 +72,9 @@ class _StandardOutput:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
 
+    def replaces_a_file(self) -> bool:
+        return False
+
     def seal(self) -> None:
         pass
 
@@ -97,6 +102,9 @@ class _LocalFile:
 
     def write(self, data: bytes) -> None:
         self._file.write(data)
+
+    def replaces_a_file(self) -> bool:
+        return self._path.exists()
 
     def seal(self) -> None:
         self._file.flush()
