@@ -64,11 +64,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 async def run(arguments: argparse.Namespace) -> int:
-    if arguments.state:
-        opened = host(["registry"], Settings(state=Path(arguments.state)))
-    else:
-        opened = options.connect(arguments)
-    async with opened as peers:
+    async with (
+        host(["registry"], Settings(state=Path(arguments.state)))
+        if arguments.state
+        else options.connect(arguments)
+    ) as peers:
         await arguments.action(peers, arguments)
     return 0
 

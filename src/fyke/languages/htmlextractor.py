@@ -52,6 +52,7 @@ def lower(root: Node) -> Lowered:
         pattern = _needed(entry, "urlPattern")
         match = f"/{_text(pattern)}/"
         lowered.places.setdefault(match, pattern.place)
+        first = len(lowered.job.rules)
         for template in _items(_member(entry, "htmlTemplates", "pageTemplates")):
             name = _text(_member(template, "templateName"))
             names.add(name := name and unused(name, names))
@@ -62,6 +63,10 @@ def lower(root: Node) -> Lowered:
                 table=_text(_member(template, "tableName")),
                 fields=_fields(template, lowered),
             )
+        layouts = lowered.job.rules[first:]
+        if len({rule.table for rule in layouts}) > 1:
+            for rule in layouts:
+                rule.layout_of = _text(pattern)
     if not lowered.job.rules:
         raise root.place.error("there is no template; each urlPattern needs its htmlTemplates")
     return lowered
@@ -90,10 +95,10 @@ def _fields(template: Node, lowered: Lowered) -> list[v1.Field]:
                 description=_text(_member(owner, "fieldDescription")),
             )
         fields += results.values()
-    for name in ("keywords", "description"):
-        if all(field.name != name for field in fields):
-            step = f"css meta[name={name} i]:[content]"
-            fields.append(v1.Field(name=name, first_of=[v1.Chain(steps=[step])]))
+    for meta in ("keywords", "description"):
+        if all(field.name != meta for field in fields):
+            step = f"css meta[name={meta} i]:[content]"
+            fields.append(v1.Field(name=meta, first_of=[v1.Chain(steps=[step])]))
     return fields
 
 

@@ -742,12 +742,17 @@ class Rule(_message.Message):
     REVISIT_FIELD_NUMBER: _builtins.int
     DOWNLOAD_FIELD_NUMBER: _builtins.int
     GROUP_FIELD_NUMBER: _builtins.int
+    LAYOUT_OF_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """A named rule with no `match` runs only where it is asked for."""
     table: _builtins.str
     """Default: the job's name."""
     group: _builtins.str
     """Of the rules that fit and share a group, only the one with most `when` chains applies."""
+    layout_of: _builtins.str
+    """Rules that share this are alternatives, as those that share a table are: when one gives a
+    record, the others' rejections on that page are neither failures nor losses.
+    """
     @_builtins.property
     def match(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """URL patterns: a wildcard on the whole final URL, or /regex/. None: every page."""
@@ -791,10 +796,11 @@ class Rule(_message.Message):
         revisit: _duration_pb2.Duration | None = ...,
         download: _abc.Iterable[Global___Download] | None = ...,
         group: _builtins.str = ...,
+        layout_of: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["each", b"each", "next", b"next", "revisit", b"revisit"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["download", b"download", "each", b"each", "fields", b"fields", "follow", b"follow", "group", b"group", "key", b"key", "match", b"match", "name", b"name", "next", b"next", "revisit", b"revisit", "table", b"table", "when", b"when"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["download", b"download", "each", b"each", "fields", b"fields", "follow", b"follow", "group", b"group", "key", b"key", "layout_of", b"layout_of", "match", b"match", "name", b"name", "next", b"next", "revisit", b"revisit", "table", b"table", "when", b"when"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -49,12 +49,9 @@ def _placeholders(request: v1.RequestTemplate, at: FieldPath) -> dict[str, Fault
     check_options(request.options, (*at, "options"))
     with blamed_on(at, request.url):
         names = templates.RequestBuilder(request).names
-    texts = {
-        ("url",): request.url,
-        ("json",): request.json,
-        ("body",): request.body,
-        **{("form", index, "value"): pair.value for index, pair in enumerate(request.form)},
-    }
+    texts: dict[FieldPath, str] = {(key,): getattr(request, key) for key in ("url", "json", "body")}
+    for index, pair in enumerate(request.form):
+        texts["form", index, "value"] = pair.value
     return {name: _unfilled(name, texts, at) for name in names}
 
 
@@ -85,6 +82,8 @@ def check_start(start: v1.Start, at: FieldPath, findings: Findings) -> None:
         findings.carried.update(("title", "date"))
     if start.HasField("next"):
         check_paging(start.next, (*at, "next"), findings, placeholders=names)
+        # Its paging may read the template's values with `var`.
+        findings.carried.update(names)
     variables = [*_check_variables(start, at, names), start.next.counter.name]
     if start.csv or start.list:
         _check_input(start, at, [name for name in names if name not in variables], findings.job)
@@ -170,6 +169,8 @@ def check_paging(
         raise Fault(
             at, "`next` needs one of `link`, `set` and `counter` (a range with no end is one)"
         )
+    if paging.merge and at[0] == "starts":
+        raise Fault((*at, "merge"), "`merge` belongs in the `next` of the rule that has the fields")
     for name in ("link", "while"):
         if paging.HasField(name):
             findings.chain(getattr(paging, name), (*at, name), fields)

@@ -21,15 +21,19 @@ _NEEDS = {
     "next": "from",
     "unwrap_single": "many",
 }
-_CLASHES = (("flatten", "each"), ("flatten", "many"), ("many", "fields"), ("map", "fields"))
+_CLASHES = (("flatten", "each"), ("flatten", "many"), ("many", "each"), ("map", "fields"))
 
 # The names of the fields so far, those of enclosing objects too.
 _Earlier = ChainMap[str, None]
 
 
 def check_rules(job: v1.Job, findings: Findings) -> None:
+    names = set()
     for index, rule in enumerate(job.rules):
         _check_rule(rule, ("rules", index), findings)
+        if rule.name and rule.name in names:
+            raise Fault(("rules", index, "name"), f"two rules are named {shorten(rule.name)}")
+        names.add(rule.name)
     if not job.starts:
         return
     for index, rule in enumerate(job.rules):
@@ -48,6 +52,11 @@ def _check_rule(rule: v1.Rule, at: FieldPath, findings: Findings) -> None:
         raise Fault(at, "this rule does nothing; give it `fields`, `follow`, `next` or `download`")
     if rule.HasField("each"):
         findings.chain(rule.each, (*at, "each"))
+        if not rule.fields:
+            raise Fault((*at, "each"), "`each` needs `fields` beside it")
+        if rule.next.merge:
+            problem = "`merge` is for a rule that gives one record for its page, with no `each`"
+            raise Fault((*at, "next", "merge"), problem)
     fields: _Earlier = ChainMap()
     _check_fields(rule.fields, (*at, "fields"), findings, fields, narrowed=rule.HasField("each"))
     for name in RESERVED_FIELDS:
@@ -106,8 +115,9 @@ def _check_field(
             raise Fault((*at, key), f"`{key}` needs `{needed}` beside it")
     for key, other in _CLASHES:
         if key in given and other in given:
-            hint = "; a list of objects has `each`" * ((key, other) == ("many", "fields"))
-            raise Fault((*at, key), f"a field cannot have both `{key}` and `{other}`{hint}")
+            raise Fault((*at, key), f"a field cannot have both `{key}` and `{other}`")
+    if field.many and field.fields and "from" not in given:
+        raise Fault((*at, "many"), "for a list of objects, write `each: STEPS` beside `fields`")
     if not (narrowed or given & {"first_of", "fields", "default_json"}):
         raise Fault(at, "this field needs `steps`, as 'css h1:text'")
     _check_conversion(field, at)
@@ -137,8 +147,9 @@ def _check_conversion(field: v1.Field, at: FieldPath) -> None:
     check_zone(field.tz, (*at, "tz"))
     if field.format:
         _check_time_format(field.format, (*at, "format"))
-    texts = {("map", key): text for key, text in field.map.items()}
-    for path, text in {("default_json",): field.default_json or "null", **texts}.items():
+    texts: dict[FieldPath, str] = {("map", key): text for key, text in field.map.items()}
+    texts["default_json",] = field.default_json or "null"
+    for path, text in texts.items():
         try:
             orjson.loads(text)
         except ValueError:

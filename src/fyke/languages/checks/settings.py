@@ -71,8 +71,12 @@ def _check_scope(scope: v1.Scope, findings: Findings) -> None:
 
 
 def _check_locale(locale: str) -> None:
-    if not re.fullmatch(r"[a-zA-Z]{2,3}([-_][a-zA-Z0-9]{2,8})*", locale):
-        raise Fault(("locale",), f"{shorten(locale)} is no locale; write one like de-DE")
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        Locale.parse(locale.replace("-", "_"))
+    except (UnknownLocaleError, ValueError, OSError):
+        raise Fault(("locale",), f"{shorten(locale)} is no locale; write one like de-DE") from None
 
 
 def _check_schedule(schedule: v1.Schedule) -> None:

@@ -1,39 +1,30 @@
 """Lowers a script's nodes to starts, rules and fields."""
 
+import itertools
 import re
 from collections import ChainMap
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fyke import v1
 from fyke.languages.creeper import script
 from fyke.languages.creeper.funs import steps_of
 from fyke.languages.creeper.script import Node
-from fyke.languages.creeper.towns import Address, Towns
+from fyke.languages.creeper.towns import Towns
 from fyke.languages.places import Lowered, Place, shorten, suggest
-from fyke.languages.spelling import MAX_NESTING, chain, name_of_file, unused
+from fyke.languages.spelling import chain, name_of_file, unused
 
 NEXT = "@next"
 _HOST = re.compile(r"https?://([\w.-]+)(?:[:/?#]|$)")
 
 
-@dataclass
-class _Page:
-    """Fields that are read on one page: the object's own, or the one that `source` leads to."""
-
-    source: v1.Follow | None = None
-    hops: int = 0
-    members: "list[v1.Field | _Page]" = field(default_factory=list)
-
-
-# The earlier fields, each with its page if it belongs to the object that is being lowered.
-_Earlier = ChainMap[str, _Page | None]
+# The names of the fields so far, those of enclosing nodes too.
+_Earlier = ChainMap[str, None]
 
 
 class _Source(NamedTuple):
     follow: v1.Follow
-    address: Address
+    counter: v1.Counter | None = None
 
 
 def lower(file: str, text: str, overrides: Mapping[str, str]) -> Lowered:
@@ -99,7 +90,7 @@ class _Lowering:
         """A top-level array is a table, with one record for each element."""
         start, source = None, self._source(node, ChainMap())
         if source:
-            counter = source.address.counter
+            counter = source.counter
             start = v1.Start(
                 request=source.follow.request, next=counter and v1.Paging(counter=counter)
             )
@@ -132,96 +123,77 @@ class _Lowering:
             return None
         name = node.page.name
         if name.text in earlier and not node.page.arguments:
-            return _Source(
-                v1.Follow(steps=chain(f"field {name.text}")), Address(fields=[name.text])
-            )
+            return _Source(v1.Follow(steps=chain(f"field {name.text}")))
         if name.text not in self._towns.by_name:
             hint = suggest(name.text, [*self._towns.by_name, *earlier])
             raise name.place.error(f"{shorten(name.text)} is no town or earlier field{hint}")
         counts = node.is_array and not _next_of(node)
         address = self._towns.address(node.page, earlier, counts=counts)
         self._lowered.places[address.url] = name.place
+        if address.counter:
+            self._names.add(address.counter.name)
         if host := _HOST.match(address.url):
             self._hosts[host[1].lower()] = None
-        return _Source(v1.Follow(request=v1.RequestTemplate(url=address.url)), address)
+        return _Source(v1.Follow(request=v1.RequestTemplate(url=address.url)), address.counter)
 
     def _fields(
-        self,
-        nodes: list[Node],
-        outer: _Earlier,
-        *,
-        on_page: bool,
-        own: v1.Follow | None = None,
-        hops: int = 0,
+        self, nodes: list[Node], outer: _Earlier, *, on_page: bool, own: v1.Follow | None = None
     ) -> list[v1.Field]:
-        here = _Page(hops=hops)
-        earlier: _Earlier = ChainMap({}, dict.fromkeys(outer))
+        """`own` is the way to the page that these nodes are on already."""
+        earlier = outer.new_child()
+        fields = []
         for node in nodes:
             name = node.name
             if name.text == NEXT:
                 continue
             if name.text[0] in "@$":
-                raise name.place.error(
-                    f"a field cannot be named {shorten(name.text)}; an array may have @next"
-                )
+                raise name.place.error(f"a field cannot be named {shorten(name.text)}")
             source = self._source(node, earlier)
             source = None if source and source.follow == own else source
-            # A page that is named by a field of another page is reached from that page.
-            homes = [earlier[each] or here for each in source.address.fields] if source else []
-            page = max([here, *homes], key=lambda each: each.hops)
-            if page.hops >= MAX_NESTING:
-                raise name.place.error(f"this page is more than {MAX_NESTING} steps deep")
-            lowered = self._field(
-                node, source, earlier, on_page=on_page or bool(source), hops=page.hops + 1
-            )
-            if source and not lowered.HasField("from"):
-                last = page.members[-1] if page.members else None
-                if not isinstance(last, _Page) or last.source != source.follow:
-                    page.members.append(last := _Page(source.follow, page.hops + 1))
-                page = last
-            page.members.append(lowered)
-            earlier[name.text] = page
+            fields.append(self._field(node, source, earlier, on_page=on_page or bool(source)))
+            earlier[name.text] = None
             self._names.add(name.text)
             self._lowered.places[name.text] = name.place
-        return _written(here, set(earlier))
+        return _sharing_visits(fields, set(earlier))
 
     def _field(
-        self, node: Node, source: _Source | None, earlier: _Earlier, *, on_page: bool, hops: int
+        self, node: Node, source: _Source | None, earlier: _Earlier, *, on_page: bool
     ) -> v1.Field:
-        lowered = v1.Field(name=node.name.text, hidden=node.name.text.startswith("_"))
+        field = v1.Field(name=node.name.text, hidden=node.name.text.startswith("_"))
         steps = self._steps(node, on_page=on_page)
-        lowered.fields.extend(
-            self._fields(node.children, earlier, on_page=on_page and not steps, hops=hops)
-        )
-        if node.is_array and lowered.fields:
-            lowered.each.steps.extend(steps or ["root" if on_page else "css :ohtml"])
-            lowered.key.extend(_keys(node.children))
+        field.fields.extend(self._fields(node.children, earlier, on_page=on_page and not steps))
+        if node.is_array and field.fields:
+            field.each.steps.extend(steps or ["root" if on_page else "css :ohtml"])
+            field.key.extend(_keys(node.children))
         elif steps:
-            lowered.first_of.add(steps=steps)
-            lowered.many = node.is_array
+            field.first_of.add(steps=steps)
+            field.many = node.is_array
         if following := _next_of(node):
             if not source:
-                raise following.name.place.error(
-                    "@next needs its array to name a page: PAGE -> ..."
-                )
-            lowered.next.link.steps.extend(self._steps(following, on_page=True))
-        elif source and source.address.counter:
-            lowered.next.counter.CopyFrom(source.address.counter)
-        if source and lowered.HasField("next"):
-            getattr(lowered, "from").CopyFrom(source.follow)
-        return lowered
+                raise following.name.place.error("@next needs its array to name a page: PAGE ->")
+            field.next.link.steps.extend(self._steps(following, on_page=True))
+        if source:
+            getattr(field, "from").CopyFrom(source.follow)
+            if source.counter:
+                field.next.counter.CopyFrom(source.counter)
+        return field
 
 
-def _written(page: _Page, taken: set[str]) -> list[v1.Field]:
-    """Neighbours that read the same page share one visit to it."""
-    fields = []
-    for member in page.members:
-        if isinstance(member, _Page):
-            source, inner = member.source, _written(member, taken)
-            if len(inner) > 1:
-                taken.add(name := unused("page", taken))
-                inner = [v1.Field(name=name, flatten=True, fields=inner)]
-            member = inner[0]
-            getattr(member, "from").CopyFrom(source)
-        fields.append(member)
-    return fields
+def _sharing_visits(fields: list[v1.Field], taken: set[str]) -> list[v1.Field]:
+    """Neighbours that read the same page become one flattened field."""
+
+    def page_of(field: v1.Field) -> bytes:
+        return b"" if field.HasField("next") else getattr(field, "from").SerializeToString()
+
+    shared = []
+    for page, run in itertools.groupby(fields, page_of):
+        neighbours = list(run)
+        if page and len(neighbours) > 1:
+            taken.add(name := unused("page", taken))
+            together = v1.Field(name=name, flatten=True, fields=neighbours)
+            getattr(together, "from").ParseFromString(page)
+            for field in together.fields:
+                field.ClearField("from")
+            neighbours = [together]
+        shared += neighbours
+    return shared

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from fyke import v1
 from fyke.languages.creeper.script import Call, Town
@@ -19,8 +19,6 @@ _PLACEHOLDER = re.compile(r"\{(@?\w[\w-]*)\}")
 class Address:
     url: str = ""
     counter: v1.Counter | None = None
-    # The earlier fields that it is made from.
-    fields: list[str] = field(default_factory=list)
 
 
 class Towns:
@@ -95,7 +93,7 @@ class _Expansion:
             raise first.place.error("@page starts at a whole number")
         if not self._counts:
             return first.text
-        name = unused("page", {*self._fields, *self._towns})
+        name = unused("page", self._fields)
         self.address.counter = v1.Counter(name=name, start=int(first.text))
         return f"{{{name}}}"
 
@@ -103,7 +101,6 @@ class _Expansion:
         if value.kind != "name":
             return escape_braces(value.text)
         if value.text in self._fields:
-            self.address.fields.append(value.text)
             # Scripts cut a piece of path from one link to build another.
             return f"{{{value.text}:raw}}"
         if value.text in self._towns:

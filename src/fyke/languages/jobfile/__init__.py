@@ -1,1 +1,1 @@
-"""Our own job file, in YAML or JSON. `keys` describes it; reading, printing and the schema follow."""
+"""Our own job file, in YAML or JSON. Reading, printing and the schema follow from `keys`."""

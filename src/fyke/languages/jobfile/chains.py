@@ -29,7 +29,7 @@ class Step(Literal):
         # After an ending, or with a space of its own, a # is a real comment.
         if node.plain and re.match(r"[ \t]+#\S", node.rest) and not _READS_TEXT.match(line):
             raise node.place.right(len(line) + node.rest.index("#")).error(
-                f"YAML reads ' #' as the start of a comment, which leaves {shorten(line)}: {QUOTE_IT}"
+                f"YAML reads ' #' as the start of a comment, leaving {shorten(line)}: {QUOTE_IT}"
             )
         return line
 

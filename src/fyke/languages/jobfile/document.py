@@ -70,7 +70,7 @@ def parse(file: str, text: str) -> Node:
 def _explain(file: str, lines: list[str], error: MarkedYAMLError) -> SourceError:
     mark = error.problem_mark or error.context_mark
     problem = error.problem or error.context
-    if "end of stream" in problem or "could not find expected" in problem:
+    if re.search("end of stream|stream end|could not find expected", problem):
         mark = error.context_mark or mark
     message = " ".join(filter(None, (error.context, error.problem)))
     if "escape" in problem:

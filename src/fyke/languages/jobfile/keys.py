@@ -111,6 +111,7 @@ _RULE = Record(
         Key("match", TEXTS, "Wildcards on the whole final URL, or /regex/. Default: every page."),
         Key("when", _TESTS, "Steps that must each find something."),
         Key("group", _NAME, "Of a group's rules that fit, the one with most `when` tests applies."),
+        Key("layout_of", _NAME, "Rules that share this are alternatives, whatever their tables."),
         Key("table", TEXT, "Default: the job's name."),
         Key("key", _NAMES, "Fields that identify a record; detail.upc reaches into an object."),
         Key("revisit", Duration(never=NEVER_SECONDS), "Keep a result younger than this; or never."),

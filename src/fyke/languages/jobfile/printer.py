@@ -16,7 +16,8 @@ _WIDTH = 100
 _ALWAYS_BLOCK = ("params", "start", "rules", "fields", "output")
 # Any YAML reader, of version 1.1 too, takes these for the same text when they are not quoted.
 _PLAIN = re.compile(
-    r"(?!(?i:true|false|null|yes|no|on|off|y|n)$)(?!.*(: | #|[: ]$))[^\W\d].*|\d+(ms|[dhms%]|[KMG]i?B)"
+    r"(?!(?i:true|false|null|yes|no|on|off|y|n)$)(?!.*(: | #|[: ]$))[^\W\d].*"
+    r"|\d+(ms|[dhms%]|[KMG]i?B)"
 )
 
 

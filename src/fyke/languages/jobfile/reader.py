@@ -20,7 +20,9 @@ def lower(root: Node, overrides: Mapping[str, str]) -> Lowered:
     declared = entries_of(root, "a job, with keys such as 'start' and 'rules'").get("params")
     if declared and not declared.is_null:
         _read_params(declared, overrides, at)
-    lowered.job = v1.Job(**JOB.read(root, at) | {"params": at.params.values})
+    values = JOB.read(root, at)
+    values["params"] = at.params.values
+    lowered.job = v1.Job(**values)
     lowered.settable = list(at.params.values)
     return lowered
 

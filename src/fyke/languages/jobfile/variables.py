@@ -63,7 +63,7 @@ class Variable(Shape):
         start = node.value.get("start")
         text = _TEXT.read(start, at) if start else "0"
         values = (_NUMBERS if re.fullmatch(r"[-+]?[\d_]+", text) else _TIMES).read(node, at)
-        if "start" not in values.get("numbers", values.get("times", {})):
+        if "start" not in {**values.get("numbers", {}), **values.get("times", {})}:
             raise node.place.error("a range needs a `start`")
         if values.get("numbers", {}).get("step") == 0:
             raise node.value["step"].place.error("a step of 0 would never end")

@@ -11,7 +11,10 @@ from fyke.languages.ruiji.address import start_of
 from fyke.languages.ruiji.lines import BRACKETED, Line, sections_of
 from fyke.languages.spelling import escape_braces
 
-_REQUEST = "address method headers data contentType cookie useCookie charset ua ip timeout username password proxy".split()
+_REQUEST = (
+    "address method headers data contentType cookie useCookie charset ua ip timeout username"
+    " password proxy"
+).split()
 # Those whose value may have several lines.
 _LONG = ("address", "headers", "data", "ua", "ip", "proxy", "wildcard", "feature")
 
@@ -126,7 +129,7 @@ def lower_setting(lines: list[Line], lowered: Lowered) -> None:
         if _number(line, "a number of minutes"):
             message = "[delay] has no effect: a feed's links are fetched in the run that finds them"
             lowered.warnings.append(line.place.warning(message))
-    for line in settings.get("cron") or settings.get("corn", ()):
+    for line in [*settings.get("corn", ()), *settings.get("cron", ())]:
         lowered.job.schedule.cron, lowered.places["schedule",] = _cron(line), line.place
 
 

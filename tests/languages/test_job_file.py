@@ -1,0 +1,233 @@
+import json
+
+import pytest
+from google.protobuf import text_format
+
+from fyke import v1
+from fyke.errors import BadInputError
+from fyke.languages import check_job, compile_sources, load_job, to_yaml
+from fyke.languages.jobfile.printer import schema_text
+from tests.languages.support import EVERY_KEY, compiled
+from tests.support.programs import ROOT
+
+RULES = "rules: [{fields: {title: 'css h1:text'}}]\n"
+
+
+def message(kind, text):
+    return text_format.Parse(text, kind())
+
+
+def fields_set(value):
+    for field, item in value.ListFields():
+        yield field.full_name
+        if field.message_type and not field.message_type.GetOptions().map_entry:
+            for each in item if field.is_repeated else [item]:
+                yield from fields_set(each)
+
+
+def fields_of(descriptor, found):
+    for field in descriptor.fields:
+        kind = field.message_type
+        if field.full_name not in found:
+            found.add(field.full_name)
+            if kind and kind.file.package == "fyke.v1" and not kind.GetOptions().map_entry:
+                fields_of(kind, found)
+    return found
+
+
+def test_every_field_of_a_job_has_a_key():
+    jobs = [EVERY_KEY, "rules_from: shop\ntolerate: {failed: 2}", "listing: links"]
+    given = {name for text in jobs for name in fields_set(compiled("job.yaml", text))}
+    assert fields_of(v1.Job.DESCRIPTOR, set()) - given == set()
+
+
+def test_keys_fill_the_right_fields():
+    job = compiled("job.yaml", EVERY_KEY, base="https://shop.example")
+    assert job.starts[1] == message(
+        v1.Start,
+        """request {url: "https://shop.example/archive/{day}?page={n}&sort={sort}&at={at}"}
+        vars {name: "day" format: "%Y%m%d"
+              times {start: "2022-06-01" end: "2022-06-03" period {seconds: 43200}}}
+        vars {name: "n" numbers {start: 1 end: 50 step: 2}}
+        vars {name: "sort" list {values: ["no", "1.10"]}}
+        vars {name: "at" now: true}""",
+    )
+    assert job.starts[2] == message(
+        v1.Start,
+        """request {url: "https://shop.example/list?offset={offset}"} rules: "book"
+        next {counter {name: "offset" start: 20 step: 20}}""",
+    )
+    assert job.starts[3].kind == v1.START_KIND_SITEMAP
+    assert job.starts[5] == message(v1.Start, 'request {url: "{value}"} list: "urls.txt"')
+    body = '{"limit":100,"after":null,"since":"2022-06-01","exact":"no"}'
+    assert job.starts[7].request.json == body
+    assert job.request == message(
+        v1.RequestOptions,
+        """headers {key: "Authorization" value: "Bearer {secret.token}"} user_agents: "Example/1.0"
+        proxies: ["http://127.0.0.1:3128", "socks5://127.0.0.1:1080"] egress: "127.0.0.2"
+        cookie_mode: COOKIE_MODE_CUSTOM custom_cookies: "a=1; b=2" username: "me"
+        password: "{secret.password}" timeout {seconds: 1 nanos: 500000000} charset: "gbk"
+        render: false wait_for: ".ready" max_body_bytes: 2097152""",
+    )
+    assert job.rules[1].fields[1] == message(
+        v1.Field,
+        r"""name: "title" first_of {steps: ["jsonld", "jpath ..name"]}
+        first_of {steps: "css h1:text"} default_json: "\"\"" required: true""",
+    )
+    assert job.rules[1].fields[2].map == {"One": "1", "Two": "2"}
+    assert job.scope.allow == ["https://shop.example/*"]
+    assert job.scope.deny == ["*/logout*", r"/\d{4}/"]
+    assert job.outputs[2].to == "out/{table}-100.csv"
+    assert (job.ignore_robots, job.scope.per_start, job.tolerate.failed_share) == (True, True, 0.07)
+    assert job.limits.HasField("depth")
+    assert job.resume_within.seconds == 5400
+
+
+def test_the_shop_prints_as_a_person_would_write_it():
+    assert to_yaml(load_job(ROOT / "examples/languages/shop.yaml").job).split("\n")[:12] == [
+        "name: shop",
+        "params:",
+        "  base: http://127.0.0.1:8000",
+        "start:",
+        '  - url: "{base}/c/{category}/1.html"',
+        "    vars:",
+        "      category: {start: 0, end: 39}",
+        "rules:",
+        '  - match: "*/c/*"',
+        "    follow: css article.card h3 a:[href]",
+        "    next: css a.next:[href]",
+        '  - match: "*/p/*"',
+    ]
+
+
+@pytest.mark.parametrize("text", ["no", "1.10", "007", "2022-06-01", "1e3", "0x1F", "1:30", "on"])
+def test_text_that_yaml_would_take_for_something_else_stays_text(text):
+    job = compiled(
+        "job.yaml",
+        f"""
+        params: {{a: {text}}}
+        start: [{{url: "http://h/{{a}}", form: {{{text}: {text}}}}}]
+        rules: [{{fields: {{{text}: {{steps: url, type: string, default: {text}, map: {{{text}: x}}}}}}}}]
+        """,
+    )
+    field, request = job.rules[0].fields[0], job.starts[0].request
+    assert (request.url, request.form[0].name, request.form[0].value) == (
+        f"http://h/{text}",
+        text,
+        text,
+    )
+    assert (field.name, json.loads(field.default_json), list(field.map)) == (text, text, [text])
+
+
+def test_params_go_in_as_written_and_may_use_earlier_ones():
+    text = """
+        params: {host: h, base: "http://{host}/a b", q: x, last: 3}
+        start: [{url: "{base}/{n}?q={q}&{{q}}", vars: {n: {start: 1, end: "{last}"}}}]
+        rules: [{match: '/{host}\\d{2}/', fields: {q: var q}}]
+    """
+    job = compiled("job.yaml", text, host="other", q="a&{b}{secret.key}", last="9")
+    assert job.starts[0].request.url == "http://other/a b/{n}?q=a&{{b}}{secret.key}&{{q}}"
+    assert job.starts[0].vars[0].numbers.end == 9
+    assert job.rules[0].match == [r"/other\d{2}/"]
+    assert job.params["q"] == "a&{b}{secret.key}"
+
+
+def test_an_unknown_set_name_is_refused():
+    with pytest.raises(BadInputError, match="--set bsae: job.yaml has no such param; did you mean"):
+        compiled("job.yaml", "params: {base: x}\n" + RULES, bsae="y")
+
+
+@pytest.mark.parametrize(
+    ("follow", "chains"),
+    [
+        ('["css nav", "css a:[href]", abs]', [["css nav", "css a:[href]", "abs"]]),
+        ('["css a:[href]", "css img:[src]"]', [["css a:[href]"], ["css img:[src]"]]),
+        ('[["jpath a"], "jpath b"]', [["jpath a"], ["jpath b"]]),
+    ],
+)
+def test_a_flat_list_under_follow_is_one_chain_until_a_new_selector(follow, chains):
+    job = compiled("job.yaml", f"rules: [{{follow: {follow}}}]")
+    assert [list(each.steps.steps) for each in job.rules[0].follow] == chains
+
+
+def test_revisit_never_anchors_and_empty_keys():
+    job = compiled(
+        "job.yml",
+        """
+        scope:
+        rules:
+          - &first {match: "*/a/*", revisit: never, fields: {title: "css h1:text"}}
+          - {<<: *first, match: "*/b/*"}
+        """,
+    )
+    assert [rule.match[0] for rule in job.rules] == ["*/a/*", "*/b/*"]
+    assert job.rules[1].revisit.seconds == 31_536_000_000
+
+
+def test_json_is_read_like_yaml():
+    data = {"rules": [{"fields": {"😀": {"steps": "css a", "default": {"x": [1.5, None]}}}}]}
+    field = compiled("job.json", json.dumps(data, indent="\t")).rules[0].fields[0]
+    assert (field.name, field.default_json) == ("😀", '{"x":[1.5,null]}')
+
+
+def test_input_files_lie_beside_the_job_and_texts_never_reach_the_disk(tmp_path, monkeypatch):
+    (tmp_path / "urls.txt").write_text("http://h/1\n")
+    (tmp_path / "my job.yaml").write_text("start: [{list: urls.txt}]\n" + RULES)
+    loaded = load_job([tmp_path / "my job.yaml"])
+    assert (loaded.job.name, dict(loaded.job.files)) == ("my-job", {"urls.txt": b"http://h/1\n"})
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(BadInputError, match=r"1:16: the input file 'urls\.txt' was not sent"):
+        compile_sources(loaded.sources)
+
+
+def test_several_files_make_one_job_and_a_mistake_names_its_own_file():
+    first = v1.Source(name="a.yaml", text="limits: {rate: 1, depth: 2}\n" + RULES)
+    job = compile_sources([first, v1.Source(name="b.yaml", text="limits: {rate: 0}\n" + RULES)])
+    assert (job.name, job.limits.rate, job.limits.depth, len(job.rules)) == ("a", 0, 2, 2)
+    with pytest.raises(BadInputError, match=r"^b\.yaml:1:18: there is no step 'cs'"):
+        compile_sources([first, v1.Source(name="b.yaml", text="rules: [{follow: cs a}]")])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('rules {fields {name: "a" first_of {steps: "cs a"}}}', "rules[0].fields[0].first_of[0]"),
+        ('rules {fields {name: "a" default_json: "x"}}', "rules[0].fields[0].default_json: 'x'"),
+        ('rules {fields {name: "a" type: 99}}', "rules[0].fields[0].type: 99 is no FieldType"),
+        ("limits {per_host: -1}", "limits.per_host: must be 0 or more"),
+        ("limits {rate: nan}", "limits.rate: must be 0 or more"),
+        ("request {timeout {seconds: -1}}", "request.timeout.seconds: must be 0 or more"),
+        ('starts {csv: "a.csv" request {url: "{a}"}}', "starts[0].csv: job.files lacks 'a.csv'"),
+        ('starts {request {url: "http://h/{a}"}}', "starts[0].request.url: nothing gives {a}"),
+    ],
+)
+def test_a_job_from_a_client_is_refused_by_its_field(text, expected):
+    with pytest.raises(BadInputError) as caught:
+        check_job(message(v1.Job, f'name: "job" {text}'))
+    assert str(caught.value).startswith(f"job.{expected}")
+
+
+def test_the_published_schema_is_current():
+    assert (ROOT / "docs/job.schema.json").read_text() == schema_text()
+
+
+def test_the_schema_accepts_good_jobs_and_refuses_unknown_keys():
+    import jsonschema
+    from ruamel.yaml import YAML
+
+    validator = jsonschema.Draft202012Validator(json.loads(schema_text()))
+    for text in (EVERY_KEY, (ROOT / "bench/shop.yaml").read_text()):
+        validator.validate(json.loads(json.dumps(YAML(typ="safe").load(text), default=str)))
+    assert not validator.is_valid({"rules": [{"feilds": {}}]})
+
+
+def test_the_reference_names_every_key():
+    def keys(schema):
+        if isinstance(schema, dict):
+            yield from schema.get("properties", ())
+            schema = list(schema.values())
+        for item in schema if isinstance(schema, list) else ():
+            yield from keys(item)
+
+    reference = (ROOT / "docs/job-file.md").read_text()
+    assert {key for key in keys(json.loads(schema_text())) if f"{key}`" not in reference} == set()
