@@ -103,7 +103,7 @@ class Dates:
         return "".join(sorted("ymd", key=pattern.index))
 
     def _by_words(self, text: str, now: datetime, parser: str, order: str = "") -> datetime | None:
-        from dateparser.date import DateDataParser
+        from dateparser.date import DateDataParser  # type: ignore[import-untyped]
 
         settings = {
             "PARSERS": [parser],

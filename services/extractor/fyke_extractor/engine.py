@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import orjson
 
@@ -92,10 +93,10 @@ def _is_no_page(errand: Errand, result: v1.PageResult) -> bool:
     """Whether the page is really a failure, the end of a session, or a redirect."""
     plan, page = errand.plan, errand.page
     for reason, chains in ((v1.REASON_LOGIN, plan.logged_out), (v1.REASON_BAD_PAGE, plan.bad_page)):
-        for chain in chains:
-            if Harvest(errand, None, v1.Visit()).holds("(when)", chain):
+        for test in chains:
+            if Harvest(errand, None, v1.Visit()).holds("(when)", test):
                 result.problem.reason = reason
-                result.problem.detail = f"{chain.last_line} found something"
+                result.problem.detail = f"{test.last_line} found something"
                 return True
     if page.kind == "html" and page.tree.select_one("meta[http-equiv]"):
         seconds, target = page.tree.meta_refresh(page.base) or (0, page.url)
@@ -148,7 +149,7 @@ def _run_rules(
 
 
 def _fits(rule: RulePlan, harvest: Harvest) -> bool:
-    return not rule.when or all(harvest.holds("(when)", chain) for chain in rule.when)
+    return not rule.when or all(harvest.holds("(when)", test) for test in rule.when)
 
 
 def _best_of(group: str, fitting: Iterable[RulePlan]) -> RulePlan:
@@ -168,8 +169,8 @@ def _run_rule(rule: RulePlan, harvest: Harvest) -> None:
         harvest.position, page.fields = 0, []
     for follow in rule.page_follows:
         follow_links(harvest, follow, page)
-    for chain, folder in rule.downloads:
-        download(harvest, chain, folder)
+    for steps, folder in rule.downloads:
+        download(harvest, steps, folder)
     if rule.next:
         _page_rule(rule, harvest)
 
@@ -179,7 +180,7 @@ def _contents(harvests: list[Harvest]) -> list[bytes]:
     lists = [each for each in harvests if each.rule and each.rule.each and each.rule.fields]
     contents = [content for each in lists or harvests for content in each.contents]
     for each in () if lists else harvests:
-        contents += [url.encode() for url in each.urls]
+        contents += [url.encode() for urls in each.urls for url in urls]
         links = (link.request for link in each.links if not link.paging)
         contents += [request.url.encode() + request.body for request in links]
     return contents
@@ -255,7 +256,7 @@ def _settle(by_visit: list[list[Harvest]], extractions: list[v1.Extraction]) -> 
     """Rules that share a table are alternatives: one that gave nothing where another gave
     records has not failed."""
     for harvests, extraction in zip(by_visit, extractions, strict=True):
-        urls: list[str] = []
+        urls: list[list[str]] = []
         for harvest in harvests:
             if harvest.records:
                 extraction.records.extend(harvest.records)
@@ -269,7 +270,7 @@ def _settle(by_visit: list[list[Harvest]], extractions: list[v1.Extraction]) -> 
                 extraction.value.CopyFrom(harvest.value)
             if harvest.failures:
                 _report(harvest, by_visit, extraction)
-        extraction.urls = "\n".join(dict.fromkeys(urls))
+        extraction.urls = "\n".join(urls[0] if len(urls) == 1 else dict.fromkeys(chain(*urls)))
 
 
 def _report(harvest: Harvest, by_visit: list[list[Harvest]], extraction: v1.Extraction) -> None:

@@ -273,7 +273,7 @@ class Builder:
     ) -> v1.Hole:
         """The visit holds only what the child reads, so that parents can share its result."""
         carried = {name: lead.carried[name] for name in field.reads.variables & lead.carried.keys()}
-        values = {}
+        values: dict[str, Any] = {}
         for scope in reversed(self.page.fields):
             values |= {name: value_at(scope, name) for name in field.reads.fields & scope.keys()}
         if field.next and field.next.builder and field.source:

@@ -31,7 +31,7 @@ def urls_of(harvest: Harvest, found: list[Any]) -> list[str]:
 
 def follow_links(harvest: Harvest, follow: FollowPlan, scope: Any) -> None:
     if follow.plain:
-        harvest.urls += urls_of(harvest, harvest.find("(follow)", follow.steps, scope))
+        harvest.urls.append(urls_of(harvest, harvest.find("(follow)", follow.steps, scope)))
         return
     for lead in leads_of(harvest, follow, scope, "(follow)", {}):
         carried = orjson.dumps(lead.carried) if lead.carried else b""

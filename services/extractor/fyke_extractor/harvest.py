@@ -49,12 +49,13 @@ class Harvest:
         self.page = page = errand.page
         self.rule = rule
         self.visit = visit
-        self.carried = json_object(visit.carried, "visit.carried")
+        self.carried = json_object(visit.carried, "visit.carried") if visit.carried else {}
         page.variables = errand.plan.params | self.carried if self.carried else errand.plan.params
         page.fields = []
         self.records: list[v1.Record] = []
         self.value: v1.Record | None = None
-        self.urls: list[str] = []
+        # A list for each plain `follow`, with no repeats of its own.
+        self.urls: list[list[str]] = []
         self.links: list[v1.Link] = []
         self.invalid_links = 0
         self.rejected = 0

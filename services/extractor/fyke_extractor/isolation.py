@@ -76,7 +76,7 @@ class Isolation:
 def _answer(engine: Engine, is_task: bool, data: bytes) -> Any:
     work = (v1.PageTask if is_task else v1.ExtractRequest).FromString(data)
     # Nothing handles this signal, so it ends the process wherever it is.
-    signal.setitimer(signal.ITIMER_PROF, seconds_for(work.page) + 1)
+    signal.setitimer(signal.ITIMER_PROF, seconds_for(work.page.body) + 1)
     if isinstance(work, v1.ExtractRequest):
         return engine.extract(work.page, explain=work.explain, rules=work.named_rules)
     result = v1.PageResult()

@@ -102,7 +102,7 @@ class Numbers:
 def _currency_signs(locale: str) -> dict[str, str]:
     """The locale's own signs outrank the international ones: $ is CAD in en-CA."""
     english = locale_data("en")
-    signs = {code: code for code in english.currencies} | _CURRENCIES
+    signs: dict[Any, Any] = {code: code for code in english.currencies} | _CURRENCIES
     for data in (english, locale_data(locale)):
         for code, sign in data.currency_symbols.items():
             signs[unicodedata.normalize("NFKC", sign).rstrip(".")] = code

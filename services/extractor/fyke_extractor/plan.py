@@ -149,7 +149,7 @@ class FieldPlan:
         self.link_each = bool(self.fields) and field.many and not (field.first_of or self.each)
         self.next = None
         if field.HasField("next"):
-            self.next = PagingPlan(plan, field.next, self.source and self.source.builder)
+            self.next = PagingPlan(plan, field.next, self.source.builder if self.source else None)
         self.simple = not (self.fields or self.source or self.next or self.is_list)
         self.id = ""
         if self.source or self.next:

@@ -74,7 +74,8 @@ class ExtractorService(Service):
                 _add(response.extraction, part.extraction)
                 part.ClearField("extraction")
                 response.MergeFrom(part)
-        _count(response.problem, [response.extraction], time.perf_counter() - began)
+        if metrics.enabled():
+            _count(response.problem, [response.extraction], time.perf_counter() - began)
         return response
 
     async def extract_stream(
@@ -149,7 +150,7 @@ class ExtractorService(Service):
             return
         answer.problem.reason = v1.REASON_UNREADABLE
         answer.problem.detail = (
-            f"the rules ran for over {seconds_for(work.page):.0f} seconds or out of memory;"
+            f"the rules ran for over {seconds_for(work.page.body):.0f} seconds or out of memory;"
             f" the costliest step is: {engine.costliest_step}"
         )
 

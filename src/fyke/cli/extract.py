@@ -4,7 +4,7 @@ import argparse
 import asyncio
 import sys
 from collections import Counter, deque
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable
 from pathlib import Path
 
 import orjson
@@ -14,6 +14,7 @@ from fyke.cli import given_pages, options
 from fyke.cli.given_pages import GivenPages, PageError
 from fyke.errors import BadInputError
 from fyke.languages import load_job
+from fyke.page_records import record_batches, request_for
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
@@ -22,7 +23,6 @@ from fyke.sinks import write_records
 LOSSES = 3
 # Pages in hand at once, where that saves waiting. It is also a crawl's default for one host.
 AT_ONCE = 4
-BATCH_RECORDS = 500
 MAX_FAILURE_LINES = 20
 
 _FAILURE_WORDS = {
@@ -122,15 +122,8 @@ class _Extraction:
         self.tally = _Tally()
         self._pages = pages
         self._remote = bool(arguments.server)
-        named = arguments.rule or [name for start in job.starts for name in start.rules]
-        if not named and all(rule.name and not rule.match for rule in job.rules):
-            named = [rule.name for rule in job.rules]
-        rules = v1.Job(name=job.name, params=job.params, rules=job.rules, locale=job.locale)
-        self._blank = v1.ExtractRequest(
-            rules=v1.Rules(job=rules) if job.rules else v1.Rules(name=job.rules_from),
-            explain=arguments.explain,
-            named_rules=dict.fromkeys(named),
-        )
+        self._blank = request_for(job, arguments.rule)
+        self._blank.explain = arguments.explain
 
     async def _records_of(self, name: str, peers: Peers) -> tuple[str, Iterable[v1.Record]]:
         try:
@@ -147,7 +140,7 @@ class _Extraction:
         self.tally.add(name, response.extraction)
         return request.page.url, response.extraction.records
 
-    async def _by_page(self, peers: Peers) -> AsyncIterator[tuple[str, Iterable[v1.Record]]]:
+    async def by_page(self, peers: Peers) -> AsyncIterator[tuple[str, Iterable[v1.Record]]]:
         """In the order given."""
         waits = self._remote or self._pages.needs_fetcher
         started: deque[asyncio.Task[tuple[str, Iterable[v1.Record]]]] = deque()
@@ -165,38 +158,6 @@ class _Extraction:
             for task in started:
                 task.cancel()
             await asyncio.gather(*started, return_exceptions=True)
-
-    async def batches(self, peers: Peers) -> AsyncIterator[v1.RecordBatch]:
-        ready: list[tuple[str, bytes]] = []
-        winners: dict[tuple[str, bytes], tuple[bytes, bytes]] = {}
-        async for url, found in self._by_page(peers):
-            for record in found:
-                if record.holes:
-                    records.seal(record, orjson.loads(record.json), record.key_paths, record.hidden)
-                if not record.key:
-                    ready.append((record.table, record.json))
-                    continue
-                key, rank = (record.table, record.key), records.precedence(url, record)
-                if key not in winners or rank < winners[key][0]:
-                    winners[key] = rank, record.json
-            if len(ready) >= BATCH_RECORDS:
-                for batch in _batched(ready):
-                    yield batch
-                ready.clear()
-                # Lets Ctrl-C in.
-                await asyncio.sleep(0)
-        ready += [(table, line) for (table, _), (_, line) in winners.items()]
-        for batch in _batched(ready):
-            yield batch
-
-
-def _batched(lines: list[tuple[str, bytes]]) -> Iterator[v1.RecordBatch]:
-    for start in range(0, len(lines), BATCH_RECORDS):
-        by_table: dict[str, list[bytes]] = {}
-        for table, line in lines[start : start + BATCH_RECORDS]:
-            by_table.setdefault(table, []).append(line)
-        for table, own in by_table.items():
-            yield v1.RecordBatch(table=table, jsonl=b"\n".join(own) + b"\n", count=len(own))
 
 
 def _exit_status(job: v1.Job, tally: _Tally, pages: int, explained: bool) -> int:
@@ -222,8 +183,6 @@ async def run(arguments: argparse.Namespace) -> int:
     if not arguments.pages and sys.stdin.isatty():
         raise BadInputError("name a FILE or a URL, or pipe a page in")
     pages = GivenPages(arguments.pages or ["-"], arguments.url, arguments.charset, job.request)
-    # Each page is asked for alone, so there is no session to keep.
-    job.request.session = ""
     settings = Settings(
         embedded=True, plugins=tuple(arguments.plugin), allow_net=tuple(arguments.allow_net)
     )
@@ -233,6 +192,6 @@ async def run(arguments: argparse.Namespace) -> int:
         options.connect(arguments) if arguments.server else host(services, settings) as peers
     ):
         outputs = [v1.Output(to=each) for each in arguments.output]
-        await write_records(outputs, job, extraction.batches(peers))
+        await write_records(outputs, job, record_batches(extraction.by_page(peers)))
     extraction.tally.report()
     return _exit_status(job, extraction.tally, len(pages.names), arguments.explain)

@@ -87,7 +87,8 @@ class GivenPages:
 
     async def _fetched(self, url: str, peers: Peers) -> v1.Page:
         request = v1.Request(url=url, options=self._options)
-        request.options.charset = self._charset
+        # Each page is asked for alone, so there is no session to keep.
+        request.options.charset, request.options.session = self._charset, ""
         values = secrets.from_environment(secrets.names_in(str(self._options)))
         access = v1.Access(secrets=values, written_hosts=[weburl.host_of(url)])
         response = await peers.fetcher.fetch(v1.FetchRequest(request=request, access=access))

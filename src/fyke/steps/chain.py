@@ -26,7 +26,7 @@ class Nothing(list[Any]):
 
 
 class Chain:
-    """Running a chain gives a list of values, or a Nothing. A chain with no steps gives its scope."""
+    """Running it gives a list of values, or a Nothing. With no steps it gives its scope."""
 
     def __init__(self, lines: Iterable[str], *, keep_blanks: bool = False) -> None:
         self.steps = []

@@ -7,12 +7,13 @@ from typing import Any
 from fyke.steps import dom
 from fyke.steps.page import ParsedPage
 from fyke.steps.selectors import Piece, Select, compile_arms, split_arms
-from fyke.steps.syntax import Arguments, Step, unquote
+from fyke.steps.syntax import Arguments, Run, Step, unquote
 from fyke.steps.values import Labelled, node_of, read, without_blanks, without_parts
 
 # Besides the parts that values.read knows: Scrapy's text nodes, and "=name" for a bare [name].
 _ENDINGS = {":text": "text", ":html": "inner", ":ohtml": "outer", "::text": "own"}
 _ATTRIBUTE_ENDING = re.compile(r":\[\s*([^\s\]=]+)\s*\]|::attr\(\s*([^\s)]+)\s*\)")
+_ALL_LINKS = ("a:[href]", "a[href]:[href]", "a::attr(href)")
 _BARE_ATTRIBUTE = re.compile(r"\[\s*([\w:.-]+)\s*\]")
 
 
@@ -23,11 +24,26 @@ def css(arguments: Arguments) -> Step:
     for arm, part in endings:
         # An ending on the last selector of a list serves those that have none.
         by_part.setdefault(part or endings[-1][1] or _bare_part(arm), []).append(arm)
-    return _step({part: compile_arms(arms) for part, arms in by_part.items()}, arguments.inverse)
+    step = _step({part: compile_arms(arms) for part, arms in by_part.items()}, arguments.inverse)
+    if selector in _ALL_LINKS and not arguments.inverse:
+        step.run = _links_of_page(step.run)
+    return step
+
+
+def _links_of_page(otherwise: Run) -> Run:
+    """Most jobs read every link of every page, and XPath does that without making the nodes."""
+    select = dom.compile_xpath("//a/@href")
+
+    def run(values: list[Any], page: ParsedPage) -> list[Any]:
+        if values != [page] or page.kind != "html":
+            return otherwise(values, page)
+        return list(filter(str.strip, select(page.tree)))
+
+    return run
 
 
 def clear(arguments: Arguments) -> Step:
-    arms = []
+    arms: list[list[Piece]] = []
     while arguments.ahead or not arms:
         tag = arguments.word("the names of the elements to remove").rstrip(",")
         if not re.fullmatch(r"[^\W\d][\w-]*", tag):
@@ -88,8 +104,11 @@ def _step(selects: dict[str, Select], inverse: bool) -> Step:
 
     def run_for_first(values: list[Any], page: ParsedPage) -> list[Any]:
         for value in values:
-            for node in select(*node_of(value)):
-                if found := _read((node,), part):
+            for node in select(page.tree, False) if value is page else select(*node_of(value)):
+                if part == "text":
+                    if text := dom.visible_text(node):
+                        return [text]
+                elif found := _read((node,), part):
                     return found
             page.check_time(step.line)
         return []

@@ -105,7 +105,7 @@ def in_page_order(nodes: Iterable[Element]) -> list[Element]:
 
 def visible_text(node: Node) -> str:
     """What a reader sees, on one line. A script's or a style's own text is its source."""
-    if node.select_one("*") is not None:
+    if (len(node) != 1 or type(node[0]) is not Text) and node.select_one("*") is not None:
         return " ".join("".join(text_pieces(node, " ")).split())
     if type(node) is Element and node.tag in _UNSEEN:
         return node.text.strip()

@@ -1,7 +1,7 @@
 """From what a page links to, to URLs."""
 
 import re
-from collections.abc import Iterable
+from typing import Any
 from urllib.parse import quote
 
 import can_ada
@@ -15,6 +15,8 @@ MAX_REMEMBERED_LENGTH = 300
 # Stand-ins for a link that leads to no web page, such as mailto:, and for one that is no URL.
 _ELSEWHERE, _INVALID = "", " "
 _WHOLE_SITE = ("/", "http://", "https://")
+# Unlike ?page=2, #top and http:?x, these depend only on the folder of the base.
+_PATH = re.compile(r"[\w.%~-]+(?:[/?#]|$)")
 _OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z][a-z\d+.-]*:", re.IGNORECASE)
 _SITE_AND_FOLDER = re.compile(r"(https?://[^/?#]*/)(?:[^?#]*/)?")
 _PYTHON_NAMES = {"GBK": "gb18030", "Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "big5hkscs"}
@@ -56,26 +58,22 @@ class LinkResolver:
         self._known: dict[str, dict[str, str]] = {}
         self._size = 0
 
-    def resolve(self, hrefs: Iterable[str], page: ParsedPage) -> tuple[list[str], int]:
+    def resolve(self, hrefs: list[str], page: ParsedPage) -> tuple[list[str], int]:
         """The web URLs, in order and with no repeats, and how many of the hrefs are no URL."""
         if self._size > MAX_REMEMBERED:
             self._known, self._size = {}, 0
-        base = page.base
-        found = _SITE_AND_FOLDER.match(base)
-        on_site = self._known_for(found[1]) if found else {}
-        unique = list(dict.fromkeys(hrefs))
-        urls = list(map(on_site.get, unique))
+        place = _SITE_AND_FOLDER.match(page.base)
+        on_site = self._known_for(place[1]) if place else {}
+        urls: list[Any] = list(map(on_site.get, hrefs))
         if None in urls:
-            in_folder = self._known_for(found[0] + " ") if found else {}
-            for index, url in enumerate(urls):
-                if url is None:
-                    href = unique[index]
-                    known = on_site if href.startswith(_WHOLE_SITE) else in_folder
-                    urls[index] = known.get(href) or self._learn(href, page, base, known)
+            in_folder = self._known_for(place[0] + " ") if place else {}
+            self._fill_in(urls, hrefs, page, on_site, in_folder)
         distinct = dict.fromkeys(urls)
         distinct.pop(_ELSEWHERE, None)
-        invalid = 0 if distinct.pop(_INVALID, True) else urls.count(_INVALID)
-        return list(distinct), invalid  # type: ignore[arg-type]
+        if distinct.pop(_INVALID, True):
+            return list(distinct), 0
+        invalid = {href for href, url in zip(hrefs, urls, strict=True) if url == _INVALID}
+        return list(distinct), len(invalid)
 
     def _known_for(self, prefix: str) -> dict[str, str]:
         if prefix not in self._known:
@@ -83,15 +81,27 @@ class LinkResolver:
             self._size += 1
         return self._known[prefix]
 
-    def _learn(self, href: str, page: ParsedPage, base: str, known: dict[str, str]) -> str:
-        plain = href.isascii()
-        url = normalize(href if plain else _with_encoded_query(href, page), base or None)
-        if url is None:
-            url = _ELSEWHERE if _OTHER_SCHEME.match(href) else _INVALID
-        # Links such as ?page=2, #top and http:?x depend on all of the base.
-        steady = href[0] > " " and href[0] not in "?#" if href else False
-        if plain and steady and len(href) <= MAX_REMEMBERED_LENGTH:
-            if ":" not in href[:7] or href.startswith(_WHOLE_SITE):
-                known[href] = url
+    def _fill_in(
+        self,
+        urls: list[Any],
+        hrefs: list[str],
+        page: ParsedPage,
+        on_site: dict[str, str],
+        in_folder: dict[str, str],
+    ) -> None:
+        base, on_page = page.base or None, dict[str, str]()
+        for index in [index for index, url in enumerate(urls) if url is None]:
+            href = written = hrefs[index]
+            if not href.isascii():
+                known, written = on_page, _with_encoded_query(href, page)
+            elif len(href) > MAX_REMEMBERED_LENGTH:
+                known = on_page
+            elif href.startswith(_WHOLE_SITE):
+                known = on_site
+            else:
+                known = in_folder if _PATH.match(href) else on_page
+            if (url := known.get(href)) is None:
+                url = normalize(written, base)
+                known[href] = url = url or (_ELSEWHERE if _OTHER_SCHEME.match(href) else _INVALID)
                 self._size += 1
-        return url
+            urls[index] = url

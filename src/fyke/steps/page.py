@@ -9,9 +9,12 @@ import orjson
 
 from fyke import v1
 from fyke.steps import dom
+from fyke.weburl import normalize
 
 # CPU time for one page's rules. A page gets one more second for each megabyte.
 PAGE_SECONDS = 5.0
+# Reading the CPU clock is a system call, which nearly every page is done without.
+_UNWATCHED_SECONDS = 0.1
 
 _XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml\s|(?:rss|feed|urlset|sitemapindex)[\s>])")
 _HTML_SIGN = re.compile(rb"<(?:!doctype\s+)?html[\s>]", re.IGNORECASE)
@@ -24,8 +27,8 @@ class UnreadablePage(Exception):
     """The page cannot be parsed, or has used up its time. It costs the whole page."""
 
 
-def seconds_for(page: v1.Page) -> float:
-    return PAGE_SECONDS + len(page.body) / 1e6
+def seconds_for(body: bytes) -> float:
+    return PAGE_SECONDS + len(body) / 1e6
 
 
 def decode_text(page: v1.Page) -> str:
@@ -49,16 +52,21 @@ class ParsedPage:
         self.note = ""
         # The patterns that have run out of time here, and are not tried again.
         self.timed_out: set[object] = set()
-        self._seconds = PAGE_SECONDS + len(self.body) / 1e6
-        self._deadline = time.thread_time() + self._seconds
+        self._unwatched_until = time.monotonic() + _UNWATCHED_SECONDS
+        self._deadline = 0.0
         self._tree: dom.Document | None = None
         self._text: str | None = None
         self._json = _UNREAD
         self._base: str | None = None
 
     def check_time(self, step: str) -> None:
-        if time.thread_time() > self._deadline:
-            raise UnreadablePage(f"the rules ran for over {self._seconds:.0f} seconds, at: {step}")
+        if time.monotonic() < self._unwatched_until:
+            return
+        if not self._deadline:
+            self._deadline = time.thread_time() + seconds_for(self.body)
+        elif time.thread_time() > self._deadline:
+            seconds = seconds_for(self.body)
+            raise UnreadablePage(f"the rules ran for over {seconds:.0f} seconds, at: {step}")
 
     @property
     def tree(self) -> dom.Document:
@@ -106,8 +114,6 @@ class ParsedPage:
         if self._base is None:
             self._base = self.url
             if self.kind == "html" and (element := self.tree.select_one("base[href]")):
-                from fyke.weburl import normalize
-
                 self._base = normalize(element.attr("href") or "", self.url or None) or self.url
         return self._base
 

@@ -30,7 +30,8 @@ def _compile(source: str, arguments: Arguments) -> Pattern:
     try:
         return regex.compile(source)
     except regex.error as error:
-        raise arguments.error(f"bad regular expression: {error.msg}", error.pos or 0) from None
+        reason, position = getattr(error, "msg", error), getattr(error, "pos", None)
+        raise arguments.error(f"bad regular expression: {reason}", position or 0) from None
     except (ValueError, OverflowError, LookupError, TypeError, AttributeError) as error:
         raise arguments.error(f"bad regular expression: {error}") from None
 

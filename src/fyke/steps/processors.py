@@ -92,4 +92,4 @@ def proc(arguments: Arguments) -> Step:
             raise StepFailure(_described(error)) from None
         return without_blanks(spread(checked_json(results)))
 
-    return Step(run, processor=name, spreads=False)
+    return Step(run, processor=name)

@@ -63,7 +63,8 @@ def javascript(arguments: Arguments) -> Step:
         return None
 
     return Step(
-        lambda values, page: without_blanks(first_literal(text_of(each), page) for each in values)
+        lambda values, page: without_blanks(first_literal(text_of(each), page) for each in values),
+        spreads=True,
     )
 
 

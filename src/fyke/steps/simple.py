@@ -30,7 +30,9 @@ def header(arguments: Arguments) -> Step:
 
 def variable(arguments: Arguments) -> Step:
     name = arguments.rest("the name of a param or a carried value")
-    return Step(lambda _, page: without_blanks([page.variables.get(name)]), variable=name)
+    return Step(
+        lambda _, page: without_blanks([page.variables.get(name)]), variable=name, spreads=True
+    )
 
 
 def field(arguments: Arguments) -> Step:
@@ -44,7 +46,7 @@ def field(arguments: Arguments) -> Step:
         page.note = f"no earlier field is named {name}"
         return []
 
-    return Step(run, field=name, spreads=False)
+    return Step(run, field=name)
 
 
 def constant(arguments: Arguments) -> Step:

@@ -43,7 +43,7 @@ class Step:
     run_for_first: Run | None = None
     gives_blanks: bool = False
     # An array that it gives stands for its elements wherever several values are wanted.
-    spreads: bool = True
+    spreads: bool = False
     # At worst it takes (the page's size ** degree) operations, and cannot be interrupted.
     degree: int = 1
     # What it reads besides the page.

@@ -4,6 +4,7 @@ A value is the page, a node, one of the classes here, text, or any other JSON va
 """
 
 from collections.abc import Callable, Iterable
+from itertools import repeat
 from typing import Any
 
 import orjson
@@ -156,9 +157,9 @@ def read(nodes: Iterable[Any], part: str) -> list[Any]:
         return list(nodes)
     if part == "inner":
         return [Inner(node) for node in nodes]
-    name = part[1:]
-    return [
-        text
-        for node in nodes
-        if type(node) is dom.Element and (text := node.attr(name)) and not text.isspace()
-    ]
+    try:
+        found = filter(None, map(dom.Element.attr, nodes, repeat(part[1:])))
+        return list(filter(str.strip, found))
+    except TypeError:
+        # The page itself, which has no attributes.
+        return []
