@@ -1,5 +1,5 @@
 # A site's articles as Markdown, found through its feed and its sitemaps. A later run asks only
-# for those that are new or updated.
+# for those that are new or updated, and keeps the rest.
 #
 #   fyke run news.yaml --set base=https://news.example -o articles.jsonl
 params:
@@ -8,8 +8,6 @@ start:
   - {feed: "{base}/feed.xml", since: last_run}
   # A site's address stands for the sitemaps that its robots.txt names.
   - {sitemap: "{base}", since: last_run}
-# A day with no news is no failure.
-tolerate: {empty: [articles]}
 rules:
   - when: css article
     table: articles

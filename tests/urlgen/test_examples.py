@@ -50,9 +50,16 @@ def test_news_from_a_feed_and_sitemaps(fyke, site):
     assert "Subscribe" not in third["markdown"]
 
     # A date with no time may mean any moment of today, so also one after the first run.
-    news.routes["/s.xml.gz"] = urlset(c="2022-06-01", d=datetime.now(UTC).date())
-    assert [record["title"] for record in fyke(*command, status=0).records] == ["Page d"]
+    news.routes["/s.xml.gz"] = urlset(b="2022-06-02", c="2022-06-01", d=datetime.now(UTC).date())
+    later = fyke(*command, status=0).records
+    assert sorted(record["_url"] for record in later) == [f"{news.url}/{name}" for name in "abcd"]
     assert [news.counts[f"/{name}"] for name in "abcd"] == [1, 1, 1, 1]
+
+
+def test_a_site_without_robots_txt_has_its_usual_sitemap(fyke, site):
+    routes = {"/feed.xml": "<rss/>", "/sitemap.xml": urlset(a="2022-06-01"), "/a": article("a")}
+    done = fyke("run", ROOT / "examples/news/news.yaml", "--set", f"base={site(routes).url}")
+    assert (done.status, [record["title"] for record in done.records]) == (0, ["Page a"])
 
 
 def test_many_sites_from_a_csv(fyke, site, tmp_path):

@@ -145,6 +145,18 @@ def test_robots_txt_names_sitemaps_or_leaves_the_usual_one(body, names):
     assert not found.pages
 
 
+def test_a_hand_made_feed_loses_no_entry():
+    items = "".join(
+        f"<item><title>1 < {n} &nbsp;&#3;& more</title><description>a<br>b <p>c</description>"
+        f"<media:content url='x'/><link>/{n}?a&b</link></item>"
+        for n in (2, 3)
+    )
+    found = read(f"<rss><channel>{items}</channel></rss>")
+    assert [(entry.url, entry.title) for entry in found.pages] == [
+        (f"https://a.test/{n}?a&b", f"1 < {n} & more") for n in (2, 3)
+    ]
+
+
 def test_entities_are_not_expanded(tmp_path):
     (tmp_path / "private").write_text("PRIVATE")
     entities = (
@@ -158,6 +170,7 @@ def test_entities_are_not_expanded(tmp_path):
     ("body", "message"),
     [
         ("<!DOCTYPE html><html><a href='/x'>x</a>\nhttps://a.test/\n</html>", "but a web page"),
+        (sitemap("/a<br>", "/b"), "XML is broken"),
         ("<other/>", "not a sitemap"),
         ('{"error": 1}', "not a sitemap"),
         (sitemap("/a", "/b")[:-20], "cut short"),
@@ -167,7 +180,7 @@ def test_entities_are_not_expanded(tmp_path):
         (sitemap(*"abcd"), "limit of 3 entries"),
         ("<urlset><url>" + "<a/>" * 100_000, "one entry passes"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_refusals(body, message, monkeypatch):
     monkeypatch.setattr(index, "MAX_BYTES", 1 << 20)

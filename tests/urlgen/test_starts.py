@@ -90,9 +90,9 @@ async def test_csv_files_as_people_save_them(urlgen, content):
 
 async def test_a_row_with_a_blank_or_bad_url_is_still_a_seed(urlgen):
     assert await rows_of(urlgen, b"id,website\n1,\n2,n/a\n3\n4,me@a.test\n") == [
-        ("1", "(sites.csv:2: {website} is blank)"),
+        ("1", "(sites.csv:2)"),
         ("2", "n/a"),
-        ("3", "(sites.csv:4: {website} is blank)"),
+        ("3", "(sites.csv:4)"),
         ("4", "me@a.test"),
     ]
 

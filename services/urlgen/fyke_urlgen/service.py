@@ -13,6 +13,8 @@ from fyke.templates import ranges, series
 from fyke_urlgen import starts
 
 MAX_LIMIT = 1_000_000
+# A client's default limit on a message is 4 MiB.
+_RESPONSE_BYTES = 3 << 20
 _MAX_COUNT = 2**64 - 1
 _EPOCH = datetime(1970, 1, 1)
 # The URLs already given and, if the template reads the clock, the time that it saw at first.
@@ -44,7 +46,7 @@ class UrlgenService(Service):
         if not 0 <= request.limit <= MAX_LIMIT:
             raise BadInputError(f"limit must be from 0 to {MAX_LIMIT:,}; for more, use the stream")
         urls, position, suffix = _resume(request.template, request.cursor)
-        stop = position + (request.limit or series.BATCH_URLS)
+        stop = position + urls.fitting(request.limit or series.BATCH_URLS, _RESPONSE_BYTES)
         batch = urls.between(position, stop)
         _URLS.add(len(batch), "template")
         return v1.GenerateResponse(urls=batch, cursor=f"{stop}{suffix}" if stop < urls.size else "")

@@ -88,7 +88,7 @@ class Source:
             seed = self._build(values)
         except BadInputError as error:
             where = place or f"start {self.number + 1}, URL {position + 1}"
-            request = v1.Request(url=f"({where}: {error})")
+            request = v1.Request(url=f"({where})")
             seed = v1.Seed(start=self.number, request=request, problem=str(error))
             with contextlib.suppress(BadInputError):
                 seed.carried = self._carried(values)

@@ -1,5 +1,6 @@
 """A sitemap's or feed's XML, entry by entry, with entities and the network off."""
 
+import html
 import html.entities
 import re
 from collections.abc import Iterator
@@ -17,11 +18,16 @@ _ROOTS = ("urlset", "sitemapindex", "rss", "RDF", "feed")
 _NOT_AN_INDEX = "it is not a sitemap, RSS or Atom"
 _MARKUP_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff|[\s\0])*+<")
 _ROOT_START = re.compile(rf"<((?:\w{{1,40}}:)?(?:{'|'.join(_ROOTS)}))[\s>]")
-_CDATA_OR_AMPERSAND = re.compile(
-    r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w+;)?",
+_MENDABLE = re.compile(
+    r"(?P<cdata><!\[CDATA\[.*?(?:\]\]>|\Z))"
+    # An entry's text is not needed, and may be raw HTML.
+    r"|<(?P<prose>description|content:encoded|content|summary)(?:\s[^<>]*)?(?<!/)>"
+    r".*?(?:</(?P=prose)\s*>|\Z)"
+    r"|&(?P<entity>#?\w{1,32};)?"
+    r"|<(?![^\W\d]|[/!?])",
     re.DOTALL,
 )
-_CONTROL_CODES = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")
+_CONTROL_CODES = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class MalformedError(BadInputError):
@@ -45,10 +51,12 @@ def decode(body: bytes) -> str:
     return decode_text(v1.Page(body=body, media_type="text/xml"))
 
 
-def _escape(found: re.Match[str]) -> str:
-    if character := html.entities.html5.get(found[2]):
-        return html.escape(character)
-    return found[1] or "&amp;" + (found[2] or "")
+def _mend(found: re.Match[str]) -> str:
+    if found["cdata"] or found["prose"]:
+        return found["cdata"] or ""
+    entity = found["entity"] or ""
+    is_known = entity.startswith("#") or entity in html.entities.html5
+    return html.escape(_CONTROL_CODES.sub("", html.unescape(found[0])) if is_known else found[0])
 
 
 def _mended(body: bytes) -> bytes:
@@ -65,7 +73,7 @@ def _mended(body: bytes) -> bytes:
     if end < root.start():
         raise BadInputError(f"its XML is cut short: <{root[1]}> is never closed")
     text = _CONTROL_CODES.sub("", text[root.start() : end]) + f"</{root[1]}>"
-    return _CDATA_OR_AMPERSAND.sub(_escape, text).encode(errors="replace")
+    return _MENDABLE.sub(_mend, text).encode(errors="replace")
 
 
 def _finished(root: Any, is_last: bool) -> list[Any]:
@@ -102,6 +110,9 @@ def _elements(body: bytes, recover: bool) -> Iterator[Any]:
                 parser.close()
         except etree.XMLSyntaxError as error:
             raise MalformedError(f"its XML is broken: {error.msg}") from None
+        # Recovery is for undeclared prefixes. After a worse fault it drops entries and each &amp;.
+        if recover and (faults := parser.feed_error_log.filter_from_fatals()):
+            raise MalformedError(f"its XML is broken: {faults[0].message}")
         for _, element in parser.read_events():
             if root is None:
                 root = element

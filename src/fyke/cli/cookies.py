@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fyke import textfile, v1
 from fyke.cli import options
+from fyke.cli.progress import printable
 from fyke.errors import BadInputError, FykeError, NotFoundError
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
@@ -54,8 +55,7 @@ def _table(rows: list[tuple[str, ...]]) -> None:
 
 
 def _shown(raw: bytes) -> str:
-    text = raw.decode(errors="backslashreplace")
-    return text if text.isprintable() else ascii(text)
+    return printable(raw.decode(errors="backslashreplace"))
 
 
 async def _require(cookies: Cookies, session: str) -> None:

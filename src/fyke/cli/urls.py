@@ -8,6 +8,7 @@ from contextlib import aclosing
 
 from fyke import textfile, v1, weburl
 from fyke.cli import options
+from fyke.cli.progress import say
 from fyke.errors import BadInputError, FykeError
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import host
@@ -88,8 +89,17 @@ class _Lister:
         self.losses = 0
 
     def _lose(self, message: str) -> None:
-        print(f"fyke: {message}", file=sys.stderr)
+        say(f"fyke: {message}")
         self.losses += 1
+
+    def _urls_of(self, entries: Sequence[v1.IndexEntry]) -> list[str]:
+        urls = []
+        for entry in entries:
+            if weburl.normalize(entry.url):
+                urls.append(entry.url)
+            else:
+                self._lose(f"the entry {entry.url[:200]!r} is not an http or https URL")
+        return urls
 
     async def of_template(self) -> Batches:
         template, cursor = _template(self._arguments), self._arguments.cursor
@@ -127,7 +137,7 @@ class _Lister:
     async def of_index_file(self) -> Batches:
         name = self._arguments.sitemap
         index = await self._read_index(name, "", textfile.read_bytes(name))
-        yield _lines([*index.sitemaps, *index.pages])
+        yield self._urls_of([*index.sitemaps, *index.pages])
 
     async def _fetch_index(self, url: str, written_host: str) -> v1.ReadIndexResponse:
         access = v1.Access(written_hosts=[written_host])
@@ -152,8 +162,8 @@ class _Lister:
                     raise
                 self._lose(str(error))
                 continue
-            yield _lines(index.pages)
-            fresh = [url for url in dict.fromkeys(_lines(index.sitemaps)) if url not in seen]
+            yield self._urls_of(index.pages)
+            fresh = [url for url in dict.fromkeys(self._urls_of(index.sitemaps)) if url not in seen]
             seen.update(fresh)
             waiting += fresh
             if len(seen) > MAX_SITEMAPS:
@@ -164,11 +174,6 @@ class _Lister:
             url = weburl.normalize(source)
             return self.of_index_url(url) if url else self.of_index_file()
         return self.of_rows() if self._arguments.csv or self._arguments.list else self.of_template()
-
-
-def _lines(entries: Sequence[v1.IndexEntry]) -> list[str]:
-    """An entry that is no URL comes as the site wrote it, control codes and all."""
-    return [url if (url := entry.url).isprintable() else ascii(url) for entry in entries]
 
 
 async def run(arguments: argparse.Namespace) -> int:

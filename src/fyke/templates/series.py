@@ -65,8 +65,11 @@ class UrlSeries:
             if axis.name not in names:
                 raise BadInputError(f"the template has no {{{axis.name}}} for the values given")
         # A format that does not suit its values is refused now, and not by the first reader.
-        first = "".join(self.between(0, 1))
-        self._batch_size = max(1, min(BATCH_URLS, _BATCH_BYTES // (len(first) + 1)))
+        self._length = len("".join(self.between(0, 1))) + 1
+
+    def fitting(self, count: int, size: int) -> int:
+        """How many of `count` URLs fit into about `size` bytes; at least one."""
+        return max(1, min(count, size // self._length))
 
     def between(self, start: int, stop: int) -> list[str]:
         stop = min(stop, self.size)
@@ -81,8 +84,9 @@ class UrlSeries:
         return list(map("".join, zip(*columns, strict=True)))
 
     def batches(self, start: int = 0) -> Iterator[list[str]]:
-        for position in range(start, self.size, self._batch_size):
-            yield self.between(position, position + self._batch_size)
+        count = self.fitting(BATCH_URLS, _BATCH_BYTES)
+        for position in range(start, self.size, count):
+            yield self.between(position, position + count)
 
     def _column(self, slot: Slot, start: int, stop: int) -> Iterable[str]:
         """A placeholder's text at each position. Each value is written once."""

@@ -94,6 +94,8 @@ def _writer(before: str, after: str) -> Writer:
 
 
 def parse_url(template: str, formats: Mapping[str, str]) -> list[Part]:
+    if len(template) > weburl.MAX_URL_LENGTH:
+        raise BadInputError(f"the URL is longer than {weburl.MAX_URL_LENGTH:,} characters")
     parts = parse_with(template, formats)
     # A secret that opens the URL is a whole base; elsewhere it is some plain text.
     outline = [

@@ -79,7 +79,7 @@ class GenerateRequest(_message.Message):
     cursor: _builtins.str
     """From an earlier response. Default: the beginning."""
     limit: _builtins.int
-    """0: 10,000."""
+    """0: 10,000. At most 1,000,000. A batch is shorter where it would pass about 3 MiB."""
     @_builtins.property
     def template(self) -> Global___UrlTemplate: ...
     def __init__(
@@ -295,7 +295,7 @@ class Seed(_message.Message):
     place: _builtins.str
     """For a row of a file: "companies.csv:7"."""
     problem: _builtins.str
-    """Why no request could be made of these values. The URL then holds the place and this text."""
+    """Why no request could be made of these values. The URL is then the place, in brackets."""
     @_builtins.property
     def request(self) -> _http_pb2.Request:
         """The URL is as the template gave it, and may be invalid."""

@@ -1,4 +1,5 @@
 import gzip
+import json
 import secrets
 import threading
 from http.cookies import SimpleCookie
@@ -101,3 +102,23 @@ def test_a_wrong_password_stops_the_crawl_and_is_not_shown(fyke, site, tmp_path)
     assert "Plugh0815" not in done.err
     assert not done.records
     assert sum(hit.method == "POST" for hit in served.hits) <= 3
+
+
+def test_each_request_has_the_cookie_of_the_page_that_led_to_it(fyke, site, tmp_path):
+    def page(hit):
+        _, chain, step = hit.path.split("/")
+        cookie = SimpleCookie(hit.headers.get("Cookie", "")).get(chain)
+        link = f'<a href="/{chain}/{int(step) + 1}">.</a>' if int(step) < 9 else ""
+        headers = {"Set-Cookie": f"{chain}={int(step) + 1}; Path=/"}
+        return Reply(f"<p>{cookie.value if cookie else 0}</p>{link}", headers=headers)
+
+    url = site(default=page).url
+    job = {
+        "start": [f"{url}/chain{number}/0" for number in range(12)],
+        "limits": {"rate": 0},
+        "rules": [{"follow": "css a:[href]", "fields": {"sent": "css p:text"}}],
+    }
+    (tmp_path / "job.json").write_text(json.dumps(job))
+    records = fyke("run", "job.json", status=0).records
+    assert len(records) == 120
+    assert all(record["_url"].endswith(f"/{record['sent']}") for record in records)
