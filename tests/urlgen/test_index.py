@@ -14,9 +14,9 @@ from tests.support.site import Reply
 NAMESPACE = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'
 
 
-def read(body, url="https://a.test/s/map.xml", since=None):
+def read(body, url="https://a.test/s/map.xml", **fields):
     body = body.encode() if isinstance(body, str) else body
-    return index.read(v1.ReadIndexRequest(url=url, body=body, since=since))
+    return index.read(v1.ReadIndexRequest(url=url, body=body, **fields))
 
 
 def urls(entries):
@@ -111,6 +111,8 @@ def test_since_keeps_whatever_may_have_changed():
     found = read(sitemap(*kept, *old), since=datetime(2022, 6, 2, 12))
     assert urls(found.pages) == ["https://a.test" + each.split()[0] for each in kept]
     assert list(found.unchanged) == ["https://a.test/yesterday", "https://a.test/morning"]
+    both = read(sitemap(*kept, *old), since=datetime(2022, 6, 2, 12), keep_unchanged=True)
+    assert (len(both.pages), both.unchanged) == (len(kept + old), found.unchanged)
 
 
 def test_an_atom_entry_is_dated_by_publication_and_filtered_by_update():

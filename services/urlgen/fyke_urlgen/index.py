@@ -185,7 +185,8 @@ def _collect(
         dated = (published and _span(published)) or changed
         if dated and since is not None and max(dated[1], changed[1] if changed else 0) < since:
             response.unchanged.append(url)
-            continue
+            if not request.keep_unchanged:
+                continue
         entry = (add_sitemap if is_sitemap else add_page)(url=url)
         if title:
             entry.title = title

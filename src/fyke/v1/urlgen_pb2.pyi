@@ -353,10 +353,13 @@ class ReadIndexRequest(_message.Message):
     URL_FIELD_NUMBER: _builtins.int
     BODY_FIELD_NUMBER: _builtins.int
     SINCE_FIELD_NUMBER: _builtins.int
+    KEEP_UNCHANGED_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     """Where it came from, for relative links."""
     body: _builtins.bytes
     """May be gzipped, once or twice."""
+    keep_unchanged: _builtins.bool
+    """Give the older entries too; `unchanged` still names them."""
     @_builtins.property
     def since(self) -> _timestamp_pb2.Timestamp:
         """Leave out entries that last changed before this. Undated ones stay, and a date with no time
@@ -369,10 +372,11 @@ class ReadIndexRequest(_message.Message):
         url: _builtins.str = ...,
         body: _builtins.bytes = ...,
         since: _timestamp_pb2.Timestamp | None = ...,
+        keep_unchanged: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["since", b"since"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "since", b"since", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "keep_unchanged", b"keep_unchanged", "since", b"since", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -429,7 +433,7 @@ class ReadIndexResponse(_message.Message):
 
     @_builtins.property
     def unchanged(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The URLs of the pages and sitemaps that `since` left out."""
+        """The URLs of the pages and sitemaps that are older than `since`."""
 
     def __init__(
         self,
