@@ -100,12 +100,14 @@ def _numeral(value: Any, numbers: Numbers) -> str:
 
 
 def _integer(numeral: str) -> int:
+    if len(numeral) < 19 and numeral.isdecimal():
+        return int(numeral)
     whole, _, fraction = numeral.partition(".")
     if "e" in numeral.lower():
         whole, _, fraction = f"{finite(float(numeral)):.17f}".partition(".")
     if fraction.strip("0"):
         raise ValueError("is not a whole number")
-    number = int(whole or "0")
+    number = int(whole[:30] if whole.strip("+-") else "0")
     if not -(1 << 63) <= number < 1 << 63:
         raise ValueError("is too large for 64 bits")
     return number

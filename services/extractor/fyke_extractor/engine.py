@@ -253,8 +253,6 @@ def _page_start(
 
 
 def _settle(by_visit: list[list[Harvest]], extractions: list[v1.Extraction]) -> None:
-    """Rules that share a table are alternatives: one that gave nothing where another gave
-    records has not failed."""
     for harvests, extraction in zip(by_visit, extractions, strict=True):
         urls: list[list[str]] = []
         for harvest in harvests:
@@ -273,11 +271,18 @@ def _settle(by_visit: list[list[Harvest]], extractions: list[v1.Extraction]) -> 
         extraction.urls = "\n".join(urls[0] if len(urls) == 1 else dict.fromkeys(chain(*urls)))
 
 
+def _are_alternatives(one: RulePlan, other: RulePlan) -> bool:
+    return one.table == other.table or "" != one.layout_of == other.layout_of
+
+
 def _report(harvest: Harvest, by_visit: list[list[Harvest]], extraction: v1.Extraction) -> None:
+    """A rule that gave nothing, where an alternative to it gave records, has not failed."""
     failures = list(harvest.failures.values())
-    table = harvest.rule.table if harvest.rule and harvest.rule.fields else None
-    others = (each for harvests in by_visit for each in harvests)
-    if not any(each.records and each.records[0].table == table for each in others):
+    rule = harvest.rule
+    served = [each.rule for harvests in by_visit for each in harvests if each.records]
+    if not (
+        rule and rule.fields and any(each and _are_alternatives(rule, each) for each in served)
+    ):
         extraction.rejected += harvest.rejected
     elif not harvest.records and not harvest.visit.child:
         failures = [each for each in failures if each.kind == v1.FAILURE_KIND_ERROR]

@@ -136,6 +136,8 @@ class Builder:
         return value
 
     def _converted(self, field: FieldPlan, value: Any, steps: Steps) -> Any:
+        if field.untyped and type(value) is str:
+            return value
         try:
             return field.convert(value, self.page)
         except (ValueError, orjson.JSONEncodeError) as error:

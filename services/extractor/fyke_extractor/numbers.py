@@ -66,6 +66,8 @@ class Numbers:
 
     def plain(self, text: str) -> str:
         """The number as Python writes it."""
+        if text.replace(self._decimal, "", 1).isdecimal() and text[-1] != self._decimal:
+            return text.replace(self._decimal, ".")
         found = self._pattern.fullmatch(text) if len(text) < 400 else None
         if not found:
             raise ValueError(f"is not a number as {self._locale} writes them")

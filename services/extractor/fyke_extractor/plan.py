@@ -95,6 +95,7 @@ class RulePlan:
         self.patterns = list(rule.match)
         self.matches = weburl.compile_patterns(rule.match) if rule.match else lambda _: True
         self.group = rule.group
+        self.layout_of = rule.layout_of
         self.when = [plan.chain(each) for each in rule.when]
         self.each = plan.optional(rule.each)
         self.key = list(rule.key)
@@ -133,6 +134,7 @@ class FieldPlan:
         self.exact = field.type == v1.FIELD_TYPE_OBJECT and field.many
         self.chains = [plan.chain(each, self.exact) for each in field.first_of or [v1.Chain()]]
         self.convert = converter(field, plan.locale)
+        self.untyped = not field.type and not field.map
         self.default = parse_json(field.default_json or "null", f"{self.dotted}.default")
         self.each = plan.optional(field.each)
         self.is_list = bool(self.each) or field.many
@@ -150,7 +152,7 @@ class FieldPlan:
         self.next = None
         if field.HasField("next"):
             self.next = PagingPlan(plan, field.next, self.source.builder if self.source else None)
-        self.simple = not (self.fields or self.source or self.next or self.is_list)
+        self.simple = not (self.fields or self.source or self.next or self.each)
         self.id = ""
         if self.source or self.next:
             self.reads = dependencies.of_content(field)

@@ -12,6 +12,7 @@ import orjson
 from fyke import records, v1
 from fyke.cli import given_pages, options
 from fyke.cli.given_pages import GivenPages, PageError
+from fyke.cli.progress import say
 from fyke.errors import BadInputError
 from fyke.languages import load_job
 from fyke.page_records import record_batches, request_for
@@ -55,29 +56,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_server(parser)
 
 
-def _say(text: str) -> None:
-    # A page must not be able to send commands to the terminal.
-    print("".join(c if c.isprintable() else repr(c)[1:-1] for c in text), file=sys.stderr)
-
-
 def _explain(name: str, traces: Iterable[v1.Trace]) -> None:
-    _say(name)
+    say(name)
     heading = ""
     for trace in traces:
         owner = f"rule {trace.rule}"
         if not trace.field.startswith("("):
             owner += f", {trace.table} record {trace.position + 1}"
         if owner != heading:
-            _say(f"  {(heading := owner)}")
+            say(f"  {(heading := owner)}")
         value = trace.value_json if len(trace.value_json) < 200 else trace.value_json[:199] + "…"
-        _say(f"    {trace.field}" + (f" = {value}" if value else ""))
+        say(f"    {trace.field}" + (f" = {value}" if value else ""))
         width = max((len(step.step) for step in trace.steps), default=0)
         for step in trace.steps:
             found = ", ".join(orjson.dumps(sample).decode() for sample in step.samples)
             if step.count > len(step.samples):
                 found += f", and {step.count - len(step.samples)} more"
             why = f": {step.error}" if step.error else ""
-            _say(f"      {step.step:{width}}  -> {found or f'nothing{why}'}")
+            say(f"      {step.step:{width}}  -> {found or f'nothing{why}'}")
 
 
 class _Tally:
@@ -90,7 +86,7 @@ class _Tally:
 
     def lose(self, message: str) -> None:
         self.losses += 1
-        _say(f"fyke: {message}")
+        say(f"fyke: {message}")
 
     def add(self, name: str, extraction: v1.Extraction) -> None:
         self.records += len(extraction.records)
@@ -112,9 +108,9 @@ class _Tally:
             times = f" ({count:,} times)" if count > 1 else ""
             at = f"at `{step}`: " if step and not step.startswith("(") else ""
             words = _FAILURE_WORDS[v1.FailureKind.ValueType(failure)]
-            _say(f"fyke: {table}.{field} {words}{times}: {at}{self._examples[kind]}")
+            say(f"fyke: {table}.{field} {words}{times}: {at}{self._examples[kind]}")
         if len(self._counts) > MAX_FAILURE_LINES:
-            _say(f"fyke: and {len(self._counts) - MAX_FAILURE_LINES} more kinds of failure")
+            say(f"fyke: and {len(self._counts) - MAX_FAILURE_LINES} more kinds of failure")
 
 
 class _Extraction:
@@ -166,7 +162,7 @@ def _exit_status(job: v1.Job, tally: _Tally, pages: int, explained: bool) -> int
         hint = "" if explained else "; --explain shows why"
         if any(rule.match for rule in job.rules):
             hint += "; `match` sees a file's own path unless --url gives its URL"
-        _say(f"fyke: the rules gave no records{hint}")
+        say(f"fyke: the rules gave no records{hint}")
         return LOSSES
     allowed = max(job.tolerate.failed, job.tolerate.failed_share * pages)
     return LOSSES if tally.losses > allowed else 0
@@ -175,7 +171,7 @@ def _exit_status(job: v1.Job, tally: _Tally, pages: int, explained: bool) -> int
 async def run(arguments: argparse.Namespace) -> int:
     job, _, warnings = load_job([Path(arguments.rules)], dict(arguments.set))
     for warning in warnings:
-        _say(f"fyke: {warning}")
+        say(f"fyke: {warning}")
     if not job.rules and not (job.rules_from and arguments.server):
         raise BadInputError(f"{arguments.rules} has no rules of its own")
     if arguments.server and (arguments.plugin or arguments.allow_net):

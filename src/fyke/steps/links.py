@@ -1,6 +1,7 @@
 """From what a page links to, to URLs."""
 
 import re
+from itertools import filterfalse
 from typing import Any
 from urllib.parse import quote
 
@@ -14,11 +15,11 @@ MAX_REMEMBERED_LENGTH = 300
 
 # Stand-ins for a link that leads to no web page, such as mailto:, and for one that is no URL.
 _ELSEWHERE, _INVALID = "", " "
-_WHOLE_SITE = ("/", "http://", "https://")
+_WHOLE_SITE = ("/", "http://", "https://", "mailto:", "javascript:", "tel:")
 # Unlike ?page=2, #top and http:?x, these depend only on the folder of the base.
-_PATH = re.compile(r"[\w.%~-]+(?:[/?#]|$)")
+_RELATIVE_PATH = re.compile(r"[\w.%~-]+(?:[/?#]|$)")
 _OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z][a-z\d+.-]*:", re.IGNORECASE)
-_SITE_AND_FOLDER = re.compile(r"(https?://[^/?#]*/)(?:[^?#]*/)?")
+_ORIGIN_AND_FOLDER = re.compile(r"(https?://[^/?#\\]+)/(?:[^?#]*/)?")
 _PYTHON_NAMES = {"GBK": "gb18030", "Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "big5hkscs"}
 
 
@@ -62,46 +63,29 @@ class LinkResolver:
         """The web URLs, in order and with no repeats, and how many of the hrefs are no URL."""
         if self._size > MAX_REMEMBERED:
             self._known, self._size = {}, 0
-        place = _SITE_AND_FOLDER.match(page.base)
-        on_site = self._known_for(place[1]) if place else {}
-        urls: list[Any] = list(map(on_site.get, hrefs))
-        if None in urls:
-            in_folder = self._known_for(place[0] + " ") if place else {}
-            self._fill_in(urls, hrefs, page, on_site, in_folder)
-        distinct = dict.fromkeys(urls)
+        base = page.base or None
+        place = _ORIGIN_AND_FOLDER.match(page.base)
+        on_site = self._known.setdefault(place[1], {}) if place else {}
+        urls = dict(zip(hrefs, map(on_site.get, hrefs), strict=True))
+        if unknown := list(filterfalse(on_site.__contains__, urls)):
+            in_folder = self._known.setdefault(place[0], {}) if place else {}
+            for href in unknown:
+                if (url := in_folder.get(href)) is None:
+                    url = _resolved(href, base, page)
+                    if href.isascii() and len(href) <= MAX_REMEMBERED_LENGTH:
+                        if href.startswith(_WHOLE_SITE):
+                            on_site[href] = url
+                        elif _RELATIVE_PATH.match(href):
+                            in_folder[href] = url
+                    self._size += 1
+                urls[href] = url
+        self._size += 1
+        distinct: dict[Any, None] = dict.fromkeys(urls.values())
         distinct.pop(_ELSEWHERE, None)
-        if distinct.pop(_INVALID, True):
-            return list(distinct), 0
-        invalid = {href for href, url in zip(hrefs, urls, strict=True) if url == _INVALID}
-        return list(distinct), len(invalid)
+        invalid = 0 if distinct.pop(_INVALID, True) else list(urls.values()).count(_INVALID)
+        return list(distinct), invalid
 
-    def _known_for(self, prefix: str) -> dict[str, str]:
-        if prefix not in self._known:
-            self._known[prefix] = {}
-            self._size += 1
-        return self._known[prefix]
 
-    def _fill_in(
-        self,
-        urls: list[Any],
-        hrefs: list[str],
-        page: ParsedPage,
-        on_site: dict[str, str],
-        in_folder: dict[str, str],
-    ) -> None:
-        base, on_page = page.base or None, dict[str, str]()
-        for index in [index for index, url in enumerate(urls) if url is None]:
-            href = written = hrefs[index]
-            if not href.isascii():
-                known, written = on_page, _with_encoded_query(href, page)
-            elif len(href) > MAX_REMEMBERED_LENGTH:
-                known = on_page
-            elif href.startswith(_WHOLE_SITE):
-                known = on_site
-            else:
-                known = in_folder if _PATH.match(href) else on_page
-            if (url := known.get(href)) is None:
-                url = normalize(written, base)
-                known[href] = url = url or (_ELSEWHERE if _OTHER_SCHEME.match(href) else _INVALID)
-                self._size += 1
-            urls[index] = url
+def _resolved(href: str, base: str | None, page: ParsedPage) -> str:
+    url = normalize(href if href.isascii() else _with_encoded_query(href, page), base)
+    return url or (_ELSEWHERE if _OTHER_SCHEME.match(href) else _INVALID)
