@@ -29,28 +29,30 @@ def run_protoc(output):
         return sorted(FileDescriptorSet.FromString(descriptors.read()).file, key=lambda f: f.name)
 
 
-def signature(method):
+def signature(method, blocking):
     name = re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower()
     request = method.input_type.removeprefix(".fyke.")
     response = method.output_type.removeprefix(".fyke.")
-    argument = (
-        f"requests: AsyncIterator[{request}]" if method.client_streaming else f"request: {request}"
-    )
+    argument = f"request: {request}"
+    if method.client_streaming:
+        argument = f"requests: {'Iterable' if blocking else 'AsyncIterator'}[{request}]"
     if method.server_streaming:
-        return f"    def {name}(self, {argument}) -> AsyncGenerator[{response}, None]: ...\n"
-    return f"    async def {name}(self, {argument}) -> {response}: ...\n"
+        response = f"Iterator[{response}]" if blocking else f"AsyncGenerator[{response}, None]"
+    keyword = "def" if blocking or method.server_streaming else "async def"
+    return f"    {keyword} {name}(self, {argument}) -> {response}: ...\n"
 
 
 def interfaces(files):
     text = (
         f'"""Each service as Python sees it, in this process or another. {NOTICE}"""\n\n'
-        "from collections.abc import AsyncGenerator, AsyncIterator\n"
+        "from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator\n"
         "from typing import Protocol\n\n"
         "from fyke import v1\n"
     )
     for service in (service for file in files for service in file.service):
-        text += f"\n\nclass {service.name.removesuffix('Service')}(Protocol):\n"
-        text += "".join(map(signature, service.method))
+        for prefix in ("", "Blocking"):
+            text += f"\n\nclass {prefix}{service.name.removesuffix('Service')}(Protocol):\n"
+            text += "".join(signature(method, bool(prefix)) for method in service.method)
     return text
 
 

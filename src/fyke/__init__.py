@@ -1,3 +1,50 @@
-"""Fyke turns websites into typed records from declarative rules."""
+"""Fyke turns websites into typed records from declarative rules.
+
+    for record in fyke.run("shop.yaml"): ...
+
+`fyke.aio` has the same calls for asyncio.
+"""
+
+import importlib
 
 __version__ = "0.1.0"
+
+# Not typing's: importing that would slow down every command.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from fyke.api.blocking import Client, Run, connect, extract, fetch, run
+    from fyke.api.pages import Response
+    from fyke.api.runs import LossWarning
+    from fyke.api.urls import urls
+    from fyke.errors import FykeError
+
+__all__ = [
+    "Client",
+    "FykeError",
+    "LossWarning",
+    "Response",
+    "Run",
+    "connect",
+    "extract",
+    "fetch",
+    "run",
+    "urls",
+]
+
+_HOMES = {
+    "FykeError": "errors",
+    "LossWarning": "api.runs",
+    "Response": "api.pages",
+    "urls": "api.urls",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name == "aio":
+            return importlib.import_module("fyke.aio")
+        if name not in __all__:
+            raise AttributeError(f"module 'fyke' has no attribute {name!r}")
+        value = getattr(importlib.import_module(f"fyke.{_HOMES.get(name, 'api.blocking')}"), name)
+        globals()[name] = value
+        return value

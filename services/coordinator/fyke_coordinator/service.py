@@ -226,6 +226,7 @@ class CoordinatorService(Service):
             job = (await self._database.read(jobs.stored, name)).job
         if not job.rules and (rules := await submission.registry_rules(self.peers, job)):
             job.rules.extend(rules.job.rules)
+            job.rules_from = ""
         return v1.RepairJobResponse(
             repair=await repair.propose(self.peers, self._database, name, job)
         )

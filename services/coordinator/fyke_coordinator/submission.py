@@ -66,7 +66,16 @@ async def prepare(
     if not request.replay:
         access.access_for(effective)
     await _check_starts(job, peers)
+    if not settings.embedded:
+        await _check_rules(effective, peers)
     return stored, rules
+
+
+async def _check_rules(job: v1.Job, peers: Peers) -> None:
+    """Only an extractor knows which processors are installed."""
+    rules = v1.Rules(job=v1.Job(name=job.name, rules=job.rules, locale=job.locale))
+    with contextlib.suppress(UnavailableError):
+        await peers.extractor.extract(v1.ExtractRequest(page=v1.Page(), rules=rules))
 
 
 async def _check_starts(job: v1.Job, peers: Peers) -> None:

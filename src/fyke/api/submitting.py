@@ -146,22 +146,17 @@ async def submit(
 
 
 async def _import(coordinator: Coordinator, run: v1.RunRef, paths: Sequence[str]) -> None:
-    batches, failures = _batches(run, paths), []
+    batches = _batches(run, paths)
 
     async def requests() -> AsyncIterator[v1.ImportArchiveRequest]:
-        # gRPC would hide an error raised here, and report only that the call was cancelled.
-        try:
-            while request := await asyncio.to_thread(next, batches, None):
-                yield request
-        except BadInputError as error:
-            failures.append(error)
-            await coordinator.cancel_run(v1.CancelRunRequest(run=run))
+        while request := await asyncio.to_thread(next, batches, None):
+            yield request
 
     try:
         await coordinator.import_archive(requests())
-    finally:
-        if failures:
-            raise failures[0]
+    except BadInputError:
+        await coordinator.cancel_run(v1.CancelRunRequest(run=run))
+        raise
 
 
 def _batches(run: v1.RunRef, paths: Sequence[str]) -> Iterator[v1.ImportArchiveRequest]:

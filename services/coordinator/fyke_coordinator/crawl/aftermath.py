@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from fyke import v1
 from fyke.errors import BadInputError
 from fyke.runtime.peers import Peers
-from fyke_coordinator.logic.verdict import Fate, Verdict
+from fyke_coordinator.logic.verdict import DONE, Fate, Verdict
 from fyke_coordinator.store.commit import Finished
 
 
@@ -28,18 +28,19 @@ async def read_indexes(peers: Peers, group: Sequence[Finished], last_run: int) -
         task, result = finished.task, finished.result
         if task.spec.kind != v1.TASK_KIND_BODY or result is None:
             continue
-        if finished.verdict.fate is not Fate.DONE or result.outcome.status >= 300:
+        status = result.outcome.status
+        request = v1.ReadIndexRequest(url=task.url, body=result.outcome.body, keep_unchanged=True)
+        if task.url.endswith("/robots.txt") and status in (401, 403, 404, 410):
+            # A site without one may still have its sitemap in the usual place.
+            finished.verdict, request.body = DONE, b""
+        elif finished.verdict.fate is not Fate.DONE or status >= 300:
             continue
-        request = v1.ReadIndexRequest(url=task.url, body=result.outcome.body)
+        if since := _since(task.spec.since, last_run):
+            request.since.FromSeconds(since)
         try:
             finished.index = await peers.urlgen.read_index(request)
         except BadInputError as error:
             finished.verdict = Verdict(Fate.FAIL, v1.REASON_UNREADABLE, str(error))
-            continue
-        # An unchanged entry keeps its last result, so its title and date are still needed.
-        if since := _since(task.spec.since, last_run):
-            request.since.FromSeconds(since)
-            finished.index.unchanged.extend((await peers.urlgen.read_index(request)).unchanged)
 
 
 def _since(text: str, last_run: int) -> int:

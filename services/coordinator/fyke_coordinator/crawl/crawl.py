@@ -31,6 +31,8 @@ COMMIT_SECONDS = 0.05
 POLL_SECONDS = 0.1
 IDLE_SECONDS = 1.0
 RETRY_SECONDS = 0.5
+# An empty lane may be about to get links, and keeps its limits on a shared host meanwhile.
+LINGER_SECONDS = 2.0
 NO_FETCHER_SECONDS = 5.0
 PAUSE_GRACE_SECONDS = 60.0
 
@@ -136,7 +138,7 @@ class Crawl:
         try:
             await self._learn_named_jars()
             while await self._step():
-                if logins.done():
+                if logins.done() and not self._next.jar_versions:
                     logins.result()
                 await self._wait()
         finally:
@@ -169,7 +171,7 @@ class Crawl:
         this.session_egress = dict(self.routes.pinned)
         await self._prepare(this)
         if not stopping:
-            this.held = self._held()
+            this.held = self._held(began)
         self.ledger, grant = await self._database.write(
             step.take, self.run, self.policy, self._seen, this
         )
@@ -200,9 +202,9 @@ class Crawl:
                 waited, this.obstacle = True, ""
                 await asyncio.sleep(RETRY_SECONDS)
 
-    def _held(self) -> dict[str, int]:
-        for name in [name for name, lane in self._lanes.items() if not lane.queue]:
-            if not self._lanes[name].in_flight:
+    def _held(self, now: float) -> dict[str, int]:
+        for name, lane in list(self._lanes.items()):
+            if not (lane.queue or lane.in_flight) and now - lane.last_active > LINGER_SECONDS:
                 self._lanes.pop(name).close()
         return {name: len(lane.queue) for name, lane in self._lanes.items()}
 
@@ -274,12 +276,13 @@ class Crawl:
                 await asyncio.sleep(0.05)
                 continue
             session, fetcher = self.routes.job_session, connection.client(self._peers)
+            # Noted now, so that the jar ends with the run even if the login fails.
+            self._next.jar_versions[session] = 0
             try:
                 version = await log_in(self._peers, fetcher, self.plan, session, egress)
             except UnavailableError:
                 await asyncio.sleep(RETRY_SECONDS)
                 continue
             self.jar_versions[session] = max(version, self.jar_versions.get(session, 0))
-            self._next.jar_versions[session] = version
             self.login.succeeded()
             self.dispatcher.schedule()

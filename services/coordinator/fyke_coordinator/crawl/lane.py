@@ -62,6 +62,7 @@ class Lane:
         self.in_flight = 0
         # The store has more for this host.
         self.backlogged = False
+        self.last_active = time.monotonic()
         self._crawl = crawl
         # A replay sends no requests, so it takes nothing from the real host's allowance.
         self._slot_name = f"replay {crawl.run} {name}" if crawl.policy.replay else name
@@ -169,6 +170,7 @@ class Lane:
 
     def land(self, flight: Flight, outcome: v1.Outcome | None) -> None:
         crawl, errand, host, now = self._crawl, flight.errand, self._host, time.monotonic()
+        self.last_active = now
         self.in_flight -= 1
         crawl.in_flight -= 1
         if errand.deaths >= DEATHS_BEFORE_ALONE:

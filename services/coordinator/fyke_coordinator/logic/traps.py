@@ -35,5 +35,5 @@ def notice(url: str) -> str:
     host_end = url.index("/", 8)
     path = re.sub(r"\d+", "*", url[host_end:])
     if repeats_itself(url):
-        path = "/".join(path.split("/")[:5]) + "/*"
+        path = "/".join(path.split("/")[:3]) + "/*"
     return f"{url[:host_end]}{path[:200]} looks like a crawler trap; scope.deny can leave it out"

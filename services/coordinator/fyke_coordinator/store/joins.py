@@ -161,7 +161,7 @@ class Joins:
                     whole = holes.fill(whole, hole, found)
                 rejects = hole.required and holes.is_nothing(found)
                 rejected |= rejects
-                if hole.field and (value.problem or rejects):
+                if hole.field and (rejects or _is_failure(hole, value)):
                     failures.append((task.id, _failure(record, hole, value, rejects)))
             partial = any(value.partial for value in given)
             if waiter.visit == RECORD:
@@ -215,6 +215,12 @@ class Joins:
             self.provide(task, visit, looped if task.state == DONE else nothing_from(task))
         self.settle()
         return bool(edges)
+
+
+def _is_failure(hole: v1.Hole, value: Value) -> bool:
+    """A next page that is not found is how a counter ends."""
+    reason = v1.Problem.FromString(value.problem).reason
+    return bool(reason) and not (hole.link.paging and reason == v1.REASON_NOT_FOUND)
 
 
 def _failure(record: v1.Record, hole: v1.Hole, value: Value, rejects: bool) -> bytes:

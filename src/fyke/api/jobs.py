@@ -1,0 +1,47 @@
+"""The forms in which a Python program may give a job."""
+
+import json
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from fyke import v1
+from fyke.errors import BadInputError
+from fyke.languages import LoadedJob, check_job, compile_sources, load_job
+
+File = str | os.PathLike[str]
+# One file or several, a job file's content as a dict, or the compiled message.
+JobLike = File | Sequence[File] | Mapping[str, Any] | v1.Job
+
+
+def load(
+    job: JobLike, params: Mapping[str, object] | None, plugins: Iterable[str] | None
+) -> LoadedJob:
+    values = {name: str(value) for name, value in (params or {}).items()}
+    if isinstance(job, v1.Job):
+        if values:
+            raise BadInputError("params: a compiled Job already has its values")
+        check_job(job)
+        return LoadedJob(job, [], [])
+    if isinstance(job, Mapping):
+        text = json.dumps(job, indent=1, ensure_ascii=False, default=str)
+        sources = [v1.Source(name="job.json", text=text)]
+        return LoadedJob(compile_sources(sources, values, _input_files(job)), sources, [])
+    loaded = load_job(job, values, plugins=plugins)
+    for warning in loaded.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return loaded
+
+
+def _input_files(job: Mapping[str, Any]) -> dict[str, bytes]:
+    """Those that exist; compiling names the ones that do not."""
+    starts = job.get("start")
+    names = (
+        str(start[kind])
+        for start in (starts if isinstance(starts, list) else [starts])
+        for kind in ("csv", "list")
+        if isinstance(start, Mapping) and kind in start
+    )
+    return {name: Path(name).read_bytes() for name in names if Path(name).is_file()}

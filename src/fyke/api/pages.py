@@ -1,0 +1,140 @@
+"""One request and its reply, as a Python program writes and reads them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypedDict, Unpack
+from urllib.parse import urlencode
+
+import orjson
+
+from fyke import v1, weburl
+from fyke.errors import BadInputError
+
+
+class FetchOptions(TypedDict, total=False):
+    method: str
+    headers: Mapping[str, str]
+    # At most one of the three.
+    form: Mapping[str, str] | Sequence[tuple[str, str]]
+    json: Any
+    body: bytes
+    # A list is a pool.
+    user_agent: str | Sequence[str]
+    proxy: str | Sequence[str]
+    egress: str | Sequence[str]
+    # A user name and a password.
+    auth: tuple[str, str]
+    session: str
+    # A Cookie header's value, or False for none.
+    cookies: str | bool
+    # Seconds.
+    timeout: float
+    max_redirects: int
+    max_body_bytes: int
+    charset: str
+    etag: str
+    last_modified: str
+    render: bool
+    wait_for: str
+
+
+def _listed(value: str | Sequence[str]) -> Sequence[str]:
+    return [value] if isinstance(value, str) else value
+
+
+def fetch_request(url: str, **options: Unpack[FetchOptions]) -> v1.FetchRequest:
+    if unknown := options.keys() - FetchOptions.__optional_keys__:
+        raise TypeError(f"fetch has no option {min(unknown)}")
+    if len(options.keys() & {"form", "json", "body"}) > 1:
+        raise BadInputError("give at most one of form, json and body")
+    request = v1.Request(url=url, method=options.get("method", ""), body=options.get("body", b""))
+    if "form" in options:
+        request.body = urlencode(options["form"]).encode()
+        request.content_type = "application/x-www-form-urlencoded"
+    if "json" in options:
+        request.body, request.content_type = orjson.dumps(options["json"]), "application/json"
+    chosen, cookies = request.options, options.get("cookies", True)
+    chosen.headers.update(options.get("headers", {}))
+    chosen.user_agents.extend(_listed(options.get("user_agent", ())))
+    chosen.proxies.extend(_listed(options.get("proxy", ())))
+    chosen.egress.extend(_listed(options.get("egress", ())))
+    chosen.username, chosen.password = options.get("auth", ("", ""))
+    chosen.session, chosen.charset = options.get("session", ""), options.get("charset", "")
+    chosen.wait_for = options.get("wait_for", "")
+    chosen.render = options.get("render", False) or bool(chosen.wait_for)
+    chosen.max_body_bytes = options.get("max_body_bytes", 0)
+    if isinstance(cookies, str):
+        chosen.cookie_mode, chosen.custom_cookies = v1.COOKIE_MODE_CUSTOM, cookies
+    elif not cookies:
+        chosen.cookie_mode = v1.COOKIE_MODE_NONE
+    if "timeout" in options:
+        chosen.timeout.FromNanoseconds(int(options["timeout"] * 1e9))
+    normalized = weburl.normalize(url)
+    return v1.FetchRequest(
+        request=request,
+        max_redirects=options.get("max_redirects"),
+        etag=options.get("etag", ""),
+        last_modified=options.get("last_modified", ""),
+        access=v1.Access(written_hosts=[weburl.host_of(normalized)] if normalized else []),
+    )
+
+
+@dataclass(frozen=True)
+class Response:
+    """A page, whatever its status, or the problem that prevented one."""
+
+    message: v1.FetchResponse
+
+    @property
+    def page(self) -> v1.Page:
+        """What `extract` takes."""
+        return self.message.page
+
+    @property
+    def url(self) -> str:
+        """After redirects."""
+        return self.page.url
+
+    @property
+    def status(self) -> int:
+        """0 if there was no reply."""
+        return self.page.status
+
+    @property
+    def problem(self) -> v1.Problem | None:
+        return self.message.problem if self.message.problem.reason else None
+
+    @property
+    def ok(self) -> bool:
+        return not self.problem and 200 <= self.status < 300
+
+    @property
+    def headers(self) -> dict[str, str]:
+        """By lower-case name. A repeated header's values are joined by commas."""
+        headers: dict[str, str] = {}
+        for header in self.page.headers:
+            name, value = header.name.lower(), header.value.decode("latin-1")
+            headers[name] = f"{headers[name]}, {value}" if name in headers else value
+        return headers
+
+    @property
+    def redirects(self) -> list[tuple[int, str]]:
+        """The status and URL of each hop before the page."""
+        return [(hop.status, hop.url) for hop in self.message.redirects]
+
+    @property
+    def body(self) -> bytes:
+        return self.page.body
+
+    @property
+    def text(self) -> str:
+        """Decoded as a browser would."""
+        from fyke.steps.page import decode_text
+
+        return decode_text(self.page)
+
+    def json(self) -> Any:
+        return orjson.loads(self.text)
+
+    def __repr__(self) -> str:
+        return f"<Response {self.problem.detail if self.problem else self.status} {self.url}>"

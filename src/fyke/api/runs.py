@@ -1,0 +1,179 @@
+"""A run of a job, as an asynchronous stream of records."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+import warnings
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+import orjson
+
+from fyke import v1
+from fyke.api import jobs
+from fyke.api.launch import Options, launch
+from fyke.runtime.tasks import together
+
+if TYPE_CHECKING:
+    import pyarrow
+
+    from fyke.api.submitting import Launched
+    from fyke.runtime.peers import Peers
+    from fyke.v1.interfaces import Coordinator
+
+Record = dict[str, Any]
+
+
+class LossWarning(UserWarning):
+    """A run finished with losses beyond its job's `tolerate`: what exit status 3 says."""
+
+
+class RunOptions(TypedDict, total=False):
+    """As the options of `fyke run` with the same names."""
+
+    state: str | os.PathLike[str] | None
+    server: str | None
+    token: str | None
+    start: Sequence[str]
+    fresh: bool
+    resume: bool
+    retry_failed: bool
+    sample: int
+    changes: bool
+    allow_net: Sequence[str]
+    plugins: Sequence[str]
+    replay: bool
+    archives: Sequence[str]
+
+
+def records_in(batch: v1.RecordBatch) -> list[Record]:
+    return [orjson.loads(line) for line in batch.jsonl.split(b"\n")[:-1]]
+
+
+class Run:
+    """Starts, or resumes, when it is first read. Reading it again gives the same records.
+
+    If reading stops early the run stays unfinished, and the same call resumes it, giving every
+    record from the first.
+    """
+
+    def __init__(
+        self, job: jobs.JobLike, params: Mapping[str, object] | None, options: Options
+    ) -> None:
+        self._given, self._params, self._options = job, params, options
+        self._job = v1.Job()
+        # A sample leaves no state to read again.
+        self._sampled: list[v1.RecordBatch] = []
+        # Counts, tables, fill rates and losses, as last seen.
+        self.summary = v1.Run()
+
+    @property
+    def losses(self) -> list[str]:
+        """Once the run has finished: each loss beyond the job's `tolerate`."""
+        return list(self.summary.losses)
+
+    async def __aiter__(self) -> AsyncIterator[Record]:
+        async with contextlib.aclosing(self.batches()) as batches:
+            async for batch in batches:
+                for record in records_in(batch):
+                    yield record
+
+    async def wait(self) -> v1.Run:
+        """Run to the end without reading the records, as for a job with its own `output`."""
+        if self.summary.state != v1.RUN_STATE_FINISHED:
+            async for _ in self.batches():
+                pass
+        return self.summary
+
+    async def to_arrow(self, table: str = "") -> pyarrow.Table:
+        """One table, with the job's types. `table` is needless if the job has only one."""
+        from fyke.sinks.arrow import to_table
+
+        batches = [each async for each in self.batches() if table in ("", each.table)]
+        changes = self._options.changes
+        return await asyncio.to_thread(to_table, self._job, table, batches, changes=changes)
+
+    def batches(self) -> AsyncGenerator[v1.RecordBatch, None]:
+        """The records as JSON Lines, which is the fastest way to pass them on."""
+        return self._stored() if self.summary.state == v1.RUN_STATE_FINISHED else self._crawl()
+
+    def _read(self, coordinator: Coordinator) -> AsyncGenerator[v1.RecordBatch, None]:
+        from fyke.sinks.publishing import _reader
+
+        return _reader(coordinator, self.summary, v1.Output(changes=self._options.changes), False)(
+            0
+        )
+
+    async def _crawl(self) -> AsyncGenerator[v1.RecordBatch, None]:
+        options = self._options
+        plugins = None if options.server else options.plugins
+        async with launch(lambda: jobs.load(self._given, self._params, plugins), options) as run:
+            self._job, self.summary, self._sampled = run.job, run.run, []
+            batches: asyncio.Queue[v1.RecordBatch | None] = asyncio.Queue(2)
+            work = asyncio.create_task(together(self._watch(run), self._pass_on(run, batches)))
+            try:
+                while batch := await _next(batches, work):
+                    self._sampled += [batch] if options.sample else []
+                    yield batch
+                await run.acknowledge()
+                await work
+            finally:
+                work.cancel()
+                await asyncio.wait([work])
+        if self.losses and not options.sample:
+            warnings.warn(f"{self._job.name}: {'; '.join(self.losses)}", LossWarning, stacklevel=2)
+
+    async def _watch(self, run: Launched) -> None:
+        async for self.summary in run.watch():
+            pass
+
+    async def _pass_on(self, run: Launched, batches: asyncio.Queue[v1.RecordBatch | None]) -> None:
+        async with contextlib.aclosing(self._read(run.coordinator)) as source:
+            async for batch in source:
+                await batches.put(batch)
+        await batches.put(None)
+
+    async def _stored(self) -> AsyncGenerator[v1.RecordBatch, None]:
+        if self._options.sample:
+            for batch in self._sampled:
+                yield batch
+            return
+        async with self._reopen() as peers:
+            async for batch in self._read(peers.coordinator):
+                yield batch
+
+    def _reopen(self) -> contextlib.AbstractAsyncContextManager[Peers]:
+        from fyke.embedded.session import open_state
+        from fyke.runtime import remote
+
+        options = self._options
+        if options.server:
+            return remote.connect(options.server, token=options.token)
+        return open_state(Path(options.state or ".fyke"), self._job.name)
+
+
+async def _next(
+    batches: asyncio.Queue[v1.RecordBatch | None], work: asyncio.Task[None]
+) -> v1.RecordBatch | None:
+    """The next batch, unless the work that makes them fails first."""
+    getting = asyncio.create_task(batches.get())
+    try:
+        await asyncio.wait([getting, work], return_when=asyncio.FIRST_COMPLETED)
+        if work.done():
+            work.result()
+        return await getting
+    finally:
+        getting.cancel()
+
+
+def run(
+    job: jobs.JobLike, params: Mapping[str, object] | None = None, **options: Unpack[RunOptions]
+) -> Run:
+    """Run a job, embedded or on `server`. `params` are as --set."""
+    for name in ("start", "allow_net", "plugins", "archives"):
+        if isinstance(options.get(name), str):
+            raise TypeError(f"{name} takes a list")
+    return Run(job, params, Options(**options))
