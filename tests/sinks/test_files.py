@@ -71,6 +71,14 @@ async def test_a_listing_has_exactly_its_columns(tmp_path):
     assert duck(tmp_path / "out.parquet") == [page]
 
 
+async def test_a_list_of_pages_leaves_out_redirects_and_errors(tmp_path):
+    pages = [
+        {"url": f"http://a.test/{status}", "status": status} for status in (200, 301, 404, None)
+    ]
+    await publish(tmp_path / "out.txt", v1.Job(name="a", listing=v1.LISTING_PAGES), pages)
+    assert (tmp_path / "out.txt").read_text() == "http://a.test/200\n"
+
+
 async def test_a_spreadsheet_gets_no_formula(tmp_path):
     formulas = ["=1+1", "+49 30", "-A1", "@SUM(1)", "\t=1", "\r1", " =1", "'=1", "-1\n"]
     plain = ["-5", "-0.5", "a=b", "'tis", "a\0=b"]

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from fyke.sinks.destination import Format
-from fyke.sinks.values import Type, parse
+from fyke.sinks.plan import Plan
+from fyke.sinks.values import Records, Type, parse
 
 Write = Callable[[bytes], object]
 # Twice as fast as gzip's default, for a file a few percent larger.
@@ -48,16 +49,27 @@ class _JsonArray(Encoder):
 
 class _UrlList(Encoder):
     def add(self, jsonl: bytes) -> None:
+        self._add_records(parse(jsonl))
+
+    def _add_records(self, records: Records) -> None:
         urls = [
             url
             if type(url := record.get("url")) is str and url and url.isprintable()
             else record.get("_url")
-            for record in parse(jsonl)
+            for record in records
         ]
         self.write("".join([f"{url}\n" for url in urls if url]).encode())
 
 
-def encoder_for(format_: Format) -> type[Encoder]:
+class _PageList(_UrlList):
+    def add(self, jsonl: bytes) -> None:
+        self._add_records([page for page in parse(jsonl) if 200 <= (page["status"] or 0) < 300])
+
+
+def encoder_for(plan: Plan) -> type[Encoder]:
+    format_ = plan.destination.format
+    if format_ is Format.TEXT and any(table.lists_pages for table in plan.tables.values()):
+        return _PageList
     if format_ is Format.CSV:
         from fyke.sinks.spreadsheet import CsvEncoder
 

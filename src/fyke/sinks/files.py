@@ -76,7 +76,7 @@ class _File:
         self.staged = stage(address, plan.policy)
         at_exit(self.staged.close)
         write, self._end_stream = compressed(self.staged.write, plan.destination.compression)
-        self.encoder: Encoder = encoder_for(plan.destination.format)(write, columns)
+        self.encoder: Encoder = encoder_for(plan)(write, columns)
         at_exit(self.encoder.close)
 
     def seal(self) -> None:

@@ -5,11 +5,12 @@ import contextlib
 import functools
 import os
 import time
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Coroutine, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from fyke import v1
 from fyke.errors import ConflictError, UnavailableError
+from fyke.runtime.tasks import together
 from fyke.sinks.destination import STANDARD_OUTPUT, Format
 from fyke.sinks.feed import Feed, Read, SaveCursor
 from fyke.sinks.plan import Plan, check_plans, plan_for, plan_for_run
@@ -59,7 +60,7 @@ async def export_run(
     feeds = [
         Feed(found.run, _reader(coordinator, found.run, plan.output, partial)) for plan in plans
     ]
-    await _all(map(_deliver, plans, feeds))
+    await together(*map(_deliver, plans, feeds))
     return not any(feed.kept_earlier for feed in feeds)
 
 
@@ -83,7 +84,7 @@ async def write_plans(plans: Sequence[Plan], job_name: str, batches: Batches) ->
     with contextlib.closing(Spool()) as spool:
         async for batch in _of_table(batches, ""):
             spool.add(batch)
-        await _all(deliver(plan, spool) for plan in plans)
+        await together(*(deliver(plan, spool) for plan in plans))
 
 
 def _plans(
@@ -102,17 +103,6 @@ async def _deliver(plan: Plan, feed: Feed) -> None:
             plan.sink.write(plan, feed)
 
     await feed.serve(write)
-
-
-async def _all(exports: Iterable[Coroutine[Any, Any, None]]) -> None:
-    """The first error stops the others, and is raised."""
-    tasks = [asyncio.create_task(export) for export in exports]
-    try:
-        await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 async def _of_table(batches: Batches, table: str) -> AsyncGenerator[v1.RecordBatch, None]:

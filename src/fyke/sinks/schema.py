@@ -1,12 +1,12 @@
 """A job's tables, with their columns and keys."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import orjson
 
 from fyke import v1
-from fyke.records import gives_records, table_of
+from fyke.records import all_fields, gives_records, table_of
 from fyke.sinks.values import JSON, UNKNOWN, Kind, Type, join_fields, widen
 
 STRING = Type(Kind.STRING, declared=True)
@@ -37,12 +37,14 @@ class Table:
     keyed: bool = False
     # The paths to upsert by: a key that every rule of the table has, and that the records show.
     key: tuple[str, ...] = ()
+    # A crawl's list of pages, with its redirects and errors.
+    lists_pages: bool = False
 
 
 def tables_of(job: v1.Job, *, changes: bool = False) -> dict[str, Table]:
     if job.listing:
         name, columns = _LISTINGS[job.listing]
-        return {name: Table(columns)}
+        return {name: Table(columns, lists_pages=job.listing == v1.LISTING_PAGES)}
     added = {name: _META.get(name, UNKNOWN) for name in job.meta}
     added |= {"_url": STRING, "_table": STRING}
     if changes:
@@ -59,17 +61,11 @@ def tables_of(job: v1.Job, *, changes: bool = False) -> dict[str, Table]:
 def _child_rules(job: v1.Job) -> set[str]:
     """The rules that run only to fill a field of another."""
     children = {
-        getattr(field, "from").rule for rule in job.rules for field in _all_fields(rule.fields)
+        getattr(field, "from").rule for rule in job.rules for field in all_fields(rule.fields)
     }
     children -= {follow.rule for rule in job.rules for follow in rule.follow}
     children -= {name for start in job.starts for name in start.rules}
     return children - {rule.name for rule in job.rules if rule.match} - {""}
-
-
-def _all_fields(fields: Iterable[v1.Field]) -> Iterator[v1.Field]:
-    for field in fields:
-        yield field
-        yield from _all_fields(field.fields)
 
 
 def _table(rules: list[v1.Rule], named: Mapping[str, v1.Rule], added: dict[str, Type]) -> Table:
