@@ -116,7 +116,8 @@ def test_a_nested_array_counts_its_own_pages(fyke, site, tmp_path):
 
 
 PAGE = """<h1>Top</h1><div id="outer" class="box big"><div id="inner">in</div>
-<a href="../a?x=1&amp;y" style="width: 70px" data-n='say "12"'>go <b>on</b></a><img src="i.png"></div>"""
+<a href="../a?x=1&amp;y" style="width: 70px" data-n='say "12"'>go <b>on</b></a>
+<img src="i.png"></div>"""
 
 
 @pytest.mark.parametrize(

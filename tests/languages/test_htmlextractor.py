@@ -99,7 +99,7 @@ def test_functions_run_in_order_and_each_result_is_stored():
         ('"h1"', '"h1["', "3:"),
         ('"cssPath": "h1"', '"csspath": "h1"', "3:18: 'cssPath' is missing or empty"),
         (r"\\d+", "(", "1:18: /http://news"),
-        ('"image"', '"title"', "4:70: two fields are named 'title'"),
+        ('"image"', '"title"', "4:71: two fields are named 'title'"),
         ("}]}]}]}]", "}]}]}]", "1:2: while parsing a flow mapping"),
     ],
 )

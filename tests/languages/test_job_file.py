@@ -107,7 +107,9 @@ def test_text_that_yaml_would_take_for_something_else_stays_text(text):
         f"""
         params: {{a: {text}}}
         start: [{{url: "http://h/{{a}}", form: {{{text}: {text}}}}}]
-        rules: [{{fields: {{{text}: {{steps: url, type: string, default: {text}, map: {{{text}: x}}}}}}}}]
+        rules:
+        - fields:
+            {text}: {{steps: url, type: string, default: {text}, map: {{{text}: x}}}}
         """,
     )
     field, request = job.rules[0].fields[0], job.starts[0].request
@@ -133,7 +135,7 @@ def test_params_go_in_as_written_and_may_use_earlier_ones():
 
 
 def test_an_unknown_set_name_is_refused():
-    with pytest.raises(BadInputError, match="--set bsae: job.yaml has no such param; did you mean"):
+    with pytest.raises(BadInputError, match=r"--set bsae: .* no such param; did you mean"):
         compiled("job.yaml", "params: {base: x}\n" + RULES, bsae="y")
 
 

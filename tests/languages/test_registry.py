@@ -104,7 +104,8 @@ async def test_a_watch_misses_nothing_that_racing_coordinators_put(registry, sto
             async for response in watch:
                 names += [rules.name for rules in response.changed]
                 if response.revision == 40:
-                    return names
+                    break
+        return names
 
     async def put_from_elsewhere(prefix):
         async with host(["registry"], store_settings) as peers:
