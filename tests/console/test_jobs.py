@@ -156,7 +156,7 @@ async def test_drift_leads_to_a_repair_that_waits_to_be_accepted(console, site, 
 
     offer = await console.get(overview.link("Repair the rules"))
     proposal = await console.press(offer, "Propose a repair")
-    assert ".cost" in proposal.texts(".added")[0]
+    assert ".cost" in "".join(proposal.texts(".added")), proposal.text
     assert ".cost" not in str(await stored_job(console))
     await console.press(proposal, "Accept and run")
     await console.finished("job")

@@ -52,14 +52,16 @@ async def bench(make_console):
 
 @pytest.mark.parametrize("name", ["rules.yaml", "rules.ruiji", "rules.crs"])
 async def test_clicks_write_a_list_rule(bench, name):
-    bench = await bench(name)
+    bench = await bench(name, markup=book_list() + '<a class="more" href="?page=2">more</a>')
     offered = await bench.ask("suggest", position=bench.positions("h3 a")[1])
     assert len(offered["matches"]) == 4
     assert offered["records"] == bench.positions("article")
     await bench.add("h3 a", "title")
     await bench.add(".price", "price")
+    await bench.add(".more", "", paging=True)
     await bench.add("h3 a", "link", attribute="href")
     await bench.add("h1", "heading")
+    assert (await bench.preview()).texts("#links div") == [f"{URL}?page=2"]
     rows = (await bench.preview()).rows(".records")
     assert [(row[0], float(row[1]), row[2][-4:], row[3]) for row in rows] == [
         (title, price, f"/b/{number}", "All books") for number, (title, price) in enumerate(BOOKS)
@@ -125,11 +127,19 @@ async def test_a_click_only_adds_lines_to_written_rules(bench, name):
     assert [(row[0], row[-1][-1]) for row in rows] == list(zip(TITLES, "0123", strict=True))
 
 
+async def test_a_click_can_take_the_first_match_or_all(bench):
+    bench = await bench()
+    await bench.add("h1", "heading")
+    clicked = bench.positions(".price")
+    for many, lit in {True: clicked, False: clicked[:1]}.items():
+        assert (await bench.ask("suggest", position=clicked[0], many=many))["matches"] == lit
+
+
 async def test_a_field_lights_the_elements_that_it_reads(bench):
     bench = await bench(text=book_job("http://books.test"))
     lit = await bench.ask("matches", table="rules", field="price")
-    assert list(map(int, lit["matches"])) == bench.positions(".price")
-    assert list(map(int, lit["records"])) == bench.positions("article")
+    assert lit["matches"] == bench.positions(".price")
+    assert lit["records"] == bench.positions("article")
 
 
 async def test_the_preview_explains_errors_and_empty_fields(bench):

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from fyke import v1
 from fyke_console.formats import seconds_of
 
+# A shorter interval would show as a spike, so it joins its neighbour.
+SHORTEST_SECONDS = 0.5
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -29,15 +32,16 @@ def _round_up(number: float) -> float:
 def throughput(run: v1.Run, samples: Sequence[v1.ProgressSample]) -> Chart | None:
     """Pages done and failed in each second, or None before the first of them."""
     end = run.ended if run.HasField("ended") else run.updated
-    now = v1.ProgressSample(at=end, done=run.counts.done, failed=run.counts.failed)
     began = seconds_of(run.started)
+    seconds = seconds_of(end) - began
+    if seconds <= 0:
+        return None
     points = [(0.0, 0, 0)]
-    for sample in (*samples, now):
-        if (at := seconds_of(sample.at) - began) > points[-1][0]:
+    for sample in samples:
+        at = seconds_of(sample.at) - began
+        if points[-1][0] + SHORTEST_SECONDS < at < seconds - SHORTEST_SECONDS:
             points.append((at, sample.done, sample.failed))
-    # A last sliver of time would show as a spike, so it joins the interval before it.
-    if len(points) > 2 and points[-1][0] - points[-2][0] < (points[-2][0] - points[-3][0]) / 2:
-        del points[-2]
+    points.append((seconds, run.counts.done, run.counts.failed))
     steps = [
         (start, stop, max(done - was_done, 0), max(failed - had_failed, 0))
         for (start, was_done, had_failed), (stop, done, failed) in itertools.pairwise(points)
@@ -49,7 +53,7 @@ def throughput(run: v1.Run, samples: Sequence[v1.ProgressSample]) -> Chart | Non
     highest = max(itertools.chain(*rates.values()), default=0)
     if not highest:
         return None
-    ceiling, seconds = _round_up(highest), points[-1][0]
+    ceiling = _round_up(highest)
     middles = [0, *((start + stop) / 2 for start, stop, _, _ in steps), seconds]
     lines = {
         name: " ".join(

@@ -12,6 +12,7 @@ import orjson
 import turbohtml
 
 from fyke import v1
+from fyke.errors import BadInputError
 from fyke.steps.page import ParsedPage
 
 FRAME_POLICY = (
@@ -65,7 +66,10 @@ def view(page: v1.Page) -> dict[str, str]:
 
 def numbered(page: v1.Page) -> v1.Page:
     """The page with each element's position in an attribute, for steps to read."""
-    document = ParsedPage(page).tree
+    parsed = ParsedPage(page)
+    if parsed.kind != "html":
+        raise BadInputError("only an HTML page has elements to show")
+    document = parsed.tree
     for position, element in enumerate(document.select("*")):
         element.attrs[POSITION] = str(position)
     body = document.serialize().encode()

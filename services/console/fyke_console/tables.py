@@ -28,13 +28,12 @@ def grid(records: Iterable[dict[str, Any]], without: Sequence[str] = ("_table",)
     return Grid(sorted(columns, key=lambda name: name == "_url"), rows)
 
 
-def grids_by_table(
-    records: Iterable[dict[str, Any]], without: Sequence[str] = ("_table",)
-) -> dict[str, Grid]:
+def grids_by_table(records: Iterable[dict[str, Any]]) -> dict[str, Grid]:
+    """The fields alone."""
     tables: dict[str, list[dict[str, Any]]] = {}
     for record in records:
         tables.setdefault(record.get("_table", ""), []).append(record)
-    return {name: grid(rows, without) for name, rows in tables.items()}
+    return {name: grid(rows, ("_table", "_url")) for name, rows in tables.items()}
 
 
 class DiffLine(NamedTuple):

@@ -62,16 +62,18 @@ def add_field(draft: Draft, source: v1.Source, addition: Addition) -> str:
         edited = v1.Source(name=source.name, text=text)
         sources = [edited if each is source else each for each in draft.sources]
         with contextlib.suppress(BadInputError):
-            if _has_field(dataclasses.replace(draft, sources=sources).compile(), addition):
+            if _has_addition(dataclasses.replace(draft, sources=sources).compile(), addition):
                 return text
     raise BadInputError(
-        f"this field cannot be added to {source.name} by a click; write it in yourself, or switch "
+        f"this cannot be added to {source.name} by a click; write it in yourself, or switch "
         f"the language to Fyke YAML. Its steps: {' → '.join(addition.steps)}"
     )
 
 
-def _has_field(job: v1.Job, addition: Addition) -> bool:
+def _has_addition(job: v1.Job, addition: Addition) -> bool:
     position = rule_for(job, addition.url)
     if position is None:
         return False
+    if addition.paging:
+        return bool(job.rules[position].next.link.steps)
     return addition.field.name in (field.name for field in job.rules[position].fields)

@@ -19,6 +19,8 @@ class Addition:
     # The page's URL, and a name for the job if this is its first field.
     url: str
     job_name: str
+    # The field's steps are to find the next page, not a value.
+    paging: bool = False
 
     @property
     def steps(self) -> list[str]:

@@ -35,11 +35,12 @@ def texts_with(text: str, addition: Addition) -> Iterator[str]:
     lines, funs = text.split("\n"), _funs(addition.steps)
     if funs is None:
         return
-    node = f"{addition.field.name}{'[]' * addition.field.many}: {funs}"
+    name = "@next" if addition.paging else addition.field.name
+    node = f"{name}: {funs}"
     if addition.rule is not None:
         for first, stop in sections(lines, r"\w+\[\]\s*:", r"[^\s#]"):
             children = (line for line in lines[first + 1 : stop] if re.match(r"\s+\w", line))
             yield inserted(lines, stop, [indent_of(next(children, "    ")) + node])
     elif each := _funs(addition.each or ["css html"]):
-        town = f"page = {_quoted(addition.url or 'https://example.com/')}"
+        town = f"page = {_quoted(addition.url or 'https://site.invalid/')}"
         yield inserted(lines, len(lines), ["", town, "", f"items[]: page -> {each}", f"    {node}"])

@@ -14,7 +14,7 @@ def texts_with(text: str, addition: Addition) -> Iterator[str]:
         patterns = json.loads(text.strip() or "[]")
     except ValueError:
         return
-    if not css or not isinstance(patterns, list):
+    if addition.paging or not css or not isinstance(patterns, list):
         return
     path = {"cssPath": css["selector"], "fieldName": addition.field.name}
     if css["attribute"]:

@@ -43,6 +43,8 @@ def start_at(url: str) -> v1.Start:
 def texts_with(text: str, addition: Addition) -> Iterator[str]:
     job = v1.Job(name=addition.job_name, starts=[start_at(addition.url)] if addition.url else [])
     rule = job.rules.add(fields=[addition.field])
+    if addition.paging:
+        rule.next.link.steps.extend(addition.steps)
     if addition.each:
         rule.each.steps.extend(addition.each)
     if not text.strip():
@@ -50,10 +52,13 @@ def texts_with(text: str, addition: Addition) -> Iterator[str]:
         return
     document, new_rule = _load(text), _load(to_yaml(job))["rules"][0]
     # The rule may be in another of the job's files, or in a form that has no place for this.
-    with contextlib.suppress(LookupError, AttributeError, TypeError):
+    with contextlib.suppress(LookupError, AttributeError, TypeError, ValueError):
         if addition.rule is None:
             document["rules"] = document.get("rules") or []
             document["rules"].append(new_rule)
+        elif addition.paging:
+            written = document["rules"][addition.rule]
+            written.insert(list(written).index("fields"), "next", new_rule["next"])
         else:
             document["rules"][addition.rule].setdefault("fields", {}).update(new_rule["fields"])
         yield _dump(document, text)

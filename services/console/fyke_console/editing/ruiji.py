@@ -15,23 +15,31 @@ _TYPE_ENDINGS = {
 _NEXT_SECTION = r"\s*(\[\w+\]\s*$|##)"
 
 
-def texts_with(text: str, addition: Addition) -> Iterator[str]:
+def _indented(indent: str, lines: list[str]) -> list[str]:
+    return [indent + line for line in lines]
+
+
+def _at_the_end(text: str, new: list[str]) -> Iterator[str]:
+    """Of the expression, which in a job file is one of several sections."""
     lines = text.split("\n")
-    name = addition.field.name + _TYPE_ENDINGS.get(addition.field.type, "")
-    meta = [f"#{name}", *addition.steps]
-
-    def indented(indent: str, new: list[str]) -> list[str]:
-        return [indent + line for line in new]
-
-    for first, stop in sections(lines, r"\s*\[meta\]", _NEXT_SECTION):
-        yield inserted(lines, stop, ["", *indented(indent_of(lines[first]), meta)])
-    for first, stop in sections(lines, r"\s*\[tile\]", _NEXT_SECTION):
-        indent = indent_of(lines[first]) + "    "
-        yield inserted(lines, stop, ["", *indented(indent, ["[meta]", *meta])])
-    new = ["[meta]", *meta]
-    if addition.each:
-        new = ["[tile]", *indented("    ", addition.each), "", *indented("    ", new)]
     for _, stop in sections(lines, r"\s*##extract", r"\s*##"):
         yield inserted(lines, stop, ["", *new])
     heading = ["##extract"] if re.search(r"^\s*##", text, re.MULTILINE) else []
     yield inserted(lines, len(lines), ["", *heading, *new])
+
+
+def texts_with(text: str, addition: Addition) -> Iterator[str]:
+    if addition.paging:
+        yield from _at_the_end(text, ["[paging]", *addition.steps])
+        return
+    lines = text.split("\n")
+    name = addition.field.name + _TYPE_ENDINGS.get(addition.field.type, "")
+    meta = [f"#{name}", *addition.steps]
+    for first, stop in sections(lines, r"\s*\[meta\]", _NEXT_SECTION):
+        yield inserted(lines, stop, ["", *_indented(indent_of(lines[first]), meta)])
+    new = ["[meta]", *meta]
+    for first, stop in sections(lines, r"\s*\[tile\]", _NEXT_SECTION):
+        yield inserted(lines, stop, ["", *_indented(indent_of(lines[first]) + "    ", new)])
+    if addition.each:
+        new = ["[tile]", *_indented("    ", addition.each), "", *_indented("    ", new)]
+    yield from _at_the_end(text, new)

@@ -1,7 +1,10 @@
 """The workbench's clicks: from an element to a field, and from a field to its elements."""
 
 import asyncio
+import itertools
 import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import orjson
 from aiohttp import web
@@ -22,91 +25,114 @@ _ENDING = re.compile(r"(::?(text|o?html|o?xml)|:\[[^\]]+\]|::attr\(.+\))$")
 _MOST_ELEMENTS = 2**31 - 1
 
 
-async def _suggestion(desk: Desk) -> tuple[Addition, dict[str, object]]:
-    """The field for the clicked element, and what the script shows of it."""
+@dataclass(frozen=True)
+class _Suggestion:
+    addition: Addition
+    # The rule that it goes into, which is blank if that is to be a new one.
+    rule: v1.Rule
+    # Words for the choice between a record for each item and one for the page, if there is one.
+    list_offer: str = ""
+
+
+async def _suggest(desk: Desk) -> _Suggestion:
     try:
         job = v1.Job() if desk.is_blank else desk.job
     except SourceError as error:
         raise BadInputError(f"mend line {error.line} of the rules first") from None
     position = editing.rule_for(job, desk.page.url)
     rule = v1.Rule() if position is None else job.rules[position]
+    paging = bool(desk.values.get("paging"))
+    if paging and not _may_page(rule):
+        raise BadInputError("a next page needs a rule that has fields and no next page yet")
     asked = v1.SuggestFieldRequest(
         page=desk.page,
-        each=rule.each if rule.each.steps else None,
-        position=min(number_in(desk.values, "position"), _MOST_ELEMENTS),
+        each=rule.each if rule.each.steps and not paging else None,
+        position=_clicked(desk),
         taken=[field.name for field in rule.fields],
-        attribute=desk.text("attribute"),
+        attribute="href" if paging else desk.text("attribute"),
     )
     found = await desk.peers.extractor.suggest_field(asked)
-    field, each, matches, records = (
-        found.field,
-        list(found.each.steps),
-        found.matches,
-        found.records,
-    )
-    may_list = bool(each) and position is None and editing.has_records_per_item(desk.source)
-    offer = f"One record for each of the {len(records):,}: {' → '.join(each)}" if may_list else ""
-    if each and (not may_list or desk.values.get("whole_page")):
-        field, each, matches = found.page_field, [], found.page_matches
-        del records[:]
+    field, each, offer = found.field, list(found.each.steps), ""
+    if each and position is None and editing.has_records_per_item(desk.source):
+        offer = f"One record for each of the {len(found.records):,}: {' → '.join(each)}"
+    if each and (not offer or desk.values.get("whole_page")):
+        field, each = found.page_field, []
     field.name = desk.text("field") or field.name
+    field.many = editing.is_job_yaml(desk.source) and bool(desk.values.get("many", field.many))
     if field.name in asked.taken:
         raise BadInputError(f"there is a field named {field.name} already")
-    addition = Addition(field, position, each, desk.page.url, desk.name)
-    return addition, {
-        "field": field.name,
-        "steps": " → ".join(addition.steps),
-        "count": f"{len(matches):,} match{'' if len(matches) == 1 else 'es'}",
-        "list_offer": offer,
-        "matches": list(matches),
-        "records": list(records),
-        "attributes": await asyncio.to_thread(sandbox.attributes_at, desk.page, asked.position),
-    }
+    addition = Addition(field, position, each, desk.page.url, desk.name, paging)
+    return _Suggestion(addition, rule, offer)
+
+
+def _clicked(desk: Desk) -> int:
+    return min(number_in(desk.values, "position"), _MOST_ELEMENTS)
+
+
+def _may_page(rule: v1.Rule) -> bool:
+    return bool(rule.fields) and not rule.HasField("next")
+
+
+def _positions(steps: Iterable[str]) -> v1.Chain:
+    """The steps as far as they select elements, made to give their positions."""
+    selecting = [_ENDING.sub("", step) for step in itertools.takewhile(_NODE_STEP.match, steps)]
+    return v1.Chain(steps=[*selecting, f"xpath self::*:[{sandbox.POSITION}]"])
+
+
+async def _lit(desk: Desk, each: Sequence[str], field: v1.Field) -> dict[str, list[int]]:
+    """The elements that the engine reads for a field, and those that are its records."""
+    chains = [_positions(chain.steps) for chain in field.first_of or [field.each]]
+    probes = [
+        v1.Field(name="matches", first_of=chains, many=field.many or not field.first_of),
+        v1.Field(name="records", first_of=[_positions([])]),
+    ]
+    rule = v1.Rule(each=v1.Chain(steps=each) if each else None, fields=probes)
+    page = await asyncio.to_thread(sandbox.numbered, desk.page)
+    extracted = await desk.extract(v1.Job(name="lit", rules=[rule]), page)
+    lit: dict[str, list[int]] = {"matches": [], "records": []}
+    for record in extracted.extraction.records:
+        values = orjson.loads(record.json)
+        for name, positions in lit.items():
+            found = values[name] if isinstance(values[name], list) else [values[name]]
+            positions.extend(int(position) for position in found if position)
+    return lit
 
 
 @routes.post("/workbench/suggest")
 async def suggest(request: web.Request) -> web.Response:
-    _, shown = await _suggestion(await Desk.of(request))
-    return web.json_response(shown)
+    desk = await Desk.of(request)
+    suggestion = await _suggest(desk)
+    addition, rule = suggestion.addition, suggestion.rule
+    lit = await _lit(desk, addition.each or rule.each.steps, addition.field)
+    count = len(set(lit["matches"]))
+    return web.json_response(
+        {
+            **lit,
+            "field": addition.field.name,
+            "steps": " → ".join(addition.steps),
+            "count": f"{count:,} match{'' if count == 1 else 'es'}",
+            "many": addition.field.many,
+            "may_be_many": editing.is_job_yaml(desk.source),
+            "may_page": _may_page(rule),
+            "list_offer": suggestion.list_offer,
+            "attributes": await asyncio.to_thread(sandbox.attributes_at, desk.page, _clicked(desk)),
+        }
+    )
 
 
 @routes.post("/workbench/add")
 async def add(request: web.Request) -> web.Response:
     desk = await Desk.of(request)
-    addition, _ = await _suggestion(desk)
-    text = editing.add_field(desk.draft, desk.source, addition)
+    text = editing.add_field(desk.draft, desk.source, (await _suggest(desk)).addition)
     return web.json_response({"name": desk.source.name, "text": text})
-
-
-def _positions(chain: v1.Chain) -> v1.Chain:
-    """The chain as far as it selects elements, made to give their positions."""
-    steps = []
-    for step in chain.steps:
-        if not _NODE_STEP.match(step):
-            break
-        steps.append(_ENDING.sub("", step))
-    return v1.Chain(steps=[*steps, f"xpath self::*:[{sandbox.POSITION}]"])
 
 
 @routes.post("/workbench/matches")
 async def matches(request: web.Request) -> web.Response:
     desk = await Desk.of(request)
-    job, probe = desk.job, v1.Job(name="matches")
-    for rule in job.rules:
-        if table_of(job, rule) != desk.text("table") or not editing.applies_to(rule, desk.page.url):
-            continue
-        for field in (field for field in rule.fields if field.name == desk.text("field")):
-            chains = field.first_of or [field.each]
-            fields = [
-                v1.Field(name="matches", first_of=map(_positions, chains), many=field.many),
-                v1.Field(name="records", first_of=[_positions(v1.Chain())]),
-            ]
-            probe.rules.add(each=rule.each if rule.each.steps else None, fields=fields)
-    lit: dict[str, list[str]] = {"matches": [], "records": []}
-    if probe.rules:
-        page = await asyncio.to_thread(sandbox.numbered, desk.page)
-        for record in (await desk.extract(probe, page)).extraction.records:
-            values = orjson.loads(record.json)
-            for name, positions in lit.items():
-                positions += values[name] if isinstance(values[name], list) else [values[name]]
-    return web.json_response(lit)
+    for rule in desk.job.rules:
+        in_table = table_of(desk.job, rule) == desk.text("table")
+        for field in rule.fields if in_table and editing.applies_to(rule, desk.page.url) else ():
+            if field.name == desk.text("field"):
+                return web.json_response(await _lit(desk, rule.each.steps, field))
+    return web.json_response({"matches": [], "records": []})

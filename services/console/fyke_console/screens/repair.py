@@ -36,6 +36,11 @@ async def propose(request: web.Request) -> web.Response:
         return render(
             request, "repair.html", status=status, shown=shown, repair=None, problem=problem
         )
+    # Only rules change. A registry entry must not take on the settings of a job that follows it.
+    owner = draft.compile()
+    owner.ClearField("rules")
+    owner.rules.extend(repair.job.rules)
+    repair.job.CopyFrom(owner)
     repaired = apply_changes(draft.sources[0], repair, draft.params, draft.files)
     return render(
         request,

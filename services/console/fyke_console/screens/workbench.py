@@ -149,7 +149,7 @@ async def preview(request: web.Request) -> web.Response:
     html = fragment(
         "preview.html",
         extraction=extraction,
-        grids=tables.grids_by_table(records, ("_table", "_url")),
+        grids=tables.grids_by_table(records),
         why_none=_why_no_records(job, desk.page.url, extraction),
         waiting=sorted({hole.field for record in extraction.records for hole in record.holes}),
         traces=[trace for trace in traces if trace.position == traces[0].position],

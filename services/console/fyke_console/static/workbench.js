@@ -191,14 +191,17 @@ async function suggest(element, choices) {
     throw error;
   });
   if (picked !== mine) return;
-  const { field, attribute, list } = pick.elements;
+  const { field, attribute, list, many, paging } = pick.elements;
   say("");
+  paging.hidden = !answer.may_page || !answer.attributes.includes("href");
   view.light(answer.matches, answer.records);
   byId("pick-count").textContent = answer.count;
   byId("pick-steps").textContent = answer.steps;
   byId("pick-list").hidden = !answer.list_offer;
   byId("pick-list").lastElementChild.textContent = answer.list_offer;
   list.checked = !details.whole_page;
+  byId("pick-many").hidden = !answer.may_be_many;
+  many.checked = answer.many;
   const attributes = answer.attributes.map((name) => new Option(name, name));
   attribute.replaceChildren(new Option("its content", ""), ...attributes);
   attribute.value = details.attribute ?? "";
@@ -209,9 +212,11 @@ async function suggest(element, choices) {
 }
 
 pick.addEventListener("change", ({ target }) => {
-  const { field, attribute, list } = pick.elements;
+  const { field, attribute, list, many } = pick.elements;
   if (target === field) return;
-  suggest(picked.element, { attribute: attribute.value, whole_page: !list.checked }).catch(tell);
+  const choices = { attribute: attribute.value, whole_page: !list.checked };
+  if (target === many) choices.many = many.checked;
+  suggest(picked.element, choices).catch(tell);
 });
 pick.elements.wider.addEventListener("click", () => {
   const parent = picked.element.parentElement.closest("[data-position]");
@@ -219,12 +224,17 @@ pick.elements.wider.addEventListener("click", () => {
 });
 pick.addEventListener("reset", closePick);
 pick.addEventListener("keydown", ({ key }) => key === "Escape" && closePick());
-pick.addEventListener("submit", (event) => {
-  event.preventDefault();
-  press(pick.querySelector(".primary"), async () => {
-    setRules(await ask("add", { ...picked.details, field: pick.elements.field.value }));
+
+const addPicked = (button, choices) =>
+  press(button, async () => {
+    setRules(await ask("add", { ...picked.details, ...choices }));
     pick.hidden = true;
   });
+
+pick.elements.paging.addEventListener("click", ({ target }) => addPicked(target, { paging: true }));
+pick.addEventListener("submit", (event) => {
+  event.preventDefault();
+  addPicked(pick.querySelector(".primary"), { field: pick.elements.field.value });
 });
 
 // The dialogs
