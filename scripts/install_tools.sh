@@ -9,8 +9,9 @@ command -v node >/dev/null || packages+=(nodejs)
 command -v npm >/dev/null || packages+=(npm)
 
 # conda-forge has these for x86-64 only, so other machines run them under qemu.
-conda_packages=(consul grpcurl kubernetes-client kubernetes-server kustomize)
-programs=(consul grpcurl kubectl kube-apiserver kustomize)
+# Debian's Prometheus gives promtool, but its server is built without Consul discovery.
+conda_packages=(consul grpcurl kubernetes-client kubernetes-server kustomize prometheus)
+programs=(consul grpcurl kubectl kube-apiserver kustomize prometheus)
 emulator=
 if [ "$(uname -m)" != x86_64 ]; then
   packages+=(qemu-user-static libc6-amd64-cross)

@@ -11,7 +11,7 @@ from fyke.runtime import remote
 from fyke.runtime.consul import discovery
 from fyke.runtime.consul.agent import Agent
 from fyke.runtime.peers import Instance, Peers
-from tests.support.cluster import TOKEN, Cluster, ConsulAgent
+from tests.support.cluster import TOKEN, Cluster, ConsulAgent, http
 from tests.support.programs import ROOT, wait_until
 from tests.support.served import health_of
 from tests.support.site import Reply
@@ -102,6 +102,16 @@ def test_an_egress_ip_has_one_live_fetcher(cluster):
     assert holders() == [second.address]
 
 
+def test_a_fetcher_mends_an_entry_that_is_not_as_it_left_it(cluster):
+    cluster.add("fetcher", "--egress", "127.0.0.2")
+    cluster.wait_whole()
+    (entry,) = cluster.consul.healthy("fetcher")
+    stale = {"ID": entry["ID"], "Name": "fyke-fetcher", "Meta": {"claiming": "true"}}
+    http(f"{cluster.consul.url}/v1/agent/service/register", method="PUT", body=stale)
+    cluster.consul.wait_for("fetcher", 1)
+    assert cluster.consul.healthy("fetcher")[0]["Meta"] == entry["Meta"]
+
+
 def test_sigterm_deregisters_and_finishes_the_call_in_hand(cluster, site):
     slow = site({"/": Reply("late", delay=4)})
     fetcher = cluster.add("fetcher")
@@ -120,7 +130,7 @@ def test_sigterm_deregisters_and_finishes_the_call_in_hand(cluster, site):
 def test_a_busy_extractor_stays_healthy_and_keeps_its_call(cluster, tmp_path):
     plugin = tmp_path / "busy.py"
     plugin.write_text(
-        "import time\nimport fyke\n\n@fyke.processor\ndef busy(value):\n"
+        "import time\nfrom fyke.steps.processors import processor\n\n@processor\ndef busy(value):\n"
         "    end = time.time() + 12\n    while time.time() < end: pass\n    return 'done'\n"
     )
     extractor = cluster.add("extractor", "--plugin", plugin)

@@ -43,7 +43,7 @@ class SlowShop:
     def _answer(self, hit):
         self.released.wait(0.5)
         reply = self._files.answer(hit)
-        # The session's cookie gives the cookie service a part in the crawl.
+        # The cookie gives the cookie service a part in the crawl.
         return Reply(reply.body, reply.status, {**reply.headers, "Set-Cookie": "visit=1; Path=/"})
 
     def longest_pause(self, since):
@@ -65,15 +65,14 @@ def test_nothing_is_lost_or_doubled_while_each_part_fails(
     job |= {
         "name": "faults",
         "start": [f"{each.site.url}/index.html" for each in shops],
-        "limits": {"per_host": 4, "rate": 0},
-        "request": {"session": "shopper"},
+        "limits": {"per_host": 2, "rate": 0},
     }
     (tmp_path / "faults.json").write_text(json.dumps(job))
     pauses = {}
 
     def work_goes_on():
         # More than the requests that were already on their way.
-        marks = [len(each.site.hits) + 9 for each in shops]
+        marks = [len(each.site.hits) + 5 for each in shops]
         wait_until(
             lambda: all(
                 len(each.site.hits) >= mark for each, mark in zip(shops, marks, strict=True)

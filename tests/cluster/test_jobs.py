@@ -6,7 +6,7 @@ import time
 import pytest
 
 from fyke import v1
-from fyke.errors import BadInputError, ForbiddenError, NotFoundError
+from fyke.errors import BadInputError, NotFoundError
 from fyke.runtime import remote
 from tests.support.cluster import TOKEN
 from tests.support.served import served
@@ -91,9 +91,9 @@ async def test_a_submitted_job_is_confined(site, tmp_path):
                         "env", start | {"request": {"headers": {"X": f"{{secret.{name}}}"}}}
                     )
             for place in (tmp_path, allowed / "..", allowed / "link"):
-                with pytest.raises(ForbiddenError, match="--allow-output"):
+                with pytest.raises(BadInputError, match="--allow-output"):
                     await finished("write", start | {"output": [f"{place}/escaped.jsonl"]})
-            with pytest.raises(ForbiddenError, match="--allow-net"):
+            with pytest.raises(BadInputError, match="--allow-net"):
                 await finished("hook", start | {"output": [f"{inside.url}/hook"]})
             assert www.hits == []
 

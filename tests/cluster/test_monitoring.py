@@ -36,14 +36,15 @@ def prometheus(whole_cluster, tmp_path):
         return json.loads(http(f"http://{address}/api/v1/{path}?{urlencode(query)}"))["data"]
 
     def ready():
+        assert process.poll() is None, "Prometheus exited"
         with contextlib.suppress(OSError):
             return http(f"http://{address}/-/ready")
 
     command = [program("prometheus"), "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
     with running(
         [*command, f"--web.listen-address={address}"], cwd=folder, stderr=subprocess.DEVNULL
-    ):
-        wait_until(ready, 60, "Prometheus")
+    ) as process:
+        wait_until(ready, 120, "Prometheus")
         yield ask
 
 
@@ -73,7 +74,11 @@ def test_prometheus_scrapes_every_service_and_every_panel_has_data(
 
     groups = YAML(typ="safe").load(DEPLOY / "alerts.yml")["groups"]
     alerts = [rule["expr"] for group in groups for rule in group["rules"]]
-    declared = {name for name in prometheus("metadata") if name.startswith("fyke_")}
+    declared = {
+        name + "_total" * (kinds[0]["type"] == "counter")
+        for name, kinds in prometheus("metadata").items()
+        if name.startswith("fyke_")
+    }
     used = re.findall(r"\bfyke_\w+", " ".join(panels + alerts))
     assert {name.removesuffix("_bucket") for name in used} <= declared
     assert set(re.findall(r"`(fyke_\w+)`", (ROOT / "docs/monitoring.md").read_text())) == declared

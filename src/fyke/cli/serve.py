@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fyke.cli.options import DEFAULT_SERVER, network
+from fyke.cli.running import positive
 from fyke.errors import BadInputError
 from fyke.runtime.addresses import Address
 from fyke.runtime.credentials import Credentials
@@ -28,12 +29,6 @@ def _one_of(*choices: str) -> Callable[[str], str]:
         return text.lower()
 
     return check
-
-
-def _positive(text: str) -> int:
-    if not (text.isdecimal() and int(text)):
-        raise ValueError(f"{text!r} is no whole number above 0")
-    return int(text)
 
 
 def _ip(text: str) -> str:
@@ -107,9 +102,9 @@ _OPTIONS = (
     _Option("tls-ca", "FILE", "the authority that signs peers' and callers' certificates"),
     _Option("tls-name", "NAME", "the name in peers' certificates (default: their host)"),
     _Option(
-        "max-calls", "N", "calls, and streams, in hand at once (default: 1000)", _positive, 1000
+        "max-calls", "N", "calls, and streams, in hand at once (default: 1000)", positive, 1000
     ),
-    _Option("drain-seconds", "N", "time to finish work after SIGTERM (default: 25)", _positive, 25),
+    _Option("drain-seconds", "N", "time to finish work after SIGTERM (default: 25)", positive, 25),
     _Option(
         "log-format",
         "FORMAT",

@@ -35,6 +35,12 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 DISCOVERED = ("coordinator", "fetcher", "extractor", "urlgen", "cookies")
+_CALLS = {
+    "coordinator": DISCOVERED,
+    "console": DISCOVERED,
+    "fetcher": ("extractor", "cookies"),
+    "extractor": ("coordinator",),
+}
 
 _SERVING = metrics.Gauge("serving", "1 while the service takes work.", "service", "version")
 _PEERS = metrics.Gauge("peers", "Instances known to this process.", "service", "state")
@@ -69,6 +75,7 @@ class Process:
         self._services = {*options.services}
         if "coordinator" in self._services:
             self._services.add("registry")
+        self._called = {peer for name in options.services for peer in _CALLS.get(name, ())}
         self._peers = Peers(options.credentials)
         self._gate = Gate(options.credentials, options.max_calls)
         self._health = Health(self._services, options.credentials, options.settings.egress)
@@ -138,7 +145,7 @@ class Process:
 
     async def _count_peers(self) -> None:
         while True:
-            for name in DISCOVERED:
+            for name in self._called:
                 healthy = [each.healthy for each in self._peers.instances(name)]
                 _PEERS.set(healthy.count(True), name, "healthy")
                 _PEERS.set(healthy.count(False), name, "unhealthy")
@@ -198,9 +205,8 @@ class Process:
             egress=options.settings.egress,
         )
         self._in_background(membership.keep())
-        for name in DISCOVERED:
-            if name not in options.fixed_peers:
-                self._in_background(discovery.follow(agent, self._peers, name))
+        for name in self._called - options.fixed_peers.keys():
+            self._in_background(discovery.follow(agent, self._peers, name))
         return membership
 
     async def _drain(self, membership: "Membership | None") -> None:

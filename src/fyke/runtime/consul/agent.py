@@ -13,7 +13,7 @@ import consul
 
 from fyke.errors import BadInputError, ForbiddenError, UnavailableError
 
-_TIMEOUT_SECONDS = 5
+_TIMEOUT_SECONDS = 10
 
 
 def consul_name(service: str) -> str:

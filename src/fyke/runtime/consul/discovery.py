@@ -13,7 +13,7 @@ from fyke.runtime.peers import Instance, Peers
 log = logging.getLogger(__name__)
 
 # A Consul that has just come back knows less than we do, until the others have registered again.
-SETTLE_SECONDS = 10
+SETTLE_SECONDS = 20
 
 
 async def follow(agent: Agent, peers: Peers, service: str) -> None:
@@ -23,7 +23,7 @@ async def follow(agent: Agent, peers: Peers, service: str) -> None:
     while True:
         settling = time.monotonic() < settled
         try:
-            latest, entries = await _query(agent, service, index, "1s" if settling else "30s")
+            latest, entries = await _query(agent, service, index, "2s" if settling else "30s")
         except FykeError as error:
             log.debug("cannot look for the %s: %s", service, error)
             latest, entries = -1, None

@@ -43,7 +43,9 @@ class Membership:
         self._health = health
         self._scraped = scraped
         self._egress = egress if "fetcher" in services else ""
-        self._listed: dict[str, dict[str, str]] = {}
+        self._has_joined = False
+        # It stands while Consul is down, and after it has forgotten, until another has the lock.
+        self._has_claim = False
         self._contested_since: float | None = None
         self._leaving = False
         # A registration that is under way must not land after the last deregistration.
@@ -63,8 +65,8 @@ class Membership:
                         await self._agent.ask(self._reconcile)
                 trouble = None
             except FykeError as error:
-                never_listed = isinstance(error, ForbiddenError) and not self._listed
-                if never_listed or isinstance(error, ConflictError):
+                refused = isinstance(error, ForbiddenError) and not self._has_joined
+                if refused or isinstance(error, ConflictError):
                     raise
                 if not trouble:
                     log.warning("%s; going on with the last known peers", error)
@@ -82,39 +84,46 @@ class Membership:
                 log.warning("cannot deregister: %s", error)
 
     def _deregister(self, client: Any) -> None:
-        for service in self._listed:
+        for service in self._services:
             client.agent.service.deregister(self._id(service))
 
     def _reconcile(self, client: Any) -> None:
+        self._list(client)
+        self._has_joined = True
+        if self._egress and self._claim(client) != self._has_claim:
+            self._has_claim = not self._has_claim
+            self._list(client)
+
+    def _list(self, client: Any) -> None:
+        """Go by what the agent has: a call that timed out may have taken effect."""
         present = client.agent.services()
         for service in self._services:
-            if service not in self._listed or self._id(service) not in present:
-                self._register(
-                    client, service, claiming=service == "fetcher" and bool(self._egress)
-                )
-                log.info("registered the %s in Consul", service)
-        if self._egress:
-            # Peers pass over a fetcher for as long as it is claiming.
-            claiming = not self._claim(client)
-            if claiming != ("claiming" in self._listed["fetcher"]):
-                self._register(client, "fetcher", claiming=claiming)
+            entry = present.get(self._id(service), {})
+            if not self._has_joined or entry.get("Meta") != self._meta(service):
+                self._register(client, service)
+                if not entry:
+                    log.info("registered the %s in Consul", service)
 
-    def _register(self, client: Any, service: str, *, claiming: bool) -> None:
+    def _meta(self, service: str) -> dict[str, str]:
         meta = {"version": __version__}
         if service == "fetcher" and self._egress:
             meta["egress"] = self._egress
-        if claiming:
-            meta["claiming"] = "true"
+            if not self._has_claim:
+                # Peers pass over such a fetcher.
+                meta["claiming"] = "true"
         # One entry for each process, so that none is scraped twice.
         if self._scraped and service == next(iter(self._services)):
             meta["metrics"] = str(self._scraped)
+        return meta
+
+    def _register(self, client: Any, service: str) -> None:
         client.agent.service.register(
             consul_name(service),
             service_id=self._id(service),
             address=self._services[service].host,
             port=self._services[service].port,
             tags=["fyke"],
-            meta=meta,
+            meta=self._meta(service),
             check={
                 "CheckID": self._id(service),
                 "Name": "gRPC health",
@@ -125,7 +134,6 @@ class Membership:
                 "DeregisterCriticalServiceAfter": "1m",
             },
         )
-        self._listed[service] = meta
 
     def _claim(self, client: Any) -> bool:
         key, ours = f"fyke/egress/{self._egress}", str(self._services["fetcher"])
