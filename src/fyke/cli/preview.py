@@ -7,14 +7,11 @@ from typing import Any
 
 import orjson
 
+from fyke.cli.progress import printable
+
 
 def parse_lines(lines: bytes) -> list[dict[str, Any]]:
     return [orjson.loads(line) for line in lines.splitlines()]
-
-
-def printable(text: str) -> str:
-    """Scraped text may hold a terminal's control codes."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def show_records(records: Sequence[dict[str, Any]], most: int) -> str:

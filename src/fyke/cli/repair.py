@@ -2,14 +2,22 @@
 
 import argparse
 import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from fyke import v1
 from fyke.cli import options, state
-from fyke.cli.preview import parse_lines, printable, show_records
-from fyke.errors import ConflictError, FykeError
+from fyke.cli.preview import parse_lines, show_records
+from fyke.cli.progress import printable, say
+from fyke.embedded.session import jobs_in
+from fyke.errors import ConflictError, FykeError, NotFoundError
 from fyke.languages import LoadedJob, load_job
 from fyke.rule_edits import apply_changes
+from fyke.runtime.peers import Peers
+from fyke.runtime.services import host
+from fyke.runtime.settings import Settings
 
 SHOWN_RECORDS = 2
 NOT_ACCEPTED = 3
@@ -21,8 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_set(parser)
     options.add_allow_net(parser)
     options.add_plugin(parser)
-    options.add_state(parser)
-    options.add_server(parser)
+    state.add_place_options(parser)
 
 
 def _report(repair: v1.RepairResponse) -> str:
@@ -77,21 +84,43 @@ def _write(source: v1.Source, original: v1.Source) -> None:
         raise FykeError(f"cannot write {source.name}: {error.strerror}") from None
 
 
+@asynccontextmanager
+async def _services(arguments: argparse.Namespace, name: str) -> AsyncIterator[Peers]:
+    if state.is_served(arguments):
+        async with options.connect(arguments) as peers:
+            yield peers
+        return
+    folder = state.state_folder(arguments)
+    if name not in jobs_in(folder):
+        raise NotFoundError(f"{name} has no run in {folder} to repair it from; see `fyke learn`")
+    settings = Settings(
+        state=folder,
+        embedded=True,
+        allow_net=tuple(arguments.allow_net),
+        plugins=tuple(arguments.plugin),
+    )
+    async with (
+        host(["cookies", "extractor", "fetcher"], settings) as peers,
+        host(["coordinator"], replace(settings, state=folder / name, read_only=True), peers),
+    ):
+        yield peers
+
+
 async def run(arguments: argparse.Namespace) -> int:
     params = dict(arguments.set)
     loaded = load_job(arguments.job, params)
-    async with state.open_job(arguments) as (peers, name):
-        request = v1.RepairJobRequest(job=loaded.job, name=name)
+    async with _services(arguments, loaded.job.name) as peers:
+        request = v1.RepairJobRequest(job=loaded.job, name=loaded.job.name)
         repair = (await peers.coordinator.repair_job(request)).repair
     print(_report(repair) if repair.changes else "No rule was changed.", flush=True)
     for note in repair.notes:
-        print(f"note: {printable(note)}", file=sys.stderr)
+        say(f"note: {note}")
     if not repair.changes:
         return 0
     source = _repaired(loaded, repair, params)
     if not arguments.yes and not _accepted(source.name):
-        print("Nothing was written; --yes accepts the change.", file=sys.stderr)
+        say("Nothing was written; --yes accepts the change.")
         return NOT_ACCEPTED
     _write(source, loaded.sources[0])
-    print(f"Wrote {source.name}.", file=sys.stderr)
+    say(f"Wrote {source.name}.")
     return 0

@@ -118,14 +118,11 @@ def cuts(text: str, start: int, end: int, number: bool) -> list[Cut]:
     return sorted(set(found))
 
 
-def splits(text: str, values: list[str]) -> Iterator[Cut]:
-    """Ways to get several values out of one text that lists them."""
-    start = min(text.find(value) for value in values)
-    if start < 0:
-        return
-    label = text[:start].strip()
+def splits(text: str, start: int) -> Iterator[Cut]:
+    """Ways to get several values out of one text that lists them; one of them is at `start`."""
+    label = "".join(text[:start].partition(":")[:2]).strip()
     lead = (f"ex /{_literal(label)}\\s*/ -b",) if label.endswith(":") else ()
     for separator in _SEPARATORS:
-        if separator in text[start:]:
+        if separator in text:
             pattern = rf"\s*{_literal(separator.strip())}\s*" if separator.strip() else r"\s+"
             yield Cut(1, (*lead, f"exp * /{pattern}/"))

@@ -80,6 +80,11 @@ class Document(ParsedPage):
         if time.thread_time() > self._stop_at:
             raise BadInputError(f"gave up after {MAX_SECONDS} s; give fewer or smaller pages")
 
+    @property
+    def has_address(self) -> bool:
+        """Whether its relative links lead to the web, as a saved file's do not."""
+        return self.base.startswith(("http://", "https://"))
+
     @functools.cached_property
     def elements(self) -> list[dom.Element]:
         return self.root.select("*")
@@ -113,7 +118,8 @@ class Document(ParsedPage):
         return chain.items(start, self) if chain else []
 
     def select(self, css: str, node: dom.Node) -> list[dom.Element]:
-        return self.run((f"css {css}:ohtml",), node)
+        """By a CSS selector, or by an XPath, which starts with a slash."""
+        return self.run((f"xpath {css}" if css[0] == "/" else f"css {css}:ohtml",), node)
 
     def cut(self, steps: tuple[str, ...], text: str) -> list[str]:
         if (steps, text) not in self._cuts:

@@ -1,17 +1,20 @@
 """The `each` selector of a list."""
 
+import re
 from collections.abc import Iterator
+from statistics import fmean
 
 from fyke.steps.dom import Element, Node
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Scope
-from fyke_extractor.learning.layout import Listing, Pattern
+from fyke_extractor.learning.layout import Listing, Pattern, descend
 from fyke_extractor.learning.likeness import alike
-from fyke_extractor.learning.naming import LAYOUT, kinds, name_cost
+from fyke_extractor.learning.naming import good_kinds, kinds
 from fyke_extractor.learning.selectors import Selector, own_selectors, selectors, tag_of
 
 _MAX_TRIED = 150
 _WRONG = 40
+_MOST = 0.6
 _FURNITURE = {"nav", "header", "footer", "aside"}
 
 
@@ -22,7 +25,9 @@ def _candidates(top: Node, listing: Listing, level: Element) -> Iterator[Selecto
     if level.tag == "tr":
         tests.add(Selector(0.5, "td"))
     also = tuple(Selector(bare.cost + t.cost + 0.6, f"{bare.css}:has({t.css})") for t in tests)
-    yield from selectors(level, top, also=also)[:_MAX_TRIED]
+    for cost, css in selectors(level, top, also=also)[:_MAX_TRIED]:
+        # A place among siblings is a poor way to name a whole list.
+        yield Selector(cost + 3 * ("-child" in css or "-of-type" in css), css)
     if isinstance(parent := listing.levels[-1].parent, Element) and level.parent is parent:
         *likely, last_resort = selectors(parent, top)
         for cost, css in [*likely[: _MAX_TRIED // 2], last_resort]:
@@ -34,9 +39,16 @@ def each_selectors(
 ) -> list[tuple[Selector, Element]]:
     """Selectors for the list's records, best first, each with the example's record."""
     ranked = []
-    cousins = [each for each in listing.cousins() if tree.contains(scope.node, each)]
+    records = listing.records()
+    # What nearly all records of the example's own list have, one elsewhere must have too.
+    staples = [
+        part
+        for part in dict.fromkeys(listing.parts)
+        if fmean(map(Pattern(listing.levels[-1], [part]).share_in, listing.units)) > 0.8
+    ]
+    cousins = _cousins(scope, listing, staples or listing.parts) - records
     for level in listing.levels:
-        judge = _Judge(listing, level, cousins)
+        judge = _Judge(Pattern(level, staples or listing.parts), level, records, cousins)
         best = float("inf")
         for cost, css in sorted(set(_candidates(scope.node, listing, level))):
             if cost > best + 2:
@@ -55,36 +67,82 @@ def each_selectors(
     return sorted(ranked, key=lambda each: each[0])
 
 
+def _same_group(one: Element, other: Element) -> bool:
+    identities = {re.sub(r"\d+", "", each.attr("id") or "") for each in (one, other)}
+    return one.tag == other.tag and kinds(one) == kinds(other) and len(identities) == 1
+
+
+def _same_role(one: Element, other: Element) -> bool:
+    return alike(one, other) or (one.tag == other.tag and not good_kinds(one) | good_kinds(other))
+
+
+def _cousins(scope: Scope, listing: Listing, staples: list[Element]) -> set[Element]:
+    """Records in other groups: the other rows of a grid, or other lists of the same class."""
+    core, unit = listing.levels[0], listing.levels[-1]
+    line = tree.lineage(unit, scope.node)[1:5]
+    groups = tree.siblings(line[-1]) if line else []
+    for step in reversed(line):
+        groups = [c for each in groups if _same_group(step, each) for c in tree.children(each)]
+    found = set(listing.counterparts(core, [each for each in groups if alike(unit, each)]))
+    for landmark in [*listing.levels, *line[:1]]:
+        names = good_kinds(landmark)
+        if landmark in listing.levels:
+            names = names.intersection(*map(kinds, listing.counterparts(landmark, listing.units)))
+        if names and (landmark in listing.levels or not any(map(good_kinds, listing.levels))):
+            namesakes = [each for each in scope.select(tag_of(landmark)) if names <= kinds(each)]
+            found.update(descend(namesakes, tree.lineage(core, landmark)[::-1], _same_role))
+    pattern = Pattern(core, staples)
+    return {
+        each
+        for each in found
+        if pattern.share_in(each) > _MOST and _furniture(each) <= _furniture(core)
+    }
+
+
 class _Judge:
     """Compares what a selector matches with the records that it should."""
 
-    def __init__(self, listing: Listing, level: Element, cousins: list[Element]) -> None:
-        self._level = level
-        self._pattern = Pattern(level, listing.parts)
-        self._records = set(listing.counterparts(level, listing.units)) | {level}
-        self._cousins = set(listing.counterparts(level, cousins)) - self._records
-        self._lost = max(0, len(listing.units) - len(self._records))
-        self._named = any(name_cost(name) < LAYOUT for name in kinds(level))
-        self._furniture = _furniture(level)
+    def __init__(
+        self, pattern: Pattern, level: Element, records: set[Element], cousins: set[Element]
+    ) -> None:
+        self._pattern, self._level = pattern, level
+        self._records, self._cousins = records, cousins
+        # The record that an element would stand for, if it were matched.
+        self._stands_for: dict[Element, Element] = {}
+        for record in (*cousins, *records):
+            self._stands_for.update(dict.fromkeys(tree.lineage(record)[:8], record))
         self._strangeness: dict[Element, float] = {}
+
+    def _record_of(self, match: Element) -> Element | None:
+        if match in self._stands_for:
+            return self._stands_for[match]
+        around = next((each for each in tree.lineage(match)[:8] if each in self._records), None)
+        return around if around and self._pattern.fits(match) else None
 
     def _strange(self, match: Element) -> float:
         if match not in self._strangeness:
-            share = self._pattern.share_in(match)
-            if self._named and alike(self._level, match) and _furniture(match) <= self._furniture:
-                strangeness = 0.0 if share >= 0.5 else 0.3 if share else 1.0
+            share, level = self._pattern.share_in(match), self._level
+            if good_kinds(level) & kinds(match) and _furniture(match) <= _furniture(level):
+                strangeness = 0.0 if share > _MOST else 0.5 if share else 1.0
             else:
-                strangeness = 0.5 if share >= 0.5 else 1.0
+                strangeness = 0.5 if share > _MOST else 1.0
             self._strangeness[match] = strangeness
         return self._strangeness[match]
 
     def penalty(self, matches: list[Element]) -> float:
-        found = set(matches)
-        missed = len(self._records - found) + self._lost
-        extra = sum(map(self._strange, found - self._records - self._cousins))
-        faults = missed + extra + 0.25 * len(self._cousins - found)
-        share = faults / (len(self._records | self._cousins) + extra)
-        return _WRONG * share + (2 * min(1, missed + extra))
+        found: set[Element] = set()
+        extra = 0.0
+        for match in matches:
+            if (record := self._record_of(match)) is None:
+                extra += self._strange(match)
+            elif record in found:
+                extra += 1
+            else:
+                found.add(record)
+        missed = len(self._records - found)
+        share = (missed + extra) / (len(self._records) + len(self._cousins & found) + extra)
+        share += 0.25 * len(self._cousins - found) / (len(self._records) + len(self._cousins))
+        return _WRONG * share + 2 * min(1, missed + extra)
 
     def penalty_on(self, other: Scope, css: str) -> float:
         matches = other.select(css)

@@ -108,7 +108,7 @@ class _Search:
             ]
             found = found[: MAX_CUTS if found and found[0].steps else 1]
             if self._many:
-                found += splits(sighting.source, [each.text for each in self._example.values])
+                found += splits(sighting.source, sighting.start)
             self._cuts[sighting] = found
         return self._cuts[sighting]
 
@@ -128,6 +128,8 @@ class _Search:
                 for other, elements in zip(self._others, elsewhere, strict=True)
             ]
             many = self._many or (len(found) == 1 and self._lists_others(results))
+            # A value dug out of something else may be there by chance, however well it is filled.
+            doubt += max(0, sighting.cost - 1.2) * 1.5
             cost = reading.cost + cut.cost + doubt + self._penalty(sighting, results, many)
             texts = [text for each in (found, *results) for _, text in each[: None if many else 1]]
             yield Choice(cost, reading.steps + cut.steps, sighting.type, many, texts, reading)

@@ -1,15 +1,14 @@
 """Whether the example is one of a list's records, and which elements those records are."""
 
 import math
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from fyke.steps.dom import Element, Node
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document
 from fyke_extractor.learning.likeness import akin, alike, label_of
-from fyke_extractor.learning.naming import LAYOUT, kinds, name_cost
+from fyke_extractor.learning.naming import TELLING_TAGS, good_kinds, kinds
 from fyke_extractor.learning.sightings import Sighting
 
 # The most sibling rows that one record may take up.
@@ -32,13 +31,15 @@ class Pattern:
 
     def share_in(self, top: Element) -> float:
         """The share of the example's parts that this element, with its rows, has too."""
+        if top.tag == "tr" and not top.select_one("td"):
+            return 0
         rows, later = [top], tree.after(top)
         found = 0
         for offset, row, way in self._ways:
             while len(rows) <= offset and (following := next(later, None)):
                 rows.append(following)
             if offset < len(rows) and (not offset or akin(row, rows[offset])):
-                found += _leads(rows[offset], way)
+                found += _leads(rows[offset], way) if way else alike(row, rows[offset])
         return found / len(self._ways)
 
     def fits(self, top: Element) -> bool:
@@ -46,17 +47,20 @@ class Pattern:
 
 
 def _leads(start: Element, way: list[Element]) -> bool:
-    if not way:
-        return True
-    last = way[-1]
-    if any(name_cost(name) < LAYOUT for name in kinds(last)):
-        return any(alike(last, each) for each in start.iter_elements() if each is not start)
-    return bool(_descend([start], way))
+    if names := good_kinds(way[-1]):
+        if any(names & kinds(each) for each in start.iter_elements() if each is not start):
+            return True
+        # Under a named record, a link or a heading is itself whatever its class.
+        twins = descend(descend([start], way[:-1]), way[-1:], lambda a, b: a.tag == b.tag)
+        return bool(twins) and way[-1].tag in TELLING_TAGS and bool(good_kinds(start))
+    return bool(descend([start], way))
 
 
-def _descend(found: list[Element], way: list[Element]) -> list[Element]:
+def descend(
+    found: list[Element], way: list[Element], related: Callable[[Element, Element], bool] = akin
+) -> list[Element]:
     for step in way:
-        found = [child for each in found for child in tree.children(each) if akin(step, child)]
+        found = [child for each in found for child in tree.children(each) if related(step, child)]
     return found
 
 
@@ -79,24 +83,23 @@ class Listing:
         """What stands in other units where `level` stands in the example's."""
         way = tree.lineage(level, self.levels[-1])[::-1]
         pattern = Pattern(level, self.parts)
-        inner = (next(filter(pattern.fits, _descend([unit], way)), None) for unit in units)
+        inner = (next(filter(pattern.fits, descend([unit], way)), None) for unit in units)
         return [each for each in inner if each]
 
-    def cousins(self) -> list[Element]:
-        """Units in other groups that are built just the same, such as the other rows of a grid."""
-        unit = self.levels[-1]
-        line = tree.lineage(unit)[1:5]
-        found = tree.siblings(line[-1])
-        for step in reversed(line):
-            groups = [each for each in found if _same_group(step, each)]
-            found = [child for each in groups for child in tree.children(each)]
-        pattern = Pattern(unit, self.parts)
-        return [each for each in found if alike(unit, each) and pattern.share_in(each) > 0.6]
+    def records(self) -> set[Element]:
+        """Each record's least element. Where the example is alone in a group, others may not be."""
+        core, unit = self.levels[0], self.levels[-1]
+        way, pattern = tree.lineage(core, unit)[::-1], Pattern(core, self.parts)
 
+        def cores(top: Element) -> list[Element]:
+            return list(filter(pattern.fits, descend([top], way)))
 
-def _same_group(one: Element, other: Element) -> bool:
-    identities = {re.sub(r"\d+", "", each.attr("id") or "") for each in (one, other)}
-    return one.tag == other.tag and kinds(one) == kinds(other) and len(identities) == 1
+        several = len(cores(unit)) == 1 and len(set(self.parts)) > 1
+        found = {core}
+        for each in self.units:
+            if each is not unit:
+                found.update(cores(each)[: None if several else 1] or [each])
+        return found
 
 
 def rows_of(record: Element) -> list[Element]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import orjson
 
@@ -87,6 +87,8 @@ def _given_values(request: v1.LearnRequest) -> dict[str, list[str]]:
 
 def _example(document: Document, name: str, texts: list[str]) -> Example:
     values = [Wanted.of(text, document) for text in texts]
+    if any(wanted.number is None for wanted in values):
+        values = [replace(wanted, number=None) for wanted in values]
     return Example(
         name,
         values,
@@ -203,9 +205,12 @@ def _field_notes(
     name, wanted = example.name, example.values[0]
     if field.many and len(example.values) == 1:
         yield f"{name} is a list, since other records have several values"
-    if field.type == v1.FIELD_TYPE_URL and not document.base and "//" not in choice.texts[0]:
-        field.type = v1.FIELD_TYPE_UNSPECIFIED
-        yield f"{name} is relative, since the page has no address; --url gives it one"
+    if (
+        field.type == v1.FIELD_TYPE_URL
+        and not document.has_address
+        and "://" not in choice.texts[0]
+    ):
+        yield f"{name} is a relative link; on a saved page it needs --url to come out right"
     if choice.type == v1.FIELD_TYPE_UNSPECIFIED and choice.reading:
         if wanted.text not in (" ".join(text.split()) for text in choice.texts):
             yield f"{name} is written {_shown(choice.texts[0])} on the page"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fyke.steps.dom import Element, Node, Text
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document, Scope
-from fyke_extractor.learning.naming import kinds, words
+from fyke_extractor.learning.naming import TELLING_TAGS, kinds, words
 
 MAX_LABEL_LENGTH = 40
 _LABEL_TAGS = {"th", "dt", "label", "legend", "h2", "h3", "h4", "h5", "h6"}
@@ -31,6 +31,8 @@ class Label:
     """Words that say what the value after them is."""
 
     text: str
+    # With its colon.
+    written: str
     # None where they are loose text.
     element: Element | None
     # The sibling that follows them: the value's element or an ancestor of it.
@@ -52,13 +54,14 @@ def label_of(document: Document, element: Element, top: Node | None) -> Label | 
 
 
 def _label(text: str, element: Element | None, labelled: Element) -> Label | None:
-    if len(text) > MAX_LABEL_LENGTH or not _WORD.search(text):
+    # "Price: 9" is another label with its value.
+    if len(text) > MAX_LABEL_LENGTH or ": " in text or not _WORD.search(text):
         return None
     certain = text.endswith((":", "：")) or (
         element is not None
         and (element.tag in _LABEL_TAGS or "label" in words(element.attr("class") or ""))
     )
-    return Label(text.rstrip(":： "), element, labelled, certain)
+    return Label(text.rstrip(":： "), text, element, labelled, certain)
 
 
 class Likeness:
@@ -72,6 +75,10 @@ class Likeness:
         self._ancestry = _ancestry(element, scope.node)
         self._place = _place(element)
         self._wrapped = _wrapped_tag(scope.document, element)
+        self._path = _path(element, scope.node)
+        near = tree.lineage(element, scope.node)[:4] or [element]
+        self._roles = {name for each in near[-1].iter_elements() for name in kinds(each)}
+        self._roles.update(*map(kinds, tree.siblings(near[-1])))
         self._known: dict[Element, float] = {}
 
     def distance(self, scope: Scope, other: Element) -> float:
@@ -80,13 +87,24 @@ class Likeness:
             self._known[other] = min(1.2, self._measure(scope, other))
         return self._known[other]
 
+    def _is_variant(self, scope: Scope, other: Element) -> bool:
+        """In the example's very place, with no class that plays another part in its record."""
+        strange = kinds(other) - kinds(self._element)
+        return (
+            other.tag in TELLING_TAGS
+            and strange.isdisjoint(self._roles)
+            and _path(other, scope.node) == self._path
+        )
+
     def _measure(self, scope: Scope, other: Element) -> float:
         document = scope.document
         ours, theirs = kinds(self._element), kinds(other)
         distance = 0.0
         if other.tag != self._element.tag:
             distance += 0.15 if ours & theirs else 0.6
-        if ours and theirs:
+        if ours != theirs and self._is_variant(scope, other):
+            distance += 0.3 * ours.isdisjoint(theirs)
+        elif ours and theirs:
             distance += 0.7 * (1 - len(ours & theirs) / min(len(ours), len(theirs))) ** 0.5
         elif ours or theirs:
             distance += 0.55 if ours else 0.3
@@ -110,6 +128,10 @@ class Likeness:
 def _ancestry(element: Element, top: Node) -> set[str]:
     line = tree.lineage(element, top)[1:5]
     return {name for ancestor in line for name in kinds(ancestor) or [ancestor.tag]}
+
+
+def _path(element: Element, top: Node) -> list[tuple[str, int]]:
+    return [(each.tag, _place(each)[0]) for each in tree.lineage(element, top)[:4]]
 
 
 def _place(element: Element) -> tuple[int, int]:

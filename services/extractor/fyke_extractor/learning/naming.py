@@ -16,6 +16,9 @@ NUMBERED = 4.0
 STATE = 5.0
 GENERATED = 6.0
 
+# Tags that say what an element is for, even where its class varies.
+TELLING_TAGS = {"a", "img", "time", "td", "h1", "h2", "h3", "h4", "h5", "h6"}
+
 IDENTIFIER = re.compile(r"-?[^\W\d][\w-]*")
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
 _STATE = re.compile(
@@ -85,6 +88,10 @@ def lasting_stem(name: str) -> str | None:
 def kinds(element: Element) -> frozenset[str]:
     """The classes that say what an element is, rather than which one or in what state."""
     return _kinds(tuple(classes(element)))
+
+
+def good_kinds(element: Element) -> frozenset[str]:
+    return _kinds(tuple(name for name in classes(element) if name_cost(name) < LAYOUT))
 
 
 @functools.lru_cache(maxsize=8192)

@@ -1,5 +1,6 @@
 """The chains that read a sighted value from its record."""
 
+import bisect
 import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,9 +10,16 @@ from fyke_extractor.learning import tree
 from fyke_extractor.learning.cuts import Cut, cuts
 from fyke_extractor.learning.document import Scope
 from fyke_extractor.learning.layout import rows_of
-from fyke_extractor.learning.likeness import label_of
+from fyke_extractor.learning.likeness import MAX_LABEL_LENGTH, label_of
 from fyke_extractor.learning.naming import words
-from fyke_extractor.learning.selectors import Selector, own_selectors, selectors, tag_of
+from fyke_extractor.learning.selectors import (
+    Selector,
+    by_exact_label,
+    own_selectors,
+    quoted,
+    selectors,
+    tag_of,
+)
 from fyke_extractor.learning.sightings import OWN_TEXT, Sighting
 
 MAX_SIGHTINGS = 10
@@ -30,7 +38,8 @@ class Reading:
 
     @property
     def steps(self) -> tuple[str, ...]:
-        return ("root",) * self.from_root + (f"css {self.css}{self.sighting.ending}",)
+        kind = "xpath" if self.css[0] == "/" else "css"
+        return ("root",) * self.from_root + (f"{kind} {self.css}{self.sighting.ending}",)
 
     def elements(self, scope: Scope) -> list[Element]:
         """Those that it reads something from."""
@@ -53,24 +62,36 @@ def within(scope: Scope, sightings: list[Sighting]) -> list[Sighting]:
     ]
 
 
+def _markers(sighting: Sighting, hint: str) -> Iterator[tuple[float, str]]:
+    """A label may also stand in the value's own text: "Weight: 3 kg", "143 comments"."""
+    if sighting.attribute not in ("", OWN_TEXT):
+        return
+    lead = sighting.source[: sighting.start].strip()
+    if lead.endswith((":", "：")) and len(lead) <= MAX_LABEL_LENGTH:
+        yield 1.6, lead
+    around = [word.strip(":：()") for word in sighting.context.split()]
+    for word in around if len(around) <= 4 else ():
+        if word.isalpha() and len(word) > 1:
+            # There will be "1 comment" too.
+            stem = word.removesuffix("s") if len(word) > 3 else word
+            yield 2.0 if words(word) & words(hint) else 2.9, stem
+
+
 def _selectors(scope: Scope, sighting: Sighting, hint: str) -> tuple[list[Selector], bool]:
     element, document = sighting.element, scope.document
     parts = parts_of(scope)
     row = next((part for part in parts if tree.contains(part, element)), None)
-    also = []
-    # A label may also stand in the value's own text: "Weight: 3 kg", "143 comments".
-    around = [word.strip(":：()") for word in sighting.context.split()]
-    if not sighting.attribute and 0 < len(around) <= 4:
-        also = [
-            Selector(2.0 if words(word) & words(hint) else 2.9, f"{own}:contains({word})")
-            for word in around
-            if word.isalpha() and len(word) > 1
-            for own in {tag_of(element), own_selectors(element, hint)[0].css}
-        ]
+    also = tuple(
+        Selector(cost, f"{own}:contains({quoted(marker)})")
+        for cost, marker in _markers(sighting, hint)
+        for own in {tag_of(element), own_selectors(element, hint)[0].css}
+    )
     top = row or document.root
     label = label_of(document, element, top.parent if row is not scope.node else top)
-    found = selectors(element, top, hint, label, tuple(also))
+    found = selectors(element, top, hint, label, also)
     if row is None or row is scope.node:
+        if label and sighting.attribute != OWN_TEXT and (exact := by_exact_label(element, label)):
+            bisect.insort(found, exact)
         return found, row is None
     way = "".join(f"+ {tag_of(each)} " for each in parts[1 : parts.index(row) + 1])  # type: ignore[arg-type]
     if row is element:
@@ -84,8 +105,16 @@ def readings(scope: Scope, sightings: list[Sighting], hint: str) -> Iterator[Rea
     def of(sighting: Sighting) -> Iterator[Reading]:
         found, from_root = _selectors(scope, sighting, hint)
         echo = 0.8 if words(sighting.attribute) & words(hint) - {"title"} else 0
+        # All of a record's text is one value only as long as the record has nothing else.
+        whole = 1.5 * (
+            not sighting.attribute
+            and sighting.element is scope.node
+            and bool(tree.children(scope.node))
+        )
         for cost, css in found:
-            yield Reading(cost + sighting.cost - echo + 3 * from_root, css, sighting, from_root)
+            yield Reading(
+                cost + sighting.cost - echo + whole + 3 * from_root, css, sighting, from_root
+            )
 
     each = [list(of(sighting)) for sighting in sightings[:MAX_SIGHTINGS]]
     merged = list(heapq.merge(*each, key=lambda reading: reading.cost))

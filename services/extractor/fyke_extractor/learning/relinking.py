@@ -27,7 +27,7 @@ def urls_from(scope: Scope, steps: tuple[str, ...]) -> list[str]:
     return [url for href in scope.addresses(steps) if (url := url_of(scope.document, href))]
 
 
-def _family(url: str) -> str:
+def family(url: str) -> str:
     """What the URLs of one kind of page have in common."""
     address = url.partition("?")[0]
     return re.sub(r"\d+", "0", address.rstrip("/").rpartition("/")[0]) + "?" * ("?" in url)
@@ -38,7 +38,7 @@ def mend_links(
 ) -> tuple[str, ...] | None:
     """A chain that finds these URLs in their scopes, and besides them only URLs of their kind."""
     targets = spread_out([(scope, urls) for scope, urls in targets if urls], 40)
-    families = {_family(url) for _, urls in targets for url in urls}
+    families = {family(url) for _, urls in targets for url in urls}
     ranked = []
     for scope, urls in spread_out(targets, 2):
         seen = [
@@ -53,7 +53,7 @@ def mend_links(
             for other, wanted in targets:
                 found = set(urls_from(other, reading.steps)[: 1 if only_first else None])
                 missed += len(wanted - found) / len(wanted)
-                extra = [0.05 if _family(url) in families else 1 for url in found - wanted]
+                extra = [0.05 if family(url) in families else 1 for url in found - wanted]
                 strays += sum(extra) / max(len(found), 1)
             if missed < len(targets):
                 ranked.append((reading.cost + 40 * (missed + strays) / len(targets), reading.steps))

@@ -222,19 +222,20 @@ class _Mender:
         link: v1.Chain = getattr(field, "from").steps
         names = _names(field.fields) or {""}
         children = {
-            url: sample
+            url: olds
             for url, sample in self._by_url.items()
-            if sample.records and all(old.keys() == names for old in sample.records)
+            if (olds := [o for o in sample.records if "_table" not in o and names <= o.keys()])
         }
         steps = tuple(link.steps)
         if mending.reads_page(steps) and not any(scope.run(steps) for scope, _ in cases):
             place = where.at("from", "steps")
-            targets = []
+            targets, families = [], set(map(relinking.family, children))
             for scope, _ in cases:
                 linked = list(relinking.links_in(scope).values())
-                old_links = self._by_url[scope.document.url].links if scope.is_record else set()
-                urls = [url for url in linked if url in children]
-                urls = urls or [url for url in linked if url in old_links]
+                old_links = self._by_url[scope.document.url].links
+                urls = [url for url in linked if url in children] or [
+                    url for url in linked if url in old_links and relinking.family(url) in families
+                ]
                 targets.append((scope, set(urls[:1])))
             hint = mending.hint_of(field.name, steps)
             if mended := relinking.mend_links(targets, hint, only_first=True):
@@ -244,8 +245,8 @@ class _Mender:
         if not children:
             self._note(where, "not checked, since none of the pages that it reads was sampled")
         return [
-            Case(child.document.scope, {field.name: _child_value(field, child.records)})
-            for child in children.values()
+            Case(self._by_url[url].document.scope, {field.name: _child_value(field, olds)})
+            for url, olds in children.items()
         ]
 
     def _mend_object(self, field: v1.Field, where: _Where, cases: list[Case]) -> None:

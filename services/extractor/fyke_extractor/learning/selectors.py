@@ -103,7 +103,7 @@ def _placed(element: Element) -> list[Selector]:
 
 def _by_label(element: Element, label: Label, hint: str) -> Iterator[Selector]:
     cost = 1.3 if words(hint) & words(label.text) else 1.9 if label.certain else 3.4
-    contains = f":contains({quoted(label.text)})"
+    contains = f":contains({quoted(label.written)})"
     inner = [Selector(0, "")]
     if label.labelled is not element:
         inner = [Selector(0.3 * own.cost, f" {own.css}") for own in own_selectors(element)[:3]]
@@ -122,6 +122,15 @@ def _by_label(element: Element, label: Label, hint: str) -> Iterator[Selector]:
         ]
     for first, second in itertools.product(outer, inner):
         yield Selector(cost + first.cost + second.cost, first.css + second.css)
+
+
+def by_exact_label(element: Element, label: Label) -> Selector | None:
+    """An XPath, for a label such as Tax that is also part of another label."""
+    if not label.element or "'" in label.written or "*" in (tag_of(label.element), tag_of(element)):
+        return None
+    way = "" if label.labelled is element else f"//{element.tag}"
+    test = f"{label.element.tag}[normalize-space()='{label.written}']"
+    return Selector(3.2 if label.certain else 4.6, f"//{test}/following-sibling::*[1]{way}")
 
 
 def full_path(element: Element, top: Node) -> Selector:

@@ -7,7 +7,6 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from urllib.parse import urljoin
 
 from fyke import v1
 from fyke.steps.dom import Element, Node, Text
@@ -181,8 +180,9 @@ def _in_text(
         cost = 1.0 if element.tag == "title" else 0.0
         if found and not any(next(match(document.text_in(each)), None) for each in holders):
             yield _sighting(element, "", text, found, cost)
-        elif found and element.tag != "head" and len(text) - (found[1] - found[0]) < 30:
-            yield _sighting(element, "", text, found, cost + 0.3)
+        elif found and sum(bool(document.text_in(each)) for each in inner) == 1:
+            if element.tag != "head" and len(text) - (found[1] - found[0]) < 30:
+                yield _sighting(element, "", text, found, cost + (0.3 if len(inner) == 1 else 1))
         for node in element.children if inner else ():
             if isinstance(node, Text) and len(node.data) <= length + MAX_CONTEXT:
                 if may_hold(node.data) and (found := next(match(node.data), None)):
@@ -203,12 +203,11 @@ def _in_attributes(
 def _as_link(document: Document, top: Node, url: str) -> Iterator[Sighting]:
     for element, name, value in document.attributes(top):
         if name in _LINKS or (name == "content" and "/" in value):
-            if document.base or value.startswith("http"):
+            if document.has_address or value.startswith("http"):
                 leads = normalize(absolute_url(value, document) or "") == url
             else:
                 # A saved page has no address, so the example's own must stand in for it.
                 leads = len(value) > 1 and value[0] != "#" and url.endswith(value.lstrip("./"))
-                leads = leads and normalize(urljoin(url, value)) is not None
             if leads:
                 cost = _ATTRIBUTE_COSTS.get(name, 1.0) + ("#" in value)
                 yield Sighting(element, name, value, 0, len(value), cost, v1.FIELD_TYPE_URL)

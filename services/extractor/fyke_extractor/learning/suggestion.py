@@ -61,7 +61,7 @@ def _sighting(document: Document, element: Element, attribute: str) -> Sighting:
     if not text.strip():
         raise BadInputError(f"this <{element.tag}> has no {attribute or 'text'} to read")
     if attribute in ("href", "src"):
-        kind = v1.FIELD_TYPE_URL if document.base else v1.FIELD_TYPE_UNSPECIFIED
+        kind = v1.FIELD_TYPE_URL if document.has_address else v1.FIELD_TYPE_UNSPECIFIED
         return Sighting(element, attribute, text, 0, len(text), 0, kind)
     if (found := _QUANTITY.fullmatch(text)) and document.number(found[1]) is not None:
         return Sighting(element, attribute, text, *found.span(1), 0, v1.FIELD_TYPE_FLOAT)
