@@ -6,6 +6,8 @@ import time
 
 from playwright.async_api import async_playwright
 
+LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+
 
 async def main(chromium, tabs, selector, *urls):
     left, documents = iter(urls), []
@@ -20,7 +22,7 @@ async def main(chromium, tabs, selector, *urls):
 
     began = time.perf_counter()
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=chromium)
+        browser = await playwright.chromium.launch(executable_path=chromium, args=[LOOPBACK_ONLY])
         context = await browser.new_context()
         await asyncio.gather(*(work(context) for _ in range(int(tabs))))
         await browser.close()

@@ -1,6 +1,7 @@
 import asyncio
 import base64
 import gzip
+import random
 import time
 
 import pytest
@@ -8,11 +9,12 @@ import pytest
 from fyke import v1
 from fyke.errors import BadInputError
 from fyke.request_options import merged
-from tests.fetcher.support import fetching, raw, reason
+from tests.fetcher.support import eventually, fetching, raw, reason
 from tests.support.programs import free_port
 from tests.support.site import Reply, redirect
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(50)
+NOISE = (b"\0", b"\n", b"\r", b":", b" ", b"\xff", b"9", b"\r\n\r\n")
 OK = b"HTTP/1.1 200 OK\r\n"
 
 
@@ -216,6 +218,34 @@ async def test_an_odd_head_still_gives_its_page(fetch, site, head):
     assert (result.page.status, result.page.body) == (200, b"hello"), result.problem
 
 
+async def test_no_damage_to_a_reply_costs_more_than_that_reply(fetch, site, capfd):
+    whole = (
+        b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 302 Found\r\nLocation: /a?b\r\nSet-Cookie: a=1\r\n"
+        b"Content-Type: text/html; charset=gbk\r\nContent-Encoding: gzip\r\n"
+        b"Transfer-Encoding: chunked\r\n\r\n5\r\nhello\r\n0\r\nX: 1\r\n\r\n"
+    )
+    chance, server = random.Random(1), site()
+    for _ in range(200):
+        damaged = bytearray(whole.replace(b"302", chance.choice((b"302", b"200"))))
+        for _ in range(chance.randint(1, 3)):
+            at = chance.randrange(len(damaged))
+            damaged[at : at + chance.choice((0, 1, 9))] = chance.choice((b"", *NOISE))
+        server.routes["/"] = raw(damaged)
+        result = await fetch(server.url, max_redirects=0, as_text=True)
+        assert result.problem.reason or result.page.status >= 200
+    assert not capfd.readouterr().err
+
+
+async def test_a_post_leaves_no_connection_open(fetch, site):
+    def answer(hit):
+        hit.socket.sendall(OK + b"Content-Length: 0\r\n\r\n")
+        closed.append(hit.socket.recv(1))
+
+    closed = []
+    await fetch(site({"/": answer}).url, method="POST")
+    await eventually(lambda: closed)
+
+
 async def test_the_body_limit_counts_decoded_bytes(fetch, site):
     packed = {"Content-Encoding": "gzip"}
     server = site({f"/{n}": Reply(gzip.compress(bytes(n)), headers=packed) for n in (5000, 5001)})
@@ -255,11 +285,9 @@ async def test_a_cancelled_call_lets_go_of_its_connection(fetch, site):
     closed = []
     server = site({"/": lambda hit: closed.append(hit.socket.recv(1))})
     call = asyncio.create_task(fetch(server.url))
-    while not server.hits:
-        await asyncio.sleep(0.01)
+    await eventually(lambda: server.hits)
     call.cancel()
-    while not closed:
-        await asyncio.sleep(0.01)
+    await eventually(lambda: closed)
     assert closed == [b""]
 
 

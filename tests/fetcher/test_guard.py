@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 
 from fyke import guard, v1
@@ -65,6 +67,24 @@ async def test_a_kept_connection_does_not_carry_one_jobs_trust_to_another(site):
         assert written.page.body == b"hello"
         assert reason(await fetch(server.url)) == "ADDRESS_REFUSED"
     assert len(server.hits) == 1
+
+
+async def test_a_name_behind_a_proxy_is_judged_by_what_it_resolves_to(site, monkeypatch):
+    stand_in, lookups = site(default="proxied"), []
+
+    def resolve(host, *_, **__):
+        lookups.append(host)
+        if host == "unknown.test":
+            raise socket.gaierror
+        return [(0, 0, 0, "", ("127.0.0.2", 0))]
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolve)
+    async with fetching(Settings(embedded=True)) as fetch:
+        for _ in range(2):
+            refused = await fetch("http://inner.test/", proxies=[stand_in.url])
+            assert reason(refused) == "ADDRESS_REFUSED"
+        assert (await fetch("http://unknown.test/", proxies=[stand_in.url])).page.body == b"proxied"
+    assert lookups == ["inner.test", "unknown.test"]
 
 
 async def test_the_proxy_and_its_target_are_both_guarded(site, proxy):

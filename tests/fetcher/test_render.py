@@ -77,6 +77,14 @@ async def test_scripts_share_the_sessions_cookies(render, site):
     assert later.headers["Cookie"] == "hidden=1; shown=1; script=1; api=1"
 
 
+async def test_a_page_does_not_see_what_the_last_one_stored(render, site):
+    script = """const found = [localStorage.a, sessionStorage.a, window.name].join('');
+        localStorage.a = sessionStorage.a = window.name = 'left'; return `found ${found}`"""
+    server = site(default=running(script))
+    for _ in range(3):
+        assert heading(await render(server.url, session="me")) == "found "
+
+
 async def test_every_request_takes_the_same_way_out(render, site, proxy):
     server = site({"/": running("return (await fetch('/api')).text()"), "/api": "ok"})
     assert heading(await render(server.url, proxies=[proxy("socks5")], user_agents=["me"])) == "ok"

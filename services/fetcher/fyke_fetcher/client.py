@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import asyncio
 import functools
-import socket
 import time
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from fyke import guard, secrets, v1, weburl
+from fyke import secrets, v1, weburl
 from fyke.runtime import metrics
 from fyke.runtime.settings import Settings
 from fyke_fetcher.order import Order
 from fyke_fetcher.problems import FetchError
 from fyke_fetcher.profile import Profile, source_address
-from fyke_fetcher.proxies import Proxy, ProxyPool
+from fyke_fetcher.proxies import ProxyPool
+from fyke_fetcher.proxy_guard import ProxyGuard
 from fyke_fetcher.reply import Reply, failed
 from fyke_fetcher.transfer import Call
 from fyke_fetcher.transport import Transport
@@ -42,6 +42,7 @@ class Client:
         self._own_egress = settings.egress and source_address(settings.egress)
         self._transport = Transport(settings.allow_net)
         self._proxies = ProxyPool()
+        self._proxy_guard = ProxyGuard(settings)
         self._egress_turns: dict[str, int] = {}
         self._browser: Browser | None = None
 
@@ -114,10 +115,11 @@ class Client:
     async def _through_proxy(self, order: Order) -> Reply:
         """Move on from a proxy only while the site cannot have seen the request."""
         untried, tries = list(order.profile.proxies), 0
-        deadline = time.monotonic() + order.timeout
+        host, deadline = weburl.host_of(order.url), time.monotonic() + order.timeout
         while True:
             proxy = self._proxies.choose(untried, order.profile.session, time.monotonic())
-            await self._guard_target(order, proxy)
+            if host not in order.profile.written_hosts:
+                await self._proxy_guard.check(host, proxy, order.timeout)
             # Only a job's author can name a proxy.
             reply = await self._transfer(order.call(proxy, trusted=self._settings.embedded))
             if not reply.proxy_failed:
@@ -130,28 +132,6 @@ class Client:
             order = replace(order, timeout=deadline - time.monotonic())
             if reply.sent or not untried or tries == PROXIES_TRIED or order.timeout <= 0:
                 return reply
-
-    async def _guard_target(self, order: Order, proxy: Proxy) -> None:
-        """Behind a proxy, the connection shows only the proxy's address."""
-        host, allow_net = weburl.host_of(order.url), self._settings.allow_net
-        refusal = None
-        if host in order.profile.written_hosts:
-            return
-        if weburl.is_address(host):
-            refusal = guard.refusal(host, allow_net)
-        elif host.rstrip(".").rpartition(".")[2] == "localhost":
-            refusal = guard.refusal("127.0.0.1", allow_net)
-        elif not (self._settings.embedded and proxy.shown.startswith("socks5h:")):
-            try:
-                async with asyncio.timeout(order.timeout):
-                    refusal = await asyncio.to_thread(guard.host_refusal, host, allow_net)
-            except TimeoutError:
-                raise FetchError(v1.REASON_DNS, f"{host} did not resolve in time") from None
-            except socket.gaierror:
-                # On a network with no way out but the proxy, only the proxy resolves names.
-                return
-        if refusal:
-            raise FetchError(v1.REASON_ADDRESS_REFUSED, refusal)
 
     def _receive(self, order: Order, reply: Reply) -> Reply:
         if b"set-cookie" in reply.headers and order.cookies:

@@ -23,6 +23,8 @@ from fyke_fetcher.reply import Reply, Wanted, failed
 MOST_TASKS = 8192
 ROBOTS_REDIRECTS = 5
 _ROBOTS_BODY = Wanted(500 << 10, truncate=True)
+# A download has its own way to keep a body, and a replay of one saves nothing.
+_NO_BODY = Wanted(0, truncate=True)
 _PROFILES_KEPT = 64
 
 
@@ -122,6 +124,8 @@ class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
         wanted = profile.any_body if kind else profile.page_body
         if kind == v1.TASK_KIND_ROBOTS:
             wanted = _ROBOTS_BODY
+        elif kind == v1.TASK_KIND_DOWNLOAD:
+            wanted = _NO_BODY
         order = Order(profile, url, wanted, profile.timeout, profile.origins)
         order.render = profile.render and not kind
         if task.archived:
@@ -177,8 +181,7 @@ class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
             if plan.archives and reply.status not in (0, 304):
                 outcome.warc = task.archived or archive.record(order.url, reply)
             if reply.ok and not reply.problem and not kind:
-                if order.profile.charset and not reply.rendered:
-                    reply.charset = order.profile.charset
+                reply.override_charset(order.profile.charset)
                 self.held_bytes += reply.size
                 plan.extractors.send(Parcel(task, reply, outcome))
                 return

@@ -55,11 +55,14 @@ class _PartFile:
         detail = f"cannot write in {self._path.parent}: {error.strerror}"
         return FetchError(v1.REASON_STORAGE, detail)
 
-    async def open(self) -> None:
+    async def open(self, seconds: float) -> None:
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            while not self._claim():
-                await asyncio.sleep(0.1)
+            async with asyncio.timeout(seconds):
+                while not self._claim():
+                    await asyncio.sleep(0.1)
+        except TimeoutError:
+            raise FetchError(v1.REASON_STORAGE, f"another process holds {self._path}") from None
         except OSError as error:
             raise self._storage_error(error) from None
 
@@ -112,7 +115,7 @@ async def download(client: Client, order: Order, to: str, settings: Settings) ->
     wanted = Wanted(options.max_body_bytes or FILE_BYTES, write=part.write)
     timeout = order.timeout if options.HasField("timeout") else TIMEOUT_SECONDS
     try:
-        await part.open()
+        await part.open(timeout)
         reply = await client.send(replace(order, wanted=wanted, timeout=timeout))
         if reply.problem or not reply.ok:
             return reply, ""

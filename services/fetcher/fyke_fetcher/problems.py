@@ -9,7 +9,8 @@ class FetchError(Exception):
     def __init__(self, reason: "v1.Reason.ValueType", detail: str) -> None:
         super().__init__(detail)
         self.reason = reason
-        self.detail = detail
+        # libcurl's messages may quote a site's bytes.
+        self.detail = detail.encode(errors="replace").decode()
 
 
 def invalid(detail: str) -> FetchError:
@@ -18,5 +19,5 @@ def invalid(detail: str) -> FetchError:
 
 def too_large(limit: int) -> FetchError:
     return FetchError(
-        v1.REASON_TOO_LARGE, f"the body is over the limit of {limit:,} bytes (max_body_bytes)"
+        v1.REASON_TOO_LARGE, f"the body is over the limit of {limit:,} bytes (max_body)"
     )

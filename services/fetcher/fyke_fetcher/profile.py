@@ -46,6 +46,14 @@ def source_address(text: str) -> str:
         raise FetchError(v1.REASON_EGRESS, f"egress {text[:100]!r} is no IP address") from None
 
 
+def _checked_charset(label: str) -> str:
+    from fyke.steps.dom import is_charset
+
+    if not is_charset(label):
+        raise invalid(f"the charset {label[:100]!r} is not known; write as utf-8, gbk or shift_jis")
+    return label.strip()
+
+
 class Audience:
     """The headers for the origins that get credentials, or for the others."""
 
@@ -95,7 +103,7 @@ class Profile:
         self.proxies = [parse_proxy(each, self.secrets) for each in options.proxies]
         self.egress = [source_address(each) for each in options.egress]
         self.session = options.session
-        self.charset = options.charset
+        self.charset = options.charset and _checked_charset(options.charset)
         self.render = options.render
         self.managed = options.cookie_mode in (v1.COOKIE_MODE_UNSPECIFIED, v1.COOKIE_MODE_MANAGED)
         self.timeout = options.timeout.ToNanoseconds() / 1e9 or TIMEOUT_SECONDS

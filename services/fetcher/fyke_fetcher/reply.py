@@ -38,6 +38,10 @@ def _parse(line: bytes) -> tuple[bytes, bytes, bytes]:
     if not colon:
         return b"", b"", b""
     name, value = name.strip(), value.strip()
+    if len(line) < 120 and name.isascii():
+        # Each length fits in one byte, and this is five times as quick as two messages.
+        lengths = len(name) + len(value) + 4, len(name), name, len(value), value
+        return name.lower(), value, b"\x1a%c\x0a%c%s\x12%c%s" % lengths
     header = v1.Header(name=name.decode("latin-1"), value=value)
     return name.lower(), value, v1.Page(headers=[header]).SerializeToString()
 
@@ -173,6 +177,10 @@ class Reply:
             self.problem = stopped.with_traceback(None)
         self._pieces.clear()
         self._decoder = None
+
+    def override_charset(self, charset: str) -> None:
+        if charset and not self.rendered:
+            self.charset = charset
 
     def fill(self, page: v1.Page) -> None:
         page.MergeFromString(b"".join([line[2] for line in self.lines]))

@@ -19,8 +19,14 @@ from fyke_fetcher.standalone import Fetcher, FetchStream, check
 _STREAMS = metrics.Gauge("fetcher_streams", "Open Crawl and FetchStream calls.")
 
 
+def _keep_freed_memory() -> None:
+    """Freeing one large block tells glibc to keep that much, not to fault it in for each batch."""
+    bytes(16 << 20)
+
+
 class FetcherService(Service):
     async def start(self) -> None:
+        _keep_freed_memory()
         try:
             self._client = Client(self.settings)
         except FetchError as error:
@@ -66,7 +72,7 @@ class FetcherService(Service):
         check(request)
         self._calls += 1
         try:
-            return await self._fetcher.fetch(request)
+            return (await self._fetcher.fetch(request)).fill(v1.FetchResponse())
         finally:
             self._calls -= 1
 
@@ -76,8 +82,11 @@ class FetcherService(Service):
         stream = FetchStream(self._fetcher)
         with self._tracking(stream):
             async with aclosing(stream.run(requests)) as batches:
-                async for responses in batches:
-                    yield v1.FetchStreamResponse(responses=responses)
+                async for results in batches:
+                    batch = v1.FetchStreamResponse()
+                    for fetched in results:
+                        fetched.fill(batch.responses.add())
+                    yield batch
 
     async def crawl(
         self, requests: AsyncIterator[v1.CrawlRequest]

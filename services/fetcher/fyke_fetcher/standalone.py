@@ -3,6 +3,8 @@
 import functools
 import time
 from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from fyke import v1, weburl
 from fyke.errors import BadInputError, UnavailableError
@@ -16,13 +18,50 @@ from fyke_fetcher.exchange import Exchange
 from fyke_fetcher.order import Order, checked_url
 from fyke_fetcher.problems import FetchError
 from fyke_fetcher.profile import Profile
-from fyke_fetcher.reply import Reply
+from fyke_fetcher.reply import Reply, failed
 
 REDIRECTS = 20
 MOST_REDIRECTS = 100
 MOST_REQUESTS = 2048
 MOST_PER_HOST = 64
 _PROFILES_KEPT = 64
+_HEAD_BYTES = 1000
+
+
+@dataclass(slots=True)
+class Fetched:
+    """A result, kept apart from its message so that the body is copied only into its batch."""
+
+    id: int
+    reply: Reply
+    hops: Sequence[v1.Hop] = ()
+    egress: str = ""
+    as_text: bool = False
+    jar_version: int = 0
+    nanoseconds: int = 0
+
+    def fill(self, response: v1.FetchResponse) -> v1.FetchResponse:
+        reply, page, elapsed = self.reply, response.page, response.elapsed
+        response.id, response.jar_version = self.id, self.jar_version
+        response.egress, response.proxy = self.egress, reply.proxy
+        elapsed.seconds, elapsed.nanos = divmod(self.nanoseconds, 1_000_000_000)
+        if self.hops:
+            response.redirects.extend(self.hops)
+        if problem := reply.problem:
+            response.problem.reason, response.problem.detail = problem.reason, problem.detail
+        if not reply.status:
+            page.url = reply.url
+            return response
+        reply.fill(page)
+        if reply.body and not page.media_type:
+            page.media_type = media.identify("", reply.body)
+        response.extension = media.extension(page.media_type)
+        if self.as_text:
+            from fyke.steps.page import decode_text
+
+            response.text = decode_text(page)
+            page.ClearField("body")
+        return response
 
 
 class Fetcher:
@@ -53,14 +92,12 @@ class Fetcher:
         order.make_conditional(asked.etag, asked.last_modified)
         return order
 
-    async def fetch(self, asked: v1.FetchRequest) -> v1.FetchResponse:
+    async def fetch(self, asked: v1.FetchRequest) -> Fetched:
         began = time.monotonic_ns()
-        response = v1.FetchResponse(id=asked.id)
         try:
             order = self._order(asked)
         except FetchError as problem:
-            response.problem.reason, response.problem.detail = problem.reason, problem.detail
-            return response
+            return Fetched(asked.id, failed("", problem))
         session = order.profile.session if order.profile.managed else ""
         # With no cookie service, a session lasts as long as this fetcher remembers it.
         durable = bool(session) and self._peers.has("cookies")
@@ -71,14 +108,12 @@ class Fetcher:
             order.cookies = Cookies(CachedJar())
         most = asked.max_redirects if asked.HasField("max_redirects") else REDIRECTS
         reply, hops = await self._client.follow(order, most)
+        reply.override_charset(order.profile.charset)
+        fetched = Fetched(asked.id, reply, hops, order.egress, asked.as_text)
         if durable and (cookies := order.cookies):
-            response.jar_version = await self._jars.write_through(cookies.jar, cookies.changes)
-        if hops:
-            response.redirects.extend(hops)
-        _describe(response, order, reply, as_text=asked.as_text)
-        elapsed = response.elapsed
-        elapsed.seconds, elapsed.nanos = divmod(time.monotonic_ns() - began, 1_000_000_000)
-        return response
+            fetched.jar_version = await self._jars.write_through(cookies.jar, cookies.changes)
+        fetched.nanoseconds = time.monotonic_ns() - began
+        return fetched
 
 
 def check(asked: v1.FetchRequest) -> None:
@@ -86,28 +121,7 @@ def check(asked: v1.FetchRequest) -> None:
         raise BadInputError(f"max_redirects must be from 0 to {MOST_REDIRECTS}")
 
 
-def _describe(response: v1.FetchResponse, order: Order, reply: Reply, *, as_text: bool) -> None:
-    response.egress, response.proxy = order.egress, reply.proxy
-    if problem := reply.problem:
-        response.problem.reason, response.problem.detail = problem.reason, problem.detail
-    page = response.page
-    if not reply.status:
-        page.url = reply.url
-        return
-    if order.profile.charset and not reply.rendered:
-        reply.charset = order.profile.charset
-    reply.fill(page)
-    if reply.body and not page.media_type:
-        page.media_type = media.identify("", reply.body)
-    response.extension = media.extension(page.media_type)
-    if as_text:
-        from fyke.steps.page import decode_text
-
-        response.text = decode_text(page)
-        page.ClearField("body")
-
-
-class FetchStream(Exchange[v1.FetchStreamRequest, v1.FetchResponse]):
+class FetchStream(Exchange[v1.FetchStreamRequest, Fetched]):
     def __init__(self, fetcher: Fetcher) -> None:
         super().__init__(MOST_REQUESTS)
         self._fetcher = fetcher
@@ -138,8 +152,8 @@ class FetchStream(Exchange[v1.FetchStreamRequest, v1.FetchResponse]):
                 await self.progress()
                 continue
             asked = queue.popleft()
-            response = await self._fetcher.fetch(asked)
-            self.results.put(response, len(response.page.body) + len(response.text) + 500)
+            fetched = await self._fetcher.fetch(asked)
+            self.results.put(fetched, fetched.reply.size + _HEAD_BYTES)
         self._workers[host] -= 1
         if not self._workers[host]:
             del self._workers[host], self._queues[host]

@@ -19,6 +19,7 @@ CONNECT_SECONDS = 20.0
 _NO_SOCKET: int = pycurl.SOCKET_BAD
 _SEND: int = pycurl.PREREQFUNC_OK
 _ABORT: int = pycurl.PREREQFUNC_ABORT
+_BLANK_LINES = (b"\r\n", b"\n")
 _NO_BODY = (204, 304)
 _E_PROXY, _E_TOO_LARGE = 97, 100
 _REASONS = {
@@ -131,6 +132,8 @@ class Transfer:
             self._proxy = call.proxy
         if fresh != self._fresh:
             setopt(pycurl.FRESH_CONNECT, fresh)
+            # Or each such request would leave one more connection open.
+            setopt(pycurl.FORBID_REUSE, fresh)
             self._fresh = fresh
         if call.body or call.method != "GET" or self._method != "GET":
             self._set_method(call.method, call.body)
@@ -202,7 +205,7 @@ class Transfer:
         lines, start = self._lines, 0
         while start < len(lines):
             end = start + 1
-            while end < len(lines) and len(lines[end]) > 2:
+            while end < len(lines) and lines[end] not in _BLANK_LINES:
                 end += 1
             if end == len(lines):
                 break

@@ -17,7 +17,7 @@ from fyke_fetcher.transfer import Call, Transfer
 
 TICK_SECONDS = 0.05
 # After a kept connection fails a request, its origin gets new ones for this long.
-DISTRUST_SECONDS = 60
+DISTRUST_SECONDS = 10
 _IDLE_CONNECTIONS = 2048
 _IDLE_HANDLES = 256
 _IDLE_POOLS = 64
@@ -55,6 +55,8 @@ class _Pool:
         self._loop.add_reader(self._selector.fileno(), self._read)
         self.multi = pycurl.CurlMulti()
         self.multi.setopt(pycurl.M_MAXCONNECTS, idle_connections)
+        # One HTTP/2 stream at a time: a server that retires a connection drops the later ones.
+        self.multi.setopt(pycurl.M_PIPELINING, pycurl.PIPE_NOTHING)
         self.multi.setopt(pycurl.M_SOCKETFUNCTION, self._watch)
         self.multi.setopt(pycurl.M_TIMERFUNCTION, self._set_timer)
         self.on_end: Callable[[pycurl.Curl, int, str], None]

@@ -10,6 +10,7 @@ import orjson
 
 from fyke import secrets, v1, weburl
 from fyke.cli import options
+from fyke.cli.progress import printable, reason_name, say
 from fyke.errors import BadInputError, FykeError
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
@@ -70,7 +71,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     result("--text", action="store_true", help="decode the body, and write it as UTF-8")
     result("--charset", default="", help="decode with this charset; implies --text")
     result("--info", action="store_true", help="write a JSON description in place of the body")
-    result("--max-body-bytes", type=_count, default=0, metavar="N", help="default: 64 MiB")
+    result("--max-body", type=_count, default=0, metavar="BYTES", help="default: 64 MiB")
     options.add_allow_net(parser)
     options.add_state(parser)
     options.add_server(parser)
@@ -140,7 +141,7 @@ def _options(arguments: argparse.Namespace) -> v1.RequestOptions:
         wait_for=arguments.wait_for,
         username=username,
         password=password,
-        max_body_bytes=arguments.max_body_bytes,
+        max_body_bytes=arguments.max_body,
     )
     for name, value in arguments.header:
         name = next((each for each in chosen.headers if each.lower() == name.lower()), name)
@@ -250,15 +251,15 @@ async def run(arguments: argparse.Namespace) -> int:
     response = await _fetch(arguments, request)
     page, problem = response.page, response.problem
     if problem.reason:
-        reason = v1.Reason.Name(problem.reason).removeprefix("REASON_").lower()
         ours = problem.reason == v1.REASON_INVALID_REQUEST and not page.status
         error = BadInputError if ours else FykeError
-        raise error(f"{page.url or request.request.url}: {reason}: {problem.detail}")
+        where = page.url or request.request.url
+        raise error(printable(f"{where}: {reason_name(problem.reason)}: {problem.detail}"))
     # Neither an error page nor the empty body of a 304 may replace a file that was good.
     if not arguments.output or page.status < 300 or arguments.info or arguments.include:
         _write(arguments, response)
     if page.status >= 400:
         raise FykeError(f"{page.url} answered with status {page.status}")
     if page.status >= 300:
-        print(f"fyke: {page.url} answered with status {page.status}", file=sys.stderr)
+        say(f"fyke: {page.url} answered with status {page.status}")
     return 0

@@ -12,6 +12,7 @@ from typing import Self
 from playwright.async_api import Browser, Error, Playwright
 
 from fyke import v1
+from fyke_fetcher.browser.window import Window
 from fyke_fetcher.problems import FetchError
 
 log = logging.getLogger(__name__)
@@ -52,6 +53,7 @@ class Chromium:
         self.browser = browser
         self.open_pages = 0
         self.pages_opened = 0
+        self.spare_windows: list[Window] = []
         self._watcher = asyncio.create_task(self._watch_memory())
 
     @classmethod

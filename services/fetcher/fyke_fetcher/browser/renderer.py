@@ -16,7 +16,7 @@ from fyke_fetcher.problems import FetchError
 from fyke_fetcher.reply import Reply
 
 try:
-    from playwright.async_api import BrowserContext, Error, Playwright, async_playwright
+    from playwright.async_api import Playwright, async_playwright
 except ImportError:
     detail = "render needs the browser extra: install fyke[browser]"
     raise FetchError(v1.REASON_RENDER, detail) from None
@@ -24,6 +24,7 @@ except ImportError:
 from fyke_fetcher.browser.chromium import Chromium
 from fyke_fetcher.browser.resources import ScriptCache
 from fyke_fetcher.browser.tab import Tab
+from fyke_fetcher.browser.window import Window, owner_of
 
 if TYPE_CHECKING:
     from fyke_fetcher.client import Client
@@ -56,13 +57,14 @@ class Browser:
         # The wait for a tab is not the site's doing, so the timeout does not count it.
         left = order.timeout - (time.time() - reply.fetched_at / 1e6)
         try:
-            async with self._tabs, self._context(order) as context:
-                await Tab(self._client, self._cache, context, plain, reply).run(left)
+            async with self._tabs, self._window(order) as window:
+                await Tab(self._client, self._cache, window, plain, reply).run(left)
         except FetchError as problem:
             reply.problem = problem
-        except Error as error:
-            detail = f"Chromium failed: {error.message.splitlines()[0]}"
-            reply.problem = FetchError(v1.REASON_RENDER, detail)
+        # When its driver dies, Playwright raises a bare Exception.
+        except Exception as error:
+            cause = str(error).partition("\n")[0]
+            reply.problem = FetchError(v1.REASON_RENDER, f"Chromium failed: {cause}")
         if reply.problem:
             reply.body = b""
         return self._client.conceal(order, reply)
@@ -76,28 +78,42 @@ class Browser:
             if old and not old.open_pages:
                 await old.close()
             self._playwright = self._playwright or await async_playwright().start()
-            self._chromium = await Chromium.launch(self._playwright)
+            try:
+                self._chromium = await Chromium.launch(self._playwright)
+            except FetchError:
+                raise
+            except Exception:
+                # The driver may be what is broken.
+                broken, self._playwright = self._playwright, None
+                await broken.stop()
+                raise
             return self._chromium
 
     @contextlib.asynccontextmanager
-    async def _context(self, order: Order) -> AsyncIterator[BrowserContext]:
-        """Each page gets a new context, so that no page's result depends on another's."""
+    async def _window(self, order: Order) -> AsyncIterator[Window]:
         if self._idler:
             self._idler.cancel()
         chromium = await self._running()
         chromium.open_pages += 1
         chromium.pages_opened += 1
+        spare, owner = chromium.spare_windows, owner_of(order)
+        window = next((each for each in spare if each.owner == owner), None)
         try:
-            context = await chromium.browser.new_context(
-                user_agent=order.profile.outsiders.user_agent(order.url),
-                service_workers="block",
-                accept_downloads=False,
-            )
+            if window:
+                spare.remove(window)
+            else:
+                if spare and len(spare) + chromium.open_pages > MOST_TABS:
+                    await spare.pop(0).close()
+                window = await Window.open(chromium.browser, order)
             try:
-                yield context
+                yield window
+                # A jar with no name ends with its request.
+                lasting = not order.cookies or order.cookies.jar.name
+                if lasting and await window.clean():
+                    spare.append(window)
             finally:
-                with contextlib.suppress(Error):
-                    await context.close()
+                if window not in spare:
+                    await window.close()
         finally:
             chromium.open_pages -= 1
             if not chromium.open_pages and chromium is not self._chromium:

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import time
 from typing import TYPE_CHECKING, Any
 
-from playwright.async_api import BrowserContext, Error, Page, Request, Route
+from playwright.async_api import Error, Page, Request, Route
 
 from fyke import v1, weburl
 from fyke_fetcher.browser import resources
 from fyke_fetcher.browser.chromium import PAGE_MEMORY_BYTES
 from fyke_fetcher.browser.script_cookies import ScriptCookies
+from fyke_fetcher.browser.window import Window
 from fyke_fetcher.order import Order
 from fyke_fetcher.problems import FetchError, too_large
 from fyke_fetcher.reply import Reply
@@ -45,17 +45,16 @@ class Tab:
         self,
         client: Client,
         cache: resources.ScriptCache,
-        context: BrowserContext,
+        window: Window,
         order: Order,
         reply: Reply,
     ) -> None:
         self._client = client
         self._cache = cache
-        self._context = context
+        self._window = window
         self._order = order
         self._reply = reply
-        self._cookies = ScriptCookies(context, order.cookies) if order.cookies else None
-        self._page: Page | None = None
+        self._cookies = ScriptCookies(window.page.context, order.cookies) if order.cookies else None
         self._served = False
         self._requests = self._bytes = 0
         self._connections = asyncio.Semaphore(CONNECTIONS)
@@ -69,11 +68,9 @@ class Tab:
         self._ending: asyncio.Future[str | FetchError] = asyncio.get_running_loop().create_future()
 
     async def run(self, seconds: float) -> None:
-        page = self._page = await self._context.new_page()
-        page.set_default_timeout(0)
-        crash = f"the page crashed Chromium, or took over {PAGE_MEMORY_BYTES >> 20} MiB of memory"
-        page.on("crash", lambda _: self._end(FetchError(v1.REASON_RENDER, crash)))
-        await self._context.route("**/*", self._intercept)
+        page = self._window.page
+        page.on("crash", self._crashed)
+        self._window.intercept = self._intercept
         if self._cookies and self._order.cookies:
             await self._cookies.show(self._order.cookies.jar.cookies_for(self._order.url))
         loading = asyncio.create_task(self._load(page))
@@ -85,9 +82,15 @@ class Tab:
                 await self._cookies.collect()
         finally:
             self._ending.cancel()
+            self._window.intercept = None
+            page.remove_listener("crash", self._crashed)
             for task in (loading, *self._relays):
                 task.cancel()
             await asyncio.gather(loading, return_exceptions=True)
+
+    def _crashed(self, _page: Page) -> None:
+        detail = f"the page crashed Chromium, or took over {PAGE_MEMORY_BYTES >> 20} MiB of memory"
+        self._end(FetchError(v1.REASON_RENDER, detail))
 
     def _end(self, ending: str | FetchError) -> None:
         if not self._ending.done():
@@ -144,23 +147,21 @@ class Tab:
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _intercept(self, route: Route, request: Request) -> None:
-        # The page may be closed at any moment.
-        with contextlib.suppress(Error):
-            if self._ending.done() or request.resource_type not in _FETCHED:
+        if self._ending.done() or request.resource_type not in _FETCHED:
+            await route.abort()
+        elif request.is_navigation_request() and not request.frame.parent_frame:
+            await self._navigate(route, request)
+        else:
+            relay = asyncio.create_task(self._relay(route, request))
+            self._relays.add(relay)
+            await asyncio.wait([relay])
+            self._relays.discard(relay)
+            self._busy_at = time.monotonic()
+            if relay.cancelled() or not relay.result():
                 await route.abort()
-            elif request.is_navigation_request() and not request.frame.parent_frame:
-                await self._navigate(route, request)
-            else:
-                relay = asyncio.create_task(self._relay(route, request))
-                self._relays.add(relay)
-                await asyncio.wait([relay])
-                self._relays.discard(relay)
-                self._busy_at = time.monotonic()
-                if relay.cancelled() or not relay.result():
-                    await route.abort()
 
     async def _navigate(self, route: Route, request: Request) -> None:
-        if request.frame.page is not self._page:
+        if request.frame.page is not self._window.page:
             await route.abort()
         elif not self._served:
             self._served = True

@@ -1,0 +1,68 @@
+"""A browser context with one page. Opening one costs more than rendering most pages does."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Hashable
+from typing import Self
+
+from playwright.async_api import Browser, CDPSession, Error, Page, Request, Route
+
+from fyke import weburl
+from fyke_fetcher.order import Order
+
+_CLEANING_SECONDS = 2
+
+
+def owner_of(order: Order) -> Hashable:
+    """A window serves one visitor on one origin, so what cleaning misses reaches nobody else."""
+    return order.profile, order.cookies and order.cookies.jar, weburl.origin_of(order.url)
+
+
+class Window:
+    def __init__(self, page: Page, session: CDPSession, order: Order) -> None:
+        self.page = page
+        self.owner = owner_of(order)
+        self.intercept: Callable[[Route, Request], Awaitable[None]] | None = None
+        self._session = session
+        self._origin = weburl.origin_of(order.url)
+
+    @classmethod
+    async def open(cls, browser: Browser, order: Order) -> Self:
+        context = await browser.new_context(
+            user_agent=order.profile.outsiders.user_agent(order.url),
+            service_workers="block",
+            accept_downloads=False,
+        )
+        try:
+            page = await context.new_page()
+            page.set_default_timeout(0)
+            window = cls(page, await context.new_cdp_session(page), order)
+            await context.route("**/*", window._route)
+        except BaseException:
+            await context.close()
+            raise
+        return window
+
+    async def _route(self, route: Route, request: Request) -> None:
+        # The page may be closed at any moment.
+        with contextlib.suppress(Error):
+            await (self.intercept(route, request) if self.intercept else route.abort())
+
+    async def clean(self) -> bool:
+        """Stop the page and forget what it stored, so that the next one does not depend on it."""
+        stored = {"origin": self._origin, "storageTypes": "all"}
+        try:
+            async with asyncio.timeout(_CLEANING_SECONDS):
+                await self.page.evaluate("sessionStorage.clear(); window.name = ''")
+                await self.page.goto("about:blank")
+                await asyncio.gather(
+                    self._session.send("Storage.clearDataForOrigin", stored),
+                    self.page.context.clear_cookies(),
+                )
+        except (Error, TimeoutError):
+            return False
+        return len(self.page.context.pages) == 1
+
+    async def close(self) -> None:
+        with contextlib.suppress(Error):
+            await self.page.context.close()
