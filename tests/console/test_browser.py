@@ -26,6 +26,7 @@ async def fetch(tab, url):
     await tab.locator("main[data-ready]").wait_for()
     await tab.get_by_label("The page's URL").fill(url)
     await press(tab, "Fetch")
+    await expect(tab.locator("#summary")).to_have_text("0 records")
     return tab.frame_locator("#frame")
 
 
@@ -104,6 +105,29 @@ async def test_a_running_extractor_uses_what_is_published(tab):
         tab.on("dialog", lambda dialog: dialog.accept())
         await press(tab, "Roll back to this version")
         await until_first_title_is("Attic")
+
+
+async def test_unsaved_rules_outlast_a_reload_and_screens_outlast_an_outage(tab, console, site):
+    await tab.goto(f"{console.url}/workbench")
+    await fetch(tab, site({"/": book_list()}).url)
+    await press(tab, "Learn from examples")
+    await tab.get_by_label("The values of one record").fill("title = Velvet\nprice = 53.74")
+    await press(tab, "Learn")
+    await expect(tab.locator("#summary")).to_have_text("4 records")
+    await tab.reload()
+    await press(tab, "price")
+    await expect(tab.frame_locator("#frame").locator("[data-lit=match]")).to_have_count(4)
+    await press(tab, "Start again")
+    await expect(tab.locator("#summary")).to_have_text("0 records")
+
+    await follow(tab, "Jobs")
+    await expect(tab.locator("main")).to_contain_text("No jobs yet")
+    coordinator = console.peers.local.pop("coordinator")
+    await expect(tab.locator("#stale")).to_contain_text("No coordinator service is running")
+    await tab.reload()
+    await expect(tab.locator("h1")).to_have_text("A service is down")
+    console.peers.local["coordinator"] = coordinator
+    await expect(tab.locator("h1")).to_have_text("Jobs")
 
 
 async def test_a_hostile_page_does_nothing(tab, console, site):

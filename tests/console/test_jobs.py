@@ -129,6 +129,37 @@ async def test_uploads_and_params_outlast_an_edit_and_a_schedule(console, site):
     assert "# one a book" in (await stored_job(console)).sources[0].text
 
 
+async def test_a_job_of_several_files_in_the_workbench_and_on_a_schedule(console, site):
+    shop = site({"/": book_list(), **{f"/b/{n}": f"<h1>Book {n}</h1>" for n in range(4)}})
+    files = {
+        "news.feed": f"##request\n[address]\n{shop.url}/\n\n##extract\ncss h3 a[href]\n",
+        "book.rule": "##rule\n[wildcard]\n*/b/*\n\n##extract\n[meta]\n#title\ncss h1:text\n",
+    }
+    await console.run("", "news", files={name: text.encode() for name, text in files.items()})
+    edited = files["book.rule"].replace("#title", "#name")
+    asked = {"job": "news", "file": "book.rule", "name": "book.rule", "text": edited}
+    assert await console.ask("run", **asked) == {"location": "/jobs/news"}
+    await console.finished("news")
+    records = await console.get("/jobs/news/records")
+    assert (records.texts("thead th")[0], len(records.rows())) == ("name", 4)
+
+    before = (await stored_job(console, "news")).job
+    form = await console.get("/jobs/news/definition")
+    await console.press(form, "Set the schedule", cron="0 6 * * *")
+    after = (await stored_job(console, "news")).job
+    assert (after.schedule.cron, after.rules) == ("0 6 * * *", before.rules)
+
+
+async def test_running_from_the_workbench_asks_before_it_replaces_a_job(console, site):
+    page = await console.ask("page", url=site({"/": book_list()}).url)
+    asked = {"name": "job.ruiji", "text": "[meta]\n#title\ncss h1:text", "page": page["page"]}
+    await console.ask("run", **asked)
+    await console.finished("job")
+    assert (await console.get("/jobs/job/records")).rows()[0][0] == "All books"
+    assert "already" in (await console.ask("run", **asked))["question"]
+    assert await console.ask("run", **asked, confirmed=True) == {"location": "/jobs/job"}
+
+
 async def test_a_job_that_came_without_text_is_shown_as_yaml(console):
     job = compile_sources([v1.Source(name="job.yaml", text=book_job("http://127.0.0.1:1"))])
     await console.peers.coordinator.submit_job(

@@ -55,6 +55,9 @@ class Desk:
             draft.sources = [source if each.name == file else each for each in draft.sources]
         else:
             draft.sources = [source]
+        # An override goes when its param is edited out, since the workbench cannot change it.
+        words = {word for each in draft.sources for word in re.findall(r"[\w-]+", each.text)}
+        draft.params = {name: value for name, value in draft.params.items() if name in words}
         return cls(peers, values, source, draft)
 
     def text(self, name: str) -> str:
