@@ -155,7 +155,7 @@ async def test_postgres_gets_real_types_and_fills_the_users_own(postgres_url):
     fields = FIELDS | {
         name: {"steps": "css b:text", "type": type_} for name, type_ in types.items()
     }
-    records = records_of({"sku": "a", "n": 1, "at": "2024-03-01T10:00:00+01:00"})
+    records = records_of({"sku": "a", "n": 1, "at": "2024-03-02T08:00:00+23:00"})
     await publish(postgres_url, job_with(fields, key="sku"), records)
     shown = ", ".join(f"pg_typeof({name})" for name in types)
     assert psql(postgres_url, f"SELECT n, at AT TIME ZONE 'UTC', {shown} FROM items") == [

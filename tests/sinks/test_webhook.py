@@ -1,6 +1,8 @@
 import base64
 import json
 import random
+import ssl
+import subprocess
 
 import pytest
 
@@ -9,7 +11,7 @@ from fyke.errors import UnavailableError
 from fyke.sinks import webhook
 from fyke.sinks.policy import TRUSTED
 from tests.sinks.support import job_with, publish, reader, records_of, run_of
-from tests.support.programs import free_port
+from tests.support.programs import free_port, program
 from tests.support.site import Reply, redirect
 
 JOB = job_with({"n": "jpath n"})
@@ -102,3 +104,21 @@ async def test_a_webhook_that_is_down_is_named_without_its_path():
     with pytest.raises(UnavailableError) as raised:
         await publish(f"{origin}/T0KEN?key=K3Y", JOB, RECORDS)
     assert str(raised.value) == f"cannot write to {origin}/...: Connection refused (tried 3 times)"
+
+
+async def test_https_needs_a_trusted_certificate_for_the_name(site, tmp_path, monkeypatch):
+    pem = tmp_path / "server.pem"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=hook"
+    request += f" -addext subjectAltName=DNS:localhost -out {pem.name} -keyout key.pem"
+    subprocess.run([program("openssl"), *request.split()], cwd=tmp_path, check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem, tmp_path / "key.pem")
+    server = site(default="ok", tls=context)
+    by_name = f"https://localhost:{server.port}/hook"
+    with pytest.raises(UnavailableError, match="certificate is bad"):
+        await publish(by_name, JOB, RECORDS)
+    monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+    with pytest.raises(UnavailableError, match="certificate is bad"):
+        await publish(f"{server.url}/hook", JOB, RECORDS)
+    await publish(by_name, JOB, RECORDS)
+    assert received(server) == RECORDS

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 import psycopg
@@ -44,6 +45,8 @@ _KINDS = {
 }
 _COPY_ESCAPES = {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r", "\0": NUL_PICTURE}
 _NEEDS_ESCAPE = re.compile(r"[\\\t\n\r\0]")
+# RFC 3339 allows offsets up to 23:59, and PostgreSQL up to 15:59.
+_FAR_OFFSET = re.compile(r"[+-](?:1[6-9]|2\d):\d\d\Z")
 _JSON_NUL = re.compile(r"\\(?:\\|(u0000))")
 
 
@@ -219,6 +222,8 @@ def _cells(values: list[Any], kind: Kind | None) -> list[str]:
     """A column in COPY's text format."""
     if kind in (Kind.INT, Kind.FLOAT, Kind.BOOL):
         return as_literals(values, "\\N")
+    if kind is Kind.DATETIME:
+        values = [_in_utc(text) if text and _FAR_OFFSET.search(text) else text for text in values]
     texts = as_json(values) if kind is Kind.JSON else as_text(values)
     joined = "".join(filter(None, texts))
     if any(character in joined for character in _COPY_ESCAPES):
@@ -226,6 +231,13 @@ def _cells(values: list[Any], kind: Kind | None) -> list[str]:
             texts = [text and _JSON_NUL.sub(_without_nul, text) for text in texts]
         texts = [text and _NEEDS_ESCAPE.sub(_escape, text) for text in texts]
     return ["\\N" if text is None else text for text in texts]
+
+
+def _in_utc(text: str) -> str:
+    try:
+        return datetime.fromisoformat(text).astimezone(UTC).isoformat()
+    except OverflowError:
+        return "-infinity" if text.startswith("0001") else "infinity"
 
 
 def _without_nul(found: re.Match[str]) -> str:
