@@ -84,24 +84,45 @@ def _as_helper(field: v1.Field) -> v1.Field:
     return helper
 
 
+def _needs_no_page(field: v1.Field) -> bool:
+    """Whether the field, or its `from`, starts from other values alone."""
+    source = getattr(field, "from")
+    chains = list(field.first_of)
+    if field.HasField("from"):
+        chains = [source.steps] if source.steps.steps else []
+        chains += [each.chain for each in (*source.values, *source.carry)]
+    elif not chains:
+        return False
+    kinds = [[line.split()[0] for line in chain.steps] for chain in chains]
+    return all(
+        k and k[0] in ("field", "var", "const") and not {"root", "url"} & set(k) for k in kinds
+    )
+
+
 def deferred(fields: Sequence[v1.Field]) -> list[v1.Field]:
-    """The fields, with each one that uses another page's field moved onto that page."""
+    """The fields, with each one that is made from another page's field moved onto that page."""
     result: list[v1.Field] = []
     remote: dict[str, v1.Field] = {}
     for field in fields:
+        names = list(names_of([field]))
         used = sorted(_of_field(field).fields & remote.keys()) if remote else []
-        if used:
-            helper = _as_helper(remote[used[0]])
-            helper.ClearField("from")
-            helper.ClearField("next")
-            moved = v1.Field(name=field.name, flatten=True, hidden=field.hidden)
-            moved.fields.extend([helper, field])
-            getattr(moved, "from").CopyFrom(getattr(remote[used[0]], "from"))
-            field = moved
+        if used and _needs_no_page(field):
+            field = _moved(field, remote[used[0]])
         if field.HasField("from"):
-            remote.update(dict.fromkeys(names_of(field.fields[1:] if used else [field]), field))
+            remote.update(dict.fromkeys(names, field))
         result.append(field)
     return result
+
+
+def _moved(field: v1.Field, needed: v1.Field) -> v1.Field:
+    helper = _as_helper(needed)
+    helper.ClearField("from")
+    helper.ClearField("next")
+    moved = v1.Field(name=field.name, flatten=True, hidden=field.hidden)
+    moved.fields.extend(helper.fields if helper.flatten and not helper.first_of else [helper])
+    moved.fields.append(field)
+    getattr(moved, "from").CopyFrom(getattr(needed, "from"))
+    return moved
 
 
 def merged_field(rule: v1.Rule) -> v1.Field:

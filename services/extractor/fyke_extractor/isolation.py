@@ -20,6 +20,8 @@ from fyke.steps.processors import load_plugins
 from fyke_extractor.engine import Engine
 
 MAX_MEMORY_BYTES = 4 << 30
+# Where the engine can stop itself it gives a better message, so it gets the first chance.
+_GRACE = 1.2
 _LENGTH = struct.Struct("<Q")
 
 
@@ -61,7 +63,8 @@ class Isolation:
         assert to and back
         job = None if engine is self._engine else engine.plan.job.SerializeToString()
         self._engine = engine
-        to.write(_framed((job, isinstance(work, v1.PageTask), work.SerializeToString())))
+        seconds = seconds_for(work.page.body) * _GRACE
+        to.write(_framed((job, seconds, isinstance(work, v1.PageTask), work.SerializeToString())))
         (length,) = _LENGTH.unpack(await back.readexactly(_LENGTH.size))
         return await back.readexactly(length)
 
@@ -75,8 +78,6 @@ class Isolation:
 
 def _answer(engine: Engine, is_task: bool, data: bytes) -> Any:
     work = (v1.PageTask if is_task else v1.ExtractRequest).FromString(data)
-    # Nothing handles this signal, so it ends the process wherever it is.
-    signal.setitimer(signal.ITIMER_PROF, seconds_for(work.page.body) + 1)
     if isinstance(work, v1.ExtractRequest):
         return engine.extract(work.page, explain=work.explain, rules=work.named_rules)
     result = v1.PageResult()
@@ -87,9 +88,11 @@ def _answer(engine: Engine, is_task: bool, data: bytes) -> Any:
 def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
     engine = None
     while len(head := requests.read(_LENGTH.size)) == _LENGTH.size:
-        job, is_task, data = pickle.loads(requests.read(_LENGTH.unpack(head)[0]))
+        job, seconds, is_task, data = pickle.loads(requests.read(_LENGTH.unpack(head)[0]))
         engine = engine if job is None else Engine(v1.Job.FromString(job))
         assert engine
+        # Nothing handles this signal, so it ends the process wherever it is.
+        signal.setitimer(signal.ITIMER_PROF, seconds)
         reply = _answer(engine, is_task, data).SerializeToString()
         signal.setitimer(signal.ITIMER_PROF, 0)
         replies.write(_LENGTH.pack(len(reply)) + reply)

@@ -137,23 +137,20 @@ def _with_pair(encoded: str, name: str, value: Any) -> str:
 
 
 def _with_member(body: bytes, path: list[str], value: Any) -> bytes:
+    # Scraped text spells a secret's name with an escape, which writing the body anew must keep.
+    defused, stand_in = rb"secret\u002e", rb"secret\u0000"
     try:
-        document = holder = orjson.loads(body or b"{}")
+        document = holder = orjson.loads(body.replace(defused, stand_in) or b"{}")
         for depth, name in enumerate(path, 1):
             key: Any = int(name) if isinstance(holder, list) else name
             if depth == len(path):
-                holder[key] = value
+                holder[key] = orjson.Fragment(defuse_json(orjson.dumps(value).decode()))
             elif isinstance(holder, dict) and holder.get(key) is None:
                 holder[key] = {}
             holder = holder[key]
     except (ValueError, LookupError, TypeError):
         raise BadInputError(f"the request's JSON body has no place {'.'.join(path)}") from None
-    # Writing the body anew would spell out any secret's name that scraped text had hidden in it.
-    text = orjson.dumps(document).decode()
-    for secret in secrets.names_in(text) - secrets.names_in(body.decode(errors="replace")):
-        text = text.replace(f"secret.{secret}", f"secret\\u002e{secret}")
-    scraped = orjson.dumps(value).decode()
-    return text.replace(scraped, defuse_json(scraped)).encode()
+    return orjson.dumps(document).replace(stand_in, defused)
 
 
 def next_requests(

@@ -26,8 +26,8 @@ def xpath(arguments: Arguments) -> Step:
         path = path[: ending.start()].rstrip() or "."
         part = _PARTS[ending[1]] if ending[1] else "@" + ending[2]
     tokens = _TOKEN.findall(path)
-    if arguments.inverse and len(tokens) > 3 and tokens[-2] == "@" and tokens[-3][0] == "/":
-        tokens, part = [*tokens[:-2], "."], "@" + tokens[-1]
+    if arguments.inverse and len(tokens) > 2 and tokens[-2] == "@" and tokens[-3][0] == "/":
+        tokens, part = [*tokens[:-2], "self::", "*"], "@" + tokens[-1]
     elif arguments.inverse and tokens[-3:] == ["/", "text(", ")"]:
         tokens, part = tokens[:-3] or ["."], "text"
     try:
@@ -55,7 +55,8 @@ def xpath(arguments: Arguments) -> Step:
                 elif isinstance(found, dom.Node):
                     results += without_blanks([getattr(found, "data", None)])
                 elif not is_blank(found):
-                    results.append(" ".join(found.split()) if part == "text" else found)
+                    collapse = part == "text" and isinstance(found, str)
+                    results.append(" ".join(found.split()) if collapse else found)
             page.check_time(step.line)
         return results
 

@@ -1,0 +1,70 @@
+import json
+
+import pytest
+
+from tests.support.programs import ROOT
+from tests.support.served import served
+
+RULES = """
+rules:
+  - each: css li
+    key: id
+    fields:
+      id: css :[id]
+      n: {steps: ["css :text", 'reg /\\d+/'], type: int}
+"""
+
+
+@pytest.fixture(autouse=True)
+def rules(tmp_path):
+    (tmp_path / "rules.yaml").write_text(RULES)
+
+
+def test_the_shops_files_give_its_true_records(fyke, shop):
+    records = fyke("extract", shop.job, *(shop.www / "p").iterdir(), status=0).records
+    assert sorted(records, key=lambda each: each["_url"]) == shop.expected(shop.www.as_uri())
+
+
+def test_of_one_key_the_least_url_wins_and_a_bad_page_costs_only_itself(fyke, site, tmp_path):
+    shop = site({"/b": "<li id=x>2<li>3<li>4", "/a": "<li id=x>1"})
+    urls = (f"{shop.url}/{name}" for name in ("b", "gone", "a"))
+    done = fyke("extract", "rules.yaml", *urls, "-o", "out.jsonl", status=3)
+    lines = (tmp_path / "out.jsonl").read_text().splitlines()
+    assert sorted(json.loads(line)["n"] for line in lines) == [1, 3, 4]
+    assert "/gone answered with status 404" in done.err
+
+
+def test_explain_names_the_step_that_emptied_a_field(fyke):
+    page = "<li id=x>нет\x1b".encode("koi8-r")
+    options = ("--explain", "--charset", "koi8-r", "--url", "http://a.test/1")
+    done = fyke("extract", "rules.yaml", *options, stdin=page, status=0)
+    assert done.records == [{"id": "x", "n": None, "_url": "http://a.test/1", "_table": "rules"}]
+    assert (
+        '    n = null\n      css :text  -> "нет\\u001b"\n      reg /\\d+/  -> nothing\n' in done.err
+    )
+    assert "rules.n is empty: at `reg /\\d+/`" in done.err
+
+
+def test_no_records_is_said_with_its_likely_cause(fyke):
+    done = fyke("extract", ROOT / "bench/shop.yaml", "-", stdin=b"<h1>x", status=3)
+    assert "--url" in done.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        (["absent.html"], "absent.html does not exist"),
+        (["--charset", "klingon"], "--charset 'klingon' is not known"),
+        (["--url", "nowhere"], "not an http or https URL"),
+        (["--plugin", "rules.yaml"], "the plugin rules.yaml failed: SyntaxError"),
+    ],
+)
+def test_a_mistake_is_named(fyke, arguments, says):
+    assert says in fyke("extract", "rules.yaml", *arguments, status=2).err
+
+
+def test_a_page_of_6_mb_through_a_server(fyke):
+    page = f"<p>{'x' * 6_000_000}<li id=last>7".encode()
+    with served("extractor") as server:
+        done = fyke("extract", "rules.yaml", "--server", server.address, stdin=page, status=0)
+    assert [each["n"] for each in done.records] == [7]
