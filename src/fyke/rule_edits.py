@@ -1,5 +1,6 @@
 """Putting a repair into a job file, with its comments, params and layout kept."""
 
+import itertools
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
@@ -26,7 +27,7 @@ def apply_changes(
     params: Mapping[str, str] | None = None,
     files: Mapping[str, bytes] | None = None,
 ) -> v1.Source:
-    """The source with the changes made; failing that, the whole job as a YAML file of another name."""
+    """The source with the changes made; failing that, the whole job under another name."""
     name = PurePath(source.name)
     if name.suffix.lower() not in (".yaml", ".yml"):
         return v1.Source(name=str(name.with_suffix(".yaml")), text=to_yaml(repair.job))
@@ -44,7 +45,11 @@ def _edit(text: str, changes: Sequence[v1.RuleChange]) -> str:
     edits: set[Edit] = set()
     for change in changes:
         node = rules
-        for key in (str(change.rule), *change.path):
+        for previous, key in itertools.pairwise(("rules", str(change.rule), *change.path)):
+            if previous == "fields" and isinstance(node, MappingNode):
+                node = SequenceNode(None, [value for _, value in node.value])
+            elif previous in ("follow", "when") and _is_chain(node, change.before):
+                break
             node = _child(node, key)
         edits.update(_chain_edits(text, _child(node, "steps"), change))
     for start, end, replacement in sorted(edits, reverse=True):
@@ -71,6 +76,14 @@ def _child(node: Node, key: str) -> Node:
     return node
 
 
+def _texts(nodes: list[Node]) -> list[str | None]:
+    return [node.value.strip() if isinstance(node, ScalarNode) else None for node in nodes]
+
+
+def _is_chain(node: Node, chain: v1.Chain) -> bool:
+    return isinstance(node, SequenceNode) and _texts(node.value) == chain.steps
+
+
 def _listed(chain: Node) -> Node:
     return SequenceNode(None, [chain])
 
@@ -78,9 +91,7 @@ def _listed(chain: Node) -> Node:
 def _chain_edits(text: str, node: Node, change: v1.RuleChange) -> list[Edit]:
     steps = list(change.after.steps)
     old = node.value if isinstance(node, SequenceNode) else [node]
-    if not all(isinstance(each, ScalarNode) for each in old):
-        raise _UnplacedError
-    if [each.value for each in old] != list(change.before.steps):
+    if _texts(old) != change.before.steps:
         raise _UnplacedError
     if isinstance(node, ScalarNode) and len(steps) > 1:
         return [_replace(node, "[" + ", ".join(_quoted(step, "'") for step in steps) + "]")]
@@ -95,7 +106,7 @@ def _chain_edits(text: str, node: Node, change: v1.RuleChange) -> list[Edit]:
     kept = old[max(surplus, 0) :]
     first = steps[: len(steps) - len(kept) + 1]
     for each, new in zip(kept, [first, *([step] for step in steps[len(first) :])], strict=True):
-        if new != [each.value]:
+        if new != _texts([each]):
             edits.append(_replace(each, separator.join(_like(step, each) for step in new)))
     return edits
 

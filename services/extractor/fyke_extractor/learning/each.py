@@ -1,5 +1,6 @@
 """The `each` selector of a list."""
 
+import heapq
 import re
 from collections.abc import Iterator
 from statistics import fmean
@@ -9,10 +10,11 @@ from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Scope
 from fyke_extractor.learning.layout import Listing, Pattern, descend
 from fyke_extractor.learning.likeness import alike
-from fyke_extractor.learning.naming import good_kinds, kinds
+from fyke_extractor.learning.naming import good_kinds, kinds, tag_cost
 from fyke_extractor.learning.selectors import Selector, own_selectors, selectors, tag_of
 
-_MAX_TRIED = 150
+_MAX_TRIED = 250
+_MAX_NARROWED = 8
 _WRONG = 40
 _MOST = 0.6
 _FURNITURE = {"nav", "header", "footer", "aside"}
@@ -22,9 +24,14 @@ def _candidates(top: Node, listing: Listing, level: Element) -> Iterator[Selecto
     bare = own_selectors(level)[0]
     inner = [part for part in listing.parts if part is not level and tree.contains(level, part)]
     tests = {own_selectors(part)[0] for part in inner[:3]}
+    for child in {tree.lineage(part, level)[-1] for part in inner[:3]}:
+        own = own_selectors(child)[0]
+        tests.add(Selector(own.cost + 0.3, f"> {own.css}"))
     if level.tag == "tr":
         tests.add(Selector(0.5, "td"))
-    also = tuple(Selector(bare.cost + t.cost + 0.6, f"{bare.css}:has({t.css})") for t in tests)
+    also = tuple(
+        Selector(bare.cost + t.cost + 0.6, f"{bare.css}:has({t.css})") for t in sorted(tests)
+    )
     for cost, css in selectors(level, top, also=also)[:_MAX_TRIED]:
         # A place among siblings is a poor way to name a whole list.
         yield Selector(cost + 3 * ("-child" in css or "-of-type" in css), css)
@@ -46,16 +53,22 @@ def each_selectors(
         for part in dict.fromkeys(listing.parts)
         if fmean(map(Pattern(listing.levels[-1], [part]).share_in, listing.units)) > 0.8
     ]
-    cousins = _cousins(scope, listing, staples or listing.parts) - records
+    cousins = set() if listing.complete else _cousins(scope, listing, staples or listing.parts)
     for level in listing.levels:
-        judge = _Judge(Pattern(level, staples or listing.parts), level, records, cousins)
+        judge = _Judge(Pattern(level, staples or listing.parts), level, records, cousins - records)
         best = float("inf")
-        for cost, css in sorted(set(_candidates(scope.node, listing, level))):
-            if cost > best + 2:
-                break
+        waiting = sorted(set(_candidates(scope.node, listing, level)))
+        narrowed = 0
+        while waiting and waiting[0].cost <= best + 2:
+            cost, css = heapq.heappop(waiting)
             matches = scope.select(css)
             if level not in matches:
                 continue
+            if narrowed < _MAX_NARROWED and ":not(" not in css:
+                exclusions = list(judge.exclusions(matches))
+                narrowed += bool(exclusions)
+                for extra, excluded in exclusions:
+                    heapq.heappush(waiting, Selector(cost + extra, f"{css}:not({excluded})"))
             # A bare tag says nothing of what it holds.
             cost += judge.penalty(matches) + (0.8 if css.isalnum() else 0)
             cost += 0.3 if level is not listing.levels[-1] else 0
@@ -128,6 +141,19 @@ class _Judge:
                 strangeness = 0.5 if share > _MOST else 1.0
             self._strangeness[match] = strangeness
         return self._strangeness[match]
+
+    def exclusions(self, matches: list[Element]) -> Iterator[Selector]:
+        """Selectors for a match or two that are no records, such as a header or an advert."""
+        strays = [each for each in matches if self._record_of(each) is None]
+        if not 0 < len(strays) <= max(2, len(matches) // 4):
+            return
+        tag, usual = tag_of(strays[0]), {each.tag for each in self._level.iter_elements()}
+        for cost, css in own_selectors(strays[0])[:4]:
+            if css != tag:
+                yield Selector(cost + 1, css.removeprefix(tag))
+        inner = {tag_of(each) for each in strays[0].select("*") if each.tag not in usual}
+        for name in sorted(inner, key=lambda name: (tag_cost(name), name))[:2]:
+            yield Selector(tag_cost(name) + 2.5, f":has({name})")
 
     def penalty(self, matches: list[Element]) -> float:
         found: set[Element] = set()

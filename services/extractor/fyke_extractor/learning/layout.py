@@ -8,7 +8,7 @@ from fyke.steps.dom import Element, Node
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document
 from fyke_extractor.learning.likeness import akin, alike, label_of
-from fyke_extractor.learning.naming import TELLING_TAGS, good_kinds, kinds
+from fyke_extractor.learning.naming import TELLING_TAGS, good_kinds, kinds, words
 from fyke_extractor.learning.sightings import Sighting
 
 # The most sibling rows that one record may take up.
@@ -75,9 +75,8 @@ class Listing:
     units: list[Element]
     # The example's elements.
     parts: list[Element]
-    # The fields whose values lie outside the record.
-    outside: set[str]
-    cost: float = 0
+    # The page is known to have no other records.
+    complete: bool = False
 
     def counterparts(self, level: Element, units: list[Element]) -> list[Element]:
         """What stands in other units where `level` stands in the example's."""
@@ -131,7 +130,7 @@ def _repeating(container: Element, parts: list[Element]) -> Listing | None:
         units = [each for each in same_tag if related(unit, each) and pattern.fits(each)]
         if len(units) < 2:
             continue
-        listing = Listing(levels.copy(), units, parts, set())
+        listing = Listing(levels.copy(), units, parts)
         small_part = unit.tag in _INLINE and len(set(parts)) == 1 and len(units) < 8
         if len(units) >= 3 and not small_part:
             return weak if weak and weak.levels[-1].tag not in _INLINE else listing
@@ -160,7 +159,7 @@ def _repeating_rows(container: Element, parts: list[Element]) -> Listing | None:
     units = list(filter(opens, rows))
     pattern = Pattern(head, parts)
     whole = sum(pattern.share_in(unit) > 0.6 for unit in units)
-    return Listing([head], units, parts, set()) if whole >= max(2, len(units) / 2) else None
+    return Listing([head], units, parts) if whole >= max(2, len(units) / 2) else None
 
 
 def listing_around(parts: list[Element]) -> Listing | None:
@@ -240,22 +239,36 @@ def find_listing(
             listing = listing_around([sighting.element for _, _, sighting in picks[:count]])
             if listing and (inside == names or len(listing.units) >= 3):
                 rows = rows_of(listing.levels[-1])
-                listing.outside = {
+                outside = {
                     name
                     for name, seen in sightings
                     if not any(tree.contains(row, each.element) for each in seen for row in rows)
                 }
-                listing.cost = cost + 2 * len(listing.outside) - 0.3 * math.log(len(listing.units))
-                found.append(listing)
+                merit = cost - 0.3 * math.log(len(listing.units))
+                found.append((merit + 2 * len(outside), merit, listing))
                 break
-    best = min(found, key=lambda listing: listing.cost, default=None)
-    if best is None or surely:
+    if not found:
+        return None
+    _, merit, best = min(found, key=lambda each: each[0])
+    if surely:
         return best
-    if best.cost - 2 * len(best.outside) > least + 1 or _is_labelled_value(document, best):
+    if merit > least + 1 or _is_labelled_value(document, best):
+        return None
+    if len(names) == 1 and _is_one_property(document, best, *sightings[0]):
         return None
     if headlines and all(_seen_elsewhere(best, seen) for _, seen in sightings):
         return None
     return best
+
+
+def _is_one_property(document: Document, listing: Listing, name: str, seen: list[Sighting]) -> bool:
+    """Whether the value has its field's name for a label, which the other "records" lack."""
+    sighting = next(each for each in seen if each.element in listing.parts)
+    label = label_of(document, sighting.element, None)
+    lead = sighting.source[: sighting.start].strip()
+    text = lead or (label.text if label else "")
+    sharing = sum(text in document.text_in(unit) for unit in listing.units)
+    return bool(words(name) & words(text)) and sharing <= len(listing.units) / 2
 
 
 def _is_labelled_value(document: Document, listing: Listing) -> bool:

@@ -1,10 +1,12 @@
 """New chains for a field, or for a list's `each`, that no longer gives its old values."""
 
 import itertools
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from fyke import v1
 from fyke.steps.dom import Element
@@ -12,7 +14,7 @@ from fyke_extractor.learning import data, tree
 from fyke_extractor.learning.document import Scope
 from fyke_extractor.learning.each import each_selectors
 from fyke_extractor.learning.fields import spread_out
-from fyke_extractor.learning.layout import find_listing
+from fyke_extractor.learning.layout import Listing, find_listing
 from fyke_extractor.learning.pairing import Case, Values, leaves, pair
 from fyke_extractor.learning.readings import cuts_of, parts_of, readings
 from fyke_extractor.learning.selectors import selectors
@@ -26,7 +28,16 @@ MAX_DRAWN = 3
 MAX_CHAINS = 120
 _LOCATING = ("css ", "xpath ", "jpath ", "js ", "jsonld", "root", "pairs", "table")
 _ENDING = re.compile(r"(:text|:html|:ohtml|::text|:\[[^\]]+\]|::attr\(.+\))$")
+_REWRITTEN = (v1.FIELD_TYPE_DATETIME, v1.FIELD_TYPE_BOOL)
 _WRONG = 40
+
+
+class _Candidate(NamedTuple):
+    total: float
+    cost: float
+    steps: Steps
+    # Of the old values, how many it gives.
+    share: float
 
 
 def is_empty(value: Any) -> bool:
@@ -85,7 +96,9 @@ def _by_trial(field: v1.Field, index: int, case: Case) -> list[Sighting]:
     return sorted(found, key=lambda each: each.cost)
 
 
-def _chains(field: v1.Field, index: int, case: Case) -> Iterator[tuple[float, Steps]]:
+def _chains(
+    field: v1.Field, index: int, case: Case, limit: Callable[[], float]
+) -> Iterator[tuple[float, Steps]]:
     """Chains that may give this case's old value. Keeping the later steps costs least."""
     scope, old = case.scope, field.first_of[index].steps
     later, hint = later_steps(old), hint_of(field.name, old)
@@ -98,7 +111,11 @@ def _chains(field: v1.Field, index: int, case: Case) -> Iterator[tuple[float, St
         return
     tops = [scope.document.root] if old[0] == "root" else parts_of(scope)
     seen = find(scope.document, wanted, tops) if wanted and not field.map else []
-    tried = _by_trial(field, index, case) if later or field.type or field.map else []
+    tried = (
+        _by_trial(field, index, case)
+        if field.map or (later and not seen) or field.type in _REWRITTEN
+        else []
+    )
     ending = _ENDING.search(old[len(old) - len(later) - 1])
     markup = not ending or ending[0] in (":html", ":ohtml")
     if markup and isinstance(first, str) and not seen:
@@ -112,10 +129,13 @@ def _chains(field: v1.Field, index: int, case: Case) -> Iterator[tuple[float, St
         ]
     for sightings in (tried, seen):
         for reading in itertools.islice(readings(scope, sightings, hint), MAX_CHAINS):
+            if reading.cost > limit():
+                break
             if markup:
                 bare = f"css {reading.css}{ending[0] if ending else ''}"
                 yield reading.cost - 0.1, (*reading.steps[:-1], bare, *later)
-            yield reading.cost, reading.steps + later
+            spelled = any(f".{text}" in reading.css for text in field.map)
+            yield reading.cost + 5 * spelled, reading.steps + later
             if sightings is seen:
                 number = reading.sighting.type == v1.FIELD_TYPE_FLOAT
                 for cut in cuts_of(reading.sighting, number)[:4]:
@@ -129,8 +149,8 @@ def _either(old: Sequence[str], new: Steps) -> Steps | None:
     return None
 
 
-def mend_field(field: v1.Field, index: int, cases: list[Case]) -> tuple[Steps, float] | None:
-    """The best replacement for one of a field's chains, and the share of old values it gives."""
+def mend_field(field: v1.Field, index: int, cases: list[Case]) -> Steps | None:
+    """The best replacement for one of a field's chains."""
     cases = spread_out(cases, MAX_CASES)
     failing = [
         case
@@ -138,32 +158,37 @@ def mend_field(field: v1.Field, index: int, cases: list[Case]) -> tuple[Steps, f
         if not is_empty(case.old[field.name]) and case.scope.value(field) != case.old[field.name]
     ]
     still_works = len(failing) < sum(not is_empty(case.old[field.name]) for case in cases)
-    candidates: dict[Steps, float] = {}
+    best: _Candidate | None = None
+    tried: set[Steps] = set()
     drawn = 0
+
+    def limit() -> float:
+        """Old values that have changed cost every chain alike, so its own cost bounds a search."""
+        return min(best.total, best.cost + 8) if best else math.inf
+
     for case in spread_out(failing, 4 * MAX_DRAWN):
-        working = {
-            steps: cost
-            for cost, steps in sorted(set(_chains(field, index, case)), reverse=True)
-            if case.scope.value(with_chain(field, index, steps)) == case.old[field.name]
-        }
-        candidates = working | candidates
-        for steps, cost in working.items() if still_works else ():
-            if either := _either(field.first_of[index].steps, steps):
-                candidates[either] = cost + 4
-        drawn += bool(working)
-        if drawn == MAX_DRAWN:
+        for cost, steps in _chains(field, index, case, limit):
+            if cost >= limit() or steps in tried:
+                continue
+            if case.scope.value(with_chain(field, index, steps)) != case.old[field.name]:
+                continue
+            tried.add(steps)
+            either = _either(field.first_of[index].steps, steps) if still_works else None
+            for extra, each in [(0, steps), *([(4, either)] if either else [])]:
+                candidate = _judged(with_chain(field, index, each), each, cost + extra, cases)
+                best = min(best or candidate, candidate)
+        drawn += bool(best)
+        if drawn == MAX_DRAWN or (best and best.share == 1):
             break
-    best: tuple[float, Steps, float] | None = None
-    for steps, cost in sorted(candidates.items(), key=lambda each: (each[1], each[0])):
-        if best and cost >= best[0]:
-            break
-        share = agreement(with_chain(field, index, steps), cases)
-        cost += _WRONG * (1 - share) * min(len(cases), 20) / 5
-        if not field.many:
-            cost += 2 * fmean(len(set(map(str, each.scope.run(steps)))) > 1 for each in cases[:5])
-        if best is None or cost < best[0]:
-            best = cost, steps, share
-    return best and best[1:]
+    return best.steps if best else None
+
+
+def _judged(field: v1.Field, steps: Steps, cost: float, cases: list[Case]) -> _Candidate:
+    share = agreement(field, cases)
+    total = cost + _WRONG * (1 - share) * min(len(cases), 20) / 5
+    if not field.many:
+        total += 2 * fmean(len(set(map(str, each.scope.run(steps)))) > 1 for each in cases[:5])
+    return _Candidate(total, cost, steps, share)
 
 
 def _sightings(scope: Scope, old: Values) -> list[tuple[str, list[Sighting]]]:
@@ -187,6 +212,16 @@ def paired(
     return cases, fmean(share for _, share in results), sum(len(records) for records, _ in found)
 
 
+def _with_known_units(listing: Listing, scope: Scope, olds: list[Values]) -> list[Listing]:
+    """The list, and if all old records are in it and other things besides, the list without those."""
+    cases, _ = pair([Scope(scope.document, unit) for unit in listing.units], olds)
+    known = {case.scope.node for case in cases}
+    units = [unit for unit in listing.units if unit in known]
+    if len(olds) == len(units) < len(listing.units) and listing.levels[-1] in known:
+        return [listing, replace(listing, units=units, complete=True)]
+    return [listing]
+
+
 def mend_each(groups: list[tuple[Scope, list[Values]]]) -> tuple[Steps, float] | None:
     """The best `each` for these scopes and their old records, and the share of values it holds."""
     candidates: dict[Steps, float] = {}
@@ -199,15 +234,23 @@ def mend_each(groups: list[tuple[Scope, list[Values]]]) -> tuple[Steps, float] |
             seen = _sightings(scope, old) if scope.item is None else []
             listing = find_listing(scope.document, seen, surely=True) if seen else None
             if listing and tree.contains(scope.node, listing.levels[-1]):
-                for selector, _ in each_selectors(scope, listing, [])[:4]:
-                    candidates.setdefault((f"css {selector.css}",), selector.cost)
+                for each in _with_known_units(listing, scope, olds):
+                    for selector, _ in each_selectors(scope, each, [])[:4]:
+                        candidates.setdefault((f"css {selector.css}",), selector.cost)
     groups = largest[:12]
     expected = sum(len(olds) for _, olds in groups)
     ranked = []
-    for steps, cost in sorted(candidates.items(), key=lambda each: each[1])[:12]:
+    for steps, cost in sorted(candidates.items(), key=lambda each: each[1])[:16]:
         _, share, count = paired(steps, groups)
+        # Where every old value is still there, the page is unlikely to have new records.
         surplus = abs(count - expected) / max(count, expected)
-        ranked.append((cost + 2 * _WRONG * (1 - share) + 10 * surplus, steps, share))
+        ranked.append(
+            (
+                cost + 2 * _WRONG * (1 - share) + (4 * _WRONG if share > 0.97 else 10) * surplus,
+                steps,
+                share,
+            )
+        )
     return min(ranked)[1:] if ranked else None
 
 

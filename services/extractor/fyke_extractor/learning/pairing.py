@@ -1,11 +1,12 @@
 """Telling which of a page's records is which old record, although values may have changed."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from fyke.steps.dom import Element
+from fyke.steps.dom import Node
 from fyke.steps.values import text_of
 from fyke_extractor.learning.document import Scope
 from fyke_extractor.learning.fields import spread_out
@@ -53,10 +54,11 @@ def _spaced(text: str) -> str:
     )
 
 
-def _content(record: Scope) -> str:
+def _content(record: Scope, records: set[Node]) -> str:
     if record.item is not None:
         return _spaced(text_of(record.item))
-    parts = [part for part in parts_of(record) if isinstance(part, Element)]
+    first, *later = parts_of(record)
+    parts = [first, *itertools.takewhile(lambda row: row not in records, later)]
     attributes = [value for part in parts for _, _, value in record.document.attributes(part)]
     return _spaced(" ".join([*map(record.document.text_in, parts), *attributes]))
 
@@ -66,7 +68,8 @@ def pair(records: list[Scope], olds: list[Values]) -> tuple[list[Case], float]:
     signs = [{_sign(value) for value in leaves(old)} for old in spread_out(olds, MAX_PAIRED)]
     olds = spread_out(olds, MAX_PAIRED)
     commonness = Counter(sign for each in signs for sign in each)
-    contents = [_content(record) for record in records]
+    nodes = {record.node for record in records}
+    contents = [_content(record, nodes) for record in records]
     ranked = []
     for index, own in enumerate(signs):
         for place, content in enumerate(contents):

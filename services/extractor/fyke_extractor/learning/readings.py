@@ -2,6 +2,7 @@
 
 import bisect
 import heapq
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -90,7 +91,11 @@ def _selectors(scope: Scope, sighting: Sighting, hint: str) -> tuple[list[Select
     label = label_of(document, element, top.parent if row is not scope.node else top)
     found = selectors(element, top, hint, label, also)
     if row is None or row is scope.node:
-        if label and sighting.attribute != OWN_TEXT and (exact := by_exact_label(element, label)):
+        if (
+            label
+            and sighting.attribute != OWN_TEXT
+            and (exact := by_exact_label(element, label, hint))
+        ):
             bisect.insort(found, exact)
         return found, row is None
     way = "".join(f"+ {tag_of(each)} " for each in parts[1 : parts.index(row) + 1])  # type: ignore[arg-type]
@@ -99,24 +104,27 @@ def _selectors(scope: Scope, sighting: Sighting, hint: str) -> tuple[list[Select
     return [Selector(cost + 0.3, way + css) for cost, css in found], False
 
 
+def _readings_of(scope: Scope, sighting: Sighting, hint: str) -> list[Reading]:
+    found, from_root = _selectors(scope, sighting, hint)
+    base = sighting.cost + 3 * from_root
+    if words(sighting.attribute) & words(hint) - {"title"}:
+        base -= 0.8
+    if not sighting.attribute and sighting.element is scope.node and tree.children(scope.node):
+        # All of a record's text is one value only as long as the record has nothing else.
+        base += 1.5
+    # A selector that spells out the value finds no other record's.
+    spelled = re.compile(rf"[.#=]\"?{re.escape(sighting.text[:100])}(?![\w-])", re.IGNORECASE)
+    made = (
+        Reading(base + cost + 5 * bool(spelled.search(css)), css, sighting, from_root)
+        for cost, css in found
+    )
+    return sorted(made, key=lambda reading: reading.cost)
+
+
 def readings(scope: Scope, sightings: list[Sighting], hint: str) -> Iterator[Reading]:
     """Readings that find their sighting's element in this scope, the simplest first."""
 
-    def of(sighting: Sighting) -> Iterator[Reading]:
-        found, from_root = _selectors(scope, sighting, hint)
-        echo = 0.8 if words(sighting.attribute) & words(hint) - {"title"} else 0
-        # All of a record's text is one value only as long as the record has nothing else.
-        whole = 1.5 * (
-            not sighting.attribute
-            and sighting.element is scope.node
-            and bool(tree.children(scope.node))
-        )
-        for cost, css in found:
-            yield Reading(
-                cost + sighting.cost - echo + whole + 3 * from_root, css, sighting, from_root
-            )
-
-    each = [list(of(sighting)) for sighting in sightings[:MAX_SIGHTINGS]]
+    each = [_readings_of(scope, sighting, hint) for sighting in sightings[:MAX_SIGHTINGS]]
     merged = list(heapq.merge(*each, key=lambda reading: reading.cost))
     for reading in dict.fromkeys([*merged[:MAX_TRIED], *(found[-1] for found in each)]):
         if reading.sighting.element in reading.elements(scope):

@@ -60,6 +60,9 @@ def repair(request: v1.RepairRequest) -> v1.RepairResponse:
     mender = _Mender(response, samples)
     for index in range(len(response.job.rules)):
         mender.mend_rule(index)
+    # A lost link is one that no rule finds, so the others must be mended first.
+    for index in range(len(response.job.rules)):
+        mender.mend_follows(index)
     pages = [each for each in samples if any("_table" in old for old in each.records)]
     response.before, response.after = _lines(pages, request.job), _lines(pages, response.job)
     return response
@@ -101,6 +104,8 @@ def _names(fields: Iterable[v1.Field]) -> set[str]:
 class _Mender:
     def __init__(self, response: v1.RepairResponse, samples: list[_Sample]) -> None:
         self._response, self._job, self._samples = response, response.job, samples
+        # For each rule, the samples that it applies to.
+        self._pages: dict[int, list[_Sample]] = {}
         self._by_url = {sample.document.url: sample for sample in samples}
 
     def _change(self, where: _Where, chain: v1.Chain, steps: Sequence[str]) -> None:
@@ -158,7 +163,11 @@ class _Mender:
         ]
         if rule.next.link.steps:
             self._mend_next(rule.next.link, where.at("next", "link", name="(next)"), pages)
-        for position, follow in enumerate(rule.follow):
+        self._pages[index] = pages
+
+    def mend_follows(self, index: int) -> None:
+        where, pages = _Where(index), self._pages[index]
+        for position, follow in enumerate(self._job.rules[index].follow):
             self._mend_follow(follow, where.at("follow", position, "steps", name="(follow)"), pages)
 
     def _mend_when(
@@ -303,13 +312,11 @@ class _Mender:
         if lost or not _only_values_changed(field, valued):
             mended = mending.mend_field(field, chains[-1], cases)
         if mended:
-            new = mending.with_chain(field, chains[-1], mended[0])
+            new = mending.with_chain(field, chains[-1], mended)
             share = mending.agreement(new, valued)
             gain = mending.agreement(new, cases) - mending.agreement(field, cases)
             if share >= LEAST_AGREEMENT and gain > (0 if lost else LEAST_GAIN):
-                self._change(
-                    where.at("first_of", chains[-1]), field.first_of[chains[-1]], mended[0]
-                )
+                self._change(where.at("first_of", chains[-1]), field.first_of[chains[-1]], mended)
                 differ, lost = round(len(valued) * (1 - share)), 0
         if lost:
             self._note(
@@ -334,21 +341,29 @@ class _Mender:
         elif pages:
             self._note(where, "none of the sampled pages has a link to a next page")
 
-    def _links_found(self, page: _Sample) -> set[str]:
+    def _lost_links(self, page: _Sample, follow: v1.Follow) -> set[str]:
+        """The links that the page still has, and that this follow is likely to have found."""
+        linked = set(relinking.links_in(page.document.scope).values()) - {page.document.url}
+        linked &= page.links or self._by_url.keys()
+        families = {
+            relinking.family(sample.document.url)
+            for sample in self._samples
+            if follow.rule in _named_rules(self._job, sample)
+        }
+        if families:
+            return {url for url in linked if relinking.family(url) in families}
         found = page.document.extraction(self._job, _named_rules(self._job, page))
-        holes = (hole.link for record in found.records for hole in record.holes)
-        return {*found.urls.splitlines(), *(link.request.url for link in (*found.links, *holes))}
+        linked -= {*found.urls.splitlines(), *(link.request.url for link in found.links)}
+        children = {hole.link.request.url for record in found.records for hole in record.holes}
+        return linked - children or linked
 
     def _mend_follow(self, follow: v1.Follow, where: _Where, pages: list[_Sample]) -> None:
         steps = tuple(follow.steps.steps)
         if not mending.reads_page(steps) or any(page.document.scope.run(steps) for page in pages):
             return
-        targets = []
-        for page in pages if not follow.request.url else ():
-            linked = set(relinking.links_in(page.document.scope).values())
-            lost = linked & (page.links or self._by_url.keys())
-            lost -= self._links_found(page) | {page.document.url}
-            targets.append((page.document.scope, lost))
+        # With a URL template, the steps find values, of which no record is kept.
+        plain = [] if follow.request.url else pages
+        targets = [(page.document.scope, self._lost_links(page, follow)) for page in plain]
         if mended := relinking.mend_links(targets, mending.hint_of(follow.rule, steps)):
             self._change(where, follow.steps, mended + mending.later_steps(steps))
         elif pages:

@@ -124,13 +124,16 @@ def _by_label(element: Element, label: Label, hint: str) -> Iterator[Selector]:
         yield Selector(cost + first.cost + second.cost, first.css + second.css)
 
 
-def by_exact_label(element: Element, label: Label) -> Selector | None:
+def by_exact_label(element: Element, label: Label, hint: str) -> Selector | None:
     """An XPath, for a label such as Tax that is also part of another label."""
     if not label.element or "'" in label.written or "*" in (tag_of(label.element), tag_of(element)):
         return None
     way = "" if label.labelled is element else f"//{element.tag}"
     test = f"{label.element.tag}[normalize-space()='{label.written}']"
-    return Selector(3.2 if label.certain else 4.6, f"//{test}/following-sibling::*[1]{way}")
+    return Selector(
+        2.5 if label.certain or words(hint) & words(label.text) else 4.6,
+        f"//{test}/following-sibling::*[1]{way}",
+    )
 
 
 def full_path(element: Element, top: Node) -> Selector:
