@@ -13,7 +13,7 @@ from tests.support.programs import free_port, running
 
 BENCH = Path(__file__).resolve().parent
 WORK = BENCH / ".work"
-PEER_PACKAGES = "scrapy uvloop crawlee[parsel] scrapling[fetchers] aiohttp turbohtml can-ada"
+PEER_PACKAGES = "scrapy uvloop crawlee[parsel] scrapling[fetchers] aiohttp turbohtml can-ada warcio"
 
 
 @dataclass
@@ -68,10 +68,11 @@ def shop(products, seed=1):
 
 
 @contextlib.contextmanager
-def nginx(folder, log=None):
-    """Serve a folder on loopback; gives its URL."""
+def nginx(folder, log=None, extra=""):
+    """Serve a folder on loopback, with `extra` directives; gives its URL."""
     port = free_port()
-    with running([BENCH / "serve_static.sh", folder, port, *([log] if log else [])], port):
+    command = [BENCH / "serve_static.sh", folder, port, *([log] if log else [])]
+    with running(command, port, env={**os.environ, "NGINX_EXTRA": extra}):
         yield f"http://127.0.0.1:{port}"
 
 

@@ -4,12 +4,11 @@ import json
 import shutil
 import sys
 
-from bench.harness import BENCH, WORK, Comparison, median_of, nginx, peers_python, shop, timed
+from bench.crawling import OUT, STATE
+from bench.harness import BENCH, Comparison, median_of, nginx, peers_python, shop, timed
 from tests.support.programs import FYKE
 
 PRODUCTS = 10_000
-STATE = WORK / "state"
-OUT = WORK / "out.jsonl"
 THROUGH_PYTHON = """
 import sys, fyke, orjson
 with open(sys.argv[4], "wb") as out:

@@ -33,7 +33,7 @@ async def test_run_works_inside_a_running_loop_and_converts_to_arrow(site, shop,
     assert str(table.schema.field("price").type) == "double"
     assert by_url(table.to_pylist()) == shop.expected(www.url)
     total = sum(product["stock"] for product in shop.truth)
-    assert duckdb.sql("SELECT sum(stock) FROM run").fetchone() == (total,)
+    assert duckdb.sql("SELECT sum(stock) FROM run").fetchall() == [(total,)]
     assert set(www.counts.values()) == {1}
 
 

@@ -1,3 +1,4 @@
+import base64
 import json
 import random
 
@@ -59,7 +60,13 @@ def test_googles_cases():
     ]
     wrong = [(file, url, expected) for file, url, expected, got in answers if got != expected]
     assert len(answers) == 378
-    assert wrong == []
+    # The suite is older than RFC 9309, whose section 2.2.2 always allows /robots.txt, and compares
+    # paths after bringing their escapes to one form.
+    assert sorted(url.split("/", 3)[3] for _, url, _ in wrong) == [
+        "foo/bar/baz",
+        *["foo/bar/ツ"] * 2,
+        *["robots.txt"] * 4,
+    ]
 
 
 def allowed(case, expectation):

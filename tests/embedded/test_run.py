@@ -89,7 +89,7 @@ def test_ctrl_c_stops_cleanly_and_the_same_command_resumes(fyke, site, job, tmp_
         told = process.communicate(timeout=60)[1]
     assert process.returncode == 130 and "same command to resume" in told
     assert "Traceback" not in told and (tmp_path / "out.jsonl").read_text() == "earlier\n"
-    assert "--fresh" in fyke("run", job(www.url, "prefer: [x]"), status=2).err
+    assert "--fresh" in fyke("run", job(www.url, "prefer: ['*x']"), status=2).err
     www.routes["/slow"] = '<h1>slow</h1><a href="/child">'
     assert "resuming run 1" in fyke("run", job(www.url), "-o", "out.jsonl", status=0).err
     assert [each["title"] for each in read(tmp_path / "out.jsonl")] == ["home", "child", "slow"]

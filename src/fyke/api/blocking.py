@@ -6,12 +6,21 @@ It is `fyke.aio` on an event loop in a background thread.
 from __future__ import annotations
 
 import asyncio
+import atexit
 import contextlib
 import functools
 import os
 import sys
 import threading
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Iterable, Iterator, Mapping
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+)
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
 
 import uvloop
@@ -56,13 +65,25 @@ def _wait(work: Awaitable[Value]) -> Value:
         raise
 
 
+def _at_exit(close: Callable[[], object]) -> Callable[[], None]:
+    """Close something before the loop's thread stops, if the program has not."""
+
+    def attempt() -> None:
+        # The database's threads are gone by now. That is as a kill, which loses nothing.
+        with contextlib.suppress(RuntimeError):
+            close()
+
+    return atexit.register(attempt)
+
+
 def _iterate(stream: AsyncGenerator[Value, None]) -> Iterator[Value]:
+    registered = _at_exit(lambda: _wait(stream.aclose()))
     try:
         while (item := _wait(anext(stream, None))) is not None:
             yield item
     finally:
-        # At exit the loop's thread has stopped, and the workers end by themselves.
         if not sys.is_finalizing():
+            atexit.unregister(registered)
             _wait(stream.aclose())
 
 
@@ -174,6 +195,7 @@ def connect(server: str | None = None, **options: Unpack[ConnectOptions]) -> Ite
 
 
 _kept_open = contextlib.ExitStack()
+_at_exit(_kept_open.close)
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """robots.txt by RFC 9309. Unlike the libraries, it says which line forbids a URL."""
 
+import codecs
 import re
 from collections.abc import Callable
 from typing import NamedTuple
@@ -50,7 +51,7 @@ class Robots:
         groups: dict[bytes, list[tuple[bytes, bytes, int]]] = {}
         agents: set[bytes] = set()
         in_rules = False
-        for number, text in enumerate(body.removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
+        for number, text in enumerate(body.lstrip(codecs.BOM_UTF8).splitlines(), 1):
             if not (found := _LINE.match(text[:8192])):
                 continue
             field, value = re.sub(rb"[ -]", b"", found[1].lower()), found[2].strip()

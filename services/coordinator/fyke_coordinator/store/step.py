@@ -50,7 +50,8 @@ def take(
         if step.release_orphans:
             leasing.release(tx.tasks, run, "AND owner NOT IN (SELECT id FROM coordinators)")
         _note(tx.ledger, step)
-        if step.held is not None and tx.ledger.run.state == v1.RUN_STATE_RUNNING:
+        importing = tx.ledger.run.replay and tx.ledger.await_input
+        if step.held is not None and tx.ledger.run.state == v1.RUN_STATE_RUNNING and not importing:
             leasing.wake_delayed(tx, now)
             grant = leasing.lease(tx, step.owner, step.held, now)
             tx.flush()
