@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fyke import v1
-from fyke_console.formats import seconds_of
+from fyke_console.formats import elapsed, seconds_of
 
 # A shorter interval would show as a spike, so it joins its neighbour.
 SHORTEST_SECONDS = 0.5
@@ -31,9 +31,7 @@ def _round_up(number: float) -> float:
 
 def throughput(run: v1.Run, samples: Sequence[v1.ProgressSample]) -> Chart | None:
     """Pages done and failed in each second, or None before the first of them."""
-    end = run.ended if run.HasField("ended") else run.updated
-    began = seconds_of(run.started)
-    seconds = seconds_of(end) - began
+    began, seconds = seconds_of(run.started), elapsed(run)
     if seconds <= 0:
         return None
     points = [(0.0, 0, 0)]

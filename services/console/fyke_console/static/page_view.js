@@ -41,6 +41,10 @@ export class PageView {
     if (!styled) for (const element of select(this.root, "[style]")) element.removeAttribute("style");
   }
 
+  isLow(element) {
+    return element.getBoundingClientRect().top > this.frame.clientHeight / 2;
+  }
+
   // Gives the first match.
   light(matches = [], records = []) {
     const kinds = new Map([

@@ -206,6 +206,7 @@ async function suggest(element, choices) {
   attribute.replaceChildren(new Option("its content", ""), ...attributes);
   attribute.value = details.attribute ?? "";
   field.value = answer.field;
+  pick.classList.toggle("above", view.isLow(element));
   pick.hidden = false;
   field.focus();
   field.select();
