@@ -1,4 +1,4 @@
-"""Bare Playwright: playwright_render.py CHROMIUM TABS SELECTOR URL... prints seconds and matches."""
+"""Bare Playwright: playwright_render.py CHROMIUM TABS SELECTOR URL... prints seconds, items."""
 
 import asyncio
 import sys

@@ -1,4 +1,4 @@
-"""Pages whose items exist only after a script runs, against bare Playwright on the same Chromium."""
+"""Pages whose items exist only after a script runs, against bare Playwright."""
 
 import asyncio
 import json

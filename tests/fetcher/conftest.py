@@ -24,7 +24,7 @@ async def fetcher():
 
 @pytest.fixture(scope="session")
 def authority(tmp_path_factory):
-    """A test authority's certificate, and a server context with one that it signed for 127.0.0.1."""
+    """A test authority, and a server context with its certificate for 127.0.0.1."""
     folder = tmp_path_factory.mktemp("tls")
     new = [program("openssl"), "req", "-x509", "-nodes", "-days", "2", "-newkey", "ec"]
     new += ["-pkeyopt", "ec_paramgen_curve:prime256v1"]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.programs import free_port
+from tests.support.programs import free_port, program
 from tests.support.served import served
 from tests.support.site import Reply, redirect
 
@@ -64,3 +64,27 @@ def test_a_served_fetcher_applies_its_own_guard(fyke, site):
         done = fyke("fetch", refused.url, "--server", server.address, status=1)
     assert "address refused" in done.err
     assert not refused.hits
+
+
+def test_a_job_renders_downloads_and_follows_an_echoed_secret(fyke, site, tmp_path):
+    pytest.importorskip("playwright")
+    program("chromium")
+    script = "document.body.innerHTML = '<h1>Made</h1><img src=/logo>'"
+    image = b"\x89PNG\r\n\x1a\n"
+    server = site(
+        {
+            "/?key=very-private": redirect("/app?key=very-private"),
+            "/app?key=very-private": f"<body><script>{script}</script>",
+            "/logo": image,
+        }
+    )
+    (tmp_path / "job.yaml").write_text(
+        f"start: '{server.url}/?key={{secret.key}}'\nrequest: {{render: true, wait_for: h1}}\n"
+        "rules: [{fields: {title: 'css h1:text'}, download: {steps: 'css img:[src]', to: images}}]"
+    )
+    done = fyke("run", "job.yaml", env={"FYKE_SECRET_KEY": "very-private"}, status=0)
+    [record] = done.records
+    assert (record["title"], record["_url"]) == ("Made", server.url + "/app?key={secret.key}")
+    assert [file.read_bytes() for file in tmp_path.glob("images/logo-*.png")] == [image]
+    written = (file for file in tmp_path.rglob("*") if file.is_file())
+    assert not any(b"very-private" in file.read_bytes() for file in written)

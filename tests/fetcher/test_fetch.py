@@ -46,6 +46,8 @@ async def test_one_handle_serves_every_method_with_nothing_left_over(fetch, site
 async def test_headers_and_user_agents(fetch, site):
     server = site(default="ok")
     await fetch(server.url, headers={"X-Empty": "", "accept": "a/b", "Content-Length": "9"})
+    await fetch(server.url, headers={"Content-Type": "a/b"})
+    assert server.hits[1].headers["Content-Type"] == "a/b"
     headers = server.hits[0].headers
     assert headers["User-Agent"].startswith("Fyke/")
     assert (headers["X-Empty"], headers.get_all("Accept")) == ("", ["a/b"])
@@ -75,6 +77,14 @@ async def test_what_http_cannot_carry_is_not_sent(fetch, site, wrong):
     server = site()
     assert reason(await fetch(server.url, **wrong)) == "INVALID_REQUEST"
     assert not server.hits
+
+
+async def test_a_content_type_header_refines_a_bodys_type_but_does_not_contradict_it(fetch, site):
+    server, refined = site(default="ok"), "application/vnd.api+json"
+    form = "application/x-www-form-urlencoded"
+    for own in ("application/json", form):
+        await fetch(server.url, body=b"1", content_type=own, headers={"Content-Type": refined})
+    assert [hit.headers["Content-Type"] for hit in server.hits] == [refined, form]
 
 
 async def test_malformed_calls(fetch):

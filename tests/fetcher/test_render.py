@@ -71,7 +71,7 @@ async def test_scripts_share_the_sessions_cookies(render, site):
         default="ok",
     )
     assert heading(await render(server.url, session="me")) == "shown=1; script=1; api=1"
-    await render(server.url + "/later", session="me", render=False, wait_for="")
+    await render(server.url + "/later", session="me", render=False)
     _, api, later = server.hits
     assert (api.body, api.headers["Cookie"]) == (b"hi", "hidden=1; shown=1; script=1")
     assert later.headers["Cookie"] == "hidden=1; shown=1; script=1; api=1"

@@ -54,6 +54,8 @@ class Order:
         """The request that a browser would make next."""
         url = reply.location()
         following = replace(self, url=url, has_secrets=secrecy.restorable(url, reply.echoed))
+        if weburl.origin_of(url) != weburl.origin_of(self.url):
+            following.headers = {k: v for k, v in self.headers.items() if k != "authorization"}
         status, method = reply.status, self.method
         if (status == 303 and method != "HEAD") or (status in (301, 302) and method == "POST"):
             following.method, following.body, following.content_type = "GET", b"", ""
@@ -72,7 +74,9 @@ class Order:
 
     def call(self, proxy: Proxy | None, *, trusted: bool) -> Call:
         url, body, audience = self.url, self.body, self.audience
-        content_type = self.content_type or audience.content_type
+        # A header may refine the body's own type, but a job's JSON header must not relabel a form.
+        refines = self.content_type.rpartition("/")[2] in audience.content_type
+        content_type = audience.content_type if refines else self.content_type
         if self.has_secrets:
             origin = weburl.origin_of(url)
             if origin not in self.origins:
@@ -84,7 +88,7 @@ class Order:
             headers = [*headers, b"Cookie: " + b"; ".join(filter(None, (audience.cookie, cookie)))]
         if self.headers:
             headers = audience.with_defaults(headers, self.headers)
-        if body or self.method not in ("GET", "HEAD"):
+        if body or content_type or self.method not in ("GET", "HEAD"):
             # With no value, these stop libcurl from adding its own.
             typed = header_line("Content-Type", content_type) if content_type else b"Content-Type:"
             headers = [*headers, typed, b"Expect:"]

@@ -109,7 +109,7 @@ class Profile:
         self.timeout = options.timeout.ToNanoseconds() / 1e9 or TIMEOUT_SECONDS
         if self.timeout < 0 or options.max_body_bytes < 0:
             raise invalid("timeout and max_body_bytes cannot be negative")
-        if options.wait_for and not options.render:
+        if options.wait_for and not options.HasField("render"):
             raise FetchError(v1.REASON_RENDER, "wait_for needs render")
         limit = min(options.max_body_bytes or BODY_BYTES, MOST_BODY_BYTES)
         self.any_body = Wanted(limit)

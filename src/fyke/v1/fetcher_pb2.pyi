@@ -125,7 +125,7 @@ class FetchRequest(_message.Message):
     id: _builtins.int
     """The caller's own; given back in the response."""
     max_redirects: _builtins.int
-    """Redirects to follow; 0 gives the 3xx itself. Default: 20."""
+    """Redirects to follow; 0 gives the 3xx itself. Default: 20. At most 100."""
     as_text: _builtins.bool
     """Give the body as `text` instead of in page.body."""
     etag: _builtins.str
@@ -341,7 +341,7 @@ class Task(_message.Message):
     """The source IP to bind, in place of the options' list. Default: the fetcher's own."""
     jar: _builtins.str
     """The jar for managed cookies, in place of the options' session, and the version that the
-    fetcher's copy must have reached. Version 0: the store has nothing yet.
+    fetcher's copy must have reached. Version 0: the store has nothing yet. No jar: none are sent.
     """
     jar_version: _builtins.int
     etag: _builtins.str

@@ -64,7 +64,7 @@ class FetcherServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def FetchStream(self, request_iterator, context):
-        """Fetches batches of URLs concurrently. Results come as they finish.
+        """Fetches batches of URLs concurrently, up to 64 at once to a host. Results come as they finish.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -261,7 +261,7 @@ class RequestOptions(_message.Message):
     """Basic authentication. In a job, sent to the start origins only."""
     password: _builtins.str
     max_body_bytes: _builtins.int
-    """Bytes of body, after decoding. 0: 64 MiB."""
+    """Bytes of body, after decoding. 0: 64 MiB, or 1 GiB for a download. In memory, at most 256 MiB."""
     @_builtins.property
     def headers(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Extra headers. In a job, values may hold {secret.NAME}."""
@@ -280,7 +280,7 @@ class RequestOptions(_message.Message):
 
     @_builtins.property
     def timeout(self) -> _duration_pb2.Duration:
-        """For the whole request, body included. Default: 60 seconds."""
+        """For the whole request, body included. Default: 60 seconds, or 600 for a download."""
 
     def __init__(
         self,
