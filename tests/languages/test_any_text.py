@@ -87,5 +87,5 @@ def test_a_mark_crlf_and_a_margin_change_nothing(name):
     text = SAMPLES[name][0][0]
     saved = "\ufeff" + "".join(f"  {line} \r\n" for line in text.split("\n"))
     assert job(saved) == job(text)
-    if name != "job.yaml":
-        assert job(text.replace("    ", "\t")) == job(text)
+    tabbed = re.sub(r"(?m)^(  )+", lambda margin: "\t" * (len(margin[0]) // 2), text)
+    assert job(tabbed) == job(text)

@@ -165,6 +165,16 @@ def test_nodes_nest_as_objects_and_arrays():
     ]
 
 
+def test_a_nested_key_from_another_page_is_its_link():
+    script = """
+        pages[]: $("main")
+            photos[]: $("a")
+                _link: .href
+                src*: _link -> $("img").src
+    """
+    assert compiled("a.crs", script).rules[0].fields[0].key == ["_link"]
+
+
 def test_set_replaces_a_town_and_other_towns_hosts_are_in_scope():
     job = compiled("b.crs", BOOKS, list="https://mirror.example/{sort}/{@page}")
     assert job.starts[0].request.url == "https://mirror.example/price/{page}"

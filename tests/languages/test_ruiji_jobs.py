@@ -7,7 +7,7 @@ import time
 import pytest
 
 from fyke import v1
-from fyke.languages import compile_sources, load_job, to_yaml
+from fyke.languages import SourceError, compile_sources, load_job, to_yaml
 from tests.languages.support import compiled, crawled, extraction, refusal, values_of
 
 EVERY_SETTING = """\
@@ -116,6 +116,16 @@ def test_what_has_no_effect_is_reported(tmp_path):
         "3:1: warning: [delay] has no e",
         "10:1: warning: no [blocks] lin",
     ]
+
+
+def test_one_feeds_cookie_never_joins_another_feeds_site():
+    def feed(name, more=""):
+        text = f"##request\n[address]\nhttp://{name}/\n{more}\n##extract\ncss a"
+        return v1.Source(name=f"{name}.feed", text=text)
+
+    assert len(compile_sources([feed("a"), feed("b")]).starts) == 2
+    with pytest.raises(SourceError, match=r"b\.feed:3:1: .* different request options"):
+        compile_sources([feed("a", "[cookie]\nid=1"), feed("b")])
 
 
 def rule(name, wildcard, *features):

@@ -3,8 +3,9 @@
 import argparse
 import sys
 
-from fyke import languages, records, v1
+from fyke import languages, records, secrets, v1
 from fyke.cli import options
+from fyke.cli.progress import say
 from fyke.errors import BadInputError
 from fyke.languages.jobfile import printer
 
@@ -29,12 +30,23 @@ async def run(arguments: argparse.Namespace) -> int:
     plugins = None if arguments.form else arguments.plugin
     loaded = languages.load_job(arguments.job, dict(arguments.set), plugins=plugins)
     for warning in loaded.warnings:
-        print(warning, file=sys.stderr)
-    if arguments.form:
-        sys.stdout.write(printer.to_yaml(loaded.job))
-    else:
-        print(_summary(loaded.job))
+        say(warning)
+    if not arguments.form:
+        _check_outputs(loaded.job)
+    text = printer.to_yaml(loaded.job) if arguments.form else f"{_summary(loaded.job)}\n"
+    # A job file is UTF-8, whatever the terminal's locale.
+    sys.stdout.buffer.write(text.encode())
     return 0
+
+
+def _check_outputs(job: v1.Job) -> None:
+    """Whether each suits the job's tables. One with a secret is known only where the job runs."""
+    for output in job.outputs:
+        from fyke.sinks.plan import plan_for
+        from fyke.sinks.policy import TRUSTED
+
+        if not secrets.names_in(output.to):
+            plan_for(output, job, TRUSTED)
 
 
 def _summary(job: v1.Job) -> str:

@@ -8,17 +8,13 @@ from pathlib import Path
 
 from fyke import languages, v1
 from fyke.cli import options
+from fyke.cli.progress import printable, say
+from fyke.cli.running import positive
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
 
 Action = Callable[[Peers, argparse.Namespace], Awaitable[None]]
-
-
-def _version(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and 0 < int(text[:19]) < 10**18):
-        raise argparse.ArgumentTypeError(f"expected a version, from 1, not {text!r}")
-    return int(text)
 
 
 def _text(text: str) -> str:
@@ -44,7 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     sub.add_argument("-m", "--comment", type=_text, default="", help="a note for the history")
     options.add_set(sub)
     sub = action("get", _get, "print a version as it was written")
-    sub.add_argument("--version", type=_version, default=0, help="default: the current one")
+    sub.add_argument("--version", type=positive, default=0, help="default: the current one")
     sub.add_argument("--as", dest="form", choices=["yaml"], help="print it as a Fyke job file")
     action("list", _list, "list each name's current version")
     action("history", _history, "list a name's versions, newest first")
@@ -52,7 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     sub.add_argument(
         "version",
         nargs="?",
-        type=_version,
+        type=positive,
         default=0,
         metavar="VERSION",
         help="default: the one before",
@@ -78,7 +74,7 @@ def _show(versions: Iterable[v1.RuleVersion]) -> None:
         count = len(rules.job.rules)
         content = "deleted" if rules.deleted else f"{count} rule{'s' * (count != 1)}"
         created = f"{rules.created.ToDatetime():%Y-%m-%dT%H:%M:%SZ}"
-        comment = rules.comment if rules.comment.isprintable() else repr(rules.comment)
+        comment = printable(rules.comment)
         print(
             f"{rules.name}\tversion {rules.version}\t{created}\t{content}\t{comment}".rstrip(),
             flush=True,
@@ -89,7 +85,7 @@ async def _put(peers: Peers, arguments: argparse.Namespace) -> None:
     params = dict(arguments.set)
     loaded = languages.load_job(arguments.files, params)
     for warning in loaded.warnings:
-        print(warning, file=sys.stderr)
+        say(warning)
     request = v1.PutRulesRequest(
         name=arguments.name,
         sources=[v1.Source(name=Path(s.name).name, text=s.text) for s in loaded.sources],
@@ -105,12 +101,12 @@ async def _get(peers: Peers, arguments: argparse.Namespace) -> None:
     request = v1.GetRulesRequest(name=arguments.name, version=arguments.version)
     rules = (await peers.registry.get_rules(request)).rules
     if arguments.form:
-        sys.stdout.write(languages.to_yaml(rules.job))
+        text = languages.to_yaml(rules.job)
     elif len(rules.sources) == 1:
-        sys.stdout.write(rules.sources[0].text)
+        text = rules.sources[0].text
     else:
-        for source in rules.sources:
-            print(f"==> {source.name} <==\n{source.text}")
+        text = "\n".join(f"==> {source.name} <==\n{source.text}" for source in rules.sources)
+    sys.stdout.buffer.write(text.encode())
 
 
 async def _list(peers: Peers, arguments: argparse.Namespace) -> None:

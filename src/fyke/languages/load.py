@@ -1,5 +1,6 @@
 """From files or texts to one checked Job."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
@@ -127,6 +128,7 @@ def _compile(
         if name not in settable:
             ending = suggest(name, settable) or "; it has none"
             raise BadInputError(f"--set {name}: {parts[0].file} has no such param{ending}")
+    _keep_requests_apart(parts)
     job = v1.Job()
     for part in parts:
         _read_inputs(part, read_input)
@@ -138,6 +140,17 @@ def _compile(
         raise _place_of(fault, parts).error(fault.message) from None
     warnings = [warning for part in parts for warning in part.warnings]
     return job, warnings + [_place_of(each, parts).warning(each.message) for each in doubts]
+
+
+def _keep_requests_apart(parts: list[Lowered]) -> None:
+    """Joined, one file's cookies and passwords would go to another file's site."""
+    starting = [part for part in parts if part.job.starts]
+    for earlier, part in itertools.pairwise(starting):
+        if part.job.request != earlier.job.request:
+            raise part.place_of(("starts", 0)).error(
+                f"this file and {earlier.file} each have starts, but different request options;"
+                " run them as two jobs"
+            )
 
 
 def _read_inputs(part: Lowered, read_input: _ReadInput) -> None:

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Container
+from collections.abc import Collection
 from pathlib import PurePath
 
 from fyke import v1
@@ -31,10 +31,13 @@ def chain(*steps: str) -> v1.Chain | None:
     return v1.Chain(steps=steps) if steps else None
 
 
-def unused(name: str, taken: Container[str]) -> str:
+def unused(name: str, taken: Collection[str]) -> str:
     """The name, with a number if it is taken."""
-    numbered = (f"{name}{number}" for number in itertools.count(2))
-    return next(each for each in itertools.chain([name], numbered) if each not in taken)
+    if name not in taken:
+        return name
+    numbers = itertools.chain(range(2, 10), itertools.count(len(taken)))
+    numbered = (f"{name}{number}" for number in numbers)
+    return next(each for each in numbered if each not in taken)
 
 
 def name_of_file(file: str) -> str:

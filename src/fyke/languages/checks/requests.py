@@ -33,6 +33,12 @@ def check_options(options: v1.RequestOptions, at: FieldPath) -> None:
             raise Fault(
                 (*at, "egress", index), f"{shorten(address)} is no IP address", address
             ) from None
+    if options.charset:
+        from fyke.steps.dom import is_charset
+
+        if not is_charset(options.charset):
+            problem = f"unknown charset {shorten(options.charset)}; write one like utf-8 or gbk"
+            raise Fault((*at, "charset"), problem, options.charset)
     if options.wait_for:
         with blamed_on((*at, "wait_for")):
             compile_step(f"css {options.wait_for}")

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import orjson
 
 from fyke import v1
-from fyke.languages.checks.findings import Findings, check_zone
+from fyke.languages.checks.findings import Findings, check_zone, is_among
 from fyke.languages.checks.requests import check_follow, check_paging
 from fyke.languages.places import Fault, FieldPath, shorten, suggest
 from fyke.languages.spelling import RESERVED_FIELDS
@@ -134,6 +134,18 @@ def _check_field(
     inner = earlier if field.flatten else earlier.new_child()
     _check_fields(field.fields, (*at, "fields"), findings, inner, narrowed=narrowed)
     check_paths(field.key, (*at, "key"), field.fields)
+    for index, path in enumerate(field.key):
+        if is_among(path, set(_from_other_pages(field.fields))):
+            problem = "a list drops repeats before other pages arrive; use the link as its key"
+            raise Fault((*at, "key", index), problem)
+
+
+def _from_other_pages(fields: Iterable[v1.Field]) -> Iterator[str]:
+    for field in fields:
+        if field.HasField("from"):
+            yield from (each.name for each in _members([field]))
+        elif field.flatten:
+            yield from _from_other_pages(field.fields)
 
 
 def _check_conversion(field: v1.Field, at: FieldPath) -> None:

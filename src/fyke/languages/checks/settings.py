@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 
-from fyke import records, v1, weburl
+from fyke import records, secrets, v1, weburl
 from fyke.languages.checks.findings import Findings, blamed_on, check_zone
 from fyke.languages.checks.requests import check_options
 from fyke.languages.checks.rules import check_paths
@@ -37,9 +37,7 @@ def check_settings(job: v1.Job, findings: Findings) -> None:
     if job.tolerate.failed_share > 1:
         raise Fault(("tolerate", "failed_share"), "a share is at most 1")
     for index, output in enumerate(job.outputs):
-        if not output.to:
-            raise Fault(("outputs", index), "an output needs a path or URL in `to`")
-        findings.no_placeholders(output.to, ("outputs", index, "to"), allowed="table")
+        _check_destination(output.to, ("outputs", index, "to"), findings)
     if job.rules:
         _check_references(job)
 
@@ -68,6 +66,15 @@ def _check_scope(scope: v1.Scope, findings: Findings) -> None:
             findings.no_placeholders(pattern, path)
             if name == "hosts" and re.search(r"[/\s]|^[^\[:]*:\d+$|^$", pattern):
                 raise Fault(path, f"{shorten(pattern)} must be a host alone, as *.example.com")
+
+
+def _check_destination(to: str, at: FieldPath, findings: Findings) -> None:
+    from fyke.sinks.destination import parse_destination
+
+    findings.no_placeholders(to, at, allowed="table")
+    if not secrets.names_in(to):
+        with blamed_on(at):
+            parse_destination(to)
 
 
 def _check_locale(locale: str) -> None:

@@ -73,7 +73,7 @@ def steps_of(
                 read(":ohtml", place)
             if name == "$root" and (steps or not on_page):
                 emit("root", place)
-            written = re.sub(r"\s*\n\s*", " ", arguments[0].strip())
+            written = " ".join(line.strip() for line in arguments[0].strip().split("\n"))
             selector, selected_at, is_text = _below(written) if inside else written, place, False
         elif name in _ENDINGS or name == "attr":
             if is_text:

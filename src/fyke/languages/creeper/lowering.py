@@ -136,6 +136,18 @@ class _Lowering:
             self._hosts[host[1].lower()] = None
         return _Source(v1.Follow(request=v1.RequestTemplate(url=address.url)), address.counter)
 
+    def _local_keys(self, nodes: list[Node]) -> list[str]:
+        """A nested array drops repeats before other pages arrive, so their links stand in."""
+        local = [node for node in nodes if not node.page]
+        keys = _keys(local)
+        for node in nodes:
+            if node.page and node.is_key:
+                used = {node.page.name.text, *(value.text for _, value in node.page.arguments)}
+                keys += [each.name.text for each in local if each.name.text in used]
+                message = "in a nested array, a key from another page drops only repeated links"
+                self._lowered.warnings.append(node.name.place.warning(message))
+        return keys
+
     def _fields(
         self, nodes: list[Node], outer: _Earlier, *, on_page: bool, own: v1.Follow | None = None
     ) -> list[v1.Field]:
@@ -154,7 +166,7 @@ class _Lowering:
             earlier[name.text] = None
             self._names.add(name.text)
             self._lowered.places[name.text] = name.place
-        return _sharing_visits(fields, set(earlier))
+        return _sharing_visits(fields, self._names)
 
     def _field(
         self, node: Node, source: _Source | None, earlier: _Earlier, *, on_page: bool
@@ -164,7 +176,7 @@ class _Lowering:
         field.fields.extend(self._fields(node.children, earlier, on_page=on_page and not steps))
         if node.is_array and field.fields:
             field.each.steps.extend(steps or ["root" if on_page else "css :ohtml"])
-            field.key.extend(_keys(node.children))
+            field.key.extend(self._local_keys(node.children))
         elif steps:
             field.first_of.add(steps=steps)
             field.many = node.is_array

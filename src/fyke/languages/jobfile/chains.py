@@ -10,8 +10,10 @@ from fyke.languages.jobfile.scalars import Literal
 from fyke.languages.jobfile.shapes import Cursor, Definitions, Schema, Several, Shape, Values
 from fyke.languages.places import shorten
 
-_READS_ATTRIBUTE = re.compile(r"(css|xpath) .*(:\[[^\]]+\]|::attr\(.+\)|/@[\w:-]+)$")
-_READS_TEXT = re.compile(r"(css|xpath) .*(:text|:html|:\[[^\]]+\])$|url$|header ")
+_READS_ATTRIBUTE = re.compile(
+    r"(css|xpath) .*(:\[[\w:-]{1,80}\]|::attr\([\w:-]{1,80}\)|/@[\w:-]{1,80})$"
+)
+_READS_TEXT = re.compile(r"(css|xpath) .*(:text|:html|:\[[\w:-]{1,80}\])$|url$|header ")
 _SELECTS = re.compile(r"(css|xpath) ")
 _WORKS_ON_TEXT = re.compile(r"(reg|regS|regR|ex|exp|text|match|expand|slice) ")
 

@@ -19,7 +19,10 @@ MAX_REPEATED = 1_000_000
 QUOTE_IT = "put the whole value in single quotes"
 _NULLS = ("", "~", "null", "Null", "NULL")
 _PARSER_HINTS = (
-    (r"^ *\t", "YAML is indented with spaces, not tabs"),
+    (r"^ *\t", "this file is indented with both tabs and spaces; use one of them"),
+    (r"^\s*```", "remove the ``` lines around the job"),
+    (r"^\s*(//|/\*)", "a comment begins with #"),
+    ("[\xa0\u202f\u3000]", "there is a no-break or wide space here; type a plain one"),
     (r"""(: |- |\[|, )\*[^\s\w]""", f"a value that starts with * needs quotes: {QUOTE_IT}"),
     (r"""(: |- |\[|, )\{[\w.]+\}\S""", f"a value that starts with {{ needs quotes: {QUOTE_IT}"),
     (
@@ -57,43 +60,66 @@ class Node:
 
 
 def parse(file: str, text: str) -> Node:
-    lines = text.split("\n")
+    page = _Page(file, text)
     try:
-        return _Composer(file, lines, YAML(typ="base", pure=True).parse(text)).document()
+        return _Composer(page, YAML(typ="base", pure=True).parse(page.text)).document()
     except MarkedYAMLError as error:
-        raise _explain(file, lines, error) from None
+        raise _explain(page, error) from None
     except ReaderError as error:
-        place = Place(file).within(text, error.position)
+        _, line, column = Place(file).within(page.text, error.position)
+        place = page.place(line - 1, column - 1)
         raise place.error(f"the character U+{error.character:04X} cannot stand in YAML") from None
 
 
-def _explain(file: str, lines: list[str], error: MarkedYAMLError) -> SourceError:
-    mark = error.problem_mark or error.context_mark
+class _Page:
+    """The text as the parser sees it. Lines and columns count from 0."""
+
+    def __init__(self, file: str, text: str) -> None:
+        self.file, self.lines = file, text.split("\n")
+        self._tabs: dict[int, int] = {}
+        # YAML forbids tabs, but where every margin begins with them their width cannot matter.
+        if not re.search(r"(?m)^ +[^\s#]", text):
+            for number, line in enumerate(self.lines):
+                if tabs := len(line) - len(line.lstrip("\t")):
+                    self.lines[number], self._tabs[number] = "  " * tabs + line[tabs:], tabs
+        self.text = "\n".join(self.lines)
+
+    def line(self, number: int) -> str:
+        return self.lines[number] if 0 <= number < len(self.lines) else ""
+
+    def place(self, line: int, column: int) -> Place:
+        return Place(self.file, line + 1, max(0, column - self._tabs.get(line, 0)) + 1)
+
+
+def _explain(page: _Page, error: MarkedYAMLError) -> SourceError:
+    mark, opened = error.problem_mark or error.context_mark, error.context_mark
     problem = error.problem or error.context
     if re.search("end of stream|stream end|could not find expected", problem):
-        mark = error.context_mark or mark
+        mark = opened or mark
+    spot = mark.line, mark.column
     message = " ".join(filter(None, (error.context, error.problem)))
     if "escape" in problem:
         message = f"{problem}; use single quotes, in which a backslash is itself"
     else:
-        marks = [each for each in (mark, error.context_mark) if each and each.line < len(lines)]
+        # A line that is not what it looks like often fails only on the next.
+        suspects = [spot, *([(opened.line, opened.column)] if opened else []), (mark.line - 1, 0)]
         hints = (
-            (each, hint)
-            for each in marks
+            (suspect, hint)
+            for suspect in suspects
             for pattern, hint in _PARSER_HINTS
-            if re.search(pattern, lines[each.line][:300])
+            if re.search(pattern, page.line(suspect[0])[:300])
         )
-        mark, hint = next(hints, (mark, "check the indentation, brackets and quotes"))
+        spot, hint = next(hints, (spot, "check the indentation, brackets and quotes"))
         message += f"; {hint}"
-    return Place(file, mark.line + 1, mark.column + 1).error(message)
+    return page.place(*spot).error(message)
 
 
 class _Composer:
-    def __init__(self, file: str, lines: list[str], stream: Iterator[Any]) -> None:
-        self._file, self._lines, self._stream = file, lines, stream
+    def __init__(self, page: _Page, stream: Iterator[Any]) -> None:
+        self._page, self._stream = page, stream
         self._anchors: dict[str, Node] = {}
         self._repeated = 0
-        self._last = Place(file)
+        self._last = Place(page.file)
 
     def _next(self) -> Any:
         try:
@@ -101,13 +127,13 @@ class _Composer:
         except (AssertionError, ValueError, OverflowError, NotImplementedError) as error:
             # ruamel.yaml lets these out for a bad %YAML line or a \U escape beyond Unicode.
             raise self._last.error(f"what follows is not YAML: {error}") from None
-        self._last = Place(self._file, event.start_mark.line + 1, event.start_mark.column + 1)
+        self._last = self._page.place(event.start_mark.line, event.start_mark.column)
         return event
 
     def document(self) -> Node:
         self._next()
         if isinstance(self._next(), events.StreamEndEvent):
-            return Node("", Place(self._file), plain=True)
+            return Node("", Place(self._page.file), plain=True)
         root = self._node(self._next(), 1)
         self._next()
         if not isinstance(self._next(), events.StreamEndEvent):
@@ -152,12 +178,11 @@ class _Composer:
         except UnicodeDecodeError:
             raise self._last.error("half of a surrogate pair is no character") from None
         end = event.end_mark
-        line = self._lines[end.line] if end.line < len(self._lines) else ""
         return Node(
             text,
             self._last.right(event.style in ("'", '"')),
             plain=not event.style and not event.tag,
-            rest=line[end.column : end.column + 40],
+            rest=self._page.line(end.line)[end.column : end.column + 40],
             weight=1 + len(text),
         )
 

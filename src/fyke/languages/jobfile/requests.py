@@ -1,5 +1,6 @@
 """The keys that describe a request, wherever one is made."""
 
+import re
 from typing import Any, ClassVar
 
 from fyke import v1
@@ -22,6 +23,7 @@ from fyke.languages.jobfile.shapes import (
 TEXT = Text()
 TEXTS = Several(TEXT)
 TEMPLATE = Text(template=True)
+_COOKIES = re.compile(r"=|\{secret\.")
 
 
 class Cookies(Shape):
@@ -34,23 +36,27 @@ class Cookies(Shape):
 
     def read(self, node: Node, at: Cursor) -> Values:
         if isinstance(node.value, dict):
-            pairs = (f"{name}={TEXT.read(item, at)}" for name, item in node.value.items())
-            text = "; ".join(pairs)
+            cookies = [f"{name}={TEXT.read(item, at)}" for name, item in node.value.items()]
         else:
-            text = TEXT.read(node, at)
-        if text.lower() in self._MODES:
+            cookies = TEXTS.read(node, at.into(node, "custom_cookies"))
+        text = "; ".join(cookies)
+        if isinstance(node.value, str) and not _COOKIES.search(text):
+            if text.lower() not in self._MODES:
+                raise node.place.error("expected managed, none, or cookies to send, as 'a=1; b=2'")
             return {"cookie_mode": self._MODES[text.lower()]}
-        if "=" not in text and "{secret." not in text:
-            raise node.place.error("expected managed, none, or cookies to send, as 'a=1; b=2'")
-        at.into(node, "custom_cookies")
         return {"cookie_mode": v1.COOKIE_MODE_CUSTOM, "custom_cookies": text}
 
     def write(self, value: Any, params: Params) -> Any:
-        names = (name for name, mode in self._MODES.items() if mode == value.cookie_mode)
-        return next(names, value.custom_cookies or None)
+        if value.cookie_mode == v1.COOKIE_MODE_CUSTOM:
+            return (
+                value.custom_cookies
+                if _COOKIES.search(value.custom_cookies)
+                else [value.custom_cookies]
+            )
+        return next((name for name, mode in self._MODES.items() if mode == value.cookie_mode), None)
 
     def schema(self, definitions: Definitions) -> Schema:
-        return {"type": ["string", "boolean", "object"]}
+        return {"type": ["string", "boolean", "array", "object"]}
 
 
 class Inline(Record):
