@@ -14,6 +14,7 @@ from tests.languages.test_htmlextractor import NEWS
 from tests.languages.test_ruiji import LISTING
 from tests.languages.test_ruiji_jobs import EVERY_SETTING
 
+# Raise it for a longer search.
 ROUNDS = int(os.environ.get("FYKE_FUZZ_ROUNDS", 1))
 RULES = "\nrules: [{name: book, table: books, fields: {price: url}}]\n"
 PIECES = [

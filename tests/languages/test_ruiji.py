@@ -131,7 +131,7 @@ DOUBLING = "".join(f"[block]\n#b{n}\n[blocks]\n@b{n + 1}\n@b{n + 1}\n" for n in 
         ("[blocks]\n@side", "2:1: no block is named 'side'"),
         ("#a\n[blocks]\n@b\n[block]\n#b\n[blocks]\n@a", "7:1: the block 'a' would contain itself"),
         (DOUBLING + "[block]\n#b15", "12:1: this block would hold more than 10,000 fields"),
-        ("[block]", "1:1: this expression extracts nothing"),
+        ("[block]\n[tile]", "1:1: this expression extracts nothing"),
     ],
     ids=range(10),
 )

@@ -88,6 +88,8 @@ def _metas(lines: list[Line]) -> list[Part]:
 def _link(blocks: list[Part]) -> tuple[Part, list[Part]]:
     by_name: dict[str, Part] = {}
     for block in blocks:
+        if block.tile and not (block.tile.steps or block.tile.metas or block.tile.paging):
+            block.tile = None
         if block.name and by_name.setdefault(block.name, block) is not block:
             raise block.place.error(f"two blocks are named {shorten(block.name)}")
     for block in blocks:
