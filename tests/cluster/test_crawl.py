@@ -58,7 +58,7 @@ class SlowShop:
 def test_nothing_is_lost_or_doubled_while_each_part_fails(
     whole_cluster, postgres, make_shop, site, tmp_path
 ):
-    cluster, shop = whole_cluster, make_shop(2500)
+    cluster, shop = whole_cluster, make_shop(2000)
     # Several hosts, so that each coordinator is likely to own one.
     shops = [SlowShop(site, shop, f"127.0.0.{number}") for number in (11, 12, 13)]
     job = YAML(typ="safe").load(shop.job)

@@ -1,8 +1,9 @@
 """Turns single items into the batches of a stream."""
 
 import asyncio
+import time
 from collections import deque
-from typing import Generic, Self, TypeVar
+from typing import ClassVar, Generic, Self, TypeVar
 
 BATCH_BYTES = 1 << 20
 
@@ -10,13 +11,18 @@ Item = TypeVar("Item")
 
 
 class Batcher(Generic[Item]):
-    """Iterating gives whatever is waiting, up to about 1 MB at a time, with no timer."""
+    """Iterating gives whatever is waiting, up to about 1 MB at a time."""
+
+    # The least time between two batches that are not full. A served process sets it, because a
+    # message over the network costs more CPU than a page does. A lone item is never held back.
+    pace_seconds: ClassVar[float] = 0
 
     def __init__(self) -> None:
         self._items: deque[tuple[Item, int]] = deque()
         self._ready = asyncio.Event()
         self._closed = False
         self._error: BaseException | None = None
+        self._next_due = 0.0
         self.waiting_bytes = 0
 
     def __len__(self) -> int:
@@ -42,6 +48,13 @@ class Batcher(Generic[Item]):
                 raise self._error or StopAsyncIteration
             self._ready.clear()
             await self._ready.wait()
+        if self.pace_seconds:
+            if (
+                self.waiting_bytes < BATCH_BYTES
+                and (early := self._next_due - time.monotonic()) > 0
+            ):
+                await asyncio.sleep(early)
+            self._next_due = time.monotonic() + self.pace_seconds
         batch, total = [], 0
         while self._items and total < BATCH_BYTES:
             item, size = self._items.popleft()

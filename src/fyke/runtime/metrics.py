@@ -13,6 +13,7 @@ class _Metric:
     def __init__(self, name: str, description: str, *labels: str) -> None:
         self._definition = (f"fyke_{name}", description, labels)
         self._metric: Any = None
+        self._known: dict[tuple[str, ...], Any] = {}
         self._declared.append(self)
         if self.enabled:
             self._register()
@@ -23,12 +24,15 @@ class _Metric:
         self._metric = getattr(prometheus_client, type(self).__name__)(*self._definition)
 
     def _series(self, labels: tuple[str, ...]) -> Any:
-        return self._metric.labels(*labels) if labels else self._metric
+        if labels not in self._known:
+            self._known[labels] = self._metric.labels(*labels) if labels else self._metric
+        return self._known[labels]
 
     def clear(self) -> None:
         """Drop every labelled series."""
         if self._metric:
             self._metric.clear()
+            self._known.clear()
 
 
 class Counter(_Metric):

@@ -18,6 +18,7 @@ from fyke.embedded.workers import socket_folder, worker_pool
 from fyke.errors import FykeError
 from fyke.runtime import logs, metrics
 from fyke.runtime.addresses import Address
+from fyke.runtime.batches import Batcher
 from fyke.runtime.credentials import Credentials
 from fyke.runtime.fixed_peers import FixedPeers
 from fyke.runtime.gate import Gate
@@ -41,6 +42,7 @@ _CALLS = {
     "fetcher": ("extractor", "cookies"),
     "extractor": ("coordinator",),
 }
+_PACE_SECONDS = 0.015
 
 _SERVING = metrics.Gauge("serving", "1 while the service takes work.", "service", "version")
 _PEERS = metrics.Gauge("peers", "Instances known to this process.", "service", "state")
@@ -115,6 +117,8 @@ class Process:
         scraped = self._export_metrics(options.metrics, folder) if options.metrics else None
         if self._services & {"coordinator", "cookies"} and not settings.database_url:
             self._stack.enter_context(hold(settings.state))
+        if options.consul or options.fixed_peers:
+            Batcher.pace_seconds = _PACE_SECONDS
         fixed = [FixedPeers(self._peers, *entry) for entry in options.fixed_peers.items()]
         await self._stack.enter_async_context(host(self._services, settings, self._peers))
         for service in fixed:
