@@ -28,7 +28,7 @@ def test_the_shops_files_give_its_true_records(fyke, shop):
 def test_of_one_key_the_least_url_wins_and_a_bad_page_costs_only_itself(fyke, site, tmp_path):
     shop = site({"/b": "<li id=x>2<li>3<li>4", "/a": "<li id=x>1"})
     urls = (f"{shop.url}/{name}" for name in ("b", "gone", "a"))
-    done = fyke("extract", "rules.yaml", *urls, "-o", "out.jsonl", status=3)
+    done = fyke("extract", "rules.yaml", "-o", "out.jsonl", *urls, status=3)
     lines = (tmp_path / "out.jsonl").read_text().splitlines()
     assert sorted(json.loads(line)["n"] for line in lines) == [1, 3, 4]
     assert "/gone answered with status 404" in done.err

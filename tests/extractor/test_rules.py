@@ -7,7 +7,8 @@ from fyke_extractor.engine import Engine
 from tests.extractor.support import URL, extract, failures_of, job, page, values_of, visit
 
 CARDS = """<h1>Books</h1>
-<a class=card href=/1><b>A</b><i>1</i></a><a class=card href=/2><b>B</b></a><a class=card href=/3></a>"""
+<a class=card href=/1><b>A</b><i>1</i></a><a class=card href=/2><b>B</b></a>
+<a class=card href=/3></a>"""
 
 
 def test_a_record_keeps_its_order_and_ends_with_its_url_and_table():

@@ -158,15 +158,14 @@ async def test_a_runaway_xpath_costs_its_page_and_the_next_is_served(extractor, 
     ("body", "steps"),
     [
         ("[" * 90 + "]" * 90, ["jpath $" + "..*" * 9]),
-        ("<p>x</p>" * 20_000, ["css p", "root", "css p:contains(y)"]),
+        ("<p>x</p>" * 20_000, ["css p:has(~ p:contains(y))"]),
+        ("<div>" * 500 + "<p>x</p>" * 20_000, ["css div:text", "reg /y/"]),
     ],
-    ids=["jsonpath", "css"],
+    ids=["jsonpath", "css", "text"],
 )
 async def test_other_runaways_cost_their_page(extractor, monkeypatch, body, steps):
     monkeypatch.setattr("fyke.steps.page.PAGE_SECONDS", 0.1)
-    response = await extracted(
-        extractor, body, {"each": "css *", "fields": {"x": ["root", *steps]}}
-    )
+    response = await extracted(extractor, body, {"fields": {"x": steps}})
     assert response.problem.reason == v1.REASON_UNREADABLE
     assert "the rules ran for over" in response.problem.detail
 
@@ -183,6 +182,12 @@ async def test_xml_and_json_nested_100_000_deep_are_refused(extractor):
     assert xml.problem.reason == v1.REASON_UNREADABLE
     data = await extracted(extractor, "[" * 100_000 + "]" * 100_000, {"fields": {"x": "jpath $"}})
     assert data.extraction.failures[0].detail.startswith("not JSON")
+
+
+async def test_a_page_that_claims_to_be_json_and_is_not_is_a_lost_page(extractor):
+    rule = {"each": "jpath items", "fields": {"x": "jpath x"}}
+    response = await extracted(extractor, '{"items": [', rule, media_type="application/json")
+    assert response.problem.detail.startswith("not readable as JSON")
 
 
 async def test_xml_entities_stay_as_written(extractor, tmp_path):

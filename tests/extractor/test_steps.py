@@ -57,6 +57,7 @@ DATA = """{"items": [{"url": "/1", "n": 1, "html": "<b>x</b>"}, {"url": "/2", "n
         (["css ul:html", "css .a:text"], ["one", "three"]),
         (["css ul", "css div li"], []),
         (["css ul", "css :scope ul"], []),
+        (["css :scope html b:text"], ["2"]),
         (["css a", "css :[class]"], ["title"]),
         (["css #box", "css > p:text"], ["after", "last"]),
         (["css ul", "css + p:text"], ["after"]),
@@ -215,7 +216,8 @@ def test_json_ld():
 @pytest.mark.parametrize(
     ("source", "expected"),
     [
-        ("data = {a: 'x}', /* ] */ b: [1, .5,], c: !0, d: undefined};", {"a": "x}", "b": [1, 0.5], "c": True, "d": None}),
+        ("data = {a: 'x}', /* ] */ b: [1, .5,], c: !0, d: undefined};",
+         {"a": "x}", "b": [1, 0.5], "c": True, "d": None}),
         ("if (data) f(); data=12; x", 12),
         ('{"data": ["a"]}', ["a"]),
         ("data = JSON.parse('{\"a\": 1}')", {"a": 1}),

@@ -143,7 +143,6 @@ def _datetime(field: v1.Field, locale: str) -> Convert:
     dates = Dates(locale, field.format, field.tz)
 
     def convert(value: Any, page: ParsedPage) -> str:
-        page.check_time("reading a date")
         now = datetime.fromtimestamp(page.message.fetched_at.seconds or time.time(), UTC)
         return dates.rfc3339(content_of(value).strip(), now)
 

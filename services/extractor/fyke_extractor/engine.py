@@ -1,18 +1,22 @@
 """Applies a job's rules to a page. No I/O."""
 
 import contextlib
+import logging
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import orjson
 
 from fyke import v1, weburl
+from fyke.errors import FykeError
 from fyke.steps.links import LinkResolver
 from fyke.steps.page import UnreadablePage
 from fyke_extractor.fields import Builder
 from fyke_extractor.following import download, follow_links
 from fyke_extractor.harvest import Errand, Harvest, json_object
 from fyke_extractor.plan import Plan, RulePlan
+
+log = logging.getLogger(__name__)
 
 # A slower refresh is a page that is meant to be read first, or a session's time-out.
 MAX_REFRESH_SECONDS = 10
@@ -67,8 +71,8 @@ class Engine:
             named = [self.plan.named[name] for name in rules]
             harvests = _run_rules(errand, self.plan.general, v1.Visit(), named)
             _settle([harvests], [response.extraction])
-        except (UnreadablePage, orjson.JSONEncodeError) as error:
-            response.problem.reason, response.problem.detail = v1.REASON_UNREADABLE, str(error)
+        except Exception as error:
+            response = v1.ExtractResponse(problem=_unreadable(error))
         response.traces.extend(errand.traces or ())
         return response
 
@@ -85,8 +89,18 @@ class Engine:
                 if visit.paged_start:
                     harvests[position] = _page_start(errand, visit, visits, harvests)
             _settle(harvests, [result.extractions.add() for _ in visits])
-        except (UnreadablePage, orjson.JSONEncodeError) as error:
-            result.problem.reason, result.problem.detail = v1.REASON_UNREADABLE, str(error)
+        except Exception as error:
+            result.CopyFrom(v1.PageResult(id=task.id, problem=_unreadable(error)))
+
+
+def _unreadable(error: Exception) -> v1.Problem:
+    """Even a fault of ours costs one page, and not the stream that carries every other."""
+    if isinstance(error, FykeError):
+        raise error
+    if isinstance(error, UnreadablePage):
+        return v1.Problem(reason=v1.REASON_UNREADABLE, detail=str(error))
+    log.debug("extracting from a page failed", exc_info=error)
+    return v1.Problem(reason=v1.REASON_UNREADABLE, detail=ascii(error)[:300])
 
 
 def _is_no_page(errand: Errand, result: v1.PageResult) -> bool:
@@ -164,7 +178,7 @@ def _run_rule(rule: RulePlan, harvest: Harvest) -> None:
             harvest.miss("(each)", scopes)
         for harvest.position, scope in enumerate(scopes):
             if harvest.position:
-                page.check_time("(each)")
+                page.check_time()
             Builder(harvest).add_record(rule, scope)
         harvest.position, page.fields = 0, []
     for follow in rule.page_follows:

@@ -1,5 +1,6 @@
 """Builds records: runs fields, explains the empty ones, and leaves holes for other pages."""
 
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -108,7 +109,8 @@ class Builder:
             else:
                 found = chain.run(scope, self.page, not field.many, steps)
             if as_text and found and type(found[0]) is not str:
-                found = [each for each in found if not _reads_blank(each)]
+                filled = (each for each in self.page.in_time(found) if not _reads_blank(each))
+                found = list(islice(filled, None if field.many else 1))
                 found = found or Nothing(chain.last_line, "it is blank")
             if found:
                 return found
@@ -138,6 +140,7 @@ class Builder:
     def _converted(self, field: FieldPlan, value: Any, steps: Steps) -> Any:
         if field.untyped and type(value) is str:
             return value
+        self.page.check_time()
         try:
             return field.convert(value, self.page)
         except (ValueError, orjson.JSONEncodeError) as error:
@@ -234,7 +237,7 @@ class Builder:
         rejected = self.rejected
         self._lists_open += 1
         for scope in scopes:
-            self.page.check_time(field.dotted)
+            self.page.check_time()
             self.rejected, first_hole = False, len(self.holes)
             values = self._object(field, scope, (*path, len(items)))
             key = key_of(values, field.key)

@@ -53,7 +53,7 @@ def leads_of(
         return found
     leads, why = [], Nothing(follow.steps.last_line, "it gave no http or https URL")
     for item, url, carried in _targets(harvest, follow, scope, found):
-        harvest.page.check_time(label)
+        harvest.page.check_time()
         try:
             leads.append(_lead(harvest, follow, item, url, carried, given))
         except BadInputError as error:

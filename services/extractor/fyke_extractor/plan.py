@@ -101,6 +101,7 @@ class RulePlan:
         self.key = list(rule.key)
         self.hidden = list(dependencies.hidden_names(rule.fields))
         kept = {name for path in self.key for name in (path, path.partition(".")[0])}
+        kept |= {each.name for each in rule.fields if each.required}
         self.fields = _field_plans(plan, self, rule.fields, "", kept)
         follows = [FollowPlan(plan, each) for each in rule.follow]
         names = set(dependencies.names_of(rule.fields))
@@ -121,7 +122,7 @@ class FieldPlan:
     def __init__(
         self, plan: Plan, rule: RulePlan, field: v1.Field, prefix: str, kept: set[str]
     ) -> None:
-        """`kept` names the hidden fields that the record's key needs."""
+        """`kept` names the hidden fields that the record needs, for its key or to be accepted."""
         self.rule = rule
         self.name = field.name
         self.dotted = prefix + field.name

@@ -1,13 +1,12 @@
 """The extractor's servicer."""
 
 import asyncio
-import logging
 import time
 from collections.abc import AsyncGenerator, AsyncIterator
 from typing import TYPE_CHECKING
 
 from fyke import v1
-from fyke.errors import BadInputError, FykeError
+from fyke.errors import BadInputError
 from fyke.runtime import metrics
 from fyke.runtime.batches import BATCH_BYTES
 from fyke.runtime.services import Service
@@ -20,7 +19,6 @@ from fyke_extractor.rulebook import Rulebook
 if TYPE_CHECKING:
     from fyke_extractor.isolation import Isolation
 
-log = logging.getLogger(__name__)
 
 # Work on a batch pauses this often, so that the process's other calls are served.
 TURN_SECONDS = 0.02
@@ -93,7 +91,7 @@ class ExtractorService(Service):
                 rules, engine = known[task.rules_id]
                 result = response.results.add()
                 if engine and not engine.plan.job.rules_from and not engine.may_run_away(task.page):
-                    _visit(engine, task, result)
+                    engine.visit(task, result)
                 else:
                     await self._visit_each(
                         await self._engines(rules, engine, task.page), task, result
@@ -126,7 +124,7 @@ class ExtractorService(Service):
             if engine.may_run_away(task.page):
                 await self._isolated(engine, task, result)
             else:
-                _visit(engine, task, result)
+                engine.visit(task, result)
             if not result.extractions:
                 break
             for whole, part in zip(extractions, result.extractions, strict=True):
@@ -190,18 +188,6 @@ def _check(engine: Engine, request: v1.ExtractRequest) -> None:
             raise BadInputError(f"named_rules: there is no rule {name!r}; there are: {known}")
     for name in engine.processors:
         find_processor(name)
-
-
-def _visit(engine: Engine, task: v1.PageTask, result: v1.PageResult) -> None:
-    """A fault of ours costs one page, and not the stream that carries every other."""
-    try:
-        engine.visit(task, result)
-    except FykeError:
-        raise
-    except Exception as error:
-        log.error("extracting from a page failed", exc_info=log.isEnabledFor(logging.DEBUG))
-        result.ClearField("extractions")
-        result.problem.reason, result.problem.detail = v1.REASON_UNREADABLE, ascii(error)[:300]
 
 
 def _add(whole: v1.Extraction, part: v1.Extraction) -> None:

@@ -54,6 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_plugin(parser)
     options.add_allow_net(parser)
     options.add_server(parser)
+    given_pages.allow_after_options(parser)
 
 
 def _explain(name: str, traces: Iterable[v1.Trace]) -> None:

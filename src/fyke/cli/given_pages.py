@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from fyke import secrets, v1, weburl
 from fyke.errors import BadInputError, FykeError
@@ -31,6 +32,19 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--charset", default="", metavar="C", help="outranks the header and the meta tag"
     )
+
+
+def allow_after_options(parser: argparse.ArgumentParser) -> None:
+    """argparse ends the list of `pages` at the first option, and refuses any that come later."""
+    parse = parser.parse_known_args
+
+    def parse_all(*given: Any) -> tuple[argparse.Namespace, list[str]]:
+        arguments, rest = parse(*given)
+        later = [word for word in rest if word == "-" or not word.startswith("-")]
+        arguments.pages = [*arguments.pages, *later]
+        return arguments, [word for word in rest if word.startswith("-") and word != "-"]
+
+    parser.parse_known_args = parse_all  # type: ignore[method-assign, assignment]
 
 
 def is_url(name: str) -> bool:

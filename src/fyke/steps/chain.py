@@ -56,7 +56,7 @@ class Chain:
         for line, run, gives_blanks in (
             self._for_first if first and trace is None else self._for_all
         ):
-            page.note = ""
+            page.step, page.note = line, ""
             try:
                 values = run(values, page)
             except (StepFailure, RecursionError, MemoryError, orjson.JSONEncodeError) as error:

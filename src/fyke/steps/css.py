@@ -8,7 +8,7 @@ from fyke.steps import dom
 from fyke.steps.page import ParsedPage
 from fyke.steps.selectors import Piece, Select, compile_arms, split_arms
 from fyke.steps.syntax import Arguments, Run, Step, unquote
-from fyke.steps.values import Labelled, node_of, read, without_blanks, without_parts
+from fyke.steps.values import Labelled, node_of, read, removing, without_blanks
 
 # Besides the parts that values.read knows: Scrapy's text nodes, and "=name" for a bare [name].
 _ENDINGS = {":text": "text", ":html": "inner", ":ohtml": "outer", "::text": "own"}
@@ -71,21 +71,23 @@ def _bare_part(arm: list[Piece]) -> str:
     return "=" + found[1] if found else "outer"
 
 
-def _read(nodes: Iterable[Any], part: str) -> list[Any]:
+def _read(nodes: Iterable[Any], part: str, page: ParsedPage) -> list[Any]:
     if part[0] == "=":
         return [Labelled(node, node.attr(part[1:]) or "") for node in nodes]
     if part[0] == "*":
-        inside = (each for node in nodes for each in node.iter_elements(include_self=True))
-        return read(dict.fromkeys(inside), "@" + part[1:])
+        inside = (
+            each for node in page.in_time(nodes) for each in node.iter_elements(include_self=True)
+        )
+        return read(dict.fromkeys(inside), "@" + part[1:], page)
     if part in ("own", "all"):
         texts = dict.fromkeys(
             child
-            for node in nodes
+            for node in page.in_time(nodes)
             for child in (node.children if part == "own" else node.descendants)
             if isinstance(child, dom.Text)
         )
         return without_blanks(text.data for text in texts)
-    return read(nodes, part)
+    return read(nodes, part, page)
 
 
 def _step(selects: dict[str, Select], inverse: bool) -> Step:
@@ -98,35 +100,35 @@ def _step(selects: dict[str, Select], inverse: bool) -> Step:
     def run(values: list[Any], page: ParsedPage) -> list[Any]:
         results = []
         for value in values:
-            results += _read(select(*node_of(value)), part)
-            page.check_time(step.line)
+            results += _read(select(*node_of(value), page), part, page)
+            page.check_time()
         return results
 
     def run_for_first(values: list[Any], page: ParsedPage) -> list[Any]:
         for value in values:
-            for node in select(page.tree, False) if value is page else select(*node_of(value)):
+            for node in select(*node_of(value), page):
                 if part == "text":
                     if text := dom.visible_text(node):
                         return [text]
-                elif found := _read((node,), part):
+                elif found := _read((node,), part, page):
                     return found
-            page.check_time(step.line)
+                page.check_time()
+            page.check_time()
         return []
 
     # The first element may well have a blank attribute, or nothing inside.
-    step = Step(run, None if part[0] == "=" or part == "inner" else run_for_first)
-    return step
+    return Step(run, None if part[0] == "=" or part == "inner" else run_for_first)
 
 
 def _mixed(selects: dict[str, Select]) -> Step:
     def run(values: list[Any], page: ParsedPage) -> list[Any]:
         results = []
-        for value in values:
+        for value in page.in_time(values):
             scope = node_of(value)
             found: dict[dom.Element, list[Any]] = {}
             for part, select in selects.items():
-                for node in select(*scope):
-                    found.setdefault(node, []).extend(_read((node,), part))
+                for node in select(*scope, page):
+                    found.setdefault(node, []).extend(_read((node,), part, page))
             results += [each for node in dom.in_page_order(found) for each in found[node]]
         return results
 
@@ -134,11 +136,11 @@ def _mixed(selects: dict[str, Select]) -> Step:
 
 
 def _inverse(selects: dict[str, Select]) -> Step:
-    def find(copy: Any) -> list[tuple[dom.Node, str]]:
+    def find(copy: Any, page: ParsedPage) -> list[tuple[dom.Node, str]]:
         return [
             (node, "outer" if part[0] == "=" else part.replace("*", "@", 1))
             for part, select in selects.items()
-            for node in select(*node_of(copy))
+            for node in select(*node_of(copy), page)
         ]
 
-    return Step(lambda values, _: without_blanks(without_parts(value, find) for value in values))
+    return Step(removing(find))

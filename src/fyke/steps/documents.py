@@ -21,7 +21,9 @@ def markdown(_: Arguments) -> Step:
             node.resolve_links(page.base)
         return node.to_markdown().strip()
 
-    return Step(lambda values, page: without_blanks(convert(value, page) for value in values))
+    return Step(
+        lambda values, page: without_blanks(convert(value, page) for value in page.in_time(values))
+    )
 
 
 def article(_: Arguments) -> Step:
@@ -45,7 +47,10 @@ def article(_: Arguments) -> Step:
         return Labelled(tree, text) if text else None
 
     return Step(
-        lambda values, page: without_blanks(main_content(value, page) for value in values), degree=2
+        lambda values, page: without_blanks(
+            main_content(value, page) for value in page.in_time(values)
+        ),
+        degree=2,
     )
 
 
@@ -58,9 +63,9 @@ def _find(value: Any, selector: str) -> list[dom.Element]:
 
 
 def table(_: Arguments) -> Step:
-    def run(values: list[Any], _: ParsedPage) -> list[Any]:
+    def run(values: list[Any], page: ParsedPage) -> list[Any]:
         rows: list[Any] = []
-        for value in values:
+        for value in page.in_time(values):
             inner: set[dom.Element] = set()
             for element in _find(value, "table"):
                 if element not in inner:
@@ -92,9 +97,9 @@ def _rows_of(element: dom.Element) -> Iterator[dict[str, str | None]]:
 
 
 def pairs(_: Arguments) -> Step:
-    def run(values: list[Any], _: ParsedPage) -> list[Any]:
+    def run(values: list[Any], page: ParsedPage) -> list[Any]:
         found: dict[str, list[str | None]] = {}
-        for label, cell in _labelled_cells(values):
+        for label, cell in page.in_time(_labelled_cells(values)):
             if name := dom.visible_text(label).rstrip(":： "):
                 found.setdefault(name, []).append(dom.visible_text(cell) or None)
         result = {name: texts if len(texts) > 1 else texts[0] for name, texts in found.items()}

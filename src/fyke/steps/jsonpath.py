@@ -31,7 +31,7 @@ def jpath(arguments: Arguments) -> Step:
 
     def run(values: list[Any], page: ParsedPage) -> list[Any]:
         results = []
-        for value in values:
+        for value in page.in_time(values):
             try:
                 document = _document(value)
             except ValueError as error:

@@ -2,8 +2,8 @@
 
 import re
 import time
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
 import orjson
 
@@ -21,6 +21,8 @@ _HTML_SIGN = re.compile(rb"<(?:!doctype\s+)?html[\s>]", re.IGNORECASE)
 _JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*[\[{]")
 _XML_ENCODING = re.compile(rb"\s*<\?xml\s[^>]{0,200}?encoding\s*=\s*[\"']([\w.:-]+)")
 _UNREAD: Any = object()
+
+Item = TypeVar("Item")
 
 
 class UnreadablePage(Exception):
@@ -48,6 +50,8 @@ class ParsedPage:
         self.variables: Mapping[str, Any] = {}
         # The fields so far of the object being built, then of each object around it.
         self.fields: list[dict[str, Any]] = []
+        # The step in hand.
+        self.step = ""
         # Why the last step gave nothing, if there is more to say than that it found nothing.
         self.note = ""
         # The patterns that have run out of time here, and are not tried again.
@@ -59,14 +63,19 @@ class ParsedPage:
         self._json = _UNREAD
         self._base: str | None = None
 
-    def check_time(self, step: str) -> None:
+    def in_time(self, items: Iterable[Item]) -> Iterator[Item]:
+        for item in items:
+            self.check_time()
+            yield item
+
+    def check_time(self) -> None:
         if time.monotonic() < self._unwatched_until:
             return
         if not self._deadline:
             self._deadline = time.thread_time() + seconds_for(self.body)
         elif time.thread_time() > self._deadline:
             seconds = seconds_for(self.body)
-            raise UnreadablePage(f"the rules ran for over {seconds:.0f} seconds, at: {step}")
+            raise UnreadablePage(f"the rules ran for over {seconds:.0f} seconds, at: {self.step}")
 
     @property
     def tree(self) -> dom.Document:
@@ -105,8 +114,16 @@ class ParsedPage:
                 plain = self.message.charset.lower() in ("", "utf-8")
                 self._json = orjson.loads(self.body if plain else self.text)
             except ValueError:
-                self._json = orjson.loads(self.text)
+                self._json = self._decoded_json()
         return self._json
+
+    def _decoded_json(self) -> Any:
+        try:
+            return orjson.loads(self.text)
+        except ValueError as error:
+            if self.message.media_type.endswith("json") and self.text.strip():
+                raise UnreadablePage(f"not readable as JSON: {error}") from None
+            raise
 
     @property
     def base(self) -> str:

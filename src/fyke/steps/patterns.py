@@ -58,7 +58,6 @@ def _pattern(arguments: Arguments) -> Pattern:
 def _timed(work: Callable[[str], Any]) -> Callable[[str, ParsedPage], Any]:
     def attempt(text: str, page: ParsedPage) -> Any:
         if work not in page.timed_out:
-            page.check_time("a regular expression")
             try:
                 return work(text)
             except TimeoutError:
@@ -209,9 +208,15 @@ def wildcard(arguments: Arguments) -> Step:
 
     def run(values: list[Any], page: ParsedPage) -> list[Any]:
         if pieces:
-            values = [piece.strip() for value in values for piece in pieces(text_of(value), page)]
+            values = [
+                piece.strip()
+                for value in page.in_time(values)
+                for piece in pieces(text_of(value), page)
+            ]
         return [
-            each for each in values if bool(matches(text_of(each).strip())) != arguments.inverse
+            each
+            for each in page.in_time(values)
+            if bool(matches(text_of(each).strip())) != arguments.inverse
         ]
 
     return Step(run)

@@ -26,7 +26,7 @@ def jsonld(_: Arguments) -> Step:
 
     def run(values: list[Any], page: ParsedPage) -> list[Any]:
         blocks = []
-        for value in values:
+        for value in page.in_time(values):
             node, with_self = node_of(value)
             for script in [node] if with_self and node.matches("script") else node.select(_JSON_LD):
                 try:
@@ -51,7 +51,7 @@ def javascript(arguments: Arguments) -> Step:
         import pyjson5
 
         for place in places(source):
-            page.check_time(f"js {marker}")
+            page.check_time()
             lead = _LEAD.match(source, place.end())
             assert lead
             try:

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from fyke.steps import dom
+from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import StepError, unquote
 
 Nodes = list[dom.Element]
-Filter = Callable[[Nodes], Nodes]
+# The page is passed along for its time limit.
+Filter = Callable[[Nodes, ParsedPage], Nodes]
 # From a node, and whether the node itself may match.
-Select = Callable[[dom.Node, bool], Nodes]
+Select = Callable[[dom.Node, bool, ParsedPage], Nodes]
 
 _PLACES = {
     "first": slice(0, 1),
@@ -80,8 +82,8 @@ def compile_arms(arms: list[list[Piece]]) -> Select:
     selects = [_compile_arm(arm) for arm in arms]
     if len(selects) == 1:
         return selects[0]
-    return lambda node, with_self: dom.in_page_order(
-        found for select in selects for found in select(node, with_self)
+    return lambda node, with_self, page: dom.in_page_order(
+        found for select in selects for found in select(node, with_self, page)
     )
 
 
@@ -107,7 +109,7 @@ def _compile_arm(pieces: list[Piece]) -> Select:
     inside = f":scope {whole}" if tail else whole
     from_self = f"{inside}, :scope:is({first.standard}){tail}"
 
-    def select(node: dom.Node, with_self: bool) -> Nodes:
+    def select(node: dom.Node, with_self: bool, _: ParsedPage) -> Nodes:
         if not with_self:
             return node.select(whole if type(node) is dom.Document else inside)
         if tail:
@@ -117,30 +119,34 @@ def _compile_arm(pieces: list[Piece]) -> Select:
 
     if not filters:
         return select
-    return lambda node, with_self: _walk(_narrow(select(node, with_self), filters), later)
+    return lambda node, with_self, page: _walk(
+        _narrow(select(node, with_self, page), filters, page), later, page
+    )
 
 
 def _compile_walk(pieces: list[Piece]) -> Select:
     """A selector that starts at the node itself."""
     own = next((index for index, piece in enumerate(pieces) if piece.combines), len(pieces))
     filters, later = _filters(pieces[:own]), _compounds(pieces[own:])
-    return lambda node, _: _walk(_narrow([node], filters), later)  # type: ignore[list-item]
+    return lambda node, _, page: _walk(_narrow([node], filters, page), later, page)  # type: ignore[list-item]
 
 
-def _narrow(nodes: Nodes, filters: list[Filter]) -> Nodes:
+def _narrow(nodes: Nodes, filters: list[Filter], page: ParsedPage) -> Nodes:
     for narrow in filters:
-        nodes = narrow(nodes)
+        nodes = narrow(nodes, page)
     return nodes
 
 
-def _walk(nodes: Nodes, compounds: list[_Compound]) -> Nodes:
+def _walk(nodes: Nodes, compounds: list[_Compound], page: ParsedPage) -> Nodes:
     for combinator, standard, filters in compounds:
         if combinator in "+~":
             found = [node for node in _siblings(nodes, combinator) if node.matches(standard)]
         else:
-            selector = f":scope {combinator} {standard}"
-            found = [each for node in nodes for each in node.select(selector)]
-        nodes = _narrow(dom.in_page_order(found) if len(nodes) > 1 else found, filters)
+            # On a whole page, :scope is the html element, which must itself be found.
+            anywhere = combinator == " " and nodes and isinstance(nodes[0], dom.Document)
+            selector = standard if anywhere else f":scope {combinator} {standard}"
+            found = [each for node in page.in_time(nodes) for each in node.select(selector)]
+        nodes = _narrow(dom.in_page_order(found) if len(nodes) > 1 else found, filters, page)
     return nodes
 
 
@@ -220,16 +226,20 @@ def _filters(pieces: list[Piece]) -> list[Filter]:
 def _filter(piece: Piece) -> Filter:
     if not _is_filter(piece):
         standard = _standard([piece])
-        return lambda nodes: [node for node in nodes if node.matches(standard)]
+        return lambda nodes, _: [node for node in nodes if node.matches(standard)]
     name, argument, column = _pseudo_class(piece)
     if name == "contains":
         wanted = " ".join(unquote(argument).split())
         if not wanted:
             raise StepError(":contains needs a text, as in :contains(Price)", piece.column)
-        return lambda nodes: [node for node in nodes if wanted in dom.visible_text(node)]
+        return lambda nodes, page: [
+            node for node in page.in_time(nodes) if wanted in dom.visible_text(node)
+        ]
     if name == "has":
         select = compile_arms(split_arms(argument, column))
-        return lambda nodes: [node for node in nodes if select(node, False)]
+        return lambda nodes, page: [
+            node for node in page.in_time(nodes) if select(node, False, page)
+        ]
     if name in ("not", "is"):
         return _membership([_arm_filter(arm) for arm in split_arms(argument, column)], name == "is")
     if name in _PLACES and not argument:
@@ -239,20 +249,20 @@ def _filter(piece: Piece) -> Filter:
     else:
         needs = "takes no argument" if name in _PLACES else f"needs a number, as in :{name}(0)"
         raise StepError(f":{name} {needs}", piece.column)
-    return lambda nodes: nodes[place]
+    return lambda nodes, _: nodes[place]
 
 
 def _arm_filter(arm: list[Piece]) -> Filter:
     if not any(piece.combines for piece in arm):
         filters = _filters(arm)
-        return lambda nodes: _narrow(nodes, filters)
+        return lambda nodes, page: _narrow(nodes, filters, page)
     select = _compile_arm(arm)
-    return lambda nodes: select([nodes[0], *nodes[0].ancestors][-1], False) if nodes else []
+    return lambda nodes, page: nodes and select([nodes[0], *nodes[0].ancestors][-1], False, page)
 
 
 def _membership(arms: list[Filter], wanted: bool) -> Filter:
-    def narrow(nodes: Nodes) -> Nodes:
-        members = {node for arm in arms for node in arm(nodes)}
+    def narrow(nodes: Nodes, page: ParsedPage) -> Nodes:
+        members = {node for arm in arms for node in arm(nodes, page)}
         return [node for node in nodes if (node in members) == wanted]
 
     return narrow

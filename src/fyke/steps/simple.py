@@ -65,8 +65,8 @@ def absolute(_: Arguments) -> Step:
 def join(arguments: Arguments) -> Step:
     separator = arguments.text() if arguments.ahead else " "
     return Step(
-        lambda values, _: without_blanks(
-            [separator.join(without_blanks(map(text_of, spread(values))))]
+        lambda values, page: without_blanks(
+            [separator.join(without_blanks(map(text_of, page.in_time(spread(values)))))]
         )
     )
 

@@ -117,6 +117,7 @@ def on_each_text(change: Callable[[str, ParsedPage], str | None]) -> Run:
     def run(values: list[Any], page: ParsedPage) -> list[Any]:
         results = []
         for value in values:
+            page.check_time()
             result = change(value if type(value) is str else text_of(value), page)
             if result and not result.isspace():
                 if len(result) > MAX_TEXT_LENGTH:
@@ -127,16 +128,20 @@ def on_each_text(change: Callable[[str, ParsedPage], str | None]) -> Run:
     return run
 
 
-def without_parts(value: Any, find: Callable[[Any], list[tuple[dom.Node, str]]]) -> Any:
-    """A copy of the value's markup, less the nodes' parts that `find` picks in that copy."""
-    node, with_self = node_of(value)
-    node = dom.detached_copy(node)
-    copy = node if with_self or isinstance(node, dom.Document) else Inner(node)
-    for found, part in find(copy):
-        if found == node and part == "outer":
-            return None
-        _erase(found, part)
-    return copy
+def removing(find: Callable[[Any, ParsedPage], list[tuple[dom.Node, str]]]) -> Run:
+    """Gives a copy of each value's markup, less the nodes' parts that `find` picks in that copy."""
+
+    def without_parts(value: Any, page: ParsedPage) -> Any:
+        node, with_self = node_of(value)
+        node = dom.detached_copy(node)
+        copy = node if with_self or isinstance(node, dom.Document) else Inner(node)
+        for found, part in find(copy, page):
+            if found == node and part == "outer":
+                return None
+            _erase(found, part)
+        return copy
+
+    return lambda values, page: without_blanks(without_parts(v, page) for v in page.in_time(values))
 
 
 def _erase(node: dom.Node, part: str) -> None:
@@ -149,10 +154,10 @@ def _erase(node: dom.Node, part: str) -> None:
             node.clear()
 
 
-def read(nodes: Iterable[Any], part: str) -> list[Any]:
+def read(nodes: Iterable[Any], part: str, page: ParsedPage) -> list[Any]:
     """One part of each node: "outer", "inner", "text", or "@name" for an attribute."""
     if part == "text":
-        return [text for node in nodes if (text := dom.visible_text(node))]
+        return [text for node in page.in_time(nodes) if (text := dom.visible_text(node))]
     if part == "outer":
         return list(nodes)
     if part == "inner":

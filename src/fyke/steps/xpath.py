@@ -7,7 +7,7 @@ from typing import Any
 from fyke.steps import dom
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import UNBOUNDED, Arguments, Step, StepFailure
-from fyke.steps.values import is_blank, node_of, read, without_blanks, without_parts
+from fyke.steps.values import is_blank, node_of, read, removing, without_blanks
 
 _ENDING = re.compile(r"(?<!:):(?:(text|o?xml|o?html)|\[\s*([^\s\]]+)\s*\])$")
 _PARTS = {"text": "text", "xml": "inner", "html": "inner", "oxml": "outer", "ohtml": "outer"}
@@ -51,26 +51,22 @@ def xpath(arguments: Arguments) -> Step:
         for value in values:
             for found in evaluate(value):
                 if isinstance(found, dom.Element | dom.Document):
-                    results += read((found,), part)
+                    results += read((found,), part, page)
                 elif isinstance(found, dom.Node):
                     results += without_blanks([getattr(found, "data", None)])
                 elif not is_blank(found):
                     collapse = part == "text" and isinstance(found, str)
                     results.append(" ".join(found.split()) if collapse else found)
-            page.check_time(step.line)
+            page.check_time()
         return results
 
-    def find(copy: Any) -> list[tuple[dom.Node, str]]:
+    def find(copy: Any, _: ParsedPage) -> list[tuple[dom.Node, str]]:
         nodes = evaluate(copy)
         if not all(isinstance(node, dom.Node) for node in nodes):
             raise StepFailure("-r needs a path to elements or to an attribute")
         return [(node, part) for node in nodes]
 
-    def run_inverse(values: list[Any], _: ParsedPage) -> list[Any]:
-        return without_blanks(without_parts(value, find) for value in values)
-
-    step = Step(run_inverse if arguments.inverse else run, degree=_degree(tokens))
-    return step
+    return Step(removing(find) if arguments.inverse else run, degree=_degree(tokens))
 
 
 def _scalar(found: Any) -> Any:
