@@ -121,9 +121,10 @@ def _quoted(step: str, style: str) -> str:
     return "'" + step.replace("'", "''") + "'"
 
 
-def _like(step: str, old: ScalarNode) -> str:
+def _like(step: str, old: Node) -> str:
     """The step, quoted as the old one was, or as it needs to be."""
     needs_quotes = " #" in step or ": " in step or step.endswith(":")
     # The old step may stand inside brackets, where these would end a plain one.
     needs_quotes |= bool(set(step) & set("[]{},")) and not set(old.value) & set("[]{},")
-    return _quoted(step, old.style or '"') if old.style or needs_quotes else step
+    style = old.style if isinstance(old, ScalarNode) else None
+    return _quoted(step, style or '"') if style or needs_quotes else step

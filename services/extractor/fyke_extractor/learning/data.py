@@ -64,16 +64,15 @@ def is_wanted(value: Any, wanted: Wanted) -> bool:
 
 def places(scope: Scope, wanted: Wanted) -> list[Place]:
     document = scope.document
+    tops: list[tuple[float, tuple[str, ...], Any]]
     if scope.item is not None:
-        tops = [(0.0, (), scope.item)] if isinstance(scope.item, dict | list) else []
+        tops = [(0, (), scope.item)]
     elif document.kind == "json":
-        tops = [(0.0, (), top) for top in scope.run(("jpath $",))]
+        # Running the step would spread a body that is an array.
+        tops = [(0, (), document.json)] if scope.run(("jpath $",)) else []
     else:
-        tops = [
-            (cost, source, top)  # type: ignore[misc]
-            for cost, source in _sources(document, wanted)
-            for top in scope.run(source)
-        ]
+        sources = [(2.0, ("jsonld",))] if scope.is_record else _sources(document, wanted)
+        tops = [(cost, source, top) for cost, source in sources for top in scope.run(source)]
     found = [
         Place(cost + 0.1 * len(path), source, top, path)
         for cost, source, top in tops

@@ -1,8 +1,9 @@
 """A page to learn from. Every text, match and value comes from the engine's own steps."""
 
+import contextlib
 import functools
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -70,15 +71,12 @@ class Document(ParsedPage):
         self._cuts: dict[tuple[tuple[str, ...], str], list[str]] = {}
         if len(page.body) > MAX_PAGE_BYTES:
             raise BadInputError(f"{self.name} is over the limit of {MAX_PAGE_BYTES >> 20} MiB")
-        try:
-            self.root = dom.parse_html("") if self.kind == "json" else self.tree
-        except UnreadablePage as error:
-            raise BadInputError(f"{self.name} is {error}") from None
+        self.root = dom.parse_html("") if self.kind == "json" else self.tree
         self.scope = Scope(self, self.root)
 
-    def check_time(self, step: str) -> None:
+    def check_time(self) -> None:
         if time.thread_time() > self._stop_at:
-            raise BadInputError(f"gave up after {MAX_SECONDS} s; give fewer or smaller pages")
+            raise UnreadablePage(f"gave up after {MAX_SECONDS} s; give fewer or smaller pages")
 
     @property
     def has_address(self) -> bool:
@@ -98,7 +96,7 @@ class Document(ParsedPage):
 
     def text_in(self, node: dom.Node) -> str:
         if node not in self._texts:
-            self.check_time("")
+            self.check_time()
             self._texts[node] = dom.visible_text(node)
         return self._texts[node]
 
@@ -151,7 +149,10 @@ class Document(ParsedPage):
         return list(dict.fromkeys([DEFAULT_LOCALE, own, "de-DE", "de-CH"]))
 
     def extraction(self, job: v1.Job, named: Sequence[str] = ()) -> v1.Extraction:
-        return Engine(job).extract(self.message, rules=named).extraction
+        response = Engine(job).extract(self.message, rules=named)
+        if response.problem.reason:
+            raise BadInputError(f"{self.name}: {response.problem.detail}")
+        return response.extraction
 
     def records(self, job: v1.Job, named: Sequence[str] = ()) -> list[dict[str, Any]]:
         return [orjson.loads(record.json) for record in self.extraction(job, named).records]
@@ -206,6 +207,14 @@ class Scope:
         document.variables = document.params
         Builder(harvest).add_record(plan.rules[0], self._start)
         return orjson.loads(harvest.records[0].json)["value"]
+
+
+@contextlib.contextmanager
+def refusing_unreadable_pages() -> Iterator[None]:
+    try:
+        yield
+    except UnreadablePage as error:
+        raise BadInputError(f"pages: {error}") from None
 
 
 def documents_of(pages: Sequence[v1.Page]) -> list[Document]:

@@ -130,6 +130,8 @@ class _Search:
             many = self._many or (len(found) == 1 and self._lists_others(results))
             # A value dug out of something else may be there by chance, however well it is filled.
             doubt += max(0, sighting.cost - 1.2) * 1.5
+            if not many:
+                doubt += 0.35 * math.log2(len(own))
             cost = reading.cost + cut.cost + doubt + self._penalty(sighting, results, many)
             texts = [text for each in (found, *results) for _, text in each[: None if many else 1]]
             yield Choice(cost, reading.steps + cut.steps, sighting.type, many, texts, reading)

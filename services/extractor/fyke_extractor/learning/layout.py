@@ -1,5 +1,6 @@
 """Whether the example is one of a list's records, and which elements those records are."""
 
+import heapq
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -183,11 +184,13 @@ def _placements(
         picks = [(0, rarest[0], anchor)]
         for name, found in (each for each in sightings if each is not rarest):
             ranked = []
+            origin = document.position(anchor.element)
+            found = heapq.nsmallest(30, found, lambda s: abs(document.position(s.element) - origin))
             for index, sighting in enumerate(found):
                 line = tree.lineage(sighting.element)
                 height = next(heights[each] for each in line if each in heights)
-                gap = document.position(sighting.element) - document.position(anchor.element)
-                cost = 0.7 * height + 1.2 * math.log2(1 + abs(gap)) + sighting.cost
+                gap = document.position(sighting.element) - origin
+                cost = 0.7 * height + 1.2 * math.log2(6 + abs(gap)) + sighting.cost
                 ranked.append((cost + (0.5 if gap < 0 else 0), height, index))
             _, height, index = min(ranked)
             picks.append((height, name, found[index]))
@@ -275,9 +278,5 @@ def _is_labelled_value(document: Document, listing: Listing) -> bool:
     """Whether the "records" are only the rows of one record's table of properties."""
     values = listing.counterparts(listing.levels[0], listing.units)
     labels = (label_of(document, value, listing.levels[-1].parent) for value in values)
-    texts = {
-        label.text
-        for label in labels
-        if label and label.certain and not (label.element and label.element.tag[0] == "h")
-    }
+    texts = {label.text for label in labels if label and label.names_property}
     return len(texts) > len(values) / 2

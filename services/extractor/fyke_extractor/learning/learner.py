@@ -6,12 +6,17 @@ from dataclasses import dataclass, replace
 
 import orjson
 
-from fyke import v1
+from fyke import templates, v1
 from fyke.errors import BadInputError
 from fyke.languages import check_job, to_yaml
 from fyke.weburl import normalize
 from fyke_extractor.learning import data, paging
-from fyke_extractor.learning.document import Document, Scope, documents_of
+from fyke_extractor.learning.document import (
+    Document,
+    Scope,
+    documents_of,
+    refusing_unreadable_pages,
+)
 from fyke_extractor.learning.each import each_selectors
 from fyke_extractor.learning.fields import Choice, Example, choose
 from fyke_extractor.learning.layout import find_listing
@@ -35,6 +40,7 @@ class _Records:
     each: tuple[str, ...] = ()
 
 
+@refusing_unreadable_pages()
 def learn(request: v1.LearnRequest) -> v1.LearnResponse:
     given = _given_values(request)
     documents = documents_of(request.pages)
@@ -60,7 +66,7 @@ def learn(request: v1.LearnRequest) -> v1.LearnResponse:
     job = v1.Job(name=request.name or "learned", rules=[rule])
     job.locale = "" if document.locale == DEFAULT_LOCALE else document.locale
     for url in dict.fromkeys(filter(None, (normalize(each.url) for each in documents))):
-        job.starts.add().request.url = url.replace("{", "{{").replace("}", "}}")
+        job.starts.add().request.url = templates.escape(url)
     check_job(job)
     found = [each.records(job) for each in documents]
     notes += _check(rule, documents, found)
@@ -111,7 +117,7 @@ def _absent(examples: list[Example]) -> list[tuple[str, Wanted]]:
 def _doubt(examples: list[Example]) -> float:
     """How roundabout the places are where the values were found."""
     return sum(
-        min((each.cost for each in (*seen[:1], *placed[:1])), default=100)
+        min([each.cost for each in seen[:1]] + [each.cost for each in placed[:1]], default=100.0)
         for example in examples
         for seen, placed in zip(example.sightings, example.places, strict=True)
     )
@@ -211,9 +217,9 @@ def _field_notes(
         and "://" not in choice.texts[0]
     ):
         yield f"{name} is a relative link; on a saved page it needs --url to come out right"
-    if choice.type == v1.FIELD_TYPE_UNSPECIFIED and choice.reading:
-        if wanted.text not in (" ".join(text.split()) for text in choice.texts):
-            yield f"{name} is written {_shown(choice.texts[0])} on the page"
+    as_given = wanted.text in (" ".join(text.split()) for text in choice.texts)
+    if choice.type == v1.FIELD_TYPE_UNSPECIFIED and choice.reading and not as_given:
+        yield f"{name} is written {_shown(choice.texts[0])} on the page"
     if choice.reading and choice.reading.from_root:
         yield f"{name} is outside the record, so all of a page's records get the same value"
     elif choice.reading and choice.reading.cost - choice.reading.sighting.cost > FRAGILE:

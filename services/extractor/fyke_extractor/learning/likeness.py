@@ -40,6 +40,11 @@ class Label:
     # Marked up or punctuated as a label, rather than just standing before the value.
     certain: bool
 
+    @property
+    def names_property(self) -> bool:
+        """Unlike a heading, which may be a record's own title."""
+        return self.certain and not (self.element and self.element.tag[0] == "h")
+
 
 def label_of(document: Document, element: Element, top: Node | None) -> Label | None:
     for labelled in tree.lineage(element, top)[:4]:

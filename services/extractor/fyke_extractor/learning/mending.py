@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from fyke import v1
-from fyke.steps.dom import Element
+from fyke.steps.dom import Element, Node
 from fyke_extractor.learning import data, tree
 from fyke_extractor.learning.document import Scope
 from fyke_extractor.learning.each import each_selectors
@@ -109,7 +109,7 @@ def _chains(
             yield from ((cost, steps + later), (cost + 3, steps))
     if scope.item is not None:
         return
-    tops = [scope.document.root] if old[0] == "root" else parts_of(scope)
+    tops: list[Node] = [scope.document.root] if old[0] == "root" else parts_of(scope)
     seen = find(scope.document, wanted, tops) if wanted and not field.map else []
     tried = (
         _by_trial(field, index, case)
@@ -205,7 +205,7 @@ def _sightings(scope: Scope, old: Values) -> list[tuple[str, list[Sighting]]]:
 def paired(
     steps: Sequence[str], groups: list[tuple[Scope, list[Values]]]
 ) -> tuple[list[Case], float, int]:
-    """The cases that `each` gives, the share of old values in them, and how many records it finds."""
+    """The cases that `each` gives, the share of old values in them, and its record count."""
     found = [(scope.each(tuple(steps)), olds) for scope, olds in groups]
     results = [pair(records, olds) for records, olds in found]
     cases = [case for each, _ in results for case in each]
@@ -213,7 +213,7 @@ def paired(
 
 
 def _with_known_units(listing: Listing, scope: Scope, olds: list[Values]) -> list[Listing]:
-    """The list, and if all old records are in it and other things besides, the list without those."""
+    """The list; and if it has other things besides all the old records, the list without them."""
     cases, _ = pair([Scope(scope.document, unit) for unit in listing.units], olds)
     known = {case.scope.node for case in cases}
     units = [unit for unit in listing.units if unit in known]

@@ -12,7 +12,8 @@ _NEXT = re.compile(
     r"\W*(next|older|more results|load more|weiter|nächste|suivante?|page suivante|siguiente"
     r"|próxim[ao]|seguinte|successiv[ao]|avanti|volgende|nästa|neste|næste|następna|dalej|další"
     r"|sonraki|selanjutnya|berikutnya|далее|дальше|следующая|вперёд|вперед|下一页|下一頁|下页|后页"
-    r"|次へ|次のページ|다음|التالي|بعدی)( (page|posts|entries|results|seite|página|страница|\d+))?\W*",
+    r"|次へ|次のページ|다음|التالي|بعدی)"
+    r"( (page|posts|entries|results|seite|página|страница|\d+))?\W*",
     re.IGNORECASE,
 )
 _ARROWS = {">": 1.5, "›": 1.5, "→": 1.5, "❯": 1.5, "»": 1.2, ">>": 1.1}

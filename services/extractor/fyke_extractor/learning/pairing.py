@@ -40,18 +40,18 @@ def leaves(value: Any) -> Iterator[str | float]:
 
 def _sign(value: str | float) -> str:
     """What a record's markup holds if it has this value, however it is written."""
-    if isinstance(value, str):
-        return _spaced(value.rstrip("/").rpartition("/")[2] if "://" in value else value[:200])
-    return _spaced(f"{value:f}".rstrip("0"))
+    if not isinstance(value, str):
+        return _spaced(f"{value:f}".rstrip("0"))
+    if "://" in value:
+        return _spaced(value.rstrip("/").rpartition("/")[2])
+    return _spaced(" ".join(value.split()[:40]))
 
 
 def _spaced(text: str) -> str:
-    digits_joined = re.sub(r"(?<=\d)[.,](?=\d)", "", re.sub(r"(?<=\d)[.,]0{1,2}(?!\d)", "", text))
-    return (
-        " "
-        + " ".join(word.rstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d]+", digits_joined))
-        + " "
-    )
+    """Words and numbers between spaces, with 1,234.50 and 1234.5 made the same."""
+    text = re.sub(r"(?<=\d)[.,](?=\d)", "", text)
+    words = (word.rstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d]+", text))
+    return f" {' '.join(words)} "
 
 
 def _content(record: Scope, records: set[Node]) -> str:
@@ -65,8 +65,8 @@ def _content(record: Scope, records: set[Node]) -> str:
 
 def pair(records: list[Scope], olds: list[Values]) -> tuple[list[Case], float]:
     """Each old record with the record that holds most of it, and the share of old values found."""
-    signs = [{_sign(value) for value in leaves(old)} for old in spread_out(olds, MAX_PAIRED)]
     olds = spread_out(olds, MAX_PAIRED)
+    signs = [set(map(_sign, leaves(old))) for old in olds]
     commonness = Counter(sign for each in signs for sign in each)
     nodes = {record.node for record in records}
     contents = [_content(record, nodes) for record in records]

@@ -89,6 +89,9 @@ def _selectors(scope: Scope, sighting: Sighting, hint: str) -> tuple[list[Select
     )
     top = row or document.root
     label = label_of(document, element, top.parent if row is not scope.node else top)
+    title = document.root.select_one("title")
+    if label and title and not label.names_property and label.text in document.text_in(title):
+        label = None
     found = selectors(element, top, hint, label, also)
     if row is None or row is scope.node:
         if (
@@ -98,7 +101,8 @@ def _selectors(scope: Scope, sighting: Sighting, hint: str) -> tuple[list[Select
         ):
             bisect.insort(found, exact)
         return found, row is None
-    way = "".join(f"+ {tag_of(each)} " for each in parts[1 : parts.index(row) + 1])  # type: ignore[arg-type]
+    rows = [each for each in parts[1 : parts.index(row) + 1] if isinstance(each, Element)]
+    way = "".join(f"+ {tag_of(each)} " for each in rows)
     if row is element:
         way = way.removesuffix(f"{tag_of(element)} ")
     return [Selector(cost + 0.3, way + css) for cost, css in found], False

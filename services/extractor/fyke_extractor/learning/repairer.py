@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
@@ -12,10 +11,11 @@ from fyke.errors import BadInputError
 from fyke.languages import check_job
 from fyke.records import table_of
 from fyke.weburl import compile_patterns
-from fyke_extractor.learning import mending, paging, relinking
-from fyke_extractor.learning.document import Document, Scope, documents_of
+from fyke_extractor.learning import mending, relinking
+from fyke_extractor.learning.document import Scope, documents_of, refusing_unreadable_pages
 from fyke_extractor.learning.mending import Steps, is_empty
 from fyke_extractor.learning.pairing import Case, Values
+from fyke_extractor.learning.proposal import Proposal, Sample, Where, named_rules
 from fyke_extractor.numbers import DEFAULT_LOCALE
 
 # A new chain must give at least this share of the old values, and this much more than the old.
@@ -24,26 +24,7 @@ LEAST_GAIN = 0.1
 _NAMED_ELEMENT = re.compile(r"css .*(?:[.#][\w-]+|=[^\]]+\])(?::text|:html|:\[[\w-]+\])?$")
 
 
-@dataclass
-class _Sample:
-    document: Document
-    records: list[Values]
-    links: set[str]
-
-
-@dataclass(frozen=True)
-class _Where:
-    """A place in the job."""
-
-    rule: int
-    path: tuple[str, ...] = ()
-    name: str = ""
-
-    def at(self, *path: str | int, name: str = "") -> "_Where":
-        dotted = ".".join(filter(None, (self.name, name)))
-        return replace(self, path=(*self.path, *map(str, path)), name=dotted)
-
-
+@refusing_unreadable_pages()
 def repair(request: v1.RepairRequest) -> v1.RepairResponse:
     if not request.job.rules:
         raise BadInputError("job: it has no rules to repair")
@@ -55,9 +36,9 @@ def repair(request: v1.RepairRequest) -> v1.RepairResponse:
     for document, sample in zip(documents, request.samples, strict=True):
         document.locale = request.job.locale or DEFAULT_LOCALE
         document.params = dict(request.job.params)
-        samples.append(_Sample(document, _old_records(sample), set(sample.links)))
+        samples.append(Sample(document, _old_records(sample), set(sample.links)))
     response = v1.RepairResponse(job=request.job)
-    mender = _Mender(response, samples)
+    mender = _Mender(Proposal(response, samples))
     for index in range(len(response.job.rules)):
         mender.mend_rule(index)
     # A lost link is one that no rule finds, so the others must be mended first.
@@ -79,15 +60,8 @@ def _old_records(sample: v1.RepairSample) -> list[Values]:
     return [item if isinstance(item, dict) else {"": item} for item in items]
 
 
-def _named_rules(job: v1.Job, sample: _Sample) -> list[str]:
-    """The rules that run only where they are asked for, and must have been for this page."""
-    tables = {old.get("_table") for old in sample.records}
-    asked = (rule for rule in job.rules if rule.name and rule.fields and not rule.match)
-    return [rule.name for rule in asked if table_of(job, rule) in tables]
-
-
-def _lines(samples: list[_Sample], job: v1.Job) -> bytes:
-    found = (sample.document.records(job, _named_rules(job, sample)) for sample in samples)
+def _lines(samples: list[Sample], job: v1.Job) -> bytes:
+    found = (sample.document.records(job, named_rules(job, sample)) for sample in samples)
     return b"".join(orjson.dumps(record) + b"\n" for records in found for record in records)
 
 
@@ -102,31 +76,20 @@ def _names(fields: Iterable[v1.Field]) -> set[str]:
 
 
 class _Mender:
-    def __init__(self, response: v1.RepairResponse, samples: list[_Sample]) -> None:
-        self._response, self._job, self._samples = response, response.job, samples
+    def __init__(self, proposal: Proposal) -> None:
+        self._proposal, self._job, self._samples = proposal, proposal.job, proposal.samples
+        self._change, self._note = proposal.change, proposal.note
         # For each rule, the samples that it applies to.
-        self._pages: dict[int, list[_Sample]] = {}
-        self._by_url = {sample.document.url: sample for sample in samples}
+        self._pages: dict[int, list[Sample]] = {}
 
-    def _change(self, where: _Where, chain: v1.Chain, steps: Sequence[str]) -> None:
-        if list(chain.steps) != list(steps):
-            self._response.changes.add(
-                rule=where.rule, field=where.name, path=where.path, before=chain
-            ).after.steps.extend(steps)
-            chain.steps[:] = steps
-
-    def _note(self, where: _Where, text: str) -> None:
-        rule = self._job.rules[where.rule].name or f"#{where.rule + 1}"
-        self._response.notes.append(f"rule {rule}, {where.name}: {text}")
-
-    def _olds(self, rule: v1.Rule, sample: _Sample) -> list[Values]:
+    def _olds(self, rule: v1.Rule, sample: Sample) -> list[Values]:
         """The sample's old records that this rule may have given."""
         names, table = _names(rule.fields), table_of(self._job, rule)
         if rule.match and not compile_patterns(rule.match)(sample.document.url):
             return []
         return [old for old in sample.records if old.get("_table") == table and names & old.keys()]
 
-    def _is_source(self, rule: v1.Rule, sample: _Sample) -> bool:
+    def _is_source(self, rule: v1.Rule, sample: Sample) -> bool:
         """Of rules that share a table, such as those for two layouts, only one is mended."""
         rivals = [each for each in self._job.rules if self._olds(each, sample)]
         scope = sample.document.scope
@@ -142,7 +105,7 @@ class _Mender:
         return rule in rivals and (len(rivals) == 1 or max(rivals, key=fitness) == rule)
 
     def mend_rule(self, index: int) -> None:
-        rule, where = self._job.rules[index], _Where(index)
+        rule, where = self._job.rules[index], Where(index)
         sources = [sample for sample in self._samples if self._is_source(rule, sample)]
         groups = [(sample.document.scope, self._olds(rule, sample)) for sample in sources]
         matches = compile_patterns(rule.match or ["*"])
@@ -162,18 +125,25 @@ class _Mender:
             if all(page.document.scope.run(tuple(c.steps)) for c in rule.when)
         ]
         if rule.next.link.steps:
-            self._mend_next(rule.next.link, where.at("next", "link", name="(next)"), pages)
+            relinking.mend_next(
+                self._proposal, rule.next.link, where.at("next", "link", name="(next)"), pages
+            )
         self._pages[index] = pages
 
     def mend_follows(self, index: int) -> None:
-        where, pages = _Where(index), self._pages[index]
+        where, pages = Where(index), self._pages[index]
         for position, follow in enumerate(self._job.rules[index].follow):
-            self._mend_follow(follow, where.at("follow", position, "steps", name="(follow)"), pages)
+            relinking.mend_follow(
+                self._proposal,
+                follow,
+                where.at("follow", position, "steps", name="(follow)"),
+                pages,
+            )
 
     def _mend_when(
         self,
         rule: v1.Rule,
-        where: _Where,
+        where: Where,
         groups: list[tuple[Scope, list[Values]]],
         strangers: list[Scope],
     ) -> None:
@@ -196,7 +166,7 @@ class _Mender:
                 self._note(place, "it finds nothing, and no replacement was found")
 
     def _mend_each(
-        self, chain: v1.Chain, where: _Where, groups: list[tuple[Scope, list[Values]]]
+        self, chain: v1.Chain, where: Where, groups: list[tuple[Scope, list[Values]]]
     ) -> list[Case]:
         cases, share, _ = mending.paired(chain.steps, groups)
         mended = mending.mend_each(groups) if share < 0.97 else None
@@ -210,7 +180,7 @@ class _Mender:
             self._note(where, "none of the old records was found on the pages")
         return cases
 
-    def _mend_fields(self, fields: Sequence[v1.Field], where: _Where, cases: list[Case]) -> None:
+    def _mend_fields(self, fields: Sequence[v1.Field], where: Where, cases: list[Case]) -> None:
         for position, field in enumerate(fields if cases else ()):
             place = where.at("fields", position, name=field.name)
             if field.flatten:
@@ -226,39 +196,23 @@ class _Mender:
             elif field.hidden and all(is_empty(case.scope.value(field)) for case in cases):
                 self._note(place, "it finds nothing, and being hidden it has no old values")
 
-    def _child_cases(self, field: v1.Field, where: _Where, cases: list[Case]) -> list[Case]:
-        """Mend the link of a field that is read on another page, and give the sampled such pages."""
-        link: v1.Chain = getattr(field, "from").steps
+    def _child_cases(self, field: v1.Field, where: Where, cases: list[Case]) -> list[Case]:
+        """Mend the link of a field that is read on another page, and give those pages."""
         names = _names(field.fields) or {""}
         children = {
             url: olds
-            for url, sample in self._by_url.items()
+            for url, sample in self._proposal.by_url.items()
             if (olds := [o for o in sample.records if "_table" not in o and names <= o.keys()])
         }
-        steps = tuple(link.steps)
-        if mending.reads_page(steps) and not any(scope.run(steps) for scope, _ in cases):
-            place = where.at("from", "steps")
-            targets, families = [], set(map(relinking.family, children))
-            for scope, _ in cases:
-                linked = list(relinking.links_in(scope).values())
-                old_links = self._by_url[scope.document.url].links
-                urls = [url for url in linked if url in children] or [
-                    url for url in linked if url in old_links and relinking.family(url) in families
-                ]
-                targets.append((scope, set(urls[:1])))
-            hint = mending.hint_of(field.name, steps)
-            if mended := relinking.mend_links(targets, hint, only_first=True):
-                self._change(place, link, mended + mending.later_steps(steps))
-            else:
-                self._note(place, "its link is not found, and no replacement was found")
+        relinking.mend_from(self._proposal, field, where, cases, set(children))
         if not children:
             self._note(where, "not checked, since none of the pages that it reads was sampled")
         return [
-            Case(self._by_url[url].document.scope, {field.name: _child_value(field, olds)})
+            Case(self._proposal.by_url[url].document.scope, {field.name: _child_value(field, olds)})
             for url, olds in children.items()
         ]
 
-    def _mend_object(self, field: v1.Field, where: _Where, cases: list[Case]) -> None:
+    def _mend_object(self, field: v1.Field, where: Where, cases: list[Case]) -> None:
         cases = [case for case in cases if isinstance(case.old[field.name], dict | list)]
         cases = [case for case in cases if case.old[field.name]]
         if field.first_of and cases:
@@ -271,7 +225,7 @@ class _Mender:
             inner = [Case(scope, old[field.name]) for scope, old in cases]
         self._mend_fields(field.fields, where, inner)
 
-    def _narrow(self, field: v1.Field, where: _Where, cases: list[Case]) -> list[Case]:
+    def _narrow(self, field: v1.Field, where: Where, cases: list[Case]) -> list[Case]:
         """The cases, within the part of the page that an object's own steps choose."""
 
         def narrowed(chains: list[Steps]) -> list[Case]:
@@ -295,7 +249,7 @@ class _Mender:
         self._note(where, "it finds nothing, and no replacement was found")
         return []
 
-    def _mend_value(self, field: v1.Field, where: _Where, cases: list[Case]) -> None:
+    def _mend_value(self, field: v1.Field, where: Where, cases: list[Case]) -> None:
         default = orjson.loads(field.default_json or "null")
         valued = [
             c for c in cases if not is_empty(c.old[field.name]) and c.old[field.name] != default
@@ -321,55 +275,10 @@ class _Mender:
         if lost:
             self._note(
                 where,
-                f"it is empty in {lost} of {len(valued)} records that had a value, and no replacement was found",
+                f"it is empty in {lost} of {len(valued)} records, and no replacement was found",
             )
         elif differ:
             self._note(where, f"{differ} of {len(valued)} values differ from the old ones")
-
-    def _mend_next(self, chain: v1.Chain, where: _Where, pages: list[_Sample]) -> None:
-        if any(page.document.scope.run(tuple(chain.steps)) for page in pages):
-            return
-        links = [
-            (page.document, link)
-            for page in pages
-            if (link := paging.next_link(page.document, []))
-            if not page.links
-            or relinking.url_of(page.document, link.attr("href") or "") in page.links
-        ]
-        if links and (step := paging.next_step(links)):
-            self._change(where, chain, (step, *mending.later_steps(chain.steps)))
-        elif pages:
-            self._note(where, "none of the sampled pages has a link to a next page")
-
-    def _lost_links(self, page: _Sample, follow: v1.Follow) -> set[str]:
-        """The links that the page still has, and that this follow is likely to have found."""
-        linked = set(relinking.links_in(page.document.scope).values()) - {page.document.url}
-        linked &= page.links or self._by_url.keys()
-        families = {
-            relinking.family(sample.document.url)
-            for sample in self._samples
-            if follow.rule in _named_rules(self._job, sample)
-        }
-        if families:
-            return {url for url in linked if relinking.family(url) in families}
-        found = page.document.extraction(self._job, _named_rules(self._job, page))
-        linked -= {*found.urls.splitlines(), *(link.request.url for link in found.links)}
-        children = {hole.link.request.url for record in found.records for hole in record.holes}
-        return linked - children or linked
-
-    def _mend_follow(self, follow: v1.Follow, where: _Where, pages: list[_Sample]) -> None:
-        steps = tuple(follow.steps.steps)
-        if not mending.reads_page(steps) or any(page.document.scope.run(steps) for page in pages):
-            return
-        # With a URL template, the steps find values, of which no record is kept.
-        plain = [] if follow.request.url else pages
-        targets = [(page.document.scope, self._lost_links(page, follow)) for page in plain]
-        if mended := relinking.mend_links(targets, mending.hint_of(follow.rule, steps)):
-            self._change(where, follow.steps, mended + mending.later_steps(steps))
-        elif pages:
-            self._note(
-                where, "it finds no links on the sampled pages, and no replacement was found"
-            )
 
 
 def _child_value(field: v1.Field, records: list[Values]) -> Any:

@@ -15,7 +15,6 @@ from fyke.weburl import normalize
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document
 
-MAX_SIGHTINGS = 400
 # A value is not looked for inside text that is longer than it by more than this.
 MAX_CONTEXT = 600
 # Stands for an attribute where the value is in text directly inside the element.
@@ -180,13 +179,17 @@ def _in_text(
         cost = 1.0 if element.tag == "title" else 0.0
         if found and not any(next(match(document.text_in(each)), None) for each in holders):
             yield _sighting(element, "", text, found, cost)
-        elif found and sum(bool(document.text_in(each)) for each in inner) == 1:
-            if element.tag != "head" and len(text) - (found[1] - found[0]) < 30:
-                yield _sighting(element, "", text, found, cost + (0.3 if len(inner) == 1 else 1))
-        for node in element.children if inner else ():
-            if isinstance(node, Text) and len(node.data) <= length + MAX_CONTEXT:
-                if may_hold(node.data) and (found := next(match(node.data), None)):
-                    yield _sighting(element, OWN_TEXT, node.data, found, 1.2)
+        elif found and _only_wraps(document, element) and len(text) - found[1] + found[0] < 30:
+            yield _sighting(element, "", text, found, cost + (0.3 if len(inner) == 1 else 1))
+        for own in (node.data for node in element.children if inner and isinstance(node, Text)):
+            short = len(own) <= length + MAX_CONTEXT
+            if short and may_hold(own) and (found := next(match(own), None)):
+                yield _sighting(element, OWN_TEXT, own, found, 1.2)
+
+
+def _only_wraps(document: Document, element: Element) -> bool:
+    inner = (each for each in tree.children(element) if each.tag not in _UNSEEN)
+    return element.tag != "head" and sum(bool(document.text_in(each)) for each in inner) == 1
 
 
 def _in_attributes(
@@ -244,7 +247,7 @@ def find(document: Document, wanted: Wanted, tops: list[Node] | None = None) -> 
         loose = search(lambda text: folded in _fold(text), _literally(folded, _fold, 1.5))
         if wanted.number is None:
             found += [each for each in loose if (each.element, each.attribute) not in seen]
-    return sorted(found, key=lambda each: each.cost)[:MAX_SIGHTINGS]
+    return sorted(found, key=lambda each: each.cost)
 
 
 def nearest_text(document: Document, wanted: str) -> str | None:

@@ -7,7 +7,12 @@ from fyke import v1
 from fyke.errors import BadInputError
 from fyke.steps.dom import Element
 from fyke_extractor.learning import tree
-from fyke_extractor.learning.document import Document, Scope, documents_of
+from fyke_extractor.learning.document import (
+    Document,
+    Scope,
+    documents_of,
+    refusing_unreadable_pages,
+)
 from fyke_extractor.learning.each import each_selectors
 from fyke_extractor.learning.fields import Example, choose
 from fyke_extractor.learning.layout import find_listing
@@ -25,6 +30,7 @@ _QUANTITY = re.compile(
 )
 
 
+@refusing_unreadable_pages()
 def suggest_field(request: v1.SuggestFieldRequest) -> v1.SuggestFieldResponse:
     (document,) = documents_of([request.page])
     if not 0 <= request.position < len(document.elements):
@@ -76,9 +82,8 @@ def _name(document: Document, sighting: Sighting) -> str:
     if any(re.fullmatch("h[1-6]|title", each.tag) for each in line):
         return "title"
     label = label_of(document, element, None)
-    if label and label.certain and label.labelled in line and label.text.count(" ") < 3:
-        if not (label.element and label.element.tag[0] == "h"):
-            return _snake(label.text)
+    if label and label.names_property and label.labelled in line and label.text.count(" ") < 3:
+        return _snake(label.text)
     for each in line:
         names = [each.attr("itemprop"), *tree.classes(each), each.attr("id")]
         if good := [name for name in names if name and name_cost(name) < LAYOUT]:

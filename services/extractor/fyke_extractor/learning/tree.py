@@ -34,7 +34,7 @@ def lineage(element: Element, top: Node | None = None) -> list[Element]:
 
 
 def contains(outer: Node, element: Element) -> bool:
-    return outer is element or outer in element.ancestors
+    return outer is element or any(each is outer for each in element.ancestors)
 
 
 def common_ancestor(elements: Iterable[Element]) -> Element:
