@@ -9,7 +9,7 @@ def merged(job_options: v1.RequestOptions, own_options: v1.RequestOptions) -> v1
     options.CopyFrom(job_options)
     for field, _ in own_options.ListFields():
         if field.name != "headers":
-            options.ClearField(field.name)
+            options.ClearField(field.name)  # type: ignore[arg-type]
     replaced = {name.lower() for name in own_options.headers}
     for name in job_options.headers:
         if name.lower() in replaced:

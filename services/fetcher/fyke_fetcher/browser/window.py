@@ -10,7 +10,7 @@ from playwright.async_api import Browser, CDPSession, Error, Page, Request, Rout
 from fyke import weburl
 from fyke_fetcher.order import Order
 
-_CLEANING_SECONDS = 2
+_CLEANING_SECONDS = 10
 
 
 def owner_of(order: Order) -> Hashable:
