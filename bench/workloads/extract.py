@@ -25,6 +25,8 @@ rules:
       language: css html:[lang]
 """
 RULES_FILE = WORK / "five-fields.yaml"
+# Pages in a batch of the stream, and unary calls in flight.
+AT_ONCE = 16
 
 
 def cpu(work):
@@ -57,9 +59,9 @@ def letters(text):
 async def over_grpc(address, job, pages, streaming):
     async def batches():
         yield v1.ExtractStreamRequest(rules={0: v1.Rules(job=job)})
-        for start in range(0, len(pages), 8):
+        for start in range(0, len(pages), AT_ONCE):
             yield v1.ExtractStreamRequest(
-                pages=[{"page": page} for page in pages[start : start + 8]]
+                pages=[{"page": page} for page in pages[start : start + AT_ONCE]]
             )
 
     async with remote.connect(address) as peers:
@@ -68,8 +70,12 @@ async def over_grpc(address, job, pages, streaming):
             stream = peers.extractor.extract_stream(batches())
             found = [each.extractions[0] async for batch in stream for each in batch.results]
         else:
-            requests = (v1.ExtractRequest(page=page, rules={"job": job}) for page in pages)
-            found = [(await peers.extractor.extract(each)).extraction for each in requests]
+            found = []
+            for start in range(0, len(pages), AT_ONCE):
+                some = pages[start : start + AT_ONCE]
+                requests = (v1.ExtractRequest(page=page, rules={"job": job}) for page in some)
+                responses = await asyncio.gather(*map(peers.extractor.extract, requests))
+                found += [each.extraction for each in responses]
         seconds = time.perf_counter() - began
     assert [each.records for each in found] == [each.records for each in in_process(job, pages)]
     return Timing(seconds)

@@ -330,9 +330,10 @@ def test_remembered_links_are_those_that_each_page_means():
         "\\",
         "é",
     ]
+    pieces += ["/a", "/%2e", "/a?", "http://", "xn--a.", "1.", "X.", "test/"]
     bases = [f"http://h{n}.test/{path}" for n in "12" for path in ("", "a", "a/", "a/b?c/d", "a/c")]
-    hrefs = ["".join(chance.choices(pieces, k=chance.randrange(4))) for _ in range(300)]
-    for _ in range(200):
+    hrefs = ["".join(chance.choices(pieces, k=chance.randrange(6))) for _ in range(2000)]
+    for _ in range(400):
         base, some = chance.choice(bases), chance.sample(hrefs, 30)
         expected = dict.fromkeys(filter(None, (weburl.normalize(href, base) for href in some)))
         assert resolver.resolve(some, ParsedPage(page("", base, charset="utf-8")))[0] == list(

@@ -18,6 +18,11 @@ _ELSEWHERE, _INVALID = "", " "
 _WHOLE_SITE = ("/", "http://", "https://", "mailto:", "javascript:", "tel:")
 # Unlike ?page=2, #top and http:?x, these depend only on the folder of the base.
 _RELATIVE_PATH = re.compile(r"[\w.%~-]+(?:[/?#]|$)")
+# Needs no parser: a plain host if any, nothing to escape, and no dot segment.
+_NORMAL = re.compile(
+    r"(?:https?://(?:(?!xn--)[a-z\d-]++\.)++[a-z]++)?(?:/[\w~-][\w.~%,-]*+)++/?(?:\?[\w.~=&%+,-]*+)?",
+    re.ASCII,
+)
 _OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z][a-z\d+.-]*:", re.IGNORECASE)
 _ORIGIN_AND_FOLDER = re.compile(r"(https?://[^/?#\\]+)/(?:[^?#]*/)?")
 _PYTHON_NAMES = {"GBK": "gb18030", "Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "big5hkscs"}
@@ -69,16 +74,22 @@ class LinkResolver:
         urls = dict(zip(hrefs, map(on_site.get, hrefs), strict=True))
         if unknown := list(filterfalse(on_site.__contains__, urls)):
             in_folder = self._known.setdefault(place[0], {}) if place else {}
+            origin = (normalize(place[1]) or "/")[:-1] if place else ""
             for href in unknown:
-                if (url := in_folder.get(href)) is None:
-                    url = _resolved(href, base, page)
-                    if href.isascii() and len(href) <= MAX_REMEMBERED_LENGTH:
-                        if href.startswith(_WHOLE_SITE):
-                            on_site[href] = url
-                        elif _RELATIVE_PATH.match(href):
-                            in_folder[href] = url
-                    self._size += 1
-                urls[href] = url
+                if url := in_folder.get(href):
+                    urls[href] = url
+                    continue
+                self._size += 1
+                if len(href) > MAX_REMEMBERED_LENGTH or not href.isascii():
+                    urls[href] = _resolved(_with_encoded_query(href, page), base)
+                elif origin and _NORMAL.fullmatch(href):
+                    urls[href] = on_site[href] = origin + href if href[0] == "/" else href
+                else:
+                    urls[href] = url = _resolved(href, base)
+                    if href.startswith(_WHOLE_SITE):
+                        on_site[href] = url
+                    elif _RELATIVE_PATH.match(href):
+                        in_folder[href] = url
         self._size += 1
         distinct: dict[Any, None] = dict.fromkeys(urls.values())
         distinct.pop(_ELSEWHERE, None)
@@ -86,6 +97,5 @@ class LinkResolver:
         return list(distinct), invalid
 
 
-def _resolved(href: str, base: str | None, page: ParsedPage) -> str:
-    url = normalize(href if href.isascii() else _with_encoded_query(href, page), base)
-    return url or (_ELSEWHERE if _OTHER_SCHEME.match(href) else _INVALID)
+def _resolved(href: str, base: str | None) -> str:
+    return normalize(href, base) or (_ELSEWHERE if _OTHER_SCHEME.match(href) else _INVALID)
