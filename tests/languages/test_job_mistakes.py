@@ -21,6 +21,7 @@ MISTAKES = [
     ("rules:\n  - follow: css a\n\tnext: css a", "3:1", "both tabs and spaces"),
     ("```yaml\nname: a\n```", "1:1", "remove the ``` lines"),
     ("name:\xa0a\nrules: []", "1:1", "no-break"),
+    ('// note\n[\n{"a": 1}]', "1:1", "a comment begins with #"),
     ("name: a\n---\nname: b", "2:1", "one job"),
     ("name: !!python/object:os.system a", "1:7", "no YAML tags"),
     (BOMB, "10:10", "aliases repeat more than"),

@@ -103,11 +103,13 @@ def _explain(page: _Page, error: MarkedYAMLError) -> SourceError:
     else:
         # A line that is not what it looks like often fails only on the next.
         suspects = [spot, *([(opened.line, opened.column)] if opened else []), (mark.line - 1, 0)]
+        suspects += [(0, 0)] * page.line(0).startswith("/")
         hints = (
             (suspect, hint)
             for suspect in suspects
             for pattern, hint in _PARSER_HINTS
             if re.search(pattern, page.line(suspect[0])[:300])
+            and not page.line(suspect[0]).lstrip().startswith("#")
         )
         spot, hint = next(hints, (spot, "check the indentation, brackets and quotes"))
         message += f"; {hint}"
