@@ -173,6 +173,24 @@ def listing_around(parts: list[Element]) -> Listing | None:
     return rows or items
 
 
+def _nearest(document: Document, anchor: Element, found: list[Sighting]) -> tuple[int, Sighting]:
+    """The sighting that best belongs with an element, and how far above that the two join."""
+    heights = {each: height for height, each in enumerate(tree.lineage(anchor))}
+
+    def gap(sighting: Sighting) -> int:
+        return document.position(sighting.element) - document.position(anchor)
+
+    def height(sighting: Sighting) -> int:
+        return next(heights[each] for each in tree.lineage(sighting.element) if each in heights)
+
+    def cost(sighting: Sighting) -> float:
+        distance = 1.2 * math.log2(6 + abs(gap(sighting))) + 0.5 * (gap(sighting) < 0)
+        return sighting.cost + 0.7 * height(sighting) + distance
+
+    best = min(heapq.nsmallest(30, found, key=lambda each: abs(gap(each))), key=cost)
+    return height(best), best
+
+
 def _placements(
     document: Document, sightings: list[tuple[str, list[Sighting]]]
 ) -> Iterator[list[tuple[int, str, Sighting]]]:
@@ -180,20 +198,10 @@ def _placements(
     how many levels above the first it joins it; the nearest come first."""
     rarest = min(sightings, key=lambda each: (each[1][0].cost > 2.5, len(each[1])))
     for anchor in rarest[1][:_MAX_ANCHORS]:
-        heights = {each: height for height, each in enumerate(tree.lineage(anchor.element))}
         picks = [(0, rarest[0], anchor)]
         for name, found in (each for each in sightings if each is not rarest):
-            ranked = []
-            origin = document.position(anchor.element)
-            found = heapq.nsmallest(30, found, lambda s: abs(document.position(s.element) - origin))
-            for index, sighting in enumerate(found):
-                line = tree.lineage(sighting.element)
-                height = next(heights[each] for each in line if each in heights)
-                gap = document.position(sighting.element) - origin
-                cost = 0.7 * height + 1.2 * math.log2(6 + abs(gap)) + sighting.cost
-                ranked.append((cost + (0.5 if gap < 0 else 0), height, index))
-            _, height, index = min(ranked)
-            picks.append((height, name, found[index]))
+            height, sighting = _nearest(document, anchor.element, found)
+            picks.append((height, name, sighting))
         yield sorted(picks, key=lambda pick: pick[0])
 
 
