@@ -209,6 +209,17 @@ def test_a_json_page_is_a_list(path):
     assert values(response, page) == [{"number": n, "name": f"Item {n}"} for n in (5, 6, 7)]
 
 
+def test_lines_between_breaks_are_told_apart_by_their_place():
+    rows = [
+        ("Ann Lee", "1 High St", "Bath"),
+        ("Bo", "22 Mill Lane", "St Ives"),
+        ("Cy", "Elm Rd", "Ely"),
+    ]
+    page = "".join(f"<address>\n {'<br> '.join(row)}\n</address>" for row in rows)
+    found = values(learned(page, {"name": "Ann Lee", "street": "1 High St", "town": "Bath"}), page)
+    assert [tuple(record.values()) for record in found] == rows
+
+
 def test_a_date_written_otherwise_is_converted():
     page = "<h1>Post</h1><p class=by>Posted on {} by Ed</p>"
     response = learned(page.format("March 5, 2024"), {"date": "2024-03-05"})

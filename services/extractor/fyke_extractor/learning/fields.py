@@ -8,8 +8,8 @@ from statistics import fmean
 from typing import Any
 
 from fyke import v1
-from fyke.steps.dom import Element, Text
-from fyke_extractor.learning import data
+from fyke.steps.dom import Element
+from fyke_extractor.learning import data, tree
 from fyke_extractor.learning.cuts import Cut, splits
 from fyke_extractor.learning.document import Scope
 from fyke_extractor.learning.likeness import Label, Likeness, alike, label_of
@@ -59,17 +59,20 @@ def spread_out(items: list[Any], most: int) -> list[Any]:
     return items[:: math.ceil(len(items) / most)] if items else items
 
 
-def _texts(scope: Scope, element: Element, attribute: str) -> list[str]:
-    if attribute == OWN_TEXT:
-        return [node.data for node in element.children if isinstance(node, Text)]
-    return [element.attr(attribute) or "" if attribute else scope.document.text_in(element)]
+def _texts(scope: Scope, element: Element, like: Sighting) -> list[str]:
+    if like.attribute == OWN_TEXT:
+        texts = tree.own_texts(element)
+        return texts[like.line - 1 : like.line] if like.line else texts
+    if like.attribute:
+        return [element.attr(like.attribute) or ""]
+    return [scope.document.text_in(element)]
 
 
 def _cut(scope: Scope, elements: list[Element], sighting: Sighting, cut: Cut) -> Found:
     return [
         (element, value.strip())
         for element in elements
-        for text in _texts(scope, element, sighting.attribute)
+        for text in _texts(scope, element, sighting)
         for value in scope.document.cut(cut.steps, text)
     ]
 
@@ -218,7 +221,7 @@ def _aunts(element: Element) -> list[Any]:
 def _oddness(scope: Scope, element: Element, text: str, example: Sighting) -> float:
     """How unlike the example's value this one is, or how badly cut."""
     if example.type == v1.FIELD_TYPE_FLOAT:
-        source = " ".join(_texts(scope, element, example.attribute))
+        source = " ".join(_texts(scope, element, example))
         before, _, after = source.partition(text)
         cut_short = re.search(r"(^|[\s(])[-−]$", before) or re.match(r"\s\d{3}\b|[kKM]\b", after)
         return 0.8 if cut_short else 0.3 if scope.document.number(text) is None else 0

@@ -40,7 +40,13 @@ class Reading:
     @property
     def steps(self) -> tuple[str, ...]:
         kind = "xpath" if self.css[0] == "/" else "css"
-        return ("root",) * self.from_root + (f"{kind} {self.css}{self.sighting.ending}",)
+        start = ("root",) * self.from_root
+        if self.sighting.line:
+            return (*start, f"{kind} {self.css}:ohtml", f"xpath text()[{self.sighting.line}]")
+        return (
+            *start,
+            f"{kind} {self.css}{self.sighting.ending}",
+        )
 
     def elements(self, scope: Scope) -> list[Element]:
         """Those that it reads something from."""

@@ -72,6 +72,8 @@ class Sighting:
     cost: float
     # What turns the text found into the value.
     type: v1.FieldType.ValueType = v1.FIELD_TYPE_UNSPECIFIED
+    # Which of the element's own texts, from 1, such as a line between two <br>. 0: any.
+    line: int = 0
 
     @property
     def text(self) -> str:
@@ -181,10 +183,15 @@ def _in_text(
             yield _sighting(element, "", text, found, cost)
         elif found and _only_wraps(document, element) and len(text) - found[1] + found[0] < 30:
             yield _sighting(element, "", text, found, cost + (0.3 if len(inner) == 1 else 1))
-        for own in (node.data for node in element.children if inner and isinstance(node, Text)):
+        lines = tree.own_texts(element) if inner else []
+        first = next((place for place, own in enumerate(lines, 1) if own.strip()), 0)
+        for place, own in enumerate(lines, 1):
             short = len(own) <= length + MAX_CONTEXT
             if short and may_hold(own) and (found := next(match(own), None)):
-                yield _sighting(element, OWN_TEXT, own, found, 1.2)
+                sighting = _sighting(element, OWN_TEXT, own, found, 1.2)
+                yield sighting
+                if place > first:
+                    yield replace(sighting, cost=sighting.cost + 0.3, line=place)
 
 
 def _only_wraps(document: Document, element: Element) -> bool:

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 
-from fyke.steps.dom import Element, Node
+from fyke.steps.dom import Element, Node, Text
 
 
 def children(node: Node) -> list[Element]:
     return [child for child in node.children if isinstance(child, Element)]
+
+
+def own_texts(element: Element) -> list[str]:
+    return [child.data for child in element.children if isinstance(child, Text)]
 
 
 def siblings(element: Element) -> list[Element]:
