@@ -73,6 +73,7 @@ def compare(products):
             served = median_of(RUNS, lambda: crawl(folder, base, "--server", cluster.server))
             spent = cpu_by_service(cluster, postgres) - before
     costs = (f"{name} {seconds / RUNS / pages * 1000:.2f}" for name, seconds in spent.most_common())
+    alone = embedded.cpu_seconds / pages * 1000
     return Comparison(
         f"cluster, {pages:,} pages",
         "pages/s",
@@ -80,7 +81,7 @@ def compare(products):
         "embedded",
         pages / embedded.seconds,
         0.5,
-        f"CPU ms a page: {', '.join(costs)}",
+        f"CPU ms a page: {', '.join(costs)}; embedded {alone:.2f}",
     )
 
 
