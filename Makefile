@@ -15,6 +15,7 @@ cluster-test: .venv/installed-test
 
 # make bench WORKLOADS="shop exports" runs only those.
 bench: .venv/installed-test
+	$(BIN)/python -m compileall -q src services
 	$(BIN)/python -m bench $(WORKLOADS)
 
 lint: .venv/installed-dev check-protos

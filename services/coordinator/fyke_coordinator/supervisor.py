@@ -68,12 +68,19 @@ class Supervisor:
         self._streams.announce()
 
     async def _supervise(self) -> None:
-        try:
-            await together(self._dispatcher.fetchers.follow(), self._member.keep(), self._tend())
-        except Exception as error:
-            if not self._settings.embedded:
-                log.exception("the coordinator has stopped working")
-            self.halt(error)
+        while True:
+            try:
+                await together(
+                    self._dispatcher.fetchers.follow(), self._member.keep(), self._tend()
+                )
+            except Exception as error:
+                if self._settings.embedded:
+                    self.halt(error)
+                    return
+                log.exception("the coordinator failed, and starts again")
+                for task in self._tasks():
+                    task.cancel()
+                await asyncio.sleep(RETRY_SECONDS)
 
     def _membership_changed(self) -> None:
         member = self._member

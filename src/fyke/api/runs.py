@@ -101,9 +101,9 @@ class Run:
         return self._stored() if self.summary.state == v1.RUN_STATE_FINISHED else self._crawl()
 
     def _read(self, coordinator: Coordinator) -> AsyncGenerator[v1.RecordBatch, None]:
-        from fyke.sinks.publishing import _reader
+        from fyke.sinks.publishing import read_run
 
-        return _reader(coordinator, self.summary, v1.Output(changes=self._options.changes), False)(
+        return read_run(coordinator, self.summary, v1.Output(changes=self._options.changes), False)(
             0
         )
 

@@ -58,7 +58,7 @@ async def export_run(
     found = await coordinator.get_run(v1.GetRunRequest(run=run_ref))
     plans = _plans(outputs, found.job, plan_for if partial else plan_for_run)
     feeds = [
-        Feed(found.run, _reader(coordinator, found.run, plan.output, partial)) for plan in plans
+        Feed(found.run, read_run(coordinator, found.run, plan.output, partial)) for plan in plans
     ]
     await together(*map(_deliver, plans, feeds))
     return not any(feed.kept_earlier for feed in feeds)
@@ -116,7 +116,10 @@ async def _of_table(batches: Batches, table: str) -> AsyncGenerator[v1.RecordBat
                 yield batch
 
 
-def _reader(coordinator: "Coordinator", run: v1.Run, output: v1.Output, partial: bool) -> Read:
+def read_run(
+    coordinator: "Coordinator", run: v1.Run, output: v1.Output, partial: bool = False
+) -> Read:
+    """Reads the output's records from a cursor, and outlasts a coordinator's short absence."""
     request = v1.StreamRecordsRequest(
         run=run.ref, table=output.table, changes=output.changes, no_wait=partial
     )

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import math
 import time
 from collections import deque
@@ -30,6 +31,7 @@ COMMIT_SECONDS = 0.05
 # Another coordinator's links arrive only through the database.
 POLL_SECONDS = 0.1
 IDLE_SECONDS = 1.0
+GROUP_BYTES = 1 << 20
 RETRY_SECONDS = 0.5
 # An empty lane may be about to get links, and keeps its limits on a shared host meanwhile.
 LINGER_SECONDS = 2.0
@@ -166,11 +168,14 @@ class Crawl:
         last = stopping and (not self.in_flight or began >= self._stop_by)
         self._note_starvation(began)
         this, self._next, self._timer = self._next, step.Step(self._owner), None
-        this.finished, self._finished = self._finished, []
+        this.finished = self._next_group()
+        if behind := bool(self._finished):
+            last = False
+            self._work.set()
         this.release_own |= last
         this.session_egress = dict(self.routes.pinned)
         await self._prepare(this)
-        if not stopping:
+        if not (stopping or behind):
             this.held = self._held(began)
         self.ledger, grant = await self._database.write(
             step.take, self.run, self.policy, self._seen, this
@@ -183,6 +188,13 @@ class Crawl:
             self.stop(PAUSE_GRACE_SECONDS)
         active = self.ledger.run.state in (v1.RUN_STATE_RUNNING, v1.RUN_STATE_PAUSED)
         return active and not last
+
+    def _next_group(self) -> list[Finished]:
+        """What has come back, short of making one transaction, and its memory, very large."""
+        sizes = itertools.accumulate(finished.size for finished in self._finished)
+        count = 1 + sum(size <= GROUP_BYTES for size in sizes)
+        group, self._finished = self._finished[:count], self._finished[count:]
+        return group
 
     async def _prepare(self, this: step.Step) -> None:
         """The outcomes are worth waiting for a service that is down: they cost requests."""

@@ -1,6 +1,5 @@
 """Whether a finished crawl can be trusted: its losses, and its drift from earlier runs."""
 
-import statistics
 from collections.abc import Iterator, Sequence
 
 from fyke import v1
@@ -50,7 +49,7 @@ def drift(ledger: v1.Ledger, earlier: Sequence[v1.Ledger], policy: Policy) -> It
             continue
         table = tables.get(name, v1.TableSummary())
         sizes = [t.records for run in alike for t in run.run.tables if t.name == name]
-        usual = statistics.median_high(sizes or [0])
+        usual = sorted(sizes)[len(sizes) // 2] if sizes else 0
         may_be_empty = not table.records and name in policy.job.tolerate.empty
         if usual >= _ENOUGH and table.records <= usual * COLLAPSE and not may_be_empty:
             samples = alike[0].samples[name].urls

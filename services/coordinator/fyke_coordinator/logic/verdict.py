@@ -1,7 +1,7 @@
 """What a fetcher's outcome means for its task."""
 
 import enum
-from http.client import responses
+from http import HTTPStatus
 from typing import NamedTuple
 
 from fyke import v1
@@ -11,6 +11,7 @@ MAX_REDIRECTS = 20
 THROTTLED_ATTEMPTS = 10
 MAX_BACKOFF_SECONDS = 60.0
 
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _PASSING_PROBLEMS = frozenset(
     {
         v1.REASON_DNS,
@@ -55,7 +56,7 @@ def is_passing(outcome: v1.Outcome) -> bool:
 
 def describe(outcome: v1.Outcome) -> str:
     status = outcome.status
-    return outcome.problem.detail or f"HTTP {status} {responses.get(status, '')}".rstrip()
+    return outcome.problem.detail or f"HTTP {status} {_PHRASES.get(status, '')}".rstrip()
 
 
 def judge(outcome: v1.Outcome, spec: v1.TaskSpec, attempts: int) -> Verdict:

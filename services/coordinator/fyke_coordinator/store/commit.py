@@ -29,6 +29,10 @@ class Finished:
     warc: bytes = b""
     index: v1.ReadIndexResponse | None = None
 
+    @property
+    def size(self) -> int:
+        return self.result.ByteSize() if self.result else 0
+
 
 class Commit:
     def __init__(self, transaction: Transaction, now: float) -> None:
