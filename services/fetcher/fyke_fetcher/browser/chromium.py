@@ -27,6 +27,8 @@ _ARGUMENTS = (
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    # Sites still get processes of their own, but no spare one is started at each navigation.
+    "--renderer-process-limit=1",
     "--disable-quic",
     "--disable-gpu",
     "--mute-audio",
