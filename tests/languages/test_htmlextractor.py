@@ -105,3 +105,10 @@ def test_functions_run_in_order_and_each_result_is_stored():
 )
 def test_a_mistake(old, new, expected):
     assert refusal("news.json", NEWS.replace(old, new)).startswith(expected)
+
+
+def test_jsoups_abs_prefix_gives_an_absolute_url():
+    paths = [{"cssPath": "a", "attr": "abs:href", "fieldName": "link"}]
+    text = json.dumps([{"urlPattern": "page", "htmlTemplates": [{"cssPaths": paths}]}])
+    (record,) = extracted("t.json", text, '<a href="next.html">')
+    assert record["link"] == "http://site.example/next.html"

@@ -3,10 +3,11 @@ import json
 import pytest
 from google.protobuf import text_format
 
-from fyke import v1
+from fyke import templates, v1
 from fyke.errors import BadInputError
 from fyke.languages import check_job, compile_sources, load_job, to_yaml
 from fyke.languages.jobfile.printer import schema_text
+from fyke.templates import ranges
 from tests.languages.support import EVERY_KEY, compiled
 from tests.support.programs import ROOT
 
@@ -233,3 +234,26 @@ def test_the_reference_names_every_key():
 
     reference = (ROOT / "docs/job-file.md").read_text()
     assert {key for key in keys(json.loads(schema_text())) if f"{key}`" not in reference} == set()
+
+
+@pytest.mark.parametrize(
+    ("variable", "values"),
+    [
+        ("{start: 08, end: 10}", "08 09 10"),
+        ("{start: 08, end: 10, format: d}", "8 9 10"),
+        ("{start: 20220131, end: 20220201, format: '%m-%d'}", "01-31 02-01"),
+        ("{start: 20220131, end: 20220207, period: 1w}", "2022-01-31 2022-02-07"),
+        ("'2022-06'", "2022-06"),
+    ],
+)
+def test_a_range_means_what_it_looks_like(variable, values):
+    job = compiled("job.yaml", f"start: {{url: 'http://h/{{v}}', vars: {{v: {variable}}}}}")
+    (written,) = job.starts[0].vars
+    axis = ranges.axis_of(written, None)
+    texts = (templates.render_text("{v}", {"v": v}, {"v": written.format}) for v in axis.values[:])
+    assert " ".join(texts) == values
+
+
+def test_a_list_in_a_form_repeats_its_name():
+    job = compiled("job.yaml", "start: {url: 'http://h/', form: {tag: [a, b c], q: ''}}")
+    assert templates.build_request(job.starts[0].request, {}).body == b"tag=a&tag=b+c&q="

@@ -6,6 +6,7 @@ from tests.languages.support import refusal
 
 RULES = "\nrules: [{table: t, fields: {title: 'css h1:text'}}]"
 FIELD = "rules:\n- fields:\n    "
+HIDDEN = "rules:\n- fields: {d: {fields: {u: {steps: url, hidden: true}}}}\n"
 BOMB = "a0: &a0 [x, x, x, x]\n" + "".join(
     f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}, *a{n}]\n" for n in range(30)
 )
@@ -63,7 +64,19 @@ MISTAKES = [
     ("rules:\n- next: {set: {after: url}}", "2:16", "must begin with json."),
     ("start: http://h/\n" + FIELD + "a: var b", "4:8", "no param or carried value is named 'b'"),
     ("start: http://h/\nrules:\n- follow: {url: '/{id}'}", "3:18", "nothing gives {id} a value"),
+    (FIELD + 'a: "reg /\\bx/"', "3:9", "\\b is a backspace"),
+    (FIELD + "a: [url, reg /x{1,3}/]", "3:20", "braces inside [...] need quotes"),
+    (FIELD + "a: {steps: url, type: datetime, tz: CEST}", "3:41", "like Europe/Berlin"),
+    (HIDDEN + "  key: d.u", "3:8", "'d.u' is hidden"),
+    (HIDDEN + "changes: {watch: d.u}", "3:18", "'d.u' is hidden"),
+    ("rules:\n- match: '*/p/[0-9]+'\n  follow: url", "2:11", "a regex stands between slashes"),
+    ("rules:\n- match: p/*\n  follow: url", "2:10", "did you mean '*p/*'?"),
+    ("rules:\n- match: http://h\n  follow: url", "2:10", "did you mean 'http://h/*'?"),
     # Starts.
+    ("start:\n  http://h/a\n  http://h/b", "2:3", "several URLs"),
+    ("start: {url: 'http://h/', json: '{\"a\": 1}'}", "1:34", "remove the quotes"),
+    ("start: {url: 'http://h/', headers: {a: b}}", "1:27", "it belongs under 'request'"),
+    ("start: {url: 'http://h/{n}', vars: {n: 1-5}}", "1:40", "{start: 1, end: 5}"),
     ("params: {base: x}\nstart: '{bsae}/a'", "2:9", "did you mean 'base'?"),
     ("params:\n  base:", "2:3", "give --set base=VALUE"),
     ("start: example.com", "1:8", "must begin with http://"),
@@ -74,6 +87,10 @@ MISTAKES = [
     ("start: {url: 'http://h/', body: a, json: {}}", "1:8", "only one of form, json and body"),
     ("start: {feed: 'http://h/', since: yesterday}", "1:35", "expected last_run"),
     # Settings.
+    ("rate: 5", "1:1", "it belongs under 'limits'"),
+    ("limits: {rate:5}", "1:10", "a space after the colon"),
+    ("request: {headers: {A: '{secrets.key}'}}" + RULES, "1:25", "is written {secret.key}"),
+    ("request: {auth: {password: '{secret.a-b}'}}" + RULES, "1:29", "is written {secret.a_b}"),
     ("limits: {rate: fast}", "1:16", "expected a number of requests a second"),
     ("limits: {per_host: 0}", "1:20", "at least 1"),
     ("resume_within: 12", "1:16", "with its unit"),
@@ -112,3 +129,8 @@ def test_check_wants_each_processor(fyke, tmp_path):
     (tmp_path / "mine.py").write_text("def shout(text):\n    return text.upper()\n")
     assert "job.yaml:3:14: there is no processor" in fyke("check", "job.yaml", status=2).err
     fyke("check", "job.yaml", "--plugin", "mine.py", status=0)
+
+
+def test_check_warns_of_a_default_that_would_spoil_a_typed_column(fyke, tmp_path):
+    (tmp_path / "job.yaml").write_text(FIELD + "a: {steps: url, type: int, default: N/A}")
+    assert "job.yaml:3:41: warning: this default is text" in fyke("check", "job.yaml", status=0).err

@@ -85,6 +85,29 @@ def test_a_bad_output_is_refused_before_any_request(fyke, shop, site):
     assert server.hits == []
 
 
+def test_an_output_never_replaces_an_input(fyke, site, tmp_path):
+    server = site({"/": "<h1>Home</h1>"})
+    job = '{"start": {"csv": "firms.csv", "url": "{site}"}, "rules": {"fields": {"at": "url"}}}'
+    files = {
+        "firms.csv": f"site\n{server.url}/\n",
+        "firms.json": job,
+        "more.yaml": "output: './{table}.csv'",
+        "page.json": "{}",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    for command in (
+        "run firms.json -o firms.csv",
+        "run firms.json -o firms.json",
+        "run firms.json more.yaml",
+        "check firms.json more.yaml",
+        "extract firms.json page.json -o page.json",
+    ):
+        assert "it is an input" in fyke(*command.split(), status=2).err
+    assert {name: (tmp_path / name).read_text() for name in files} == files
+    assert server.hits == []
+
+
 SMALL_JOB = """
 name: small
 start:

@@ -24,6 +24,7 @@ JUNE = {"start": "20220601", "end": "20220602"}
         ("{datetime}", JUNE, "20220601000000 20220602000000"),
         ("{date:%Y/%m/%d}", JUNE, "2022/06/01 2022/06/02"),
         ("{datetime:unix}", JUNE, "1654041600 1654128000"),
+        ("{date:%d}", {"start": "20220601", "end": "20220630", "period": "2w"}, "01 15 29"),
         ("{datetime:%d.%H}", {**JUNE, "period": "12h"}, "01.00 01.12 02.00"),
         ("{datetime:%d.%H}", {**JUNE, "period": {"hours": 18}}, "01.00 01.18"),
         ("{datetime:%H %M}", {**JUNE, "period": timedelta(minutes=1439)}, "00%2000 23%2059"),
@@ -74,6 +75,7 @@ def test_templates(placeholder, arguments, expected):
         ("/{date}", {"start": "20220602", "end": "20220601"}, "after its end"),
         ("/{date}", {**JUNE, "period": "0h"}, "more than zero"),
         ("/{date}", {**JUNE, "period": "6"}, "not a period"),
+        ("/{date}", {**JUNE, "period": "1M"}, "not a period"),
     ],
 )
 def test_bad_arguments_are_refused_at_once(template, arguments, message):

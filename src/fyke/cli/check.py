@@ -32,21 +32,22 @@ async def run(arguments: argparse.Namespace) -> int:
     for warning in loaded.warnings:
         say(warning)
     if not arguments.form:
-        _check_outputs(loaded.job)
+        _check_outputs(loaded)
     text = printer.to_yaml(loaded.job) if arguments.form else f"{_summary(loaded.job)}\n"
     # A job file is UTF-8, whatever the terminal's locale.
     sys.stdout.buffer.write(text.encode())
     return 0
 
 
-def _check_outputs(job: v1.Job) -> None:
+def _check_outputs(loaded: languages.LoadedJob) -> None:
     """Whether each suits the job's tables. One with a secret is known only where the job runs."""
-    for output in job.outputs:
-        from fyke.sinks.plan import plan_for
+    for output in loaded.job.outputs:
+        from fyke.sinks.plan import check_inputs_are_spared, plan_for
         from fyke.sinks.policy import TRUSTED
 
         if not secrets.names_in(output.to):
-            plan_for(output, job, TRUSTED)
+            plan_for(output, loaded.job, TRUSTED)
+            check_inputs_are_spared([output], loaded.job, loaded.paths)
 
 
 def _summary(job: v1.Job) -> str:

@@ -19,7 +19,7 @@ from fyke.page_records import record_batches, request_for
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
-from fyke.sinks import write_records
+from fyke.sinks import check_inputs_are_spared, write_records
 
 LOSSES = 3
 # Pages in hand at once, where that saves waiting. It is also a crawl's default for one host.
@@ -180,6 +180,8 @@ async def run(arguments: argparse.Namespace) -> int:
     if not arguments.pages and sys.stdin.isatty():
         raise BadInputError("name a FILE or a URL, or pipe a page in")
     pages = GivenPages(arguments.pages or ["-"], arguments.url, arguments.charset, job.request)
+    outputs = [v1.Output(to=each) for each in arguments.output]
+    check_inputs_are_spared(outputs, job, [arguments.rules, *arguments.pages])
     settings = Settings(
         embedded=True, plugins=tuple(arguments.plugin), allow_net=tuple(arguments.allow_net)
     )
@@ -188,7 +190,6 @@ async def run(arguments: argparse.Namespace) -> int:
     async with (
         options.connect(arguments) if arguments.server else host(services, settings) as peers
     ):
-        outputs = [v1.Output(to=each) for each in arguments.output]
         await write_records(outputs, job, record_batches(extraction.by_page(peers)))
     extraction.tally.report()
     return _exit_status(job, extraction.tally, len(pages.names), arguments.explain)

@@ -64,7 +64,7 @@ async def run_to_end(load: Callable[[], LoadedJob], options: Options, names: lis
 
     def load_and_check() -> LoadedJob:
         from fyke import v1
-        from fyke.sinks import OutputPolicy, check_outputs
+        from fyke.sinks import OutputPolicy, check_inputs_are_spared, check_outputs
 
         loaded = load()
         to_stdout = not names and (options.sample or options.replay or not loaded.job.outputs)
@@ -72,6 +72,7 @@ async def run_to_end(load: Callable[[], LoadedJob], options: Options, names: lis
             outputs.append(v1.Output(to=name, changes=options.changes))
         if not loaded.job.rules_from:
             check_outputs(outputs, loaded.job, OutputPolicy(trusted=True))
+        check_inputs_are_spared([*outputs, *loaded.job.outputs], loaded.job, loaded.paths)
         return loaded
 
     # Loading makes many objects and no garbage.

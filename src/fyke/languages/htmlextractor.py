@@ -109,9 +109,10 @@ class _PathChains:
         self._places = lowered.places
         self._selector = _needed(path, "cssPath")
         attribute = _text(_member(path, "attr"))
-        self._ending = f":[{attribute}]" if attribute else ":text"
+        self._ending = f":[{attribute.removeprefix('abs:')}]" if attribute else ":text"
         self._deletions: list[str] = []
-        self._edits: list[str] = []
+        # jsoup's spelling of an attribute that is made an absolute URL.
+        self._edits = ["abs"] if attribute.startswith("abs:") else []
 
     def steps(self) -> list[str]:
         select = f"css {_text(self._selector)}{':ohtml' if self._deletions else self._ending}"

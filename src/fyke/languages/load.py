@@ -27,6 +27,12 @@ class LoadedJob(NamedTuple):
     # Each begins with file, line and column.
     warnings: list[str]
 
+    @property
+    def paths(self) -> list[Path]:
+        """Where its own files, and the input files beside them, would be."""
+        own = [Path(source.name) for source in self.sources]
+        return own + [path.parent / name for path in own for name in self.job.files]
+
 
 def load_job(
     paths: str | PathLike[str] | Iterable[str | PathLike[str]],

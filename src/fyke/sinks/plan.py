@@ -2,14 +2,16 @@
 
 import importlib
 import importlib.util
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from fyke import v1
+from fyke import secrets, v1
 from fyke.errors import BadInputError, FykeError
 from fyke.sinks.destination import STANDARD_OUTPUT, Destination, Format, parse_destination
-from fyke.sinks.policy import OutputPolicy
+from fyke.sinks.policy import TRUSTED, OutputPolicy
 from fyke.sinks.schema import Table, tables_of
 
 if TYPE_CHECKING:
@@ -60,6 +62,24 @@ def check_outputs(outputs: Sequence[v1.Output], job: v1.Job, policy: OutputPolic
     For a submitted job this resolves host names, so it may block.
     """
     check_plans([plan_for(output, job, policy) for output in outputs])
+
+
+def check_inputs_are_spared(
+    outputs: Iterable[v1.Output], job: v1.Job, inputs: Iterable[str | Path]
+) -> None:
+    """Refuse an output that would replace a file that the command reads."""
+    read = {os.path.realpath(path) for path in inputs if os.path.isfile(path)}  # noqa: PTH113
+    for output in outputs:
+        # A secret may be known only to the server.
+        if secrets.names_in(output.to):
+            continue
+        destination = parse_destination(output.to)
+        name = getattr(output, "as") or output.table
+        for address in map(destination.address_for, [name] if name else tables_of(job) or [""]):
+            if str(TRUSTED.local_path(address)) in read:
+                raise BadInputError(
+                    f"cannot write to {address}: it is an input; choose another name"
+                )
 
 
 def check_plans(plans: Sequence[Plan]) -> None:

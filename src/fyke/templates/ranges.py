@@ -12,7 +12,9 @@ from fyke import v1
 from fyke.errors import BadInputError
 
 DAY = timedelta(days=1)
-_PERIOD = re.compile(r"(?:(\d{1,6})d)?(?:(\d{1,9})h)?(?:(\d{1,9})m)?(?:(\d{1,12})s)?")
+_PERIOD = re.compile(
+    r"(?:(\d{1,5})w)?(?:(\d{1,6})d)?(?:(\d{1,9})h)?(?:(\d{1,9})m)?(?:(\d{1,12})s)?"
+)
 _RELATIVE_TIME = re.compile(r"(today|now)(?:([+-])(.+))?")
 
 
@@ -66,10 +68,11 @@ def times(name: str, start: datetime, end: datetime, period: timedelta) -> Axis:
 
 def parse_period(text: str) -> timedelta:
     found = _PERIOD.fullmatch(text.replace(" ", "").lower())
-    if not found or not found[0]:
+    # 1M is as likely a month as a minute.
+    if not found or not found[0] or re.fullmatch(r"[\d ]+M ?", text):
         raise BadInputError(f"{text!r} is not a period; write one like 1d, 6h, 30m or 1d12h")
-    days, hours, minutes, seconds = (int(count or 0) for count in found.groups())
-    return timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds)
+    weeks, days, hours, minutes, seconds = (int(count or 0) for count in found.groups())
+    return timedelta(weeks=weeks, days=days, hours=hours, minutes=minutes, seconds=seconds)
 
 
 def is_relative(text: str) -> bool:

@@ -10,6 +10,8 @@ from fyke.errors import BadInputError
 from fyke.languages.places import Fault, FieldPath, shorten, suggest
 from fyke.steps import StepError, compile_step
 
+_REGEX_SIGN = re.compile(r"^\^|^\.\*|\\[dw.?]|\[(?:0-9|a-z|A-Z)|^/.+/i$")
+
 
 @contextlib.contextmanager
 def blamed_on(at: FieldPath, text: str = "") -> Iterator[None]:
@@ -36,7 +38,11 @@ def check_zone(name: str, at: FieldPath) -> None:
         try:
             zoneinfo.ZoneInfo(name)
         except (KeyError, ValueError, OSError):
-            hint = suggest(name, sorted(zoneinfo.available_timezones()))
+            # CEST is no misspelling of EST.
+            zones = (
+                zone for zone in zoneinfo.available_timezones() if "/" in zone or zone == "UTC"
+            )
+            hint = suggest(name, sorted(zones))
             hint = hint if hint.endswith("?") else "; write one like Europe/Berlin"
             raise Fault(at, f"unknown time zone {shorten(name)}{hint}") from None
 
@@ -125,11 +131,8 @@ class Findings:
             if len(pattern) > 2 and pattern[0] == pattern[-1] == "/":
                 continue
             self.no_placeholders(pattern, path)
-            if not re.match(r"https?://|[htps]*:?/*\*", pattern):
-                likely = "*" + pattern + "*" * (not pattern.endswith("*"))
-                raise Fault(
-                    path, f"a wildcard must match the whole URL; did you mean {shorten(likely)}?"
-                )
+            if problem := _wildcard_problem(pattern):
+                raise Fault(path, problem)
 
     def no_placeholders(self, text: str, at: FieldPath, allowed: str = "") -> None:
         """Params have been put in already."""
@@ -137,6 +140,19 @@ class Findings:
             if name != allowed:
                 hint = suggest(name, self.job.params) or "; add it under `params`"
                 raise Fault(at, f"{{{name}}} is not a param{hint}", text)
+
+
+def _wildcard_problem(pattern: str) -> str:
+    """Why it would match no URL."""
+    if _REGEX_SIGN.search(pattern):
+        return "this is read as a wildcard, which has only *; a regex stands between slashes"
+    if re.fullmatch(r"https?://[^/*]*", pattern):
+        likely = f"{pattern}/*"
+    elif re.match(r"https?://|(?:h|ht|htt|https?(?::/?)?)?\*", pattern):
+        return ""
+    else:
+        likely = "*" + pattern + "*" * (not pattern.endswith("*"))
+    return f"a wildcard must match the whole URL; did you mean {shorten(likely)}?"
 
 
 def is_among(path: str, names: Collection[str]) -> bool:

@@ -52,6 +52,8 @@ def _placeholders(request: v1.RequestTemplate, at: FieldPath) -> dict[str, Fault
             f"{shorten(request.method)} is no method; write GET or POST",
             request.method,
         )
+    if re.match(r'"\s*(?:\{\s*\\"|\[\s*(?:\{|\\"))', request.json):
+        raise Fault((*at, "json"), "this would be sent as one string; remove the quotes around it")
     check_options(request.options, (*at, "options"))
     with blamed_on(at, request.url):
         names = templates.RequestBuilder(request).names
@@ -104,6 +106,8 @@ def check_start(start: v1.Start, at: FieldPath, findings: Findings) -> None:
 
 
 def _check_address(url: str, at: FieldPath) -> None:
+    if re.search(r"\shttps?://", url.strip(), re.IGNORECASE):
+        raise Fault(at, "this holds several URLs; write each on a line that starts with '- '", url)
     if url.startswith("{"):
         return
     if not re.match(r"\s*https?://", url, re.IGNORECASE):

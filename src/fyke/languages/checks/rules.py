@@ -13,6 +13,7 @@ from fyke.languages.places import Fault, FieldPath, shorten, suggest
 from fyke.languages.spelling import RESERVED_FIELDS
 
 _MAY_HOLD_OBJECTS = (v1.FIELD_TYPE_UNSPECIFIED, v1.FIELD_TYPE_OBJECT, v1.FIELD_TYPE_PRICE)
+_NOT_TEXT = (v1.FIELD_TYPE_INT, v1.FIELD_TYPE_FLOAT, v1.FIELD_TYPE_BOOL, v1.FIELD_TYPE_PRICE)
 # Each key of a field, and the key that it means nothing without.
 _NEEDS = {
     "each": "fields",
@@ -68,6 +69,7 @@ def _check_rule(rule: v1.Rule, at: FieldPath, findings: Findings) -> None:
                 name,
             )
     check_paths(rule.key, (*at, "key"), rule.fields, also="_url")
+    check_shown(rule.key, (*at, "key"), rule.fields, nested_only=True)
     for index, follow in enumerate(rule.follow):
         check_follow(follow, (*at, "follow", index), findings, fields)
     if rule.HasField("next"):
@@ -121,6 +123,7 @@ def _check_field(
     if not (narrowed or given & {"first_of", "fields", "default_json"}):
         raise Fault(at, "this field needs `steps`, as 'css h1:text'")
     _check_conversion(field, at)
+    _doubt_default(field, at, findings)
     findings.chains(field.first_of, (*at, "first_of"), earlier)
     if "each" in given:
         findings.chain(field.each, (*at, "each"), earlier)
@@ -134,6 +137,7 @@ def _check_field(
     inner = earlier if field.flatten else earlier.new_child()
     _check_fields(field.fields, (*at, "fields"), findings, inner, narrowed=narrowed)
     check_paths(field.key, (*at, "key"), field.fields)
+    check_shown(field.key, (*at, "key"), field.fields, nested_only=True)
     for index, path in enumerate(field.key):
         if is_among(path, set(_from_other_pages(field.fields))):
             problem = "a list drops repeats before other pages arrive; use the link as its key"
@@ -166,6 +170,14 @@ def _check_conversion(field: v1.Field, at: FieldPath) -> None:
             orjson.loads(text)
         except ValueError:
             raise Fault((*at, *path), f"{shorten(text)} is not JSON") from None
+
+
+def _doubt_default(field: v1.Field, at: FieldPath, findings: Findings) -> None:
+    if field.type in _NOT_TEXT and field.default_json.startswith('"'):
+        findings.doubt(
+            (*at, "default_json"),
+            "this default is text and the field's type is not, so typed outputs get a JSON column",
+        )
 
 
 def _check_time_format(written: str, at: FieldPath) -> None:
@@ -202,3 +214,17 @@ def check_paths(
     for index, path in enumerate(paths):
         if path not in known and not (also and path == also) and not path.startswith(opaque):
             raise Fault((*at, index), f"no field is named {shorten(path)}{suggest(path, known)}")
+
+
+def check_shown(
+    paths: Sequence[str], at: FieldPath, fields: Sequence[v1.Field], *, nested_only: bool = False
+) -> None:
+    """None may lead through a hidden field, which is dropped when its object is complete."""
+    known = _paths_of(fields) if paths else {}
+    own = {field.name for field in _members(fields)} if nested_only else ()
+    hidden = [name for name, field in known.items() if field.hidden and name not in own]
+    for index, path in enumerate(paths):
+        for name in hidden:
+            if f"{path}.".startswith(f"{name}."):
+                problem = f"{shorten(name)} is hidden, so it would always be null here; show it"
+                raise Fault((*at, index), problem + ", or use `flatten`" * nested_only)

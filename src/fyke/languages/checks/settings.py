@@ -1,12 +1,13 @@
 """Checks of the keys that apply to a whole job."""
 
+import itertools
 import re
 from datetime import UTC, datetime
 
 from fyke import records, secrets, v1, weburl
 from fyke.languages.checks.findings import Findings, blamed_on, check_zone
 from fyke.languages.checks.requests import check_options
-from fyke.languages.checks.rules import check_paths
+from fyke.languages.checks.rules import check_paths, check_shown
 from fyke.languages.places import Fault, FieldPath, shorten, suggest
 
 NO_NAME = "cannot be a name; use up to 100 letters, digits, dots, hyphens and underscores"
@@ -120,5 +121,7 @@ def _check_references(job: v1.Job) -> None:
     for index, output in enumerate(job.outputs):
         if output.table:
             check_table(output.table, ("outputs", index, "table"))
-    every_field = (field for fields in tables.values() for field in fields)
+    # Of fields with one name the last counts, so one that any rule shows is shown.
+    every_field = sorted(itertools.chain(*tables.values()), key=lambda field: not field.hidden)
     check_paths(job.changes.watch, ("changes", "watch"), every_field)
+    check_shown(job.changes.watch, ("changes", "watch"), every_field)

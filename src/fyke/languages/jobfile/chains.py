@@ -28,6 +28,10 @@ class Step(Literal):
         line: str = super().read(node, at).strip()
         if node.is_null:
             raise node.place.error(f"expected {self.wanted}")
+        if "\b" in line:
+            raise node.place.error(
+                "in double quotes \\b is a backspace; use single quotes, in which it is itself"
+            )
         # After an ending, or with a space of its own, a # is a real comment.
         if node.plain and re.match(r"[ \t]+#\S", node.rest) and not _READS_TEXT.match(line):
             raise node.place.right(len(line) + node.rest.index("#")).error(

@@ -29,6 +29,7 @@ _PARSER_HINTS = (
         r"""[\[{][^"']*\w [^"']*(?<![\s,\[])\[""",
         f"brackets inside [...] or {{...}} need quotes: {QUOTE_IT}",
     ),
+    (r"""\[[^"']*/[^"']*\{\d""", f"braces inside [...] need quotes: {QUOTE_IT}"),
     (r"""[\[{][^"']* #\S""", f"YAML reads ' #' as the start of a comment: {QUOTE_IT}"),
     (r"""^[\s-]*\w+: +[^\s"'\[{].*:( |$)""", f"YAML reads ': ' as the end of a key: {QUOTE_IT}"),
 )

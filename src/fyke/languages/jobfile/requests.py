@@ -11,13 +11,13 @@ from fyke.languages.jobfile.shapes import (
     Cursor,
     Definitions,
     Key,
-    Named,
     Record,
     Schema,
     Several,
     Shape,
     Table,
     Values,
+    entries_of,
 )
 
 TEXT = Text()
@@ -59,6 +59,24 @@ class Cookies(Shape):
         return {"type": ["string", "boolean", "array", "object"]}
 
 
+class Form(Table):
+    """Names and values, for a list of pairs in which a name may repeat."""
+
+    def read(self, node: Node, at: Cursor) -> list[Values]:
+        pairs: list[Values] = []
+        for name, given in entries_of(node, "a mapping of names to values").items():
+            for item in given.value if isinstance(given.value, list) else [given]:
+                value = TEMPLATE.read(item, at.into(item, len(pairs), "value"))
+                pairs.append({"name": name, "value": value})
+        return pairs
+
+    def write(self, value: Any, params: Params) -> Any:
+        by_name: dict[str, list[str]] = {}
+        for pair in value:
+            by_name.setdefault(pair.name, []).append(pair.value)
+        return {name: self.item.write(values, params) for name, values in by_name.items()}
+
+
 class Inline(Record):
     """A mapping whose keys fill fields of the message around it."""
 
@@ -90,7 +108,12 @@ OPTIONS = Record(
 REQUEST_KEYS = [
     Key("url", TEMPLATE, "A URL, with {name} placeholders.", field="request.url"),
     Key("method", TEXT, "Default: GET, or POST with a body.", field="request.method"),
-    Key("form", Named(TEMPLATE, "value"), "A form to send.", field="request.form"),
+    Key(
+        "form",
+        Form(Several(TEMPLATE)),
+        "A form to send. A list repeats its name.",
+        field="request.form",
+    ),
     Key("json", Json(template=True), "A JSON body.", field="request.json"),
     Key("body", TEMPLATE, "A body, as text.", field="request.body"),
     Key("content_type", TEXT, "The body's media type.", field="request.content_type"),

@@ -15,6 +15,10 @@ INT32 = 2**31 - 1
 INT64 = 2**63 - 1
 _NUMBER = r"\d{1,20}(?:\.\d{1,20})?"
 JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9]\d{0,18})(\.\d+)?([eE][-+]?\d{1,2})?", re.ASCII)
+# These would be sent as they are.
+_NEARLY_A_SECRET = re.compile(
+    r"(?<!\{)\{(secrets\.[\w-]+|env\.[A-Z_]+|secret\.\w+[-.][\w.-]+)\}", re.ASCII
+)
 _FROM_PARAM = {"type": "string", "pattern": r"^\{.+\}$"}
 
 
@@ -62,6 +66,9 @@ class Text(Scalar):
     template: bool = False
 
     def fill(self, text: str, params: Params) -> str:
+        if found := _NEARLY_A_SECRET.search(text):
+            name = re.sub(r"\W", "_", found[1].partition(".")[2]).lower()
+            raise ValueError(f"a secret is written {{secret.{name}}}")
         return params.fill(text, template=self.template)
 
     def write(self, value: str, params: Params) -> str:

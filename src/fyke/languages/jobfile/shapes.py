@@ -203,8 +203,13 @@ class Record(Shape):
         message = f"unknown key {shorten(name)} in {self.title}"
         if " " in name and name.split(" ")[0] in STEP_NAMES:
             return f"YAML reads ': ' in {shorten(name + ': ...')} as the end of a key: {QUOTE_IT}"
+        if name.partition(":")[0] in self._by_name:
+            return f"{message}; put a space after the colon"
         if item.value == "" and item.plain and item.rest[:1] in ",}" and item.rest:
             return f"{message}; if it is part of a value with a comma or braces, {QUOTE_IT}"
+        for key in self.keys:
+            if isinstance(key.shape, Record) and name in key.shape._by_name:
+                return f"{message}; it belongs under {key.name!r}"
         return message + suggest(name, self._by_name)
 
     def write(self, value: Any, params: Params) -> Any:

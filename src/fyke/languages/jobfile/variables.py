@@ -16,6 +16,7 @@ from fyke.languages.jobfile.shapes import (
     Shape,
     Values,
 )
+from fyke.templates.values import is_time_format
 
 _TEXT = Text()
 _WHOLE = Whole(-INT64, INT64)
@@ -55,6 +56,10 @@ class Variable(Shape):
     def read(self, node: Node, at: Cursor) -> Values:
         if node.value == "now":
             return {"now": True}
+        if node.plain and (span := re.fullmatch(r"(\d+) ?(?:-|\.\.) ?(\d+)", str(node.value))):
+            raise node.place.error(
+                f"for a range, write {{start: {span[1]}, end: {span[2]}}}; for one value, quote it"
+            )
         if not isinstance(node.value, dict) or node.value.keys() & {"values", "now"}:
             values = _VALUES.read(node, at)
             if "list" in values and "now" in values:
@@ -62,7 +67,13 @@ class Variable(Shape):
             return values
         start = node.value.get("start")
         text = _TEXT.read(start, at) if start else "0"
-        values = (_NUMBERS if re.fullmatch(r"[-+]?[\d_]+", text) else _TIMES).read(node, at)
+        written_as = _TEXT.read(node.value["format"], at) if "format" in node.value else ""
+        # 20220601 is a day wherever the other keys are those of days.
+        of_days = len(text) == 8 and ("period" in node.value or is_time_format(written_as))
+        numbers = re.fullmatch(r"[-+]?[\d_]+", text) and not of_days
+        values = (_NUMBERS if numbers else _TIMES).read(node, at)
+        if numbers and re.fullmatch(r"0\d{1,19}", text):
+            values.setdefault("format", f"0{len(text)}d")
         if "start" not in {**values.get("numbers", {}), **values.get("times", {})}:
             raise node.place.error("a range needs a `start`")
         if values.get("numbers", {}).get("step") == 0:
