@@ -16,6 +16,17 @@ def gives_records(rule: v1.Rule) -> bool:
     return bool(rule.fields)
 
 
+def visit_names(job: v1.Job) -> list[str]:
+    """What a Visit calls each rule. A queued visit must outlast a rule being added above it."""
+    names: list[str] = []
+    for rule in job.rules:
+        name = rule.name or f"#{table_of(job, rule) if rule.fields else ''}#"
+        while name in names:
+            name += "'"
+        names.append(name)
+    return names
+
+
 def all_fields(fields: Iterable[v1.Field]) -> Iterator[v1.Field]:
     """These fields and those within them, to any depth."""
     for field in fields:

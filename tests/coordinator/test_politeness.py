@@ -42,6 +42,7 @@ async def test_the_strictest_job_sets_a_shared_hosts_limit(rig, site):
     strict = await rig.submit(numbered(www, 5000, limits={"per_host": 2}))
     await rig.until(strict, lambda run: run.counts.done)
     await rig.run(numbered(www, 8, limits={"per_host": 8}) | {"name": "bold"})
+    assert len(www.hits) < 500
     assert crowd.most == 2
 
 

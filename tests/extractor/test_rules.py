@@ -174,7 +174,7 @@ def test_a_child_visit_holds_only_what_the_child_reads():
     compiled = job({"each": "css a", "fields": fields}, params={"shop": ""})
     result = visit(compiled, CARDS, v1.Visit(carried=b'{"shop": "S", "other": 1}'))
     visits = [record.holes[0].link.visits[0] for record in result.extractions[0].records]
-    assert visits == [v1.Visit(rule="#1/detail", child=True, carried=b'{"shop":"S"}')] * 3
+    assert visits == [v1.Visit(rule="#job#/detail", child=True, carried=b'{"shop":"S"}')] * 3
 
 
 @pytest.mark.parametrize(

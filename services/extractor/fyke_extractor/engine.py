@@ -135,9 +135,7 @@ def _run_visit(errand: Errand, visit: v1.Visit) -> list[Harvest]:
         # Where the rule matches anyway, it is the empty visit's to run.
         covered = rule.general and rule.matches(errand.page.url)
         return [] if covered else _run_rules(errand, (), visit, [rule])
-    harvest = Harvest(errand, None, visit)
-    harvest.fail(v1.FAILURE_KIND_ERROR, "", "", f"the rules have nothing named {name}")
-    return [harvest]
+    raise UnreadablePage(f"the rules have nothing named {name}, which this page was queued for")
 
 
 def _run_rules(
@@ -213,7 +211,7 @@ def _page_rule(rule: RulePlan, harvest: Harvest) -> None:
     has_items, state, carried = True, b"", harvest.visit.carried
     if rule.next.counter:
         visits = harvest.errand.task.visits
-        earlier = next((visit.state for visit in visits if visit.rule == rule.id), b"")
+        earlier = next((visit.state for visit in visits if visit.rule == rule.visit_name), b"")
         contents = _contents([harvest])
         repeats, state = paging.counted(earlier, contents)
         has_items = bool(contents) and not repeats
@@ -221,7 +219,7 @@ def _page_rule(rule: RulePlan, harvest: Harvest) -> None:
             _end_counting([harvest])
     for request, _ in paging.next_requests(harvest, rule.next, has_items, {}):
         covered = rule.general and rule.matches(request.url) and not state
-        following = harvest.visits_for("" if covered else rule.id, carried)
+        following = harvest.visits_for("" if covered else rule.visit_name, carried)
         following[-1].state = state
         harvest.links.append(v1.Link(request=request, visits=following, paging=True))
 

@@ -115,6 +115,7 @@ def _change(request: v1.Request, target: str, value: Any) -> None:
         if secrets.names_in(text_of(value)):
             raise BadInputError("the cursor holds a secret's name, which only a job may write")
         request.options.headers[name] = text_of(value)
+        request.telling_headers.extend({name}.difference(request.telling_headers))
     elif part == "json":
         request.body = _with_member(request.body, name.split("."), value)
         request.content_type = request.content_type or JSON

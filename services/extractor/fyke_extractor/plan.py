@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from fyke import v1, weburl
 from fyke.errors import BadInputError
-from fyke.records import table_of
+from fyke.records import table_of, visit_names
 from fyke.steps.chain import Chain
 from fyke.steps.syntax import Step
 from fyke_extractor import dependencies
@@ -28,8 +28,11 @@ class Plan:
         self.steps: list[Step] = []
         # What a child visit may ask for, by its Visit.rule.
         self.children: dict[str, FieldPlan] = {}
+        self.visit_names = visit_names(job)
         self.rules = [RulePlan(self, rule, index) for index, rule in enumerate(job.rules)]
-        self.named = {name: rule for rule in self.rules for name in (f"#{rule.index + 1}", rule.id)}
+        self.named = {
+            name: rule for rule in self.rules for name in (f"#{rule.index + 1}", rule.visit_name)
+        }
         self.general = [rule for rule in self.rules if rule.general]
         self.start_paging = {
             number: PagingPlan(self, start.next, _builder(start.request, start.vars))
@@ -90,6 +93,7 @@ class RulePlan:
     def __init__(self, plan: Plan, rule: v1.Rule, index: int) -> None:
         self.index = index
         self.id = rule.name or f"#{index + 1}"
+        self.visit_name = plan.visit_names[index]
         self.table = table_of(plan.job, rule)
         self.general = bool(rule.match) or not rule.name
         self.patterns = list(rule.match)
@@ -160,7 +164,7 @@ class FieldPlan:
         self.id = ""
         if self.source or self.next:
             self.reads = dependencies.of_content(field)
-            self.id = f"{rule.id}/{self.dotted}"
+            self.id = f"{rule.visit_name}/{self.dotted}"
             while self.id in plan.children:
                 self.id += "'"
             plan.children[self.id] = self

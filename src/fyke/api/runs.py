@@ -103,9 +103,7 @@ class Run:
     def _read(self, coordinator: Coordinator) -> AsyncGenerator[v1.RecordBatch, None]:
         from fyke.sinks.publishing import read_run
 
-        return read_run(coordinator, self.summary, v1.Output(changes=self._options.changes), False)(
-            0
-        )
+        return read_run(coordinator, self.summary, v1.Output(changes=self._options.changes))(0)
 
     async def _crawl(self) -> AsyncGenerator[v1.RecordBatch, None]:
         options = self._options

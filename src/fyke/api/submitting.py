@@ -118,6 +118,7 @@ async def submit(
         await_client=not options.detach,
         request_id=os.urandom(12).hex(),
     )
+    request.one_off = bool(options.start) and not options.detach
     # The text is kept for the console to show, if it is the whole truth.
     if job == loaded.job:
         request.sources.extend(loaded.sources)

@@ -38,6 +38,7 @@ class Progress:
         self._history: deque[tuple[float, int]] = deque()
         self._printed_at = time.monotonic()
         self._obstacle = ""
+        self._notices = 0
 
     def show(self, run: v1.Run) -> None:
         now, counts = time.monotonic(), run.counts
@@ -57,6 +58,10 @@ class Progress:
             self.clear()
             say(f"waiting: {run.obstacle}")
         self._obstacle = run.obstacle
+        for notice in run.notices[self._notices :] if run.state == v1.RUN_STATE_RUNNING else ():
+            self.clear()
+            say(notice)
+        self._notices = len(run.notices)
         if self._redraws:
             width = shutil.get_terminal_size().columns - 1
             print(f"\r{line[:width]}\x1b[K", end="", file=sys.stderr, flush=True)

@@ -67,7 +67,8 @@ async def run_to_end(load: Callable[[], LoadedJob], options: Options, names: lis
         from fyke.sinks import OutputPolicy, check_inputs_are_spared, check_outputs
 
         loaded = load()
-        to_stdout = not names and (options.sample or options.replay or not loaded.job.outputs)
+        own = [each for each in loaded.job.outputs if each.changes or not options.changes]
+        to_stdout = not names and (options.sample or options.replay or not own)
         for name in ["-"] if to_stdout else names:
             outputs.append(v1.Output(to=name, changes=options.changes))
         if not loaded.job.rules_from:

@@ -17,7 +17,7 @@ from fyke.errors import BadInputError
 from fyke.runtime.addresses import Address
 from fyke.runtime.credentials import Credentials
 from fyke.runtime.process import DISCOVERED, Process, ServeOptions
-from fyke.runtime.settings import Settings
+from fyke.runtime.settings import SERVER_FOLDER, Settings
 
 SERVICES = (*DISCOVERED, "console")
 
@@ -165,7 +165,7 @@ def _resolve(named: list[str], given: argparse.Namespace) -> ServeOptions:
     return ServeOptions(
         services=services,
         settings=Settings(
-            state=Path(given.state, "_server"),
+            state=Path(given.state, SERVER_FOLDER),
             database_url=given.database,
             egress=given.egress,
             allow_net=given.allow_net,

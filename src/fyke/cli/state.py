@@ -10,6 +10,7 @@ from fyke.cli import options
 from fyke.embedded.session import jobs_in, open_state
 from fyke.errors import BadInputError, NotFoundError
 from fyke.runtime.peers import Peers
+from fyke.runtime.settings import SERVER_FOLDER
 
 
 def add_job_options(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
@@ -36,7 +37,7 @@ def is_served(arguments: argparse.Namespace) -> bool:
     if arguments.state:
         return False
     folder = state_folder(arguments)
-    return bool(arguments.server) or ((folder / "_server").exists() and not jobs_in(folder))
+    return bool(arguments.server) or ((folder / SERVER_FOLDER).exists() and not jobs_in(folder))
 
 
 def job_name(text: str) -> str:

@@ -9,11 +9,11 @@ from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
 from fyke.embedded.workers import WorkerPool
-from fyke.errors import FykeError, NotFoundError
+from fyke.errors import BadInputError, FykeError, NotFoundError
 from fyke.runtime import lock
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import host
-from fyke.runtime.settings import Settings
+from fyke.runtime.settings import SERVER_FOLDER, Settings
 
 
 @contextlib.asynccontextmanager
@@ -21,6 +21,8 @@ async def coordinate(
     settings: Settings, folder: Path, peers: Peers, pool: WorkerPool
 ) -> AsyncIterator[None]:
     """Complete the pool's workers with the other services. The job's own state is in `folder`."""
+    if folder.name == SERVER_FOLDER:
+        raise BadInputError(f"a job cannot be named {SERVER_FOLDER}, which is a server's state")
     own = dataclasses.replace(settings, state=folder)
     with lock.hold(folder):
         # Jobs share their cookies, so that a session imported once serves them all.
@@ -56,9 +58,9 @@ def scratch_state(settings: Settings) -> Iterator[Settings]:
 
 
 def jobs_in(state: Path) -> list[str]:
-    """The jobs that have been run embedded. A served coordinator's folder begins with `_`."""
+    """The jobs that have been run embedded."""
     names = (file.parent.name for file in state.glob("*/coordinator.db"))
-    return sorted(name for name in names if name != "_server")
+    return sorted(name for name in names if name != SERVER_FOLDER)
 
 
 @contextlib.asynccontextmanager

@@ -87,7 +87,12 @@ class _Sqlite(Connection):
                     "PRAGMA cache_size=-32768; PRAGMA journal_size_limit=67108864"
                 )
         except (OSError, sqlite3.Error) as error:
-            raise UnavailableError(f"cannot open {path}: {error}") from error
+            raise self._unusable(error) from error
+
+    def _unusable(self, error: Exception) -> UnavailableError:
+        damaged = getattr(error, "sqlite_errorname", "") in ("SQLITE_NOTADB", "SQLITE_CORRUPT")
+        advice = "; restore it, or remove it to start again" if damaged else ""
+        return UnavailableError(f"cannot use {self._path}: {error}{advice}")
 
     def execute(self, sql: str, *parameters: Any) -> int:
         return self._db.execute(sql, parameters).rowcount
@@ -130,7 +135,7 @@ class _Sqlite(Connection):
         except sqlite3.DatabaseError as error:
             if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
                 raise
-            raise UnavailableError(f"cannot use {self._path}: {error}") from error
+            raise self._unusable(error) from error
 
     def close(self) -> None:
         self._db.close()

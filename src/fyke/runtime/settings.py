@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+# Within the state folder: that of `fyke serve`. The others are named for their jobs.
+SERVER_FOLDER = "_server"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:

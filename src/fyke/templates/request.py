@@ -128,6 +128,8 @@ class RequestBuilder:
         self._headers = {
             name: parse_with(value, formats) for name, value in template.options.headers.items()
         }
+        telling = (name for name, parts in self._headers.items() if names_in(parts))
+        self._blank.telling_headers.extend(sorted(telling))
 
     @property
     def names(self) -> list[str]:

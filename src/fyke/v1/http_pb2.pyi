@@ -322,6 +322,7 @@ class Request(_message.Message):
     CONTENT_TYPE_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
     HAS_SECRETS_FIELD_NUMBER: _builtins.int
+    TELLING_HEADERS_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     """An absolute http or https URL."""
     method: _builtins.str
@@ -335,6 +336,10 @@ class Request(_message.Message):
     """
     @_builtins.property
     def options(self) -> Global___RequestOptions: ...
+    @_builtins.property
+    def telling_headers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In a job: the headers whose values tell this request from others with its URL and body."""
+
     def __init__(
         self,
         *,
@@ -344,10 +349,11 @@ class Request(_message.Message):
         content_type: _builtins.str = ...,
         options: Global___RequestOptions | None = ...,
         has_secrets: _builtins.bool = ...,
+        telling_headers: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "content_type", b"content_type", "has_secrets", b"has_secrets", "method", b"method", "options", b"options", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "content_type", b"content_type", "has_secrets", b"has_secrets", "method", b"method", "options", b"options", "telling_headers", b"telling_headers", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

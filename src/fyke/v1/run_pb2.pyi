@@ -90,7 +90,7 @@ class RunRef(_message.Message):
     NUMBER_FIELD_NUMBER: _builtins.int
     job: _builtins.str
     number: _builtins.int
-    """From 1, for each job. 0: the latest."""
+    """From 1, for each job. 0: the latest, leaving replays aside if there is another."""
     def __init__(
         self,
         *,
@@ -535,7 +535,7 @@ class UrlReport(_message.Message):
     """Default: GET."""
     redirect: _builtins.str
     records: _builtins.bytes
-    """The page's records as extracted, as JSON Lines."""
+    """The page's records, as JSON Lines."""
     links: _builtins.int
     @_builtins.property
     def problem(self) -> _http_pb2.Problem: ...

@@ -159,6 +159,8 @@ class StoredResult(_message.Message):
     EGRESS_FIELD_NUMBER: _builtins.int
     NOT_MODIFIED_FIELD_NUMBER: _builtins.int
     SPARED_FIELD_NUMBER: _builtins.int
+    COMES_BACK_FIELD_NUMBER: _builtins.int
+    CONFIRMED_AT_FIELD_NUMBER: _builtins.int
     fetched_at: _builtins.float
     """Unix seconds."""
     rules: _builtins.bytes
@@ -167,6 +169,10 @@ class StoredResult(_message.Message):
     not_modified: _builtins.bool
     """Taken from the run before: after a 304, or with no request."""
     spared: _builtins.bool
+    comes_back: _builtins.bool
+    """Its redirect's target is a known task whose own redirects lead back here."""
+    confirmed_at: _builtins.float
+    """Unix seconds: when a sitemap or feed last said that the page had not changed."""
     @_builtins.property
     def outcome(self) -> _fetcher_pb2.Outcome:
         """Its extractions line up with the task's visits."""
@@ -180,10 +186,12 @@ class StoredResult(_message.Message):
         egress: _builtins.str = ...,
         not_modified: _builtins.bool = ...,
         spared: _builtins.bool = ...,
+        comes_back: _builtins.bool = ...,
+        confirmed_at: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["egress", b"egress", "fetched_at", b"fetched_at", "not_modified", b"not_modified", "outcome", b"outcome", "rules", b"rules", "spared", b"spared"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comes_back", b"comes_back", "confirmed_at", b"confirmed_at", "egress", b"egress", "fetched_at", b"fetched_at", "not_modified", b"not_modified", "outcome", b"outcome", "rules", b"rules", "spared", b"spared"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -419,6 +427,7 @@ class Ledger(_message.Message):
     PROGRESS_FIELD_NUMBER: _builtins.int
     PROGRESS_HALVINGS_FIELD_NUMBER: _builtins.int
     BASELINE_STARTED_FIELD_NUMBER: _builtins.int
+    RESCOPE_FROM_FIELD_NUMBER: _builtins.int
     phase: Global___Phase.ValueType
     phase_cursor: _builtins.bytes
     """Where the phase has got to."""
@@ -459,6 +468,8 @@ class Ledger(_message.Message):
     """How often `progress` has been thinned; each time doubles the second between samples."""
     baseline_started: _builtins.int
     """When the baseline began, in Unix seconds."""
+    rescope_from: _builtins.int
+    """The job's scope or limits have changed: the next task to judge again. 0: none."""
     @_builtins.property
     def run(self) -> _run_pb2.Run: ...
     @_builtins.property
@@ -527,10 +538,11 @@ class Ledger(_message.Message):
         progress: _abc.Iterable[_run_pb2.ProgressSample] | None = ...,
         progress_halvings: _builtins.int = ...,
         baseline_started: _builtins.int = ...,
+        rescope_from: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive", b"archive", "await_client", b"await_client", "await_input", b"await_input", "baseline", b"baseline", "baseline_started", b"baseline_started", "coverage_digest", b"coverage_digest", "events", b"events", "jar_versions", b"jar_versions", "job_digest", b"job_digest", "job_version", b"job_version", "listed", b"listed", "lost_starts", b"lost_starts", "next_due", b"next_due", "open_depths", b"open_depths", "origins", b"origins", "output_cursors", b"output_cursors", "pages", b"pages", "phase", b"phase", "phase_cursor", b"phase_cursor", "progress", b"progress", "progress_halvings", b"progress_halvings", "published", b"published", "recall", b"recall", "records", b"records", "retry_failed", b"retry_failed", "route_failures", b"route_failures", "route_successes", b"route_successes", "run", b"run", "samples", b"samples", "session_egress", b"session_egress", "skipped_kept", b"skipped_kept", "source_cursor", b"source_cursor", "sources_done", b"sources_done", "tasks", b"tasks", "waiters", b"waiters"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive", b"archive", "await_client", b"await_client", "await_input", b"await_input", "baseline", b"baseline", "baseline_started", b"baseline_started", "coverage_digest", b"coverage_digest", "events", b"events", "jar_versions", b"jar_versions", "job_digest", b"job_digest", "job_version", b"job_version", "listed", b"listed", "lost_starts", b"lost_starts", "next_due", b"next_due", "open_depths", b"open_depths", "origins", b"origins", "output_cursors", b"output_cursors", "pages", b"pages", "phase", b"phase", "phase_cursor", b"phase_cursor", "progress", b"progress", "progress_halvings", b"progress_halvings", "published", b"published", "recall", b"recall", "records", b"records", "rescope_from", b"rescope_from", "retry_failed", b"retry_failed", "route_failures", b"route_failures", "route_successes", b"route_successes", "run", b"run", "samples", b"samples", "session_egress", b"session_egress", "skipped_kept", b"skipped_kept", "source_cursor", b"source_cursor", "sources_done", b"sources_done", "tasks", b"tasks", "waiters", b"waiters"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -58,7 +58,6 @@ class Crawl:
         self.dispatcher = dispatcher
         self.run = run
         self.ledger = accounts
-        self._seen = Seen()
         self.ready: deque[Lane] = deque()
         self.in_flight = 0
         self.jar_versions: dict[str, int] = dict(accounts.jar_versions)
@@ -82,6 +81,7 @@ class Crawl:
         self.routes = Routes(self.policy, accounts, self.dispatcher.fetchers)
         allowed = None if self.policy.replay else access.access_for(job, accounts.origins)
         self.plan = v1.Plan(job=job, access=allowed)
+        self._seen = Seen()
         self._forget_plan()
         self.plan_id = next(self.dispatcher.numbers)
         self._plan_version = (accounts.job_version, len(accounts.origins))
@@ -241,7 +241,9 @@ class Crawl:
             self.finish(Finished(task, Verdict(Fate.SKIP, v1.REASON_NOT_ARCHIVED)))
         elif earlier and self._still_stands(leased, earlier):
             earlier.spared, earlier.not_modified = True, False
-            self.finish(Finished(task, verdict.judge(earlier.outcome, task.spec, 1), earlier))
+            judged = verdict.judge(earlier.outcome, task.spec, 1)
+            jar = self.routes.jar_for(task.spec, earlier.egress)
+            self.finish(Finished(task, judged, earlier, jar, earlier.outcome.cookies))
         else:
             lane = self._lanes.get(task.host)
             if lane is None:
@@ -252,12 +254,17 @@ class Crawl:
 
     def _still_stands(self, leased: Leased, earlier: v1.StoredResult) -> bool:
         """Whether the last run's result spares the request."""
-        task = leased.task
-        if self.ledger.retry_failed or task.spec.unchanged:
+        task, outcome = leased.task, earlier.outcome
+        if self.ledger.retry_failed:
             return True
-        if task.spec.kind or earlier.outcome.status >= 400:
+        if outcome.status not in (301, 308) and (outcome.redirect or outcome.status >= 300):
             return False
-        period = self.policy.revisit_seconds(task.url, task.spec.visits)
+        if task.spec.unchanged:
+            if max(earlier.fetched_at, earlier.confirmed_at) < self.ledger.baseline_started:
+                return False
+            earlier.confirmed_at = time.time()
+            return True
+        period = 0 if task.spec.kind else self.policy.revisit_seconds(task.url, task.spec.visits)
         return time.time() < earlier.fetched_at + period
 
     def _note_starvation(self, now: float) -> None:

@@ -28,8 +28,6 @@ class Host(Slot):
     def __init__(self) -> None:
         super().__init__()
         self.lanes: list[Lane] = []
-        # A page that it has given: asking for it again tells a ban from forbidden pages.
-        self.good_url = ""
 
 
 class Dispatcher:
@@ -81,6 +79,8 @@ class Dispatcher:
                     ready.popleft().advance(now)
         finally:
             self._scheduled = False
+        # Runs that share a host take turns at its connections.
+        self.crawls = self.crawls[1:] + self.crawls[:1]
         for connection in self.fetchers.connections.values():
             # Read again: this process may have been frozen since.
             connection.send(self.owns_until - time.monotonic() if left < math.inf else None)

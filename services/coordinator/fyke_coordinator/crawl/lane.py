@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from fyke import v1
 from fyke_coordinator.crawl.fetchers import Connection
-from fyke_coordinator.logic import verdict
+from fyke_coordinator.logic import identity, verdict
 from fyke_coordinator.logic.verdict import Fate, Verdict
 from fyke_coordinator.store.commit import Finished
 from fyke_coordinator.store.tasks import Task
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 DEATHS_BEFORE_ALONE = 2
 DEATHS_BEFORE_FAILING = 4
 MAX_LOGINS_FOR_A_PAGE = 3
+LONG_WAIT_SECONDS = 20
 _RETURNED_PAUSE_SECONDS = 0.2
 
 
@@ -71,6 +72,8 @@ class Lane:
         self._timer: asyncio.TimerHandle | None = None
         self._reserved: Connection | None = None
         self._turn = 0
+        # A page that the host has given: asking for it again tells a ban from forbidden pages.
+        self._good_page: Task | None = None
         self.apply_limits()
 
     def apply_limits(self) -> None:
@@ -111,12 +114,13 @@ class Lane:
             if not crawl.robots.admits(self, errand.task, now):
                 return
             host.crawl_delay = crawl.robots.crawl_delay
-            if host.blocked and host.good_url and not self.in_flight:
-                self.queue.appendleft(errand := self._probe(host.good_url))
+            if host.blocked and self._good_page and not self.in_flight:
+                self.queue.appendleft(errand := self._probe(self._good_page))
         start = host.next_start()
         if start > now:
             if start < math.inf:
                 self.wake_in(start - now)
+                self._notice_wait(host.crawl_delay)
         elif self._send(errand, now):
             self.queue.popleft()
             self.wake()
@@ -126,9 +130,13 @@ class Lane:
         self._crawl.finish(Finished(self.queue.popleft().task, judged), self)
         self.wake()
 
-    def _probe(self, url: str) -> Errand:
-        task = Task(0, b"", self.name, url, spec=v1.TaskSpec(kind=v1.TASK_KIND_BODY))
-        return Errand(task, report_to=lambda outcome: None)
+    def _notice_wait(self, seconds: float) -> None:
+        if seconds > LONG_WAIT_SECONDS:
+            self._crawl.notice(f"{self.name} asks for a wait of {seconds:.0f} seconds")
+
+    def _probe(self, good: Task) -> Errand:
+        spec = v1.TaskSpec(session=good.spec.session, request=good.spec.request)
+        return Errand(Task(0, b"", self.name, good.url, spec=spec), report_to=lambda outcome: None)
 
     def _send(self, errand: Errand, now: float) -> bool:
         crawl, spec = self._crawl, errand.task.spec
@@ -181,12 +189,10 @@ class Lane:
             self._try_again(errand, reason, now)
         else:
             host.finish(outcome, flight.started, now)
+            self._notice_wait(outcome.retry_after_seconds)
             if host.blocked:
                 crawl.notice(f"{self.name} is blocked, and was paused: {host.last_refusal}")
             self._take(flight, outcome)
-        # Runs that share the host take turns at the freed connection.
-        if len(host.lanes) > 1:
-            host.lanes.append(host.lanes.pop(0))
         for lane in host.lanes:
             lane.wake()
         crawl.landed()
@@ -219,17 +225,20 @@ class Lane:
         finished = Finished(task, verdict.DONE, jar=flight.jar, warc=outcome.warc)
         if outcome.cookies:
             finished.cookies = list(outcome.cookies)
-        if finished.warc or finished.cookies:
+            # A later run that spares this request needs them, unless their jar outlives this one.
+            if task.spec.session or crawl.routes.job_session:
+                outcome.ClearField("cookies")
+        if finished.warc:
             outcome.ClearField("warc")
-            outcome.ClearField("cookies")
         result = v1.StoredResult(fetched_at=time.time(), rules=flight.rules, egress=flight.egress)
         if outcome.status == 304 and errand.earlier:
             result.not_modified, outcome = True, errand.earlier.outcome
         result.outcome.CopyFrom(outcome)
         finished.result = result
         finished.verdict = judged or verdict.judge(outcome, task.spec, crawl.policy.attempts)
-        if outcome.status == 200 and not (task.spec.kind or task.spec.HasField("request")):
-            self._host.good_url = task.url
+        repeatable = not task.spec.kind and identity.method_of(task.spec.request) == "GET"
+        if outcome.status == 200 and finished.verdict is verdict.DONE and repeatable:
+            self._good_page = task
         crawl.finish(finished, self)
 
 

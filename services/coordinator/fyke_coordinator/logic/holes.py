@@ -18,7 +18,7 @@ def fill(whole: Any, hole: v1.Hole, value: Any) -> Any:
     for step in orjson.loads(hole.path or b"[]"):
         parent, place = parent[place], step
     if hole.fill == v1.FILL_APPEND:
-        parent[place] = _appended(parent[place], value)
+        parent[place] = appended(parent[place], value)
     elif hole.fill == v1.FILL_MERGE and isinstance(parent[place], dict):
         parent[place].update(value)
     else:
@@ -26,11 +26,11 @@ def fill(whole: Any, hole: v1.Hole, value: Any) -> Any:
     return holder[0]
 
 
-def _appended(first: Any, more: Any) -> Any:
+def appended(first: Any, more: Any) -> Any:
     if is_nothing(first) or is_nothing(more):
         return first if is_nothing(more) else more
     if isinstance(first, dict) and isinstance(more, dict):
-        return first | {name: _appended(first.get(name), value) for name, value in more.items()}
+        return first | {name: appended(first.get(name), value) for name, value in more.items()}
     if isinstance(first, list):
         return first + (more if isinstance(more, list) else [more])
     if isinstance(first, str) and isinstance(more, str):

@@ -27,8 +27,10 @@ def method_of(request: v1.Request) -> str:
 
 def variant(spec: v1.TaskSpec) -> bytes:
     """What a request's key has after its URL's: nothing, for a plain GET."""
-    parts = (spec.request.body, spec.session.encode(), spec.realm, spec.download_to.encode())
-    method = method_of(spec.request)
+    request = spec.request
+    parts = [request.body, spec.session.encode(), spec.realm, spec.download_to.encode()]
+    parts += [request.options.headers.get(name, "").encode() for name in request.telling_headers]
+    method = method_of(request)
     if method == "GET" and not spec.kind and not any(parts):
         return b""
     return digest(method.encode(), bytes([spec.kind]), *parts)

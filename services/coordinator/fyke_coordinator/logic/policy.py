@@ -87,6 +87,10 @@ class Policy:
             visits.append(paging)
         return visits
 
+    def has_rule(self, name: str) -> bool:
+        """Whether a visit's rule exists; the empty name stands for all that match."""
+        return not name or name in records.visit_names(self.job)
+
     def revisit_seconds(self, url: str, visits: Iterable[v1.Visit]) -> float:
         """How old a result for this page may be and still spare the request."""
         asked = {visit.rule for visit in visits}
@@ -111,7 +115,9 @@ def is_written_out(start: v1.Start) -> bool:
 def coverage_digest(job: v1.Job) -> bytes:
     """Runs that agree on this should find about as many records."""
     limits = v1.Limits(
-        depth=job.limits.depth, pages=job.limits.pages, pages_per_start=job.limits.pages_per_start
+        depth=job.limits.depth if job.limits.HasField("depth") else None,
+        pages=job.limits.pages,
+        pages_per_start=job.limits.pages_per_start,
     )
     return digest_of(v1.Job(starts=job.starts, files=job.files, scope=job.scope, limits=limits))
 

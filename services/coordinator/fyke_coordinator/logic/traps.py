@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 # Pages in a row with nothing new, after which the series is named, and then ended.
 NAMED_AFTER = 8
@@ -10,17 +10,20 @@ ENDED_AFTER = 500
 MAX_REPEATS = 8
 
 _NO_DIGITS = str.maketrans("", "", "0123456789")
-_DATE = re.compile(r"\d{4}[-/]\d\d?\b")
+_ENDS_IN_A_DATE = re.compile(r"\d{4}[-/]\d\d?(?:[-/]\d\d?)?(?:/|\.html?)?$")
 
 
 def shape(url: str) -> str:
     return url.translate(_NO_DIGITS)
 
 
+def others(own_shape: str, links: Iterable[str]) -> Iterator[str]:
+    """A page's links other than those to its own kind and to dates."""
+    return (link for link in links if shape(link) != own_shape and not _ENDS_IN_A_DATE.search(link))
+
+
 def mark(own_shape: str, links: Iterable[str]) -> int:
-    """Sums up a page's links other than those to its own kind and to dates."""
-    others = (link for link in links if shape(link) != own_shape and not _DATE.search(link))
-    return zlib.crc32("\n".join(others).encode())
+    return zlib.crc32("\n".join(others(own_shape, links)).encode())
 
 
 def repeats_itself(url: str) -> bool:

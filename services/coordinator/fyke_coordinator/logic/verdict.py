@@ -5,6 +5,7 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from fyke import v1
+from fyke_coordinator.logic.politeness import MAX_RETRY_AFTER_SECONDS
 
 MAX_REDIRECTS = 20
 # Being told to slow down is no fault of the page, so it gets more tries.
@@ -78,8 +79,11 @@ def judge(outcome: v1.Outcome, spec: v1.TaskSpec, attempts: int) -> Verdict:
         attempts = max(attempts, THROTTLED_ATTEMPTS)
     failures = len(spec.attempts) + 1
     reason = reason or v1.REASON_HTTP_STATUS
+    if outcome.retry_after_seconds > MAX_RETRY_AFTER_SECONDS:
+        wait = f"Retry-After {outcome.retry_after_seconds:.0f} seconds"
+        return Verdict(Fate.FAIL, reason, f"{describe(outcome)}, {wait}")
     if is_passing(outcome) and failures < attempts:
         # The host's own pause already obeys Retry-After, but does not outlive the process.
-        delay = min(outcome.retry_after_seconds, 3600) or backoff(failures)
+        delay = outcome.retry_after_seconds or backoff(failures)
         return Verdict(Fate.RETRY, reason, describe(outcome), delay)
     return Verdict(Fate.FAIL, reason, describe(outcome))

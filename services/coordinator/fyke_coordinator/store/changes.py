@@ -7,6 +7,7 @@ import orjson
 
 from fyke import v1
 from fyke.records import table_of, value_at
+from fyke_coordinator.logic import traps
 from fyke_coordinator.store import records, schema, tasks
 from fyke_coordinator.store.records import KEYED_COLUMNS, KeyedRow
 from fyke_coordinator.store.transaction import Transaction, destination
@@ -75,21 +76,43 @@ def note_removals(tx: Transaction) -> bool:
     keys = [_in_run(tx.run, row[0]) for row in rows]
     present = {key for (key,) in tx.db.rows_in("SELECT key FROM keyed WHERE key IN ?*", keys)}
     keyed_tables = {table_of(tx.policy.job, rule) for rule in tx.policy.job.rules if rule.key}
-    events, kept = [], []
-    for key, row in zip(keys, rows, strict=True):
-        if key in present or row[1] not in keyed_tables:
-            continue
-        page = next(iter(tx.tasks.select("key = ?", schema.key_prefix(tx.run) + row[3])), None)
-        if _is_removed(tx, page):
-            events.append((row[1], "removed", row[5], b""))
-        else:
-            # It keeps its last values for the next comparison, and its page is asked for again.
-            kept.append((key, *row[1:]))
-            if page:
-                page.records += 1
+    missing = [(key, row) for key, row in zip(keys, rows, strict=True) if key not in present]
+    missing = [(key, row) for key, row in missing if row[1] in keyed_tables]
+    lists_failed = bool(missing) and _a_list_failed(tx)
+    removed, unanswered = set(), []
+    for page in {row[3] for _, row in missing}:
+        now, then = (schema.key_prefix(run) + page for run in (tx.run, tx.ledger.baseline))
+        before = tx.db.row("SELECT url, depth, spec, records FROM tasks WHERE key = ?", then)
+        may_have_moved = lists_failed and before is not None and before[3] > 1
+        task = next(iter(tasks.select(tx.db, "key = ?", now)), None)
+        if _is_removed(tx, task) and not may_have_moved:
+            removed.add(page)
+        elif (
+            asked := tx.db.row("SELECT url, depth, spec FROM unanswered WHERE key = ?", then)
+            or before
+        ):
+            unanswered.append((now, *asked[:3]))
+    events = [(row[1], "removed", row[5], b"") for _, row in missing if row[3] in removed]
+    # The others keep their last values for the next comparison, and their pages are asked again.
+    kept = [(key, *row[1:]) for key, row in missing if row[3] not in removed]
     records.save_keyed(tx.db, kept)
+    tx.db.insert("unanswered (key, url, depth, spec)", unanswered, "ON CONFLICT DO NOTHING")
     _save_events(tx, events)
     return bool(rows)
+
+
+def _a_list_failed(tx: Transaction) -> bool:
+    """Records move between the pages of a list, so one may be on a page that was not had."""
+    if any(each.reason == v1.REASON_PAGE_LIMIT for each in tx.ledger.run.reasons):
+        return True
+    sql = "SELECT url FROM tasks WHERE id > ? AND id < ? AND {} LIMIT 10000"
+
+    def shapes(run: int, condition: str) -> set[str]:
+        rows = tx.db.rows(sql.format(condition), schema.first_id(run), schema.first_id(run + 1))
+        return {traps.shape(url) for (url,) in rows}
+
+    failed = shapes(tx.run, f"state = {tasks.FAILED}")
+    return bool(failed) and not failed.isdisjoint(shapes(tx.ledger.baseline, "records > 1"))
 
 
 def _is_removed(tx: Transaction, page: tasks.Task | None) -> bool:

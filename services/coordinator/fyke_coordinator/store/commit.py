@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fyke import v1
-from fyke_coordinator.logic.verdict import Fate, Verdict
+from fyke_coordinator.logic.verdict import MAX_REDIRECTS, Fate, Verdict
 from fyke_coordinator.store import leads, leasing, results
 from fyke_coordinator.store.frontier import Lead
 from fyke_coordinator.store.joins import RECORD, Value, nothing_from
@@ -41,6 +41,7 @@ class Commit:
         self._counts: Counter[str] = Counter()
         self._routes: Counter[tuple[str, str, bool]] = Counter()
         self._leads: list[Lead] = []
+        self._redirects: list[tuple[Task, list[Lead]]] = []
         self._results: dict[int, v1.StoredResult] = {}
         self._listing = transaction.policy.job.listing
 
@@ -60,6 +61,9 @@ class Commit:
         if tx.policy.job.archive and not tx.policy.replay:
             self._archive(current)
         tx.admit(self._leads)
+        for task, found in self._redirects:
+            if not any(lead.queued for lead in found):
+                leasing.refund(tx, task)
         self._save_counts()
 
     def _apply(self, task: Task, finished: Finished) -> None:
@@ -82,7 +86,8 @@ class Commit:
         elif verdict.fate is Fate.FAIL:
             self._tx.end(task, FAILED, verdict.reason, verdict.detail)
         else:
-            leasing.refund(self._tx, task)
+            if not task.spec.visited:
+                leasing.refund(self._tx, task)
             self._tx.end(task, SKIPPED, verdict.reason, verdict.detail)
 
     def _done(self, task: Task, finished: Finished, result: v1.StoredResult) -> None:
@@ -94,7 +99,10 @@ class Commit:
         for position, extraction in enumerate(outcome.extractions, first):
             self._extracted(task, position, extraction, result)
         spec.visited = last
+        result.comes_back = bool(outcome.redirect) and self._comes_back(task, result)
         found = self._tx.leads_of(task, result, first)
+        if outcome.redirect and not first:
+            self._redirects.append((task, found))
         if finished.index is not None:
             found += leads.of_index(finished.index, task, self._tx.policy)
         self._leads += found
@@ -109,6 +117,22 @@ class Commit:
             self._counts["unchanged"] += result.not_modified or result.spared
             self._counts["files"] += bool(outcome.saved_as)
         self._results[task.id] = result
+
+    def _comes_back(self, task: Task, result: v1.StoredResult) -> bool:
+        """Whether the redirect closes a loop through tasks that were found in other ways."""
+        tx, hop = self._tx, task
+        result.comes_back = False
+        for _ in range(MAX_REDIRECTS):
+            key = leads.of_redirect(result, (), hop, tx.policy).key(tx.run)
+            tx.tasks.load_keys([key])
+            target = tx.tasks.by_key.get(key)
+            if target is task or target is None or target.state != DONE:
+                return target is task
+            known = self._results.get(target.id) or results.load(tx.db, [target.id]).get(target.id)
+            if known is None or not known.outcome.redirect:
+                break
+            hop, result = target, known
+        return False
 
     def _pass_on_children(
         self, task: Task, positions: range, result: v1.StoredResult, found: list[Lead]

@@ -9,7 +9,7 @@ from fyke_coordinator.logic import identity, traps
 from fyke_coordinator.logic.policy import RANK_CHILD, RANK_PAID, Policy
 from fyke_coordinator.store import schema
 from fyke_coordinator.store.ledger import add_notice
-from fyke_coordinator.store.tasks import DONE, PENDING, SKIPPED, Task, Tasks
+from fyke_coordinator.store.tasks import DONE, FAILED, PENDING, SKIPPED, Task, Tasks
 
 # Past this many, a skipped link is counted but not kept, so it may be counted more than once.
 MAX_SKIPPED_KEPT = 250_000
@@ -41,6 +41,8 @@ class Lead:
     # Set by admission, unless it was skipped and not kept.
     task: Task | None = None
     refusal: v1.Reason.ValueType = v1.REASON_UNSPECIFIED
+    # It became a new pending task.
+    queued: bool = False
 
     def key(self, run: int) -> bytes:
         return schema.key_prefix(run) + identity.url_key(self.url) + self.variant
@@ -74,6 +76,12 @@ class Frontier:
                 raised[task.id] = task
         return list(raised.values())
 
+    def refusals(self, known: Sequence[Task]) -> list[v1.Reason.ValueType]:
+        """Why the job, as it is now, would refuse each of these tasks."""
+        leads = [Lead(task.url, task.spec, b"", task.depth) for task in known]
+        self._load_scope(leads, [task.host for task in known])
+        return [self._refusal(lead, task.host) for lead, task in zip(leads, known, strict=True)]
+
     def _site_key(self, realm: bytes, host: str) -> bytes:
         return self._prefix + realm + self._policy.site_of(host).encode()
 
@@ -105,7 +113,7 @@ class Frontier:
 
     def _refusal(self, lead: Lead, host: str) -> v1.Reason.ValueType:
         spec, policy = lead.spec, self._policy
-        if not spec.written and policy.denies(lead.url):
+        if (spec.chain or not spec.written) and policy.denies(lead.url):
             return v1.REASON_DENIED
         if spec.kind or spec.start:
             return v1.REASON_UNSPECIFIED
@@ -138,10 +146,11 @@ class Frontier:
         self._place(task, lead)
         if lead.refusal:
             task.state, task.reason = SKIPPED, lead.refusal
+            self._ledger.lost_starts += spec.written
             if not self._awaits_only_its_site(lead):
                 del spec.visits[:]
         else:
-            task.state = PENDING
+            task.state, lead.queued = PENDING, True
         if lead.refusal == v1.REASON_TRAP or spec.series == traps.NAMED_AFTER:
             add_notice(self._ledger, traps.notice(lead.url))
         return task
@@ -154,7 +163,7 @@ class Frontier:
         task.parent, task.start = (
             (lead.parent.id, lead.parent.start) if lead.parent else (0, task.id)
         )
-        if lead.paid or task.paid:
+        if task.paid or task.spec.download_to or (lead.paid and not (task.state or lead.refusal)):
             task.rank = RANK_PAID
         elif _only_children(lead.spec):
             task.rank = RANK_CHILD
@@ -173,6 +182,7 @@ class Frontier:
             task.state, task.reason = PENDING, v1.REASON_UNSPECIFIED
         if lead.spec.start and not spec.start:
             spec.start, spec.written = True, lead.spec.written
+            self._ledger.lost_starts += spec.written and task.state != FAILED and bool(task.reason)
         for visit in lead.spec.visits:
             if identity.position_of(visit, spec) is None:
                 spec.visits.append(visit)

@@ -65,7 +65,7 @@ def _submit(db: Connection, job: v1.StoredJob, request: v1.SubmitJobRequest) -> 
     sql = "SELECT id FROM runs WHERE job = ? AND request_id = ? AND state > 0"
     if request.request_id and (repeated := db.value(sql, name, request.request_id)):
         return repeated, False
-    _store(db, job, replace=not request.replay)
+    _store(db, job, replace=not (request.replay or request.one_off))
     if mode == v1.SUBMIT_MODE_STORE:
         return 0, False
     if unfinished := _latest(db, name, UNFINISHED, replay=bool(request.replay)):
@@ -116,6 +116,8 @@ def _replace_job(db: Connection, run: int, accounts: v1.Ledger, job: v1.Job) -> 
     if old.starts != new.starts or ledger.files_of(db, run) != files:
         accounts.source_cursor = ""
         accounts.sources_done = accounts.phase > v1.PHASE_RECALL
+    if accounts.coverage_digest != coverage_digest(job) and accounts.phase <= v1.PHASE_RECALL:
+        accounts.coverage_digest, accounts.rescope_from = coverage_digest(job), 1
     if old.outputs != new.outputs:
         accounts.published = False
         accounts.output_cursors.clear()
@@ -204,6 +206,9 @@ def fire(db: Connection, name: str, now: float, rules: v1.RuleVersion | None) ->
         job = stored(db, name).job
         following = schedule.next_run(job.schedule, now)
         db.execute("UPDATE jobs SET next_run = ? WHERE name = ?", following, name)
+        # A client that has gone away must not hold up the schedule; the records stay readable.
+        if exporting := _latest(db, name, (v1.RUN_STATE_EXPORTING,)):
+            runs.acknowledge(db, exporting)
         if not _latest(db, name, UNFINISHED):
             run = _create(db, job, v1.SubmitJobRequest())
             if rules:

@@ -21,6 +21,7 @@ from fyke_coordinator.store.tasks import DONE, FAILED, SKIPPED, Task, Tasks
 # A waiter's visit when it is a record of its own.
 RECORD = -1
 _SWEEP_ROWS = 2000
+_VALUE_COLUMNS = "id, visit, json, problem, partial, tail, tail_visit"
 
 # A task's id and the position of one of its visits.
 Child = tuple[int, int]
@@ -33,6 +34,9 @@ class Value(NamedTuple):
     problem: bytes = b""
     # A page failed on the way, so what is missing may yet be there.
     partial: int = 0
+    # The child whose value is appended to this one. A long series of pages is so stored once.
+    tail: int = 0
+    tail_visit: int = 0
 
 
 @dataclass(slots=True)
@@ -51,6 +55,21 @@ def nothing_from(task: Task) -> Value:
     reason = v1.Reason.Name(task.reason).removeprefix("REASON_").lower().replace("_", " ")
     problem = v1.Problem(reason=task.reason, detail=f"{task.url}: {task.spec.detail or reason}")
     return Value(b"", problem.SerializeToString(), int(partial))
+
+
+def values_of(db: Connection, children: list[Child]) -> dict[Child, Value]:
+    sql = f"SELECT {_VALUE_COLUMNS} FROM child_values WHERE id IN ?*"
+    rows = db.rows_in(sql, list({task for task, _ in children}))
+    return {(task, visit): Value(*value) for task, visit, *value in rows}
+
+
+def whole_value(db: Connection, value: Value) -> Any:
+    found = orjson.loads(value.json or b"null")
+    while value.tail:
+        tail = (value.tail, value.tail_visit)
+        value = values_of(db, [tail])[tail]
+        found = holes.appended(found, orjson.loads(value.json or b"null"))
+    return found
 
 
 class Joins:
@@ -81,17 +100,12 @@ class Joins:
             self._complete(ready)
             ready = self._release()
 
-    def _values(self, children: list[Child]) -> dict[Child, Value]:
-        sql = "SELECT id, visit, json, problem, partial FROM child_values WHERE id IN ?*"
-        rows = self._db.rows_in(sql, list({task for task, _ in children}))
-        return {(task, visit): Value(*value) for task, visit, *value in rows}
-
     def _register(self) -> list[Waiter]:
         for waiter, leads in self._new:
             for hole, lead in zip(waiter.record.holes, leads, strict=True):
                 waiter.children.append(self._child_of(hole, lead))
         waiters, self._new = [waiter for waiter, _ in self._new], []
-        known = self._values([child for waiter in waiters for child in waiter.children])
+        known = values_of(self._db, [child for waiter in waiters for child in waiter.children])
         ready, rows, edges = [], [], []
         for waiter in waiters:
             self._ledger.run.counts.waiting += waiter.visit == RECORD
@@ -121,11 +135,11 @@ class Joins:
 
     def _release(self) -> list[Waiter]:
         """Store the values that were provided; give the waiters that lacked only those."""
-        known = self._values(list(self._provided))
+        known = values_of(self._db, list(self._provided))
         new = {child: value for child, value in self._provided.items() if child not in known}
         self._provided = {}
         self._db.insert(
-            "child_values (id, visit, json, problem, partial)",
+            f"child_values ({_VALUE_COLUMNS})",
             [(*child, *value) for child, value in new.items()],
         )
         sql = "SELECT id, child, visit FROM edges WHERE child IN ?*"
@@ -148,15 +162,19 @@ class Joins:
         return list(waiters.values())
 
     def _complete(self, waiters: list[Waiter]) -> None:
-        values = self._values([child for waiter in waiters for child in waiter.children])
+        values = values_of(self._db, [child for waiter in waiters for child in waiter.children])
         self._tasks.load_ids(waiter.task for waiter in waiters)
         failures: list[tuple[int, bytes]] = []
         for waiter in waiters:
             record, task = waiter.record, self._tasks.by_id[waiter.task]
             given = [values[child] for child in waiter.children]
             whole, rejected = orjson.loads(record.json or b"null"), False
-            for hole, value in zip(record.holes, given, strict=True):
-                found = orjson.loads(value.json or b"null")
+            tail = (0, 0)
+            for hole, child, value in zip(record.holes, waiter.children, given, strict=True):
+                if waiter.visit != RECORD and hole.fill == v1.FILL_APPEND and hole.path == b"[]":
+                    tail, found = child, None
+                else:
+                    found = whole_value(self._db, value)
                 if found is not None:
                     whole = holes.fill(whole, hole, found)
                 rejects = hole.required and holes.is_nothing(found)
@@ -172,7 +190,11 @@ class Joins:
                 for name in record.hidden:
                     whole.pop(name, None)
             json = b"" if rejected or whole is None else orjson.dumps(whole)
-            self.provide(task, waiter.visit, Value(json, problem, int(partial)))
+            self.provide(
+                task,
+                waiter.visit,
+                Value(json, problem, int(partial), *((0, 0) if rejected else tail)),
+            )
         self._db.insert("join_failures (id, failure)", failures)
 
     def _finish(

@@ -76,22 +76,28 @@ def of_extraction(
 ) -> Iterator[Lead]:
     for link in extraction.links:
         yield of_link(link, task, policy)
-    if not extraction.urls:
+    packed, spec = extraction.urls, task.spec
+    if not packed:
         return
-    spec = v1.TaskSpec(realm=task.spec.realm, session=task.spec.session)
-    variant = identity.variant(spec) if spec.realm or spec.session else b""
-    urls = extraction.urls.rstrip("\n").split("\n")
-    new = seen.nearer(variant, urls, task.depth + 1)
+    realm, session, depth = spec.realm, spec.session, task.depth + 1
+    variant = (
+        identity.variant(v1.TaskSpec(realm=realm, session=session)) if realm or session else b""
+    )
+    urls = packed.rstrip("\n").split("\n")
+    new = seen.nearer(variant, urls, depth)
     if not new:
         return
+    spec = v1.TaskSpec(realm=realm, session=session)
     spec.visits.add(carried=visit.carried)
-    own_shape = None if extraction.records and not policy.job.listing else traps.shape(task.url)
-    in_series = None
+    own_shape, in_series = "", spec
+    if policy.job.listing or not (extraction.records or extraction.links):
+        own_shape = traps.shape(task.url)
+        # A page that leads somewhere new ends any series, which spares looking at all its links.
+        if not any(traps.others(own_shape, new)):
+            in_series = _in_series(spec, task, traps.mark(own_shape, urls))
     for url in new:
-        chosen = spec
-        if own_shape and traps.shape(url) == own_shape:
-            chosen = in_series = in_series or _in_series(spec, task, traps.mark(own_shape, urls))
-        yield Lead(policy.without_dropped_params(url), chosen, variant, task.depth + 1, task)
+        chosen = in_series if in_series is not spec and traps.shape(url) == own_shape else spec
+        yield Lead(policy.without_dropped_params(url), chosen, variant, depth, task)
 
 
 def _in_series(plain: v1.TaskSpec, task: Task, mark: int) -> v1.TaskSpec:
@@ -102,15 +108,15 @@ def _in_series(plain: v1.TaskSpec, task: Task, mark: int) -> v1.TaskSpec:
 
 
 def of_redirect(
-    outcome: v1.Outcome, visits: Iterable[v1.Visit], task: Task, egress: str, policy: Policy
+    result: v1.StoredResult, visits: Iterable[v1.Visit], task: Task, policy: Policy
 ) -> Lead:
     """The same task at another URL."""
-    spec = v1.TaskSpec()
+    outcome, spec = result.outcome, v1.TaskSpec()
     spec.CopyFrom(task.spec)
     for name in ("visits", "visited", "attempts", "detail"):
         spec.ClearField(name)
     spec.visits.extend(visits)
-    spec.egress = egress
+    spec.egress = result.egress
     spec.chain.append(identity.url_key(task.url) + identity.variant(task.spec))
     method = identity.method_of(spec.request)
     keeps_method = outcome.status in (307, 308) or (
@@ -124,9 +130,9 @@ def of_redirect(
     url = policy.without_dropped_params(outcome.redirect)
     if identity.url_key(url) + variant in spec.chain:
         url = outcome.redirect
-        if identity.url_key(url) + variant in spec.chain:
-            # Back to where it came from, as after a cookie check: that is no duplicate.
-            variant += bytes([len(spec.chain)])
+    if result.comes_back or identity.url_key(url) + variant in spec.chain:
+        # Back to where it came from, as after a cookie check: that is no duplicate.
+        variant += bytes([len(spec.chain)])
     return Lead(url, spec, variant, task.depth, task, paid=True, opens_site=spec.start)
 
 

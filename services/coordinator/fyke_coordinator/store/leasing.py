@@ -56,7 +56,7 @@ def pages_left(tx: Transaction) -> int:
 
 def refund(tx: Transaction, task: Task) -> None:
     """The task will give no page after all."""
-    if tx.policy.has_budget and not (task.spec.kind or task.spec.visited):
+    if tx.policy.has_budget and not task.spec.kind:
         tx.ledger.pages -= 1
         tx.db.execute("UPDATE budgets SET pages = pages - 1 WHERE id = ?", task.start)
 
@@ -65,12 +65,13 @@ def lease(tx: Transaction, owner: int, held: dict[str, int], now: float) -> Gran
     """Top up the hosts that `owner` is responsible for. `held` is what it has yet to send."""
     grant, ahead = Grant(), tx.policy.leased_ahead
     room = MAX_HELD - sum(held.values())
+    most = len(held) + min(max(room, 0), 2 * tx.policy.connections)
     hosts = tx.db.rows(
         "SELECT host, pending FROM hosts WHERE run = ? AND pending > 0"
         " AND part IN (SELECT part FROM partitions WHERE owner = ?) ORDER BY turn LIMIT ?",
         tx.run,
         owner,
-        len(held) + min(max(room, 0), 2 * tx.policy.connections),
+        most,
     )
     # Paid tasks come first in a host's queue, and are all that may go once the limit is reached.
     only_paid = "" if pages_left(tx) else f"AND rank = {RANK_PAID}"
@@ -88,7 +89,9 @@ def lease(tx: Transaction, owner: int, held: dict[str, int], now: float) -> Gran
     sql = "UPDATE hosts SET turn = ? WHERE run = ? AND host IN ?*"
     tx.db.rows_in(sql, served, now, tx.run)
     tasks = _charge(tx, chosen) if tx.policy.has_budget else chosen
-    grant.again = any(task.state == SKIPPED for task in chosen) or len(served) > len(held) + 1
+    grant.again = any(task.state == SKIPPED for task in chosen) or (
+        bool(tasks) and len(hosts) == most
+    )
     for task in tasks:
         task.state, task.owner, task.rank = LEASED, owner, RANK_PAID
     grant.leased = _with_pages(tx, tasks)

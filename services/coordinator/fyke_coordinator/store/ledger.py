@@ -20,7 +20,7 @@ def find(db: Connection, ref: v1.RunRef) -> int:
     check_name(ref.job)
     run: int | None = db.value(
         "SELECT id FROM runs WHERE job = ? AND state > 0 AND ? IN (0, number)"
-        " ORDER BY number DESC LIMIT 1",
+        " ORDER BY replay, number DESC LIMIT 1",
         ref.job,
         ref.number,
     )

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 
+import orjson
+
 from fyke import v1, weburl
 from fyke.errors import BadInputError
 from fyke.runtime.database import Connection
-from fyke_coordinator.logic import identity
+from fyke_coordinator.logic import holes, identity
 from fyke_coordinator.logic.policy import Policy
-from fyke_coordinator.store import jobs, ledger, results, schema, tasks
+from fyke_coordinator.store import jobs, joins, leads, ledger, results, schema, tasks
 from fyke_coordinator.store.commit import attempt_of
 from fyke_coordinator.store.frontier import MAX_SKIPPED_KEPT
 from fyke_coordinator.store.tasks import DELAYED, DONE, FAILED, PENDING, SKIPPED, Task
@@ -18,10 +20,11 @@ _STARTS_PER_PASS = 20_000
 
 
 def latest_ledgers(db: Connection) -> list[v1.Ledger]:
-    """Those of each job's latest run, and of every unfinished one."""
+    """Of each job's latest replay, every unfinished run, and last its latest run."""
     rows = db.rows_in(
         "SELECT ledger FROM runs WHERE id IN"
-        " (SELECT MAX(id) FROM runs WHERE state > 0 GROUP BY job) OR state IN ?* ORDER BY id",
+        " (SELECT MAX(id) FROM runs WHERE state > 0 GROUP BY job, replay) OR state IN ?*"
+        " ORDER BY replay DESC, id",
         ledger.UNFINISHED,
     )
     return [v1.Ledger.FromString(stored) for (stored,) in rows]
@@ -155,7 +158,7 @@ def _add_result(
     if target and target.id < task.id:
         report.notes.append(f"it redirects to {target.url}, a duplicate that was fetched once")
     found = [record for each in outcome.extractions for record in each.records]
-    report.records = b"".join(record.json + b"\n" for record in found)
+    report.records = b"".join(_joined(db, run, task, each, policy) + b"\n" for each in found)
     for record in [record for record in found if record.key][:20]:
         key = b"%b%b\0%b" % (schema.key_prefix(run), record.table.encode(), record.key)
         rank = db.value("SELECT precedence FROM keyed WHERE key = ?", key)
@@ -167,6 +170,20 @@ def _add_result(
         report.links += len(extraction.links) + len(extraction.urls.split())
     for (failure,) in db.rows("SELECT failure FROM join_failures WHERE id = ? LIMIT 100", task.id):
         report.failures.append(v1.Failure.FromString(failure))
+
+
+def _joined(db: Connection, run: int, task: Task, record: v1.Record, policy: Policy) -> bytes:
+    """The record with what its child pages have given so far."""
+    if not record.holes:
+        return record.json
+    whole = orjson.loads(record.json)
+    for hole in record.holes:
+        for child in tasks.select(db, "key = ?", leads.of_link(hole.link, task, policy).key(run)):
+            place = (child.id, identity.position_of(hole.link.visits[0], child.spec) or 0)
+            value = joins.values_of(db, [place]).get(place)
+            if value and (found := joins.whole_value(db, value)) is not None:
+                whole = holes.fill(whole, hole, found)
+    return orjson.dumps(whole)
 
 
 def list_hosts(db: Connection, ref: v1.RunRef, limit: int) -> v1.ListHostsResponse:

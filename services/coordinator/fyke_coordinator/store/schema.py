@@ -50,13 +50,15 @@ MIGRATIONS = (
     CREATE INDEX edges_by_child ON edges (child);
     CREATE TABLE child_values (
         id INTEGER, visit INTEGER, json BLOB NOT NULL, problem BLOB NOT NULL,
-        partial INTEGER NOT NULL, PRIMARY KEY (id, visit));
+        partial INTEGER NOT NULL, tail INTEGER NOT NULL, tail_visit INTEGER NOT NULL,
+        PRIMARY KEY (id, visit));
     CREATE TABLE join_failures (id INTEGER NOT NULL, failure BLOB NOT NULL);
     CREATE INDEX join_failures_by_task ON join_failures (id);
 
     CREATE TABLE records (
         id INTEGER PRIMARY KEY, name TEXT NOT NULL, count INTEGER NOT NULL,
         size INTEGER NOT NULL, jsonl BLOB NOT NULL);
+    CREATE TABLE unanswered (key BLOB PRIMARY KEY, url TEXT, depth INTEGER, spec BLOB);
     CREATE TABLE keyed (
         key BLOB PRIMARY KEY, name TEXT NOT NULL, precedence BLOB NOT NULL, page BLOB NOT NULL,
         partial INTEGER NOT NULL, json BLOB NOT NULL)
@@ -74,7 +76,7 @@ TABLES_BY_ID = (
     "join_failures",
     "records",
 )
-TABLES_BY_KEY = ("sites", "pages", "keyed")
+TABLES_BY_KEY = ("sites", "pages", "keyed", "unanswered")
 TABLES_BY_RUN = ("hosts", "run_jobs")
 
 KEY_PREFIX_BYTES = 4

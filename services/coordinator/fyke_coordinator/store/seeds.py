@@ -12,6 +12,8 @@ from fyke_coordinator.store.transaction import Transaction
 
 MAX_FILE_ORIGINS = 100
 _ROWS = 2000
+_ID_BYTES = 8
+_URL_END = schema.KEY_PREFIX_BYTES + identity.URL_KEY_BYTES
 
 
 def add_batch(tx: Transaction, batch: v1.ExpandStartsResponse | None, cursor: str) -> None:
@@ -80,25 +82,36 @@ def recall(tx: Transaction) -> bool:
 
 
 def _pages_with_records(tx: Transaction) -> list[Lead] | None:
-    ledger = tx.ledger
-    earlier = tasks.select(
-        tx.db,
-        f"id > ? AND id < ? AND records > 0 ORDER BY id LIMIT {_ROWS}",
-        int.from_bytes(ledger.phase_cursor) or schema.first_id(ledger.baseline),
-        schema.first_id(ledger.baseline + 1),
-    )
-    if not earlier:
-        return None
-    ledger.phase_cursor = earlier[-1].id.to_bytes(8)
+    """Those that gave the baseline's records, then those whose records it only kept."""
+    ledger, baseline, rows = tx.ledger, tx.ledger.baseline, []
+    if len(ledger.phase_cursor) <= _ID_BYTES:
+        rows = tx.db.rows(
+            "SELECT key, url, depth, spec, id FROM tasks WHERE id > ? AND id < ? AND records > 0"
+            f" ORDER BY id LIMIT {_ROWS}",
+            int.from_bytes(ledger.phase_cursor) or schema.first_id(baseline),
+            schema.first_id(baseline + 1),
+        )
+        ledger.phase_cursor = rows[-1][4].to_bytes(_ID_BYTES) if rows else b""
+    if not rows:
+        rows = tx.db.rows(
+            "SELECT key, url, depth, spec FROM unanswered WHERE key > ? AND key < ?"
+            f" ORDER BY key LIMIT {_ROWS}",
+            ledger.phase_cursor or schema.key_prefix(baseline),
+            schema.key_prefix(baseline + 1),
+        )
+        if not rows:
+            return None
+        ledger.phase_cursor = rows[-1][0]
     found = []
-    for task in earlier:
-        old = task.spec
+    for _, url, depth, packed, *_ in rows:
+        old = v1.TaskSpec.FromString(packed)
         spec = v1.TaskSpec(realm=old.realm, session=old.session)
         spec.visits.extend(visit for visit in old.visits if not visit.child)
         if old.HasField("request"):
             spec.request.CopyFrom(old.request)
-        if spec.visits:
-            found.append(Lead(task.url, spec, task.page[identity.URL_KEY_BYTES :], task.depth))
+        # Without the rule that gave its records, a page would seem to have lost them.
+        if spec.visits and all(tx.policy.has_rule(visit.rule) for visit in spec.visits):
+            found.append(Lead(url, spec, identity.variant(spec), depth))
     return _not_yet_asked(tx, found)
 
 
@@ -112,11 +125,14 @@ def _archived_pages(tx: Transaction) -> list[Lead] | None:
     if not pages:
         return None
     ledger.phase_cursor = pages[-1][0]
-    spec = v1.TaskSpec(visits=[v1.Visit()], start=True)
-    url_end = schema.KEY_PREFIX_BYTES + identity.URL_KEY_BYTES
-    return _not_yet_asked(
-        tx, [Lead(url, spec, key[url_end:], opens_site=True) for key, url in pages]
-    )
+    spec, found = v1.TaskSpec(visits=[v1.Visit()], start=True), []
+    for key, url in pages:
+        # An archive from elsewhere knows only URLs, so a request of any kind has used the page.
+        low = schema.key_prefix(tx.run) + key[schema.KEY_PREFIX_BYTES :]
+        asked = tasks.select(tx.db, "key >= ? AND key <= ? LIMIT 1", low, low + b"\xff" * 16)
+        if not (asked and asked[0].spec.visits and asked[0].reason != v1.REASON_OFF_SITE):
+            found.append(Lead(url, spec, key[_URL_END:], opens_site=True))
+    return found
 
 
 def _not_yet_asked(tx: Transaction, found: list[Lead]) -> list[Lead]:

@@ -8,7 +8,7 @@ from fyke import v1
 from fyke.errors import UnavailableError
 from fyke.runtime.database import Connection
 from fyke_coordinator.logic.policy import Policy
-from fyke_coordinator.store import finishing, leasing, ledger, membership
+from fyke_coordinator.store import finishing, leasing, ledger, membership, rescoping
 from fyke_coordinator.store.commit import Commit, Finished
 from fyke_coordinator.store.leads import Seen
 from fyke_coordinator.store.transaction import changing
@@ -51,7 +51,12 @@ def take(
             leasing.release(tx.tasks, run, "AND owner NOT IN (SELECT id FROM coordinators)")
         _note(tx.ledger, step)
         importing = tx.ledger.run.replay and tx.ledger.await_input
-        if step.held is not None and tx.ledger.run.state == v1.RUN_STATE_RUNNING and not importing:
+        if step.held is None or tx.ledger.run.state != v1.RUN_STATE_RUNNING or importing:
+            return tx.ledger, grant
+        if tx.ledger.rescope_from:
+            rescoping.judge_again(tx)
+            grant.again = True
+        else:
             leasing.wake_delayed(tx, now)
             grant = leasing.lease(tx, step.owner, step.held, now)
             tx.flush()

@@ -26,13 +26,15 @@ class Transaction:
         self.tasks = Tasks(db, run, accounts)
         self.records = Records(db, run, accounts, policy)
         self.joins = Joins(db, run, accounts, self.tasks, self.records)
-        self._frontier = Frontier(db, run, accounts, policy, self.tasks)
+        self.frontier = Frontier(db, run, accounts, policy, self.tasks)
 
     def leads_of(self, task: Task, result: v1.StoredResult, first: int = 0) -> list[Lead]:
         """Where a result leads, holes aside. It holds the task's visits from `first` on."""
         outcome, visits = result.outcome, task.spec.visits[first : task.spec.visited]
         if outcome.redirect:
-            return [leads.of_redirect(outcome, visits, task, result.egress, self.policy)]
+            # Child visits may go where the others are refused, so they have a lead of their own.
+            groups = ([each for each in visits if each.child == child] for child in (True, False))
+            return [leads.of_redirect(result, each, task, self.policy) for each in groups if each]
         return [
             lead
             for visit, extraction in zip(visits, outcome.extractions, strict=False)
@@ -42,7 +44,7 @@ class Transaction:
     def admit(self, found: Sequence[Lead]) -> None:
         """Admit the leads, and pass each depth that falls on to the pages behind it."""
         while found:
-            raised = self._frontier.admit(found)
+            raised = self.frontier.admit(found)
             stored = results.load(self.db, [task.id for task in raised])
             found = [
                 lead
@@ -83,7 +85,7 @@ def destination(db: Connection, run: int, task: Task, policy: Policy) -> Task | 
         result = results.load(db, [task.id]).get(task.id) if task.state == DONE else None
         if result is None or not result.outcome.redirect:
             return task
-        lead = leads.of_redirect(result.outcome, (), task, "", policy)
+        lead = leads.of_redirect(result, (), task, policy)
         found = select(db, "key = ?", lead.key(run))
         if not found:
             break
