@@ -2,119 +2,18 @@
 
 import contextlib
 import json
+import shutil
 import sqlite3
+from pathlib import Path
 from urllib.parse import parse_qsl
 
 import pytest
 
+from tests.support.programs import program
 from tests.support.served import served
 from tests.support.site import Reply, redirect
 
-SHOP = r"""
-name: shop
-params:
-  base: http://127.0.0.1:8000
-start:
-  - "{base}/index.html"
-  - url: "{base}/archive/{day}?page={n}"
-    vars:
-      day: {start: 2022-06-01, end: 2022-06-02, format: "%Y%m%d"}
-      n: {start: 1, end: 2}
-  - sitemap: "{base}/sitemap.xml"
-limits: {per_host: 1, rate: 0, depth: 2, pages: 100, connections: 500}
-scope: {hosts: [127.0.0.2], deny: ["*/cart*"], drop_params: [utm_*]}
-prefer: ["*/about*"]
-retry: {attempts: 2, when: ["css #captcha"]}
-tolerate: {failed: 10%}
-archive: true
-rules:
-  - follow: css a:[href]
-  - match: "*/p/*"
-    table: products
-    key: sku
-    fields:
-      title: css h1:text
-      sku: css div.product:[data-sku]
-      price:
-        steps:
-          - css p.price:text
-          - reg /[\d.]+/
-        type: float
-        required: true
-      tags: {steps: "css ul.tags li:text", many: true}
-  - match: /\/c\/\d+$/
-    table: listings
-    each: css article.card
-    fields:
-      title: css h3:text
-      detail:
-        from: css h3 a:[href]
-        fields: {brand: "css td.brand:text"}
-"""
-
-BOOKS = """
-params: {base: }
-start: "{base}/category/1"
-limits: {rate: 0}
-scope: {deny: ["*/logout*"]}
-request:
-  headers: {Authorization: "Bearer {secret.token}"}
-login:
-  steps:
-    - {url: "{base}/login", save: {csrf: "css meta[name=csrf]:[content]"}}
-    - {submit: "css form#login", form: {user: me, password: "{secret.password}", csrf: "{csrf}"}}
-  ok: css a.logout
-  expired: {status: [401], url: "*/login*"}
-rules:
-  - match: "*/category/*"
-    when: css .listing
-    next: css a.next:[href]
-    follow: {steps: "css h3 a:[href]", rule: book, carry: {category: "css h1:text"}}
-  - name: book
-    table: books
-    key: [upc]
-    fields:
-      category: var category
-      title: {first_of: [[jsonld, "jpath ..name"], "css h1:text"], default: ""}
-      rating: {steps: ["css p.stars:[class]", "regS / / 1"], map: {One: 1, Two: 2}}
-      added: {steps: "css time:text", type: datetime, format: "%d.%m.%Y", tz: Europe/Berlin}
-      price: {steps: "css .price:text", type: float}
-      stock: {from: "css a.stock:[href]", flatten: true, fields: {upc: "css td:first:text"}}
-locale: de-DE
-schedule: {cron: "0 6 1 1 *", tz: UTC}
-changes: {watch: [price], removed: gone}
-meta: [_fetched_at, _run]
-output:
-  - {to: "{secret.database}", table: books, mode: upsert}
-  - {to: "{secret.database}", table: books, as: book_events, mode: append, changes: true}
-"""
-
-SOURCES = """
-params: {base: }
-start:
-  - {csv: companies.csv, url: "{website}", carry: {company: "{id}"}, rule: company}
-  - {feed: "{base}/rss", since: last_run, rule: news}
-  - url: "{base}/search"
-    method: POST
-    json: {limit: 100, after: null}
-    next: {set: {json.after: "jpath meta.cursor"}, while: "jpath meta.has_more"}
-  - url: "{base}/echo"
-    form: {q: a b}
-    request: {user_agent: Tester, cookies: a=1, timeout: 30s, charset: windows-1251}
-  - {url: "{base}/echo", method: PUT, body: raw, request: {egress: 127.0.0.1, session: me}}
-scope: {per: start}
-limits: {rate: 0, per_host: 1, pages_per_start: 2}
-tolerate: {empty: [nothing]}
-rules:
-  - name: company
-    follow: {steps: "css a:[href]", rule: company}
-    table: companies
-    fields: {company: var company}
-  - {name: news, table: news, revisit: 7d, fields: {title: var title, date: var date}}
-  - {match: "*/search", table: hits, each: jpath hits, fields: {id: jpath id}}
-  - {match: "*/echo", table: echoes, fields: {asked: "css p:text"}}
-  - {match: "*/nowhere", table: nothing, fields: {title: "css h1:text"}}
-"""
+JOBS = Path(__file__).with_name("contract_jobs")
 
 
 @pytest.fixture(scope="module")
@@ -184,7 +83,7 @@ def small_shop(site):
 
 def test_a_shop_and_the_commands_that_look_at_its_run(do, small_shop, tmp_path):
     www = small_shop
-    (tmp_path / "shop.yaml").write_text(SHOP)
+    shutil.copy(JOBS / "shop.yaml", tmp_path)
     base = "--set", f"base={www.url}"
     expected = [
         ["First", {"brand": "Maker A"}, "/c/1", "listings"],
@@ -278,7 +177,7 @@ def test_a_login_and_two_runs_into_a_database(do, site, database, tmp_path):
 
     database.unlink(missing_ok=True)
     library = Library()
-    (tmp_path / "books.yaml").write_text(BOOKS)
+    shutil.copy(JOBS / "books.yaml", tmp_path)
     run = "run", "books.yaml", "--set", f"base={site(default=library).url}"
     do(*run)
     assert library.logins == 2
@@ -329,7 +228,7 @@ def test_every_kind_of_start(do, site, tmp_path):
         }
     )
     (tmp_path / "companies.csv").write_text(f"id,website\n7,{www.url}/firm\n8,{www.url}/firm\n")
-    (tmp_path / "sources.yaml").write_text(SOURCES)
+    shutil.copy(JOBS / "sources.yaml", tmp_path)
     expected = [
         ["7", "/firm", "companies"],
         ["7", "/firm/team", "companies"],
@@ -345,3 +244,50 @@ def test_every_kind_of_start(do, site, tmp_path):
     for _ in range(2):
         assert rows(do(*run).records, www.url) == expected
     assert www.counts["/news/1"] == 1
+
+
+def write_job(folder, name, start, **keys):
+    rules = {"fields": {"title": "css h1.name:text"}}
+    job = {"start": start, "limits": {"rate": 0}, "rules": rules, **keys}
+    (folder / f"{name}.yaml").write_text(json.dumps(job))
+    return f"{name}.yaml"
+
+
+def test_a_proxy(do, site, tmp_path):
+    www, proxy = site(), site(default='<h1 class="name">Proxied</h1>')
+    job = write_job(tmp_path, "proxied", f"{www.url}/", request={"proxy": proxy.url})
+    assert rows(do("run", job).records, www.url) == [["Proxied", "/", "proxied"]]
+    assert www.hits == []
+
+
+def test_a_rendered_page(do, site, tmp_path):
+    pytest.importorskip("playwright")
+    program("chromium")
+    www = site({"/": "<script>document.write('<h1 class=name>' + 6 * 7)</script>"})
+    job = write_job(tmp_path, "rendered", f"{www.url}/", request={"render": True})
+    assert rows(do("run", job).records, www.url) == [["42", "/", "rendered"]]
+
+
+def test_changes_and_a_repair(do, site, tmp_path):
+    www = site({"/": '<h1 class="name">Lamp</h1>'})
+    rules = {"key": "_url", "fields": {"title": "css h1.name:text"}}
+    job = write_job(tmp_path, "mended", f"{www.url}/", rules=rules, resume_within="1h")
+    assert rows(do("run", job, "--changes").records, www.url) == [["Lamp", "/", "mended", "added"]]
+    www.routes["/"] = '<h2 class="title">Lamp</h2>'
+    assert "mended.title" in do("run", job, status=3).err
+    do("repair", job, "--yes")
+    assert rows(do("run", job).records, www.url) == [["Lamp", "/", "mended"]]
+
+
+def test_a_served_run_is_paused_resumed_and_cancelled(fyke, server, site, tmp_path):
+    def do(*words):
+        return fyke(*words, "--server", server.address, status=0).out
+
+    endless = {"url": site(default="<p>").url + "/{n}", "vars": {"n": {"start": 1, "end": 9999}}}
+    job = write_job(tmp_path, "endless", endless, limits={"rate": 1})
+    do("run", job, "--detach")
+    for command, state in (("pause", "paused"), ("resume", "running"), ("cancel", "cancelled")):
+        do(command, job)
+        assert state in do("status", job)
+    do("rules", "put", job)
+    assert do("rules", "get", "endless").strip() == (tmp_path / job).read_text()

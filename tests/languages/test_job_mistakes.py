@@ -70,6 +70,7 @@ MISTAKES = [
     (HIDDEN + "  key: d.u", "3:8", "'d.u' is hidden"),
     (HIDDEN + "changes: {watch: d.u}", "3:18", "'d.u' is hidden"),
     ("rules:\n- match: '*/p/[0-9]+'\n  follow: url", "2:11", "a regex stands between slashes"),
+    ("scope: {deny: '*/café/*'}" + RULES, "1:16", "write '*/caf%C3%A9/*'"),
     ("rules:\n- match: p/*\n  follow: url", "2:10", "did you mean '*p/*'?"),
     ("rules:\n- match: http://h\n  follow: url", "2:10", "did you mean 'http://h/*'?"),
     # Starts.
@@ -134,3 +135,9 @@ def test_check_wants_each_processor(fyke, tmp_path):
 def test_check_warns_of_a_default_that_would_spoil_a_typed_column(fyke, tmp_path):
     (tmp_path / "job.yaml").write_text(FIELD + "a: {steps: url, type: int, default: N/A}")
     assert "job.yaml:3:41: warning: this default is text" in fyke("check", "job.yaml", status=0).err
+
+
+def test_check_warns_of_a_link_that_reads_only_the_first_item(fyke, tmp_path):
+    link = "  follow: {url: '/{id}', values: {id: 'css b:text'}}"
+    (tmp_path / "job.yaml").write_text("rules:\n- each: css li\n  fields: {at: url}\n" + link)
+    assert "one request for the page" in fyke("check", "job.yaml", status=0).err

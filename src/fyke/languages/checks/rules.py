@@ -71,7 +71,12 @@ def _check_rule(rule: v1.Rule, at: FieldPath, findings: Findings) -> None:
     check_paths(rule.key, (*at, "key"), rule.fields, also="_url")
     check_shown(rule.key, (*at, "key"), rule.fields, nested_only=True)
     for index, follow in enumerate(rule.follow):
-        check_follow(follow, (*at, "follow", index), findings, fields)
+        names = check_follow(follow, (*at, "follow", index), findings, fields)
+        if rule.HasField("each") and _reads_only_the_page(follow, names, fields):
+            findings.doubt(
+                (*at, "follow", index),
+                "this makes one request for the page; for one for each record, use its fields",
+            )
     if rule.HasField("next"):
         check_paging(rule.next, (*at, "next"), findings, fields)
         check_paths(rule.next.merge, (*at, "next", "merge"), rule.fields)
@@ -82,6 +87,16 @@ def _check_rule(rule: v1.Rule, at: FieldPath, findings: Findings) -> None:
             raise Fault(
                 (*at, "download", index), "a download needs a folder: {steps: ..., to: files}"
             )
+
+
+def _reads_only_the_page(follow: v1.Follow, placeholders: Iterable[str], fields: _Earlier) -> bool:
+    if follow.HasField("steps") or not follow.values:
+        return False
+    steps = (step for each in (*follow.values, *follow.carry) for step in each.chain.steps)
+    own = {each.name for each in follow.values}
+    return not any(step.startswith("field ") for step in steps) and not any(
+        is_among(name, fields) for name in placeholders if name not in own
+    )
 
 
 def _check_fields(
