@@ -89,6 +89,7 @@ def test_the_commands(fyke, tmp_path):
     assert "imported 2; skipped 1" in imported.err
     assert fyke("cookies", "export", "me", status=0).out == TEXT
     assert "not stored" in fyke("cookies", "set", "me", "http://a.test/", "no-value", status=2).err
+    assert "on its own" in fyke("cookies", "set", "me", "http://a.test/", "a=1; b=2", status=2).err
     assert fyke("cookies", "get", "me", "https://www.a.test/x").out == "empty=; id=a b=c\n"
     listed = fyke("cookies", "list", "me", "--hide-values").out.splitlines()[1].split()
     assert listed == [".a.test", "/", "2100-01-01T00:00:00Z", "Secure,HttpOnly", "id"]
@@ -101,7 +102,7 @@ def test_the_commands(fyke, tmp_path):
 
 def test_the_commands_reach_a_server(fyke, tmp_path):
     with served("cookies") as server:
-        for command in (["set", "me", "http://a.test/", "a=1"], ["sessions"]):
+        for command in (["set", "me", "http://a.test/", "a=1; Path=/"], ["sessions"]):
             done = fyke("cookies", *command, "--server", server.address, status=0)
     assert done.out.split() == ["SESSION", "COOKIES", "me", "1"]
     assert not (tmp_path / ".fyke").exists()

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -15,6 +16,11 @@ from fyke.runtime.settings import Settings
 from fyke.v1.interfaces import Cookies
 
 Action = Callable[[Cookies, argparse.Namespace], Awaitable[None]]
+# In a pasted Cookie header, which as a Set-Cookie line would lose all but its first cookie.
+_SECOND_COOKIE = re.compile(
+    r";(?!\s*(?:domain|path|expires|max-age|samesite|priority|version|comment)\s*=)[^;=]+=",
+    re.IGNORECASE,
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -72,6 +78,8 @@ async def _get(cookies: Cookies, arguments: argparse.Namespace) -> None:
 
 
 async def _set(cookies: Cookies, arguments: argparse.Namespace) -> None:
+    if any(map(_SECOND_COOKIE.search, arguments.cookies)):
+        raise BadInputError("after a ; come attributes, as Path=/; give each cookie on its own")
     request = v1.SetCookiesRequest(
         session=arguments.session, url=arguments.url, set_cookie=arguments.cookies
     )
