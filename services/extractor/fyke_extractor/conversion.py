@@ -70,7 +70,7 @@ def _for_type(field: v1.Field, locale: str) -> Convert:
 
 
 def _as_it_is(value: Any, _: ParsedPage) -> Any:
-    if type(value) is str:
+    if type(value) in (str, int, float):
         return value
     level = [value]
     for _depth in range(_MAX_DEPTH):

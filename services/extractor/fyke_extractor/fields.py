@@ -8,6 +8,7 @@ import orjson
 from fyke import v1
 from fyke.records import key_of, seal, value_at
 from fyke.steps.chain import Nothing, sample_of
+from fyke.steps.syntax import StepFailure
 from fyke.steps.values import Inner, Labelled, text_of
 from fyke_extractor.following import Lead, follow_links, leads_of
 from fyke_extractor.harvest import Harvest, json_object
@@ -18,6 +19,7 @@ Steps = list[v1.TraceStep] | None
 
 # Among a child's values: the URL that its request's template is relative to.
 BASE = " base"
+_TO_BE_EXPLAINED = (StepFailure, ValueError, RecursionError, MemoryError, orjson.JSONEncodeError)
 
 
 class Builder:
@@ -75,7 +77,21 @@ class Builder:
     def _fill(
         self, values: dict[str, Any], fields: list[FieldPlan], scope: Any, path: Path
     ) -> None:
+        page, quick = self.page, not self._explain
         for field in fields:
+            if field.peeks and quick:
+                value = scope
+                try:
+                    for peek in field.peeks:
+                        if (value := peek(value, page)) is None:
+                            break
+                    else:
+                        value = value if field.untyped else field.convert(value, page)
+                except _TO_BE_EXPLAINED:
+                    value = None
+                if value is not None and value != []:
+                    values[field.name] = value
+                    continue
             if field.simple:
                 value = self._scalar(field, scope)
             else:

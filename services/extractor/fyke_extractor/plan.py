@@ -161,6 +161,8 @@ class FieldPlan:
         if field.HasField("next"):
             self.next = PagingPlan(plan, field.next, self.source.builder if self.source else None)
         self.simple = not (self.fields or self.source or self.next or self.each)
+        # Most fields of most pages find their value at the first try, and need no explaining.
+        self.peeks = self.chains[0].peeks if self.simple and not self.many else []
         self.id = ""
         if self.source or self.next:
             self.reads = dependencies.of_content(field)

@@ -43,6 +43,9 @@ class Chain:
         self._for_first = list(self._for_all)
         if self.steps and (quick := self.steps[-1].run_for_first):
             self._for_first[-1] = (self.last_line, quick, False)
+        # Empty unless every step has its short cut.
+        peeks = [step.peek for step in self.steps if step.peek]
+        self.peeks = peeks if len(peeks) == len(self.steps) else []
 
     def run(
         self,

@@ -116,8 +116,16 @@ def _step(selects: dict[str, Select], inverse: bool) -> Step:
             page.check_time()
         return []
 
+    def peek(value: Any, page: ParsedPage) -> str | None:
+        nodes = select(*node_of(value), page)
+        if not nodes or type(node := nodes[0]) is not dom.Element:
+            return None
+        text = dom.visible_text(node) if part == "text" else node.attr(part[1:])
+        return text if text and not text.isspace() else None
+
     # The first element may well have a blank attribute, or nothing inside.
-    return Step(run, None if part[0] == "=" or part == "inner" else run_for_first)
+    quick = None if part[0] == "=" or part == "inner" else run_for_first
+    return Step(run, quick, peek if part == "text" or part[0] == "@" else None)
 
 
 def _mixed(selects: dict[str, Select]) -> Step:

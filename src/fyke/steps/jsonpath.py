@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from fyke.steps.page import ParsedPage
-from fyke.steps.syntax import UNBOUNDED, Arguments, Step, StepFailure
+from fyke.steps.syntax import UNBOUNDED, Arguments, Peek, Step, StepFailure
 from fyke.steps.values import MARKUP, Labelled, checked_json, content_of
 
 Query = Callable[[Any], list[Any]]
@@ -45,6 +45,7 @@ def jpath(arguments: Arguments) -> Step:
     costly = repeats or re.search(r"(?:match|search)\(|\?.*\$", bare, re.DOTALL)
     return Step(
         run,
+        peek=None if arguments.inverse else _peek_at_names(path),
         gives_blanks=True,
         spreads=arguments.inverse or not _LISTS_ELEMENTS.search(bare),
         degree=UNBOUNDED if costly else 1,
@@ -61,6 +62,23 @@ def _document(value: Any) -> Any:
     if isinstance(value, (str, Labelled, *MARKUP)):
         return orjson.loads(str(content_of(value)))
     return value
+
+
+def _peek_at_names(path: str) -> Peek | None:
+    if not re.fullmatch(r"\$(?:\.[A-Za-z_]\w*)+", path, re.ASCII):
+        return None
+    names = path.split(".")[1:]
+
+    def peek(value: Any, _: ParsedPage) -> Any:
+        for name in names:
+            if type(value) is not dict:
+                return None
+            value = value.get(name)
+        if type(value) is str:
+            return value if value.strip() else None
+        return None if type(value) in (dict, list) else value
+
+    return peek
 
 
 def _plain_query(path: str) -> Query | None:

@@ -1,7 +1,7 @@
 """From what a page links to, to URLs."""
 
+import functools
 import re
-from itertools import filterfalse
 from typing import Any
 from urllib.parse import quote
 
@@ -71,10 +71,11 @@ class LinkResolver:
         base = page.base or None
         place = _ORIGIN_AND_FOLDER.match(page.base)
         on_site = self._known.setdefault(place[1], {}) if place else {}
-        urls = dict(zip(hrefs, map(on_site.get, hrefs), strict=True))
-        if unknown := list(filterfalse(on_site.__contains__, urls)):
+        urls: dict[str, Any] = dict.fromkeys(hrefs)
+        urls.update(zip(urls, map(on_site.get, urls), strict=True))
+        if unknown := [href for href, url in urls.items() if url is None]:
             in_folder = self._known.setdefault(place[0], {}) if place else {}
-            origin = (normalize(place[1]) or "/")[:-1] if place else ""
+            origin = _normal_origin(place[1]) if place else ""
             for href in unknown:
                 if url := in_folder.get(href):
                     urls[href] = url
@@ -95,6 +96,11 @@ class LinkResolver:
         distinct.pop(_ELSEWHERE, None)
         invalid = 0 if distinct.pop(_INVALID, True) else list(urls.values()).count(_INVALID)
         return list(distinct), invalid
+
+
+@functools.lru_cache(maxsize=1024)
+def _normal_origin(origin: str) -> str:
+    return (normalize(origin) or "/")[:-1]
 
 
 def _resolved(href: str, base: str | None) -> str:

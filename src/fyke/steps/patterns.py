@@ -10,7 +10,7 @@ import regex
 
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import Arguments, Step, StepFailure, unquote
-from fyke.steps.values import on_each_text, text_of, without_blanks
+from fyke.steps.values import MAX_TEXT_LENGTH, on_each_text, text_of, without_blanks
 
 Pattern = regex.Pattern[str]
 Match = regex.Match[str]
@@ -68,7 +68,13 @@ def _timed(work: Callable[[str], Any]) -> Callable[[str, ParsedPage], Any]:
 
 
 def _text_step(change: Callable[[str], str | None]) -> Step:
-    return Step(on_each_text(_timed(change)))
+    attempt = _timed(change)
+
+    def peek(value: Any, page: ParsedPage) -> str | None:
+        text = attempt(value, page) if type(value) is str else None
+        return text if text and not text.isspace() and len(text) <= MAX_TEXT_LENGTH else None
+
+    return Step(on_each_text(attempt), peek=peek)
 
 
 def _group(word: str, pattern: Pattern, arguments: Arguments) -> int:

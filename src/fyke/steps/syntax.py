@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from fyke.steps.page import ParsedPage
 
 Run = Callable[[list[Any], "ParsedPage"], list[Any]]
+Peek = Callable[[Any, "ParsedPage"], Any]
 
 # A degree for work that no size of page makes safe.
 UNBOUNDED = 99
@@ -41,6 +42,8 @@ class Step:
     run: Run
     # Like `run`, but may stop at the first value.
     run_for_first: Run | None = None
+    # A short cut for one value: the first that `run` would make of it, or None to ask `run`.
+    peek: Peek | None = None
     gives_blanks: bool = False
     # An array that it gives stands for its elements wherever several values are wanted.
     spreads: bool = False

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from hashlib import blake2b
+from itertools import repeat
 from typing import Any
 
 import orjson
@@ -143,16 +144,17 @@ class Records:
         table = next((t for t in run.tables if t.name == name), None) or run.tables.add(name=name)
         table.records += sign * len(lines)
         run.counts.records += sign * len(lines)
-        records = [orjson.loads(line) for line in lines]
+        records = orjson.loads(b"[%b]" % b",".join(lines))
         self._sample(name, records)
         known = {field.name: field for field in table.fields}
         for path, default in self._policy.fields.get(name, {}).items():
             # A default stands in for a value that was not found.
             nothing: tuple[Any, ...] = (None, "", [], default)
-            if "." in path:
-                empty = [record for record in records if value_at(record, path) in nothing]
-            else:
-                empty = [record for record in records if record.get(path) in nothing]
+            values = list(map(value_at if "." in path else dict.get, records, repeat(path)))
+            empty = []
+            if not all(values) or default is not None:
+                pairs = zip(records, values, strict=True)
+                empty = [record for record, value in pairs if value in nothing]
             field = known.get(path) or table.fields.add(name=path)
             field.filled += sign * (len(records) - len(empty))
             self._sample(f"{name}.{path}", empty)
