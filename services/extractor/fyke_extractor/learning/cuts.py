@@ -68,7 +68,9 @@ def _closings(after: str) -> Iterator[tuple[float, str]]:
         return
     if word := _FIRST_WORD.match(after):
         spaced = after[0] == " " and after[word.end() :][:1] == " " and not word[0][-1].isalpha()
-        yield 0.2, _literal(word[0]) + " " * spaced
+        # There will be "1 comment" too; and a sign may belong to whatever comes next.
+        stem = re.sub(r"(?<=\w\w)s$", "", word[0])
+        yield 0.2 if stem[-1].isalpha() else 0.35, _literal(stem) + " " * spaced
     if digits := re.match(r"(\s*)\d", after):
         yield 0.4, _literal(digits[1]) + r"\d"
     if len(after) <= 2 * MAX_MARKER_LENGTH:

@@ -29,6 +29,7 @@ MAX_PAGE_BYTES = 16 << 20
 # CPU time for one call.
 MAX_SECONDS = 60
 _MAX_ATTRIBUTE_LENGTH = 4096
+_OTHER_LOCALES = ("en-GB", "de-DE", "de-CH", "fr-FR", "es-ES", "it-IT", "pt-BR", "nl-NL", "ru-RU")
 
 Attribute = tuple[dom.Element, str, str]
 
@@ -139,14 +140,14 @@ class Document(ParsedPage):
         return datetime.fromisoformat(written) if written else None
 
     def likely_locales(self) -> list[str]:
-        """The default, the page's own, and one for each other way of writing numbers."""
+        """The default, the page's own, and some for other ways of writing numbers and dates."""
         html = self.root.select_one("html[lang]")
         own = (html.attr("lang") or "").strip() if html else ""
         try:
             locale_data(own)
         except BadInputError:
             own = DEFAULT_LOCALE
-        return list(dict.fromkeys([DEFAULT_LOCALE, own, "de-DE", "de-CH"]))
+        return list(dict.fromkeys([DEFAULT_LOCALE, own, *_OTHER_LOCALES]))
 
     def extraction(self, job: v1.Job, named: Sequence[str] = ()) -> v1.Extraction:
         response = Engine(job).extract(self.message, rules=named)

@@ -28,7 +28,7 @@ def _candidates(top: Node, listing: Listing, level: Element) -> Iterator[Selecto
         own = own_selectors(child)[0]
         tests.add(Selector(own.cost + 0.3, f"> {own.css}"))
     if level.tag == "tr":
-        tests.add(Selector(0.5, "td"))
+        tests |= {Selector(0.5, "td"), Selector(1, "td + td")}
     also = tuple(
         Selector(bare.cost + t.cost + 0.6, f"{bare.css}:has({t.css})") for t in sorted(tests)
     )

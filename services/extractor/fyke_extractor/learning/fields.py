@@ -14,13 +14,16 @@ from fyke_extractor.learning.cuts import Cut, splits
 from fyke_extractor.learning.document import Scope
 from fyke_extractor.learning.likeness import Label, Likeness, alike, label_of
 from fyke_extractor.learning.naming import words
-from fyke_extractor.learning.readings import Reading, cuts_of, readings, within
+from fyke_extractor.learning.old_prices import is_old_price, without_old_prices
+from fyke_extractor.learning.readings import Reading, cuts_of, parts_of, readings, runs_on, within
 from fyke_extractor.learning.sightings import OWN_TEXT, Sighting, Wanted
 
 # How many other records a chain is tried on, and how many chains.
 MAX_OTHERS = 60
 MAX_READINGS = 160
-MAX_CUTS = 6
+MAX_CUTS = 10
+MAX_RIVALS = 20
+MAX_SIGHTINGS = 10
 # No value is better than one from the wrong element, and worse than one from a doubtful element.
 _MISSING = 0.5
 _WEIGHT = 30
@@ -28,6 +31,7 @@ _TEXTUAL = words(
     "title name sku zip postcode postal phone tel isbn upc ean gtin code version model label"
 )
 _FRACTIONAL = words("price cost amount rating weight rate")
+_LAST_LABEL = re.compile(r"([^\W\d]+)[:：]\W*$")
 
 Found = list[tuple[Element, str]]
 
@@ -60,9 +64,10 @@ def spread_out(items: list[Any], most: int) -> list[Any]:
 
 
 def _texts(scope: Scope, element: Element, like: Sighting) -> list[str]:
+    if like.inner:
+        return scope.document.run(like.inner, element)
     if like.attribute == OWN_TEXT:
-        texts = tree.own_texts(element)
-        return texts[like.line - 1 : like.line] if like.line else texts
+        return tree.own_texts(element)
     if like.attribute:
         return [element.attr(like.attribute) or ""]
     return [scope.document.text_in(element)]
@@ -83,16 +88,16 @@ class _Search:
         self._others = spread_out(others, MAX_OTHERS)
         self._weight = _WEIGHT * len(self._others) / (len(self._others) + 2)
         self._many = len(example.values) > 1
-        self._plural = example.name.endswith("s") and example.values[0].number is None
-        self._likeness: dict[Sighting, Likeness] = {}
+        self._plural = self._many or (_is_plural(example.name) and example.values[0].number is None)
+        self._likeness: dict[tuple[Sighting, bool], Likeness] = {}
         self._cuts: dict[Sighting, list[Cut]] = {}
 
     def in_elements(self) -> Iterator[Choice]:
         everywhere = self._example.sightings[0]
+        seen = (within(self._scope, everywhere) or everywhere)[:MAX_SIGHTINGS]
+        seen += without_old_prices(seen, [self._scope, *self._others])
         best = math.inf
-        for count, reading in enumerate(
-            readings(self._scope, within(self._scope, everywhere) or everywhere, self._hint)
-        ):
+        for count, reading in enumerate(readings(self._scope, seen, self._hint)):
             if reading.cost >= best or (count > MAX_READINGS and best < math.inf):
                 break
             for choice in self._choices(reading):
@@ -109,15 +114,20 @@ class _Search:
                 if [*map(str.strip, document.cut(cut.steps, sighting.source)[:1])]
                 == [sighting.text.strip()]
             ]
-            found = found[: MAX_CUTS if found and found[0].steps else 1]
+            found = found[:MAX_CUTS]
             if self._many:
                 found += splits(sighting.source, sighting.start)
             self._cuts[sighting] = found
         return self._cuts[sighting]
 
+    def _elements(self, reading: Reading, scope: Scope) -> list[Element]:
+        found = reading.elements(scope)
+        # Later records' rows do no harm where only the first match is taken.
+        return found[:1] if "~ " in reading.css and scope.is_record and not self._plural else found
+
     def _choices(self, reading: Reading) -> Iterator[Choice]:
         sighting = reading.sighting
-        own = reading.elements(self._scope)[:200]
+        own = self._elements(reading, self._scope)[:200]
         elsewhere = None
         for cut in self._cuts_for(sighting):
             found = _cut(self._scope, own, sighting, cut)
@@ -125,16 +135,19 @@ class _Search:
             if doubt is None:
                 continue
             if elsewhere is None:
-                elsewhere = [reading.elements(other)[:8] for other in self._others]
+                elsewhere = [self._elements(reading, other)[:8] for other in self._others]
             results = [
                 _cut(other, elements, sighting, cut)
                 for other, elements in zip(self._others, elsewhere, strict=True)
             ]
-            many = self._many or (len(found) == 1 and self._lists_others(results))
+            many = self._many or (len(found) == 1 and self._is_list(found[0][0], results))
+            if not self._many:
+                # Taking the first of several matches is less of a risk where others bear it out.
+                doubt *= 1 - self._weight / (1.5 * _WEIGHT)
             # A value dug out of something else may be there by chance, however well it is filled.
             doubt += max(0, sighting.cost - 1.2) * 1.5
             if not many:
-                doubt += 0.35 * math.log2(len(own))
+                doubt += 0.35 * math.log2(len(own)) + 1.5 * self._plural
             cost = reading.cost + cut.cost + doubt + self._penalty(sighting, results, many)
             texts = [text for each in (found, *results) for _, text in each[: None if many else 1]]
             yield Choice(cost, reading.steps + cut.steps, sighting.type, many, texts, reading)
@@ -153,38 +166,57 @@ class _Search:
         strangers = sum(not alike(sighting.element, element) for element, _ in found)
         return 0 if extra <= 0 else 3 + math.log2(extra) + 3 * min(strangers, 1)
 
-    def _lists_others(self, results: list[Found]) -> bool:
+    def _is_list(self, element: Element, results: list[Found]) -> bool:
         """Whether a field such as `tags`, with one value here, has several in other records."""
+        if not self._plural or not results:
+            return self._plural and element.tag in ("a", "li")
         longer = [each for each in results if len({text for _, text in each}) > 1]
-        return (
-            self._plural
-            and bool(longer)
-            and all(
-                alike(first, second) and first.parent in (second.parent, *_aunts(second))
-                for (first, _), (second, _), *_ in longer
-            )
+        return bool(longer) and all(
+            alike(first, second) and first.parent in (second.parent, *_aunts(second))
+            for (first, _), (second, _), *_ in longer
         )
 
     def _penalty(self, sighting: Sighting, results: list[Found], many: bool) -> float:
         if not results:
             return 0
-        if sighting not in self._likeness:
+        if (sighting, many) not in self._likeness:
             label = self._steady_label(sighting.element)
-            context = "" if sighting.attribute else sighting.context
-            self._likeness[sighting] = Likeness(self._scope, sighting.element, context, label)
-        likeness = self._likeness[sighting]
-        distances = [
-            fmean(
+            rivals = [] if many else self._rivals(sighting.element)
+            self._likeness[sighting, many] = Likeness(self._scope, sighting, label, rivals)
+        likeness = self._likeness[sighting, many]
+        struck = is_old_price(self._scope.document, sighting.element, sighting.text, sighting)
+
+        def distance(other: Scope, found: Found) -> float:
+            element, text = found[0]
+            if (
+                likeness.is_misplaced(other, element)
+                or runs_on(other, element)
+                or is_old_price(other.document, element, text, sighting) != struck
+            ):
+                return 1
+            return fmean(
                 likeness.distance(other, element) + _oddness(other, element, text, sighting)
                 for element, text in found[: None if many else 1]
             )
-            if found
-            else _MISSING
+
+        distances = [
+            distance(other, found) if found else _MISSING
             for other, found in zip(self._others, results, strict=True)
         ]
-        unsure = 0 if many else fmean(len({text for _, text in each}) > 1 for each in results)
         constant = all(each[0][1] == sighting.text for each in results if each)
-        return self._weight * fmean(distances) + 1.5 * unsure + 3 * constant
+        return self._weight * fmean(distances) + 5 * constant
+
+    def _rivals(self, element: Element) -> list[Element]:
+        """The record's other elements that a selector might take for this one."""
+        position = self._scope.document.position
+        line = tree.lineage(element)
+        found = [
+            each
+            for part in parts_of(self._scope)
+            for each in part.iter_elements(include_self=True)
+            if each.tag == element.tag and each not in line and not tree.contains(element, each)
+        ]
+        return sorted(found, key=lambda each: abs(position(each) - position(element)))[:MAX_RIVALS]
 
     def _steady_label(self, element: Element) -> Label | None:
         """The element's label, if it is the site's wording rather than this record's."""
@@ -213,6 +245,10 @@ class _Search:
                 yield Choice(cost, steps, kind, self._many, list(map(str, values)))
 
 
+def _is_plural(name: str) -> bool:
+    return name.endswith("s") and not name.endswith(("ss", "us", "is", "series", "species", "news"))
+
+
 def _aunts(element: Element) -> list[Any]:
     grandparent = element.parent.parent if element.parent else None
     return list(grandparent.children) if grandparent else []
@@ -224,7 +260,11 @@ def _oddness(scope: Scope, element: Element, text: str, example: Sighting) -> fl
         source = " ".join(_texts(scope, element, example))
         before, _, after = source.partition(text)
         cut_short = re.search(r"(^|[\s(])[-−]$", before) or re.match(r"\s\d{3}\b|[kKM]\b", after)
-        return 0.8 if cut_short else 0.3 if scope.document.number(text) is None else 0
+        label = _LAST_LABEL.search(example.source[: example.start])
+        relabelled = label and (other := _LAST_LABEL.search(before)) and other[1] != label[1]
+        return 0.8 if cut_short or relabelled else 0.3 if scope.document.number(text) is None else 0
+    if any(map(str.isalpha, text)) != any(map(str.isalpha, example.text)):
+        return 0.3
     if text.endswith(("...", "…")) and not example.text.endswith(("...", "…")):
         return 0.4
     return 0.1 if max(len(text), 8) > 6 * max(len(example.text), 8) else 0
@@ -235,7 +275,9 @@ def _type_of(example: Example, choice: Choice, scope: Scope) -> v1.FieldType.Val
     if choice.type == v1.FIELD_TYPE_FLOAT:
         as_written = choice.texts[0] == wanted.text
         codes = any(re.fullmatch(r"(?=.*\d)(?=.*[A-Z].)[\w-]{5,}|0\d+", t) for t in choice.texts)
-        if as_written and (codes or words(example.name) & _TEXTUAL):
+        # A version is text, but "versions" is a count.
+        textual = words(example.name) & _TEXTUAL and not _is_plural(example.name)
+        if as_written and (codes or textual):
             return v1.FIELD_TYPE_UNSPECIFIED
         numbers = [number for text in choice.texts if (number := document.number(text))]
         fractions = any(number % 1 for number in numbers) or re.search(

@@ -9,7 +9,7 @@ from fyke.steps.dom import Element, Node
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document
 from fyke_extractor.learning.likeness import akin, alike, label_of
-from fyke_extractor.learning.naming import TELLING_TAGS, good_kinds, kinds, words
+from fyke_extractor.learning.naming import good_kinds, kinds, words
 from fyke_extractor.learning.sightings import Sighting
 
 # The most sibling rows that one record may take up.
@@ -24,6 +24,8 @@ class Pattern:
 
     def __init__(self, top: Element, parts: list[Element]) -> None:
         rows = [top, *tree.after(top)]
+        # A table's headings, totals and adverts are rows too.
+        self._cell = "td + td" if top.select_one("td + td") else "td"
         # For each part: how many rows after the first it is in, and the way down from that row.
         self._ways = []
         for part in dict.fromkeys(parts):
@@ -32,7 +34,7 @@ class Pattern:
 
     def share_in(self, top: Element) -> float:
         """The share of the example's parts that this element, with its rows, has too."""
-        if top.tag == "tr" and not top.select_one("td"):
+        if top.tag == "tr" and not top.select_one(self._cell):
             return 0
         rows, later = [top], tree.after(top)
         found = 0
@@ -49,11 +51,7 @@ class Pattern:
 
 def _leads(start: Element, way: list[Element]) -> bool:
     if names := good_kinds(way[-1]):
-        if any(names & kinds(each) for each in start.iter_elements() if each is not start):
-            return True
-        # Under a named record, a link or a heading is itself whatever its class.
-        twins = descend(descend([start], way[:-1]), way[-1:], lambda a, b: a.tag == b.tag)
-        return bool(twins) and way[-1].tag in TELLING_TAGS and bool(good_kinds(start))
+        return any(names & kinds(each) for each in start.iter_elements() if each is not start)
     return bool(descend([start], way))
 
 

@@ -1,5 +1,6 @@
 """A job from the values of one record."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from fyke import templates, v1
 from fyke.errors import BadInputError
 from fyke.languages import check_job, to_yaml
 from fyke.weburl import normalize
-from fyke_extractor.learning import data, paging
+from fyke_extractor.learning import data, paging, tree
 from fyke_extractor.learning.document import (
     Document,
     Scope,
@@ -20,7 +21,8 @@ from fyke_extractor.learning.document import (
 from fyke_extractor.learning.each import each_selectors
 from fyke_extractor.learning.fields import Choice, Example, choose
 from fyke_extractor.learning.layout import find_listing
-from fyke_extractor.learning.sightings import Wanted, find, nearest_text
+from fyke_extractor.learning.readings import within
+from fyke_extractor.learning.sightings import Sighting, Wanted, find, nearest_text
 from fyke_extractor.numbers import DEFAULT_LOCALE
 
 MAX_EXAMPLES = 200
@@ -28,7 +30,8 @@ MAX_VALUE_LENGTH = 100_000
 # A chain that costs more than this rests on positions or generated names.
 FRAGILE = 5.5
 _SHOWN = 80
-_LOCAL_NUMBER = re.compile(r"-?[\d.,\s'’]*\d")
+_NUMBER_OR_DATE = re.compile(r"-?[\d.,\s'’]*\d|\d{4}-\d\d-\d\d.*")
+_DAY_FIRST = re.compile(r"\b(1[3-9]|2\d|3[01])[./]\d\d?[./](\d\d){1,2}\b")
 
 
 @dataclass
@@ -52,10 +55,7 @@ def learn(request: v1.LearnRequest) -> v1.LearnResponse:
 
     rule = v1.Rule()
     notes: list[str] = []
-    for example in examples:
-        if not (chosen := choose(example, records.example, records.others)):
-            raise BadInputError(_unreadable(example))
-        field, choice = chosen
+    for example, (field, choice) in zip(examples, _fields(examples, records), strict=True):
         notes += _field_notes(example, field, choice, document)
         rule.fields.append(field)
     if records.each:
@@ -123,17 +123,27 @@ def _doubt(examples: list[Example]) -> float:
     )
 
 
+def _misreads_dates(document: Document, examples: list[Example]) -> bool:
+    """03/03/2024 fits either order of day and month, but the page's other dates may not."""
+    seen = (found[0] for example in examples for found in example.sightings if found)
+    if not any(each.type == v1.FIELD_TYPE_DATETIME for each in seen):
+        return False
+    other = _DAY_FIRST.search(document.text_in(document.root))
+    return bool(other and not document.moment(other[0]))
+
+
 def _examples_on(document: Document, given: dict[str, list[str]]) -> list[Example]:
-    """The examples, read in the locale that suits their numbers best. It becomes the document's."""
-    numeric = {name for name, texts in given.items() if _LOCAL_NUMBER.fullmatch(texts[0].strip())}
+    """The examples, read in the locale that best suits numbers and dates. The page keeps it."""
+    numeric = {name for name, texts in given.items() if _NUMBER_OR_DATE.fullmatch(texts[0].strip())}
     examples = {name: _example(document, name, given[name]) for name in given.keys() - numeric}
     best: tuple[float, str, list[Example]] | None = None
     for locale in document.likely_locales():
         document.locale = locale
         numbers = [_example(document, name, given[name]) for name in numeric]
-        if best is None or _doubt(numbers) < best[0] - 1:
-            best = _doubt(numbers), locale, numbers
-        if best[0] <= 1.5 * len(numeric):
+        doubt = _doubt(numbers) + 10 * _misreads_dates(document, numbers)
+        if best is None or doubt < best[0] - 1:
+            best = doubt, locale, numbers
+        if best[0] <= 2.5 * len(numeric):
             break
     assert best
     document.locale = best[1]
@@ -155,12 +165,15 @@ def _find_examples(
     lines = []
     for name, wanted in absent[:10]:
         nearest = nearest_text(document, wanted.text)
-        hint = f"the nearest text is {_shown(nearest)}" if nearest else "the page has no text"
-        lines.append(f"{name}: {_shown(wanted.text)} is not on {document.name}; {hint}")
+        same = len(list(itertools.takewhile(bool, map(str.__eq__, wanted.text, nearest or ""))))
+        hint = f"the nearest text is {_shown(nearest, same)}" if nearest else "the page has no text"
+        lines.append(f"{name}: {_shown(wanted.text, same)} is not on {document.name}; {hint}")
     raise BadInputError("\n".join(lines))
 
 
-def _shown(text: str) -> str:
+def _shown(text: str, around: int = 0) -> str:
+    if around > _SHOWN * 3 // 4:
+        text = "…" + text[around - _SHOWN // 2 :]
     return repr(text if len(text) <= _SHOWN else text[: _SHOWN - 1] + "…")
 
 
@@ -196,6 +209,41 @@ def _find_records(
     return _Records(example, [record for record in records if record != example], each)
 
 
+def _fields(examples: list[Example], records: _Records) -> list[tuple[v1.Field, Choice]]:
+    found = []
+    for example in examples:
+        if not (chosen := choose(example, records.example, records.others)):
+            raise BadInputError(_unreadable(example))
+        found.append(chosen)
+    # Two fields with one value, such as 2 beds and 2 baths, are unlikely to be one element.
+    for first, second in itertools.combinations(range(len(found)), 2):
+        shared = found[first][1].reading
+        if not shared or found[first][1].steps != found[second][1].steps:
+            continue
+        position, moves = records.example.document.position, []
+        for index in (first, second):
+            seen = within(records.example, examples[index].sightings[0])
+            rest = [each for each in seen if not _overlap(each, shared.sighting)]
+            example = replace(examples[index], sightings=[rest], places=[[]])
+            chosen = (
+                choose(example, records.example, records.others)
+                if len(example.values) == 1
+                else None
+            )
+            if chosen and (reading := chosen[1].reading):
+                is_later = position(reading.sighting.element) > position(shared.sighting.element)
+                disorder = 0.5 * (is_later != (index == second))
+                moves.append((chosen[1].cost - found[index][1].cost + disorder, index, chosen))
+        if moves and min(moves)[0] < FRAGILE:
+            _, index, chosen = min(moves)
+            found[index] = chosen
+    return found
+
+
+def _overlap(one: Sighting, other: Sighting) -> bool:
+    return tree.contains(one.element, other.element) or tree.contains(other.element, one.element)
+
+
 def _next_step(documents: list[Document], each: tuple[str, ...]) -> str | None:
     links = [
         (document, link)
@@ -210,7 +258,7 @@ def _field_notes(
 ) -> Iterator[str]:
     name, wanted = example.name, example.values[0]
     if field.many and len(example.values) == 1:
-        yield f"{name} is a list, since other records have several values"
+        yield f"{name} is a list, since a record may have several"
     if (
         field.type == v1.FIELD_TYPE_URL
         and not document.has_address

@@ -1,12 +1,14 @@
 """Whether two elements play the same part in their records."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from fyke.steps.dom import Element, Node, Text
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.learning.naming import TELLING_TAGS, kinds, words
+from fyke_extractor.learning.sightings import Sighting
 
 MAX_LABEL_LENGTH = 40
 _LABEL_TAGS = {"th", "dt", "label", "legend", "h2", "h3", "h4", "h5", "h6"}
@@ -54,7 +56,8 @@ def label_of(document: Document, element: Element, top: Node | None) -> Label | 
             if isinstance(node, Element) and (text := document.text_in(node)):
                 if node.tag == labelled.tag == "dd":
                     continue
-                return _label(text, node, labelled)
+                peer = node.tag == labelled.tag in _LABEL_TAGS
+                return None if peer else _label(text, node, labelled)
     return None
 
 
@@ -69,17 +72,46 @@ def _label(text: str, element: Element | None, labelled: Element) -> Label | Non
     return Label(text.rstrip(":： "), text, element, labelled, certain)
 
 
+def currency_signs(text: str) -> set[str]:
+    return {each for each in text[:MAX_LABEL_LENGTH] if unicodedata.category(each) == "Sc"}
+
+
+def _traits(document: Document, element: Element) -> set[str]:
+    """What may tell an element from others of its tag in the same record."""
+    text = document.text_in(element)
+    traits = {f".{name}" for name in kinds(element)} | {f"[{name}" for name in element.attrs}
+    traits |= {f"<{name}" for each in tree.lineage(element)[1:3] for name in kinds(each)}
+    traits |= {f">{name}" for each in element.select("*")[:6] for name in kinds(each)}
+    path = re.split(r"[/?=]", (element.attr("href") or "").strip("/"))
+    traits |= {f"/{piece}" for piece in (path[0], path[-1]) if piece.isalpha()}
+    traits |= set(re.findall(r"^[^:：\d]{2,30}[:：]", text))
+    if len(text) <= MAX_LABEL_LENGTH and re.search(r"\d", text):
+        # An amount is told by its unit.
+        loose = tree.own_texts(element.parent) if isinstance(element.parent, Element) else []
+        traits |= {"#"} | currency_signs(text) | words(" ".join([text, *loose])[:MAX_LABEL_LENGTH])
+    else:
+        traits.add("no #")
+    if (label := label_of(document, element, None)) and label.names_property:
+        traits.add(label.written)
+    return traits
+
+
 class Likeness:
     """An example element, to measure the elements found in other records against."""
 
-    def __init__(self, scope: Scope, element: Element, context: str, label: Label | None) -> None:
-        """`context` is the text around the value; `label` one that other records have too."""
-        self._element = element
+    def __init__(
+        self, scope: Scope, sighting: Sighting, label: Label | None, rivals: list[Element]
+    ) -> None:
+        """`label` is one that other records have too; `rivals` play other parts in this record."""
+        self._element = element = sighting.element
         self._label = label
-        self._context = set(_WORD.findall(context))
+        self._column = (
+            _column(element) if isinstance(scope.node, Element) and scope.node.tag == "tr" else None
+        )
+        self._traits = _traits(scope.document, element)
+        self._rivals = [_traits(scope.document, each) for each in rivals]
         self._ancestry = _ancestry(element, scope.node)
-        self._place = _place(element)
-        self._wrapped = _wrapped_tag(scope.document, element)
+        self._wrapped = None if sighting.inner else _wrapped_tag(scope.document, element)
         self._path = _path(element, scope.node)
         near = tree.lineage(element, scope.node)[:4] or [element]
         self._roles = {name for each in near[-1].iter_elements() for name in kinds(each)}
@@ -91,6 +123,16 @@ class Likeness:
         if other not in self._known:
             self._known[other] = min(1.2, self._measure(scope, other))
         return self._known[other]
+
+    def is_misplaced(self, scope: Scope, other: Element) -> bool:
+        """In another column of a table, or after another label."""
+        ours, theirs = self._column, _column(other)
+        if ours and theirs and ours[0] != theirs[0] and ours[1] == theirs[1]:
+            return True
+        if not self._label:
+            return False
+        label = label_of(scope.document, other, scope.node)
+        return not label or label.text != self._label.text
 
     def _is_variant(self, scope: Scope, other: Element) -> bool:
         """In the example's very place, with no class that plays another part in its record."""
@@ -104,7 +146,10 @@ class Likeness:
     def _measure(self, scope: Scope, other: Element) -> float:
         document = scope.document
         ours, theirs = kinds(self._element), kinds(other)
-        distance = 0.0
+        traits = _traits(document, other)
+        distance = 0.6 * any(
+            len(traits & each) > len(traits & self._traits) for each in self._rivals
+        )
         if other.tag != self._element.tag:
             distance += 0.15 if ours & theirs else 0.6
         if ours != theirs and self._is_variant(scope, other):
@@ -117,13 +162,6 @@ class Likeness:
             ancestry = _ancestry(other, scope.node)
             shared = min(len(ancestry), len(self._ancestry))
             distance += 0.9 * (1 - len(ancestry & self._ancestry) / shared) if shared else 0
-        if self._label:
-            label = label_of(document, other, scope.node)
-            distance += 0 if label and label.text == self._label.text else 0.9
-        elif not ours and not set(_place(other)) & set(self._place):
-            distance += 0.15
-        if self._context and not self._context & set(_WORD.findall(document.text_in(other))):
-            distance += 0.2
         if self._wrapped and _wrapped_tag(document, other) is None:
             # The example only wraps the value, but this one holds more besides.
             distance += 0.4 if any(c.tag == self._wrapped for c in tree.children(other)) else 0
@@ -136,15 +174,18 @@ def _ancestry(element: Element, top: Node) -> set[str]:
 
 
 def _path(element: Element, top: Node) -> list[tuple[str, int]]:
-    return [(each.tag, _place(each)[0]) for each in tree.lineage(element, top)[:4]]
+    return [(each.tag, _place(each)) for each in tree.lineage(element, top)[:4]]
 
 
-def _place(element: Element) -> tuple[int, int]:
-    """Its place among siblings of its tag, from the start and from the end."""
-    return (
-        sum(other.tag == element.tag for other in tree.before(element)),
-        -1 - sum(other.tag == element.tag for other in tree.after(element)),
-    )
+def _place(element: Element) -> int:
+    """Its place among siblings of its tag."""
+    return sum(other.tag == element.tag for other in tree.before(element))
+
+
+def _column(element: Element) -> tuple[int, int] | None:
+    """Which cell of its table row it is in, and of how many."""
+    cell = next((each for each in tree.lineage(element)[:3] if each.tag == "td"), None)
+    return (tree.siblings(cell).index(cell), len(tree.siblings(cell))) if cell else None
 
 
 def _wrapped_tag(document: Document, element: Element) -> str | None:

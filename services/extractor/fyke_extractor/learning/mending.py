@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 from fyke import v1
 from fyke.steps.dom import Element, Node
 from fyke_extractor.learning import data, tree
+from fyke_extractor.learning.cuts import splits
 from fyke_extractor.learning.document import Scope
 from fyke_extractor.learning.each import each_selectors
-from fyke_extractor.learning.fields import spread_out
+from fyke_extractor.learning.fields import MAX_CUTS, MAX_SIGHTINGS, spread_out
 from fyke_extractor.learning.layout import Listing, find_listing
+from fyke_extractor.learning.old_prices import without_old_prices
 from fyke_extractor.learning.pairing import Case, Values, leaves, pair
 from fyke_extractor.learning.readings import cuts_of, parts_of, readings
 from fyke_extractor.learning.selectors import selectors
@@ -111,6 +113,8 @@ def _chains(
         return
     tops: list[Node] = [scope.document.root] if old[0] == "root" else parts_of(scope)
     seen = find(scope.document, wanted, tops) if wanted and not field.map else []
+    seen = seen[:MAX_SIGHTINGS]
+    seen += without_old_prices(seen, [scope])
     tried = (
         _by_trial(field, index, case)
         if field.map or (later and not seen) or field.type in _REWRITTEN
@@ -138,7 +142,10 @@ def _chains(
             yield reading.cost + 5 * spelled, reading.steps + later
             if sightings is seen:
                 number = reading.sighting.type == v1.FIELD_TYPE_FLOAT
-                for cut in cuts_of(reading.sighting, number)[:4]:
+                ways = cuts_of(reading.sighting, number)[:MAX_CUTS]
+                if field.many:
+                    ways += splits(reading.sighting.source, reading.sighting.start)
+                for cut in ways:
                     yield reading.cost + cut.cost + 2 * bool(later), reading.steps + cut.steps
 
 

@@ -6,10 +6,11 @@ from fyke.steps.dom import Element, Node
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document
 from fyke_extractor.learning.naming import words
-from fyke_extractor.learning.selectors import Selector, quoted, selectors
+from fyke_extractor.learning.selectors import Selector, own_selectors, quoted, selectors, tag_of
 
 _NEXT = re.compile(
-    r"\W*(next|older|more results|load more|weiter|nächste|suivante?|page suivante|siguiente"
+    r"\W*(next|older|(load|show|see|view) more|more results"
+    r"|weiter|nächste|suivante?|page suivante|siguiente"
     r"|próxim[ao]|seguinte|successiv[ao]|avanti|volgende|nästa|neste|næste|następna|dalej|další"
     r"|sonraki|selanjutnya|berikutnya|далее|дальше|следующая|вперёд|вперед|下一页|下一頁|下页|后页"
     r"|次へ|次のページ|다음|التالي|بعدی)"
@@ -18,13 +19,14 @@ _NEXT = re.compile(
 )
 _ARROWS = {">": 1.5, "›": 1.5, "→": 1.5, "❯": 1.5, "»": 1.2, ">>": 1.1}
 _PAGER = {"pager", "pagination", "paging", "paginator", "page", "pagenav", "pagenavi"}
-_NOT_PAGER = {"carousel", "slider", "slide", "slick", "swiper", "gallery", "prev", "previou"}
+_NOT_PAGER = {"carousel", "slider", "slide", "slick", "swiper", "gallery"}
+_BACKWARDS = words("prev previous newer")
 _PAGE_NUMBER = re.compile(r"[?&/_-](p|pg|page|paged|start|offset|after)[=/_-]?\w", re.IGNORECASE)
 _MAX_TRIED = 200
 
 
 def _names(elements: list[Element]) -> set[str]:
-    attributes = ("class", "id", "aria-label", "title")
+    attributes = ("class", "id", "aria-label", "title", "data-testid")
     return words(" ".join(each.attr(name) or "" for each in elements for name in attributes))
 
 
@@ -33,15 +35,21 @@ def _is_current(element: Element) -> bool:
     return bool(marked or element.attr("aria-current") or element.tag in ("span", "b", "strong"))
 
 
-def _follows_current_page(document: Document, link: Element) -> bool:
+def _after_current_page(document: Document, link: Element) -> list[Selector]:
+    """Selectors for a pager's number by the current page's, if it is the one after that."""
     number = document.text_in(link)
-    if not number.isdecimal() or len(number) > 6:
-        return False
-    return any(
-        _is_current(previous) and document.text_in(previous) == str(int(number) - 1)
-        for item in tree.lineage(link)[:2]
-        if (previous := next(tree.before(item), None))
-    )
+    for item in tree.lineage(link)[:2] if number.isdecimal() and len(number) <= 6 else ():
+        previous = next(tree.before(item), None)
+        if (
+            previous
+            and _is_current(previous)
+            and document.text_in(previous) == str(int(number) - 1)
+        ):
+            way = "a" if item is link else f"{tag_of(item)} a"
+            marks = [css for _, css in own_selectors(previous) if css != item.tag]
+            marks += ["[aria-current]"] * bool(previous.attr("aria-current"))
+            return [Selector(2, f"{mark} + {way}") for mark in marks or [tag_of(previous)]]
+    return []
 
 
 def _evidence(document: Document, link: Element) -> float:
@@ -53,12 +61,15 @@ def _evidence(document: Document, link: Element) -> float:
     text = document.text_in(link)
     line = tree.lineage(link)
     spoken = (text, link.attr("aria-label") or "", link.attr("title") or "")
-    evidence = 3.0 if any(map(_NEXT.fullmatch, spoken)) else _ARROWS.get(text, 0)
+    said = any(map(_NEXT.fullmatch, spoken))
+    evidence = 3.0 if said else _ARROWS.get(text, 0)
     if len(text) < 30 and "next" in _names([*line[:2], *tree.children(link)]):
         evidence += 2.5
-    if _follows_current_page(document, link):
+    if _after_current_page(document, link):
         evidence += 1.05
-    if not evidence or _names(line[:3]) & _NOT_PAGER:
+    # A blog's "Older posts" is in its nav-previous, and "Newer posts" in its nav-next.
+    backwards = not said and (_names(line[:3]) | words(text)) & _BACKWARDS
+    if not evidence or backwards or _names(line[:3]) & _NOT_PAGER:
         return 0
     return evidence + bool(_names(line[:4]) & _PAGER) + bool(_PAGE_NUMBER.search(href))
 
@@ -80,6 +91,7 @@ def next_step(links: list[tuple[Document, Element]]) -> str | None:
         for name in ("aria-label", "title")
         if _NEXT.fullmatch(value := link.attr(name) or "")
     ]
+    also += _after_current_page(document, link)
     if text and not text.isdecimal():
         also.append(Selector(2, f"a:contains({quoted(text)})"))
     if "next" in (link.attr("rel") or "").split():
@@ -90,12 +102,12 @@ def next_step(links: list[tuple[Document, Element]]) -> str | None:
     for cost, css in selectors(link, document.root, "next", also=tuple(also))[:_MAX_TRIED]:
         # On the last page, any other selector would find some other link.
         telling = "next" in css.lower() or "more" in css or any(own.css in css for own in also)
-        if not telling and not (text.isdecimal() and " + " in css) and ":" in css:
+        if not telling and ":" in css:
             continue
         found = [
             {each.attr("href") for each in page.select(css, page.root)} == {known.attr("href")}
             for page, known in links
         ]
         if found[0]:
-            ranked.append((found.count(False), not telling and " + " not in css, cost, css))
+            ranked.append((found.count(False), not telling, cost, css))
     return f"css {min(ranked)[-1]}:[href]" if ranked else None

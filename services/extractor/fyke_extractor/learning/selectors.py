@@ -28,6 +28,7 @@ _NAMING_ATTRIBUTES = {
 }
 _SIMPLE_VALUE = re.compile(r"[\w :.-]{1,40}")
 _LINK_START = re.compile(r"mailto:|tel:|/?[A-Za-z_-]{1,20}[/?]")
+_LINK_END = re.compile(r"(?<=\w)[/.#][a-z]{3,12}$")
 
 
 class Selector(NamedTuple):
@@ -75,7 +76,11 @@ def own_selectors(element: Element, hint: str = "") -> list[Selector]:
         if base is not None and _SIMPLE_VALUE.fullmatch(value):
             extra = cost(re.sub(r"[ :.]", "-", value)) - MEANINGFUL
             found.append(Selector(base + extra, f"{tag}[{attribute}={quoted(value)}]"))
-    if start := _LINK_START.match(element.attr("href") or ""):
+    if end := _LINK_END.search(href := element.attr("href") or ""):
+        found.append(
+            Selector(2.6 if hints & words(end[0]) else 3.4, f"{tag}[href$={quoted(end[0])}]")
+        )
+    if start := _LINK_START.match(href):
         found.append(Selector(2.4, f"{tag}[href^={quoted(start[0])}]"))
     return sorted(found)
 
@@ -96,9 +101,20 @@ def _placed(element: Element) -> list[Selector]:
         found.append(Selector(POSITION, f"{tag}:first-child"))
     if not later:
         found.append(Selector(POSITION + 0.2, f"{tag}:last-child"))
-    elif len(later) < len(earlier):
-        found.append(Selector(POSITION + 1, f"{tag}:nth-last-child({len(later) + 1})"))
+    else:
+        cost = POSITION + (1 if len(later) < len(earlier) else 1.5)
+        found.append(Selector(cost, f"{tag}:nth-last-child({len(later) + 1})"))
     return found
+
+
+def _contrasted(element: Element) -> Iterator[Selector]:
+    """Selectors that tell an element from others of its tag by having no class, or an icon."""
+    tag = tag_of(element)
+    if not tree.classes(element):
+        yield Selector(POSITION + 0.9, f"{tag}:not([class])")
+    for icon in element.select("i[class], svg[class]")[:1]:
+        for name in filter(IDENTIFIER.fullmatch, tree.classes(icon)[:3]):
+            yield Selector(POSITION + 0.1, f"{tag}:has(.{name})")
 
 
 def _by_label(element: Element, label: Label, hint: str) -> Iterator[Selector]:
@@ -160,7 +176,7 @@ def selectors(
     if element is top:
         return own
     bare = Selector(tag_cost(element.tag), tag_of(element))
-    leaves = list(dict.fromkeys([*own[:4], bare, *also, *_placed(element)]))
+    leaves = list(dict.fromkeys([*own[:4], bare, *also, *_contrasted(element), *_placed(element)]))
     found = [*own, *leaves]
     ancestors = tree.lineage(element, top)[1:]
     if not ancestors and isinstance(top, Element):

@@ -14,6 +14,7 @@ from fyke.steps.links import absolute_url
 from fyke.weburl import normalize
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document
+from fyke_extractor.numbers import locale_data
 
 # A value is not looked for inside text that is longer than it by more than this.
 MAX_CONTEXT = 600
@@ -35,6 +36,7 @@ _ATTRIBUTE_COSTS = {
     **dict.fromkeys(("class", "id", "srcset"), 1.8),
     **dict.fromkeys(("style", "width", "height", "colspan", "rowspan", "tabindex", "onclick"), 5.0),
 }
+_LABEL = re.compile(r"[^']{2,40}[:：]")
 _UNSEEN = {"script", "style", "template"}
 
 
@@ -72,8 +74,8 @@ class Sighting:
     cost: float
     # What turns the text found into the value.
     type: v1.FieldType.ValueType = v1.FIELD_TYPE_UNSPECIFIED
-    # Which of the element's own texts, from 1, such as a line between two <br>. 0: any.
-    line: int = 0
+    # The steps that give `source` from the element, where an ending cannot.
+    inner: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
@@ -138,15 +140,33 @@ def _numerically(number: float, document: Document) -> Matcher:
     return match
 
 
-def _by_date(moment: datetime, document: Document) -> Matcher:
+def _date_signs(moment: datetime, locale: str) -> Callable[[str], bool]:
+    """A quick test for texts that may hold this date, since reading one takes long."""
+    names = {
+        locale_data(each).months["format"][width][moment.month][:3].lower()
+        for each in ("en", locale)
+        for width in ("wide", "abbreviated")
+    }
+    month = "|".join([*map(re.escape, names), rf"(?<!\d)0?{moment.month}(?!\d)"])
+    signs = (rf"{moment:%y}(?!\d)", rf"(?<!\d)0?{moment.day}(?!\d)", month)
+    patterns = [re.compile(sign, re.IGNORECASE) for sign in signs]
+    return lambda text: all(pattern.search(text) for pattern in patterns)
+
+
+def _by_date(moment: datetime, may_hold: Callable[[str], bool], document: Document) -> Matcher:
     def match(source: str) -> Iterator[Match]:
-        words = list(re.finditer(r"[^\s|()]*\w", source)) if len(source) < 120 else []
-        for length in range(min(len(words), 7), 0, -1):
-            for first, last in zip(words, words[length - 1 :], strict=False):
-                text = source[first.start() : last.end()]
-                if str(moment.year)[2:] in text and same_moment(document.moment(text), moment):
-                    yield first.start(), last.end(), 0.5, v1.FIELD_TYPE_DATETIME
-                    return
+        pieces = list(re.finditer(r"\d+日?|[^\W\d]+", source)) if len(source) < 200 else []
+        runs = [
+            (first.start(), last.end())
+            for length in range(10)
+            for first, last in zip(pieces, pieces[length:], strict=False)
+        ]
+        # All of the text, or else as little as will do.
+        for start, end in [(0, len(source)), *runs]:
+            text = source[start:end]
+            if may_hold(text) and same_moment(document.moment(text), moment):
+                yield start, end, 0.5, v1.FIELD_TYPE_DATETIME
+                return
 
     return match
 
@@ -163,7 +183,17 @@ def _sighting(element: Element, attribute: str, source: str, match: Match, cost:
     start, end, extra, kind = match
     if around := len(source.strip()) - (end - start):
         extra += 0.3 + min(around, 100) / 25
-    return Sighting(element, attribute, source, start, end, cost + extra, kind)
+    return Sighting(element, attribute, source, start, end, cost + extra + _in_menu(element), kind)
+
+
+def _in_menu(element: Element) -> float:
+    """A menu is the same on every page, so it has a record's value only by chance."""
+    line = tree.lineage(element)[:5]
+    return 1.0 * (any(each.tag == "nav" for each in line) and not any(map(_is_trail, line)))
+
+
+def _is_trail(element: Element) -> bool:
+    return "crumb" in f"{element.attr('class')} {element.attr('aria-label')}".lower()
 
 
 def _in_text(
@@ -183,15 +213,36 @@ def _in_text(
             yield _sighting(element, "", text, found, cost)
         elif found and _only_wraps(document, element) and len(text) - found[1] + found[0] < 30:
             yield _sighting(element, "", text, found, cost + (0.3 if len(inner) == 1 else 1))
-        lines = tree.own_texts(element) if inner else []
-        first = next((place for place, own in enumerate(lines, 1) if own.strip()), 0)
-        for place, own in enumerate(lines, 1):
-            short = len(own) <= length + MAX_CONTEXT
-            if short and may_hold(own) and (found := next(match(own), None)):
-                sighting = _sighting(element, OWN_TEXT, own, found, 1.2)
-                yield sighting
-                if place > first:
-                    yield replace(sighting, cost=sighting.cost + 0.3, line=place)
+        if inner:
+            yield from _in_lines(document, element, may_hold, match, length)
+
+
+def _in_lines(
+    document: Document,
+    element: Element,
+    may_hold: Callable[[str], bool],
+    match: Matcher,
+    length: int,
+) -> Iterator[Sighting]:
+    """In the texts between an element's children, such as the lines between <br>."""
+    lines = (node for node in element.children if isinstance(node, Text))
+    for place, line in enumerate(lines, 1):
+        text = line.data
+        if len(text) > length + MAX_CONTEXT or not may_hold(text):
+            continue
+        if not (found := next(match(text), None)):
+            continue
+        sighting = _sighting(element, OWN_TEXT, text, found, 1.2)
+        before = line.previous_sibling
+        if isinstance(before, Element) and _LABEL.fullmatch(label := document.text_in(before)):
+            step = (
+                f"xpath .//{before.tag}[normalize-space()='{label}']/following-sibling::text()[1]"
+            )
+            yield replace(sighting, cost=sighting.cost - 0.6, inner=(step,))
+            continue
+        yield sighting
+        if place > 1:
+            yield replace(sighting, cost=sighting.cost + 0.3, inner=(f"xpath text()[{place}]",))
 
 
 def _only_wraps(document: Document, element: Element) -> bool:
@@ -223,6 +274,14 @@ def _as_link(document: Document, top: Node, url: str) -> Iterator[Sighting]:
                 yield Sighting(element, name, value, 0, len(value), cost, v1.FIELD_TYPE_URL)
 
 
+def _as_paragraphs(document: Document, top: Node, text: str) -> Iterator[Sighting]:
+    """An article's text, without the pictures and adverts between its paragraphs."""
+    steps = ("css > p:text", "join")
+    for box in document.select(":has(> p)", top):
+        if document.run(steps, box) == [text]:
+            yield Sighting(box, "", text, 0, len(text), 0, inner=steps)
+
+
 def find(document: Document, wanted: Wanted, tops: list[Node] | None = None) -> list[Sighting]:
     """Where the value is written, under `tops` or anywhere; the plainest places first."""
     tops = tops or [document.root]
@@ -245,9 +304,11 @@ def find(document: Document, wanted: Wanted, tops: list[Node] | None = None) -> 
         found = search(lambda text: needle in " ".join(text.split()), _literally(needle, str, 0))
         if wanted.number is not None:
             found = [replace(each, cost=each.cost + 2) for each in found]
+    if not found and len(wanted.text) > 40:
+        found = [each for top in tops for each in _as_paragraphs(document, top, wanted.text)]
     if not found and wanted.moment:
-        year = str(wanted.moment.year)[2:]
-        found = search(lambda text: year in text, _by_date(wanted.moment, document))
+        signs = _date_signs(wanted.moment, document.locale)
+        found = search(signs, _by_date(wanted.moment, signs, document))
     if not found or min(each.cost for each in found) > 2.5:
         folded = _fold(wanted.text)
         seen = {(each.element, each.attribute) for each in found}

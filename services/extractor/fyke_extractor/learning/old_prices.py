@@ -1,0 +1,73 @@
+"""Struck-out prices, which stand before the real one in some of a shop's records."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from fyke.steps.dom import Element
+from fyke_extractor.learning import tree
+from fyke_extractor.learning.document import Document, Scope
+from fyke_extractor.learning.naming import IDENTIFIER, words
+from fyke_extractor.learning.selectors import quoted
+from fyke_extractor.learning.sightings import Sighting
+
+_STRUCK = words("old was strike strikethrough through crossed compare original rrp msrp")
+_FORMER = re.compile(r"\s*(original price|list price|was|rrp)\b\D*\d[\d.,]*\W*$", re.IGNORECASE)
+_MAX_LENGTH = 160
+_MAX_PAGES = 12
+
+
+def _mark(element: Element) -> str | None:
+    """The selector by which this element is an old price, if it is one."""
+    if element.tag in ("del", "s", "strike"):
+        return element.tag
+    if "line-through" in (element.attr("style") or ""):
+        return "[style*=line-through]"
+    names = filter(IDENTIFIER.fullmatch, tree.classes(element))
+    for name in names:
+        if words(name) & _STRUCK:
+            return f".{name}"
+        if said := _FORMER.match("".join(tree.own_texts(element))):
+            return f".{name}:contains({quoted(said[1])})"
+    return None
+
+
+def _is_amount(text: str) -> bool:
+    return len(text) <= _MAX_LENGTH and bool(re.search(r"\d", text))
+
+
+def _old_prices(document: Document, elements: Iterable[Element]) -> list[Element]:
+    return [each for each in elements if _mark(each) and _is_amount(document.text_in(each))]
+
+
+def is_old_price(document: Document, element: Element, text: str, like: Sighting) -> bool:
+    """Whether this text, read from this element as the sighting is, is struck out."""
+    if like.attribute or like.inner or not _is_amount(like.text):
+        return False
+    near = [*tree.lineage(element)[:3], *element.select("*")[:20]]
+    struck = _old_prices(document, near)
+    outermost = (each for each in struck if not any(outer in struck for outer in each.ancestors))
+    count = sum(document.text_in(each).count(text) for each in outermost)
+    return count >= max(1, document.text_in(element).count(text))
+
+
+def without_old_prices(sightings: list[Sighting], scopes: list[Scope]) -> Iterator[Sighting]:
+    """The amounts again, each read from an element around it once the old prices are taken out."""
+    document = scopes[0].document
+    amounts = [each for each in sightings if not each.attribute and _is_amount(each.text)][:2]
+    pages = list(dict.fromkeys(scope.document for scope in scopes))[:_MAX_PAGES] if amounts else []
+    marks = {_mark(each) or "" for page in pages for each in _old_prices(page, page.elements)}
+    steps = (f"css {', '.join(sorted(marks))} -r", "css :text")
+    for sighting in amounts if marks else ():
+        for height, box in enumerate(tree.lineage(sighting.element)[:5]):
+            text = "".join(document.run(steps, box)) if _is_amount(document.text_in(box)) else ""
+            if found := re.search(rf"(?<![\d.,]){re.escape(sighting.text)}(?![.,]?\d)", text):
+                yield replace(
+                    sighting,
+                    element=box,
+                    source=text,
+                    start=found.start(),
+                    end=found.end(),
+                    cost=sighting.cost + 0.6 + 0.05 * height,
+                    inner=steps,
+                )
