@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable
+from urllib.parse import unquote
 
 import can_ada
 
@@ -60,9 +61,12 @@ def compile_patterns(patterns: Iterable[str]) -> Callable[[str], bool]:
 
 
 def _compile_pattern(pattern: str) -> Callable[[str], bool]:
-    if len(pattern) > 2 and pattern[0] == pattern[-1] == "/":
-        return _compile_regex(pattern)
-    return compile_wildcard(pattern)
+    is_regex = len(pattern) > 2 and pattern[0] == pattern[-1] == "/"
+    matches = _compile_regex(pattern) if is_regex else compile_wildcard(pattern)
+    if pattern.isascii() and " " not in pattern:
+        return matches
+    # It is written as the address bar shows a URL.
+    return lambda text: matches(text) or matches(unquote(text))
 
 
 def compile_wildcard(pattern: str) -> Callable[[str], bool]:

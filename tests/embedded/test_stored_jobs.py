@@ -39,7 +39,7 @@ def test_downloads_are_free_of_the_page_limit(fyke, site, tmp_path):
     www = site({"/": links("/f.pdf", title="t"), "/f.pdf": "%PDF"})
     rules = [{"fields": TITLE, "download": {"steps": "css a:[href]", "to": "files"}}]
     write(tmp_path, {"start": [www.url], "rules": rules, "limits": {"pages": 1}})
-    assert "1 files saved" in fyke("run", "j.json", status=0).err
+    assert "files saved: 1" in fyke("run", "j.json", status=0).err
 
 
 def test_export_changes_after_a_replay(fyke, site, tmp_path):

@@ -66,6 +66,8 @@ class Client:
 def _page(page: PageLike) -> v1.Page:
     if isinstance(page, str):
         return v1.Page(body=page.encode(errors="replace"), charset="utf-8")
+    if not isinstance(page, bytes | v1.Page | Response):
+        raise TypeError(f"a page is text, bytes or a response, not {type(page).__name__}")
     if not isinstance(page, Response):
         return v1.Page(body=page) if isinstance(page, bytes) else page
     if page.problem:

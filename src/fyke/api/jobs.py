@@ -9,7 +9,7 @@ from typing import Any
 
 from fyke import v1
 from fyke.errors import BadInputError
-from fyke.languages import LoadedJob, check_job, compile_sources, load_job
+from fyke.languages import LoadedJob, SourceError, check_job, compile_sources, load_job
 
 File = str | os.PathLike[str]
 # One file or several, a job file's content as a dict, or the compiled message.
@@ -28,7 +28,11 @@ def load(
     if isinstance(job, Mapping):
         text = json.dumps(job, indent=1, ensure_ascii=False, default=str)
         sources = [v1.Source(name="job.json", text=text)]
-        return LoadedJob(compile_sources(sources, values, _input_files(job)), sources, [])
+        try:
+            return LoadedJob(compile_sources(sources, values, _input_files(job)), sources, [])
+        except SourceError as error:
+            written = text.split("\n")[error.line - 1].strip()
+            raise BadInputError(f"in the job, at {written[:100]} {error.message}") from None
     loaded = load_job(job, values, plugins=plugins)
     for warning in loaded.warnings:
         warnings.warn(warning, stacklevel=2)

@@ -110,16 +110,18 @@ def summary(run: v1.Run) -> Iterator[str]:
         yield f"  empty    {', '.join(sparse[:_SPARSE_FIELDS_SHOWN])}" + f", {more} more" * (
             more > 0
         )
-    also = (
-        (counts.files, "files saved"),
-        (counts.retries, "retries"),
-        (counts.rejected, "records rejected"),
-        (counts.waiting, "records waiting for other pages"),
-        (counts.field_errors, "field errors"),
-        (counts.invalid_links, "invalid links"),
-    )
-    if any(count for count, _ in also):
-        yield "  also     " + ", ".join(f"{count:,} {name}" for count, name in also if count)
+    also = {
+        "files saved": counts.files,
+        "retries": counts.retries,
+        "records rejected": counts.rejected,
+        "records waiting for other pages": counts.waiting,
+        "field errors": counts.field_errors,
+        "invalid links": counts.invalid_links,
+    }
+    if any(also.values()):
+        yield "  also     " + ", ".join(
+            f"{name}: {count:,}" for name, count in also.items() if count
+        )
     if run.changes and run.ref.number > 1:
         kinds = (kind for kind in ("added", "changed", "removed") if kind in run.changes)
         yield "  changes  " + ", ".join(f"{run.changes[kind]:,} {kind}" for kind in kinds)
