@@ -108,6 +108,8 @@ def test_dates_are_read_in_the_pages_own_order_and_language(written):
         "<div class=nav-previous><a href=/2>← Older posts</a></div>",
         "<ul class=pagination><li class=active><span>1</span><li><a href=/2>2</a>"
         "<li><a href=/3>3</a></ul>",
+        "<ul class=pager><li><span aria-current=page>1</span><li><a href=/2>2</a>"
+        "<li><a href=/3>3</a></ul>",
         "<a href=/0 data-testid=page-prev></a><a href=/2 data-testid=page-next></a>",
     ],
 )

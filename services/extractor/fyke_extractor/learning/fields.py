@@ -190,7 +190,7 @@ class _Search:
             element, text = found[0]
             if (
                 likeness.is_misplaced(other, element)
-                or runs_on(other, element)
+                or runs_on(other, found[-1 if many else 0][0])
                 or is_old_price(other.document, element, text, sighting) != struck
             ):
                 return 1

@@ -28,7 +28,7 @@ MAX_CASES = 60
 # How many old records new chains are drawn from, and how many chains from each.
 MAX_DRAWN = 3
 MAX_CHAINS = 120
-_LOCATING = ("css ", "xpath ", "jpath ", "js ", "jsonld", "root", "pairs", "table")
+_LOCATING = re.compile(r"(css|xpath|jpath|js|jsonld|root|pairs|table)\b")
 _ENDING = re.compile(r"(:text|:html|:ohtml|::text|:\[[^\]]+\]|::attr\(.+\))$")
 _REWRITTEN = (v1.FIELD_TYPE_DATETIME, v1.FIELD_TYPE_BOOL)
 _WRONG = 40
@@ -47,12 +47,12 @@ def is_empty(value: Any) -> bool:
 
 
 def reads_page(steps: Sequence[str]) -> bool:
-    return bool(steps) and steps[0].startswith(_LOCATING)
+    return bool(steps and _LOCATING.match(steps[0]))
 
 
 def later_steps(steps: Sequence[str]) -> Steps:
     """Those after the steps that say where the value is."""
-    return tuple(itertools.dropwhile(lambda step: step.startswith(_LOCATING), steps))
+    return tuple(itertools.dropwhile(_LOCATING.match, steps))
 
 
 def hint_of(name: str, steps: Sequence[str]) -> str:

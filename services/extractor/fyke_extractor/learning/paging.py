@@ -5,8 +5,8 @@ import re
 from fyke.steps.dom import Element, Node
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document
-from fyke_extractor.learning.naming import words
-from fyke_extractor.learning.selectors import Selector, own_selectors, quoted, selectors, tag_of
+from fyke_extractor.learning.naming import IDENTIFIER, words
+from fyke_extractor.learning.selectors import Selector, quoted, selectors, tag_of
 
 _NEXT = re.compile(
     r"\W*(next|older|(load|show|see|view) more|more results"
@@ -20,6 +20,7 @@ _NEXT = re.compile(
 _ARROWS = {">": 1.5, "›": 1.5, "→": 1.5, "❯": 1.5, "»": 1.2, ">>": 1.1}
 _PAGER = {"pager", "pagination", "paging", "paginator", "page", "pagenav", "pagenavi"}
 _NOT_PAGER = {"carousel", "slider", "slide", "slick", "swiper", "gallery"}
+_CURRENT = words("current active selected cur")
 _BACKWARDS = words("prev previous newer")
 _PAGE_NUMBER = re.compile(r"[?&/_-](p|pg|page|paged|start|offset|after)[=/_-]?\w", re.IGNORECASE)
 _MAX_TRIED = 200
@@ -30,9 +31,13 @@ def _names(elements: list[Element]) -> set[str]:
     return words(" ".join(each.attr(name) or "" for each in elements for name in attributes))
 
 
-def _is_current(element: Element) -> bool:
-    marked = {"current", "active", "selected", "cur"} & _names([element])
-    return bool(marked or element.attr("aria-current") or element.tag in ("span", "b", "strong"))
+def _current_marks(element: Element) -> list[str]:
+    """Selectors by which this item of a pager stands for the page that is shown."""
+    tag = tag_of(element)
+    names = filter(IDENTIFIER.fullmatch, tree.classes(element))
+    marks = [f"{tag}.{name}" for name in names if words(name) & _CURRENT]
+    marks += ["[aria-current]"] * bool(element.attr("aria-current"))
+    return marks or [tag] * (tag in ("span", "b", "strong", "em"))
 
 
 def _after_current_page(document: Document, link: Element) -> list[Selector]:
@@ -40,15 +45,11 @@ def _after_current_page(document: Document, link: Element) -> list[Selector]:
     number = document.text_in(link)
     for item in tree.lineage(link)[:2] if number.isdecimal() and len(number) <= 6 else ():
         previous = next(tree.before(item), None)
-        if (
-            previous
-            and _is_current(previous)
-            and document.text_in(previous) == str(int(number) - 1)
-        ):
+        if previous and document.text_in(previous) == str(int(number) - 1):
+            inner = (mark for child in tree.children(previous) for mark in _current_marks(child))
+            marks = _current_marks(previous) or [f"{tag_of(previous)}:has({m})" for m in inner]
             way = "a" if item is link else f"{tag_of(item)} a"
-            marks = [css for _, css in own_selectors(previous) if css != item.tag]
-            marks += ["[aria-current]"] * bool(previous.attr("aria-current"))
-            return [Selector(2, f"{mark} + {way}") for mark in marks or [tag_of(previous)]]
+            return [Selector(2, f"{mark} + {way}") for mark in marks]
     return []
 
 
