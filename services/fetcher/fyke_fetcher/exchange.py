@@ -11,6 +11,8 @@ from fyke.runtime.batches import Batcher
 log = logging.getLogger(__name__)
 
 MAX_WAITING_BYTES = 64 << 20
+# A message costs more than a page does, so results wait this long for half of those in hand.
+GATHER_SECONDS = 0.005
 
 Requests = TypeVar("Requests")
 Result = TypeVar("Result")
@@ -92,6 +94,7 @@ class Exchange(Generic[Requests, Result]):
             self._progress.set()
             if self._all_read and not self._in_hand:
                 return
+            await self.results.gather(lambda: self._in_hand // 2, GATHER_SECONDS)
 
     async def drain(self) -> None:
         self.draining = True

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import deque
+from collections.abc import Callable
 from typing import ClassVar, Generic, Self, TypeVar
 
 BATCH_BYTES = 1 << 20
@@ -23,6 +24,7 @@ class Batcher(Generic[Item]):
         self._closed = False
         self._error: BaseException | None = None
         self._next_due = 0.0
+        self._wanted = 0
         self.waiting_bytes = 0
 
     def __len__(self) -> int:
@@ -31,7 +33,25 @@ class Batcher(Generic[Item]):
     def put(self, item: Item, size: int = 0) -> None:
         self._items.append((item, size))
         self.waiting_bytes += size
-        self._ready.set()
+        if len(self._items) >= self._wanted or self.waiting_bytes >= BATCH_BYTES:
+            self._ready.set()
+
+    async def gather(self, wanted: Callable[[], int], seconds: float) -> None:
+        """Once there is an item, wait a moment for there to be as many as are then wanted."""
+        await self._first()
+        count = wanted()
+        if len(self._items) < count and self.waiting_bytes < BATCH_BYTES and not self._closed:
+            self._wanted = count
+            self._ready.clear()
+            timer = asyncio.get_running_loop().call_later(seconds, self._ready.set)
+            await self._ready.wait()
+            timer.cancel()
+            self._wanted = 0
+
+    async def _first(self) -> None:
+        while not (self._items or self._closed):
+            self._ready.clear()
+            await self._ready.wait()
 
     def close(self, error: BaseException | None = None) -> None:
         """End the iteration, or raise `error` in it, after the items that are waiting."""
@@ -43,11 +63,9 @@ class Batcher(Generic[Item]):
         return self
 
     async def __anext__(self) -> list[Item]:
-        while not self._items:
-            if self._closed:
-                raise self._error or StopAsyncIteration
-            self._ready.clear()
-            await self._ready.wait()
+        await self._first()
+        if not self._items:
+            raise self._error or StopAsyncIteration
         if self.pace_seconds:
             if (
                 self.waiting_bytes < BATCH_BYTES

@@ -83,7 +83,7 @@ class _Sqlite(Connection):
             self._db = sqlite3.connect(path, 30, isolation_level=None, check_same_thread=False)
             if not read_only:
                 self._db.executescript(
-                    "PRAGMA page_size=16384; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
+                    "PRAGMA page_size=4096; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
                     "PRAGMA cache_size=-32768; PRAGMA journal_size_limit=67108864"
                 )
         except (OSError, sqlite3.Error) as error:

@@ -27,7 +27,7 @@ def load(db: Connection, ids: Sequence[int]) -> dict[int, v1.StoredResult]:
 
 def save(db: Connection, results: dict[int, v1.StoredResult], replacing: Sequence[int]) -> None:
     db.rows_in("DELETE FROM results WHERE id IN ?*", replacing)
-    compressor = zstd.ZstdCompressor(level=1)
+    compressor = zstd.ZstdCompressor(level=-1)
     rows = [
         (task, compressor.compress(result.SerializeToString(), compressor.FLUSH_FRAME))
         for task, result in results.items()
