@@ -24,7 +24,7 @@ lint: .venv/installed-dev check-protos
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-protos:
+protos: .venv/installed-dev
 	$(BIN)/python scripts/generate_protos.py
 
 check-protos: .venv/installed-dev

@@ -23,6 +23,11 @@ def normalize(url: str, base: str | None = None) -> str | None:
     return href if href.startswith(_WEB) and len(href) <= MAX_URL_LENGTH else None
 
 
+def as_typed(text: str) -> str | None:
+    """As `normalize`, for what a person types, who may leave https:// out."""
+    return normalize(text if "://" in text else f"https://{text}")
+
+
 def origin_of(url: str) -> str:
     """Scheme, host and port of a normalized URL."""
     origin = url[: url.index("/", 8)]

@@ -4,6 +4,7 @@ from collections import Counter as Tally
 from collections.abc import Sequence
 
 from fyke import v1
+from fyke.labels import reason_label, state_name
 from fyke.runtime import metrics
 from fyke.runtime.metrics import Counter, Gauge, Histogram
 from fyke_coordinator.store.commit import Finished
@@ -34,8 +35,7 @@ def count_commit(group: Sequence[Finished], seconds: float) -> None:
         for each in group
     )
     for (fate, reason, egress), count in kinds.items():
-        name = v1.Reason.Name(reason).removeprefix("REASON_").lower() if reason else ""
-        OUTCOMES.add(count, fate.name.lower(), name, egress)
+        OUTCOMES.add(count, fate.name.lower(), reason_label(reason), egress)
 
 
 def show_runs(runs: Sequence[v1.Run]) -> None:
@@ -44,7 +44,7 @@ def show_runs(runs: Sequence[v1.Run]) -> None:
     for job, run in {run.ref.job: run for run in runs}.items():
         for state in ("pending", "leased", "done", "failed", "skipped"):
             URLS.set(getattr(run.counts, state), job, state)
-        STATE.set(1, job, v1.RunState.Name(run.state).removeprefix("RUN_STATE_").lower())
+        STATE.set(1, job, state_name(run))
         OBSTRUCTED.set(bool(run.obstacle), job)
         LOSSES.set(len(run.losses), job)
         UPDATED.set(run.updated.seconds, job)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from fyke import v1
 from fyke.errors import BadInputError
+from fyke.labels import reason_label
 from fyke.runtime import metrics
 from fyke.runtime.batches import BATCH_BYTES
 from fyke.runtime.services import Service
@@ -198,8 +199,7 @@ def _add(whole: v1.Extraction, part: v1.Extraction) -> None:
 
 
 def _count(problem: v1.Problem, extractions: list[v1.Extraction], seconds: float) -> None:
-    outcome = v1.Reason.Name(problem.reason).removeprefix("REASON_") if problem.reason else "ok"
-    PAGES.add(1, outcome.lower())
+    PAGES.add(1, reason_label(problem.reason) or "ok")
     SECONDS.observe(seconds)
     for extraction in extractions:
         RECORDS.add(len(extraction.records))

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from fyke import secrets, v1, weburl
+from fyke.labels import reason_label
 from fyke.runtime import metrics
 from fyke.runtime.settings import Settings
 from fyke_fetcher.order import Order
@@ -171,7 +172,7 @@ def _deliver(arrival: asyncio.Future[Reply], reply: Reply) -> None:
 
 def _measure(reply: Reply) -> None:
     if reply.problem:
-        _REQUESTS.add(1, v1.Reason.Name(reply.problem.reason).removeprefix("REASON_").lower())
+        _REQUESTS.add(1, reason_label(reply.problem.reason))
     else:
         _REQUESTS.add(1, f"{reply.status // 100}xx")
     if reply.status:

@@ -76,7 +76,7 @@ def start_at(url: str) -> v1.Start:
     """A start for a URL from the command line, where https:// may be left out."""
     from fyke.templates import escape
 
-    normalized = weburl.normalize(url if "://" in url else f"https://{url}")
+    normalized = weburl.as_typed(url)
     if normalized is None:
         raise BadInputError(f"{url!r} is not an http or https URL")
     return v1.Start(request=v1.RequestTemplate(url=escape(normalized)))

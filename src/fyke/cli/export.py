@@ -6,7 +6,8 @@ import sys
 
 from fyke import v1
 from fyke.cli import options, state
-from fyke.cli.running import LOSSES, positive
+from fyke.cli.main import LOSSES
+from fyke.cli.running import positive
 from fyke.errors import BadInputError, ConflictError
 from fyke.sinks import export_run, reports
 from fyke.sinks.destination import STANDARD_OUTPUT

@@ -12,6 +12,7 @@ import orjson
 from fyke import records, v1
 from fyke.cli import given_pages, options
 from fyke.cli.given_pages import GivenPages, PageError
+from fyke.cli.main import LOSSES
 from fyke.cli.progress import say
 from fyke.errors import BadInputError
 from fyke.languages import load_job
@@ -21,7 +22,6 @@ from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
 from fyke.sinks import check_inputs_are_spared, write_records
 
-LOSSES = 3
 # Pages in hand at once, where that saves waiting. It is also a crawl's default for one host.
 AT_ONCE = 4
 MAX_FAILURE_LINES = 20

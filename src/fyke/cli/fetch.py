@@ -10,8 +10,9 @@ import orjson
 
 from fyke import secrets, v1, weburl
 from fyke.cli import options
-from fyke.cli.progress import printable, reason_name, say
+from fyke.cli.progress import printable, say
 from fyke.errors import BadInputError, FykeError
+from fyke.labels import reason_name
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
 
@@ -158,7 +159,7 @@ def _options(arguments: argparse.Namespace) -> v1.RequestOptions:
 
 def _request(arguments: argparse.Namespace) -> v1.FetchRequest:
     written = arguments.url
-    url = weburl.normalize(written if "://" in written else f"https://{written}")
+    url = weburl.as_typed(written)
     if url is None:
         raise BadInputError(f"{written[:200]!r} is not an http or https URL")
     body, content_type = _body(arguments)

@@ -12,6 +12,8 @@ from typing import NoReturn
 from fyke import __version__
 from fyke.errors import FykeError
 
+# Exit statuses, besides those of the errors.
+LOSSES = 3
 INTERRUPTED = 130
 
 COMMANDS = {

@@ -7,18 +7,11 @@ from collections import deque
 from collections.abc import Iterator
 
 from fyke import v1
+from fyke.labels import reason_name, state_name
 
 PLAIN_LINE_SECONDS = 5.0
 _RATE_SECONDS = 5.0
 _SPARSE_FIELDS_SHOWN = 8
-
-
-def reason_name(reason: v1.Reason.ValueType) -> str:
-    return v1.Reason.Name(reason).removeprefix("REASON_").lower().replace("_", " ")
-
-
-def state_name(run: v1.Run) -> str:
-    return v1.RunState.Name(run.state).removeprefix("RUN_STATE_").lower()
 
 
 def printable(text: str) -> str:

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from fyke.api.launch import Options, launch
-from fyke.cli.main import INTERRUPTED
+from fyke.cli.main import INTERRUPTED, LOSSES
 from fyke.errors import ConflictError, UnavailableError
 from fyke.runtime.tasks import together
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from fyke.api.submitting import Launched
     from fyke.languages import LoadedJob
 
-LOSSES = 3
 FAILURES_SHOWN = 5
 
 

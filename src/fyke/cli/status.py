@@ -5,7 +5,9 @@ import argparse
 from fyke import v1
 from fyke.api.submitting import Launched
 from fyke.cli import running, state
-from fyke.cli.progress import Progress, printable, state_name, summary
+from fyke.cli.main import LOSSES
+from fyke.cli.progress import Progress, printable, summary
+from fyke.labels import state_name
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,4 +37,4 @@ async def run(arguments: argparse.Namespace) -> int:
         lines = [f"{heading}, as of {latest.updated.ToDatetime():%Y-%m-%d %H:%M:%S} UTC"]
         lines += [*summary(latest), *[f"  waiting  {latest.obstacle}"] * bool(latest.obstacle)]
         print(*map(printable, lines), sep="\n")
-    return running.LOSSES if arguments.watch and latest.losses else 0
+    return LOSSES if arguments.watch and latest.losses else 0

@@ -8,6 +8,7 @@ from contextlib import aclosing
 
 from fyke import textfile, v1, weburl
 from fyke.cli import options
+from fyke.cli.main import LOSSES
 from fyke.cli.progress import say
 from fyke.errors import BadInputError, FykeError
 from fyke.runtime.peers import Peers
@@ -17,7 +18,6 @@ from fyke.templates import ranges, series
 from fyke.templates.url import sitemap_address
 
 MAX_SITEMAPS = 50_000
-LOSSES = 3
 _RANGE_OPTIONS = ("start", "end", "format", "period", "values", "cursor")
 
 Batches = AsyncGenerator[Sequence[str], None]

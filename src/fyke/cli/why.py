@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from fyke import v1
 from fyke.cli import running, state
-from fyke.cli.progress import printable, reason_name
+from fyke.cli.progress import printable
 from fyke.errors import NotFoundError
+from fyke.labels import reason_name
 
 _RECORDS_SHOWN = 3
 _FAILURES = {

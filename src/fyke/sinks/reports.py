@@ -9,6 +9,7 @@ import orjson
 
 from fyke import v1
 from fyke.errors import BadInputError
+from fyke.labels import reason_label
 from fyke.sinks.destination import STANDARD_OUTPUT, Format, parse_destination
 from fyke.sinks.plan import Plan, check_plans, plan_tables, require_extras
 from fyke.sinks.policy import TRUSTED
@@ -115,7 +116,7 @@ def _outcome(report: v1.StartReport | v1.UrlReport) -> dict[str, Any]:
         "url": report.url,
         "state": v1.UrlState.Name(report.state).removeprefix("URL_STATE_").lower(),
         "status": report.status or None,
-        "reason": v1.Reason.Name(reason).removeprefix("REASON_").lower() if reason else None,
+        "reason": reason_label(reason) or None,
         "detail": report.problem.detail or None,
     }
 

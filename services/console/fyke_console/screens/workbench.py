@@ -76,7 +76,7 @@ async def _fetch(desk: Desk, url: str) -> v1.Page:
 async def open_page(request: web.Request) -> web.Response:
     desk = await Desk.of(request)
     typed = desk.text("url")
-    url = weburl.normalize(typed if "://" in typed else f"https://{typed}") or ""
+    url = weburl.as_typed(typed) or ""
     if not url and (typed or "content" not in desk.values):
         raise BadInputError(f"{formats.clip(typed, 80)!r} is not an http or https URL")
     if "content" in desk.values:

@@ -64,7 +64,7 @@ def _origins(template: str, variables: Sequence[v1.Variable] = ()) -> Iterator[s
         url = text
         for name, value in zip(names, values, strict=True):
             url = re.sub(rf"\{{{name}(?::[^{{}}]*)?\}}", str(value).replace("\\", "/"), url)
-        if normalized := weburl.normalize(url if "//" in url else f"https://{url}"):
+        if normalized := weburl.as_typed(url):
             yield weburl.origin_of(normalized)
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from fyke import records, v1
+from fyke.labels import reason_name
 from fyke.runtime.database import Connection
 from fyke_coordinator.logic import holes, identity
 from fyke_coordinator.store import schema
@@ -52,7 +53,7 @@ class Waiter:
 def nothing_from(task: Task) -> Value:
     """What a child's parents get when it has ended without a page."""
     partial = task.state == FAILED or task.reason == v1.REASON_PAGE_LIMIT
-    reason = v1.Reason.Name(task.reason).removeprefix("REASON_").lower().replace("_", " ")
+    reason = reason_name(task.reason)
     problem = v1.Problem(reason=task.reason, detail=f"{task.url}: {task.spec.detail or reason}")
     return Value(b"", problem.SerializeToString(), int(partial))
 

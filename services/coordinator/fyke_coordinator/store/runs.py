@@ -4,6 +4,7 @@ import time
 
 from fyke import v1, weburl
 from fyke.errors import BadInputError, ConflictError
+from fyke.labels import state_name
 from fyke.runtime.database import Connection
 from fyke_coordinator.logic import identity
 from fyke_coordinator.store import leasing, ledger, results, schema
@@ -16,7 +17,7 @@ _PURGE_ROWS = 20_000
 
 def _check_unfinished(accounts: v1.Ledger) -> None:
     if accounts.run.state not in UNFINISHED:
-        state = v1.RunState.Name(accounts.run.state).removeprefix("RUN_STATE_").lower()
+        state = state_name(accounts.run)
         raise ConflictError(f"run {accounts.run.ref.number} of {accounts.run.ref.job} is {state}")
 
 
