@@ -146,3 +146,25 @@ async def test_an_articles_pages_are_merged_in_order_though_its_pager_goes_in_ci
     content = "\n".join(f"text {number}" for number in range(1, 13))
     assert await crawl(rig, shop.url + "/story", rule) == [{"title": "Part 1", "content": content}]
     assert set(shop.counts.values()) == {1}
+
+
+async def test_a_counter_goes_on_when_page_one_is_the_unnumbered_first_page(rig, site):
+    shop = site({"/l": listed(1), "/l?p=1": listed(1), "/l?p=2": listed(2), "/l?p=3": listed(2)})
+    rule = {"each": "css li", "fields": {"n": "css :text"}, "next": {"counter": {"name": "p"}}}
+    records = await crawl(rig, shop.url + "/l", rule)
+    assert sorted(record["n"] for record in records) == ["1", "2"]
+    assert list(shop.counts) == ["/l", "/l?p=1", "/l?p=2", "/l?p=3"]
+
+
+async def test_a_link_inside_an_item_carries_that_items_values(rig, site):
+    cards = '<li><b>A</b><a href="/1"></a><li><b>B</b><a href="/2"></a><li><a href="/3"></a>'
+    shop = site({"/": f"<h1>All</h1>{cards}"}, default="<p>")
+    link = {"steps": "css a", "rule": "item", "carry": {"b": "css b:text", "h": "css h1:text"}}
+    listing = {"match": "*/", "each": "css li", "fields": {"at": "url"}, "follow": link}
+    item = {"name": "item", "fields": {"b": "var b", "h": "var h", "at": "url"}}
+    records = await crawl(rig, shop.url, listing, item)
+    assert {each["at"][-1]: (each["b"], each["h"]) for each in records if "b" in each} == {
+        "1": ("A", "All"),
+        "2": ("B", "All"),
+        "3": (None, "All"),
+    }

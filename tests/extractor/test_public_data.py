@@ -112,7 +112,7 @@ def test_the_jsonpath_suite():
         found = values_of(engine.extract(page(json.dumps(case["document"]))).extraction)[0]["x"]
         assert found in case.get("results", [case.get("result")]), case["name"]
     assert len(cases) == 703
-    # White space around a step's argument is not part of it.
+    # A step's line has no way to give white space around its path: these two are `jpath $`.
     assert accepted == [" $", "$ "]
 
 

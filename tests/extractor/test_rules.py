@@ -3,7 +3,6 @@ import json
 import pytest
 
 from fyke import v1
-from fyke.errors import BadInputError
 from fyke_extractor.engine import Engine
 from tests.extractor.support import URL, extract, failures_of, job, page, values_of, visit
 
@@ -46,12 +45,6 @@ def test_fallbacks_params_earlier_fields_and_hidden_keys():
     extraction = extract(CARDS, {"key": "code", "fields": fields}, params={"shop": "S"})
     assert values_of(extraction) == [{"title": "Books", "link": "http://shop.test/1", "shop": "S"}]
     assert extraction.records[0].key == b'["/1"]'
-
-
-def test_a_key_that_would_always_be_null_is_refused():
-    inner = {"fields": {"code": {"steps": "css b:text", "hidden": True}}}
-    with pytest.raises(BadInputError, match=r"detail\.code"):
-        extract(CARDS, {"key": "detail.code", "fields": {"detail": inner}})
 
 
 def test_nested_objects_and_lists():

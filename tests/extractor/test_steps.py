@@ -6,7 +6,7 @@ from fyke import v1, weburl
 from fyke.steps import STEP_NAMES, StepError, check_step
 from fyke.steps.links import LinkResolver
 from fyke.steps.page import ParsedPage
-from tests.extractor.support import page, run
+from tests.extractor.support import extract, page, run
 
 LIST = """<div id=box><ul class=menu><li class=a>one</li><li>two <b>2</b></li><li class=a>three</li>
 <li><a class=title href="/four?x=1">four</a></li></ul><p>after</p><p>last</p></div>"""
@@ -31,6 +31,7 @@ DATA = """{"items": [{"url": "/1", "n": 1, "html": "<b>x</b>"}, {"url": "/2", "n
         (["css a[href]:text"], ["four"]),
         (["css li::text"], ["one", "two ", "three"]),
         (["css li:eq(1) ::text"], ["two ", "2"]),
+        (["css li:eq(1) *::text"], ["two ", "2"]),
         (["css a::attr(href)"], ["/four?x=1"]),
         (["css ul ::attr(class)"], ["menu", "a", "a", "title"]),
         (["css b, p:text"], ["2", "after", "last"]),
@@ -339,3 +340,35 @@ def test_remembered_links_are_those_that_each_page_means():
         assert resolver.resolve(some, ParsedPage(page("", base, charset="utf-8")))[0] == list(
             expected
         )
+
+
+def test_an_anchor_with_no_href_links_to_nothing():
+    body = '<a name="top">Top</a><a href="/b">B</a><cite>/c</cite>'
+    assert run(body, "css a, cite", "abs") == ["http://shop.test/b", "http://shop.test/c"]
+    assert extract(body, {"follow": "css a"}).urls.split() == ["http://shop.test/b"]
+
+
+@pytest.mark.parametrize(
+    ("line", "fix"),
+    [(r"regR /(a)/ \1", "$1"), ("ex $ -b", r"\$"), ("reg /a/i", "/(?i).../")],
+)
+def test_habits_from_other_tools_are_named(line, fix):
+    with pytest.raises(StepError) as caught:
+        check_step(line)
+    assert fix in str(caught.value)
+
+
+def test_an_empty_replacement_may_be_quoted():
+    assert run("1,234", 'regR /,/ ""') == ["1234"]
+
+
+def test_a_flaw_in_one_json_value_does_not_cost_the_page():
+    body = '["cut \\ud83d", NaN, "a\nb", "\\ud83d\\ude00"]'
+    expected = [["cut \ufffd", None, "a\nb", "😀"]]
+    assert run(body, "jpath $", media_type="application/json") == expected
+    assert run(f"<script>{body}</script>", "css script", "jpath $") == expected
+
+
+def test_text_past_the_parsers_depth_is_missed_with_that_reason():
+    extraction = extract("<font>" * 600 + "<h1>Title</h1>", {"fields": {"t": "css h1:text"}})
+    assert [each.detail for each in extraction.failures] == ["the element is nested over 512 deep"]

@@ -126,3 +126,21 @@ def test_a_map_comes_before_the_type_and_guesses_nothing():
     extraction = extract("<b>Two</b><b>Six</b><i>n/a</i><i>4</i>", {"fields": fields})
     assert values_of(extraction) == [{"stars": [2, None], "size": [None, 4]}]
     assert failures_of(extraction) == [("CONVERSION", "stars", "(type)", 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "expected"),
+    [
+        ("1 June 2022 15:04 IST", {}, None),
+        ("1 June 2022 15:04 IST", {"tz": "Asia/Kolkata"}, "2022-06-01T15:04:00+05:30"),
+        ("2022-01-01 15:04 CST", {}, "2022-01-01T15:04:00-06:00"),
+        ("2022-01-01 15:04 CST", {"locale": "zh-CN"}, None),
+        ("2022-01-01 15:04 CST", {"tz": "Asia/Shanghai"}, "2022-01-01T15:04:00+08:00"),
+        ("1.6.22 UTC", {"format": "%d.%m.%y %Z", "tz": "Asia/Tokyo"}, "2022-06-01T00:00:00Z"),
+        ("03.04.2022", {}, None),
+        ("04.13.2022", {}, "2022-04-13T00:00:00Z"),
+        ("03.04.2022", {"locale": "de-DE"}, "2022-04-03T00:00:00Z"),
+    ],
+)
+def test_a_zone_or_an_order_is_never_guessed(text, keys, expected):
+    assert converted(text, "datetime", **keys) == expected

@@ -8,7 +8,7 @@ from fyke.errors import BadInputError
 from fyke.languages import check_job, compile_sources, load_job, to_yaml
 from fyke.languages.jobfile.printer import schema_text
 from fyke.templates import ranges
-from tests.languages.support import EVERY_KEY, compiled
+from tests.languages.support import EVERY_KEY, compiled, extracted
 from tests.support.programs import ROOT
 
 RULES = "rules: [{fields: {title: 'css h1:text'}}]\n"
@@ -257,3 +257,9 @@ def test_a_range_means_what_it_looks_like(variable, values):
 def test_a_list_in_a_form_repeats_its_name():
     job = compiled("job.yaml", "start: {url: 'http://h/', form: {tag: [a, b c], q: ''}}")
     assert templates.build_request(job.starts[0].request, {}).body == b"tag=a&tag=b+c&q="
+
+
+@pytest.mark.parametrize("pattern", ["*/café */*", "/café/", "*/caf%C3%A9%20noir/*"])
+def test_a_pattern_may_be_written_as_the_address_bar_shows_it(pattern):
+    text = f"rules: {{match: '{pattern}', fields: {{t: 'css h1:text'}}}}"
+    assert extracted("job.yaml", text, "<h1>A", "http://h/caf%C3%A9%20noir/1") == [{"t": "A"}]

@@ -70,7 +70,6 @@ MISTAKES = [
     (HIDDEN + "  key: d.u", "3:8", "'d.u' is hidden"),
     (HIDDEN + "changes: {watch: d.u}", "3:18", "'d.u' is hidden"),
     ("rules:\n- match: '*/p/[0-9]+'\n  follow: url", "2:11", "a regex stands between slashes"),
-    ("scope: {deny: '*/café/*'}" + RULES, "1:16", "write '*/caf%C3%A9/*'"),
     ("rules:\n- match: p/*\n  follow: url", "2:10", "did you mean '*p/*'?"),
     ("rules:\n- match: http://h\n  follow: url", "2:10", "did you mean 'http://h/*'?"),
     # Starts.

@@ -17,7 +17,15 @@ _MAIL = re.compile(
 _NUMERIC = re.compile(
     r"(\d{1,4})(?:[-/]|\. ?|\s*年\s*)(\d\d?)(?:[-/]|\. ?|\s*月\s*)(\d{1,4})(?:\s*日|\.(?!\d))?"
 )
+# India, Ireland or Israel; Chicago or China.
+_SHARED_ZONE_NAME = re.compile(r"\(?\b(IST|CST)\)?$")
 _UNIX = {"unix": 1, "unix_ms": 1000}
+
+
+def _may_be_day_first(written: str, day: datetime) -> bool:
+    """With dots the day nearly always comes first, so 03.04.2022 as March 4 would be a guess."""
+    first = re.match(r"(\d\d?)\.", written)
+    return bool(first and int(first[1]) != day.day and day.day <= 12)
 
 
 class Dates:
@@ -46,7 +54,17 @@ class Dates:
         if self._format in _UNIX:
             return datetime.fromtimestamp(float(text) / _UNIX[self._format], UTC)
         if self._format:
-            return self._by_format(text, now)
+            moment = self._by_format(text, now)
+            if moment and not moment.tzinfo and "%Z" in self._format:
+                # strptime reads the zone's name, and drops it.
+                return moment.replace(tzinfo=UTC) if re.search("(?i)UTC|GMT", text) else None
+            return moment
+        if (zone := _SHARED_ZONE_NAME.search(text)) and zone.start():
+            moment = self._read(text[: zone.start()].strip(), now)
+            if not moment or moment.tzinfo or self._zone.tzname(moment) == zone[1]:
+                return moment
+            if zone[1] != "CST" or not self._locale.startswith("en"):
+                return None
         if _ISO.fullmatch(text):
             return datetime.fromisoformat(text.upper())
         if _MAIL.fullmatch(text):
@@ -54,6 +72,8 @@ class Dates:
         if found := _NUMERIC.search(text):
             # The library would swap a day and a month that do not fit.
             day = self._numeric_day(*found.groups())
+            if _may_be_day_first(found[0], day):
+                return None
             if found[0] == text:
                 return day
             text = f"{text[: found.start()]} {day:%Y-%m-%d} {text[found.end() :]}"

@@ -4,6 +4,7 @@ import contextlib
 import logging
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from typing import Any
 
 import orjson
 
@@ -170,6 +171,7 @@ def _best_of(group: str, fitting: Iterable[RulePlan]) -> RulePlan:
 
 def _run_rule(rule: RulePlan, harvest: Harvest) -> None:
     page = harvest.page
+    scopes: list[Any] = []
     if rule.fields:
         scopes = harvest.find("(each)", rule.each, page) if rule.each else [page]
         if not scopes and not harvest.failures:
@@ -180,7 +182,7 @@ def _run_rule(rule: RulePlan, harvest: Harvest) -> None:
             Builder(harvest).add_record(rule, scope)
         harvest.position, page.fields = 0, []
     for follow in rule.page_follows:
-        follow_links(harvest, follow, page)
+        follow_links(harvest, follow, page, scopes if rule.each else ())
     for steps, folder in rule.downloads:
         download(harvest, steps, folder)
     if rule.next:
@@ -217,6 +219,9 @@ def _page_rule(rule: RulePlan, harvest: Harvest) -> None:
         has_items = bool(contents) and not repeats
         if earlier and not has_items:
             _end_counting([harvest])
+        # A first page with no number counts as 0, yet most sites also serve it as page 1.
+        if repeats and not rule.next.counter.start and paging.is_second(earlier):
+            has_items = True
     for request, _ in paging.next_requests(harvest, rule.next, has_items, {}):
         covered = rule.general and rule.matches(request.url) and not state
         following = harvest.visits_for("" if covered else rule.visit_name, carried)

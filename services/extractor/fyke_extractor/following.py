@@ -1,6 +1,6 @@
 """The requests that `follow`, `from` and `download` make of a page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -10,7 +10,7 @@ from fyke.errors import BadInputError
 from fyke.records import value_at
 from fyke.steps.chain import Chain, Nothing
 from fyke.steps.page import ParsedPage
-from fyke.steps.values import address_of, is_blank, plain_of
+from fyke.steps.values import address_of, is_blank, plain_of, without_blanks
 from fyke_extractor.harvest import Harvest
 from fyke_extractor.plan import FollowPlan
 
@@ -23,20 +23,47 @@ class Lead(NamedTuple):
 
 
 def urls_of(harvest: Harvest, found: list[Any]) -> list[str]:
-    hrefs = found if set(map(type, found)) == {str} else [address_of(each) for each in found]
+    hrefs = found if set(map(type, found)) == {str} else without_blanks(map(address_of, found))
     urls, invalid = harvest.errand.resolver.resolve(hrefs, harvest.page)
     harvest.invalid_links += invalid
     return urls
 
 
-def follow_links(harvest: Harvest, follow: FollowPlan, scope: Any) -> None:
+def follow_links(
+    harvest: Harvest, follow: FollowPlan, scope: Any, items: Sequence[Any] = ()
+) -> None:
+    """`items` are what the rule's `each` found in the scope."""
     if follow.plain:
         harvest.urls.append(urls_of(harvest, harvest.find("(follow)", follow.steps, scope)))
         return
+    own = _carried_from_items(harvest, follow, items) if items and follow.carry else {}
     for lead in leads_of(harvest, follow, scope, "(follow)", {}):
-        carried = orjson.dumps(lead.carried) if lead.carried else b""
+        values = lead.carried | own[lead.request.url] if lead.request.url in own else lead.carried
+        carried = orjson.dumps(values) if values else b""
         visits = harvest.visits_for(follow.rule, carried)
         harvest.links.append(v1.Link(request=lead.request, visits=visits))
+
+
+def _carried_from_items(
+    harvest: Harvest, follow: FollowPlan, items: Sequence[Any]
+) -> dict[str, dict[str, Any]]:
+    """By URL: a link inside an item carries that item's values, and not the first item's."""
+    page, by_url = harvest.page, dict[str, dict[str, Any]]()
+    columns = {
+        name: [chain.run(item, page, True, None) for item in page.in_time(items)]
+        for name, chain in follow.carry
+    }
+    # What no item holds belongs to the page.
+    columns = {name: column for name, column in columns.items() if any(column)}
+    for position, item in enumerate(page.in_time(items) if columns and not follow.template else ()):
+        values = {
+            name: plain_of(column[position][0]) if column[position] else None
+            for name, column in columns.items()
+        }
+        hrefs = without_blanks(map(address_of, follow.steps.items(item, page, None)))
+        for url in harvest.errand.resolver.resolve(hrefs, page)[0]:
+            by_url.setdefault(url, values)
+    return by_url
 
 
 def download(harvest: Harvest, chain: Chain, folder: str) -> None:

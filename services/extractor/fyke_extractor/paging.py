@@ -174,6 +174,10 @@ def counted(state: bytes, contents: list[bytes]) -> tuple[bool, bytes]:
     return repeats and bool(contents), trail.saved()
 
 
+def is_second(state: bytes) -> bool:
+    return len(Trail(state).contents) == 1
+
+
 def next_in_chain(
     harvest: Harvest,
     paging: PagingPlan,

@@ -150,9 +150,6 @@ class FieldPlan:
         )
         hidden = dependencies.hidden_names(field.fields)
         self.hidden = [name for name in hidden if not (self.flatten and name in kept)]
-        for name in self.hidden:
-            if inner_prefix and inner_prefix + name in rule.key:
-                raise BadInputError(f"key: {inner_prefix}{name} is hidden; show it, or use flatten")
         self.source = FollowPlan(plan, getattr(field, "from")) if field.HasField("from") else None
         # A hidden field's page is not worth a request: fields that use it make their own.
         self.fetched = not field.hidden or bool(kept)

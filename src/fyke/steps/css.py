@@ -59,6 +59,9 @@ def _split_ending(arm: list[Piece]) -> tuple[list[Piece], str]:
     elif not (part := _ENDINGS.get(last.lower(), "")):
         return arm, ""
     arm = arm[:-1]
+    if last.startswith("::") and [piece.text for piece in arm[-2:]] == [" ", "*"]:
+        # To Scrapy, `li *::text` is `li ::text`.
+        arm = arm[:-1]
     spaced = bool(arm) and arm[-1].text == " "
     # To Scrapy, an ending that stands alone reads from the element and from all that is in it.
     if last.startswith("::") and (spaced or not arm):
@@ -110,6 +113,8 @@ def _step(selects: dict[str, Select], inverse: bool) -> Step:
                 if part == "text":
                     if text := dom.visible_text(node):
                         return [text]
+                    if dom.lost_its_content(node):
+                        page.note = f"the element is nested over {dom.MAX_DEPTH} deep"
                 elif found := _read((node,), part, page):
                     return found
                 page.check_time()

@@ -1,5 +1,6 @@
 """The steps that read a piece of a page as a whole: markdown, article, table and pairs."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,7 +29,10 @@ def markdown(_: Arguments) -> Step:
 
 def article(_: Arguments) -> Step:
     def main_content(value: Any, page: ParsedPage) -> Labelled | None:
-        import trafilatura
+        with warnings.catch_warnings():
+            # It looks for a SOCKS library, which only its own downloader needs.
+            warnings.filterwarnings("ignore", "SOCKS support")
+            import trafilatura
 
         markup = text_of(value)
         if not isinstance(value, ParsedPage) and "<body" not in markup:

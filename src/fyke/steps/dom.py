@@ -20,6 +20,9 @@ __all__ = ["Document", "Element", "Node", "Text"]
 
 AnyNode = TypeVar("AnyNode", bound=Node)
 
+# The parser's limit: a deeper element is left empty, and its content follows it.
+MAX_DEPTH = 512
+
 _UNSEEN = frozenset(("script", "style", "template"))
 _BLOCKS = frozenset(
     "address article aside blockquote body br caption center dd details dialog dir div dl dt "
@@ -101,6 +104,10 @@ def in_page_order(nodes: Iterable[Element]) -> list[Element]:
     unique = list(dict.fromkeys(nodes))
     ordered: Any = _IN_ORDER(unique[0], nodes=unique) if len(unique) > 1 else unique
     return list(ordered)
+
+
+def lost_its_content(node: Node) -> bool:
+    return not len(node) and len(list(node.ancestors)) >= MAX_DEPTH
 
 
 def visible_text(node: Node) -> str:

@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import orjson
-
+from fyke.steps import loose_json
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import UNBOUNDED, Arguments, Peek, Step, StepFailure
 from fyke.steps.values import MARKUP, Labelled, checked_json, content_of
@@ -60,7 +59,7 @@ def _document(value: Any) -> Any:
     if isinstance(value, ParsedPage):
         return value.json
     if isinstance(value, (str, Labelled, *MARKUP)):
-        return orjson.loads(str(content_of(value)))
+        return loose_json.loads(str(content_of(value)))
     return value
 
 

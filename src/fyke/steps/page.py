@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import orjson
 
 from fyke import v1
-from fyke.steps import dom
+from fyke.steps import dom, loose_json
 from fyke.weburl import normalize
 
 # CPU time for one page's rules. A page gets one more second for each megabyte.
@@ -119,7 +119,7 @@ class ParsedPage:
 
     def _decoded_json(self) -> Any:
         try:
-            return orjson.loads(self.text)
+            return loose_json.loads(self.text)
         except ValueError as error:
             if self.message.media_type.endswith("json") and self.text.strip():
                 raise UnreadablePage(f"not readable as JSON: {error}") from None

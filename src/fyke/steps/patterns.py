@@ -136,6 +136,9 @@ def split(arguments: Arguments) -> Step:
 
 def _template(target: str, pattern: Pattern, arguments: Arguments) -> Callable[[Match], str]:
     """Writes a match into the target: $1 and ${name} are groups, $& is all of it, $$ is $."""
+    slip = re.search(r"\\([1-9])", target)
+    if slip and int(slip[1]) <= pattern.groups and not _REFERENCE.search(target):
+        raise arguments.error(f"a group is written ${slip[1]}, not {slip[0]}")
     parts: list[str | int] = []
     position = 0
     for found in _REFERENCE.finditer(target):
@@ -149,8 +152,9 @@ def _template(target: str, pattern: Pattern, arguments: Arguments) -> Callable[[
 
 def replace(arguments: Arguments) -> Step:
     pattern, target = _pattern(arguments), arguments.rest()
-    # RuiJi has no quoting, so quotes count only where they are needed to keep white space.
-    if unquote(target) != unquote(target).strip():
+    # RuiJi has no quoting, so quotes count only where they are needed to keep white space,
+    # or hold nothing.
+    if not unquote(target) or unquote(target) != unquote(target).strip():
         target = unquote(target)
     write = _template(target, pattern, arguments)
     return _text_step(lambda text: pattern.sub(write, text, timeout=PATTERN_SECONDS))
@@ -174,6 +178,8 @@ def exclude(arguments: Arguments) -> Step:
         source = arguments.take(len(re.sub(r"(?:^|\s+)-[bea]$", "", arguments.ahead)))
     if not source:
         raise arguments.error("ex needs a regular expression")
+    if source in ("$", "^", "|"):
+        raise arguments.error(f"as a regular expression, {source} is no text; write \\{source}")
     pattern = _compile(source, arguments)
     where = arguments.word("") or "-a"
     if where not in ("-a", "-b", "-e"):

@@ -108,7 +108,10 @@ class Arguments:
         """A /regex/, without its slashes."""
         found = _SLASHED.match(self.ahead)
         if not found:
-            if self.rest().startswith("/"):
+            rest = self.rest()
+            if flags := re.match(r"/.*/([ims]{1,3})(?:\s|$)", rest):
+                raise self.error(f"write the flags inside, as in /(?{flags[1]}).../")
+            if rest.startswith("/"):
                 raise self.error(
                     "the regular expression needs a closing / before a space or the end"
                 )

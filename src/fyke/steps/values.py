@@ -67,7 +67,9 @@ def content_of(value: Any) -> str:
 def address_of(value: Any) -> str:
     """Like text_of, but an element stands for what it links to."""
     if isinstance(value, dom.Element):
-        return value.attr("href") or value.attr("src") or dom.visible_text(value)
+        linked = value.attr("href") or value.attr("src")
+        # The text of <loc> is an address; that of <a name="top"> is not.
+        return linked or ("" if value.tag == "a" else dom.visible_text(value))
     return text_of(value)
 
 

@@ -2,10 +2,8 @@
 
 import contextlib
 import re
-import string
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
-from urllib.parse import quote
 
 from fyke import v1, weburl
 from fyke.errors import BadInputError
@@ -130,11 +128,7 @@ class Findings:
             path = (*at, index)
             with blamed_on(path, pattern):
                 weburl.compile_patterns([pattern])
-            is_regex = len(pattern) > 2 and pattern[0] == pattern[-1] == "/"
-            if not pattern.isascii() or (" " in pattern and not is_regex):
-                problem = f"URLs are matched as they are sent; write {_as_sent(pattern)!r}"
-                raise Fault(path, problem, pattern)
-            if is_regex:
+            if len(pattern) > 2 and pattern[0] == pattern[-1] == "/":
                 continue
             self.no_placeholders(pattern, path)
             if problem := _wildcard_problem(pattern):
@@ -146,10 +140,6 @@ class Findings:
             if name != allowed:
                 hint = suggest(name, self.job.params) or "; add it under `params`"
                 raise Fault(at, f"{{{name}}} is not a param{hint}", text)
-
-
-def _as_sent(pattern: str) -> str:
-    return weburl.normalize(pattern) or quote(pattern, string.punctuation, errors="replace")
 
 
 def _wildcard_problem(pattern: str) -> str:
