@@ -1,21 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# An editable install leaves this out, and every process that is started would pay for it.
+COMPILE := $(BIN)/python -m compileall -q src services
 
 .PHONY: demo test cluster-test lint protos check-protos bench constraints
 
 demo: .venv/installed
+	$(COMPILE)
 	$(BIN)/python examples/demo/demo.py
 
 test: .venv/installed-test
+	$(COMPILE)
 	$(BIN)/pytest -q -n 3 -m "not cluster and not packaging"
 
 cluster-test: .venv/installed-test
+	$(COMPILE)
 	$(BIN)/pytest -q -m cluster
 
 # make bench WORKLOADS="shop exports" runs only those.
 bench: .venv/installed-test
-	$(BIN)/python -m compileall -q src services
+	$(COMPILE)
 	$(BIN)/python -m bench $(WORKLOADS)
 
 lint: .venv/installed-dev check-protos
@@ -48,4 +53,4 @@ $(BIN)/python:
 
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) '.[$*]'
-	touch $@ .venv/installed
+	touch $@ .venv/installed .venv/installed-test

@@ -165,7 +165,7 @@ def test_links_count_from_the_final_url_or_the_base(crawl):
 
 def test_a_broken_link_costs_only_itself(crawl):
     assert crawl.titles["/one"] == crawl.titles["/two"] == "reached"
-    assert "1 invalid link" in crawl.summary
+    assert "invalid links: 1" in crawl.summary
 
 
 def test_a_meta_refresh_is_a_redirect(crawl):
