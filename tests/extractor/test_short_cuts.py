@@ -10,7 +10,7 @@ from fyke_extractor.engine import Engine
 TEXTS = ["", " ", "7", " 1,5 ", "a b", "true", "x9", "<b>8</b>", "<script>1</script>"]
 VALUES = [*TEXTS, None, 0, 2.5, False, [], [1], {}, {"b": "3"}, {"b": None}, {"b": " "}]
 CHAINS = {
-    "text/html": ["css p:text", "css p:[id]", "css p:last:text", "css + div p:text", "css b:text"],
+    "text/html": ["css p:text", "css p:[id]", "css p:last:text", "css + div p:text", "css div > p b:text"],
     "application/json": ["jpath a", "jpath a.b", "jpath b.b", "jpath c"],
 }
 
@@ -37,10 +37,11 @@ def test_short_cuts_change_nothing():
             fields[name] = {"steps": [rng.choice(CHAINS[media_type]), *later]}
             fields[name] |= rng.choice([{}, {}, {"default": 1}, {"map": {"7": None, "8": 0}}])
             fields[name] |= rng.choice([{}, {"type": rng.choice(["int", "bool", "string"])}])
-        rules = [{"each": "css div" if "html" in media_type else "jpath $[*]", "fields": fields}]
+        each = "css div" if "html" in media_type else "jpath $[*]"
+        rules = [{"each": each, "fields": fields}, {"fields": fields}]
         source = v1.Source(name="job.json", text=json.dumps({"rules": rules}))
         engine = Engine(compile_sources([source]))
         page = v1.Page(body=random_body(rng, media_type).encode(), media_type=media_type)
         quick = engine.extract(page).extraction
-        assert len(quick.records) == 8
+        assert len(quick.records) == 9
         assert quick == engine.extract(page, explain=True).extraction, seed

@@ -84,7 +84,8 @@ class _Sqlite(Connection):
             if not read_only:
                 self._db.executescript(
                     "PRAGMA page_size=4096; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
-                    "PRAGMA cache_size=-32768; PRAGMA journal_size_limit=67108864"
+                    "PRAGMA cache_size=-32768; PRAGMA journal_size_limit=67108864;"
+                    "PRAGMA wal_autocheckpoint=8192"
                 )
         except (OSError, sqlite3.Error) as error:
             raise self._unusable(error) from error

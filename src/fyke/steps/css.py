@@ -6,8 +6,8 @@ from typing import Any
 
 from fyke.steps import dom
 from fyke.steps.page import ParsedPage
-from fyke.steps.selectors import Piece, Select, compile_arms, split_arms
-from fyke.steps.syntax import Arguments, Run, Step, unquote
+from fyke.steps.selectors import Piece, Select, compile_arms, split_arms, standard_form
+from fyke.steps.syntax import Arguments, Peek, Run, Step, unquote
 from fyke.steps.values import Labelled, node_of, read, removing, without_blanks
 
 # Besides the parts that values.read knows: Scrapy's text nodes, and "=name" for a bare [name].
@@ -25,9 +25,29 @@ def css(arguments: Arguments) -> Step:
         # An ending on the last selector of a list serves those that have none.
         by_part.setdefault(part or endings[-1][1] or _bare_part(arm), []).append(arm)
     step = _step({part: compile_arms(arms) for part, arms in by_part.items()}, arguments.inverse)
+    if step.peek and (standard := standard_form([arm for arm, _ in endings])):
+        step.peek = _peek_at_page(standard, next(iter(by_part)), step.peek)
     if selector in _ALL_LINKS and not arguments.inverse:
         step.run = _links_of_page(step.run)
     return step
+
+
+def _first_value(node: Any, part: str) -> str | None:
+    if type(node) is not dom.Element:
+        return None
+    text = dom.visible_text(node) if part == "text" else node.attr(part[1:])
+    return text if text and not text.isspace() else None
+
+
+def _peek_at_page(selector: str, part: str, otherwise: Peek) -> Peek:
+    """On a whole page the search can stop at the first match."""
+
+    def peek(value: Any, page: ParsedPage) -> Any:
+        if value is page:
+            return _first_value(page.tree.select_one(selector), part)
+        return otherwise(value, page)
+
+    return peek
 
 
 def _links_of_page(otherwise: Run) -> Run:
@@ -123,10 +143,7 @@ def _step(selects: dict[str, Select], inverse: bool) -> Step:
 
     def peek(value: Any, page: ParsedPage) -> str | None:
         nodes = select(*node_of(value), page)
-        if not nodes or type(node := nodes[0]) is not dom.Element:
-            return None
-        text = dom.visible_text(node) if part == "text" else node.attr(part[1:])
-        return text if text and not text.isspace() else None
+        return _first_value(nodes[0], part) if nodes else None
 
     # The first element may well have a blank attribute, or nothing inside.
     quick = None if part[0] == "=" or part == "inner" else run_for_first

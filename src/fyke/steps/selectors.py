@@ -87,6 +87,17 @@ def compile_arms(arms: list[list[Piece]]) -> Select:
     )
 
 
+def standard_form(arms: list[list[Piece]]) -> str:
+    """The selector as the engine takes it from a whole page; empty if it needs more than that."""
+    (pieces, *others) = arms
+    if others or not pieces or pieces[0].combines or pieces[0].text == ":scope":
+        return ""
+    compounds = _compounds([Piece(" ", pieces[0].column), *pieces])
+    if any(each.filters for each in compounds):
+        return ""
+    return " ".join(f"{each.combinator} {each.standard}" for each in compounds).strip()
+
+
 class _Compound(NamedTuple):
     combinator: str
     # Standard CSS, then what narrows its matches.
