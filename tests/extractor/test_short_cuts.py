@@ -10,7 +10,13 @@ from fyke_extractor.engine import Engine
 TEXTS = ["", " ", "7", " 1,5 ", "a b", "true", "x9", "<b>8</b>", "<script>1</script>"]
 VALUES = [*TEXTS, None, 0, 2.5, False, [], [1], {}, {"b": "3"}, {"b": None}, {"b": " "}]
 CHAINS = {
-    "text/html": ["css p:text", "css p:[id]", "css p:last:text", "css + div p:text", "css div > p b:text"],
+    "text/html": [
+        "css p:text",
+        "css p:[id]",
+        "css p:last:text",
+        "css + div p:text",
+        "css div > p b:text",
+    ],
     "application/json": ["jpath a", "jpath a.b", "jpath b.b", "jpath c"],
 }
 
