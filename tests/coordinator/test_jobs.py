@@ -10,9 +10,11 @@ from fyke.errors import BadInputError, ConflictError, NotFoundError
 from fyke.runtime.database import Database
 from fyke.runtime.settings import Settings
 from fyke_coordinator.logic.schedule import next_run
+from fyke_coordinator.member import BEAT_SECONDS, Member
 from fyke_coordinator.store import schema
 from tests.coordinator.conftest import page_job, rig_on
 from tests.coordinator.test_politeness import numbered
+from tests.support.programs import free_port
 from tests.support.site import Reply
 
 
@@ -178,3 +180,13 @@ async def test_a_malformed_call_names_its_field(tmp_path, call, request_, field)
     async with rig_on(Settings(state=tmp_path)) as rig:
         with pytest.raises(BadInputError, match=f"^{field}: "):
             await getattr(rig.coordinator, call)(request_)
+
+
+async def test_joining_pauses_between_tries_while_the_database_is_down(caplog):
+    database = Database(f"postgresql://fyke@127.0.0.1:{free_port()}/absent")
+    keeping = asyncio.create_task(Member(database, lambda: None).keep())
+    while len(tries := [r.created for r in caplog.records if r.name.endswith(".member")]) < 2:
+        await asyncio.sleep(0.02)
+    keeping.cancel()
+    await database.close()
+    assert tries[1] - tries[0] >= 0.9 * BEAT_SECONDS

@@ -46,6 +46,8 @@ class Member:
                 log.warning("%s", error)
                 # The others could not beat either.
                 self._last_change.clear()
+                await asyncio.sleep(BEAT_SECONDS)
+                continue
             if self._database.shared:
                 await asyncio.sleep(BEAT_SECONDS if self.id else 0)
 
