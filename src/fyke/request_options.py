@@ -16,3 +16,7 @@ def merged(job_options: v1.RequestOptions, own_options: v1.RequestOptions) -> v1
             del options.headers[name]
     options.MergeFrom(own_options)
     return options
+
+
+def method_of(request: v1.Request) -> str:
+    return request.method.upper() or ("POST" if request.body else "GET")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from fyke import secrets, v1, weburl
+from fyke.request_options import method_of
 from fyke_fetcher import secrecy
 from fyke_fetcher.cookies import Cookies
 from fyke_fetcher.problems import invalid
@@ -35,7 +36,7 @@ class Order:
 
     def take(self, request: v1.Request) -> None:
         """Adopt a request's method and body."""
-        self.method = request.method.upper() or ("POST" if request.body else "GET")
+        self.method = method_of(request)
         if not TOKEN.fullmatch(self.method) or self.method == "CONNECT":
             raise invalid(f"{self.method[:100]!r} is not a method that can be sent")
         if self.method == "HEAD" and request.body:

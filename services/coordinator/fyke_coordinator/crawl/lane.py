@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from fyke import v1
+from fyke.request_options import method_of
 from fyke_coordinator.crawl.fetchers import Connection
-from fyke_coordinator.logic import identity, verdict
+from fyke_coordinator.logic import verdict
 from fyke_coordinator.logic.verdict import Fate, Verdict
 from fyke_coordinator.store.commit import Finished
 from fyke_coordinator.store.tasks import Task
@@ -236,7 +237,7 @@ class Lane:
         result.outcome.CopyFrom(outcome)
         finished.result = result
         finished.verdict = judged or verdict.judge(outcome, task.spec, crawl.policy.attempts)
-        repeatable = not task.spec.kind and identity.method_of(task.spec.request) == "GET"
+        repeatable = not task.spec.kind and method_of(task.spec.request) == "GET"
         if outcome.status == 200 and finished.verdict is verdict.DONE and repeatable:
             self._good_page = task
         crawl.finish(finished, self)

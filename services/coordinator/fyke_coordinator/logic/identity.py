@@ -5,6 +5,7 @@ from hashlib import blake2b
 from google.protobuf.message import Message
 
 from fyke import v1
+from fyke.request_options import method_of
 
 URL_KEY_BYTES = 12
 
@@ -19,10 +20,6 @@ def digest_of(message: Message) -> bytes:
 
 def url_key(url: str) -> bytes:
     return blake2b(url.encode(), digest_size=URL_KEY_BYTES).digest()
-
-
-def method_of(request: v1.Request) -> str:
-    return request.method.upper() or ("POST" if request.body else "GET")
 
 
 def variant(spec: v1.TaskSpec) -> bytes:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import orjson
 
 from fyke import v1, weburl
+from fyke.request_options import method_of
 from fyke_coordinator.logic import identity, traps
 from fyke_coordinator.logic.policy import Policy, is_written_out
 from fyke_coordinator.store.frontier import Lead
@@ -43,7 +44,7 @@ def _spec(request: v1.Request, visits: Iterable[v1.Visit], parent: Task | None) 
     spec.request.url = ""
     if not spec.request.options.ByteSize():
         spec.request.ClearField("options")
-    if identity.method_of(request) == "GET":
+    if method_of(request) == "GET":
         spec.request.method = ""
     if not spec.request.ByteSize():
         spec.ClearField("request")
@@ -118,7 +119,7 @@ def of_redirect(
     spec.visits.extend(visits)
     spec.egress = result.egress
     spec.chain.append(identity.url_key(task.url) + identity.variant(task.spec))
-    method = identity.method_of(spec.request)
+    method = method_of(spec.request)
     keeps_method = outcome.status in (307, 308) or (
         outcome.status in (301, 302) and method != "POST"
     )

@@ -30,6 +30,14 @@ def _first_id(run: int, events: bool) -> int:
     return schema.first_id(run) + (_EVENTS if events else 0)
 
 
+def stored_key(run: int, record: v1.Record) -> bytes:
+    """A keyed record's key in the `keyed` table."""
+    key = record.key
+    if len(key) > _MAX_KEY_BYTES:
+        key = key[:_MAX_KEY_BYTES] + blake2b(key, digest_size=16).digest()
+    return b"%b%b\0%b" % (schema.key_prefix(run), record.table.encode(), key)
+
+
 def append(
     db: Connection, run: int, ledger: v1.Ledger, lines: dict[str, list[bytes]], *, events: bool
 ) -> None:
@@ -100,13 +108,10 @@ class Records:
     def add(self, record: v1.Record, task: Task, fetched_at: float, partial: bool = False) -> None:
         task.records += 1
         json = self._with_meta(record.json, fetched_at) if self._meta else record.json
-        key = record.key
-        if not key:
+        if not record.key:
             self._lines[record.table].append(json)
             return
-        if len(key) > _MAX_KEY_BYTES:
-            key = key[:_MAX_KEY_BYTES] + blake2b(key, digest_size=16).digest()
-        key = b"%b%b\0%b" % (schema.key_prefix(self._run), record.table.encode(), key)
+        key = stored_key(self._run, record)
         # Two requests can share a URL; their own keys then decide, never their order of arrival.
         rank = precedence(task.url, record) + task.page
         if key not in self._keyed or rank < self._keyed[key][2]:

@@ -6,12 +6,14 @@ import orjson
 
 from fyke import v1, weburl
 from fyke.errors import BadInputError
+from fyke.request_options import method_of
 from fyke.runtime.database import Connection
 from fyke_coordinator.logic import holes, identity
 from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.store import jobs, joins, leads, ledger, results, schema, tasks
 from fyke_coordinator.store.commit import attempt_of
 from fyke_coordinator.store.frontier import MAX_SKIPPED_KEPT
+from fyke_coordinator.store.records import stored_key
 from fyke_coordinator.store.tasks import DELAYED, DONE, FAILED, PENDING, SKIPPED, Task
 from fyke_coordinator.store.transaction import destination
 
@@ -75,7 +77,7 @@ def _reports(db: Connection, found: list[Task]) -> list[v1.UrlReport]:
             status=task.status,
             depth=task.depth,
             linked_from=parents.get(task.parent, ""),
-            method=identity.method_of(task.spec.request),
+            method=method_of(task.spec.request),
         )
         for task in found
     ]
@@ -160,7 +162,7 @@ def _add_result(
     found = [record for each in outcome.extractions for record in each.records]
     report.records = b"".join(_joined(db, run, task, each, policy) + b"\n" for each in found)
     for record in [record for record in found if record.key][:20]:
-        key = b"%b%b\0%b" % (schema.key_prefix(run), record.table.encode(), record.key)
+        key = stored_key(run, record)
         rank = db.value("SELECT precedence FROM keyed WHERE key = ?", key)
         if rank and (winner := rank.partition(b"\0")[0].decode()) != task.url:
             note = f"its record {record.key.decode()} is a duplicate of the one from {winner}"

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from fyke import v1
+from fyke.request_options import method_of
 from fyke.runtime.database import Connection
 from fyke_coordinator.logic import identity
 from fyke_coordinator.logic.policy import Policy
@@ -67,7 +68,7 @@ def archived(db: Connection, archive: int, tasks: Iterable[Task]) -> dict[int, b
     choices = {}
     for task in tasks:
         choices[task.id] = [prefix + task.page]
-        if identity.method_of(task.spec.request) == "GET":
+        if method_of(task.spec.request) == "GET":
             choices[task.id].append(prefix + task.page[: identity.URL_KEY_BYTES])
     wanted = list({key for keys in choices.values() for key in keys})
     pages = dict(db.rows_in("SELECT key, warc FROM pages WHERE key IN ?*", wanted))
