@@ -1,6 +1,7 @@
 """Finding and running the real programs and data that tests use."""
 
 import contextlib
+import itertools
 import os
 import shutil
 import signal
@@ -22,6 +23,10 @@ _SEARCH_PATH = os.pathsep.join(
         *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)),
     ]
 )
+# Below the ports that the system gives out by itself.
+_FIRST_PORT = 12_000
+_PORTS_PER_WORKER = 2000
+_port_turns = itertools.count(os.getpid())
 
 
 def missing(what):
@@ -42,9 +47,14 @@ def public_data(name):
 
 
 def free_port(host="127.0.0.1"):
-    with socket.socket() as probe:
-        probe.bind((host, 0))
-        return probe.getsockname()[1]
+    """One that neither another test nor an outgoing connection will take before it is used."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    first = _FIRST_PORT + worker % 10 * _PORTS_PER_WORKER
+    for turn in itertools.islice(_port_turns, _PORTS_PER_WORKER):
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind((host, first + turn % _PORTS_PER_WORKER))
+            return probe.getsockname()[1]
+    raise AssertionError(f"no port is free on {host}")
 
 
 def wait_until(condition, seconds=30, what="the condition"):

@@ -35,9 +35,7 @@ class Served:
         self.arguments = [str(word) for word in arguments]
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
-        ports = set()
-        while len(ports) < 4:
-            ports.add(free_port())
+        ports = [free_port() for _ in range(4)]
         self.address, console, self.metrics, self.health = (f"127.0.0.1:{p}" for p in ports)
         self.console_url = (
             f"http://{self.address if self.arguments[:1] == ['console'] else console}"
