@@ -1,67 +1,86 @@
 """Keyed tables become final when the crawl ends, and are compared with the last finished run's."""
 
+import re
 from collections import defaultdict
-from typing import Any
+from collections.abc import Collection, Iterator
 
 import orjson
 
 from fyke import v1
 from fyke.records import table_of, value_at
 from fyke_coordinator.logic import traps
-from fyke_coordinator.store import records, schema, tasks
+from fyke_coordinator.store import records, results, schema, tasks
 from fyke_coordinator.store.records import KEYED_COLUMNS, KeyedRow
 from fyke_coordinator.store.transaction import Transaction, destination
 
 _ROWS = 2000
 _NEVER_COMPARED = ("_url", "_table", "_fetched_at", "_run")
+_QUERY_VALUE = re.compile("=[^&]*")
 
 
 def _next_rows(tx: Transaction, run: int) -> list[KeyedRow]:
-    rows: list[Any] = tx.db.rows(
+    found = tx.db.rows(
         f"SELECT {KEYED_COLUMNS} FROM keyed WHERE key > ? AND key < ? ORDER BY key LIMIT {_ROWS}",
         tx.ledger.phase_cursor or schema.key_prefix(run),
         schema.key_prefix(run + 1),
     )
-    if rows:
-        tx.ledger.phase_cursor = rows[-1][0]
-    return rows
+    if found:
+        tx.ledger.phase_cursor = found[-1][0]
+    return list(map(KeyedRow._make, found))
 
 
-def _in_run(run: int, key: bytes) -> bytes:
-    return schema.key_prefix(run) + key[schema.KEY_PREFIX_BYTES :]
+def _in_run(run: int, row: KeyedRow) -> bytes:
+    return schema.key_prefix(run) + row.key[schema.KEY_PREFIX_BYTES :]
 
 
-def _save_events(tx: Transaction, events: list[tuple[str, str, bytes, bytes]]) -> None:
-    """Each is a table, a change, the record, and for `changed` the record before."""
+def _save_events(tx: Transaction, change: str, events: list[tuple[KeyedRow, bytes]]) -> None:
+    """Each is a record, and for `changed` the record before."""
     lines: dict[str, list[bytes]] = defaultdict(list)
-    for table, change, json, before in events:
-        tail = b',"_before":' + before if before else b""
-        lines[table].append(b'%b,"_change":"%b"%b}' % (json[:-1], change.encode(), tail))
-        tx.ledger.run.changes[change] += 1
-    records.append(tx.db, tx.run, tx.ledger, lines, events=True)
+    mark = b',"_change":"%b"' % change.encode()
+    for row, before in events:
+        lines[row.table].append(
+            b"%b%b%b}" % (row.json[:-1], mark, before and b',"_before":' + before)
+        )
+    if events:
+        tx.ledger.run.changes[change] += len(events)
+        records.append(tx.db, tx.run, tx.ledger, lines, events=True)
 
 
 def number_keyed(tx: Transaction) -> bool:
     """Export some keyed records, and note those that are new or changed. False when done."""
     rows, baseline = _next_rows(tx, tx.run), tx.ledger.baseline
-    keys = [_in_run(baseline, row[0]) for row in rows] if baseline else []
-    earlier = dict(tx.db.rows_in("SELECT key, json FROM keyed WHERE key IN ?*", keys))
     lines: dict[str, list[bytes]] = defaultdict(list)
-    events, restored = [], []
     for row in rows:
-        key, table, _, _, partial, json = row
-        lines[table].append(json)
-        before = earlier.get(_in_run(baseline, key))
-        if before is None:
-            events.append((table, "added", json, b""))
-        elif partial:
-            restored.append((*row[:5], before))
-        elif json != before and _differ(json, before, tx.policy.job.changes):
-            events.append((table, "changed", json, before))
+        lines[row.table].append(row.json)
     records.append(tx.db, tx.run, tx.ledger, lines, events=False)
-    records.save_keyed(tx.db, restored)
-    _save_events(tx, events)
+    if baseline:
+        _compare(tx, rows)
+    else:
+        _save_events(tx, "added", [(row, b"") for row in rows])
     return bool(rows)
+
+
+def _compare(tx: Transaction, rows: list[KeyedRow]) -> None:
+    keys = [_in_run(tx.ledger.baseline, row) for row in rows]
+    sql = f"SELECT {KEYED_COLUMNS} FROM keyed WHERE key IN ?*"
+    earlier = {found[0]: KeyedRow._make(found) for found in tx.db.rows_in(sql, keys)}
+    added, changed, unfinished = [], [], []
+    for key, row in zip(keys, rows, strict=True):
+        before = earlier.get(key)
+        if before is None:
+            added.append((row, b""))
+        elif row.partial:
+            unfinished.append(row._replace(json=before.json))
+        elif row.json != before.json and _differ(row.json, before.json, tx.policy.job.changes):
+            changed.append((row, before))
+    records.save_keyed(tx.db, unfinished)
+    # A duplicate that wins only because the winner's page gave no answer is no change.
+    overtaken = [old for new, old in changed if old.page != new.page and old.rank < new.rank]
+    answers = _answers(tx, {old.page for old in overtaken})
+    silent = {old.key: old for old in overtaken if old.page not in answers}
+    _carry_over(tx, silent.values())
+    _save_events(tx, "added", added)
+    _save_events(tx, "changed", [(new, old.json) for new, old in changed if old.key not in silent])
 
 
 def _differ(json: bytes, before: bytes, changes: v1.Changes) -> bool:
@@ -72,53 +91,94 @@ def _differ(json: bytes, before: bytes, changes: v1.Changes) -> bool:
 
 def note_removals(tx: Transaction) -> bool:
     """Look at some of the baseline's records that this run lacks. False when done."""
-    rows = _next_rows(tx, tx.ledger.baseline) if tx.ledger.baseline else []
-    keys = [_in_run(tx.run, row[0]) for row in rows]
-    present = {key for (key,) in tx.db.rows_in("SELECT key FROM keyed WHERE key IN ?*", keys)}
-    keyed_tables = {table_of(tx.policy.job, rule) for rule in tx.policy.job.rules if rule.key}
-    missing = [(key, row) for key, row in zip(keys, rows, strict=True) if key not in present]
-    missing = [(key, row) for key, row in missing if row[1] in keyed_tables]
-    lists_failed = bool(missing) and _a_list_failed(tx)
-    removed, unanswered = set(), []
-    for page in {row[3] for _, row in missing}:
-        now, then = (schema.key_prefix(run) + page for run in (tx.run, tx.ledger.baseline))
-        before = tx.db.row("SELECT url, depth, spec, records FROM tasks WHERE key = ?", then)
-        may_have_moved = lists_failed and before is not None and before[3] > 1
-        task = next(iter(tasks.select(tx.db, "key = ?", now)), None)
-        if _is_removed(tx, task) and not may_have_moved:
-            removed.add(page)
-        elif (
-            asked := tx.db.row("SELECT url, depth, spec FROM unanswered WHERE key = ?", then)
-            or before
-        ):
-            unanswered.append((now, *asked[:3]))
-    events = [(row[1], "removed", row[5], b"") for _, row in missing if row[3] in removed]
-    # The others keep their last values for the next comparison, and their pages are asked again.
-    kept = [(key, *row[1:]) for key, row in missing if row[3] not in removed]
-    records.save_keyed(tx.db, kept)
-    tx.db.insert("unanswered (key, url, depth, spec)", unanswered, "ON CONFLICT DO NOTHING")
-    _save_events(tx, events)
+    accounts, job = tx.ledger, tx.policy.job
+    keyed = {table_of(job, rule) for rule in job.rules if rule.key}
+    if not (accounts.baseline and keyed):
+        return False
+    lists = {table_of(job, rule) for rule in job.rules if rule.key and rule.HasField("each")}
+    if lists and not accounts.phase_cursor:
+        accounts.list_incomplete = _a_list_is_incomplete(tx)
+    rows = _next_rows(tx, accounts.baseline)
+    wanted = {_in_run(tx.run, row): row for row in rows if row.table in keyed}
+    for (key,) in tx.db.rows_in("SELECT key FROM keyed WHERE key IN ?*", list(wanted)):
+        del wanted[key]
+    answers = _answers(tx, {row.page for row in wanted.values()})
+    removed, kept = [], []
+    for row in wanted.values():
+        answer = answers.get(row.page)
+        may_have_moved = accounts.list_incomplete and row.table in lists
+        if answer and not may_have_moved and _removes(answer, job.changes):
+            removed.append((row, b""))
+        else:
+            kept.append(row)
+    _carry_over(tx, kept)
+    _save_events(tx, "removed", removed)
     return bool(rows)
 
 
-def _a_list_failed(tx: Transaction) -> bool:
+def _removes(answer: tasks.Task, changes: v1.Changes) -> bool:
+    gone = answer.reason == v1.REASON_NOT_FOUND
+    return gone or not (answer.partial or changes.removed_only_when_gone)
+
+
+def _answers(tx: Transaction, pages: set[bytes]) -> dict[bytes, tasks.Task]:
+    """For each of these pages that has answered in this run, the task that its redirects end at."""
+    prefix = schema.key_prefix(tx.run)
+    asked = tasks.select_in(tx.db, "key", [prefix + page for page in pages])
+    stored = results.load(tx.db, [task.id for task in asked if not (task.records or task.reason)])
+    answers = {}
+    for task in asked:
+        redirects = task.id in stored and stored[task.id].outcome.redirect
+        last = destination(tx.db, tx.run, task, tx.policy) if redirects else task
+        if last and (last.state == tasks.DONE or last.reason == v1.REASON_NOT_FOUND):
+            answers[task.page] = last
+    return answers
+
+
+def _carry_over(tx: Transaction, rows: Collection[KeyedRow]) -> None:
+    """Keep these baseline records for the next comparison, and have their pages asked again."""
+    records.save_keyed(tx.db, [row._replace(key=_in_run(tx.run, row)) for row in rows])
+    now, then = schema.key_prefix(tx.run), schema.key_prefix(tx.ledger.baseline)
+    keys = list({then + row.page for row in rows})
+    requests = {
+        key: (now + key[schema.KEY_PREFIX_BYTES :], *request)
+        for table in ("tasks", "unanswered")
+        for key, *request in tx.db.rows_in(
+            f"SELECT key, url, depth, spec FROM {table} WHERE key IN ?*", keys
+        )
+    }
+    tx.db.insert(
+        "unanswered (key, url, depth, spec)", list(requests.values()), "ON CONFLICT DO NOTHING"
+    )
+
+
+def _a_list_is_incomplete(tx: Transaction) -> bool:
     """Records move between the pages of a list, so one may be on a page that was not had."""
-    if any(each.reason == v1.REASON_PAGE_LIMIT for each in tx.ledger.run.reasons):
+    run = tx.ledger.run
+    if any(each.reason == v1.REASON_PAGE_LIMIT for each in run.reasons):
         return True
-    sql = "SELECT url FROM tasks WHERE id > ? AND id < ? AND {} LIMIT 10000"
-
-    def shapes(run: int, condition: str) -> set[str]:
-        rows = tx.db.rows(sql.format(condition), schema.first_id(run), schema.first_id(run + 1))
-        return {traps.shape(url) for (url,) in rows}
-
-    failed = shapes(tx.run, f"state = {tasks.FAILED}")
-    return bool(failed) and not failed.isdisjoint(shapes(tx.ledger.baseline, "records > 1"))
-
-
-def _is_removed(tx: Transaction, page: tasks.Task | None) -> bool:
-    """Only a page that has answered can say so."""
-    page = page and destination(tx.db, tx.run, page, tx.policy)
-    if page and page.reason == v1.REASON_NOT_FOUND:
+    if not run.counts.failed:
+        return False
+    # Paging adds no depth, which tells a next page from the other links of a page with records.
+    if tx.db.row(
+        "SELECT 1 FROM tasks failed JOIN tasks parent ON parent.id = failed.parent"
+        f" WHERE failed.id > ? AND failed.id < ? AND failed.state = {tasks.FAILED}"
+        " AND parent.records > 0 AND parent.depth >= failed.depth LIMIT 1",
+        schema.first_id(tx.run),
+        schema.first_id(tx.run + 1),
+    ):
         return True
-    answered = page is not None and page.state == tasks.DONE and not page.partial
-    return answered and not tx.policy.job.changes.removed_only_when_gone
+    failed = set(_shapes(tx, tx.run, f"state = {tasks.FAILED}"))
+    return not (
+        failed.isdisjoint(_shapes(tx, tx.ledger.baseline, "records > 1"))
+        and failed.isdisjoint(_shapes(tx, tx.run, "records > 1"))
+    )
+
+
+def _shapes(tx: Transaction, run: int, condition: str) -> Iterator[int]:
+    """Hashes of these tasks' URLs, less what differs between the pages of one list."""
+    sql = f"SELECT id, url FROM tasks WHERE id > ? AND id < ? AND {condition} ORDER BY id LIMIT ?"
+    after = schema.first_id(run)
+    while rows := tx.db.rows(sql, after, schema.first_id(run + 1), _ROWS):
+        after = rows[-1][0]
+        yield from (hash(traps.shape(_QUERY_VALUE.sub("", url))) for _, url in rows)

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from hashlib import blake2b
 from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -22,8 +22,18 @@ _MAX_KEY_BYTES = 500
 # Change events are numbered in the upper half of the run's ids.
 _EVENTS = 1 << 39
 
-KeyedRow = tuple[bytes, str, bytes, bytes, int, bytes]
 KEYED_COLUMNS = "key, name, precedence, page, partial, json"
+
+
+class KeyedRow(NamedTuple):
+    key: bytes
+    table: str
+    # Of the records with one key, the least wins.
+    rank: bytes
+    page: bytes
+    # It lacks a child page's values.
+    partial: int
+    json: bytes
 
 
 def _first_id(run: int, events: bool) -> int:
@@ -114,8 +124,8 @@ class Records:
         key = stored_key(self._run, record)
         # Two requests can share a URL; their own keys then decide, never their order of arrival.
         rank = precedence(task.url, record) + task.page
-        if key not in self._keyed or rank < self._keyed[key][2]:
-            self._keyed[key] = (key, record.table, rank, task.page, int(partial), json)
+        if key not in self._keyed or rank < self._keyed[key].rank:
+            self._keyed[key] = KeyedRow(key, record.table, rank, task.page, int(partial), json)
 
     def add_line(self, table: str, values: dict[str, Any]) -> None:
         self._lines[table].append(orjson.dumps(values))
@@ -132,13 +142,13 @@ class Records:
         added, replaced = self._lines, defaultdict(list)
         sql = "SELECT key, name, precedence, json FROM keyed WHERE key IN ?*"
         for key, table, rank, json in self._db.rows_in(sql, list(self._keyed)):
-            if rank <= self._keyed[key][2]:
+            if rank <= self._keyed[key].rank:
                 del self._keyed[key]
             else:
                 replaced[table].append(json)
         save_keyed(self._db, list(self._keyed.values()))
         for row in self._keyed.values():
-            added[row[1]].append(row[5])
+            added[row.table].append(row.json)
         for sign, tables in ((1, added), (-1, replaced)):
             for table, lines in tables.items():
                 self._tally(table, lines, sign)
