@@ -3,6 +3,8 @@
 import pytest
 
 from fyke import v1
+from fyke.errors import UnavailableError
+from fyke_coordinator.store import changes
 from tests.coordinator.conftest import links, reasons
 from tests.support.site import Reply, redirect
 
@@ -184,3 +186,68 @@ async def test_replay_reads_pages_that_a_304_carried_over(rig, catalog):
     assert reasons(run) == {"NOT_ARCHIVED": 1} and not catalog.www.hits
     # A replay is no baseline.
     assert not await events(rig, await rig.run(catalog.job(archive=True)))
+
+
+def list_job(www, **rule):
+    rule = {"each": "css li", "key": "id", "fields": {"id": "css b:text"}, **rule}
+    return {"start": [www.url], "rules": [rule]}
+
+
+def listing(ids, following=""):
+    link = f'<a href="{following}">more</a>' if following else ""
+    return "".join(f"<li><b>{each}</b>" for each in ids) + link
+
+
+@pytest.mark.parametrize("paging", ["next", "follow"])
+async def test_a_record_may_have_moved_to_a_page_of_its_list_that_failed(rig, site, paging):
+    www = site({"/": listing("ab", "/l?after=b"), "/l?after=b": listing("cd")})
+    job = list_job(www, **{paging: "css a:[href]"})
+    await rig.run(job, changes=True)
+    www.routes |= {"/": listing("za", "/l?after=a"), "/l?after=a": Reply(status=500)}
+    assert await events(rig, await rig.run(job, changes=True)) == {("added", "z")}
+    www.routes["/l?after=a"] = listing("cd")
+    assert await events(rig, await rig.run(job, changes=True)) == {("removed", "b")}
+
+
+async def test_only_a_failed_page_of_a_list_holds_back_its_removals(rig, site, monkeypatch):
+    monkeypatch.setattr(changes, "_ROWS", 2)
+    others = [f"/{name}" for name in "vwxyz"]
+    www = site({"/": listing("ab") + links(*others, "/2"), "/2": listing("cd")}, default="")
+    job = list_job(www, follow="css a:[href]")
+    await rig.run(job, changes=True)
+    www.routes |= dict.fromkeys(others, Reply(status=400)) | {"/2": listing("ce")}
+    assert ("removed", "d") in await events(rig, await rig.run(job, changes=True))
+    www.routes |= {"/2": listing("f", "/3"), "/3": Reply(status=400)}
+    assert await events(rig, await rig.run(job, changes=True)) == {("added", "f")}
+
+
+async def test_a_duplicate_that_wins_while_the_winner_is_down_is_no_change(rig, site):
+    first = "<h1>1</h1><b>first</b>"
+    www = site({"/": links("/a", "/b"), "/a": first, "/b": "<h1>1</h1><b>second</b>"})
+    rule = {"match": "/[ab]$/", "key": "id", "fields": {"id": "css h1:text", "x": "css b:text"}}
+    job = {"start": [www.url], "rules": [{"follow": "css a:[href]"}, rule]}
+    await rig.run(job, changes=True)
+    for page in (Reply(status=400), Reply(status=400), first):
+        www.routes |= {"/": links("/b"), "/a": page}
+        assert not await events(rig, await rig.run(job, changes=True))
+    www.routes["/a"] = Reply(status=404)
+    assert await events(rig, await rig.run(job, changes=True)) == {("changed", "1")}
+
+
+async def test_a_replay_of_broken_rules_is_no_example_for_a_repair(rig, catalog):
+    job = catalog.job(archive=True)
+    await rig.run(job)
+    catalog.price_class = "cost"
+    await rig.run(job)
+    await rig.run(job, replay=v1.REPLAY_SOURCE_ARCHIVE)
+    proposal = await rig.coordinator.repair_job(v1.RepairJobRequest(name="job"))
+    assert ".cost" in str(proposal.repair.job)
+
+
+async def test_a_repair_fetches_nothing_while_robots_txt_fails(rig, catalog):
+    await rig.run(catalog.job())
+    catalog.www.routes["/robots.txt"] = Reply(status=503)
+    catalog.forget_hits()
+    with pytest.raises(UnavailableError, match=r"robots\.txt answered 503"):
+        await rig.coordinator.repair_job(v1.RepairJobRequest(name="job"))
+    assert not catalog.www.counts

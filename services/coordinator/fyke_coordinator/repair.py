@@ -7,10 +7,18 @@ from fyke.errors import UnavailableError
 from fyke.runtime.database import Database
 from fyke.runtime.peers import Peers
 from fyke_coordinator.crawl.login import fetch_as_job, log_in
-from fyke_coordinator.logic import access
+from fyke_coordinator.logic import access, verdict
 from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.logic.robots import Robots
 from fyke_coordinator.store import samples
+
+
+def _robots(url: str, response: v1.FetchResponse) -> Robots:
+    page = response.page
+    if verdict.is_passing(v1.Outcome(status=page.status, problem=response.problem)):
+        cause = response.problem.detail or f"{url} answered {page.status}"
+        raise UnavailableError(f"the site's pages cannot be fetched now: {cause}")
+    return Robots(page.body if 200 <= page.status < 300 else b"")
 
 
 async def propose(peers: Peers, database: Database, name: str, job: v1.Job) -> v1.RepairResponse:
@@ -31,8 +39,8 @@ async def propose(peers: Peers, database: Database, name: str, job: v1.Job) -> v
         for task, sample in known:
             origin = weburl.origin_of(task.url)
             if policy.obeys_robots and origin not in robots:
-                page = (await fetch(v1.Request(url=f"{origin}/robots.txt"), 0)).page
-                robots[origin] = Robots(page.body if page.status == 200 else b"")
+                url = f"{origin}/robots.txt"
+                robots[origin] = _robots(url, await fetch(v1.Request(url=url), 0))
             rules = robots.get(origin, Robots())
             if rules.forbidding_line(task.url):
                 continue

@@ -22,7 +22,8 @@ class Sample(NamedTuple):
 
 def of_last_good_run(db: Connection, job: str) -> list[Sample]:
     ledger.check_name(job)
-    sql = "SELECT id, ledger FROM runs WHERE job = ? AND state = ? ORDER BY id DESC"
+    # A replay is never checked for drift, so nothing says that it is good.
+    sql = "SELECT id, ledger FROM runs WHERE job = ? AND state = ? AND replay = 0 ORDER BY id DESC"
     runs = [
         (i, v1.Ledger.FromString(each).run) for i, each in db.rows(sql, job, v1.RUN_STATE_FINISHED)
     ]
