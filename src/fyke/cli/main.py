@@ -4,6 +4,7 @@ A command's module has `configure(parser)` and `async def run(arguments) -> int`
 """
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -39,6 +40,7 @@ COMMANDS = {
     "rules": "manage the rule registry",
     "cookies": "manage cookie sessions",
 }
+_CRAWLING = ("run", "crawl", "replay")
 
 
 def _parser(chosen: str) -> argparse.ArgumentParser:
@@ -58,6 +60,10 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
 
 def run_command(argv: list[str]) -> int:
     arguments = _parser(argv[0] if argv else "").parse_args(argv or ["--help"])
+    if argv[0] in _CRAWLING and not arguments.server:
+        from fyke.embedded.processes import fork_spares
+
+        fork_spares()
     import uvloop
 
     status: int = uvloop.run(arguments.command(arguments))
@@ -67,8 +73,15 @@ def run_command(argv: list[str]) -> int:
 def main() -> NoReturn:
     # Read when gRPC is imported. Its own log lines are no use to a user.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    # Started with it closed, the next file to be opened would become standard input.
+    sys.stdin = sys.stdin or open(os.devnull)  # noqa: PTH123, SIM115
+    argv = sys.argv[1:]
+    crawls = bool(argv) and argv[0] in _CRAWLING
+    if crawls:
+        # Loading makes many objects and no garbage. The run switches it on again.
+        gc.disable()
     try:
-        status = run_command(sys.argv[1:])
+        status = run_command(argv)
         sys.stdout.flush()
     except FykeError as error:
         print(f"fyke: {error}", file=sys.stderr)
@@ -79,4 +92,7 @@ def main() -> NoReturn:
         # The reader has had enough, as `head` does. Spare the flush at exit the same error.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0
+    if crawls:
+        # All is closed, and taking the interpreter apart would add a tenth to a short run.
+        os._exit(status)
     sys.exit(status)

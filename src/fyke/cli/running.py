@@ -75,8 +75,6 @@ async def run_to_end(load: Callable[[], LoadedJob], options: Options, names: lis
         check_inputs_are_spared([*outputs, *loaded.job.outputs], loaded.job, loaded.paths)
         return loaded
 
-    # Loading makes many objects and no garbage.
-    gc.disable()
     async with contextlib.AsyncExitStack() as stack:
         try:
             launched = await stack.enter_async_context(launch(load_and_check, options))

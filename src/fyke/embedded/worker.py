@@ -1,25 +1,22 @@
 """A worker process: a fetcher and an extractor on one Unix socket."""
 
-import contextlib
 import gc
 import json
 import os
+import select
+import shutil
 import signal
-import sys
 import threading
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, NoReturn, TextIO
 
 from fyke.errors import FykeError
 
 
-def _end_with_parent(socket: Path) -> None:
+def _end_with_parent(folder: Path) -> NoReturn:
     os.read(0, 1)
-    # A killed parent cannot tidy up, so the last worker does.
-    with contextlib.suppress(OSError):
-        socket.unlink(missing_ok=True)
-        socket.with_name("services").unlink(missing_ok=True)
-        socket.parent.rmdir()
+    # A killed parent cannot tidy up.
+    shutil.rmtree(folder, ignore_errors=True)
     os._exit(0)
 
 
@@ -52,11 +49,13 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    line = sys.stdin.buffer.readline()
+    with open(0, "rb", closefd=False) as from_parent:
+        line = from_parent.readline()
     if not line:
         return
     orders = json.loads(line)
-    threading.Thread(target=_end_with_parent, args=[Path(orders["socket"])], daemon=True).start()
+    folder = Path(orders["socket"]).parent
+    threading.Thread(target=_end_with_parent, args=[folder], daemon=True).start()
     # Whatever a plugin prints goes to standard error.
     to_parent = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
@@ -64,11 +63,15 @@ def main() -> None:
     import uvloop
 
     try:
-        uvloop.run(_serve(orders, to_parent))
-    except FykeError as error:
-        print(json.dumps(str(error)), file=to_parent, flush=True)
-    except BrokenPipeError:
-        os._exit(0)
+        try:
+            uvloop.run(_serve(orders, to_parent))
+        except FykeError as error:
+            print(json.dumps(str(error)), file=to_parent, flush=True)
+    except Exception:
+        # With the parent go its end of the pipe and the socket's folder, which is no news.
+        if select.select([0], [], [], 0)[0]:
+            _end_with_parent(folder)
+        raise
 
 
 if __name__ == "__main__":

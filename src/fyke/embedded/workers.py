@@ -6,28 +6,18 @@ import dataclasses
 import json
 import os
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
+from fyke.embedded import processes
+from fyke.embedded.processes import Process
 from fyke.errors import FykeError
 from fyke.runtime.peers import Instance, Peers
 from fyke.runtime.settings import Settings
 
-# One coordinator cannot feed more.
-MAX_WORKERS = 8
-SERVICES_SOCKET = "services"
 _MAX_FAILED_STARTS = 5
 _MAX_SOCKET_FOLDER = 70
-
-
-def worker_count() -> int:
-    if os.environ.get("FYKE_WORKERS", "").isdecimal():
-        return max(1, int(os.environ["FYKE_WORKERS"]))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MAX_WORKERS)
 
 
 @contextlib.contextmanager
@@ -48,20 +38,18 @@ class WorkerPool:
         self._peers = peers
         self._folder = folder
         self._egress = settings.egress
-        self.services_address = services or f"unix:{folder / SERVICES_SOCKET}"
+        self.services_address = services or f"unix:{folder / 'services'}"
         self._orders = {"settings": dataclasses.asdict(settings), "services": self.services_address}
         self._ready: list[str] = []
         self._started = 0
-        self._processes: set[subprocess.Popen[bytes]] = set()
+        self._processes: set[Process] = set()
         # Started before anything else, so that they load while this process does.
-        first = [self._spawn() for _ in range(worker_count())]
+        first = [self._spawn() for _ in range(processes.worker_count())]
         self._keepers = [asyncio.create_task(self._keep(process)) for process in first]
 
-    def _spawn(self) -> subprocess.Popen[bytes]:
+    def _spawn(self) -> Process:
         self._started += 1
-        # -P: a user's own regex.py in the working folder must not shadow a library.
-        command = [sys.executable, "-P", "-m", "fyke.embedded.worker"]
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        process = processes.start()
         assert process.stdin
         orders = {**self._orders, "socket": self._folder / str(self._started)}
         with contextlib.suppress(BrokenPipeError):
@@ -69,20 +57,21 @@ class WorkerPool:
         self._processes.add(process)
         return process
 
-    async def _keep(self, process: subprocess.Popen[bytes]) -> None:
+    async def _keep(self, process: Process) -> None:
         failed_starts = 0
         while True:
             first_line = await self._follow(process)
-            self._end(process)
+            process.kill()
+            status = self._reap(process)
             if first_line.startswith("unix:"):
                 failed_starts = 0
             elif first_line:
                 raise FykeError(json.loads(first_line))
             elif (failed_starts := failed_starts + 1) == _MAX_FAILED_STARTS:
-                raise FykeError(f"a worker process cannot start (status {process.returncode})")
+                raise FykeError(f"a worker process cannot start (status {status})")
             process = self._spawn()
 
-    async def _follow(self, process: subprocess.Popen[bytes]) -> str:
+    async def _follow(self, process: Process) -> str:
         """Offer the worker for as long as it lives. Its one line is its address, or an error."""
         output = asyncio.StreamReader()
         assert process.stdout
@@ -104,15 +93,11 @@ class WorkerPool:
         self._peers.set_instances("fetcher", [Instance(each, self._egress) for each in addresses])
         self._peers.set_instances("extractor", [Instance(each) for each in addresses])
 
-    def _end(self, process: subprocess.Popen[bytes]) -> None:
+    def _reap(self, process: Process) -> int:
         assert process.stdin
         process.stdin.close()
-        try:
-            process.wait(2)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            process.wait()
-        self._processes.discard(process)
+        self._processes.remove(process)
+        return process.wait()
 
     async def failure(self) -> None:
         """Raises once the workers cannot be kept running; never returns."""
@@ -123,11 +108,11 @@ class WorkerPool:
         for keeper in self._keepers:
             keeper.cancel()
         await asyncio.gather(*self._keepers, return_exceptions=True)
+        # A worker keeps nothing, and may still be starting.
         for process in self._processes:
-            assert process.stdin
-            process.stdin.close()
+            process.kill()
         for process in list(self._processes):
-            self._end(process)
+            self._reap(process)
 
 
 @contextlib.asynccontextmanager
