@@ -1168,18 +1168,24 @@ class ArchivedPage(_message.Message):
 
     URL_FIELD_NUMBER: _builtins.int
     WARC_FIELD_NUMBER: _builtins.int
+    REQUEST_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     warc: _builtins.bytes
     """One gzipped WARC response record."""
+    request: _builtins.str
+    """Empty for the reply to a GET. Otherwise the method, a space, and the request body's digest
+    as WARC writes one: "POST sha1:" and Base32.
+    """
     def __init__(
         self,
         *,
         url: _builtins.str = ...,
         warc: _builtins.bytes = ...,
+        request: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["url", b"url", "warc", b"warc"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["request", b"request", "url", b"url", "warc", b"warc"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
