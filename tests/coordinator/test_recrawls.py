@@ -184,6 +184,7 @@ async def test_replay_reads_pages_that_a_304_carried_over(rig, catalog):
     run = await rig.run(job, replay=v1.REPLAY_SOURCE_ARCHIVE)
     assert await rig.values(run, "kind") == ["price"] * 11
     assert reasons(run) == {"NOT_ARCHIVED": 1} and not catalog.www.hits
+    assert not run.changes and not await events(rig, run)
     # A replay is no baseline.
     assert not await events(rig, await rig.run(catalog.job(archive=True)))
 
@@ -251,3 +252,10 @@ async def test_a_repair_fetches_nothing_while_robots_txt_fails(rig, catalog):
     with pytest.raises(UnavailableError, match=r"robots\.txt answered 503"):
         await rig.coordinator.repair_job(v1.RepairJobRequest(name="job"))
     assert not catalog.www.counts
+
+
+async def test_a_listed_url_says_which_limit_stopped_it(rig, catalog):
+    run = await rig.run(catalog.job(limits={"depth": 0}))
+    asked = v1.ListUrlsRequest(run=run.ref, state=v1.URL_STATE_SKIPPED)
+    listed = await rig.coordinator.list_urls(asked)
+    assert {url.problem.detail for url in listed.urls} == {"limits.depth is 0"}

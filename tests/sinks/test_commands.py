@@ -106,6 +106,9 @@ def test_an_output_never_replaces_an_input(fyke, site, tmp_path):
         assert "it is an input" in fyke(*command.split(), status=2).err
     assert {name: (tmp_path / name).read_text() for name in files} == files
     assert server.hits == []
+    fyke("run", "firms.json", status=0)
+    for command in ("export --starts -o firms.csv", "export firms.json -o firms.json"):
+        assert "it is an input" in fyke(*command.split(), status=2).err
 
 
 SMALL_JOB = """
@@ -165,6 +168,9 @@ def test_export_reports_starts_urls_and_the_archive(fyke, small, tmp_path):
         (f"{small.url}/private", "skipped", None),
     ]
     assert urls[1]["reason"] == "robots"
+    for _ in range(2):
+        fyke("export", "--failed", "-o", "urls.db", status=0)
+    assert len(sqlite_rows(tmp_path / "urls.db", "urls")) == 1
     fyke("export", "--archive", "-o", "pages.warc.gz", status=0)
     warc = gzip.decompress((tmp_path / "pages.warc.gz").read_bytes())
     assert warc.startswith(b"WARC/1.")

@@ -183,3 +183,11 @@ async def test_a_database_that_is_down_is_named_without_its_password():
     with pytest.raises(UnavailableError, match=f"postgresql://{place}: .*refused") as raised:
         await publish(f"postgresql://me:hunter2@{place}", PLAIN, RECORDS)
     assert "hunter2" not in str(raised.value)
+
+
+async def test_a_new_key_names_the_repeats_that_earlier_runs_appended(database):
+    for uid in ("first", "second"):
+        await publish(database.to, PLAIN, RECORDS[:1], uid=uid)
+    with pytest.raises(UnavailableError, match="items has rows that share a sku"):
+        await publish(database.to, KEYED, RECORDS, uid="third")
+    assert len(database.rows()) == 2

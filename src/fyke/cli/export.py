@@ -3,13 +3,14 @@
 import argparse
 import gc
 import sys
+from pathlib import Path
 
 from fyke import v1
 from fyke.cli import options, state
 from fyke.cli.main import LOSSES
 from fyke.cli.running import positive
 from fyke.errors import BadInputError, ConflictError
-from fyke.sinks import export_run, reports
+from fyke.sinks import check_inputs_are_spared, export_run, reports
 from fyke.sinks.destination import STANDARD_OUTPUT
 
 _OBJECTS_PER_COLLECTION = 200_000
@@ -57,11 +58,17 @@ async def run(arguments: argparse.Namespace) -> int:
         wanted = v1.RunRef(job=job_name, number=arguments.run)
         found = await coordinator.get_run(v1.GetRunRequest(run=wanted))
         ref = found.run.ref
+        stored = await coordinator.get_job(v1.GetJobRequest(name=job_name))
+        check_inputs_are_spared(outputs, found.job, _inputs(stored, arguments.job or job_name))
+        if arguments.changes and found.run.replay:
+            raise BadInputError(f"run {ref.number} is a replay, which has no changes")
         if arguments.starts:
-            await reports.export_starts(coordinator, found.job, ref, outputs)
+            await reports.export_starts(coordinator, found.job, found.run, outputs)
         elif arguments.failed or arguments.skipped:
             asked = {v1.URL_STATE_FAILED: arguments.failed, v1.URL_STATE_SKIPPED: arguments.skipped}
-            await reports.export_urls(coordinator, ref, list(filter(asked.get, asked)), outputs)
+            await reports.export_urls(
+                coordinator, found.run, list(filter(asked.get, asked)), outputs
+            )
         elif arguments.archive:
             _check_complete(found.run, arguments, can_wait=False)
             await reports.export_archive(coordinator, ref, outputs)
@@ -70,6 +77,13 @@ async def run(arguments: argparse.Namespace) -> int:
             if not await export_run(coordinator, ref, outputs, partial=arguments.partial):
                 return LOSSES
     return 0
+
+
+def _inputs(stored: v1.GetJobResponse, named: str) -> list[Path]:
+    """The job's files and those that its starts read, if they lie where they did for its run."""
+    own = [Path(named), *(Path(source.name) for source in stored.sources)]
+    read = [start.csv or start.list for start in stored.job.starts]
+    return own + [path.parent / name for path in own for name in read if name]
 
 
 def _check_choices(arguments: argparse.Namespace) -> None:

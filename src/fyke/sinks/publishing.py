@@ -69,8 +69,11 @@ async def write_records(outputs: Sequence[v1.Output], job: v1.Job, batches: Batc
     await write_plans(_plans(outputs, job, plan_for), job.name, batches)
 
 
-async def write_plans(plans: Sequence[Plan], job_name: str, batches: Batches) -> None:
-    run = v1.Run(ref=v1.RunRef(job=job_name), uid=os.urandom(16).hex())
+async def write_plans(
+    plans: Sequence[Plan], job_name: str, batches: Batches, uid: str = ""
+) -> None:
+    """A database takes the batches of one `uid` only once."""
+    run = v1.Run(ref=v1.RunRef(job=job_name), uid=uid or os.urandom(16).hex())
 
     async def deliver(plan: Plan, source: Batches) -> None:
         await _deliver(plan, Feed(run, lambda cursor: _of_table(source, plan.output.table)))

@@ -26,7 +26,7 @@ _START_COUNTS = ("done", "failed", "skipped", "records")
 
 
 async def export_starts(
-    coordinator: "Coordinator", job: v1.Job, run: v1.RunRef, outputs: Sequence[v1.Output]
+    coordinator: "Coordinator", job: v1.Job, run: v1.Run, outputs: Sequence[v1.Output]
 ) -> None:
     columns = _OUTCOME | dict.fromkeys(_START_COUNTS, INT)
     carried = {pair.name: Type() for start in job.starts for pair in start.carry}
@@ -38,7 +38,7 @@ async def export_starts(
         return values | {"carried": orjson.loads(start.carried or b"{}")} if carried else values
 
     async def batches() -> AsyncGenerator[v1.RecordBatch, None]:
-        stream = coordinator.stream_starts(v1.StreamStartsRequest(run=run))
+        stream = coordinator.stream_starts(v1.StreamStartsRequest(run=run.ref))
         async with contextlib.aclosing(stream):
             async for response in stream:
                 yield _batch("starts", [row(start) for start in response.starts])
@@ -48,7 +48,7 @@ async def export_starts(
 
 async def export_urls(
     coordinator: "Coordinator",
-    run: v1.RunRef,
+    run: v1.Run,
     states: Sequence["v1.UrlState.ValueType"],
     outputs: Sequence[v1.Output],
 ) -> None:
@@ -58,7 +58,7 @@ async def export_urls(
 
     async def batches() -> AsyncGenerator[v1.RecordBatch, None]:
         for state in states:
-            request = v1.ListUrlsRequest(run=run, state=state, limit=_URLS_PER_PAGE)
+            request = v1.ListUrlsRequest(run=run.ref, state=state, limit=_URLS_PER_PAGE)
             while True:
                 page = await coordinator.list_urls(request)
                 yield _batch("urls", [row(url) for url in page.urls])
@@ -67,7 +67,7 @@ async def export_urls(
                 request.page_token = page.next_page_token
 
     columns = _OUTCOME | {"depth": INT, "linked_from": STRING, "method": STRING}
-    await _write_table("urls", columns, run, outputs, batches())
+    await _write_table("urls", columns, run, outputs, batches(), states)
 
 
 async def export_archive(
@@ -100,14 +100,17 @@ def _archive_plan(output: v1.Output) -> Plan:
 async def _write_table(
     name: str,
     columns: Mapping[str, Type],
-    run: v1.RunRef,
+    run: v1.Run,
     outputs: Sequence[v1.Output],
     batches: Batches,
+    states: Sequence[int] = (),
 ) -> None:
     tables = {name: Table(columns)}
     plans = [plan_tables(each, parse_destination(each.to), tables, TRUSTED) for each in outputs]
     check_plans(plans)
-    await write_plans(plans, run.job, batches)
+    # Until the crawl ends, each export is another list.
+    uid = "-".join(map(str, (run.uid, *states))) if run.HasField("ended") else ""
+    await write_plans(plans, run.ref.job, batches, uid)
 
 
 def _outcome(report: v1.StartReport | v1.UrlReport) -> dict[str, Any]:

@@ -231,6 +231,12 @@ class _TableWriter:
             if name.startswith(KEY_INDEX) and columns != wanted:
                 self._db.execute(f"DROP INDEX {quoted(name)}")
         if wanted not in indexes.values():
+            present = " AND ".join(f"{quoted(name)} IS NOT NULL" for name in key)
+            if self._any_row(f"{present} GROUP BY {listed(key)} HAVING COUNT(*) > 1"):
+                raise UnavailableError(
+                    f"its table {self._name} has rows that share a {', '.join(key)}, so it cannot"
+                    " be upserted; remove those, or choose another table or `mode: append`"
+                )
             # A renamed table keeps its index, so the name must be new each time.
             index = KEY_INDEX + os.urandom(6).hex()
             self._db.execute(f"CREATE UNIQUE INDEX {index} ON {quoted(self._name)} ({listed(key)})")

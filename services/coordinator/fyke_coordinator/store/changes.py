@@ -55,7 +55,7 @@ def number_keyed(tx: Transaction) -> bool:
     records.append(tx.db, tx.run, tx.ledger, lines, events=False)
     if baseline:
         _compare(tx, rows)
-    else:
+    elif not tx.ledger.run.replay:
         _save_events(tx, "added", [(row, b"") for row in rows])
     return bool(rows)
 

@@ -66,14 +66,14 @@ def _state(task: Task) -> v1.UrlState.ValueType:
     return v1.UrlState.values()[PENDING if task.state == DELAYED else task.state]
 
 
-def _reports(db: Connection, found: list[Task]) -> list[v1.UrlReport]:
+def _reports(db: Connection, found: list[Task], job: v1.Job) -> list[v1.UrlReport]:
     sql = "SELECT id, url FROM tasks WHERE id IN ?*"
     parents = dict(db.rows_in(sql, list({task.parent for task in found})))
     return [
         v1.UrlReport(
             url=task.url,
             state=_state(task),
-            problem=task.problem if task.reason else None,
+            problem=_problem(task, job),
             status=task.status,
             depth=task.depth,
             linked_from=parents.get(task.parent, ""),
@@ -95,7 +95,8 @@ def list_urls(db: Connection, request: v1.ListUrlsRequest, limit: int) -> v1.Lis
         db, f"{where} ORDER BY id LIMIT ?", first + int(token), schema.first_id(run + 1), limit + 1
     )
     token = str(found[limit - 1].id - first) if len(found) > limit else ""
-    return v1.ListUrlsResponse(urls=_reports(db, found[:limit]), next_page_token=token)
+    urls = _reports(db, found[:limit], ledger.job_of(db, run))
+    return v1.ListUrlsResponse(urls=urls, next_page_token=token)
 
 
 def explain(db: Connection, request: v1.ExplainUrlRequest) -> v1.ExplainUrlResponse:
@@ -109,19 +110,24 @@ def explain(db: Connection, request: v1.ExplainUrlRequest) -> v1.ExplainUrlRespo
         where = f"key >= ? AND key <= ? ORDER BY key LIMIT {_MAX_VARIANTS}"
         found += tasks.select(db, where, key, key + b"\xff" * 16)
     found.sort(key=lambda task: task.id)
-    reports, stored = _reports(db, found), results.load(db, [task.id for task in found])
+    reports = _reports(db, found, policy.job)
+    stored = results.load(db, [task.id for task in found])
     for task, report in zip(found, reports, strict=True):
         report.attempts.extend(task.spec.attempts)
         if task.url != request.url:
             report.notes.append(f"{request.url} counts as a duplicate of this URL")
-        if task.reason and not report.problem.detail:
-            report.problem.detail = _refusal(task, policy.job)
         if task.id in stored:
             _add_result(db, run, task, stored[task.id], report, policy)
     if not found and ledger.read(db, run).skipped_kept >= MAX_SKIPPED_KEPT:
         note = f"only the first {MAX_SKIPPED_KEPT:,} skipped links are kept; it may be a later one"
         reports.append(v1.UrlReport(url=url, notes=[note]))
     return v1.ExplainUrlResponse(reports=reports)
+
+
+def _problem(task: Task, job: v1.Job) -> v1.Problem | None:
+    if not task.reason:
+        return None
+    return v1.Problem(reason=task.reason, detail=task.spec.detail or _refusal(task, job))
 
 
 def _refusal(task: Task, job: v1.Job) -> str:
@@ -225,7 +231,7 @@ def starts(db: Connection, run: int, after: int) -> tuple[list[v1.StartReport], 
                 url=task.url,
                 carried=task.spec.visits[0].carried if task.spec.visits else b"",
                 state=_state(last),
-                problem=last.problem if last.reason else None,
+                problem=_problem(last, policy.job),
                 status=last.status,
                 done=counts[DONE],
                 failed=counts[FAILED],
