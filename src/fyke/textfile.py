@@ -20,6 +20,11 @@ def decode(name: str, content: bytes, errors: str = "strict") -> str:
         raise not_utf8(name, line) from None
 
 
+def sendable(text: str) -> str:
+    """A file's name or an argument as a message can hold it, which is as UTF-8 only."""
+    return text.encode(errors="replace").decode()
+
+
 def read_bytes(name: str) -> bytes:
     """A file that was named on the command line; `-` is standard input."""
     try:

@@ -67,15 +67,17 @@ def test_a_file_cannot_share_a_cookie_across_a_public_suffix():
     ("content", "message"),
     [
         (b"# c\nid=PRIVATE; b=2", "f:2: a line of cookies.txt has domain"),
-        (b"a.test\tmaybe\t/\tFALSE\t0\ta\tPRIVATE", "f:1: subdomains must be true or false"),
+        (b"a.test\tmaybe\t/\tFALSE\t0\ta\tPRIVATE", "f:1: a line of cookies.txt has domain"),
         (b"a.test\tFALSE\t/\tFALSE\tsoon\ta\tPRIVATE", "f:1: its expiry"),
         (b'[\n{"name": "a"', "f:2: this is not JSON"),
         (b'[{"name": "a", "value": "PRIVATE"}]', "cookie 1: it needs a domain"),
         (b'[{"name": "a", "value": "PRIVATE\\r\\nX: y", "domain": "a.test"}]', "control code"),
+        (b"Cookie: a=PRIVATE; b=2; c=3; d=4; e=5", "f:1: a line of cookies.txt has domain"),
+        (b"\n", "f is empty"),
         (b"[1]", "cookie 1 is not an object"),
         (b"[" * 100_000, "no list of cookies"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_bad_file_is_named_without_its_values(content, message):
     with pytest.raises(BadInputError, match=message) as raised:
@@ -102,9 +104,10 @@ def test_the_commands(fyke, tmp_path):
 
 def test_the_commands_reach_a_server(fyke, tmp_path):
     with served("cookies") as server:
-        for command in (["set", "me", "http://a.test/", "a=1; Path=/"], ["sessions"]):
+        for command in (["set", "me", "http://a.test/", "Cookie: a=1"], ["sessions"]):
             done = fyke("cookies", *command, "--server", server.address, status=0)
-    assert done.out.split() == ["SESSION", "COOKIES", "me", "1"]
+        sent = fyke("cookies", "get", "me", "http://a.test/", "--server", server.address).out
+    assert (done.out.split(), sent) == (["SESSION", "COOKIES", "me", "1"], "a=1\n")
     assert not (tmp_path / ".fyke").exists()
 
 

@@ -15,7 +15,7 @@ _HTTP_ONLY = b"#httponly_"
 _FLAGS = {"true": True, "false": False}
 _SAME_SITE = {**SAME_SITE, "no_restriction": "None"}
 _EXPIRY_KEYS = ("expirationdate", "expires", "expiry")
-_COLUMNS = "domain, subdomains, path, secure, expiry, name and value"
+_COLUMNS = "domain, subdomains (TRUE or FALSE), path, secure, expiry, name and value"
 # As seconds, a larger number would lie beyond the year 9999.
 _MILLISECONDS_FROM = 10**12
 
@@ -25,6 +25,8 @@ def read(name: str, content: bytes) -> list[Cookie]:
     # A value in cookies.txt is bytes, in no particular encoding.
     if json.detect_encoding(content) != "utf-8":
         content = textfile.decode(name, content).encode()
+    if not content.strip():
+        raise BadInputError(f"{name} is empty")
     if content.lstrip().startswith((b"[", b"{")):
         entries = _json_entries(name, textfile.decode(name, content))
     else:
@@ -47,7 +49,7 @@ def _text_entries(name: str, content: bytes) -> Iterator[tuple[str, dict[str, An
         text = line[len(_HTTP_ONLY) * http_only :].decode(errors="surrogateescape")
         # Pasting turns tabs into spaces.
         cells = text.split("\t", 6) if "\t" in text else re.split(" +", text, maxsplit=6)
-        if len(cells) < 6:
+        if len(cells) < 6 or cells[1].strip().lower() not in _FLAGS:
             raise BadInputError(f"{name}:{number}: a line of cookies.txt has {_COLUMNS}")
         keys = ("domain", "subdomains", "path", "secure", "expires", "name", "value")
         fields = dict(zip(keys, (cell.strip(" \t") for cell in cells), strict=False))

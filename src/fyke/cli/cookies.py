@@ -80,9 +80,8 @@ async def _get(cookies: Cookies, arguments: argparse.Namespace) -> None:
 async def _set(cookies: Cookies, arguments: argparse.Namespace) -> None:
     if any(map(_SECOND_COOKIE.search, arguments.cookies)):
         raise BadInputError("after a ; come attributes, as Path=/; give each cookie on its own")
-    request = v1.SetCookiesRequest(
-        session=arguments.session, url=arguments.url, set_cookie=arguments.cookies
-    )
+    lines = (re.sub(r"(?i)^\s*(set-)?cookie:", "", line) for line in arguments.cookies)
+    request = v1.SetCookiesRequest(session=arguments.session, url=arguments.url, set_cookie=lines)
     if refused := len(arguments.cookies) - (await cookies.set_cookies(request)).accepted:
         raise BadInputError(
             f"{refused} of {len(arguments.cookies)} not stored; a cookie needs NAME=VALUE in at "
@@ -123,7 +122,7 @@ async def _clear(cookies: Cookies, arguments: argparse.Namespace) -> None:
 async def _import(cookies: Cookies, arguments: argparse.Namespace) -> None:
     content = textfile.read_bytes(arguments.file)
     request = v1.ImportCookiesRequest(
-        session=arguments.session, content=content, name=arguments.file
+        session=arguments.session, content=content, name=textfile.sendable(arguments.file)
     )
     reply = await cookies.import_cookies(request)
     skipped = f"; skipped {reply.skipped} expired or nameless" if reply.skipped else ""
