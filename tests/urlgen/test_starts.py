@@ -81,6 +81,7 @@ async def test_times_count_from_the_start_of_the_run(urlgen):
         b"sep=;\nname;website;id\nB\xfccher, Inc.;a.test;007\nB;http://b.test/x;8\n",
         b'Sites, 2022\n\n"id"\t"note"\t"website"\r007\t"two\nlines"\ta.test\r8\t\thttp://b.test/x',
         b"id|website||\n007|a.test||\nid|website\n8|http://b.test/x\n",
+        b"id,website,\n007,a.test,a note under no name\n8,http://b.test/x,\n",
         "id,website\n007,\xa0a.test\n8,http://b.test/x\n".encode("utf-16"),
     ],
 )
@@ -104,6 +105,7 @@ async def test_a_row_with_a_blank_or_bad_url_is_still_a_seed(urlgen):
         (b"id;url\n1;a.test", "sites.csv:1: there is no column 'website'; this row has id, url"),
         (b"id,website,website\n", "sites.csv:1: columns 2 and 3 are both 'website'"),
         (b"id,website\n1,a.test\nA, Inc.,b.test\n", "sites.csv:3: 3 cells under 2 column names"),
+        (b"id,website,\nA, Inc.,b.test,\n", "sites.csv:2: 4 cells under 3 column names"),
         (b'id,website\n1,"a.test\n2,b.test\n', "sites.csv:2: check the quotes"),
         (b"id,website\n1,b\xfccher.test\n", "sites.csv:2: this is not UTF-8"),
     ],
@@ -143,3 +145,8 @@ def test_the_command_names_the_rows_that_give_no_url(fyke):
     done = fyke("urls", "{site}/about", "--csv", "-", stdin=b"id,site\n1,a.test\n2,\n", status=3)
     assert done.out == "https://a.test/about\n"
     assert ":3: {site} is blank" in done.err
+
+
+def test_the_command_reads_a_file_whose_name_is_not_utf8(fyke, tmp_path):
+    (tmp_path / "caf\udce9.txt").write_text("a.test\n")
+    assert fyke("urls", "--list", "caf\udce9.txt", status=0).out == "https://a.test\n"

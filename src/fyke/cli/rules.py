@@ -13,12 +13,9 @@ from fyke.cli.running import positive
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
+from fyke.textfile import sendable
 
 Action = Callable[[Peers, argparse.Namespace], Awaitable[None]]
-
-
-def _text(text: str) -> str:
-    return text.encode(errors="replace").decode()
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         sub = actions.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         sub.set_defaults(action=function, state=None)
         if function not in (_put, _list, _watch):
-            sub.add_argument("name", type=_text, metavar="NAME", help="the rules' name")
+            sub.add_argument("name", type=sendable, metavar="NAME", help="the rules' name")
         options.add_server(sub)
         if function is not _apply:
             sub.add_argument("--state", metavar="DIR", help="use this state folder, with no server")
@@ -36,8 +33,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     sub = action("put", _put, "add a version; an invalid one is refused")
     sub.add_argument("files", nargs="+", metavar="RULES", help="a file, in any of the languages")
-    sub.add_argument("--name", type=_text, default="", help="default: the job's name")
-    sub.add_argument("-m", "--comment", type=_text, default="", help="a note for the history")
+    sub.add_argument("--name", type=sendable, default="", help="default: the job's name")
+    sub.add_argument("-m", "--comment", type=sendable, default="", help="a note for the history")
     options.add_set(sub)
     sub = action("get", _get, "print a version as it was written")
     sub.add_argument("--version", type=positive, default=0, help="default: the current one")
@@ -56,7 +53,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     action("delete", _delete, "withdraw a name; its history stays")
     action("watch", _watch, "print the current versions, and then each change")
     sub = action("apply", _apply, "make a running job follow these rules from now on")
-    sub.add_argument("job", type=_text, metavar="JOB", help="the job's name")
+    sub.add_argument("job", type=sendable, metavar="JOB", help="the job's name")
 
 
 async def run(arguments: argparse.Namespace) -> int:

@@ -64,10 +64,9 @@ def _check(arguments: argparse.Namespace) -> None:
         raise BadInputError("a sitemap or a feed takes no TEMPLATE")
     if arguments.since and not arguments.sitemap:
         raise BadInputError("--since needs --sitemap or --feed")
-    try:
-        "".join([arguments.template, arguments.start, arguments.end, *arguments.values]).encode()
-    except UnicodeEncodeError:
-        raise BadInputError("the arguments are not UTF-8 text") from None
+    texts = "".join([arguments.template, *("".join(getattr(arguments, name)) for name in given)])
+    if textfile.sendable(texts) != texts:
+        raise BadInputError("the arguments are not UTF-8 text")
 
 
 def _template(arguments: argparse.Namespace) -> v1.UrlTemplate:
@@ -109,10 +108,11 @@ class _Lister:
                 yield batch.urls
 
     async def of_rows(self) -> Batches:
-        csv, lines = self._arguments.csv, self._arguments.list
-        template = v1.RequestTemplate(url=self._arguments.template)
-        start = v1.Start(request=template, csv=csv, list=lines)
-        files = {csv or lines: textfile.read_bytes(csv or lines)}
+        path = self._arguments.csv or self._arguments.list
+        name = textfile.sendable(path)
+        start = v1.Start(csv=name) if self._arguments.csv else v1.Start(list=name)
+        start.request.url = self._arguments.template
+        files = {name: textfile.read_bytes(path)}
         request = v1.ExpandStartsRequest(starts=[start], files=files)
         async with aclosing(self._peers.urlgen.expand_starts(request)) as batches:
             async for batch in batches:

@@ -39,20 +39,26 @@ def _key(heading: str) -> str:
 
 
 def _records(name: str, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not blank, with the line it starts on and without empty cells at its end."""
+    """Each row that is not blank, with the line it starts on."""
     lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     number = 1
     try:
         for record in reader:
             cells = [cell.strip(_SPACE) for cell in record]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
+            if any(cells):
                 yield number, cells
             number = reader.line_num + 1
     except csv.Error as error:
         raise BadInputError(f"{name}:{number}: check the quotes in this row ({error})") from None
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    """Without the empty cells with which a spreadsheet fills up a row."""
+    end = len(cells)
+    while not cells[end - 1]:
+        end -= 1
+    return cells[:end]
 
 
 def _opening(name: str, text: str, separator: str) -> list[tuple[int, list[str]]]:
@@ -80,7 +86,7 @@ def _find_header(name: str, text: str, columns: Sequence[str]) -> tuple[str, int
         raise BadInputError(f"{name} is empty; its first row should name the columns")
     return max(
         candidates,
-        key=lambda each: (len(wanted & set(map(_key, each[2]))), len(each[2]), -each[1]),
+        key=lambda each: (len(wanted & set(map(_key, each[2]))), len(_trimmed(each[2])), -each[1]),
     )
 
 
@@ -88,7 +94,7 @@ def _position(column: str, header: list[str], name: str, line: int) -> int:
     exact = [index for index, cell in enumerate(header) if cell == column]
     found = exact or [index for index, cell in enumerate(header) if _key(cell) == _key(column)]
     if not found:
-        known = ", ".join(header[:20])[:300]
+        known = ", ".join(_trimmed(header)[:20])[:300]
         if _UNDECODED.search(known):
             raise not_utf8(name, line)
         raise BadInputError(f"{name}:{line}: there is no column {column!r}; this row has {known}")
@@ -103,12 +109,14 @@ def read_csv(name: str, content: bytes, columns: Sequence[str]) -> list[Row]:
     text = decode(name, content, "surrogateescape")
     separator, header_line, header = _find_header(name, text, columns)
     positions = [_position(column, header, name, header_line) for column in columns]
+    names = _trimmed(header)
     rows: list[Row] = []
     for line, cells in _records(name, text, separator):
+        filled = _trimmed(cells)
         # Files that were joined together repeat their header.
-        if line <= header_line or cells == header:
+        if line <= header_line or filled == names:
             continue
-        if len(cells) > len(header):
+        if len(cells) > len(header) and len(filled) > len(names):
             raise BadInputError(
                 f"{name}:{line}: {len(cells)} cells under {len(header)} column names; "
                 f"put quotes around a value that holds {separator!r}"
