@@ -263,3 +263,95 @@ def test_a_list_in_a_form_repeats_its_name():
 def test_a_pattern_may_be_written_as_the_address_bar_shows_it(pattern):
     text = f"rules: {{match: '{pattern}', fields: {{t: 'css h1:text'}}}}"
     assert extracted("job.yaml", text, "<h1>A", "http://h/caf%C3%A9%20noir/1") == [{"t": "A"}]
+
+
+def joined(*texts):
+    return compile_sources([v1.Source(name="job.yaml", text=text) for text in texts])
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("robots: false", "robots: true"),
+        ("archive: true", "archive: false"),
+        ("limits: {pages: 5}", "limits: {pages: 0}"),
+        ("scope: {per: start}", "scope: {per: job}"),
+        ("request: {timeout: 1500ms}", "request: {timeout: 5s}"),
+        ("request: {cookies: a=1}", "request: {cookies: managed}"),
+        ("tolerate: {failed: 10%}", "tolerate: {failed: 1}"),
+    ],
+)
+def test_the_later_file_wins_also_with_a_default_value(earlier, later):
+    assert joined(RULES + earlier, later) == joined(RULES + later)
+
+
+def test_two_input_files_of_one_name_are_not_taken_for_each_other(tmp_path):
+    for site in "ab":
+        (tmp_path / site).mkdir()
+        (tmp_path / site / "urls.txt").write_text(f"http://{site}/\n")
+        (tmp_path / site / "job.yaml").write_text("start: [{list: urls.txt}]\n" + RULES)
+    with pytest.raises(BadInputError, match=r"b/job\.yaml:1:16: .* another 'urls\.txt'"):
+        load_job([tmp_path / "a/job.yaml", tmp_path / "b/job.yaml"])
+
+
+def test_a_job_in_a_folder_whose_name_is_not_utf8_finds_its_input(tmp_path):
+    (folder := tmp_path / "caf\udce9").mkdir()
+    (folder / "urls.txt").write_text("http://h/\n")
+    (folder / "job.yaml").write_text("start: [{list: urls.txt}]\n" + RULES)
+    assert load_job(folder / "job.yaml").job.files["urls.txt"] == b"http://h/\n"
+
+
+def test_a_name_that_the_locale_cannot_spell_is_blamed_on_the_locale(fyke, tmp_path):
+    (tmp_path / "job.yaml").write_bytes("start: {list: café.txt}".encode())
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "set PYTHONUTF8=1" in fyke("check", "job.yaml", env=env, status=2).err
+
+
+def test_a_base_that_ends_in_a_slash_does_not_double_it():
+    job = compiled(
+        "job.yaml",
+        """
+        params: {base: x}
+        start: ["{base}/a?from={base}/", "{base}b", "http://h//c"]
+        rules: [{match: "{base}/p/*", follow: url}]
+        """,
+        base="http://h/",
+    )
+    urls = [start.request.url for start in job.starts]
+    assert urls == ["http://h/a?from=http://h//", "http://h/b", "http://h//c"]
+    assert job.rules[0].match == ["http://h/p/*"]
+
+
+def test_a_param_takes_a_format_and_fills_a_default():
+    job = compiled(
+        "job.yaml",
+        """
+        params: {n: 7, day: 2022-06-01}
+        start: "http://h/{day:%Y/%m}/{n:04d}"
+        rules: [{fields: {a: {steps: url, default: "{day}"}}}]
+        """,
+    )
+    assert job.starts[0].request.url == "http://h/2022/06/0007"
+    assert job.rules[0].fields[0].default_json == '"2022-06-01"'
+
+
+def test_braces_mean_the_same_in_a_jobs_options_and_in_a_starts():
+    options = "request: {headers: {A: '{{id}} {p}'}, user_agent: '{{id}} {p}'}"
+    job = compiled(
+        "job.yaml", f"params: {{p: x}}\n{options}\nstart: {{url: 'http://h/', {options}}}", p="{q}"
+    )
+    for sent in (job.request, templates.build_request(job.starts[0].request, {}).options):
+        assert (sent.headers["A"], sent.user_agents) == ("{id} {q}", ["{id} {q}"])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "url"),
+    [
+        ("https://Shop.Example/P/*", "https://shop.example/P/1"),
+        ("HTTPS://shop.example:443/*", "https://shop.example/1"),
+        ("http://bücher.example/*", "http://xn--bcher-kva.example/1"),
+    ],
+)
+def test_a_patterns_site_may_be_spelt_as_a_start_may(pattern, url):
+    text = f"rules: {{match: '{pattern}', fields: {{t: 'css h1:text'}}}}"
+    assert extracted("job.yaml", text, "<h1>A", url) == [{"t": "A"}]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from fyke.languages import load_job
 from tests.languages.support import refusal
 
 RULES = "\nrules: [{table: t, fields: {title: 'css h1:text'}}]"
@@ -72,7 +73,15 @@ MISTAKES = [
     ("rules:\n- match: '*/p/[0-9]+'\n  follow: url", "2:11", "a regex stands between slashes"),
     ("rules:\n- match: p/*\n  follow: url", "2:10", "did you mean '*p/*'?"),
     ("rules:\n- match: http://h\n  follow: url", "2:10", "did you mean 'http://h/*'?"),
+    (FIELD + "a:\n      css .body\n      markdown", "4:7", "each step on a line that starts"),
+    (FIELD + "a: |\n      css h1:text\n      reg /a/", "3:8", "each step on a line that starts"),
+    ("params: {q: x}\n" + FIELD + "a: css a:contains({q})", "4:23", "with `var q`"),
     # Starts.
+    ("start: {csv: companies.csv}", "1:8", "a `csv` needs a `url` that names a column"),
+    ("start: {feed: 'http://h/', next: 'css a:[href]'}", "1:35", "a range with an `end`"),
+    ("start: {feed: 'http://h/{n}', vars: {n: {start: 1}}}", "1:8", "a range with an `end`"),
+    ("params: {n: x}\nstart: 'http://h/{n:04d}'", "2:9", "needs a number"),
+    ("start: {url: 'http://h/', request: {user_agent: '{ua}'}}", "1:50", "{ua} is not a param"),
     ("start:\n  http://h/a\n  http://h/b", "2:3", "several URLs"),
     ("start: {url: 'http://h/', json: '{\"a\": 1}'}", "1:34", "remove the quotes"),
     ("start: {url: 'http://h/', headers: {a: b}}", "1:27", "it belongs under 'request'"),
@@ -91,6 +100,9 @@ MISTAKES = [
     ("limits: {rate:5}", "1:10", "a space after the colon"),
     ("request: {headers: {A: '{secrets.key}'}}" + RULES, "1:25", "is written {secret.key}"),
     ("request: {auth: {password: '{secret.a-b}'}}" + RULES, "1:29", "is written {secret.a_b}"),
+    ("request: {auth: {password: '{password}'}}" + RULES, "1:29", "{password} is not a param"),
+    ("request: {session: '{name}'}" + RULES, "1:21", "{name} is not a param"),
+    ("request: {headers: {A: '{key}'}}" + RULES, "1:25", "{key} is not a param"),
     ("limits: {rate: fast}", "1:16", "expected a number of requests a second"),
     ("limits: {per_host: 0}", "1:20", "at least 1"),
     ("resume_within: 12", "1:16", "with its unit"),
@@ -122,6 +134,13 @@ def test_check_says_ok_and_warns(fyke, tmp_path):
     done = fyke("check", "job.yaml", status=0)
     assert done.out == "job: ok (1 start, 1 rule; tables: t)\n"
     assert done.err.startswith("job.yaml:2:8: warning: the crawl may follow a link that logs out")
+
+
+def test_numbers_that_look_like_days_get_a_warning(tmp_path):
+    start = "start: {url: 'http://h/{d}', vars: {d: {start: 20220628, end: 20220702}}}"
+    (tmp_path / "job.yaml").write_text(start + RULES)
+    (warning,) = load_job(tmp_path / "job.yaml").warnings
+    assert "1:40: warning: these count as numbers" in warning
 
 
 def test_check_wants_each_processor(fyke, tmp_path):

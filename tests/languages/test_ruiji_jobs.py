@@ -8,6 +8,7 @@ import pytest
 
 from fyke import v1
 from fyke.languages import SourceError, compile_sources, load_job, to_yaml
+from fyke.templates import build_request
 from tests.languages.support import compiled, crawled, extraction, refusal, values_of
 
 EVERY_SETTING = """\
@@ -101,6 +102,18 @@ def test_an_empty_value_means_the_default():
     job = compiled("a.ruiji", f"##request\n[address]\nhttp://h/\n{empty}##extract\ncss a")
     assert not job.HasField("request")
     assert list(job.starts) == [v1.Start(request=v1.RequestTemplate(url="http://h/"))]
+
+
+def test_data_takes_calls_a_header_takes_braces_and_an_id_takes_spaces():
+    job = compiled(
+        "a.ruiji",
+        "##setting\n[id]\nmy feed\n##request\n[address]\nhttp://h/\n[method]\npost\n"
+        '[data]\n{"a":\n{"p": {# page(1,2) #}}}\n[headers]\nId: {AB-12}\n##extract\ncss a',
+    )
+    (start,) = job.starts
+    assert [(each.name, each.numbers.end) for each in start.vars] == [("page", 2)]
+    assert build_request(start.request, {"page": 2}).body == b'{"a":\n{"p": 2}}'
+    assert (job.name, job.request.headers["Id"]) == ("my-feed", "{AB-12}")
 
 
 def test_use_cookie_false_sends_none():

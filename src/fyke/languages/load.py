@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path, PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fyke import textfile, v1
 from fyke.errors import BadInputError
@@ -44,11 +44,12 @@ def load_job(
 
     Give `plugins`, even none, if the job is to run on this machine: each `proc` must then exist.
     """
-    listed = [paths] if isinstance(paths, str | PathLike) else paths
-    sources = [read_source(Path(path)) for path in listed]
+    listed = list(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
+    sources = list(map(_read_source, listed))
+    folders = {source.name: path.parent for source, path in zip(sources, listed, strict=True)}
 
     def read_input(source: str, name: str) -> bytes:
-        return _read(Path(source).parent / name, MAX_INPUT_BYTES)
+        return _read(folders[source] / name, MAX_INPUT_BYTES)
 
     job, warnings = _compile(sources, params or {}, read_input, plugins)
     return LoadedJob(job, sources, warnings)
@@ -69,8 +70,8 @@ def compile_sources(
     return _compile(list(sources), params or {}, read_input)[0]
 
 
-def read_source(path: Path) -> v1.Source:
-    name = str(path).encode(errors="replace").decode()
+def _read_source(path: Path) -> v1.Source:
+    name = textfile.sendable(str(path))
     text = textfile.decode(name, _read(path, MAX_SOURCE_BYTES))
     return v1.Source(name=name, text=text)
 
@@ -79,6 +80,8 @@ def _read(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
+    except UnicodeEncodeError:
+        raise BadInputError(f"this locale cannot spell {path}; set PYTHONUTF8=1") from None
     except (OSError, ValueError) as error:
         raise BadInputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     if len(data) > limit:
@@ -137,7 +140,8 @@ def _compile(
     _keep_requests_apart(parts)
     job = v1.Job()
     for part in parts:
-        _read_inputs(part, read_input)
+        _read_inputs(part, read_input, job.files)
+        _clear_restated(job, part)
         job.MergeFrom(part.job)
     job.name = next((part.job.name for part in parts if part.job.name), name_of_file(parts[0].file))
     try:
@@ -159,15 +163,30 @@ def _keep_requests_apart(parts: list[Lowered]) -> None:
             )
 
 
-def _read_inputs(part: Lowered, read_input: _ReadInput) -> None:
+def _clear_restated(message: Any, part: Lowered, at: FieldPath = ()) -> None:
+    """A merge alone would not let a later file say false or 0, and would mix two durations."""
+    for field, value in message.ListFields():
+        if field.is_repeated:
+            continue
+        if field.message_type and field.message_type.name != "Duration":
+            _clear_restated(value, part, (*at, field.name))
+        elif (*at, field.name) in part.places:
+            message.ClearField(field.name)
+
+
+def _read_inputs(part: Lowered, read_input: _ReadInput, earlier: Mapping[str, bytes]) -> None:
     for index, start in enumerate(part.job.starts):
         for kind in ("csv", "list"):
             name = getattr(start, kind)
-            if name and name not in part.job.files:
-                try:
-                    part.job.files[name] = read_input(part.file, name)
-                except BadInputError as error:
-                    raise part.place_of(("starts", index, kind)).error(str(error)) from None
+            if not name or name in part.job.files:
+                continue
+            place = part.place_of(("starts", index, kind))
+            try:
+                content = part.job.files[name] = read_input(part.file, name)
+            except BadInputError as error:
+                raise place.error(str(error)) from None
+            if earlier.get(name, content) != content:
+                raise place.error(f"an earlier file has another {shorten(name)}; rename one")
 
 
 def _place_of(fault: Fault, parts: list[Lowered]) -> Place:

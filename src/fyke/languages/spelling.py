@@ -40,5 +40,9 @@ def unused(name: str, taken: Collection[str]) -> str:
     return next(each for each in numbered if each not in taken)
 
 
+def as_name(text: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", text).strip(".-")[:60] or "job"
+
+
 def name_of_file(file: str) -> str:
-    return re.sub(r"[^\w.-]+", "-", PurePath(file).stem).strip(".-")[:60] or "job"
+    return as_name(PurePath(file).stem)

@@ -91,6 +91,7 @@ class Findings:
             raise Fault(at, "this needs a step, as 'css a:[href]'")
         for index, line in enumerate(chain.steps):
             path = (*at, "steps", index)
+            self._no_params(line, path)
             try:
                 step = compile_step(line)
             except StepError as error:
@@ -103,6 +104,15 @@ class Findings:
             if step.variable and step.variable not in self.job.params:
                 problem = f"no param or carried value is named {shorten(step.variable)}"
                 self.want_carried(step.variable, Fault(path, problem, line))
+
+    def _no_params(self, step: str, at: FieldPath) -> None:
+        # Not a regex's \p{L}, nor a replacement's ${name}.
+        for found in (
+            re.finditer(r"(?<!\\[pPN])(?<![$\\])\{([\w-]+)\}", step) if "{" in step else ()
+        ):
+            if found[1] in self.job.params:
+                problem = f"a param is not put into a step; read it with `var {found[1]}`"
+                raise Fault(at, problem, step, found.start())
 
     def chains(
         self, chains: Sequence[v1.Chain], at: FieldPath, fields: Collection[str] = ()

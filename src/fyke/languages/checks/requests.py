@@ -78,6 +78,8 @@ def _require_filled(names: dict[str, Fault], known: Collection[str], job: v1.Job
 
 def check_start(start: v1.Start, at: FieldPath, findings: Findings) -> None:
     url = start.request.url
+    if start.csv and not url:
+        raise Fault(at, "a `csv` needs a `url` that names a column, as '{website}'")
     if not url:
         raise Fault(at, "a start needs a `url`, a `sitemap`, a `feed` or a `list`")
     names = _placeholders(start.request, (*at, "request"))
@@ -88,11 +90,14 @@ def check_start(start: v1.Start, at: FieldPath, findings: Findings) -> None:
     findings.carried.update(check_unique(start.carry, (*at, "carry")))
     if start.kind == v1.START_KIND_FEED:
         findings.carried.update(("title", "date"))
+    if start.kind and start.HasField("next"):
+        problem = "a sitemap or a feed takes no paging; name its pages by a range with an `end`"
+        raise Fault((*at, "next"), problem)
     if start.HasField("next"):
         check_paging(start.next, (*at, "next"), findings, placeholders=names)
         # Its paging may read the template's values with `var`.
         findings.carried.update(names)
-    variables = [*_check_variables(start, at, names), start.next.counter.name]
+    variables = [*_check_variables(start, at, names, findings), start.next.counter.name]
     if start.csv or start.list:
         _check_input(start, at, [name for name in names if name not in variables], findings.job)
     else:
@@ -116,7 +121,9 @@ def _check_address(url: str, at: FieldPath) -> None:
         raise Fault(at, f"{shorten(url)} is not a valid URL", url)
 
 
-def _check_variables(start: v1.Start, at: FieldPath, placeholders: Collection[str]) -> list[str]:
+def _check_variables(
+    start: v1.Start, at: FieldPath, placeholders: Collection[str], findings: Findings
+) -> list[str]:
     for index, variable in enumerate(start.vars):
         from fyke.templates import ranges, series
 
@@ -126,6 +133,10 @@ def _check_variables(start: v1.Start, at: FieldPath, placeholders: Collection[st
             raise Fault((*path, "name"), problem)
         if variable.HasField("times") and not variable.times.end:
             raise Fault(path, "a date range needs an `end`, such as today")
+        if _are_days(variable.numbers.start, variable.numbers.end):
+            findings.doubt(
+                path, "these count as numbers; for days, add `period: 1d` and a `format`"
+            )
         with blamed_on(path):
             axis = ranges.axis_of(variable, series.current_time())
             formats = templates.formats_of([variable])
@@ -134,6 +145,14 @@ def _check_variables(start: v1.Start, at: FieldPath, placeholders: Collection[st
         if not axis.size:
             raise Fault(path, "this variable has no values")
     return check_unique(start.vars, (*at, "vars"))
+
+
+def _are_days(first: int, last: int) -> bool:
+    """Both read as yyyymmdd, and counting between them would pass a day such as the 32nd."""
+    return first // 100 != last // 100 and all(
+        1970_00_00 < end < 2100_00_00 and 1 <= end // 100 % 100 <= 12 and 1 <= end % 100 <= 31
+        for end in (first, last)
+    )
 
 
 def _check_input(start: v1.Start, at: FieldPath, columns: list[str], job: v1.Job) -> None:

@@ -25,8 +25,6 @@ def check_settings(job: v1.Job, findings: Findings) -> None:
     _check_scope(job.scope, findings)
     findings.patterns(job.prefer, ("prefer",))
     check_options(job.request, ("request",))
-    for name, value in job.request.headers.items():
-        findings.no_placeholders(value, ("request", "headers", name))
     findings.chains(job.retry.when, ("retry", "when"))
     if job.locale:
         _check_locale(job.locale)

@@ -9,6 +9,7 @@ from fyke.languages.jobfile.params import Params
 from fyke.languages.jobfile.scalars import Literal
 from fyke.languages.jobfile.shapes import Cursor, Definitions, Schema, Several, Shape, Values
 from fyke.languages.places import shorten
+from fyke.steps import STEP_NAMES
 
 _READS_ATTRIBUTE = re.compile(
     r"(css|xpath) .*(:\[[\w:-]{1,80}\]|::attr\([\w:-]{1,80}\)|/@[\w:-]{1,80})$"
@@ -28,6 +29,11 @@ class Step(Literal):
         line: str = super().read(node, at).strip()
         if node.is_null:
             raise node.place.error(f"expected {self.wanted}")
+        if any(each.strip().partition(" ")[0] in STEP_NAMES for each in node.later_lines):
+            raise node.place.error(
+                "YAML reads these lines as one step; write each step on a line that starts"
+                " with '- ', or one step on one line"
+            )
         if "\b" in line:
             raise node.place.error(
                 "in double quotes \\b is a backspace; use single quotes, in which it is itself"

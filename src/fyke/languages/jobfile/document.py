@@ -4,7 +4,7 @@ Scalars stay text, so `no`, `1.10` and `2022-06-01` mean what the key that holds
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -43,6 +43,8 @@ class Node:
     plain: bool = False
     # The rest of a scalar's last line.
     rest: str = ""
+    # A scalar's lines after its first, as they stand in the file.
+    later_lines: Sequence[str] = ()
     # Where its key stands, in a mapping.
     key_place: Place | None = None
     # Its nodes and characters, with aliases written out.
@@ -181,11 +183,13 @@ class _Composer:
         except UnicodeDecodeError:
             raise self._last.error("half of a surrogate pair is no character") from None
         end = event.end_mark
+        first_line = event.start_mark.line + (event.style in ("|", ">"))
         return Node(
             text,
             self._last.right(event.style in ("'", '"')),
             plain=not event.style and not event.tag,
             rest=self._page.line(end.line)[end.column : end.column + 40],
+            later_lines=self._page.lines[first_line + 1 : end.line + 1],
             weight=1 + len(text),
         )
 

@@ -5,7 +5,7 @@ import json
 from fyke import v1
 from fyke.languages.jobfile.chains import Chain, Links, OnlyChain, Tests
 from fyke.languages.jobfile.document import Node
-from fyke.languages.jobfile.requests import OPTIONS, REQUEST_KEYS, TEMPLATE, TEXT, TEXTS, Inline
+from fyke.languages.jobfile.requests import JOB_OPTIONS, REQUEST_KEYS, TEMPLATE, TEXT, TEXTS, Inline
 from fyke.languages.jobfile.scalars import (
     INT64,
     JSON_SCALAR,
@@ -16,6 +16,7 @@ from fyke.languages.jobfile.scalars import (
     Literal,
     Losses,
     Rate,
+    UrlPattern,
     Whole,
 )
 from fyke.languages.jobfile.shapes import Key, Named, Record, Several, Table, Values
@@ -27,6 +28,7 @@ _TYPES = "string int float bool datetime url price object".split()
 _FLAG = Flag()
 _NAME = Literal()
 _NAMES = Several(_NAME)
+_PATTERNS = Several(UrlPattern())
 _CHAIN = Chain()
 _CHAINS = Named(_CHAIN, "chain")
 _TESTS = Tests(_CHAIN)
@@ -108,7 +110,9 @@ _RULE = Record(
     "a rule",
     [
         Key("name", _NAME, "With a name and no `match`, a rule runs only where it is asked for."),
-        Key("match", TEXTS, "Wildcards on the whole final URL, or /regex/. Default: every page."),
+        Key(
+            "match", _PATTERNS, "Wildcards on the whole final URL, or /regex/. Default: every page."
+        ),
         Key("when", _TESTS, "Steps that must each find something."),
         Key("group", _NAME, "Of a group's rules that fit, the one with most `when` tests applies."),
         Key("layout_of", _NAME, "Rules that share this are alternatives, whatever their tables."),
@@ -175,8 +179,8 @@ _SCOPE = Record(
     "scope",
     [
         Key("hosts", TEXTS, "Host wildcards, besides the start URLs' hosts."),
-        Key("allow", TEXTS, "If any are given, a link must match one of these URL patterns."),
-        Key("deny", TEXTS, "URL patterns that are never fetched."),
+        Key("allow", _PATTERNS, "If any are given, a link must match one of these URL patterns."),
+        Key("deny", _PATTERNS, "URL patterns that are never fetched."),
         Key("drop_params", TEXTS, "Wildcards for query parameters to remove."),
         Key(
             "per",
@@ -207,7 +211,7 @@ _EXPIRED = Inline(
     "expired",
     [
         Key("status", Several(Whole(100, 599)), "These statuses.", field="expired_statuses"),
-        Key("url", TEXTS, "A redirect to one of these URL patterns.", field="expired_urls"),
+        Key("url", _PATTERNS, "A redirect to one of these URL patterns.", field="expired_urls"),
         Key("when", _TESTS, "A page on which any of these finds something.", field="expired_when"),
     ],
 )
@@ -274,11 +278,11 @@ JOB = Record(
         Key("start", Several(_START, listed=True), "Where the crawl begins.", field="starts"),
         Key("limits", _LIMITS, "How hard and how far to crawl."),
         Key("scope", _SCOPE, "Which URLs belong to the job."),
-        Key("prefer", TEXTS, "URL patterns that are fetched first."),
+        Key("prefer", _PATTERNS, "URL patterns that are fetched first."),
         Key(
             "robots", Flag(inverted=True), "Obey robots.txt. Default: true.", field="ignore_robots"
         ),
-        Key("request", OPTIONS, "How to make requests."),
+        Key("request", JOB_OPTIONS, "How to make requests."),
         Key("retry", _RETRY, "When to try a page again."),
         Key("login", _LOGIN, "How to start a session, and how to tell that it has ended."),
         Key("locale", TEXT, "How the pages write numbers and dates. Default: en-US."),

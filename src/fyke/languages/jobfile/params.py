@@ -3,10 +3,14 @@
 import re
 from collections.abc import Mapping
 
+from fyke.errors import BadInputError
+from fyke.languages.places import suggest
 from fyke.languages.spelling import escape_braces
+from fyke.templates.values import check_format, write
 
-_NAME = re.compile(r"\{([^\W\d][\w-]*)\}")
-_NAME_OR_BRACES = re.compile(r"\{\{|\}\}|" + _NAME.pattern)
+NAME = r"[^\W\d][\w-]*"
+_IN_TEXT = re.compile(rf"\{{({NAME})\}}")
+_IN_TEMPLATE = re.compile(rf'\{{\{{|\}}\}}|\{{({NAME})(?::([^\s{{}}"][^{{}}]*))?\}}')
 MAX_FILLED = 16_000_000
 
 
@@ -17,17 +21,43 @@ class Params:
         self.unquoted: set[str] = set()
         self._room = MAX_FILLED
 
+    def _value(self, found: re.Match[str]) -> str:
+        given = self.values[found[1]]
+        self._room -= len(given)
+        if self._room < 0:
+            raise ValueError(f"the params add more than {MAX_FILLED:,} characters to the job")
+        # A base is given with its last slash as often as without.
+        is_base = not found.start() and "://" in given and found.string.startswith("/", found.end())
+        return given.removesuffix("/") if is_base else given
+
     def fill(self, text: str, *, template: bool) -> str:
+        """Any other {name} stays as it is."""
+
         def value(found: re.Match[str]) -> str:
             if found[1] not in self.values:
                 return found[0]
-            given = self.values[found[1]]
-            self._room -= len(given)
-            if self._room < 0:
-                raise ValueError(f"the params add more than {MAX_FILLED:,} characters to the job")
-            return escape_braces(given) if template else given
+            if not template:
+                return self._value(found)
+            try:
+                check_format(spec := found[2] or "")
+                return escape_braces(write(self._value(found), spec))
+            except BadInputError as error:
+                raise ValueError(f"{{{found[1]}}}: {error}") from None
 
-        return (_NAME_OR_BRACES if template else _NAME).sub(value, text)
+        return (_IN_TEMPLATE if template else _IN_TEXT).sub(value, text)
+
+    def fill_all(self, text: str) -> str:
+        """For text that nothing fills later. {{name}} gives {name}."""
+
+        def value(found: re.Match[str]) -> str:
+            if found[1] is None:
+                return found[0][1:-1]
+            if found[1] not in self.values:
+                hint = suggest(found[1], self.values) or "; add it under `params`"
+                raise ValueError(f"{found[0]} is not a param{hint}")
+            return self._value(found)
+
+        return re.sub(rf"{_IN_TEXT.pattern}|\{{\{{{NAME}\}}\}}", value, text)
 
     def restore(self, text: str, *, template: bool) -> str:
         """Name a URL param again where the text begins with it, so that --set still works."""
@@ -35,8 +65,9 @@ class Params:
         for name in sorted(urls, key=lambda name: -len(self.values[name])):
             marker = f"{{{name}}}"
             filled = self.fill(marker, template=template)
-            if text.startswith(filled) and filled != marker:
-                return marker + text[len(filled) :]
+            restored = marker + text[len(filled) :]
+            if text.startswith(filled) and self.fill(restored, template=template) == text:
+                return restored
         return text
 
     def whole(self, text: str) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from fyke import v1
 from fyke.languages.jobfile.document import Node
 from fyke.languages.jobfile.keys import JOB
-from fyke.languages.jobfile.params import Params
+from fyke.languages.jobfile.params import NAME, Params
 from fyke.languages.jobfile.scalars import JSON_SCALAR, Text
 from fyke.languages.jobfile.shapes import Cursor, entries_of
 from fyke.languages.places import Lowered, shorten
@@ -30,7 +30,7 @@ def lower(root: Node, overrides: Mapping[str, str]) -> Lowered:
 def _read_params(declared: Node, overrides: Mapping[str, str], at: Cursor) -> None:
     """A param may use those before it."""
     for name, node in entries_of(declared, "a mapping of names to values").items():
-        if not re.fullmatch(r"[^\W\d][\w-]*", name):
+        if not re.fullmatch(NAME, name):
             place = node.key_place or node.place
             raise place.error(f"{shorten(name)} cannot be a param; use letters, digits, _ and -")
         default = Text().read(node, at)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from fyke import v1
 from fyke.languages.jobfile.document import Node
 from fyke.languages.jobfile.params import Params
-from fyke.languages.jobfile.scalars import Duration, Flag, Json, Size, Text
+from fyke.languages.jobfile.scalars import Duration, Flag, Json, Option, Size, Text
 from fyke.languages.jobfile.shapes import (
     Cursor,
     Definitions,
@@ -23,6 +23,7 @@ from fyke.languages.jobfile.shapes import (
 TEXT = Text()
 TEXTS = Several(TEXT)
 TEMPLATE = Text(template=True)
+_OPTION = Option()
 _COOKIES = re.compile(r"=|\{secret\.")
 
 
@@ -36,23 +37,20 @@ class Cookies(Shape):
 
     def read(self, node: Node, at: Cursor) -> Values:
         if isinstance(node.value, dict):
-            cookies = [f"{name}={TEXT.read(item, at)}" for name, item in node.value.items()]
+            cookies = [f"{name}={_OPTION.read(item, at)}" for name, item in node.value.items()]
         else:
-            cookies = TEXTS.read(node, at.into(node, "custom_cookies"))
+            cookies = Several(_OPTION).read(node, at.into(node, "custom_cookies"))
         text = "; ".join(cookies)
         if isinstance(node.value, str) and not _COOKIES.search(text):
             if text.lower() not in self._MODES:
                 raise node.place.error("expected managed, none, or cookies to send, as 'a=1; b=2'")
-            return {"cookie_mode": self._MODES[text.lower()]}
+            return {"cookie_mode": self._MODES[text.lower()], "custom_cookies": ""}
         return {"cookie_mode": v1.COOKIE_MODE_CUSTOM, "custom_cookies": text}
 
     def write(self, value: Any, params: Params) -> Any:
         if value.cookie_mode == v1.COOKIE_MODE_CUSTOM:
-            return (
-                value.custom_cookies
-                if _COOKIES.search(value.custom_cookies)
-                else [value.custom_cookies]
-            )
+            text = _OPTION.write(value.custom_cookies, params)
+            return text if _COOKIES.search(text) else [text]
         return next((name for name, mode in self._MODES.items() if mode == value.cookie_mode), None)
 
     def schema(self, definitions: Definitions) -> Schema:
@@ -86,16 +84,22 @@ class Inline(Record):
 
 _AUTH = Inline(
     "an auth",
-    [Key("username", TEXT, "The user's name."), Key("password", TEXT, "Best as {secret.NAME}.")],
-)
-OPTIONS = Record(
-    "a request",
     [
-        Key("headers", Table(TEXT), "Extra headers. Secrets go to the start origins only."),
-        Key("user_agent", TEXTS, "One, or several to pick from by host.", field="user_agents"),
-        Key("proxy", TEXTS, "An http, https or socks5 URL, or a pool of them.", field="proxies"),
+        Key("username", _OPTION, "The user's name."),
+        Key("password", _OPTION, "Best as {secret.NAME}."),
+    ],
+)
+
+
+def _options(varying: Text) -> Record:
+    """`varying` reads the values that one request's placeholders may fill."""
+    options = Several(_OPTION)
+    keys = [
+        Key("headers", Table(varying), "Extra headers. Secrets go to the start origins only."),
+        Key("user_agent", options, "One, or several to pick from by host.", field="user_agents"),
+        Key("proxy", options, "An http, https or socks5 URL, or a pool of them.", field="proxies"),
         Key("egress", TEXTS, "Source IP addresses, taken in turn."),
-        Key("session", TEXT, "The cookie jar's name. Default: one jar for each egress IP."),
+        Key("session", varying, "The cookie jar's name. Default: one jar for each egress IP."),
         Key("cookies", Cookies(), "managed (the default), none, or cookies to send.", field=""),
         Key("auth", _AUTH, "Basic authentication, for the start origins only.", field=""),
         Key("timeout", Duration(bare=True), "For the whole request. Default: 60s."),
@@ -103,8 +107,11 @@ OPTIONS = Record(
         Key("render", Flag(), "Fetch through headless Chromium."),
         Key("wait_for", TEXT, "With render: a CSS selector to wait for."),
         Key("max_body", Size(), "The largest body. Default: 64MiB.", field="max_body_bytes"),
-    ],
-)
+    ]
+    return Record("a request", keys)
+
+
+JOB_OPTIONS = _options(_OPTION)
 REQUEST_KEYS = [
     Key("url", TEMPLATE, "A URL, with {name} placeholders.", field="request.url"),
     Key("method", TEXT, "Default: GET, or POST with a body.", field="request.method"),
@@ -117,5 +124,5 @@ REQUEST_KEYS = [
     Key("json", Json(template=True), "A JSON body.", field="request.json"),
     Key("body", TEMPLATE, "A body, as text.", field="request.body"),
     Key("content_type", TEXT, "The body's media type.", field="request.content_type"),
-    Key("request", OPTIONS, "Options, over the job's.", field="request.options"),
+    Key("request", _options(TEMPLATE), "Options, over the job's.", field="request.options"),
 ]

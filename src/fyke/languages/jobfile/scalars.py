@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from fyke import weburl
 from fyke.languages.jobfile.document import QUOTE_IT, Node
-from fyke.languages.jobfile.params import Params
+from fyke.languages.jobfile.params import NAME, Params
 from fyke.languages.jobfile.shapes import Cursor, Definitions, Schema, Shape
 from fyke.languages.places import shorten, suggest
 
@@ -16,9 +17,7 @@ INT64 = 2**63 - 1
 _NUMBER = r"\d{1,20}(?:\.\d{1,20})?"
 JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9]\d{0,18})(\.\d+)?([eE][-+]?\d{1,2})?", re.ASCII)
 # These would be sent as they are.
-_NEARLY_A_SECRET = re.compile(
-    r"(?<!\{)\{(secrets\.[\w-]+|env\.[A-Z_]+|secret\.\w+[-.][\w.-]+)\}", re.ASCII
-)
+_NEARLY_A_SECRET = r"(?<!\{)\{(secrets\.[\w-]+|env\.[A-Z_]+|secret\.\w+[-.][\w.-]+)\}"
 _FROM_PARAM = {"type": "string", "pattern": r"^\{.+\}$"}
 
 
@@ -66,13 +65,34 @@ class Text(Scalar):
     template: bool = False
 
     def fill(self, text: str, params: Params) -> str:
-        if found := _NEARLY_A_SECRET.search(text):
-            name = re.sub(r"\W", "_", found[1].partition(".")[2]).lower()
-            raise ValueError(f"a secret is written {{secret.{name}}}")
-        return params.fill(text, template=self.template)
+        return params.fill(_without_near_secrets(text), template=self.template)
 
     def write(self, value: str, params: Params) -> str:
         return params.restore(value, template=self.template)
+
+
+class Option(Text):
+    """Text that is sent as it stands, so that a {name} which is no param is a mistake."""
+
+    def fill(self, text: str, params: Params) -> str:
+        return params.fill_all(_without_near_secrets(text))
+
+    def write(self, value: str, params: Params) -> str:
+        return super().write(re.sub(rf"\{{{NAME}\}}", r"{\g<0>}", value), params)
+
+
+class UrlPattern(Text):
+    def parse(self, text: str) -> str:
+        """It is matched against normalized URLs, so a site that it writes out is normalized."""
+        site = re.match(r"https?://[^/*?#{@\\]+/", text, re.IGNORECASE)
+        return (weburl.normalize(site[0]) or site[0]) + text[site.end() :] if site else text
+
+
+def _without_near_secrets(text: str) -> str:
+    if "{" in text and (found := re.search(_NEARLY_A_SECRET, text, re.ASCII)):
+        name = re.sub(r"\W", "_", found[1].partition(".")[2]).lower()
+        raise ValueError(f"a secret is written {{secret.{name}}}")
+    return text
 
 
 @dataclass
@@ -226,11 +246,11 @@ class Losses(Scalar):
 
     def parse(self, text: str) -> dict[str, float]:
         if re.fullmatch(r"\d{1,18}", text):
-            return {"failed": int(text)}
+            return {"failed": int(text), "failed_share": 0}
         found = re.fullmatch(rf"({_NUMBER}) ?%", text)
         if not found or float(found[1]) > 100:
             raise ValueError
-        return {"failed_share": float(f"{found[1]}e-2")}
+        return {"failed": 0, "failed_share": float(f"{found[1]}e-2")}
 
     def write(self, value: Any, params: Params) -> Any:
         if value.failed_share:
@@ -264,7 +284,7 @@ class Json(Shape):
         if node.plain and JSON_SCALAR.fullmatch(node.value.lower()):
             return node.value.lower()
         if not self.template:
-            return _quoted(node.value)
+            return _quoted(Scalar().read(node, at))
         if JSON_SCALAR.fullmatch(whole := at.params.whole(node.value) or ""):
             return whole
         return _quoted(Text(template=True).read(node, at))

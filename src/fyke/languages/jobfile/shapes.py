@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from fyke.languages.jobfile.document import QUOTE_IT, Node
 from fyke.languages.jobfile.params import Params
 from fyke.languages.places import FieldPath, Place, shorten, suggest
+from fyke.steps import STEP_NAMES
 
 Schema = dict[str, Any]
 # Named schemas, which others refer to.
@@ -138,6 +139,8 @@ class Key:
 
     def read_into(self, values: Values, node: Node, at: Cursor) -> None:
         value = self.shape.read(node, at.into(node, *self.path) if self.path else at)
+        for name in () if self.path else value:
+            at.places.setdefault((*at.path, name), node.place)
         for name in reversed(self.path):
             value = {name: value}
         if not _merge(values, {**value, **(self.implies or {})}):
@@ -198,8 +201,6 @@ class Record(Shape):
         return values
 
     def _unknown(self, name: str, item: Node) -> str:
-        from fyke.steps import STEP_NAMES
-
         message = f"unknown key {shorten(name)} in {self.title}"
         if " " in name and name.split(" ")[0] in STEP_NAMES:
             return f"YAML reads ': ' in {shorten(name + ': ...')} as the end of a key: {QUOTE_IT}"

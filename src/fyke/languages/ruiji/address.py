@@ -1,4 +1,4 @@
-"""An address, with its {# function(...) #} calls, as a start."""
+"""The {# function(...) #} calls in a request's address and data."""
 
 import re
 
@@ -34,24 +34,21 @@ _TIME_PARTS = {
 }
 
 
-def start_of(line: Line) -> v1.Start:
-    start = v1.Start()
-    names: set[str] = set()
-    text, position = line.text, 0
+def template_of(line: Line, start: v1.Start) -> str:
+    """Each call becomes a placeholder, and one of the start's variables."""
+    text, position, template = line.text, 0, ""
     while (opening := text.find("{#", position)) >= 0:
         place, closing = line.place.right(opening), text.find("#}", opening + 2)
         if closing < 0:
             raise place.error("this {# has no #}")
-        if len(names) == _MAX_CALLS:
-            raise place.error(f"an address may hold at most {_MAX_CALLS} calls")
+        if len(start.vars) == _MAX_CALLS:
+            raise place.error(f"a request may hold at most {_MAX_CALLS} calls")
         variable = _variable(text[opening + 2 : closing].strip(), place)
-        variable.name = unused(variable.name, names)
-        names.add(variable.name)
+        variable.name = unused(variable.name, [each.name for each in start.vars])
         start.vars.append(variable)
-        start.request.url += f"{escape_braces(text[position:opening])}{{{variable.name}}}"
+        template += f"{escape_braces(text[position:opening])}{{{variable.name}}}"
         position = closing + 2
-    start.request.url += escape_braces(text[position:])
-    return start
+    return template + escape_braces(text[position:])
 
 
 def _variable(call: str, place: Place) -> v1.Variable:
@@ -68,7 +65,7 @@ def _variable(call: str, place: Place) -> v1.Variable:
         return v1.Variable(name="ticks", now=True, format="unix_ms")
     if found := re.fullmatch(r"""now\(\s*(?:(["'])(.+)\1\s*)?\)""", call):
         return v1.Variable(name="now", now=True, format=_time_format(found[2] or "yyyyMMdd", place))
-    raise place.error(f"cannot read {shorten(call)}; an address may hold {_CALLS}")
+    raise place.error(f"cannot read {shorten(call)}; a call is {_CALLS}")
 
 
 def _time_format(pattern: str, place: Place) -> str:

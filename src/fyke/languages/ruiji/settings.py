@@ -7,9 +7,9 @@ from urllib.parse import quote
 
 from fyke import v1
 from fyke.languages.places import Lowered, shorten, suggest
-from fyke.languages.ruiji.address import start_of
+from fyke.languages.ruiji.address import template_of
 from fyke.languages.ruiji.lines import BRACKETED, Line, sections_of
-from fyke.languages.spelling import escape_braces
+from fyke.languages.spelling import as_name
 
 _REQUEST = (
     "address method headers data contentType cookie useCookie charset ua ip timeout username"
@@ -55,9 +55,11 @@ def lower_request(lines: list[Line], lowered: Lowered) -> None:
     template = _template(settings, lowered)
     for line in settings.get("address", ()):
         lowered.places["starts", len(lowered.job.starts)] = line.place
-        start = start_of(line)
-        start.request.MergeFrom(template)
-        lowered.job.starts.append(start)
+        start = lowered.job.starts.add(request=template)
+        start.request.url = template_of(line, start)
+        if template.method:
+            data = settings.get("data", ())
+            start.request.body = "\n".join(template_of(each, start) for each in data)
 
 
 def _text(settings: Settings, name: str) -> str:
@@ -73,7 +75,7 @@ def _template(settings: Settings, lowered: Lowered) -> v1.RequestTemplate:
         return v1.RequestTemplate()
     usual = "json" if data.startswith(("{", "[")) else "x-www-form-urlencoded"
     content_type = _text(settings, "contentType") or (data and f"application/{usual}")
-    return v1.RequestTemplate(method=method, body=escape_braces(data), content_type=content_type)
+    return v1.RequestTemplate(method=method, content_type=content_type)
 
 
 def _options(settings: Settings, lowered: Lowered) -> v1.RequestOptions:
@@ -99,6 +101,7 @@ def _options(settings: Settings, lowered: Lowered) -> v1.RequestOptions:
     for line in settings.get("timeout", ()):
         if milliseconds := _number(line, "a number of milliseconds"):
             options.timeout.FromMilliseconds(milliseconds)
+            lowered.places["request", "timeout"] = line.place
     use_cookie = _text(settings, "useCookie").lower()
     if use_cookie not in ("", "true", "false", "1", "0"):
         raise settings["useCookie"][0].place.error("expected true or false")
@@ -124,7 +127,7 @@ def lower_setting(lines: list[Line], lowered: Lowered) -> None:
     for line in settings.get("id", ()):
         # A rule's id names only itself, not the job that it joins.
         if lowered.job.starts:
-            lowered.job.name, lowered.places["name",] = line.text, line.place
+            lowered.job.name, lowered.places["name",] = as_name(line.text), line.place
     for line in settings.get("delay", ()):
         if _number(line, "a number of minutes"):
             message = "[delay] has no effect: a feed's links are fetched in the run that finds them"
