@@ -106,7 +106,7 @@ def test_an_output_never_replaces_an_input(fyke, site, tmp_path):
         assert "it is an input" in fyke(*command.split(), status=2).err
     assert {name: (tmp_path / name).read_text() for name in files} == files
     assert server.hits == []
-    fyke("run", "firms.json", status=0)
+    fyke("run", "firms.json", "--allow-net", "127.0.0.1", status=0)
     for command in ("export --starts -o firms.csv", "export firms.json -o firms.json"):
         assert "it is an input" in fyke(*command.split(), status=2).err
 

@@ -3,8 +3,8 @@
 import contextlib
 import enum
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from fyke import secrets
@@ -46,22 +46,21 @@ _SCHEMES = {
     "http": Format.WEBHOOK,
     "https": Format.WEBHOOK,
 }
-_SCHEME = re.compile(r"([a-z][\w+.:-]*)://", re.ASCII | re.IGNORECASE)
-# Up to the last @, since a password is often written without its escapes.
-_USER_PATH_QUERY = re.compile(r"([^/]*://)(?:([^?]*)@)?([^?]*)(.*)", re.DOTALL)
-_QUERY_PASSWORD = re.compile(r"password=([^&\s]+)")
+_QUERY_PASSWORD = r"password=([^&\s]+)"
 
 
-@dataclass(frozen=True)
-class Destination:
+class Destination(NamedTuple):
     format: Format
     # A path or URL with its secrets filled in. It may hold {table}.
-    address: str = field(repr=False)
+    address: str
     # The name for messages.
     shown: str
     # "gz", "zst" or "".
     compression: str = ""
-    secrets: dict[str, str] = field(default_factory=dict, repr=False)
+    secrets: Mapping[str, str] = {}
+
+    def __repr__(self) -> str:
+        return f"Destination({self.shown!r})"
 
     @property
     def per_table(self) -> bool:
@@ -111,7 +110,7 @@ def parse_destination(to: str) -> Destination:
         raise BadInputError("an output needs a path or URL in `to`")
     values = secrets.from_environment(secrets.names_in(to))
     address, shown = _with_secrets(to, values), _without_credentials(to)
-    found = _SCHEME.match(address)
+    found = "://" in address and re.match(r"([A-Za-z][\w+.:-]*)://", address, re.ASCII)
     scheme = found[1].lower() if found else ""
     address = scheme + address[len(scheme) :]
     if "\0" in address:
@@ -141,7 +140,8 @@ def _format_by_ending(address: str) -> tuple[Format, str] | None:
 
 def _with_secrets(to: str, values: dict[str, str]) -> str:
     """A secret is escaped in a URL's user, password and query, and put in as it is elsewhere."""
-    parts = _USER_PATH_QUERY.fullmatch(to)
+    # Up to the last @, since a password is often written without its escapes.
+    parts = values and re.fullmatch(r"([^/]*://)(?:([^?]*)@)?([^?]*)(.*)", to, re.DOTALL)
     if not parts:
         return secrets.fill(to, values)
     scheme, user, place, query = parts.groups("")
@@ -152,7 +152,9 @@ def _with_secrets(to: str, values: dict[str, str]) -> str:
 
 
 def _without_credentials(to: str) -> str:
-    scheme, is_url, rest = _QUERY_PASSWORD.sub("password=***", to).partition("://")
+    if "password=" in to:
+        to = re.sub(_QUERY_PASSWORD, "password=***", to)
+    scheme, is_url, rest = to.partition("://")
     if not is_url:
         return scheme
     webhook = _SCHEMES.get(scheme.lower()) is Format.WEBHOOK
@@ -166,4 +168,4 @@ def _without_credentials(to: str) -> str:
 
 def _passwords_in(address: str) -> list[str]:
     user = re.match(r"[^/]*://[^:/@]*:(.+)@", address)
-    return _QUERY_PASSWORD.findall(address) + ([user[1]] if user else [])
+    return re.findall(_QUERY_PASSWORD, address) + ([user[1]] if user else [])

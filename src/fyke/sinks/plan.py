@@ -4,9 +4,8 @@ import importlib
 import importlib.util
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from fyke import secrets, v1
 from fyke.errors import BadInputError, FykeError
@@ -33,8 +32,7 @@ class Sink(Protocol):
         """Return when every record is durable."""
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     output: v1.Output
     destination: Destination
     # The tables that are expected. Rules that change during a run may bring others.
@@ -125,7 +123,7 @@ def plan_for_run(output: v1.Output, job: v1.Job, policy: OutputPolicy) -> Plan:
     plan = plan_for(output, job, policy)
     if output.changes:
         return plan
-    return replace(plan, never_empty=frozenset(plan.tables) - set(job.tolerate.empty))
+    return plan._replace(never_empty=frozenset(plan.tables) - set(job.tolerate.empty))
 
 
 def plan_tables(

@@ -1,15 +1,14 @@
 """Where a job may write."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from fyke.errors import ForbiddenError
 from fyke.runtime.settings import Settings
 
 
-@dataclass(frozen=True, kw_only=True)
-class OutputPolicy:
+class OutputPolicy(NamedTuple):
     # The job's author is the operator, and may write anywhere.
     trusted: bool = False
     allow_output: tuple[str, ...] = ()

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import AsyncGenerator, Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import orjson
@@ -94,7 +93,7 @@ def _archive_plan(output: v1.Output) -> Plan:
         if destination.format not in (Format.WARC, Format.JSONL):
             raise BadInputError("an archive goes to a file, to S3 or to standard output")
     # Its records are gzipped already.
-    return Plan(output, replace(destination, compression=""), {}, TRUSTED)
+    return Plan(output, destination._replace(compression=""), {}, TRUSTED)
 
 
 async def _write_table(

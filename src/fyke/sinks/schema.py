@@ -1,7 +1,7 @@
 """A job's tables, with their columns and keys."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import orjson
 
@@ -30,8 +30,7 @@ _LISTINGS = {
 }
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     columns: Mapping[str, Type]
     # Some rule of the table has a key, so it has changes.
     keyed: bool = False

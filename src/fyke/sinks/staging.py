@@ -12,7 +12,7 @@ from fyke.errors import BadInputError
 from fyke.sinks.destination import STANDARD_OUTPUT
 from fyke.sinks.policy import OutputPolicy
 
-_PART = ".fyke-{}.part"
+_PART_PREFIX, _PART_SUFFIX = ".fyke-", ".part"
 
 
 class Staged(Protocol):
@@ -47,11 +47,13 @@ def stage(address: str, policy: OutputPolicy) -> Staged:
         from fyke.sinks import s3
 
         return s3.Upload(s3.check(address, policy))
-    return _LocalFile(check_file(address, policy))
+    path = _replaceable(address, policy)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned_parts(path.parent)
+    return _LocalFile(path)
 
 
-def check_file(address: str, policy: OutputPolicy) -> Path:
-    """The real path, if a file can be made there. Missing folders are not made yet."""
+def _replaceable(address: str, policy: OutputPolicy) -> Path:
     path = policy.local_path(address)
     with contextlib.suppress(FileNotFoundError):
         mode = path.stat().st_mode
@@ -59,6 +61,12 @@ def check_file(address: str, policy: OutputPolicy) -> Path:
             raise BadInputError(f"it is {'a folder' if stat.S_ISDIR(mode) else 'no ordinary file'}")
         if not os.access(path, os.W_OK):
             raise BadInputError("the file is read-only")
+    return path
+
+
+def check_file(address: str, policy: OutputPolicy) -> Path:
+    """The real path, if a file can be made there. Missing folders are not made yet."""
+    path = _replaceable(address, policy)
     folder = next(parent for parent in path.parents if parent.exists())
     try:
         _LocalFile(folder / "probe").close()
@@ -86,10 +94,8 @@ class _LocalFile:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        path.parent.mkdir(parents=True, exist_ok=True)
-        _remove_abandoned_parts(path.parent)
         while True:
-            self._part = path.with_name(_PART.format(os.urandom(8).hex()))
+            self._part = path.with_name(_PART_PREFIX + os.urandom(8).hex() + _PART_SUFFIX)
             self._file = self._part.open("xb")
             with contextlib.suppress(OSError):  # Some network file systems have no locks.
                 fcntl.flock(self._file, fcntl.LOCK_EX)
@@ -128,7 +134,11 @@ class _LocalFile:
 
 
 def _remove_abandoned_parts(folder: Path) -> None:
-    for part in folder.glob(_PART.format("*")):
+    names: list[str] = []
+    with contextlib.suppress(PermissionError):  # A drop box can be written to, but not listed.
+        names = os.listdir(folder)  # noqa: PTH208
+    parts = (name for name in names if name.startswith(_PART_PREFIX))
+    for part in (folder / name for name in parts if name.endswith(_PART_SUFFIX)):
         with contextlib.suppress(OSError), part.open("r+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             part.unlink()

@@ -3,13 +3,12 @@
 import contextlib
 import enum
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import reduce
 from itertools import chain
 from operator import itemgetter
 from types import NoneType
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -35,11 +34,10 @@ class Kind(enum.Enum):
     JSON = enum.auto()
 
 
-@dataclass(frozen=True)
-class Type:
+class Type(NamedTuple):
     kind: Kind = Kind.UNKNOWN
     item: "Type | None" = None
-    fields: Mapping[str, "Type"] = field(default_factory=dict)
+    fields: Mapping[str, "Type"] = {}
     # A list whose lone value is written bare.
     unwrapped: bool = False
     # The job names this type, rather than the values suggesting it.
@@ -70,7 +68,7 @@ def join(first: Type, second: Type) -> Type:
     if kind is Kind.LIST:
         item = join(first.item or UNKNOWN, second.item or UNKNOWN)
         return Type(kind, item, unwrapped=first.unwrapped or second.unwrapped)
-    return JSON if kind is Kind.JSON else replace(first, kind=kind)
+    return JSON if kind is Kind.JSON else first._replace(kind=kind)
 
 
 def join_fields(first: Mapping[str, Type], second: Mapping[str, Type]) -> dict[str, Type]:
@@ -112,12 +110,12 @@ def widen(type_: Type, values: list[Any], depth: int = 0) -> Type:
     if not values:
         return type_
     if classes == {dict} and type_.kind is Kind.OBJECT:
-        return replace(type_, fields=widen_fields(type_.fields, columns_of(values, type_.fields)))
+        return type_._replace(fields=widen_fields(type_.fields, columns_of(values, type_.fields)))
     if classes == {list} and type_.kind in (Kind.LIST, Kind.UNKNOWN):
         if type_.kind is Kind.UNKNOWN and depth >= _MAX_LIST_DEPTH:
             return JSON
         item = widen(type_.item or UNKNOWN, list(chain.from_iterable(values)), depth + 1)
-        return replace(type_, kind=Kind.LIST, item=item)
+        return type_._replace(kind=Kind.LIST, item=item)
     if classes == {str} and type_.kind is Kind.DATETIME and _are_instants(values):
         return type_
     kind = reduce(join_kinds, [type_.kind, *(_KINDS.get(each, Kind.JSON) for each in classes)])
@@ -126,7 +124,7 @@ def widen(type_: Type, values: list[Any], depth: int = 0) -> Type:
         whole = values if len(classes) == 1 else [each for each in values if type(each) is int]
         if max(map(abs, whole)) > largest:
             return JSON
-    return JSON if kind is Kind.JSON else replace(type_, kind=kind)
+    return JSON if kind is Kind.JSON else type_._replace(kind=kind)
 
 
 def as_lists(values: list[Any]) -> list[Any]:
