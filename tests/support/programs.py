@@ -1,6 +1,7 @@
 """Finding and running the real programs and data that tests use."""
 
 import contextlib
+import functools
 import itertools
 import os
 import shutil
@@ -24,9 +25,7 @@ _SEARCH_PATH = os.pathsep.join(
     ]
 )
 # Below the ports that the system gives out by itself.
-_FIRST_PORT = 12_000
-_PORTS_PER_WORKER = 2000
-_port_turns = itertools.count(os.getpid())
+_PORT_BLOCKS = range(12_000, 32_000, 500)
 
 
 def missing(what):
@@ -46,14 +45,25 @@ def public_data(name):
     return folder
 
 
+@functools.cache
+def _own_ports():
+    """A block that no other process of any test run uses, for as long as this one lives."""
+    claim = socket.socket(socket.AF_UNIX)
+    for first in _PORT_BLOCKS:
+        with contextlib.suppress(OSError):
+            # An abstract socket's name has one owner, and goes when the process does.
+            claim.bind(f"\0fyke-test-ports-{first}")
+            claim.detach()
+            return itertools.cycle(range(first, first + _PORT_BLOCKS.step))
+    raise AssertionError("every block of test ports is taken")
+
+
 def free_port(host="127.0.0.1"):
     """One that neither another test nor an outgoing connection will take before it is used."""
-    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
-    first = _FIRST_PORT + worker % 10 * _PORTS_PER_WORKER
-    for turn in itertools.islice(_port_turns, _PORTS_PER_WORKER):
+    for port in itertools.islice(_own_ports(), _PORT_BLOCKS.step):
         with socket.socket() as probe, contextlib.suppress(OSError):
-            probe.bind((host, first + turn % _PORTS_PER_WORKER))
-            return probe.getsockname()[1]
+            probe.bind((host, port))
+            return port
     raise AssertionError(f"no port is free on {host}")
 
 
