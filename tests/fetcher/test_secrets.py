@@ -4,7 +4,10 @@ import html
 import json
 from urllib.parse import parse_qs, quote, urlsplit
 
-from fyke import v1
+import pytest
+
+from fyke import secrets, v1
+from fyke.errors import BadInputError
 from tests.fetcher.support import Crawling, reason, rules
 from tests.support.site import redirect
 
@@ -82,3 +85,45 @@ async def test_links_and_redirects_lose_the_value_and_still_work(fetcher, site):
     assert moved.redirect_has_secrets
     for outcome in (listing, moved):
         assert b"w0rd" not in outcome.SerializeToString() + gzip.decompress(outcome.warc)
+
+
+@pytest.mark.parametrize(
+    "echo",
+    [
+        "it&#39;s/&#34;é&amp;",
+        "it&#039;s&#x2F;&quot;&eacute;&amp;",
+        "it%27s%2f%22%c3%a9%26",
+        "it%2527s%252F%2522%25C3%25A9%2526",
+        r"it\u0027s\/\"\u00E9\u0026",
+        r"it\'s\x2f\\\"é&",
+    ],
+)
+async def test_an_echo_is_found_however_the_site_escapes_it(fetch, site, echo):
+    result = await fetch(site(default=f"<{echo}>").url, access={"secrets": {"a": "it's/\"é&"}})
+    assert result.page.body == b"<{secret.a}>"
+
+
+@pytest.mark.parametrize(
+    ("value", "page", "expected"),
+    [
+        ("password", "<input type=password>", "<input type=password>"),
+        ("123456", "91234567 123456 %3A123456", "91234567 {secret.a} %3A{secret.a}"),
+        ("hunter", r"hunters hunter \nhunter", r"hunters {secret.a} \n{secret.a}"),
+        ("secret", "{secret.b} secretary", "{secret.b} secretary"),
+    ],
+)
+async def test_a_weak_secret_does_not_spoil_the_page(fetch, site, value, page, expected):
+    result = await fetch(site(default=page).url, access={"secrets": {"a": value}})
+    assert result.page.body.decode() == expected
+
+
+def test_a_secret_from_a_file_loses_its_line_end(monkeypatch):
+    monkeypatch.setenv("FYKE_SECRET_A", " word \r\n")
+    assert secrets.from_environment(["a"]) == {"a": " word "}
+
+
+@pytest.mark.parametrize(("value", "named"), [("", "is empty"), ("caf\udce9", "is not UTF-8")])
+def test_an_unusable_secret_is_named(monkeypatch, value, named):
+    monkeypatch.setenv("FYKE_SECRET_A", value)
+    with pytest.raises(BadInputError, match=f"FYKE_SECRET_A, which {named}"):
+        secrets.from_environment(["a"])

@@ -10,7 +10,6 @@ from fyke import secrets, v1, weburl
 from fyke_fetcher.problems import invalid
 from fyke_fetcher.reply import Reply
 
-# A shorter value occurs in pages by chance, and replacing it there would ruin them.
 SHORTEST_SOUGHT = 6
 
 
@@ -44,42 +43,29 @@ def fill_request(
     return filled, _as_bytes(secrets.fill(_as_text(body), values, escape))
 
 
+def _occurs_by_chance(value: str) -> bool:
+    """Replacing such a value would ruin pages, and every login form."""
+    return len(value) < SHORTEST_SOUGHT or value.lower() in ("password", "username")
+
+
 class Redactor:
     """Puts {secret.NAME} in place of each value that a site sends back."""
 
     def __init__(self, values: Mapping[str, str], derived: Mapping[str, str]) -> None:
         """`derived` is text made from secrets, such as a Basic credential, by a secret's name."""
-        self._short = {
-            name: value for name, value in values.items() if len(value) < SHORTEST_SOUGHT
-        }
-        forms = {
-            (name, form)
-            for name, value in (*derived.items(), *values.items())
-            if len(value) >= SHORTEST_SOUGHT
-            for form in (
-                value,
-                html.escape(value),
-                html.escape(value, quote=False),
-                value.replace("/", "\\/"),
-                quote(value),
-            )
-        }
-        self._forms = sorted(forms, key=lambda each: len(each[1]), reverse=True)
-
-    def text(self, text: str, echoed: set[str]) -> str:
-        for name, form in self._forms:
-            cleaned = secrets.redact(text, {name: form})
-            if cleaned != text:
-                echoed.add(name)
-                text = cleaned
-        return text
+        self._common = {name: value for name, value in values.items() if _occurs_by_chance(value)}
+        named = (*derived.items(), *values.items())
+        self.text = secrets.Redaction(
+            each for each in named if not _occurs_by_chance(each[1])
+        ).apply
 
     def reply(self, reply: Reply) -> None:
-        if self._forms:
-            reply.body = _as_bytes(self.text(_as_text(reply.body), reply.echoed))
+        body = _as_text(reply.body)
+        if (cleaned := self.text(body, reply.echoed)) != body:
+            reply.body = _as_bytes(cleaned)
         lines = _as_text(b"\n".join(b"%s: %s" % line[:2] for line in reply.lines))
         cleaned = self.text(lines, reply.echoed)
-        for name, value in self._short.items() if reply.redirects else ():
+        for name, value in self._common.items() if reply.redirects else ():
             as_parameter = rf"(?m)(^location: .*=){re.escape(_in_url(value))}(?=[&#]|$)"
             cleaned, count = re.subn(as_parameter, rf"\1{{secret.{name}}}", cleaned)
             if count:
