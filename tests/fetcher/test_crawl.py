@@ -273,3 +273,23 @@ async def test_downloads_get_safe_stable_names(site, tmp_path):
     assert [reason(each) for each in failed] == ["BROKEN_REPLY", "UNSPECIFIED", "STORAGE"]
     assert not any(each.saved_as for each in failed)
     assert "/x" not in server.counts
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "offered", "suffix"),
+    [
+        ("/get.php", b"PK\x03\x04", "", ".zip"),
+        ("/get.aspx", b"a,b", "", ".txt"),
+        ("/sheet.xlsx", b"PK\x03\x04", "", ".xlsx"),
+        ("/get.php", b"PK\x03\x04", 'attachment; filename="../Report 1.XLSX"', ".xlsx"),
+        ("/get", b"a,b", "attachment; filename*=UTF-8''caf%C3%A9.csv", ".csv"),
+        ("/get", PNG, "inline; filename=logo.exe", ".png"),
+    ],
+)
+async def test_a_downloads_extension_says_what_it_is(site, tmp_path, path, body, offered, suffix):
+    headers = {"Content-Type": "application/octet-stream", "Content-Disposition": offered}
+    server = site({path: Reply(body, headers=headers)})
+    settings = replace(LOOPBACK, allow_output=(str(tmp_path),))
+    async with fetching(settings) as fetch, Crawling(fetch.peers.fetcher) as crawl:
+        await crawl.one(server.url + path, kind=v1.TASK_KIND_DOWNLOAD, download_to=str(tmp_path))
+    assert [file.suffix for file in tmp_path.iterdir()] == [suffix]

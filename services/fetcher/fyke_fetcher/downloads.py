@@ -7,6 +7,7 @@ import hashlib
 import os
 import re
 from dataclasses import replace
+from email.message import Message
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 from urllib.parse import unquote, urlsplit
@@ -25,22 +26,37 @@ FILE_BYTES = 1 << 30
 TIMEOUT_SECONDS = 600.0
 _STEM_BYTES = 100
 _VAGUE_TYPES = (media.UNKNOWN, "application/zip", "text/plain")
+# These name the program that sent a file.
+_SCRIPTS = re.compile(r"\.(?:php\d?|as[hp]x|asp|jsp|cfm|cgi|do|action)")
 
 
 def _fingerprint(order: Order) -> str:
     return hashlib.sha256(order.url.encode() + b" " + order.body).hexdigest()[:16]
 
 
-def file_name(order: Order, media_type: str) -> str:
-    """The URL's last segment made harmless, a hash of the request, and the content's extension."""
-    last = PurePosixPath(unquote(urlsplit(order.url).path.rpartition("/")[2]).replace("/", "-"))
-    stem = re.sub(r"[^\w-]+", "-", last.stem).strip("-")
-    stem = stem.encode()[:_STEM_BYTES].decode(errors="ignore") or "file"
+def _offered_name(reply: Reply) -> str:
+    message = Message()
+    message["Content-Disposition"] = reply.text(b"content-disposition")
+    return message.get_filename("")
+
+
+def _extension(media_type: str, *names: str) -> str:
+    """The content's own. Where that says little, as zip does of a spreadsheet, a name's."""
     extension = media.extension(media_type)
-    vague = media_type in _VAGUE_TYPES or not extension
-    if vague and re.fullmatch(r"\.[A-Za-z0-9]{1,8}", last.suffix):
-        extension = last.suffix.lower()
-    return f"{stem}-{_fingerprint(order)}{extension or '.bin'}"
+    if media_type in _VAGUE_TYPES or not extension:
+        for suffix in (PurePosixPath(name).suffix.lower() for name in names):
+            if re.fullmatch(r"\.[a-z0-9]{1,8}", suffix) and not _SCRIPTS.fullmatch(suffix):
+                return suffix
+    return extension or ".bin"
+
+
+def _file_name(order: Order, reply: Reply, first_bytes: bytes) -> str:
+    """The URL's last segment made harmless, a hash of the request, and an extension."""
+    last = unquote(urlsplit(order.url).path.rpartition("/")[2]).replace("/", "-")
+    stem = re.sub(r"[^\w-]+", "-", PurePosixPath(last).stem).strip("-")
+    stem = stem.encode()[:_STEM_BYTES].decode(errors="ignore") or "file"
+    media_type = media.identify(reply.declared_type, first_bytes)
+    return f"{stem}-{_fingerprint(order)}{_extension(media_type, _offered_name(reply), last)}"
 
 
 class _PartFile:
@@ -119,7 +135,7 @@ async def download(client: Client, order: Order, to: str, settings: Settings) ->
         reply = await client.send(replace(order, wanted=wanted, timeout=timeout))
         if reply.problem or not reply.ok:
             return reply, ""
-        name = file_name(order, media.identify(reply.declared_type, part.first_bytes))
+        name = _file_name(order, reply, part.first_bytes)
         await part.keep_as(name)
         return reply, str(Path(to, name))
     finally:
