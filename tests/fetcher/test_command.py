@@ -88,3 +88,11 @@ def test_a_job_renders_downloads_and_follows_an_echoed_secret(fyke, site, tmp_pa
     assert [file.read_bytes() for file in tmp_path.glob("images/logo-*.png")] == [image]
     written = (file for file in tmp_path.rglob("*") if file.is_file())
     assert not any(b"very-private" in file.read_bytes() for file in written)
+
+
+def test_a_command_written_for_curl_sends_all_that_it_names(fyke, site):
+    server = site(default="ok")
+    options = ["-d", "a=1", "--data-raw", "@b=2", "-d", "@-", "-b", "d=4", "-b", "e=5"]
+    fyke("fetch", server.url, *options, "--compressed", "-sSL", stdin=b"c={secret.c}", status=0)
+    [hit] = server.hits
+    assert (hit.body, hit.headers["Cookie"]) == (b"a=1&@b=2&c={secret.c}", "d=4; e=5")

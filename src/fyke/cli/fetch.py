@@ -2,13 +2,15 @@
 
 import argparse
 import math
+import os
 import sys
 from pathlib import Path
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import orjson
 
-from fyke import secrets, v1, weburl
+from fyke import secrets, textfile, v1, weburl
 from fyke.cli import options
 from fyke.cli.progress import printable, say
 from fyke.errors import BadInputError, FykeError
@@ -42,6 +44,20 @@ def _count(text: str) -> int:
     return int(text)
 
 
+class _Data(NamedTuple):
+    text: str
+    names_file: bool
+
+    def read(self) -> bytes:
+        return textfile.read_bytes(self.text[1:]) if self.names_file else os.fsencode(self.text)
+
+
+class _AddData(argparse.Action):
+    def __call__(self, _: Any, arguments: Any, text: Any, option: str | None = None) -> None:
+        data = _Data(text, text.startswith("@") and option != "--data-raw")
+        setattr(arguments, self.dest, [*(getattr(arguments, self.dest) or ()), data])
+
+
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("url", metavar="URL", help="a bare domain gets https://")
     _configure_request(parser)
@@ -63,7 +79,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="0 gives the redirect itself (default: 20)",
     )
-    route("-L", "--location", action="store_true", help=argparse.SUPPRESS)
     route("--render", action="store_true", help="run the page's scripts in headless Chromium")
     route("--wait-for", default="", metavar="CSS", help="render, and wait for this selector")
     result = parser.add_argument_group("the result").add_argument
@@ -73,6 +88,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     result("--charset", default="", help="decode with this charset; implies --text")
     result("--info", action="store_true", help="write a JSON description in place of the body")
     result("--max-body", type=_count, default=0, metavar="BYTES", help="default: 64 MiB")
+    # What these ask of curl is always so here.
+    for flags in ("-L --location", "-s --silent", "-S --show-error", "--compressed"):
+        parser.add_argument(*flags.split(), action="store_true", help=argparse.SUPPRESS)
     options.add_allow_net(parser)
     options.add_state(parser)
     options.add_server(parser)
@@ -89,8 +107,16 @@ def _configure_request(parser: argparse.ArgumentParser) -> None:
     add("--etag", default="", help="send as If-None-Match")
     add("--last-modified", default="", metavar="DATE", help="send as If-Modified-Since")
     body = group.add_mutually_exclusive_group().add_argument
-    body("-d", "--data", metavar="TEXT", help="the body as it is; @FILE or @- reads it")
-    body("--json", metavar="TEXT", help="a JSON body; @FILE or @- reads it")
+    body(
+        "-d",
+        "--data",
+        "--data-binary",
+        "--data-raw",
+        action=_AddData,
+        metavar="TEXT",
+        help="the body as it is, or with & between several; @FILE or @- reads it, unless raw",
+    )
+    body("--json", action=_AddData, metavar="TEXT", help="a JSON body; @FILE or @- reads it")
     body(
         "--form",
         action="append",
@@ -100,17 +126,8 @@ def _configure_request(parser: argparse.ArgumentParser) -> None:
     )
     cookies = group.add_mutually_exclusive_group().add_argument
     cookies("--session", default="", metavar="NAME", help="keep cookies in this named jar")
-    cookies("-b", "--cookie", default="", metavar="'A=1; B=2'", help="send only these cookies")
+    cookies("-b", "--cookie", action="append", metavar="'A=1; B=2'", help="send only these cookies")
     cookies("--no-cookies", action="store_true", help="send none, even across redirects")
-
-
-def _read_body(text: str) -> bytes:
-    if not text.startswith("@"):
-        return text.encode(errors="surrogateescape")
-    try:
-        return sys.stdin.buffer.read() if text == "@-" else Path(text[1:]).read_bytes()
-    except OSError as error:
-        raise BadInputError(f"cannot read {text[1:]}: {error.strerror}") from None
 
 
 def _body(arguments: argparse.Namespace) -> tuple[bytes, str]:
@@ -118,10 +135,10 @@ def _body(arguments: argparse.Namespace) -> tuple[bytes, str]:
     if arguments.form:
         return urlencode(arguments.form, safe="{}").encode(), _FORM
     if arguments.data is not None:
-        return _read_body(arguments.data), _FORM
+        return b"&".join(each.read() for each in arguments.data), _FORM
     if arguments.json is None:
         return b"", ""
-    body = _read_body(arguments.json).removeprefix(b"\xef\xbb\xbf")
+    body = b"".join(each.read() for each in arguments.json).removeprefix(b"\xef\xbb\xbf")
     try:
         orjson.loads(body)
     except orjson.JSONDecodeError as error:
@@ -136,7 +153,7 @@ def _options(arguments: argparse.Namespace) -> v1.RequestOptions:
         proxies=arguments.proxy,
         egress=[arguments.egress] if arguments.egress else [],
         session=arguments.session,
-        custom_cookies=arguments.cookie,
+        custom_cookies="; ".join(arguments.cookie or ()),
         charset=arguments.charset,
         render=arguments.render or bool(arguments.wait_for),
         wait_for=arguments.wait_for,
@@ -148,7 +165,7 @@ def _options(arguments: argparse.Namespace) -> v1.RequestOptions:
         name = next((each for each in chosen.headers if each.lower() == name.lower()), name)
         earlier = [chosen.headers[name]] if name in chosen.headers else []
         chosen.headers[name] = ("; " if name.lower() == "cookie" else ", ").join([*earlier, value])
-    if arguments.cookie and "=" not in arguments.cookie:
+    if any("=" not in each for each in arguments.cookie or ()):
         raise BadInputError("--cookie takes NAME=VALUE; `fyke cookies import` reads a cookie file")
     if arguments.cookie or arguments.no_cookies:
         chosen.cookie_mode = v1.COOKIE_MODE_CUSTOM if arguments.cookie else v1.COOKIE_MODE_NONE
@@ -172,7 +189,7 @@ def _request(arguments: argparse.Namespace) -> v1.FetchRequest:
         options=_options(arguments),
     )
     # A file's content is data: only what was typed can name a secret.
-    from_file = (arguments.data or arguments.json or "").startswith("@")
+    from_file = any(each.names_file for each in arguments.data or arguments.json or ())
     in_request = secrets.names_in(url + ("" if from_file else body.decode("latin-1")))
     request.has_secrets = bool(in_request)
     values = secrets.from_environment(in_request | secrets.names_in(str(request.options)))
