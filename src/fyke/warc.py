@@ -47,6 +47,11 @@ def _digest(content: bytes) -> str:
     return f"sha1:{base64.b32encode(hashlib.sha1(content).digest()).decode()}"
 
 
+def request_label(method: str, body: bytes) -> str:
+    """ArchivedPage.request: what tells apart the replies that share a URL."""
+    return "" if method == "GET" else f"{method} {_digest(body)}"
+
+
 def warcinfo(job: str = "", filename: str = "") -> bytes:
     """The record that opens a file."""
     about = {"software": f"Fyke/{__version__}", "format": "WARC File Format 1.1", "isPartOf": job}
@@ -101,15 +106,35 @@ def read_pages(path: Path | str) -> Iterator[v1.ArchivedPage]:
 
     try:
         with Path(path).open("rb") as file:
-            for record in WARCIterator(file):
-                url = weburl.normalize(record.rec_headers.get_header("WARC-Target-URI") or "")
-                if url and record.rec_type in ("response", "resource"):
-                    yield v1.ArchivedPage(url=url, warc=_rewrite(url, record))
+            yield from _pages(WARCIterator(file))
     except OSError as error:
         raise BadInputError(f"cannot read {path}: {error.strerror}") from None
     except (ArchiveLoadFailed, EOFError, ValueError, zlib.error) as error:
         cause = " ".join(str(error).split())[:200]
         raise BadInputError(f"{path} is not a whole WARC file: {cause}") from None
+
+
+def _pages(records: Iterable[Any]) -> Iterator[v1.ArchivedPage]:
+    """Some tools write a request before its reply and some after, so each page is held a while."""
+    page, label = None, ""
+    page_ids: set[str] = set()
+    request_ids: set[str] = set()
+    for record in records:
+        field = record.rec_headers.get_header
+        ids = {field("WARC-Record-ID"), field("WARC-Concurrent-To")} - {None}
+        url = weburl.normalize(field("WARC-Target-URI") or "")
+        if record.rec_type == "request" and record.http_headers:
+            body = record.content_stream().read(MAX_RECORD_BYTES)
+            request_ids, label = ids, request_label(record.http_headers.protocol, body)
+        elif url and record.rec_type in ("response", "resource"):
+            if page:
+                yield page
+            page_ids, page = ids, v1.ArchivedPage(url=url, warc=_rewrite(url, record))
+            page.request = field("Fyke-Request") or ""
+        if page and page_ids & request_ids:
+            page.request = label
+    if page:
+        yield page
 
 
 def _rewrite(url: str, record: Any) -> bytes:
@@ -123,7 +148,7 @@ def _rewrite(url: str, record: Any) -> bytes:
             stream = ChunkedDataReader(stream)
     fields = {
         name: value
-        for name in ("WARC-Truncated", "Fyke-Problem", "Fyke-Rendered")
+        for name in ("WARC-Truncated", "Fyke-Problem", "Fyke-Rendered", "Fyke-Request")
         if (value := record.rec_headers.get_header(name))
     }
     most = MAX_RECORD_BYTES - (1 << 20)

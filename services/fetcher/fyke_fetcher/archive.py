@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from fyke import v1, warc
+from fyke.request_options import method_of
 from fyke_fetcher.problems import FetchError
 from fyke_fetcher.reply import EnoughError, Reply, Wanted, failed
 
@@ -11,8 +12,10 @@ _MICROSECOND = timedelta(microseconds=1)
 _TRUNCATION = {v1.REASON_TOO_LARGE: "length", v1.REASON_TIMEOUT: "time"}
 
 
-def record(url: str, reply: Reply) -> bytes:
+def record(url: str, reply: Reply, request: v1.Request | None = None) -> bytes:
     fields = {}
+    if request and (label := warc.request_label(method_of(request), request.body)):
+        fields["Fyke-Request"] = label
     if problem := reply.problem:
         fields["WARC-Truncated"] = _TRUNCATION.get(problem.reason, "unspecified")
         fields["Fyke-Problem"] = f"{v1.Reason.Name(problem.reason)} {problem.detail}"
