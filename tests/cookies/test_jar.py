@@ -109,3 +109,14 @@ def test_any_header_gives_a_sendable_cookie_or_none():
             assert from_message(cookie.to_message()) == cookie
             assert b"\n" not in header_of([cookie])
     assert len(jar) > 20
+
+
+def test_a_new_value_keeps_its_place_but_a_cookie_that_had_expired_goes_last():
+    jar, url = Jar(), "http://www.a.test/x/y"
+    jar.receive(url, [b"a=1; Max-Age=1; Path=/", b"b=1; Path=/", b"c=1; Path=/"], NOW)
+    assert sent(jar, url) == "a=1; b=1; c=1"
+    later = NOW + 2 * SECOND
+    jar.receive(url, [b"a=2; Path=/", b"b=2; Path=/"], later)
+    assert sent(jar, url, later) == "b=2; c=1; a=2"
+    jar.receive(url, [b"d=1; Domain=a.test"], later)
+    assert sent(jar, url, later) == "d=1; b=2; c=1; a=2"

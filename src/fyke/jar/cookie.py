@@ -20,7 +20,8 @@ MAX_DOMAIN_LENGTH = 253
 SAME_SITE = {"strict": "Strict", "lax": "Lax", "none": "None"}
 _NOT_IN_NAME = re.compile(rb"[\0-\x08\n-\x1f\x7f;=]")
 _NOT_IN_VALUE = re.compile(rb"[\0-\x08\n-\x1f\x7f;]")
-_DOMAIN = re.compile(r"[^\0- /A-Z\x7f-\U0010ffff]+")
+# Visible ASCII, but for the slash and the capitals.
+_DOMAIN = re.compile(r"[!-.0-@\[-~]+")
 _PATH = re.compile(r"/[^\0-\x1f\x7f]*")
 
 # With the domain, this identifies a cookie: name, path, host_only.
@@ -29,6 +30,24 @@ Key = tuple[bytes, str, bool]
 
 def current_time() -> int:
     return time.time_ns() // 1000
+
+
+def fault_of_pair(name: bytes, value: bytes) -> str:
+    if not name or _NOT_IN_NAME.search(name):
+        return "its name is empty, or holds ';', '=' or a control code"
+    if _NOT_IN_VALUE.search(value):
+        return "its value holds ';' or a control code"
+    if len(name) + len(value) > MAX_COOKIE_BYTES:
+        return f"its name and value pass {MAX_COOKIE_BYTES} bytes"
+    return ""
+
+
+def fault_of_place(domain: str, path: str) -> str:
+    if len(domain) > MAX_DOMAIN_LENGTH or not _DOMAIN.fullmatch(domain):
+        return "its domain is not a host name in lower case"
+    if not _PATH.fullmatch(path):
+        return "its path does not start with '/', or holds a control code"
+    return ""
 
 
 class Cookie(NamedTuple):
@@ -56,17 +75,7 @@ class Cookie(NamedTuple):
 
     def fault(self) -> str:
         """Why no Cookie header could carry this, if none could."""
-        if not self.name or _NOT_IN_NAME.search(self.name):
-            return "its name is empty, or holds ';', '=' or a control code"
-        if _NOT_IN_VALUE.search(self.value):
-            return "its value holds ';' or a control code"
-        if len(self.name) + len(self.value) > MAX_COOKIE_BYTES:
-            return f"its name and value pass {MAX_COOKIE_BYTES} bytes"
-        if len(self.domain) > MAX_DOMAIN_LENGTH or not _DOMAIN.fullmatch(self.domain):
-            return "its domain is not a host name in lower case"
-        if not _PATH.fullmatch(self.path):
-            return "its path does not start with '/', or holds a control code"
-        return ""
+        return fault_of_pair(self.name, self.value) or fault_of_place(self.domain, self.path)
 
     def to_message(self) -> v1.Cookie:
         message = v1.Cookie.FromString(_scope_message(self[2:8]))

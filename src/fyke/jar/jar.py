@@ -51,6 +51,8 @@ class Jar:
     def __init__(self, cookies: Iterable[Cookie] = ()) -> None:
         # The domain that was written to longest ago comes first.
         self._domains: OrderedDict[str, dict[Key, Cookie]] = OrderedDict()
+        # The rest are in sending order, which a new value for a cookie does not disturb.
+        self._unordered: set[str] = set()
         self._size = 0
         self._latest = 0
         for cookie in cookies:
@@ -70,19 +72,28 @@ class Jar:
     def cookies_for(self, url: str, now: int) -> list[Cookie]:
         """In sending order."""
         domains, path, https = _split(url)
-        found = [
-            cookie
-            for domain in domains
-            if (cookies := self._domains.get(domain))
-            for cookie in cookies.values()
-            if cookie.expires > now
-            and (not cookie.host_only or domain is domains[0])
-            and (https or not cookie.secure)
-            and (cookie.path == "/" or _is_under(path, cookie.path))
-        ]
-        if len(found) > 1:
-            found.sort(key=_sending_order)
+        found: list[Cookie] = []
+        for domain in domains:
+            if domain not in self._domains:
+                continue
+            is_own = domain is domains[0]
+            sendable = [
+                cookie
+                for cookie in self._in_order(domain)
+                if cookie.expires > now
+                and (is_own or not cookie.host_only)
+                and (https or not cookie.secure)
+                and (cookie.path == "/" or _is_under(path, cookie.path))
+            ]
+            found = sorted(found + sendable, key=_sending_order) if found else sendable
         return found
+
+    def _in_order(self, domain: str) -> Iterable[Cookie]:
+        if domain in self._unordered:
+            self._unordered.remove(domain)
+            cookies = sorted(self._domains[domain].values(), key=_sending_order)
+            self._domains[domain] = {cookie.key: cookie for cookie in cookies}
+        return self._domains[domain].values()
 
     def receive(self, url: str, lines: Iterable[bytes], now: int) -> list[Cookie]:
         """Take a reply's Set-Cookie values; give the changes that they made."""
@@ -99,7 +110,7 @@ class Jar:
         old = self.find(cookie)
         created = old.created if old and old.expires > now else changed
         cookie = cookie.stamped(created, changed)
-        self._keep(cookie, old is None, now)
+        self._keep(cookie, old, now)
         return cookie
 
     def merge(self, cookie: Cookie, now: int) -> None:
@@ -107,13 +118,15 @@ class Jar:
         old = self.find(cookie)
         if not old or (old.changed, old) < (cookie.changed, cookie):
             self._latest = max(self._latest, cookie.changed)
-            self._keep(cookie, old is None, now)
+            self._keep(cookie, old, now)
 
-    def _keep(self, cookie: Cookie, is_new: bool, now: int) -> None:
+    def _keep(self, cookie: Cookie, old: Cookie | None, now: int) -> None:
         cookies = self._domains.setdefault(cookie.domain, {})
         cookies[cookie.key] = cookie
         self._domains.move_to_end(cookie.domain)
-        if not is_new:
+        if not old or old.created != cookie.created:
+            self._unordered.add(cookie.domain)
+        if old:
             return
         self._size += 1
         if len(cookies) > MAX_PER_DOMAIN:
@@ -121,4 +134,6 @@ class Jar:
             del cookies[stalest.key]
             self._size -= 1
         if self._size > MAX_PER_JAR:
-            self._size -= len(self._domains.popitem(last=False)[1])
+            domain, dropped = self._domains.popitem(last=False)
+            self._unordered.discard(domain)
+            self._size -= len(dropped)

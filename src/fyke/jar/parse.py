@@ -3,9 +3,19 @@
 import functools
 import re
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from fyke import weburl
-from fyke.jar.cookie import DELETED, LATEST, SAME_SITE, SECOND, SESSION, Cookie
+from fyke.jar.cookie import (
+    DELETED,
+    LATEST,
+    SAME_SITE,
+    SECOND,
+    SESSION,
+    Cookie,
+    fault_of_pair,
+    fault_of_place,
+)
 
 MAX_ATTRIBUTE_BYTES = 1024
 _SPACE = b" \t"
@@ -15,6 +25,20 @@ _TIME = re.compile(rb"(\d\d?):(\d\d?):(\d\d?)(?!\d)")
 _DAY = re.compile(rb"\d\d?(?!\d)")
 _YEAR = re.compile(rb"\d{2,4}(?!\d)")
 _MAX_AGE = re.compile(rb"-?\d+")
+
+
+class _Terms(NamedTuple):
+    domain: str
+    # Empty for the page's own folder.
+    path: str
+    host_only: bool
+    secure: bool
+    http_only: bool
+    same_site: str
+    max_age: int | None
+    expires: int
+    # As a __Host- name requires.
+    is_pinned: bool
 
 
 @functools.lru_cache(maxsize=256)
@@ -52,9 +76,8 @@ def may_share(host: str, domain: str) -> bool:
     return site is not None and is_within(domain.removesuffix("."), site)
 
 
-@functools.lru_cache(maxsize=1024)
-def _attributes(text: bytes) -> tuple[dict[bytes, str], int | None, int | None]:
-    """The last of each attribute, then Max-Age and Expires. A site sends the same ones again."""
+def _read_attributes(text: bytes) -> tuple[dict[bytes, str], int | None, int | None]:
+    """The last of each attribute, then Max-Age and Expires."""
     found: dict[bytes, str] = {}
     max_age = expires = None
     for attribute in text.split(b";"):
@@ -71,36 +94,50 @@ def _attributes(text: bytes) -> tuple[dict[bytes, str], int | None, int | None]:
     return found, max_age, expires
 
 
-def parse_set_cookie(line: bytes, host: str, path: str, https: bool, now: int) -> Cookie | None:
-    """None for a header that is to be ignored. One that deletes gives an expired cookie."""
-    pair, _, rest = line.partition(b";")
-    name, equals, value = pair.partition(b"=")
-    if not equals or len(rest) > 8 * MAX_ATTRIBUTE_BYTES:
-        return None
-    attributes, max_age, date = _attributes(rest)
-    if max_age is not None:
-        expires = min(now + max_age * SECOND, LATEST)
-    else:
-        expires = SESSION if date is None else date * SECOND
+@functools.lru_cache(maxsize=2048)
+def _terms(text: bytes, host: str) -> _Terms | None:
+    """What a cookie's attributes mean, if it may have them. A site sends the same ones again."""
+    attributes, max_age, date = _read_attributes(text)
     domain = attributes.get(b"domain", "").removeprefix(".").lower()
     shared = bool(domain) and may_share(host, domain)
     if domain and not shared and domain != host:
         return None
-    own_path = attributes.get(b"path", "")
-    cookie = Cookie(
-        name.strip(_SPACE),
-        value.strip(_SPACE) if expires > now else b"",
-        domain or host,
-        own_path if own_path.startswith("/") else path[: path.rindex("/")] or "/",
-        not shared,
-        b"secure" in attributes,
-        b"httponly" in attributes,
-        SAME_SITE.get(attributes.get(b"samesite", "").lower(), ""),
-        expires if expires > now else DELETED,
+    path = attributes.get(b"path", "")
+    path = path if path.startswith("/") else ""
+    if fault_of_place(domain or host, path or "/"):
+        return None
+    return _Terms(
+        domain=domain or host,
+        path=path,
+        host_only=not shared,
+        secure=b"secure" in attributes,
+        http_only=b"httponly" in attributes,
+        same_site=SAME_SITE.get(attributes.get(b"samesite", "").lower(), ""),
+        max_age=max_age,
+        expires=SESSION if date is None else date * SECOND,
+        is_pinned=not domain and path == "/",
     )
+
+
+def parse_set_cookie(line: bytes, host: str, path: str, https: bool, now: int) -> Cookie | None:
+    """None for a header that is to be ignored. One that deletes gives an expired cookie."""
+    pair, _, rest = line.partition(b";")
+    name, equals, value = pair.partition(b"=")
+    if not equals or len(rest) > 8 * MAX_ATTRIBUTE_BYTES or not (terms := _terms(rest, host)):
+        return None
+    domain, own_path, host_only, secure, http_only, same_site, max_age, expires, is_pinned = terms
+    if max_age is not None:
+        expires = min(now + max_age * SECOND, LATEST)
+    name, value = name.strip(_SPACE), value.strip(_SPACE)
+    if expires <= now:
+        value, expires = b"", DELETED
     # The prefixes of RFC 6265's successor, which sites rely on to tell who set a cookie.
-    if cookie.name.startswith((b"__Secure-", b"__Host-")):
-        is_pinned = not domain and own_path == "/"
-        if not (https and cookie.secure and (is_pinned or cookie.name.startswith(b"__Secure-"))):
-            return None
-    return None if cookie.fault() else cookie
+    if name.startswith((b"__Secure-", b"__Host-")) and not (
+        https and secure and (is_pinned or name.startswith(b"__Secure-"))
+    ):
+        return None
+    if fault_of_pair(name, value):
+        return None
+    path = own_path or path[: path.rindex("/")] or "/"
+    fields = name, value, domain, path, host_only, secure, http_only, same_site, expires, 0, 0
+    return tuple.__new__(Cookie, fields)
