@@ -49,7 +49,7 @@ class Fault(Exception):
         self.path, self.message, self.text, self.offset = path, message, text, offset
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Lowered:
     """What a front end makes of one file."""
 

@@ -5,12 +5,11 @@ A template or a value that cannot be used raises BadInputError.
 
 from fyke.templates.request import RequestBuilder, build_request
 from fyke.templates.text import escape, placeholders, render_text
-from fyke.templates.values import check_format, formats_of
+from fyke.templates.values import formats_of
 
 __all__ = [
     "RequestBuilder",
     "build_request",
-    "check_format",
     "escape",
     "formats_of",
     "placeholders",

@@ -18,7 +18,7 @@ _PERIOD = re.compile(
 _RELATIVE_TIME = re.compile(r"(today|now)(?:([+-])(.+))?")
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class _Times:
     start: date
     period: timedelta

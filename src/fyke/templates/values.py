@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
-from decimal import Decimal
 from typing import Any
 
 import orjson
@@ -59,7 +58,7 @@ def write(value: Any, spec: str) -> str:
 def _write_number(value: Any, spec: str) -> str:
     if spec.endswith("f"):
         return format(float(value), spec)
-    if isinstance(value, float | Decimal) and value % 1:
+    if not isinstance(value, str) and value % 1:
         raise ValueError(value)
     return format(int(value), spec)
 

@@ -33,8 +33,8 @@ class Statement:
     end: Place = field(default=Place(""))
     _position: int = 0
 
-    def peek(self, ahead: int = 0) -> Token:
-        position = self._position + ahead
+    def peek(self) -> Token:
+        position = self._position
         return self.tokens[position] if position < len(self.tokens) else Token("end", "", self.end)
 
     def accept(self, *kinds: str) -> Token | None:

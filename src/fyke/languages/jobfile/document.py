@@ -35,7 +35,7 @@ _PARSER_HINTS = (
 )
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Node:
     value: "str | list[Node] | dict[str, Node]"
     place: Place

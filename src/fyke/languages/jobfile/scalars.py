@@ -59,7 +59,7 @@ class Literal(Scalar):
         return text
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Text(Scalar):
     # Other placeholders are filled in later, and {{ and }} are braces.
     template: bool = False
@@ -95,7 +95,7 @@ def _without_near_secrets(text: str) -> str:
     return text
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Whole(Scalar):
     least: int = 0
     most: int = INT32
@@ -129,7 +129,7 @@ class Rate(Scalar):
         return {"anyOf": [{"type": "number", "minimum": 0}, _FROM_PARAM]}
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Flag(Scalar):
     # The field says the opposite of the key.
     inverted: bool = False
@@ -147,7 +147,7 @@ class Flag(Scalar):
         return {"anyOf": [{"type": "boolean"}, _FROM_PARAM]}
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Choice(Scalar):
     options: Mapping[str, Any]
 
@@ -168,7 +168,7 @@ def _largest_unit(amount: int, units: Mapping[str, int]) -> str:
     return f"{amount // units[unit]}{unit}"
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Duration(Scalar):
     # The seconds that `never` stands for, where it is allowed.
     never: int = 0
@@ -265,7 +265,7 @@ class Unquoted(str):
     """A JSON number, boolean or null, to be printed as it was written."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Json(Shape):
     """Any value, as JSON text. Only what JSON itself would call a number or a boolean is one."""
 

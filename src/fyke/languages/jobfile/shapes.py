@@ -51,7 +51,7 @@ def entries_of(node: Node, wanted: str) -> dict[str, Node]:
     return node.value
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Several(Shape):
     """A list. One item may stand alone."""
 
@@ -76,7 +76,7 @@ class Several(Shape):
         return {"anyOf": [item, {"type": "array", "items": item}]}
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Table(Shape):
     """A mapping with keys of the author's choice, for a map field."""
 
@@ -93,7 +93,7 @@ class Table(Shape):
         return {"type": "object", "additionalProperties": self.item.schema(definitions)}
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Named(Table):
     """The same, for a list of messages that have a `name`."""
 
@@ -121,7 +121,7 @@ class Named(Table):
         }
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Key:
     name: str
     shape: Shape
@@ -166,7 +166,7 @@ def _merge(values: Values, more: Values) -> bool:
     return True
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Record(Shape):
     """A mapping with fixed keys, for a message."""
 

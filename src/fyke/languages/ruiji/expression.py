@@ -11,7 +11,7 @@ MAX_PARTS = 10_000
 _SECTIONS = ("block", "blocks", "tile", "meta", "paging")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Part:
     """A block, a tile or a meta: a name, its selectors, and what lies within them."""
 
