@@ -138,3 +138,21 @@ def test_replay_reads_its_own_archive_and_any_other(fyke, site, job, tmp_path):
     assert by_url(fyke("replay", more, "--warc", warc, "--state", "other", status=0).records) == own
     assert "job.yaml" in fyke("replay", more, "--warc", "job.yaml", status=2).err
     assert not www.hits
+
+
+def test_state_is_the_owners_alone(fyke, site, tmp_path):
+    www = site({"/": Reply("<title>x</title>", headers={"Set-Cookie": "sid=1"})})
+    fyke("crawl", www.url, "--rate", 0, status=0)
+    modes = {path.name: path.stat().st_mode & 0o777 for path in tmp_path.rglob("*.db")}
+    assert modes == {"cookies.db": 0o600, "coordinator.db": 0o600}
+
+
+def test_an_output_is_not_given_both_records_and_changes(fyke, site, tmp_path):
+    www = site({"/": "<h1>x</h1>"})
+    rule = {"key": ["title"], "fields": {"title": "css h1:text"}}
+    job = {"start": [www.url], "rules": [rule], "output": "both.jsonl"}
+    (tmp_path / "job.json").write_text(json.dumps(job))
+    assert "both.jsonl" in fyke("run", "job.json", "--changes", "-o", "both.jsonl", status=2).err
+    assert not www.hits
+    both_places = fyke("delete", "job", "--state", ".", "--server", "127.0.0.1:1", status=2)
+    assert "not both" in both_places.err

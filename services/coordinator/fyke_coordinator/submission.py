@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 
 from fyke import v1
-from fyke.errors import BadInputError, NotFoundError, UnavailableError
+from fyke.errors import BadInputError, ForbiddenError, NotFoundError, UnavailableError
 from fyke.languages import check_job, compile_sources
 from fyke.runtime.database import Database
 from fyke.runtime.peers import Peers
@@ -65,10 +65,19 @@ async def prepare(
         await asyncio.to_thread(check_outputs, job.outputs, effective, OutputPolicy.of(settings))
     if not request.replay:
         access.access_for(effective)
+        _check_downloads(effective, OutputPolicy.of(settings))
     await _check_starts(job, peers)
     if not settings.embedded:
         await _check_rules(effective, peers)
     return stored, rules
+
+
+def _check_downloads(job: v1.Job, policy: OutputPolicy) -> None:
+    for folder in (download.to for rule in job.rules for download in rule.download):
+        try:
+            policy.local_path(folder)
+        except (ForbiddenError, ValueError) as error:
+            raise ForbiddenError(f"cannot save files in {folder}: {error}") from None
 
 
 async def _check_rules(job: v1.Job, peers: Peers) -> None:

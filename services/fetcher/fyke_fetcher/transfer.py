@@ -255,7 +255,7 @@ class Transfer:
                     raise FetchError(v1.REASON_BROKEN_REPLY, "the headers were cut short")
             except FetchError as error:
                 self._stopped = error
-        if code and not self._stopped:
+        if code and not self._stopped and not self._ended_by_closing(code, message):
             self._stopped = self._explain(code, message)
         if proxy:
             reply.proxy = proxy.shown
@@ -266,6 +266,17 @@ class Transfer:
         del self.call, self.reply, self.done
         self._stopped = None
         return reply
+
+    def _ended_by_closing(self, code: int, message: str) -> bool:
+        """A body with no stated end lasts until the close, which old servers do not announce."""
+        headers = self.reply.headers
+        return (
+            code == pycurl.E_RECV_ERROR
+            and ("close_notify" in message or "unexpected eof" in message)
+            and self.curl.getinfo(pycurl.INFO_HTTP_VERSION) <= pycurl.CURL_HTTP_VERSION_1_1
+            and bool(self.reply.status)
+            and not (b"content-length" in headers or b"transfer-encoding" in headers)
+        )
 
     def _unreached(self, reason: "v1.Reason.ValueType", detail: str) -> FetchError:
         if self.call.proxy is None:

@@ -41,6 +41,8 @@ COMMANDS = {
     "cookies": "manage cookie sessions",
 }
 _CRAWLING = ("run", "crawl", "replay")
+# Starting and ending are much of these commands' time.
+_BRISK = (*_CRAWLING, "extract", "learn", "repair", "check")
 
 
 def _parser(chosen: str) -> argparse.ArgumentParser:
@@ -76,9 +78,9 @@ def main() -> NoReturn:
     # Started with it closed, the next file to be opened would become standard input.
     sys.stdin = sys.stdin or open(os.devnull)  # noqa: PTH123, SIM115
     argv = sys.argv[1:]
-    crawls = bool(argv) and argv[0] in _CRAWLING
-    if crawls:
-        # Loading makes many objects and no garbage. The run switches it on again.
+    brisk = bool(argv) and argv[0] in _BRISK
+    if brisk:
+        # Loading makes many objects and no garbage. The command switches it on again.
         gc.disable()
     try:
         status = run_command(argv)
@@ -92,7 +94,7 @@ def main() -> NoReturn:
         # The reader has had enough, as `head` does. Spare the flush at exit the same error.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0
-    if crawls:
+    if brisk:
         # All is closed, and taking the interpreter apart would add a tenth to a short run.
         os._exit(status)
     sys.exit(status)

@@ -71,7 +71,9 @@ async def run_to_end(load: Callable[[], LoadedJob], options: Options, names: lis
         for name in ["-"] if to_stdout else names:
             outputs.append(v1.Output(to=name, changes=options.changes))
         if not loaded.job.rules_from:
-            check_outputs(outputs, loaded.job, OutputPolicy(trusted=True))
+            writes_own = not (options.server or options.sample or options.replay)
+            written = [*outputs, *(loaded.job.outputs if writes_own else ())]
+            check_outputs(written, loaded.job, OutputPolicy(trusted=True))
         check_inputs_are_spared([*outputs, *loaded.job.outputs], loaded.job, loaded.paths)
         return loaded
 

@@ -1,6 +1,7 @@
 """How commands find a job that has run: in the state folder, or on a server."""
 
 import argparse
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -35,6 +36,8 @@ def state_folder(arguments: argparse.Namespace) -> Path:
 def is_served(arguments: argparse.Namespace) -> bool:
     """A folder that has only a server's state stands for that server."""
     if arguments.state:
+        if arguments.server and arguments.server != os.environ.get("FYKE_SERVER"):
+            raise BadInputError("give --state or --server, not both")
         return False
     folder = state_folder(arguments)
     return bool(arguments.server) or ((folder / SERVER_FOLDER).exists() and not jobs_in(folder))

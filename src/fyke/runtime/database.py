@@ -80,6 +80,9 @@ class _Sqlite(Connection):
         try:
             # The state holds cookies and scraped data: it is the owner's alone.
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Closing another descriptor of an open database would drop SQLite's locks on it.
+            if not path.exists():
+                path.touch(mode=0o600)
             self._db = sqlite3.connect(path, 30, isolation_level=None, check_same_thread=False)
             if not read_only:
                 self._db.executescript(

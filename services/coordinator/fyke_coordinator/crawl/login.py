@@ -1,16 +1,18 @@
 """A job's login: the steps that start its session, and the signs that the session has ended."""
 
 import asyncio
+import copy
 from typing import Any
 
 import orjson
 
 from fyke import secrets, v1, weburl
 from fyke.errors import FykeError
-from fyke.request_options import merged
+from fyke.request_options import merged, method_of
 from fyke.runtime.peers import Peers
 from fyke.v1.interfaces import Fetcher
-from fyke_coordinator.logic.policy import Policy
+from fyke_coordinator.logic import verdict
+from fyke_coordinator.logic.policy import DEFAULT_ATTEMPTS, Policy
 
 
 class Login:
@@ -51,8 +53,26 @@ async def fetch_as_job(
     return await fetcher.fetch(v1.FetchRequest(request=request, access=plan.access))
 
 
+class _PassingError(FykeError):
+    """The site is unwell, which says nothing against the credentials."""
+
+
 async def log_in(peers: Peers, fetcher: Fetcher, plan: v1.Plan, session: str, egress: str) -> int:
     """Take the steps; give the jar's version afterwards."""
+    plan = copy.deepcopy(plan)
+    # What the job's pages wait for is not on the login's.
+    plan.job.request.ClearField("wait_for")
+    for failures in range(1, plan.job.retry.attempts or DEFAULT_ATTEMPTS):
+        try:
+            return await _take_steps(peers, fetcher, plan, session, egress)
+        except _PassingError:
+            await asyncio.sleep(verdict.backoff(failures))
+    return await _take_steps(peers, fetcher, plan, session, egress)
+
+
+async def _take_steps(
+    peers: Peers, fetcher: Fetcher, plan: v1.Plan, session: str, egress: str
+) -> int:
     from fyke.templates import build_request
 
     job, page, version = plan.job, v1.Page(), 0
@@ -66,12 +86,14 @@ async def log_in(peers: Peers, fetcher: Fetcher, plan: v1.Plan, session: str, eg
             template = _filled_form(form, template)
         request = build_request(template, values)
         request.url = weburl.normalize(request.url, page.url or None) or request.url
+        if step.HasField("submit"):
+            _say_where_from(request, page.url, job.request)
         response = await fetch_as_job(fetcher, plan, request, session, egress)
         page, version = response.page, response.jar_version or version
-        if response.problem.reason:
-            raise _failure(f"step {number}: {response.problem.detail}", plan)
-        if page.status >= 400:
-            raise _failure(f"step {number}: {page.url} answered {page.status}", plan)
+        if response.problem.reason or page.status >= 400:
+            cause = response.problem.detail or f"{page.url} answered {page.status}"
+            passing = verdict.is_passing(v1.Outcome(status=page.status, problem=response.problem))
+            raise _failure(f"step {number}: {cause}", plan, _PassingError if passing else FykeError)
         for name, value in (await _read(peers, page, list(step.save))).items():
             if value is None:
                 raise _failure(f"step {number} found no {name} on {page.url}", plan)
@@ -82,8 +104,19 @@ async def log_in(peers: Peers, fetcher: Fetcher, plan: v1.Plan, session: str, eg
     return version
 
 
-def _failure(cause: str, plan: v1.Plan) -> FykeError:
-    return FykeError(f"the login failed: {secrets.redact(cause, plan.access.secrets)}")
+def _failure(cause: str, plan: v1.Plan, kind: type[FykeError] = FykeError) -> FykeError:
+    return kind(f"the login failed: {secrets.redact(cause, plan.access.secrets)}")
+
+
+def _say_where_from(request: v1.Request, form_url: str, job_options: v1.RequestOptions) -> None:
+    """As a browser does. Many sites refuse a form without these."""
+    origin = weburl.origin_of(form_url)
+    in_full = request.url.startswith(origin + "/") and not secrets.names_in(form_url)
+    headers = {"Referer": form_url if in_full else origin + "/"}
+    if method_of(request) != "GET":
+        headers["Origin"] = origin
+    given = {name.lower() for name in (*job_options.headers, *request.options.headers)}
+    request.options.headers.update({k: v for k, v in headers.items() if k.lower() not in given})
 
 
 def _filled_form(form: v1.ReadFormResponse, given: v1.RequestTemplate) -> v1.RequestTemplate:
