@@ -17,7 +17,8 @@ from tests.support.site import Reply
 class Crowd:
     """A route that notes how many requests it has had at once."""
 
-    def __init__(self):
+    def __init__(self, seconds=0.05):
+        self._seconds = seconds
         self.now = self.most = 0
         self._lock = threading.Lock()
 
@@ -25,7 +26,7 @@ class Crowd:
         with self._lock:
             self.now += 1
             self.most = max(self.most, self.now)
-        time.sleep(0.05)
+        time.sleep(self._seconds)
         with self._lock:
             self.now -= 1
         return "<h1>page</h1>"
@@ -142,13 +143,14 @@ def concurrency(slot, now):
         slot.start(max(start, now))
         count += 1
     for _ in range(count):
-        slot.abandon()
+        slot.end()
     return count
 
 
 def answer(slot, now, **outcome):
     slot.start(now)
-    slot.finish(v1.Outcome(**outcome), now, now + 0.01)
+    slot.end()
+    slot.hear(v1.Outcome(**outcome), now, now + 0.01)
 
 
 def test_rising_latency_narrows_a_host_and_recovery_widens_it():
@@ -168,6 +170,7 @@ def test_no_sequence_of_answers_breaks_the_limits():
         flying, last_start, quiet_until = [], -math.inf, 0.0
         for _ in range(400):
             now += rng.random() * 0.3
+            assert not slot.is_steady(now) or (now >= quiet_until and not interval)
             if slot.next_start() <= now:
                 assert len(flying) < connections
                 assert now >= max(last_start + interval, quiet_until)
@@ -175,8 +178,9 @@ def test_no_sequence_of_answers_breaks_the_limits():
                 flying.append(last_start := now)
             elif flying:
                 status, wait = rng.choice([(200, 0)] * 5 + [(429, 2), (503, 0), (403, 0)])
-                outcome = v1.Outcome(status=status, retry_after_seconds=wait, latency_seconds=0.1)
-                slot.finish(outcome, flying.pop(rng.randrange(len(flying))), now)
+                outcome = v1.Outcome(status=status, retry_after_seconds=wait, latency_seconds=0.01)
+                slot.end()
+                slot.hear(outcome, flying.pop(rng.randrange(len(flying))), now)
                 quiet_until = max(quiet_until, now + wait)
             else:
                 assert slot.next_start() < now + politeness.MAX_PAUSE_SECONDS + 1

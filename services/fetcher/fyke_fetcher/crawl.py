@@ -4,6 +4,7 @@ import functools
 import time
 from collections.abc import Callable
 from datetime import UTC
+from typing import NamedTuple
 
 from fyke import request_options, v1
 from fyke.errors import BadInputError, FykeError
@@ -15,6 +16,7 @@ from fyke_fetcher.client import Client
 from fyke_fetcher.cookies import Cookies
 from fyke_fetcher.exchange import Exchange
 from fyke_fetcher.extractors import Extractors, Parcel
+from fyke_fetcher.lines import Lines
 from fyke_fetcher.order import Order, checked_url
 from fyke_fetcher.problems import FetchError
 from fyke_fetcher.profile import Profile
@@ -44,6 +46,18 @@ class _Plan:
         return Profile(options, self._plan.access, self._settings)
 
 
+class _Terms(NamedTuple):
+    """What the tasks of one batch share."""
+
+    start_by: float
+    jars: dict[str, CachedJar]
+    # Why the jars could not be brought up to date.
+    excuse: str
+
+
+_Ticket = tuple[_Plan, v1.Task, _Terms]
+
+
 class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
     """A result of None stands for the news that the fetcher is draining."""
 
@@ -56,14 +70,15 @@ class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
         self._plans: dict[int, _Plan] = {}
         self._open_plans: set[_Plan] = set()
         self._transfers: dict[int, Callable[[], None]] = {}
+        self._lines = Lines(self._start, self._give_back)
 
     async def accept(self, batch: v1.CrawlRequest) -> None:
         for number, written in batch.plans.items():
             self._forget(number)
             self._plans[number] = self._open_plan(written)
         tasks = list(batch.tasks)
-        jars, excuse = await self._catch_up(tasks)
         start_by = batch.start_by.ToNanoseconds() / 1e9 or float("inf")
+        terms = _Terms(start_by, *await self._catch_up(tasks))
         for task in tasks:
             plan = self._plans.get(task.plan)
             if plan is None:
@@ -72,16 +87,11 @@ class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
                 await self.room()
             self.admit()
             plan.open_tasks += 1
-            try:
-                if self.draining:
-                    raise FetchError(v1.REASON_RETURNED, "the fetcher is shutting down")
-                if time.time() > start_by:
-                    raise FetchError(v1.REASON_RETURNED, "the task could not start in time")
-                if excuse and task.jar:
-                    raise FetchError(v1.REASON_RETURNED, excuse)
-                self._begin(plan, task, jars)
-            except FetchError as problem:
-                self._conclude(plan, task, None, failed(task.url, problem))
+            ticket = (plan, task, terms)
+            if line := task.line:
+                self._lines.join(line, task.url or task.request.url, ticket)
+            else:
+                self._start(ticket)
         for number in batch.forget:
             self._forget(number)
 
@@ -115,6 +125,24 @@ class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
             return await self._jars.catch_up(versions), ""
         except FykeError as error:
             return {}, f"the cookies are out of reach: {error}"
+
+    def _start(self, ticket: _Ticket) -> None:
+        plan, task, (start_by, jars, excuse) = ticket
+        try:
+            if self.draining:
+                raise FetchError(v1.REASON_RETURNED, "the fetcher is shutting down")
+            if time.time() > start_by:
+                raise FetchError(v1.REASON_RETURNED, "the task came too late, by this clock")
+            if excuse and task.jar:
+                raise FetchError(v1.REASON_RETURNED, excuse)
+            self._begin(plan, task, jars)
+        except FetchError as problem:
+            self._conclude(plan, task, None, failed(task.url, problem))
+
+    def _give_back(self, ticket: _Ticket) -> None:
+        plan, task, _ = ticket
+        problem = v1.Problem(reason=v1.REASON_RETURNED, detail="its line was held up")
+        self._give(plan, v1.Outcome(lease=task.lease, problem=problem))
 
     def _begin(self, plan: _Plan, task: v1.Task, jars: dict[str, CachedJar]) -> None:
         has_request = task.HasField("request")
@@ -172,6 +200,8 @@ class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
     def _conclude(
         self, plan: _Plan, task: v1.Task, order: Order | None, reply: Reply, saved_as: str = ""
     ) -> None:
+        if line := task.line:
+            self._lines.leave(line, reply.status)
         outcome, kind = _describe(task, reply), task.kind
         if saved_as:
             outcome.saved_as = saved_as
@@ -210,6 +240,7 @@ class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
 
     def stop(self) -> None:
         super().stop()
+        self._lines.close()
         while self._transfers:
             self._transfers.popitem()[1]()
         for plan in self._open_plans:

@@ -331,6 +331,7 @@ class Task(_message.Message):
     LAST_MODIFIED_FIELD_NUMBER: _builtins.int
     DOWNLOAD_TO_FIELD_NUMBER: _builtins.int
     ARCHIVED_FIELD_NUMBER: _builtins.int
+    LINE_FIELD_NUMBER: _builtins.int
     lease: _builtins.int
     """Names this lease of the task; given back in the outcome."""
     plan: _builtins.int
@@ -350,6 +351,11 @@ class Task(_message.Message):
     download_to: _builtins.str
     archived: _builtins.bytes
     """For a replay: a gzipped WARC response record that stands in for the request."""
+    line: _builtins.int
+    """Tasks of one host with the same number are requested one at a time, in order. One that has
+    waited for a quarter of a second comes back as REASON_RETURNED, as do all that wait for a host
+    which gives no reply, 403, 429 or 5xx; so does any later task of their lines. 0: start at once.
+    """
     @_builtins.property
     def request(self) -> _http_pb2.Request:
         """Set where the request is more than a GET of `url` with the job's options."""
@@ -374,10 +380,11 @@ class Task(_message.Message):
         last_modified: _builtins.str = ...,
         download_to: _builtins.str = ...,
         archived: _builtins.bytes = ...,
+        line: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["archived", b"archived", "download_to", b"download_to", "egress", b"egress", "etag", b"etag", "jar", b"jar", "jar_version", b"jar_version", "kind", b"kind", "last_modified", b"last_modified", "lease", b"lease", "plan", b"plan", "request", b"request", "url", b"url", "visits", b"visits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archived", b"archived", "download_to", b"download_to", "egress", b"egress", "etag", b"etag", "jar", b"jar", "jar_version", b"jar_version", "kind", b"kind", "last_modified", b"last_modified", "lease", b"lease", "line", b"line", "plan", b"plan", "request", b"request", "url", b"url", "visits", b"visits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -107,7 +107,7 @@ class Crawl:
         if self._closed:
             return
         self._finished.append(finished)
-        low = lane is None or 2 * len(lane.queue) <= self.policy.leased_ahead
+        low = lane is None or 2 * lane.held <= self.policy.leased_ahead
         # A commit is also what brings more tasks, so it cannot wait when those are running out.
         if low and (lane is None or lane.backlogged or self._is_running_dry()):
             self._work.set()
@@ -218,7 +218,7 @@ class Crawl:
         for name, lane in list(self._lanes.items()):
             if not (lane.queue or lane.in_flight) and now - lane.last_active > LINGER_SECONDS:
                 self._lanes.pop(name).close()
-        return {name: len(lane.queue) for name, lane in self._lanes.items()}
+        return {name: lane.held for name, lane in self._lanes.items()}
 
     async def _take_in(self, grant: Grant) -> None:
         accounts = self.ledger

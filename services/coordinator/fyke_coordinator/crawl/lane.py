@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import math
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -27,6 +27,7 @@ DEATHS_BEFORE_FAILING = 4
 MAX_LOGINS_FOR_A_PAGE = 3
 LONG_WAIT_SECONDS = 20
 _RETURNED_PAUSE_SECONDS = 0.2
+_DIED = v1.Problem(reason=v1.REASON_POISON)
 
 
 @dataclass(slots=True, eq=False)
@@ -42,11 +43,23 @@ class Errand:
     logins: int = 0
 
 
+@dataclass(slots=True, eq=False)
+class Line:
+    """One of a host's connections. It has one request, or for a steady host two in turn."""
+
+    connection: Connection
+    # Its name at the fetcher. 0: it takes no second request.
+    number: int
+    flights: int = 0
+
+
 @dataclass(slots=True)
 class Flight:
     lane: Lane
     errand: Errand
-    connection: Connection
+    line: Line
+    # It waits at the fetcher behind another.
+    follows: bool
     started: float
     egress: str
     jar: str
@@ -61,7 +74,11 @@ class Lane:
     def __init__(self, crawl: Crawl, name: str) -> None:
         self.name = name
         self.queue: deque[Errand] = deque()
+        # Lines in use, and the requests that wait in them.
         self.in_flight = 0
+        self._followers = 0
+        # For each fetcher, the lines with room for one more, oldest first.
+        self._open_lines: defaultdict[Connection, dict[Line, None]] = defaultdict(dict)
         # The store has more for this host.
         self.backlogged = False
         self.last_active = time.monotonic()
@@ -73,9 +90,15 @@ class Lane:
         self._timer: asyncio.TimerHandle | None = None
         self._reserved: Connection | None = None
         self._turn = 0
+        self._returned_since = math.inf
         # A page that the host has given: asking for it again tells a ban from forbidden pages.
         self._good_page: Task | None = None
         self.apply_limits()
+
+    @property
+    def held(self) -> int:
+        """Tasks that are leased and not yet requested."""
+        return len(self.queue) + self._followers
 
     def apply_limits(self) -> None:
         policy = self._crawl.policy
@@ -118,11 +141,11 @@ class Lane:
             if host.blocked and self._good_page and not self.in_flight:
                 self.queue.appendleft(errand := self._probe(self._good_page))
         start = host.next_start()
-        if start > now:
-            if start < math.inf:
-                self.wake_in(start - now)
-                self._notice_wait(host.crawl_delay)
-        elif self._send(errand, now):
+        steady = host.is_steady(now) and not (errand.deaths or errand.report_to)
+        if now < start < math.inf:
+            self.wake_in(start - now)
+            self._notice_wait(host.crawl_delay)
+        elif (start <= now or steady) and self._send(errand, now, steady, follows=start > now):
             self.queue.popleft()
             self.wake()
 
@@ -139,27 +162,58 @@ class Lane:
         spec = v1.TaskSpec(session=good.spec.session, request=good.spec.request)
         return Errand(Task(0, b"", self.name, good.url, spec=spec), report_to=lambda outcome: None)
 
-    def _send(self, errand: Errand, now: float) -> bool:
+    def _send(self, errand: Errand, now: float, steady: bool, *, follows: bool) -> bool:
         crawl, spec = self._crawl, errand.task.spec
         egress = crawl.routes.egress_for(spec, self._turn)
         connection = None if egress is None else self._connection_for(errand, egress)
         if egress is None or connection is None:
             crawl.dispatcher.starved.add(self)
             return False
+        # Lines on a busier fetcher run out, and start again on this one.
+        if follows and not self._open_lines[connection]:
+            return False
+        number = next(crawl.dispatcher.numbers)
+        if follows:
+            line = next(iter(self._open_lines[connection]))
+        else:
+            line = Line(connection, number if steady else 0)
+        self._board(line, now)
         self._turn += 1
         egress = egress or connection.instance.egress
         jar = crawl.routes.jar_for(spec, egress)
         rules, login = crawl.policy.rules_digest, crawl.login.generation
-        flight = Flight(self, errand, connection, now, egress, jar, rules, login)
-        task = connection.add(next(crawl.dispatcher.numbers), flight, crawl.plan_id, crawl.plan)
-        task.egress, task.jar = egress, jar
+        flight = Flight(self, errand, line, follows, now, egress, jar, rules, login)
+        task = connection.add(number, flight, crawl.plan_id, crawl.plan)
+        task.egress, task.jar, task.line = egress, jar, line.number
         # A session whose name came from a template may be in the store, unknown to this run.
         task.jar_version = crawl.jar_versions.get(jar, 1 if spec.session else 0)
         _describe(errand, task)
+        return True
+
+    def _board(self, line: Line, now: float) -> None:
+        line.flights += 1
+        if line.flights == 2:
+            self._followers += 1
+            del self._open_lines[line.connection][line]
+            return
         self._host.start(now)
         self.in_flight += 1
-        crawl.in_flight += 1
-        return True
+        self._crawl.in_flight += 1
+        if line.number:
+            self._open_lines[line.connection][line] = None
+
+    def _alight(self, line: Line, *, answered: bool) -> None:
+        line.flights -= 1
+        if line.flights:
+            self._followers -= 1
+            if answered:
+                self._open_lines[line.connection][line] = None
+            return
+        self._host.end()
+        self.in_flight -= 1
+        self._crawl.in_flight -= 1
+        if line.number:
+            self._open_lines[line.connection].pop(line, None)
 
     def _connection_for(self, errand: Errand, egress: str) -> Connection | None:
         fetchers = self._crawl.dispatcher.fetchers
@@ -180,16 +234,16 @@ class Lane:
     def land(self, flight: Flight, outcome: v1.Outcome | None) -> None:
         crawl, errand, host, now = self._crawl, flight.errand, self._host, time.monotonic()
         self.last_active = now
-        self.in_flight -= 1
-        crawl.in_flight -= 1
         if errand.deaths >= DEATHS_BEFORE_ALONE:
-            flight.connection.reserved = False
-        reason = outcome.problem.reason if outcome else v1.REASON_POISON
-        if outcome is None or reason in (v1.REASON_POISON, v1.REASON_RETURNED):
-            host.abandon()
-            self._try_again(errand, reason, now)
+            flight.line.connection.reserved = False
+        problem = outcome.problem if outcome else _DIED
+        answered = problem.reason not in (v1.REASON_POISON, v1.REASON_RETURNED)
+        self._alight(flight.line, answered=answered)
+        if outcome is None or not answered:
+            self._try_again(flight, problem, now)
         else:
-            host.finish(outcome, flight.started, now)
+            self._returned_since = math.inf
+            host.hear(outcome, flight.started, now)
             self._notice_wait(outcome.retry_after_seconds)
             if host.blocked:
                 crawl.notice(f"{self.name} is blocked, and was paused: {host.last_refusal}")
@@ -198,11 +252,15 @@ class Lane:
             lane.wake()
         crawl.landed()
 
-    def _try_again(self, errand: Errand, reason: int, now: float) -> None:
-        if reason == v1.REASON_RETURNED:
+    def _try_again(self, flight: Flight, problem: v1.Problem, now: float) -> None:
+        errand = flight.errand
+        if problem.reason == v1.REASON_POISON:
+            errand.deaths += not errand.report_to
+        elif not flight.follows:
             self._host.pause(now + _RETURNED_PAUSE_SECONDS)
-        elif not errand.report_to:
-            errand.deaths += 1
+            self._returned_since = min(self._returned_since, now)
+            if now - self._returned_since > LONG_WAIT_SECONDS:
+                self._crawl.notice(f"the fetchers kept giving tasks back: {problem.detail}")
         if errand.deaths < DEATHS_BEFORE_FAILING:
             self.queue.appendleft(errand)
         else:

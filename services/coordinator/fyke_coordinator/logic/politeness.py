@@ -17,6 +17,7 @@ GIVEN_UP_SECONDS = 60.0
 _FIRST_PENALTY_SECONDS = 0.02
 _MAX_PENALTY_SECONDS = 10.0
 _SLOW_SECONDS = 0.5
+_QUICK_SECONDS = 0.1
 _REFUSALS = (v1.REASON_CONNECTION, v1.REASON_DNS, v1.REASON_TIMEOUT, v1.REASON_BAD_PAGE)
 
 
@@ -41,6 +42,7 @@ class Slot:
         self._refusals = 0
         self._probes = 0
         self._has_answered = False
+        self._answers_in_a_row = 0
 
     def limit(self, run: int, connections: int, interval: float) -> None:
         """The strictest of the runs that use the host sets its limits."""
@@ -62,6 +64,20 @@ class Slot:
     def given_up(self, now: float) -> bool:
         return now < self._given_up_until
 
+    def is_steady(self, now: float) -> bool:
+        """Whether each request may follow the last on its connection with no decision between.
+
+        That takes a quick host that has lately answered everything, and no gap to keep.
+        """
+        return (
+            self._answers_in_a_row >= 2 * self._connections
+            and self._latency < _QUICK_SECONDS
+            and now >= self._paused_until
+            and not (self._interval or self.crawl_delay or self._penalty)
+            and self.in_flight <= self._connections <= self._window
+            and len(self._limits) == 1
+        )
+
     def next_start(self) -> float:
         """When the next request may start; infinity until one in flight has ended."""
         busy = self.in_flight
@@ -77,12 +93,11 @@ class Slot:
     def pause(self, until: float) -> None:
         self._paused_until = max(self._paused_until, until)
 
-    def abandon(self) -> None:
-        """A request ended with no news of the host."""
+    def end(self) -> None:
+        """A connection that `start` took is free again."""
         self.in_flight -= 1
 
-    def finish(self, outcome: v1.Outcome, started: float, now: float) -> None:
-        self.in_flight -= 1
+    def hear(self, outcome: v1.Outcome, started: float, now: float) -> None:
         status, reason = outcome.status, outcome.problem.reason
         if status in (429, 503):
             self._slow_down(started, now, spacing=True)
@@ -92,10 +107,12 @@ class Slot:
         elif status:
             self._refusals = self._probes = 0
             self._has_answered = True
+            self._answers_in_a_row += 1
             self._speed_up(outcome.latency_seconds, started, now)
 
     def _refuse(self, retry_after: float, started: float, now: float) -> None:
         self._refusals += 1
+        self._answers_in_a_row = 0
         if retry_after > MAX_RETRY_AFTER_SECONDS:
             self.last_refusal += f", Retry-After {retry_after:.0f} seconds"
             self._given_up_until = now + retry_after

@@ -1,0 +1,88 @@
+"""Requests that wait at the fetcher behind another keep every limit."""
+
+import asyncio
+import itertools
+import random
+import threading
+import time
+from collections import Counter
+
+from fyke_fetcher import lines
+from fyke_fetcher.lines import Lines
+from tests.coordinator.test_politeness import Crowd, numbered
+from tests.support.site import Reply
+
+
+def count_joins(monkeypatch):
+    """Gives a list of the tasks that had to wait in a line."""
+    waited, join = [], Lines.join
+
+    def noting(self, line, url, ticket):
+        waited.extend([url] if line in self._busy else [])
+        join(self, line, url, ticket)
+
+    monkeypatch.setattr(Lines, "join", noting)
+    return waited
+
+
+async def test_a_steady_host_gets_no_more_than_its_connections(rig, site, monkeypatch):
+    waited, crowd = count_joins(monkeypatch), Crowd(seconds=0.005)
+    www = site(default=crowd)
+    run = await rig.run(numbered(www, 200, limits={"per_host": 3}))
+    assert waited and crowd.most <= 3
+    assert run.counts.records == www.counts.total() == 200
+
+
+async def test_retry_after_withdraws_the_waiting_request(rig, site):
+    numbers, refusal = itertools.count(), Reply(status=429, headers={"Retry-After": "1"})
+    www = site(default=lambda hit: refusal if next(numbers) == 30 else "<h1>x</h1>")
+    run = await rig.run(numbered(www, 35, limits={"per_host": 1}))
+    assert www.hits[32].time - www.hits[31].time >= 1
+    assert (run.counts.records, run.counts.retries, www.counts.total()) == (35, 1, 36)
+
+
+async def test_a_stalled_page_holds_up_no_other(rig, site):
+    released = threading.Event()
+    www = site({"/40": lambda hit: released.wait(60) and "<h1>x</h1>"}, default="<h1>x</h1>")
+    run = await rig.submit(numbered(www, 80, limits={"per_host": 2}))
+    await rig.until(run, lambda run: run.counts.done == 79)
+    released.set()
+    assert (await rig.finish(run)).counts.records == www.counts.total() == 80
+
+
+async def test_each_ticket_is_started_or_given_back_once(monkeypatch):
+    monkeypatch.setattr(lines, "WAIT_SECONDS", 0.002)
+    for seed in range(20):
+        await play(random.Random(seed))
+
+
+async def play(rng):
+    started, fates, refused = {}, Counter(), set()
+
+    def start(ticket):
+        line, _ = ticket
+        assert line not in started and line not in refused
+        started[line] = ticket
+        fates[ticket] += 1
+
+    def end(line, status):
+        if status != 200:
+            refused.update(each for each in started if each % 2 == line % 2)
+        del started[line]
+        waiting.leave(line, status)
+
+    waiting, tickets = Lines(start, lambda ticket: fates.update([ticket])), []
+    for number in range(300):
+        if started and rng.random() < 0.45:
+            end(rng.choice(list(started)), rng.choice([200] * 20 + [0, 429, 503]))
+        else:
+            line = number // 30 * 4 + rng.randrange(4)
+            tickets.append((line, number))
+            waiting.join(line, f"http://host{line % 2}.example/", tickets[-1])
+        if number % 100 == 99:
+            time.sleep(0.003)  # noqa: ASYNC251
+            await asyncio.sleep(0)
+    while started:
+        end(next(iter(started)), 200)
+    waiting.close()
+    assert fates == Counter(tickets)
