@@ -42,7 +42,7 @@ def test_explain_names_the_step_that_emptied_a_field(fyke):
     assert (
         '    n = null\n      css :text  -> "нет\\u001b"\n      reg /\\d+/  -> nothing\n' in done.err
     )
-    assert "rules.n is empty: at `reg /\\d+/`" in done.err
+    assert "rules.n is empty at `reg /\\d+/`" in done.err
 
 
 def test_no_records_is_said_with_its_likely_cause(fyke):
@@ -68,3 +68,32 @@ def test_a_page_of_6_mb_through_a_server(fyke):
     with served("extractor") as server:
         done = fyke("extract", "rules.yaml", "--server", server.address, stdin=page, status=0)
     assert [each["n"] for each in done.records] == [7]
+
+
+def test_many_files_on_several_cores_give_what_one_core_gives(fyke, tmp_path, monkeypatch):
+    names = [f"{n}.html" for n in range(60)]
+    for n, name in enumerate(names):
+        (tmp_path / name).write_text(f"<li>{n}{' ' * (n % 7 * 900)}<li>none")
+    (tmp_path / "31.html").write_bytes(b"%PDF-1")
+    runs = []
+    for workers in "13":
+        monkeypatch.setenv("FYKE_WORKERS", workers)
+        runs.append(fyke("extract", "rules.yaml", *names, status=3))
+    assert [each["n"] for each in runs[1].records[::2]] == [n for n in range(60) if n != 31]
+    assert (runs[0].out, runs[0].err) == (runs[1].out, runs[1].err)
+    assert "31.html is compressed or binary" in runs[1].err
+    assert "rules.n is empty at `reg /\\d+/` (59 times); first in 0.html" in runs[1].err
+
+
+def test_the_pages_of_a_process_that_dies_are_not_lost(fyke, tmp_path, monkeypatch):
+    (tmp_path / "plugin.py").write_text(
+        "import os\n_first = os.getpid()\n"
+        "def frail(text):\n    return os._exit(1) if text == '9' and os.getpid() != _first else text"
+    )
+    (tmp_path / "rules.yaml").write_text("rules: {fields: {n: [css p:text, proc frail]}}")
+    for n in range(30):
+        (tmp_path / f"{n}.html").write_text(f"<p>{n}")
+    monkeypatch.setenv("FYKE_WORKERS", "2")
+    names = (f"{n}.html" for n in range(30))
+    done = fyke("extract", "rules.yaml", "--plugin", "plugin.py", *names, status=0)
+    assert [each["n"] for each in done.records] == list(map(str, range(30)))

@@ -53,7 +53,7 @@ class Engine:
             if all(rule.group for rule in engine.plan.general) and not engine.may_run_away(page)
         ]
         for engine in contested:
-            errand = Errand(engine.plan, engine._resolver, v1.PageTask(page=page))
+            errand = Errand(engine.plan, engine._resolver, page)
             with contextlib.suppress(UnreadablePage):
                 for rule in engine.plan.general:
                     if rule.matches(page.url) and _fits(rule, Harvest(errand, rule, v1.Visit())):
@@ -65,7 +65,7 @@ class Engine:
         self, page: v1.Page, *, explain: bool = False, rules: Sequence[str] = ()
     ) -> v1.ExtractResponse:
         """Run the rules that match the page, and those that are named, on a page with no crawl."""
-        errand = Errand(self.plan, self._resolver, v1.PageTask(page=page))
+        errand = Errand(self.plan, self._resolver, page)
         errand.traces = [] if explain else None
         response = v1.ExtractResponse()
         try:
@@ -79,7 +79,7 @@ class Engine:
 
     def visit(self, task: v1.PageTask, result: v1.PageResult) -> None:
         """Fill in the result for a page of a crawl."""
-        errand = Errand(self.plan, self._resolver, task)
+        errand = Errand(self.plan, self._resolver, task.page, task)
         result.id = task.id
         try:
             if _is_no_page(errand, result):

@@ -8,9 +8,10 @@ import orjson
 from fyke import secrets, v1, weburl
 from fyke.errors import BadInputError
 from fyke.records import value_at
+from fyke.steps import dom
 from fyke.steps.chain import Chain, Nothing
 from fyke.steps.page import ParsedPage
-from fyke.steps.values import address_of, is_blank, plain_of, without_blanks
+from fyke.steps.values import address_of, is_blank, plain_of
 from fyke_extractor.harvest import Harvest
 from fyke_extractor.plan import FollowPlan
 
@@ -23,7 +24,10 @@ class Lead(NamedTuple):
 
 
 def urls_of(harvest: Harvest, found: list[Any]) -> list[str]:
-    hrefs = found if set(map(type, found)) == {str} else without_blanks(map(address_of, found))
+    return _resolved_links(harvest, list(map(address_of, found)))
+
+
+def _resolved_links(harvest: Harvest, hrefs: list[str]) -> list[str]:
     urls, invalid = harvest.errand.resolver.resolve(hrefs, harvest.page)
     harvest.invalid_links += invalid
     return urls
@@ -34,7 +38,12 @@ def follow_links(
 ) -> None:
     """`items` are what the rule's `each` found in the scope."""
     if follow.plain:
-        harvest.urls.append(urls_of(harvest, harvest.find("(follow)", follow.steps, scope)))
+        page = harvest.page
+        quick = follow.all_links and harvest.errand.traces is None
+        if quick and scope is page and page.kind == "html":
+            harvest.urls.append(_resolved_links(harvest, dom.hrefs(page.tree)))
+        else:
+            harvest.urls.append(urls_of(harvest, harvest.find("(follow)", follow.steps, scope)))
         return
     own = _carried_from_items(harvest, follow, items) if items and follow.carry else {}
     for lead in leads_of(harvest, follow, scope, "(follow)", {}):
@@ -60,7 +69,7 @@ def _carried_from_items(
             name: plain_of(column[position][0]) if column[position] else None
             for name, column in columns.items()
         }
-        hrefs = without_blanks(map(address_of, follow.steps.items(item, page, None)))
+        hrefs = list(map(address_of, follow.steps.items(item, page, None)))
         for url in harvest.errand.resolver.resolve(hrefs, page)[0]:
             by_url.setdefault(url, values)
     return by_url

@@ -13,6 +13,8 @@ from fyke_extractor.plan import Plan, RulePlan
 
 MAX_TRACES = 5000
 
+_NO_TASK = v1.PageTask()
+
 
 def json_object(data: bytes, name: str) -> dict[str, Any]:
     try:
@@ -27,11 +29,13 @@ def json_object(data: bytes, name: str) -> dict[str, Any]:
 class Errand:
     """One page, with the request and the visits that led to it."""
 
-    def __init__(self, plan: Plan, resolver: LinkResolver, task: v1.PageTask) -> None:
+    def __init__(
+        self, plan: Plan, resolver: LinkResolver, page: v1.Page, task: v1.PageTask = _NO_TASK
+    ) -> None:
         self.plan = plan
         self.resolver = resolver
         self.task = task
-        self.page = ParsedPage(task.page)
+        self.page = ParsedPage(page)
         self.traces: list[v1.Trace] | None = None
 
     @property

@@ -73,6 +73,7 @@ class FollowPlan:
         self.builder = _builder(follow.request) if follow.request.ByteSize() else None
         self.template = follow.request.url
         self.plain = not (self.rule or self.carry or self.builder)
+        self.all_links = [step.all_links for step in self.steps.steps] == [True]
         self.reads = dependencies.of_follow(follow)
 
 

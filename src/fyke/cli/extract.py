@@ -2,9 +2,12 @@
 
 import argparse
 import asyncio
+import contextlib
+import functools
+import gc
 import sys
-from collections import Counter, deque
-from collections.abc import AsyncIterator, Iterable
+from collections import deque
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable
 from pathlib import Path
 
 import orjson
@@ -13,7 +16,9 @@ from fyke import records, v1
 from fyke.cli import given_pages, options
 from fyke.cli.given_pages import GivenPages, PageError
 from fyke.cli.main import LOSSES
+from fyke.cli.preview import describe_failure
 from fyke.cli.progress import say
+from fyke.cli.sharing import Shared
 from fyke.errors import BadInputError
 from fyke.languages import load_job
 from fyke.page_records import record_batches, request_for
@@ -26,13 +31,8 @@ from fyke.sinks import check_inputs_are_spared, write_records
 AT_ONCE = 4
 MAX_FAILURE_LINES = 20
 
-_FAILURE_WORDS = {
-    v1.FAILURE_KIND_EMPTY: "is empty",
-    v1.FAILURE_KIND_CONVERSION: "did not convert",
-    v1.FAILURE_KIND_REQUIRED: "is required, so the record was rejected",
-    v1.FAILURE_KIND_ERROR: "failed",
-    v1.FAILURE_KIND_CHILD: "needs another page, which only `fyke run` fetches",
-}
+# A page's URL and the serialized ExtractResponse, or why there was no page.
+_Outcome = tuple[str, bytes] | PageError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -82,8 +82,8 @@ class _Tally:
 
     def __init__(self) -> None:
         self.records = self.losses = 0
-        self._counts: Counter[tuple[str, str, int, str]] = Counter()
-        self._examples: dict[tuple[str, str, int, str], str] = {}
+        # The first of each kind, with the page's name; its count is of all.
+        self._failures: dict[tuple[str, str, int, str], tuple[v1.Failure, str]] = {}
 
     def lose(self, message: str) -> None:
         self.losses += 1
@@ -94,67 +94,78 @@ class _Tally:
         self.losses += extraction.rejected
         failures = list(extraction.failures)
         failures += [
-            v1.Failure(kind=v1.FAILURE_KIND_CHILD, table=record.table, field=hole.field, count=1)
+            v1.Failure(
+                kind=v1.FAILURE_KIND_CHILD,
+                table=record.table,
+                field=hole.field,
+                detail="only `fyke run` fetches it",
+                count=1,
+            )
             for record in extraction.records
             for hole in record.holes
         ]
         for each in failures:
             kind = (each.table, each.field, each.kind, each.step)
-            self._counts[kind] += each.count
-            self._examples.setdefault(kind, f"{each.detail}; in {name}".removeprefix("; "))
+            if kind in self._failures:
+                self._failures[kind][0].count += each.count
+            else:
+                self._failures[kind] = each, name
 
     def report(self) -> None:
-        for kind, count in self._counts.most_common(MAX_FAILURE_LINES):
-            table, field, failure, step = kind
-            times = f" ({count:,} times)" if count > 1 else ""
-            at = f"at `{step}`: " if step and not step.startswith("(") else ""
-            words = _FAILURE_WORDS[v1.FailureKind.ValueType(failure)]
-            say(f"fyke: {table}.{field} {words}{times}: {at}{self._examples[kind]}")
-        if len(self._counts) > MAX_FAILURE_LINES:
-            say(f"fyke: and {len(self._counts) - MAX_FAILURE_LINES} more kinds of failure")
+        failures = sorted(self._failures.values(), key=lambda each: -each[0].count)
+        for failure, name in failures[:MAX_FAILURE_LINES]:
+            say(f"fyke: {describe_failure(failure)}; {'first ' * (failure.count > 1)}in {name}")
+        if len(failures) > MAX_FAILURE_LINES:
+            say(f"fyke: and {len(failures) - MAX_FAILURE_LINES} more kinds of failure")
 
 
-class _Extraction:
-    def __init__(self, arguments: argparse.Namespace, job: v1.Job, pages: GivenPages) -> None:
-        self.tally = _Tally()
-        self._pages = pages
-        self._remote = bool(arguments.server)
-        self._blank = request_for(job, arguments.rule)
-        self._blank.explain = arguments.explain
+async def _outcome_of(
+    name: str, *, pages: GivenPages, blank: v1.ExtractRequest, peers: Peers
+) -> _Outcome:
+    try:
+        request = v1.ExtractRequest(page=await pages.page(name, peers))
+    except PageError as error:
+        return error
+    request.MergeFrom(blank)
+    response = await peers.extractor.extract(request)
+    # Nothing is followed, and so more responses fit in a pipe.
+    response.extraction.ClearField("urls")
+    return request.page.url, response.SerializeToString()
 
-    async def _records_of(self, name: str, peers: Peers) -> tuple[str, Iterable[v1.Record]]:
-        try:
-            request = v1.ExtractRequest(page=await self._pages.page(name, peers))
-        except PageError as error:
-            self.tally.lose(str(error))
-            return "", ()
-        request.MergeFrom(self._blank)
-        response = await peers.extractor.extract(request)
-        if request.explain:
+
+async def _overlapped(
+    work: Callable[[str], Awaitable[_Outcome]], names: list[str]
+) -> AsyncGenerator[_Outcome, None]:
+    """In the order given."""
+    started: deque[asyncio.Future[_Outcome]] = deque()
+    try:
+        for name in names:
+            started.append(asyncio.ensure_future(work(name)))
+            if len(started) == AT_ONCE:
+                yield await started.popleft()
+        while started:
+            yield await started.popleft()
+    finally:
+        for task in started:
+            task.cancel()
+        await asyncio.gather(*started, return_exceptions=True)
+
+
+async def _records_by_page(
+    names: list[str], outcomes: AsyncIterator[_Outcome], tally: _Tally, *, explain: bool
+) -> AsyncIterator[tuple[str, Iterable[v1.Record]]]:
+    for name in names:
+        outcome = await anext(outcomes)
+        if isinstance(outcome, PageError):
+            tally.lose(str(outcome))
+            continue
+        response = v1.ExtractResponse.FromString(outcome[1])
+        if explain:
             _explain(name, response.traces)
         if response.problem.reason:
-            self.tally.lose(f"{name}: {response.problem.detail}")
-        self.tally.add(name, response.extraction)
-        return request.page.url, response.extraction.records
-
-    async def by_page(self, peers: Peers) -> AsyncIterator[tuple[str, Iterable[v1.Record]]]:
-        """In the order given."""
-        waits = self._remote or self._pages.needs_fetcher
-        started: deque[asyncio.Task[tuple[str, Iterable[v1.Record]]]] = deque()
-        try:
-            for name in self._pages.names:
-                if not waits:
-                    yield await self._records_of(name, peers)
-                    continue
-                started.append(asyncio.create_task(self._records_of(name, peers)))
-                if len(started) == AT_ONCE:
-                    yield await started.popleft()
-            while started:
-                yield await started.popleft()
-        finally:
-            for task in started:
-                task.cancel()
-            await asyncio.gather(*started, return_exceptions=True)
+            tally.lose(f"{name}: {response.problem.detail}")
+        tally.add(name, response.extraction)
+        yield outcome[0], response.extraction.records
 
 
 def _exit_status(job: v1.Job, tally: _Tally, pages: int, explained: bool) -> int:
@@ -186,10 +197,23 @@ async def run(arguments: argparse.Namespace) -> int:
         embedded=True, plugins=tuple(arguments.plugin), allow_net=tuple(arguments.allow_net)
     )
     services = ["extractor", "fetcher"] if pages.needs_fetcher else ["extractor"]
-    extraction = _Extraction(arguments, job, pages)
-    async with (
-        options.connect(arguments) if arguments.server else host(services, settings) as peers
-    ):
-        await write_records(outputs, job, record_batches(extraction.by_page(peers)))
-    extraction.tally.report()
-    return _exit_status(job, extraction.tally, len(pages.names), arguments.explain)
+    blank, tally = request_for(job, arguments.rule), _Tally()
+    blank.explain = arguments.explain
+    async with contextlib.AsyncExitStack() as stack:
+        peers = await stack.enter_async_context(
+            options.connect(arguments) if arguments.server else host(services, settings)
+        )
+        gc.freeze()
+        gc.enable()
+        work = functools.partial(_outcome_of, pages=pages, blank=blank, peers=peers)
+        if arguments.server or len(pages.file_sizes) < len(pages.names):
+            outcomes = _overlapped(work, pages.names)
+        else:
+            shared = Shared(work, pages.names, pages.file_sizes)
+            stack.callback(shared.close)
+            outcomes = shared.results()
+        stack.push_async_callback(outcomes.aclose)
+        by_page = _records_by_page(pages.names, outcomes, tally, explain=arguments.explain)
+        await write_records(outputs, job, record_batches(by_page))
+    tally.report()
+    return _exit_status(job, tally, len(pages.names), arguments.explain)

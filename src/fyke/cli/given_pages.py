@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import stat
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -66,14 +67,15 @@ class GivenPages:
         self._charset = _checked_charset(charset) or (options.charset if options else "")
         self._options = options or v1.RequestOptions()
         self.needs_fetcher = False
+        # Of those that are files. Unlike a URL or a pipe, one needs no waiting for.
+        self.file_sizes: list[int] = []
         if self.names.count("-") > 1:
             raise BadInputError("standard input (-) can be read only once")
         for name in self.names:
             if is_url(name):
                 self.needs_fetcher = bool(_normalized(name))
-            elif name != "-" and (os.path.isdir(name) or not os.path.exists(name)):  # noqa: PTH110, PTH112
-                why = "is a folder; name its files" if Path(name).is_dir() else "does not exist"
-                raise BadInputError(f"{name} {why} (a URL starts with http:// or https://)")
+            elif name != "-" and stat.S_ISREG((found := _status_of(name)).st_mode):
+                self.file_sizes.append(found.st_size)
 
     async def page(self, name: str, peers: Peers) -> v1.Page:
         """Raises PageError."""
@@ -111,6 +113,17 @@ class GivenPages:
         if not 200 <= response.page.status < 300:
             raise PageError(f"{url} answered with status {response.page.status}")
         return response.page
+
+
+def _status_of(name: str) -> os.stat_result:
+    try:
+        found = os.stat(name)  # noqa: PTH116
+    except OSError as error:
+        why = "does not exist" if isinstance(error, FileNotFoundError) else "cannot be reached"
+        raise BadInputError(f"{name} {why}; a URL starts with http:// or https://") from None
+    if stat.S_ISDIR(found.st_mode):
+        raise BadInputError(f"{name} is a folder; name its files")
+    return found
 
 
 def _normalized(url: str, option: str = "") -> str:

@@ -6,18 +6,12 @@ from collections.abc import Iterator
 
 from fyke import v1
 from fyke.cli import running, state
+from fyke.cli.preview import describe_failure
 from fyke.cli.progress import printable
 from fyke.errors import NotFoundError
 from fyke.labels import reason_name
 
 _RECORDS_SHOWN = 3
-_FAILURES = {
-    v1.FAILURE_KIND_EMPTY: "is empty",
-    v1.FAILURE_KIND_CONVERSION: "did not convert",
-    v1.FAILURE_KIND_REQUIRED: "is required and empty, so the record was rejected",
-    v1.FAILURE_KIND_ERROR: "failed",
-    v1.FAILURE_KIND_CHILD: "lacks its other page",
-}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -96,10 +90,5 @@ def _facts(report: v1.UrlReport) -> Iterator[tuple[str, str]]:
         and not (records or report.failures)
     ):
         yield "record", "none: no rule with fields applied to this page"
-    for failure in report.failures:
-        name = ".".join(filter(None, (failure.table, failure.field)))
-        times = f" in {failure.count:,} records" if failure.count > 1 else ""
-        step = f" at `{failure.step}`" if failure.step else ""
-        detail = f": {failure.detail}" if failure.detail else ""
-        yield "field", f"{name} {_FAILURES.get(failure.kind, 'failed')}{times}{step}{detail}"
+    yield from (("field", describe_failure(failure)) for failure in report.failures)
     yield from (("note", note) for note in report.notes)

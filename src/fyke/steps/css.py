@@ -7,7 +7,7 @@ from typing import Any
 from fyke.steps import dom
 from fyke.steps.page import ParsedPage
 from fyke.steps.selectors import Piece, Select, compile_arms, split_arms, standard_form
-from fyke.steps.syntax import Arguments, Peek, Run, Step, unquote
+from fyke.steps.syntax import Arguments, Peek, Step, unquote
 from fyke.steps.values import Labelled, node_of, read, removing, without_blanks
 
 # Besides the parts that values.read knows: Scrapy's text nodes, and "=name" for a bare [name].
@@ -27,8 +27,7 @@ def css(arguments: Arguments) -> Step:
     step = _step({part: compile_arms(arms) for part, arms in by_part.items()}, arguments.inverse)
     if step.peek and (standard := standard_form([arm for arm, _ in endings])):
         step.peek = _peek_at_page(standard, next(iter(by_part)), step.peek)
-    if selector in _ALL_LINKS and not arguments.inverse:
-        step.run = _links_of_page(step.run)
+    step.all_links = selector in _ALL_LINKS and not arguments.inverse
     return step
 
 
@@ -48,18 +47,6 @@ def _peek_at_page(selector: str, part: str, otherwise: Peek) -> Peek:
         return otherwise(value, page)
 
     return peek
-
-
-def _links_of_page(otherwise: Run) -> Run:
-    """Most jobs read every link of every page, and XPath does that without making the nodes."""
-    select = dom.compile_xpath("//a/@href")
-
-    def run(values: list[Any], page: ParsedPage) -> list[Any]:
-        if values != [page] or page.kind != "html":
-            return otherwise(values, page)
-        return list(filter(str.strip, select(page.tree)))
-
-    return run
 
 
 def clear(arguments: Arguments) -> Step:

@@ -32,6 +32,9 @@ _BLOCKS = frozenset(
 _IN_ORDER = XPath("$nodes | $nodes")
 _SAMPLE = parse("<p>")
 
+# The href of every <a> on a page. XPath reads them without making the nodes.
+hrefs: Callable[[Document], Any] = XPath("//a/@href")
+
 
 class XmlError(ValueError):
     """The text is not XML, even allowing for mistakes."""

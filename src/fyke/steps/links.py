@@ -1,6 +1,5 @@
 """From what a page links to, to URLs."""
 
-import functools
 import re
 from typing import Any
 from urllib.parse import quote
@@ -8,21 +7,17 @@ from urllib.parse import quote
 import can_ada
 
 from fyke.steps.page import ParsedPage
-from fyke.weburl import normalize
+from fyke.weburl import MAX_URL_LENGTH
 
 MAX_REMEMBERED = 50_000
 MAX_REMEMBERED_LENGTH = 300
 
-# Stand-ins for a link that leads to no web page, such as mailto:, and for one that is no URL.
-_ELSEWHERE, _INVALID = "", " "
-_WHOLE_SITE = ("/", "http://", "https://", "mailto:", "javascript:", "tel:")
+# Stands for a link that leads to no web page, such as mailto:, or that is no URL.
+_NOWHERE = " "
+_WEB = ("http://", "https://")
+_WHOLE_SITE = ("/", *_WEB, "mailto:", "javascript:", "tel:")
 # Unlike ?page=2, #top and http:?x, these depend only on the folder of the base.
 _RELATIVE_PATH = re.compile(r"[\w.%~-]+(?:[/?#]|$)")
-# Needs no parser: a plain host if any, nothing to escape, and no dot segment.
-_NORMAL = re.compile(
-    r"(?:https?://(?:(?!xn--)[a-z\d-]++\.)++[a-z]++)?(?:/[\w~-][\w.~%,-]*+)++/?(?:\?[\w.~=&%+,-]*+)?",
-    re.ASCII,
-)
 _OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z][a-z\d+.-]*:", re.IGNORECASE)
 _ORIGIN_AND_FOLDER = re.compile(r"(https?://[^/?#\\]+)/(?:[^?#]*/)?")
 _PYTHON_NAMES = {"GBK": "gb18030", "Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "big5hkscs"}
@@ -68,40 +63,39 @@ class LinkResolver:
         """The web URLs, in order and with no repeats, and how many of the hrefs are no URL."""
         if self._size > MAX_REMEMBERED:
             self._known, self._size = {}, 0
-        base = page.base or None
+        try:
+            join = can_ada.parse(page.base).__add__
+        except ValueError:
+            join = can_ada.parse
         place = _ORIGIN_AND_FOLDER.match(page.base)
         on_site = self._known.setdefault(place[1], {}) if place else {}
-        urls: dict[str, Any] = dict.fromkeys(hrefs)
-        urls.update(zip(urls, map(on_site.get, urls), strict=True))
-        if unknown := [href for href, url in urls.items() if url is None]:
-            in_folder = self._known.setdefault(place[0], {}) if place else {}
-            origin = _normal_origin(place[1]) if place else ""
-            for href in unknown:
-                if url := in_folder.get(href):
-                    urls[href] = url
-                    continue
-                self._size += 1
-                if len(href) > MAX_REMEMBERED_LENGTH or not href.isascii():
-                    urls[href] = _resolved(_with_encoded_query(href, page), base)
-                elif origin and _NORMAL.fullmatch(href):
-                    urls[href] = on_site[href] = origin + href if href[0] == "/" else href
-                else:
-                    urls[href] = url = _resolved(href, base)
-                    if href.startswith(_WHOLE_SITE):
-                        on_site[href] = url
-                    elif _RELATIVE_PATH.match(href):
-                        in_folder[href] = url
-        self._size += 1
-        distinct: dict[Any, None] = dict.fromkeys(urls.values())
-        distinct.pop(_ELSEWHERE, None)
-        invalid = 0 if distinct.pop(_INVALID, True) else list(urls.values()).count(_INVALID)
-        return list(distinct), invalid
+        in_folder = self._known.setdefault(place[0], {}) if place else {}
+        invalid = set()
 
+        def resolved(href: str) -> str:
+            plain = href.isascii()
+            try:
+                url: str = join(href if plain else _with_encoded_query(href, page)).href
+            except (ValueError, TypeError):
+                url = ""
+            if "#" in url:
+                url = url.partition("#")[0]
+            if not url.startswith(_WEB) or len(url) > MAX_URL_LENGTH:
+                if href.strip() and not _OTHER_SCHEME.match(href):
+                    invalid.add(href)
+                    return _NOWHERE
+                url = _NOWHERE
+            if plain and len(href) <= MAX_REMEMBERED_LENGTH:
+                if href.startswith(_WHOLE_SITE):
+                    on_site[href] = url
+                    return url
+                if _RELATIVE_PATH.match(href):
+                    in_folder[href] = url
+                    return url
+            return url if href.strip() else _NOWHERE
 
-@functools.lru_cache(maxsize=1024)
-def _normal_origin(origin: str) -> str:
-    return (normalize(origin) or "/")[:-1]
-
-
-def _resolved(href: str, base: str | None) -> str:
-    return normalize(href, base) or (_ELSEWHERE if _OTHER_SCHEME.match(href) else _INVALID)
+        before = len(on_site) + len(in_folder)
+        urls = {on_site.get(href) or in_folder.get(href) or resolved(href): 0 for href in hrefs}
+        self._size += 1 + len(on_site) + len(in_folder) - before
+        urls.pop(_NOWHERE, None)
+        return list(urls), len(invalid)

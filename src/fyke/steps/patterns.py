@@ -88,7 +88,9 @@ def _groups_step(pattern: Pattern, groups: list[int], inverse: bool) -> Step:
     def keep(text: str) -> str | None:
         if not (found := pattern.search(text, timeout=PATTERN_SECONDS)):
             return None
-        return " ".join([found[group] for group in groups if found[group]])
+        return (
+            found[groups[0]] if len(groups) == 1 else " ".join(filter(None, found.group(*groups)))
+        )
 
     def remove(text: str) -> str:
         found = pattern.search(text, timeout=PATTERN_SECONDS)

@@ -44,6 +44,8 @@ class Step:
     run_for_first: Run | None = None
     # A short cut for one value: the first that `run` would make of it, or None to ask `run`.
     peek: Peek | None = None
+    # It gives the href of every <a>, as dom.hrefs does faster.
+    all_links: bool = False
     gives_blanks: bool = False
     # An array that it gives stands for its elements wherever several values are wanted.
     spreads: bool = False

@@ -66,6 +66,8 @@ def content_of(value: Any) -> str:
 
 def address_of(value: Any) -> str:
     """Like text_of, but an element stands for what it links to."""
+    if type(value) is str:
+        return value
     if isinstance(value, dom.Element):
         linked = value.attr("href") or value.attr("src")
         # The text of <loc> is an address; that of <a name="top"> is not.

@@ -202,7 +202,7 @@ class Scope:
         document = self.document
         if not (plan := _plan_of(field.SerializeToString(), document.locale)):
             return None
-        errand = Errand(plan, LinkResolver(), v1.PageTask())
+        errand = Errand(plan, LinkResolver(), v1.Page())
         errand.page = document
         harvest = Harvest(errand, plan.rules[0], v1.Visit())
         document.variables = document.params
