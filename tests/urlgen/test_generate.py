@@ -164,3 +164,15 @@ def test_the_command(fyke):
     counted = fyke("urls", "/{index}", "--start", 1, "--end", 10**18, "--count", status=0)
     assert counted.out == f"{10**18}\n"
     assert "needs a start" in fyke("urls", "/{index}", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("formatter", "time"),
+    [
+        ("YYYY-MM-DD HH:mm", "2022-06-01 07:08"),
+        ("yyyyMMddHHmmss", "20220601070800"),
+        ("hh:mm dd.MM.yyyy", "07:08 01.06.2022"),
+    ],
+)
+def test_a_month_is_told_from_a_minute_by_its_place(formatter, time):
+    assert list(urls("{datetime}", time, time, formatter)) == ["20220601070800"]

@@ -222,3 +222,16 @@ def test_the_command_walks_a_site_from_its_robots_txt(site, fyke):
     assert done.out == f"{served.url}/new\n"
     assert "/gone.xml: HTTP status 404" in done.err
     assert served.counts == {"/index.xml": 1, "/a.xml.gz": 1, "/gone.xml": 1}
+
+
+def test_a_feeds_offset_may_have_a_colon():
+    item = "<item><link>/1</link><pubDate>Mon, 06 Jun 2022 10:00:00 -05:00</pubDate></item>"
+    (entry,) = read(f"<rss><channel>{item}</channel></rss>").pages
+    assert entry.modified.ToDatetime() == datetime(2022, 6, 6, 15)
+
+
+def test_a_sitemap_that_is_not_understood_does_not_pass_for_an_empty_one():
+    assert urls(read("<urlset><loc>/1</loc></urlset>").pages) == ["https://a.test/1"]
+    assert not read("<urlset/>").pages
+    with pytest.raises(BadInputError, match="no <url> or <sitemap>"):
+        read("<urlset><urls><url><loc>/1</loc></url></urls></urlset>")

@@ -21,6 +21,7 @@ _GZIP_LAYERS = 2
 _LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 _ROBOTS_LINE = re.compile(r"(sitemap|user-agent|disallow|allow)\s*:\s*(\S*)", re.IGNORECASE)
 _WEEKDAY = re.compile(r"^[^\W\d]+\.?,\s*")
+_OFFSET_COLON = re.compile(r"(?<=[+-]\d\d):(?=\d\d$)")
 _TAG = re.compile(r"<[^<>]*>")
 _WEB = ("http://", "https://")
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
@@ -44,7 +45,7 @@ def _span(text: str) -> tuple[int, int] | None:
         elif text[4:5] == "-":
             moment = datetime.fromisoformat(text.upper())
         else:
-            moment = parsedate_to_datetime(_WEEKDAY.sub("", text))
+            moment = parsedate_to_datetime(_OFFSET_COLON.sub("", _WEEKDAY.sub("", text)))
         first = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
     except (ValueError, OverflowError):
         return None
@@ -97,13 +98,16 @@ def _text(element: Any) -> str:
 def _sitemap_entries(elements: Iterable[Any]) -> Iterator[_Entry]:
     # Any namespace will do, so long as it is the entry's own: image:loc is not the page.
     tag = loc = lastmod = kind = ""
+    is_understood = has_others = False
     for element in elements:
         if element.tag != tag:
             tag = element.tag
             kind = xmlstream.name_of(element)
             loc, lastmod = (tag[: -len(kind)] + name for name in ("loc", "lastmod"))
-        if kind not in ("url", "sitemap"):
+        if kind not in ("url", "sitemap", "loc"):
+            has_others = has_others or len(element) > 0
             continue
+        is_understood = True
         url, updated, is_located = None, "", False
         for child in element[:]:
             name = child.tag
@@ -115,6 +119,8 @@ def _sitemap_entries(elements: Iterable[Any]) -> Iterator[_Entry]:
                 break
         if url := ((url if is_located else element.text) or "").strip():
             yield url, kind == "sitemap", "", "", updated
+    if has_others and not is_understood:
+        raise BadInputError("it has content, but no <url> or <sitemap> directly under its root")
 
 
 def _title(element: Any) -> str:

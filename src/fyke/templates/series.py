@@ -20,8 +20,7 @@ BATCH_URLS = 10_000
 _BATCH_BYTES = 1 << 20
 ITERATOR = "iterator"
 _RANGED = ("index", *NAMED_TIME_FORMATS)
-_DIRECTIVES = {"yyyy": "%Y", "YYYY": "%Y", "mm": "%m", "dd": "%d", "DD": "%d"}
-_DIRECTIVES |= {"HH": "%H", "MM": "%M", "SS": "%S"}
+_DIRECTIVES = {"yyyy": "%Y", "mm": "%m", "dd": "%d", "hh": "%H", "ss": "%S"}
 # Formats whose results need no percent-encoding.
 _PLAIN_NUMBER = re.compile(r"(?:0\d+)?d?")
 _PLAIN_TIME = re.compile(r"(?=.*%)(?:%[YmdHMS]|[\w/:.~-])+", re.ASCII)
@@ -128,7 +127,10 @@ def directives_of(written_as: str) -> str:
     """%Y-%m-%d for yyyy-mm-dd."""
     if "%" in written_as:
         return written_as
-    return re.sub("|".join(_DIRECTIVES), lambda found: _DIRECTIVES[found[0]], written_as)
+    # Conventions differ on which of mm and MM is the month, but a minute follows an hour.
+    spec = re.sub(r"(?i)(hh\W?)mm", r"\1%M", written_as)
+    letters = re.compile("|".join(_DIRECTIVES), re.IGNORECASE | re.ASCII)
+    return letters.sub(lambda found: _DIRECTIVES[found[0].lower()], spec)
 
 
 def _read_time(text: str, written_as: str, now: datetime) -> datetime:
