@@ -70,12 +70,14 @@ async def over_grpc(address, job, pages, streaming):
             stream = peers.extractor.extract_stream(batches())
             found = [each.extractions[0] async for batch in stream for each in batch.results]
         else:
-            found = []
-            for start in range(0, len(pages), AT_ONCE):
-                some = pages[start : start + AT_ONCE]
-                requests = (v1.ExtractRequest(page=page, rules={"job": job}) for page in some)
-                responses = await asyncio.gather(*map(peers.extractor.extract, requests))
-                found += [each.extraction for each in responses]
+            found, left = [None] * len(pages), enumerate(pages)
+
+            async def call_in_turn():
+                for number, page in left:
+                    request = v1.ExtractRequest(page=page, rules={"job": job})
+                    found[number] = (await peers.extractor.extract(request)).extraction
+
+            await asyncio.gather(*(call_in_turn() for _ in range(AT_ONCE)))
         seconds = time.perf_counter() - began
     assert [each.records for each in found] == [each.records for each in in_process(job, pages)]
     return Timing(seconds)

@@ -80,7 +80,7 @@ async def play(rng):
             tickets.append((line, number))
             waiting.join(line, f"http://host{line % 2}.example/", tickets[-1])
         if number % 100 == 99:
-            time.sleep(0.003)  # noqa: ASYNC251
+            time.sleep(0.003)
             await asyncio.sleep(0)
     while started:
         end(next(iter(started)), 200)

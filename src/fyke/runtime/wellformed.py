@@ -1,5 +1,6 @@
 """What any request must satisfy, whichever service it is for."""
 
+import functools
 from typing import Any
 
 from fyke.errors import BadInputError
@@ -18,19 +19,28 @@ def check_wellformed(message: Any, path: str = "") -> None:
         if message.seconds not in ranges[0] or message.nanos not in ranges[1]:
             raise BadInputError(f"{path}: the time is out of range")
         return
-    for field in message.DESCRIPTOR.fields:
-        if not (field.enum_type or field.message_type):
+    for field, value in message.ListFields():
+        if not _can_be_wrong(field):
             continue
-        name, value = f"{path}.{field.name}".lstrip("."), getattr(message, field.name)
-        if field.message_type and field.message_type.GetOptions().map_entry:
-            of_messages = field.message_type.fields_by_name["value"].message_type
-            values = value.values() if of_messages else ()
-        elif field.is_repeated:
-            values = value
-        else:
-            values = [value] if field.enum_type or message.HasField(field.name) else []
-        for each in values:
+        name = f"{path}.{field.name}" if path else field.name
+        values = value if field.is_repeated else [value]
+        # A map's values, or the list's.
+        for each in values.values() if hasattr(values, "values") else values:
             if not field.enum_type:
                 check_wellformed(each, name)
             elif each not in field.enum_type.values_by_number:
                 raise BadInputError(f"{name}: {each} is no {field.enum_type.name}")
+
+
+@functools.cache
+def _can_be_wrong(field: Any) -> bool:
+    """Whether an enum or a time lies anywhere within it."""
+    fields, seen = [field], set()
+    for each in fields:
+        inner = each.message_type
+        if each.enum_type or (inner and inner.full_name in _TIME_RANGES):
+            return True
+        if inner and inner not in seen:
+            seen.add(inner)
+            fields += inner.fields
+    return False

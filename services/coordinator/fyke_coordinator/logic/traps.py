@@ -9,20 +9,19 @@ NAMED_AFTER = 8
 ENDED_AFTER = 500
 MAX_REPEATS = 8
 
-_NO_DIGITS = str.maketrans("", "", "0123456789")
 _ENDS_IN_A_DATE = re.compile(r"\d{4}[-/]\d\d?(?:[-/]\d\d?)?(?:/|\.html?)?$")
 
 
-def shape(url: str) -> str:
-    return url.translate(_NO_DIGITS)
+def shape(url: str) -> bytes:
+    return url.encode().translate(None, b"0123456789")
 
 
-def others(own_shape: str, links: Iterable[str]) -> Iterator[str]:
+def others(own_shape: bytes, links: Iterable[str]) -> Iterator[str]:
     """A page's links other than those to its own kind and to dates."""
     return (link for link in links if shape(link) != own_shape and not _ENDS_IN_A_DATE.search(link))
 
 
-def mark(own_shape: str, links: Iterable[str]) -> int:
+def mark(own_shape: bytes, links: Iterable[str]) -> int:
     return zlib.crc32("\n".join(others(own_shape, links)).encode())
 
 

@@ -90,7 +90,7 @@ def of_extraction(
         return
     spec = v1.TaskSpec(realm=realm, session=session)
     spec.visits.add(carried=visit.carried)
-    own_shape, in_series = "", spec
+    own_shape, in_series = b"", spec
     if policy.job.listing or not (extraction.records or extraction.links):
         own_shape = traps.shape(task.url)
         # A page that leads somewhere new ends any series, which spares looking at all its links.
