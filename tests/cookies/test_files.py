@@ -99,7 +99,8 @@ def test_the_commands(fyke, tmp_path):
     fyke("cookies", "export", "me", "-o", "c.json", status=0)
     assert "there are: me" in fyke("cookies", "export", "mee", "-o", "c.json", status=1).err
     assert [each["name"] for each in json.loads((tmp_path / "c.json").read_text())] == ["empty"]
-    assert (tmp_path / "c.json").stat().st_mode & 0o077 == 0
+    for name in ("c.json", ".fyke/cookies.db"):
+        assert (tmp_path / name).stat().st_mode & 0o077 == 0
 
 
 def test_the_commands_reach_a_server(fyke, tmp_path):
