@@ -107,9 +107,7 @@ class Findings:
 
     def _no_params(self, step: str, at: FieldPath) -> None:
         # Not a regex's \p{L}, nor a replacement's ${name}.
-        for found in (
-            re.finditer(r"(?<!\\[pPN])(?<![$\\])\{([\w-]+)\}", step) if "{" in step else ()
-        ):
+        for found in re.finditer(r"(?<!\\[pPN])(?<![$\\])\{([\w-]+)\}", step):
             if found[1] in self.job.params:
                 problem = f"a param is not put into a step; read it with `var {found[1]}`"
                 raise Fault(at, problem, step, found.start())
