@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import dataclasses
+import time
 from dataclasses import dataclass
 
 import aiohttp
@@ -80,11 +81,12 @@ class Console:
             assert reply.status != 500, question
             return await reply.json()
 
-    async def finished(self, job):
-        asked = v1.GetRunRequest(run=v1.RunRef(job=job))
-        async with asyncio.timeout(120):
-            while (await self.peers.coordinator.get_run(asked)).run.state != v1.RUN_STATE_FINISHED:
-                await asyncio.sleep(0.02)
+    async def finished(self, job, number=0):
+        asked = v1.GetRunRequest(run=v1.RunRef(job=job, number=number))
+        get_run, deadline = self.peers.coordinator.get_run, time.monotonic() + 120
+        while (run := (await get_run(asked)).run).state != v1.RUN_STATE_FINISHED:
+            assert time.monotonic() < deadline, f"the run did not finish: {run}"
+            await asyncio.sleep(0.02)
 
     async def run(self, text, name="job", **values):
         """Submit a job through the form, and wait for its end."""

@@ -223,3 +223,28 @@ async def test_cookie_values_stay_hidden(console):
     assert b"very-secret" not in jar.body
     assert (await console.get("/sessions")).rows()[0][:2] == ["a/b c", "1"]
     assert "No cookies are stored" in (await console.press(jar, "Clear")).text
+
+
+async def test_a_jobs_changes_are_shown_and_a_replay_does_not_hide_its_run(make_console, site):
+    console = await make_console(egress="127.0.0.2")
+    shop = site({"/": book_list()})
+    text = book_job(shop.url, "archive: true") + "    key: title\n"
+    await console.run(text + "  - {table: home, fields: {title: 'css h1:text'}}")
+    shop.routes["/"] = book_list([("Attic", 1), *BOOKS[1:]])
+    await console.post("/jobs/job/start")
+    await console.finished("job")
+    replay = v1.SubmitJobRequest(name="job", replay=v1.REPLAY_SOURCE_ARCHIVE)
+    await console.peers.coordinator.submit_job(replay)
+    await console.finished("job", 3)
+
+    history = await console.get("/jobs/job/runs")
+    assert "Run 2 · started" in history.text
+    changes = await console.get(history.link("1 changed"))
+    assert [row[:3] for row in changes.rows()] == [["changed", "Attic", "1.0"]]
+    assert ["127.0.0.2", "", "1", "0"] in (await console.get("/cluster")).rows()
+
+
+async def test_a_job_file_may_be_uploaded_as_utf_16(console):
+    text = book_job("http://127.0.0.1:1")
+    await console.post("/new", mode="store", files={"job.yaml": text.encode("utf-16")})
+    assert (await stored_job(console)).sources[0].text == text

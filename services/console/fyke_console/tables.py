@@ -25,7 +25,7 @@ def grid(records: Iterable[dict[str, Any]], without: Sequence[str] = ("_table",)
     rows = list(records)
     names = dict.fromkeys(itertools.chain.from_iterable(rows))
     columns = [name for name in names if name not in without]
-    return Grid(sorted(columns, key=lambda name: name == "_url"), rows)
+    return Grid(sorted(columns, key=lambda name: (name != "_change", name == "_url")), rows)
 
 
 def grids_by_table(records: Iterable[dict[str, Any]]) -> dict[str, Grid]:

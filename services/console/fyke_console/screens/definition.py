@@ -5,7 +5,7 @@ from typing import Any
 
 from aiohttp import web
 
-from fyke import v1
+from fyke import textfile, v1
 from fyke.errors import BadInputError, ConflictError, FykeError
 from fyke.languages import SourceError, to_yaml
 from fyke_console.drafts import Draft, NameTakenError
@@ -69,10 +69,7 @@ def _add_uploads(draft: Draft, form: Any) -> None:
             known = (path for path in draft.files if PurePath(path).name == name)
             draft.files[next(known, name)] = content
             continue
-        try:
-            sources[name] = v1.Source(name=name, text=content.decode("utf-8-sig"))
-        except UnicodeDecodeError:
-            raise BadInputError(f"{name} is not UTF-8 text; save it as UTF-8") from None
+        sources[name] = v1.Source(name=name, text=textfile.decode(name, content))
     if not sources:
         raise BadInputError("write the job, or choose its file")
     draft.sources = list(sources.values())
@@ -94,11 +91,8 @@ async def definition(request: web.Request) -> web.Response:
 @routes.post("/jobs/{job}/definition")
 @waits(120)
 async def save(request: web.Request) -> web.Response:
-    peers, form, name = (
-        request.app[PEERS],
-        await form_of(request),
-        request.match_info.get("job", ""),
-    )
+    peers, name = request.app[PEERS], request.match_info.get("job", "")
+    form = await form_of(request)
     draft, fingerprint = Draft(_read_sources(form)), text_in(form, "fingerprint")
     try:
         draft.params = _read_params(text_in(form, "params"))

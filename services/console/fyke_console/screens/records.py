@@ -10,6 +10,7 @@ from aiohttp import web
 
 from fyke import v1
 from fyke.errors import BadInputError, NotFoundError
+from fyke.v1.interfaces import Coordinator
 from fyke_console import tables
 from fyke_console.pages import PEERS, number_in, render, text_in, waits
 from fyke_console.screens.runs import shown_by
@@ -25,20 +26,32 @@ if importlib.util.find_spec("pyarrow"):
     _FORMATS["parquet"] = "Parquet"
 
 
+async def _first_table(coordinator: Coordinator, run: v1.Run, changes: bool) -> str:
+    """One that has something to show, if any does."""
+    if changes:
+        first = await coordinator.list_records(
+            v1.ListRecordsRequest(run=run.ref, changes=True, limit=1)
+        )
+        if first.batches:
+            return first.batches[0].table
+    return next((table.name for table in run.tables if table.records), "")
+
+
 @routes.get("/jobs/{job}/records")
 async def browse(request: web.Request) -> web.Response:
     shown = await shown_by(request)
     if not shown.run:
         return render(request, "job.html", shown=shown)
-    filled = next((table.name for table in shown.run.tables if table.records), "")
     asked = v1.ListRecordsRequest(
         run=shown.run.ref,
         cursor=number_in(request.query, "after"),
-        table=text_in(request.query, "table") or filled,
+        table=text_in(request.query, "table"),
         changes="changes" in request.query,
         limit=RECORDS_SHOWN,
     )
-    batches = (await request.app[PEERS].coordinator.list_records(asked)).batches
+    coordinator = request.app[PEERS].coordinator
+    asked.table = asked.table or await _first_table(coordinator, shown.run, asked.changes)
+    batches = (await coordinator.list_records(asked)).batches
     records = tables.parse_records(b"".join(batch.jsonl for batch in batches))
     trail = text_in(request.query, "trail").split()
 
@@ -55,7 +68,7 @@ async def browse(request: web.Request) -> web.Response:
         beyond = v1.ListRecordsRequest()
         beyond.CopyFrom(asked)
         beyond.cursor, beyond.limit = batches[-1].cursor, 1
-        if (await request.app[PEERS].coordinator.list_records(beyond)).batches:
+        if (await coordinator.list_records(beyond)).batches:
             pages["Next"] = page(beyond.cursor, [*trail, str(asked.cursor)])
     return render(
         request,

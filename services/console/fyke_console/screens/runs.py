@@ -21,21 +21,23 @@ class Shown:
     name: str
     stored: v1.GetJobResponse
     run: v1.Run | None
+    # As for the commands, a replay is the latest only of a job that has had nothing else.
+    latest: v1.Run | None
 
     def link(self, *segments: str, **query: object) -> str:
         """Another screen of the same run."""
-        earlier = self.run and self.run.ref.number != self.stored.runs[0].ref.number
-        number = self.run.ref.number if self.run and earlier else None
+        number = self.run.ref.number if self.run and self.run != self.latest else None
         return link("jobs", self.name, *segments, **{"run": number, **query})
 
 
 async def shown_by(request: web.Request) -> Shown:
     name, number = request.match_info["job"], number_in(request.query, "run")
     stored = await request.app[PEERS].coordinator.get_job(v1.GetJobRequest(name=name))
-    run = next((run for run in stored.runs if number in (0, run.ref.number)), None)
+    latest = min(stored.runs, key=lambda run: run.replay, default=None)
+    run = next((run for run in stored.runs if run.ref.number == number), None) if number else latest
     if number and not run:
         raise NotFoundError(f"the job {name} has no run {number}")
-    return Shown(name, stored, run)
+    return Shown(name, stored, run, latest)
 
 
 @routes.get("/")

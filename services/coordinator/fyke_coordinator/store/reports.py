@@ -244,7 +244,8 @@ def starts(db: Connection, run: int, after: int) -> tuple[list[v1.StartReport], 
 
 def routes(db: Connection) -> list[v1.RouteReport]:
     totals: dict[str, v1.RouteReport] = defaultdict(v1.RouteReport)
-    for accounts in latest_ledgers(db):
+    # A replay makes no requests.
+    for accounts in (each for each in latest_ledgers(db) if not each.run.replay):
         for route, count in accounts.route_successes.items():
             totals[route].succeeded += count
         for route, count in accounts.route_failures.items():
