@@ -43,10 +43,19 @@ def value_at(values: Any, path: str) -> Any:
     return values
 
 
+def is_blank(value: Any) -> bool:
+    """Whether a field holds nothing, though it may not be null."""
+    if isinstance(value, dict):
+        return all(map(is_blank, value.values()))
+    return value in (None, "", [])
+
+
 def key_of(values: dict[str, Any], paths: Sequence[str]) -> bytes:
-    """Record.key: empty without a key, or with a null in it, since null keys never merge."""
+    """Record.key: empty without a key, with a null in it, or all blank. Those never merge."""
     parts = [value_at(values, path) for path in paths]
-    return orjson.dumps(parts, option=orjson.OPT_SORT_KEYS) if parts and None not in parts else b""
+    if None in parts or all(map(is_blank, parts)):
+        return b""
+    return orjson.dumps(parts, option=orjson.OPT_SORT_KEYS)
 
 
 def seal(

@@ -4,6 +4,7 @@ import pytest
 
 from fyke import sinks, v1
 from fyke.errors import UnavailableError
+from fyke.records import key_of
 from fyke.sinks.policy import TRUSTED
 from tests.sinks.support import (
     SourceLost,
@@ -191,3 +192,13 @@ async def test_a_new_key_names_the_repeats_that_earlier_runs_appended(database):
     with pytest.raises(UnavailableError, match="items has rows that share a sku"):
         await publish(database.to, KEYED, RECORDS, uid="third")
     assert len(database.rows()) == 2
+
+
+@pytest.mark.parametrize("blank", ["", [], {"a": None}])
+async def test_a_key_with_nothing_in_it_merges_nothing(database, blank):
+    assert not key_of({"sku": blank}, ["sku"])
+    assert key_of({"sku": blank, "n": 0}, ["sku", "n"])
+    records = records_of({"sku": blank, "n": 1}, {"sku": blank, "n": 2})
+    for uid in ("first", "second"):
+        await publish(database.to, KEYED, records, uid=uid)
+    assert sorted(pairs(database, "n")) == [(1,), (2,)]

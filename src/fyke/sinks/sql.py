@@ -13,7 +13,7 @@ from typing import Any
 
 from fyke import v1
 from fyke.errors import UnavailableError
-from fyke.records import value_at
+from fyke.records import is_blank, value_at
 from fyke.sinks.feed import Feed
 from fyke.sinks.plan import Plan
 from fyke.sinks.schema import Table, type_at
@@ -171,6 +171,8 @@ class _TableWriter:
             for record in records:
                 record[path] = value_at(record, path)
         values = columns_of(records, self._columns)
+        if self._key:
+            _null_blank_keys([values[path] for path in self._key])
         self._columns = widen_fields(self._columns, values)
         names = dict(zip(values, self._db.column_names(list(values)), strict=True))
         stored = self._fit({names[field]: type_ for field, type_ in self._columns.items()})
@@ -267,6 +269,16 @@ class _TableWriter:
 
 def _column_kind(type_: Type) -> Kind:
     return Kind.JSON if type_.kind in (Kind.LIST, Kind.OBJECT) else type_.kind
+
+
+def _null_blank_keys(key: list[list[Any]]) -> None:
+    """A unique index keeps null keys apart, and would merge blank ones."""
+    if all(key[0]) and dict not in map(type, key[0]):
+        return
+    for position, parts in enumerate(zip(*key, strict=True)):
+        if all(map(is_blank, parts)):
+            for column in key:
+                column[position] = None
 
 
 def _last_of_each_key(columns: dict[str, list[Any]], key: list[str]) -> dict[str, list[Any]]:
