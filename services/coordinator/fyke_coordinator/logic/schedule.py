@@ -13,5 +13,5 @@ def next_run(schedule: v1.Schedule, after: float) -> float | None:
     from cronsim import CronSim
 
     times = CronSim(schedule.cron, datetime.fromtimestamp(after, ZoneInfo(schedule.tz or "UTC")))
-    following = next(times, None)
-    return following.timestamp() if following else None
+    # In the hour that comes twice in autumn, a later clock time may have passed already.
+    return next((moment for each in times if (moment := each.timestamp()) > after), None)
