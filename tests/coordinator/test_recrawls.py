@@ -259,3 +259,9 @@ async def test_a_listed_url_says_which_limit_stopped_it(rig, catalog):
     asked = v1.ListUrlsRequest(run=run.ref, state=v1.URL_STATE_SKIPPED)
     listed = await rig.coordinator.list_urls(asked)
     assert {url.problem.detail for url in listed.urls} == {"limits.depth is 0"}
+
+
+async def test_a_short_trial_sets_no_normal_for_a_field(rig, catalog):
+    catalog.overrides = {f"/p/{n}": f"<h1>{n}</h1>" for n in range(2, 12)}
+    await rig.run(catalog.job(limits={"pages": 3}))
+    assert not (await rig.run(catalog.job())).losses

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 from pathlib import Path
 
 from fyke import v1
@@ -10,6 +9,8 @@ from fyke.errors import FykeError, UnavailableError
 from fyke.runtime.database import Database
 from fyke.runtime.peers import Peers
 from fyke.runtime.settings import Settings
+from fyke.sinks.policy import TRUSTED
+from fyke.sinks.staging import stage
 from fyke_coordinator.crawl.routes import jar_prefix
 from fyke_coordinator.store import ledger, runs
 from fyke_coordinator.streams import Streams
@@ -32,15 +33,12 @@ async def close_run(
 
 
 async def _write_archive(path: Path, streams: Streams, run: int, name: str) -> None:
-    partial = path.with_suffix(".partial")
     try:
-        path.parent.mkdir(exist_ok=True)
-        with partial.open("wb") as file:
+        with contextlib.closing(stage(str(path.absolute()), TRUSTED)) as file:
             async for records in streams.archive(run, name):
                 file.write(records)
-            file.flush()
-            await asyncio.to_thread(os.fsync, file.fileno())
-        partial.replace(path)
+            await asyncio.to_thread(file.seal)
+            file.commit()
     except OSError as error:
         raise UnavailableError(f"cannot write {path}: {error.strerror}") from None
 

@@ -48,21 +48,30 @@ def drift(ledger: v1.Ledger, earlier: Sequence[v1.Ledger], policy: Policy) -> It
         if name in expected:
             continue
         table = tables.get(name, v1.TableSummary())
-        sizes = [t.records for run in alike for t in run.run.tables if t.name == name]
+        sizes = [size for run in alike if (size := _size(run, name))]
         usual = sorted(sizes)[len(sizes) // 2] if sizes else 0
         may_be_empty = not table.records and name in policy.job.tolerate.empty
         if usual >= _ENOUGH and table.records <= usual * COLLAPSE and not may_be_empty:
             samples = alike[0].samples[name].urls
             yield v1.Drift(table=name, before=usual, now=table.records, sample_urls=samples)
+        # A trial on a few pages shows that a field can be found, and not how often.
+        telling_runs = [
+            run for run in earlier if run in alike or _size(run, name) > table.records * COLLAPSE
+        ]
         for field in table.fields if table.records else ():
             label = f"{name}.{field.name}"
-            before, now = _earlier_rate(earlier, name, field.name), field.filled / table.records
+            before = _earlier_rate(telling_runs if field.filled else earlier, name, field.name)
+            now = field.filled / table.records
             telling = before >= _NEARLY_ALWAYS or before * table.records >= _ENOUGH
             if telling and now <= before * COLLAPSE and label not in expected:
                 samples = ledger.samples[label].urls
                 yield v1.Drift(
                     table=name, field=field.name, before=before, now=now, sample_urls=samples
                 )
+
+
+def _size(ledger: v1.Ledger, table_name: str) -> int:
+    return next((table.records for table in ledger.run.tables if table.name == table_name), 0)
 
 
 def _earlier_rate(earlier: Sequence[v1.Ledger], table_name: str, field_name: str) -> float:
