@@ -209,7 +209,7 @@ class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
             if order.cookies and order.cookies.changes:
                 outcome.cookies.extend(order.cookies.changes)
             if plan.archives and reply.status not in (0, 304):
-                outcome.warc = task.archived or archive.record(order.url, reply)
+                outcome.warc = task.archived or archive.record(order.url, reply, task.request)
             if reply.ok and not reply.problem and not kind:
                 reply.override_charset(order.profile.charset)
                 self.held_bytes += reply.size

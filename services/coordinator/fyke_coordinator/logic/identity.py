@@ -22,6 +22,11 @@ def url_key(url: str) -> bytes:
     return blake2b(url.encode(), digest_size=URL_KEY_BYTES).digest()
 
 
+def imported_key(url: str, request_label: str) -> bytes:
+    """The key of a page from a WARC file, which knows nothing of sessions."""
+    return url_key(url) + (digest(request_label.encode()) if request_label else b"")
+
+
 def variant(spec: v1.TaskSpec) -> bytes:
     """What a request's key has after its URL's: nothing, for a plain GET."""
     request = spec.request

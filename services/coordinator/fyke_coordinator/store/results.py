@@ -63,13 +63,14 @@ def earlier(
 
 
 def archived(db: Connection, archive: int, tasks: Iterable[Task]) -> dict[int, bytes]:
-    """Each task's page in an archive, which may know a GET by its URL alone."""
+    """Each task's page in an archive, which may have been imported."""
+    from fyke.warc import request_label
+
     prefix = schema.key_prefix(archive)
     choices = {}
     for task in tasks:
-        choices[task.id] = [prefix + task.page]
-        if method_of(task.spec.request) == "GET":
-            choices[task.id].append(prefix + task.page[: identity.URL_KEY_BYTES])
+        label = request_label(method_of(task.spec.request), task.spec.request.body)
+        choices[task.id] = [prefix + task.page, prefix + identity.imported_key(task.url, label)]
     wanted = list({key for keys in choices.values() for key in keys})
     pages = dict(db.rows_in("SELECT key, warc FROM pages WHERE key IN ?*", wanted))
     return {

@@ -100,7 +100,8 @@ def import_pages(db: Connection, run: int, pages: list[v1.ArchivedPage], *, last
         for page in pages:
             if not (url := weburl.normalize(page.url)):
                 raise BadInputError(f"pages.url: {page.url[:200]!r} is not an http or https URL")
-            rows[schema.key_prefix(run) + identity.url_key(url)] = (url, page.warc)
+            key = schema.key_prefix(run) + identity.imported_key(url, page.request)
+            rows[key] = (url, page.warc)
         results.save_pages(db, rows)
         accounts.await_input = not last
 

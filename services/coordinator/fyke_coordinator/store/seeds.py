@@ -127,6 +127,9 @@ def _archived_pages(tx: Transaction) -> list[Lead] | None:
     ledger.phase_cursor = pages[-1][0]
     spec, found = v1.TaskSpec(visits=[v1.Visit()], start=True), []
     for key, url in pages:
+        # An imported reply to a POST answers only that POST.
+        if ledger.archive == tx.run and key[_URL_END:]:
+            continue
         # An archive from elsewhere knows only URLs, so a request of any kind has used the page.
         low = schema.key_prefix(tx.run) + key[schema.KEY_PREFIX_BYTES :]
         asked = tasks.select(tx.db, "key >= ? AND key <= ? LIMIT 1", low, low + b"\xff" * 16)
