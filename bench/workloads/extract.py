@@ -5,6 +5,7 @@ import json
 import sys
 import time
 
+import fyke
 from bench.harness import WORK, Comparison, Timing, median_of, shop, timed
 from bench.peers.parsel_pages import read_page
 from fyke import v1, weburl
@@ -33,6 +34,17 @@ def cpu(work):
     began = time.process_time()
     work()
     return Timing(time.process_time() - began)
+
+
+def wall(work):
+    began = time.perf_counter()
+    work()
+    return Timing(time.perf_counter() - began)
+
+
+def through_python(page):
+    (record,) = fyke.extract(RULES_FILE, page)
+    return record
 
 
 def in_process(job, pages):
@@ -100,6 +112,8 @@ def compare(name, files, address):
 
     ours = median_of(3, lambda: cpu(lambda: in_process(job, pages)))
     yield row("in process", ours, parsel, 3, "CPU time, one core")
+    ours = median_of(3, lambda: wall(lambda: [through_python(page) for page in pages]))
+    yield row("fyke.extract", ours, parsel, 2, "by the clock, given the rules' path for each page")
     for way, streaming in (("streaming gRPC", True), ("unary gRPC", False)):
         ours = median_of(3, lambda s=streaming: asyncio.run(over_grpc(address, job, pages, s)))
         yield row(way, ours, parsel, 2, "one client and one server; parsel in process")

@@ -93,3 +93,10 @@ def test_a_script_that_stops_reading_still_exits(site, tmp_path):
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, timeout=50
     )
     assert (done.returncode, done.stdout, done.stderr) == (0, b"home\n", b"")
+
+
+def test_extract_follows_a_change_to_its_rules(tmp_path):
+    rules, page = tmp_path / "rules.yaml", "<b>bold</b><i>italic</i>"
+    for tag, expected in (("b", "bold"), ("i", "italic")):
+        rules.write_text(f"rules:\n  - fields: {{text: 'css {tag}:text'}}")
+        assert fyke.extract(rules, page)[0]["text"] == expected

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypedDict, Unpack
 
@@ -18,6 +18,9 @@ from fyke.runtime.settings import Settings
 
 # HTML, XML or JSON, as text or bytes, or a fetched page.
 PageLike = str | bytes | Response | v1.Page
+
+_RULES_KEPT = 64
+_requests: dict[Hashable, v1.ExtractRequest] = {}
 
 
 class ConnectOptions(TypedDict, total=False):
@@ -50,7 +53,7 @@ class Client:
         """The page's records. With no rules, a server's registry picks them by the URL."""
         request = v1.ExtractRequest()
         if rules is not None:
-            request = request_for(jobs.load(rules, params, None).job, ())
+            request.CopyFrom(_request_with(rules, params))
         request.page.CopyFrom(_page(page))
         request.page.url = url or request.page.url
         response = await self.services.extractor.extract(request)
@@ -61,6 +64,16 @@ class Client:
             yield request.page.url, response.extraction.records
 
         return [record async for batch in record_batches(pages()) for record in records_in(batch)]
+
+
+def _request_with(rules: jobs.JobLike, params: Mapping[str, object] | None) -> v1.ExtractRequest:
+    """Loading rules takes longer than running them, and callers give the same for every page."""
+    key = jobs.fingerprint(rules, params)
+    if (request := _requests.get(key)) is None:
+        if len(_requests) >= _RULES_KEPT:
+            _requests.clear()
+        request = _requests[key] = request_for(jobs.load(rules, params, None).job)
+    return request
 
 
 def _page(page: PageLike) -> v1.Page:

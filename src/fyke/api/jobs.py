@@ -3,13 +3,14 @@
 import json
 import os
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from fyke import v1
 from fyke.errors import BadInputError
 from fyke.languages import LoadedJob, SourceError, check_job, compile_sources, load_job
+from fyke.languages.load import read_sources
 
 File = str | os.PathLike[str]
 # One file or several, a job file's content as a dict, or the compiled message.
@@ -37,6 +38,16 @@ def load(
     for warning in loaded.warnings:
         warnings.warn(warning, stacklevel=2)
     return loaded
+
+
+def fingerprint(job: JobLike, params: Mapping[str, object] | None) -> Hashable:
+    """The same only for jobs that load the same, input files aside. Far quicker than loading."""
+    values = tuple((name, str(value)) for name, value in (params or {}).items())
+    if isinstance(job, v1.Job):
+        return job.SerializeToString(), values
+    if isinstance(job, Mapping):
+        return json.dumps(job, default=str), values
+    return tuple((source.name, source.text) for source in read_sources(job)), values
 
 
 def _input_files(job: Mapping[str, Any]) -> dict[str, bytes]:

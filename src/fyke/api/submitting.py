@@ -87,7 +87,7 @@ def _as_asked(job: v1.Job, options: Options) -> v1.Job:
     asked.CopyFrom(job)
     if options.start:
         # Languages whose rules all have names say on the start which ones run there.
-        rules = list(job.starts[0].rules) if job.starts else []
+        rules = dict.fromkeys(name for start in job.starts for name in start.rules)
         del asked.starts[:]
         for url in options.start:
             asked.starts.append(start_at(url))

@@ -17,6 +17,7 @@ MAX_SOURCE_BYTES = 4 * 2**20
 MAX_INPUT_BYTES = 64 * 2**20
 ENDINGS = (".yaml", ".yml", ".json", ".crs", ".ruiji", ".feed", ".rule")
 
+Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 # Gives an input file's bytes, from the name of the source that asks for it and its own name.
 _ReadInput = Callable[[str, str], bytes]
 
@@ -35,7 +36,7 @@ class LoadedJob(NamedTuple):
 
 
 def load_job(
-    paths: str | PathLike[str] | Iterable[str | PathLike[str]],
+    paths: Paths,
     params: Mapping[str, str] | None = None,
     *,
     plugins: Iterable[str] | None = None,
@@ -44,8 +45,8 @@ def load_job(
 
     Give `plugins`, even none, if the job is to run on this machine: each `proc` must then exist.
     """
-    listed = list(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
-    sources = list(map(_read_source, listed))
+    listed = _listed(paths)
+    sources = read_sources(listed)
     folders = {source.name: path.parent for source, path in zip(sources, listed, strict=True)}
 
     def read_input(source: str, name: str) -> bytes:
@@ -68,6 +69,14 @@ def compile_sources(
         return (files or {})[name]
 
     return _compile(list(sources), params or {}, read_input)[0]
+
+
+def read_sources(paths: Paths) -> list[v1.Source]:
+    return list(map(_read_source, _listed(paths)))
+
+
+def _listed(paths: Paths) -> list[Path]:
+    return list(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
 
 
 def _read_source(path: Path) -> v1.Source:

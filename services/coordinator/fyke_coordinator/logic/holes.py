@@ -27,12 +27,14 @@ def fill(whole: Any, hole: v1.Hole, value: Any) -> Any:
 
 
 def appended(first: Any, more: Any) -> Any:
+    """Uses up `first`, whose lists grow in place: a series may have thousands of pages."""
     if is_nothing(first) or is_nothing(more):
         return first if is_nothing(more) else more
     if isinstance(first, dict) and isinstance(more, dict):
         return first | {name: appended(first.get(name), value) for name, value in more.items()}
     if isinstance(first, list):
-        return first + (more if isinstance(more, list) else [more])
+        first += more if isinstance(more, list) else [more]
+        return first
     if isinstance(first, str) and isinstance(more, str):
         return f"{first}\n{more}"
     return first
