@@ -4,7 +4,7 @@ COPY . /source
 RUN python -m venv /opt/fyke && /opt/fyke/bin/pip install --no-cache-dir "/source[${EXTRAS}]"
 
 FROM python:3.12-slim
-# For jobs that render: --build-arg EXTRAS=postgres,browser --build-arg PACKAGES=chromium
+# For jobs that render: --build-arg EXTRAS=postgres,browser --build-arg PACKAGES=chromium-headless-shell
 ARG PACKAGES=
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates tzdata ${PACKAGES} \

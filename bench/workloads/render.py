@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import subprocess
 import sys
 import time
@@ -31,12 +32,14 @@ async def ours(urls):
 
 def theirs(urls):
     script = BENCH / "peers/playwright_render.py"
-    command = [sys.executable, script, program("chromium"), str(MOST_TABS), "li", *urls]
+    command = [sys.executable, script, os.environ["FYKE_CHROMIUM"], str(MOST_TABS), "li", *urls]
     seconds, items = subprocess.run(command, capture_output=True, check=True).stdout.split()
     return float(seconds), int(items)
 
 
 def measure():
+    # Both sides run the same build.
+    os.environ.setdefault("FYKE_CHROMIUM", program("chromium"))
     folder = WORK / "scripted"
     folder.mkdir(exist_ok=True)
     (folder / "app.js").write_text(SCRIPT)

@@ -60,6 +60,24 @@ async def test_records_that_exist_only_after_a_script_runs(render, site):
     assert server.counts == {"/1": 1, "/2": 1, "/app.js": 1, "/api": 2, "/data": 2}
 
 
+async def test_an_image_that_is_not_fetched_does_not_look_broken(render, site):
+    script = """const image = new Image(); image.crossOrigin = ''; image.src = '/real.jpg';
+        await image.decode(); return image.naturalWidth > 1"""
+    page = running(script) + "<img src=/real.jpg onerror=\"src = '/' + 'missing.png'\">"
+    server = site({"/": page})
+    result = await render(server.url)
+    assert heading(result) == "true"
+    assert b"/missing.png" not in result.page.body
+    assert server.counts == {"/": 1}
+
+
+async def test_wait_for_sees_a_late_element_in_a_shadow_tree(render, site):
+    script = """await new Promise(done => setTimeout(done, 100));
+        document.body.appendChild(document.createElement('p')).attachShadow({mode: 'open'})
+            .innerHTML = '<b></b>'; return 'ok'"""
+    assert heading(await render(site({"/": running(script)}).url, wait_for="b")) == "ok"
+
+
 async def test_scripts_share_the_sessions_cookies(render, site):
     page = running(
         "document.cookie = 'script=1'; document.cookie = 'old=; max-age=0';"

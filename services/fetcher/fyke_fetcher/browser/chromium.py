@@ -20,6 +20,15 @@ log = logging.getLogger(__name__)
 PAGE_MEMORY_BYTES = 1 << 30
 _WATCH_SECONDS = 0.25
 _NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+_FEATURES_OFF = (
+    # A new frame for each navigation, and an address bar that is itself a page in each window.
+    "RenderDocument,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI,"
+    # Chromium reads only the last such list, so these are Playwright's own.
+    "AvoidUnnecessaryBeforeUnloadCheckSync,AvoidCorsURLLoaderRestartOnRedirect,AimEnabled,"
+    "DestroyProfileOnBrowserClose,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,LensOverlay,"
+    "MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,"
+    "ThirdPartyStoragePartitioning"
+)
 _ARGUMENTS = (
     # Whatever is not intercepted, such as a WebSocket, goes to a proxy that cannot be found.
     "--proxy-server=http://nowhere.invalid",
@@ -29,6 +38,7 @@ _ARGUMENTS = (
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     # Sites still get processes of their own, but no spare one is started at each navigation.
     "--renderer-process-limit=1",
+    f"--disable-features={_FEATURES_OFF}",
     "--disable-quic",
     "--disable-gpu",
     "--mute-audio",

@@ -27,10 +27,20 @@ MOST_BYTES = 128 << 20
 CONNECTIONS = 6
 _REDIRECTS = 20
 _POLL_SECONDS = 0.02
+_LONGEST_POLL_SECONDS = 0.25
 _SHARED = ("script", "stylesheet")
 _DATA = ("xhr", "fetch")
-# Images, fonts, media and beacons add nothing to the document.
+# Fonts, media and beacons add nothing to the document.
 _FETCHED = ("document", *_SHARED, *_DATA)
+# 320 by 240 pixels. Pages put a placeholder in the place of an image that fails, or is one pixel.
+_BLANK_IMAGE = bytes.fromhex(
+    "4749463839614001f000800000000000ffffff21f90401000000002c00000000010001000002024401003b"
+)
+_FIND = """selector => {
+    const within = root => root.querySelector(selector) !== null
+        || [...root.querySelectorAll("*")].some(each => each.shadowRoot && within(each.shadowRoot));
+    try { return within(document) } catch { return null }
+}"""
 _SERIALIZE = """limit => {
     const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : "";
     const text = doctype + (document.documentElement?.outerHTML ?? "");
@@ -118,26 +128,25 @@ class Tab:
         await page.goto(self._order.url, wait_until="domcontentloaded")
         if selector:
             self._stage = f"wait_for {selector!r} found nothing"
-            await self._wait_for(page, selector)
+            await self._wait_for(selector)
         else:
             await self._settle()
             if self._own_failure:
                 raise self._own_failure
         self._stage = "the page's scripts did not stop"
         limit = self._order.wanted.limit
-        text: str | None = await page.evaluate(_SERIALIZE, limit)
+        text: str | None = await self._window.evaluate(_SERIALIZE, limit)
         if text is None or len(body := text.encode(errors="replace")) > limit:
             raise too_large(limit)
         return body
 
-    @staticmethod
-    async def _wait_for(page: Page, selector: str) -> None:
-        try:
-            await page.locator(f"css={selector}").first.wait_for(state="attached")
-        except Error as error:
-            if "selector" not in error.message.splitlines()[0]:
-                raise
-            raise FetchError(v1.REASON_RENDER, f"wait_for {selector!r} is not CSS") from None
+    async def _wait_for(self, selector: str) -> None:
+        pause = _POLL_SECONDS
+        while not (found := await self._window.evaluate(_FIND, selector)):
+            if found is None:
+                raise FetchError(v1.REASON_RENDER, f"wait_for {selector!r} is not CSS")
+            await asyncio.sleep(pause)
+            pause = min(pause * 1.5, _LONGEST_POLL_SECONDS)
 
     async def _settle(self) -> None:
         self._busy_at = began = time.monotonic()
@@ -147,7 +156,9 @@ class Tab:
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _intercept(self, route: Route, request: Request) -> None:
-        if self._ending.done() or request.resource_type not in _FETCHED:
+        if request.resource_type == "image":
+            await route.fulfill(content_type="image/gif", body=_BLANK_IMAGE)
+        elif self._ending.done() or request.resource_type not in _FETCHED:
             await route.abort()
         elif request.is_navigation_request() and not request.frame.parent_frame:
             await self._navigate(route, request)

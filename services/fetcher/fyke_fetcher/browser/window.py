@@ -2,8 +2,9 @@
 
 import asyncio
 import contextlib
+import json
 from collections.abc import Awaitable, Callable, Hashable
-from typing import Self
+from typing import Any, Self
 
 from playwright.async_api import Browser, CDPSession, Error, Page, Request, Route
 
@@ -48,12 +49,20 @@ class Window:
         with contextlib.suppress(Error):
             await (self.intercept(route, request) if self.intercept else route.abort())
 
+    async def evaluate(self, function: str, argument: object = None) -> Any:
+        """Playwright's own ways first load its helpers into the page, which costs far more."""
+        call = {"expression": f"({function})({json.dumps(argument)})", "returnByValue": True}
+        answer = await self._session.send("Runtime.evaluate", call)
+        if "exceptionDetails" in answer:
+            raise Error(answer["result"].get("description", "a script failed"))
+        return answer["result"].get("value")
+
     async def clean(self) -> bool:
         """Stop the page and forget what it stored, so that the next one does not depend on it."""
         stored = {"origin": self._origin, "storageTypes": "all"}
         try:
             async with asyncio.timeout(_CLEANING_SECONDS):
-                await self.page.evaluate("sessionStorage.clear(); window.name = ''")
+                await self.evaluate("() => {sessionStorage.clear(); window.name = ''}")
                 await self.page.goto("about:blank")
                 await asyncio.gather(
                     self._session.send("Storage.clearDataForOrigin", stored),
