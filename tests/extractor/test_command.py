@@ -1,8 +1,10 @@
 import json
+import signal
+import subprocess
 
 import pytest
 
-from tests.support.programs import ROOT
+from tests.support.programs import FYKE, ROOT
 from tests.support.served import served
 
 RULES = """
@@ -88,7 +90,8 @@ def test_many_files_on_several_cores_give_what_one_core_gives(fyke, tmp_path, mo
 def test_the_pages_of_a_process_that_dies_are_not_lost(fyke, tmp_path, monkeypatch):
     (tmp_path / "plugin.py").write_text(
         "import os\n_first = os.getpid()\n"
-        "def frail(text):\n    return os._exit(1) if text == '9' and os.getpid() != _first else text"
+        "def frail(text):\n"
+        "    return os._exit(1) if text == '9' and os.getpid() != _first else text"
     )
     (tmp_path / "rules.yaml").write_text("rules: {fields: {n: [css p:text, proc frail]}}")
     for n in range(30):
@@ -97,3 +100,12 @@ def test_the_pages_of_a_process_that_dies_are_not_lost(fyke, tmp_path, monkeypat
     names = (f"{n}.html" for n in range(30))
     done = fyke("extract", "rules.yaml", "--plugin", "plugin.py", *names, status=0)
     assert [each["n"] for each in done.records] == list(map(str, range(30)))
+
+
+def test_ctrl_c_ends_a_wait_for_standard_input(tmp_path):
+    with subprocess.Popen([FYKE, "extract", "rules.yaml"], cwd=tmp_path, stdin=-1) as process:
+        # More than a pipe holds, so the command is reading by the time that this returns.
+        process.stdin.write(b" " * 2_000_000)
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == -signal.SIGINT

@@ -187,6 +187,17 @@ def test_only_a_refresh_that_redirects_counts(html, target):
     assert (result.refresh, len(result.extractions)) == (target, 0 if target else 1)
 
 
+@pytest.mark.parametrize(
+    ("header", "target"),
+    [(b'0;url="/b?x&copy=1"', "http://shop.test/b?x&copy=1"), (b"900; url=/out", ""), (b"5", "")],
+)
+def test_a_refresh_header_redirects_as_the_tag_does(header, target):
+    task = v1.PageTask(page=page("", headers=[{"name": "Refresh", "value": header}]))
+    result = v1.PageResult()
+    Engine(job({"follow": "css a"})).visit(task, result)
+    assert (result.refresh, len(result.extractions)) == (target, 0 if target else 1)
+
+
 def test_pages_that_are_really_failures():
     compiled = job({"follow": "css a"}, retry={"when": ["css #captcha"]})
     compiled.login.expired_when.add(steps=["css form#login"])

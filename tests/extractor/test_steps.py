@@ -373,3 +373,27 @@ def test_a_flaw_in_one_json_value_does_not_cost_the_page():
 def test_text_past_the_parsers_depth_is_missed_with_that_reason():
     extraction = extract("<font>" * 600 + "<h1>Title</h1>", {"fields": {"t": "css h1:text"}})
     assert [each.detail for each in extraction.failures] == ["the element is nested over 512 deep"]
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("price2 = {}; price = 5", [5]),
+        ("x = {oldprice: 9, price: 5}", [5]),
+        ("price = 5 // cents", [5]),
+        ("price = 10 * 100", []),
+        ("price = '$' + amount", []),
+    ],
+)
+def test_js_takes_no_part_of_a_name_or_of_an_expression(source, expected):
+    assert run(f"<script>{source}</script>", "js price") == expected
+
+
+def test_header_rows_need_no_thead():
+    html = "<table><tr><th colspan=2>Size<tr><th>W<th>H<tr><td>3<td>4</table>"
+    assert run(html, "table") == [{"Size W": "3", "Size H": "4"}]
+
+
+def test_pairs_side_by_side_and_in_padded_rows():
+    html = "<table><tr><td>W:<td>2<td>H:<td>3<tr><th>D<td>4<td><tr><td>a<td>b<td>c<td>d</table>"
+    assert run(html, "pairs") == [{"W": "2", "H": "3", "D": "4"}]

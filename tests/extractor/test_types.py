@@ -42,6 +42,7 @@ def converted(text, kind, locale="en-US", **keys):
         ("float", 1.234, "de-DE", 1.234),
         ("float", ".5", "en-US", 0.5),
         ("float", "1e3", "en-US", 1000.0),
+        ("float", "\u200e1.5\u200b", "en-US", 1.5),
         ("float", "nan", "en-US", None),
         ("float", "1e999", "en-US", None),
         ("bool", "Yes", "en-US", True),
@@ -144,3 +145,14 @@ def test_a_map_comes_before_the_type_and_guesses_nothing():
 )
 def test_a_zone_or_an_order_is_never_guessed(text, keys, expected):
     assert converted(text, "datetime", **keys) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("July 5, 2024 at 3:45 PM ET", "2024-07-05T15:45:00-04:00"),
+        ("Jan 5, 2024 3:45 PM (PT)", "2024-01-05T15:45:00-08:00"),
+    ],
+)
+def test_a_zone_with_no_season_takes_the_dates(text, expected):
+    assert converted(text, "datetime") == expected

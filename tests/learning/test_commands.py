@@ -62,12 +62,12 @@ def test_an_absent_value_writes_nothing(fyke, tmp_path):
     assert not (tmp_path / "a.yaml").exists()
 
 
-@pytest.mark.parametrize("seed", [1, 3])
-def test_a_repair_brings_back_every_record(fyke, site, paged_shop, tmp_path, seed):
+@pytest.mark.parametrize(("seed", "encoding"), [(1, "utf-8-sig"), (3, "utf-16")])
+def test_a_repair_brings_back_every_record(fyke, site, paged_shop, tmp_path, seed, encoding):
     shop, job = ChangingShop(site, paged_shop), tmp_path / "shop.yaml"
     text = JOB.replace('"{base}/index.html"', '"{base}/c/0/1.html"\n  - "{base}/c/1/1.html"')
     text = text.replace("  - follow: css a.menu-link:[href]\n", "")
-    job.write_text(text)
+    job.write_text(text, encoding)
     arguments = ("shop.yaml", "--set", f"base={shop.url}")
     good = fyke("run", *arguments, status=0).records
     assert len(good) == 2 * 52
@@ -78,12 +78,12 @@ def test_a_repair_brings_back_every_record(fyke, site, paged_shop, tmp_path, see
     declined = fyke("repair", *arguments, stdin=b"n\n", status=3)
     assert "- css article.card" in declined.out
     assert "listings before: 0" in declined.out
-    assert job.read_text() == text
+    assert job.read_text(encoding) == text
 
     fyke("repair", *arguments, "--yes", status=0)
     assert in_order(fyke("run", *arguments, status=0).records) == in_order(good)
     for kept in ("# one for each product", "# with its sign", "{base}", "- reg /[\\d.]+/"):
-        assert kept in job.read_text()
+        assert kept in job.read_text(encoding)
 
 
 def test_a_job_that_never_ran_cannot_be_repaired(fyke, tmp_path):

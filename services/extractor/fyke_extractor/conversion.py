@@ -1,5 +1,6 @@
 """From what a chain found to a value of the field's type."""
 
+import re
 import time
 from collections.abc import Callable
 from typing import Any
@@ -18,6 +19,8 @@ Convert = Callable[[Any, ParsedPage], Any]
 
 _TRUTH = dict.fromkeys(("true", "yes", "y", "on", "1"), True)
 _TRUTH |= dict.fromkeys(("false", "no", "n", "off", "0"), False)
+# Direction marks, zero-width spaces and soft hyphens, which a reader of a number does not see.
+_INVISIBLE = re.compile("[\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 # The JSON writer's limit, less room for the objects around the value.
 _MAX_DEPTH = 200
 
@@ -93,10 +96,15 @@ def _object(value: Any, page: ParsedPage) -> Any:
         raise ValueError("is not JSON") from None
 
 
+def _seen(value: Any) -> str:
+    text = value if type(value) is str else content_of(value)
+    return (text if text.isascii() else _INVISIBLE.sub("", text)).strip()
+
+
 def _numeral(value: Any, numbers: Numbers) -> str:
     if type(value) in (int, float, Numeral):
         return str(value)
-    return numbers.plain((value if type(value) is str else content_of(value)).strip())
+    return numbers.plain(_seen(value))
 
 
 def _integer(numeral: str) -> int:
@@ -118,11 +126,11 @@ def _price(value: Any, numbers: Numbers) -> dict[str, Any]:
         return {"amount": finite(float(value)), "currency": None}
     if type(value) in (dict, list):
         raise ValueError("is not a price")
-    return numbers.price(content_of(value).strip())
+    return numbers.price(_seen(value))
 
 
 def _boolean(value: Any, _: ParsedPage) -> bool:
-    truth = _TRUTH.get(content_of(value).strip().lower())
+    truth = _TRUTH.get(_seen(value).lower())
     if truth is None:
         raise ValueError("is not true, false, yes, no, on, off, 1 or 0")
     return truth
@@ -144,6 +152,6 @@ def _datetime(field: v1.Field, locale: str) -> Convert:
 
     def convert(value: Any, page: ParsedPage) -> str:
         now = datetime.fromtimestamp(page.message.fetched_at.seconds or time.time(), UTC)
-        return dates.rfc3339(content_of(value).strip(), now)
+        return dates.rfc3339(_seen(value), now)
 
     return convert

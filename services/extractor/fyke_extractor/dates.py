@@ -19,6 +19,9 @@ _NUMERIC = re.compile(
 )
 # India, Ireland or Israel; Chicago or China.
 _SHARED_ZONE_NAME = re.compile(r"\(?\b(IST|CST)\)?$")
+# These stand for standard time in winter and daylight time in summer; the library has only one.
+_US_ZONE = re.compile(r"[ (]([ECMP])T\)?$")
+_US_ZONES = {"E": "New_York", "C": "Chicago", "M": "Denver", "P": "Los_Angeles"}
 _UNIX = {"unix": 1, "unix_ms": 1000}
 
 
@@ -65,6 +68,11 @@ class Dates:
                 return moment
             if zone[1] != "CST" or not self._locale.startswith("en"):
                 return None
+        if zone := _US_ZONE.search(text):
+            moment = self._read(text[: zone.start()].strip(), now)
+            if moment and not moment.tzinfo:
+                return moment.replace(tzinfo=ZoneInfo(f"America/{_US_ZONES[zone[1]]}"))
+            return moment
         if _ISO.fullmatch(text):
             return datetime.fromisoformat(text.upper())
         if _MAIL.fullmatch(text):

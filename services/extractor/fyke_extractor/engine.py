@@ -10,8 +10,9 @@ import orjson
 
 from fyke import v1, weburl
 from fyke.errors import FykeError
+from fyke.steps import dom
 from fyke.steps.links import LinkResolver
-from fyke.steps.page import UnreadablePage
+from fyke.steps.page import ParsedPage, UnreadablePage
 from fyke_extractor.fields import Builder
 from fyke_extractor.following import download, follow_links
 from fyke_extractor.harvest import Errand, Harvest, json_object
@@ -113,13 +114,23 @@ def _is_no_page(errand: Errand, result: v1.PageResult) -> bool:
                 result.problem.reason = reason
                 result.problem.detail = f"{test.last_line} found something"
                 return True
-    if page.kind == "html" and page.tree.select_one("meta[http-equiv]"):
-        seconds, target = page.tree.meta_refresh(page.base) or (0, page.url)
-        url = weburl.normalize(target, page.base or None)
-        if url and url not in (page.url, page.base) and seconds <= MAX_REFRESH_SECONDS:
-            result.refresh = url
-            return True
-    return False
+    if url := _refresh_target(page):
+        result.refresh = url
+    return bool(url)
+
+
+def _refresh_target(page: ParsedPage) -> str | None:
+    """Where a Refresh header, or else a meta tag, redirects to."""
+    refresh = None
+    for header in page.message.headers:
+        if header.name.lower() == "refresh":
+            refresh = refresh or dom.read_refresh(header.value.decode(errors="replace"), page.url)
+    if not refresh and page.kind == "html" and page.tree.select_one("meta[http-equiv]"):
+        refresh = page.tree.meta_refresh(page.base)
+    if not refresh or refresh[0] > MAX_REFRESH_SECONDS:
+        return None
+    url = weburl.normalize(refresh[1], page.base or None)
+    return None if url in (page.url, page.base) else url
 
 
 def _run_visit(errand: Errand, visit: v1.Visit) -> list[Harvest]:

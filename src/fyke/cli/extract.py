@@ -190,9 +190,9 @@ async def run(arguments: argparse.Namespace) -> int:
         raise BadInputError("with --server, the server's own --plugin and --allow-net decide")
     if not arguments.pages and sys.stdin.isatty():
         raise BadInputError("name a FILE or a URL, or pipe a page in")
-    pages = GivenPages(arguments.pages or ["-"], arguments.url, arguments.charset, job.request)
     outputs = [v1.Output(to=each) for each in arguments.output]
     check_inputs_are_spared(outputs, job, [arguments.rules, *arguments.pages])
+    pages = GivenPages(arguments.pages or ["-"], arguments.url, arguments.charset, job.request)
     settings = Settings(
         embedded=True, plugins=tuple(arguments.plugin), allow_net=tuple(arguments.allow_net)
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fyke import secrets, v1, weburl
+from fyke.cli.interrupts import ending_at_interrupt
 from fyke.errors import BadInputError, FykeError
 from fyke.runtime.peers import Peers
 
@@ -76,6 +77,9 @@ class GivenPages:
                 self.needs_fetcher = bool(_normalized(name))
             elif name != "-" and stat.S_ISREG((found := _status_of(name)).st_mode):
                 self.file_sizes.append(found.st_size)
+        if "-" in self.names:
+            with ending_at_interrupt():
+                self._piped = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
 
     async def page(self, name: str, peers: Peers) -> v1.Page:
         """Raises PageError."""
@@ -84,10 +88,7 @@ class GivenPages:
     def _read(self, name: str) -> v1.Page:
         path = Path(name)
         try:
-            with sys.stdin.buffer if name == "-" else path.open("rb") as file:
-                size = os.fstat(file.fileno()).st_size
-                # A pipe has no size.
-                body = file.read(min(size or MAX_FILE_BYTES, MAX_FILE_BYTES) + 1)
+            body = self._piped if name == "-" else _content_of(path)
         except OSError as error:
             raise PageError(f"{name}: {error.strerror}") from None
         if len(body) > MAX_FILE_BYTES:
@@ -113,6 +114,13 @@ class GivenPages:
         if not 200 <= response.page.status < 300:
             raise PageError(f"{url} answered with status {response.page.status}")
         return response.page
+
+
+def _content_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        # A pipe has no size.
+        size = os.fstat(file.fileno()).st_size or MAX_FILE_BYTES
+        return file.read(min(size, MAX_FILE_BYTES) + 1)
 
 
 def _status_of(name: str) -> os.stat_result:

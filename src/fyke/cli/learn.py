@@ -1,11 +1,13 @@
 """fyke learn: write a job from the values of one record."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
 from fyke import v1
 from fyke.cli import given_pages, options
+from fyke.cli.interrupts import ending_at_interrupt
 from fyke.cli.preview import parse_lines, show_records
 from fyke.cli.progress import say
 from fyke.errors import BadInputError, FykeError
@@ -50,6 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     given_pages.add_options(parser)
     options.add_allow_net(parser)
     options.add_server(parser)
+    given_pages.allow_after_options(parser)
 
 
 def _request(arguments: argparse.Namespace, output: Path | None) -> v1.LearnRequest:
@@ -74,7 +77,10 @@ async def run(arguments: argparse.Namespace) -> int:
     ):
         for name in pages.names:
             request.pages.append(await pages.page(name, peers))
-        learned = await peers.extractor.learn(request)
+        gc.freeze()
+        gc.enable()
+        with ending_at_interrupt():
+            learned = await peers.extractor.learn(request)
     if output:
         try:
             output.write_text(learned.yaml, encoding="utf-8")

@@ -1,6 +1,8 @@
 """fyke repair: propose new rules from a job's last good records, and make them if accepted."""
 
 import argparse
+import gc
+import json
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -9,6 +11,7 @@ from pathlib import Path
 
 from fyke import v1
 from fyke.cli import options, state
+from fyke.cli.interrupts import ending_at_interrupt
 from fyke.cli.preview import parse_lines, show_records
 from fyke.cli.progress import printable, say
 from fyke.embedded.session import jobs_in
@@ -61,7 +64,8 @@ def _repaired(loaded: LoadedJob, repair: v1.RepairResponse, params: dict[str, st
 
 def _accepted(name: str) -> bool:
     print(f"Write {name}? [y/N] ", end="", file=sys.stderr, flush=True)
-    answer = sys.stdin.readline() if sys.stdin else ""
+    with ending_at_interrupt():
+        answer = sys.stdin.readline()
     if not answer.endswith("\n") or not sys.stdin.isatty():
         print(file=sys.stderr)
     return answer.strip().lower() in ("y", "yes")
@@ -74,9 +78,9 @@ def _write(source: v1.Source, original: v1.Source) -> None:
         encoding = "utf-8"
         if source.name == original.name:
             present = path.read_bytes()
-            if present.decode("utf-8-sig", "replace") != original.text:
+            encoding = json.detect_encoding(present)
+            if present.decode(encoding, "replace") != original.text:
                 raise ConflictError(f"{source.name} has been edited meanwhile; run this again")
-            encoding = "utf-8-sig" if present.startswith(b"\xef\xbb\xbf") else encoding
             draft.touch(path.stat().st_mode)
         draft.write_bytes(source.text.encode(encoding))
         draft.replace(path)
@@ -111,7 +115,10 @@ async def run(arguments: argparse.Namespace) -> int:
     loaded = load_job(arguments.job, params)
     async with _services(arguments, loaded.job.name) as peers:
         request = v1.RepairJobRequest(job=loaded.job, name=loaded.job.name)
-        repair = (await peers.coordinator.repair_job(request)).repair
+        gc.freeze()
+        gc.enable()
+        with ending_at_interrupt():
+            repair = (await peers.coordinator.repair_job(request)).repair
     print(_report(repair) if repair.changes else "No rule was changed.", flush=True)
     for note in repair.notes:
         say(f"note: {note}")

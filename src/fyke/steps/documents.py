@@ -88,7 +88,7 @@ def _rows_of(element: dom.Element) -> Iterator[dict[str, str | None]]:
         grid = element.rows()
     except ValueError as error:
         raise StepFailure(str(error)) from None
-    header_rows = max(1, len(element.select("thead > tr")))
+    header_rows = len(element.select("thead > tr")) or _leading_headers(element)
     names: dict[str, None] = {}
     for number, column in enumerate(zip(*grid[:header_rows], strict=True), 1):
         name = " ".join(dict.fromkeys(filter(None, column))) or str(number)
@@ -98,6 +98,12 @@ def _rows_of(element: dom.Element) -> Iterator[dict[str, str | None]]:
     for row in grid[header_rows:]:
         if any(row):
             yield {name: cell or None for name, cell in zip(names, row, strict=True)}
+
+
+def _leading_headers(table: dom.Element) -> int:
+    """The rows of nothing but <th> before the first <td>; or else the first row."""
+    rows = enumerate(table.select("tr"))
+    return max(1, next((place for place, row in rows if row.select_one("td")), 1))
 
 
 def pairs(_: Arguments) -> Step:
@@ -122,6 +128,16 @@ def _labelled_cells(values: list[Any]) -> Iterator[tuple[dom.Element, dom.Elemen
                 yield term, element
         else:
             cells = element.select(":scope > :is(th, td)")
-            tags = [cell.tag for cell in cells]
-            if tags == ["td", "td"] or tags == ["th", "td"] * (len(tags) // 2):
-                yield from zip(cells[::2], cells[1::2], strict=True)
+            if _are_pairs(cells):
+                yield from zip(cells[::2], cells[1::2], strict=False)
+
+
+def _are_pairs(cells: list[dom.Element]) -> bool:
+    """Two cells, or labels and values in turn. An empty cell may pad the row."""
+    if len(cells) % 2 and dom.visible_text(cells[-1]):
+        return False
+    return all(
+        value.tag == "td"
+        and (len(cells) == 2 or label.tag == "th" or dom.visible_text(label).endswith((":", "：")))
+        for label, value in zip(cells[::2], cells[1::2], strict=False)
+    )

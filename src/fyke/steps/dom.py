@@ -11,6 +11,7 @@ from turbohtml import (
     Node,
     Text,
     XPath,
+    escape,
     parse,
     parse_fragment,
     parse_xml,
@@ -84,6 +85,11 @@ def parse_xml_leniently(text: str) -> Document:
         return parse_xml(well_formed(text))
     except (HTMLParseError, ValueError) as error:
         raise XmlError(f"not readable as XML: {error}") from None
+
+
+def read_refresh(header: str, base: str) -> tuple[float, str] | None:
+    """The seconds and the URL of a Refresh header, which is written as the meta tag is."""
+    return parse(f'<meta http-equiv=refresh content="{escape(header)}">').meta_refresh(base)
 
 
 def detached_copy(node: AnyNode) -> AnyNode:

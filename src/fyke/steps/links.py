@@ -1,7 +1,6 @@
 """From what a page links to, to URLs."""
 
 import re
-from typing import Any
 from urllib.parse import quote
 
 import can_ada

@@ -16,6 +16,8 @@ _TOKEN = re.compile(
     r"|void 0|![01]|[\w$.+-]+|.",
     re.DOTALL,
 )
+_IN_NAME = re.compile(r"[\w$]", re.ASCII)
+_OPERATOR = re.compile(r"[ \t]*(?:[-+*%?]|/(?![/*>]))")
 # What minifiers write for the literals that JSON5 has.
 _SHORTHAND = {"undefined": "null", "void 0": "null", "!0": "true", "!1": "false"}
 
@@ -45,13 +47,18 @@ def javascript(arguments: Arguments) -> Step:
     if not marker.strip():
         raise arguments.error("js needs the text that comes before the value")
     # Minified or not, it is the same marker.
-    places = re.compile(r"\s*".join(map(re.escape, marker.split()))).finditer
+    pattern = r"\s*".join(map(re.escape, marker.split()))
+    places = re.compile(pattern + r"(?![A-Za-z0-9_$])" * bool(_IN_NAME.match(marker[-1]))).finditer
+    starts_name = _IN_NAME.match(marker)
 
     def first_literal(source: str, page: ParsedPage) -> Any:
         import pyjson5
 
         for place in places(source):
             page.check_time()
+            # A look-behind would slow the search down.
+            if starts_name and place.start() and _IN_NAME.match(source, place.start() - 1):
+                continue
             lead = _LEAD.match(source, place.end())
             assert lead
             try:
@@ -77,5 +84,7 @@ def _literal_at(source: str, position: int) -> str:
         if token in (";", "(", "=", '"', "'"):
             break
         if depth <= 0 and not token.isspace() and token[0] != "/":
+            if token not in "]}" and _OPERATOR.match(source, found.end()):
+                raise ValueError("it is part of an expression")
             break
     return "".join(tokens)
