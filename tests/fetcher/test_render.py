@@ -166,6 +166,14 @@ async def test_what_is_not_a_page_is_given_as_it_came(render, site):
     assert (await render(server.url + "/none")).page.status == 404
 
 
+async def test_a_page_that_is_computing_is_not_taken_for_quiet(render, site):
+    script = """await new Promise(done => setTimeout(done, 100));
+        for (const end = Date.now() + 700; Date.now() < end;);
+        return (await fetch('/api')).text()"""
+    server = site({"/": running(script), "/api": Reply("late", delay=0.2)})
+    assert heading(await render(server.url, wait_for="")) == "late"
+
+
 async def test_a_page_without_its_own_data_is_not_whole(render, site):
     server = site({"/": running("await fetch('/api')"), "/api": raw()})
     result = await render(server.url, wait_for="")

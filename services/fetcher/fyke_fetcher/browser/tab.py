@@ -6,7 +6,7 @@ import asyncio
 import time
 from typing import TYPE_CHECKING, Any
 
-from playwright.async_api import Error, Page, Request, Route
+from playwright.async_api import Page, Request, Route
 
 from fyke import v1, weburl
 from fyke_fetcher.browser import resources
@@ -26,6 +26,7 @@ MOST_REQUESTS = 500
 MOST_BYTES = 128 << 20
 CONNECTIONS = 6
 _REDIRECTS = 20
+_PULSE_SECONDS = 0.1
 _POLL_SECONDS = 0.02
 _LONGEST_POLL_SECONDS = 0.25
 _SHARED = ("script", "stylesheet")
@@ -150,10 +151,16 @@ class Tab:
 
     async def _settle(self) -> None:
         self._busy_at = began = time.monotonic()
+        longest = min(MOST_SETTLING_SECONDS, self._order.timeout / 2)
         while self._relays or time.monotonic() - self._busy_at < QUIET_SECONDS:
-            if time.monotonic() - began > min(MOST_SETTLING_SECONDS, self._order.timeout / 2):
+            if time.monotonic() - began > longest:
                 return
-            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.sleep(_PULSE_SECONDS)
+            # A page that is slow to answer is computing, and its next request is yet to come.
+            asked = time.monotonic()
+            await self._window.evaluate("() => {}")
+            if time.monotonic() - asked > _PULSE_SECONDS:
+                self._busy_at = time.monotonic()
 
     async def _intercept(self, route: Route, request: Request) -> None:
         if request.resource_type == "image":
