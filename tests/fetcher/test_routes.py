@@ -113,6 +113,23 @@ def test_rests_double_and_end():
     assert chosen(81) == {good}
 
 
+def test_a_proxy_that_keeps_missing_a_host_is_passed_over_for_that_host():
+    good, bad = parse_proxy("good:1", {}), parse_proxy("bad:1", {})
+    pool = ProxyPool()
+
+    def chosen(now, host="site"):
+        return {pool.choose([good, bad], "", now, host) for _ in range(4)}
+
+    for status in (502, 200, 502):
+        pool.answered(bad, "site", status, 0)
+    assert chosen(1) == {good, bad}
+    pool.answered(bad, "site", 0, 1)
+    assert (chosen(2), chosen(2, "other"), chosen(31)) == ({good}, {good, bad}, {good, bad})
+    for _ in range(2):
+        pool.answered(good, "site", 503, 2)
+    assert chosen(3) == {good, bad}
+
+
 async def test_cookie_modes(fetch, site):
     server = site({"/": redirect("/show", **{"Set-Cookie": "a=1"}), "/show": remembering})
     assert (await fetch(server.url)).page.body == b"a=1"

@@ -11,7 +11,10 @@ from fyke_fetcher.problems import invalid
 
 FIRST_REST_SECONDS = 30.0
 LONGEST_REST_SECONDS = 600.0
+MISSES_IN_A_ROW = 2
 _REMEMBERED = 10_000
+# No reply at all, and the statuses with which a proxy says that it cannot reach the site.
+_MISSES = (0, 502, 503, 504)
 # A SOCKS proxy is given the host's name, as a browser gives it.
 _SCHEMES = {
     "http": ("http", 80),
@@ -51,15 +54,34 @@ class ProxyPool:
         self._turns = itertools.count()
         # When each rest ends, and its length.
         self._rests: dict[Proxy, tuple[float, float]] = {}
+        # By proxy and host: the misses in a row, and the time of the last.
+        self._misses: dict[tuple[Proxy, str], tuple[int, float]] = {}
 
-    def choose(self, proxies: Sequence[Proxy], session: str, now: float) -> Proxy:
+    def choose(self, proxies: Sequence[Proxy], session: str, now: float, host: str = "") -> Proxy:
         """Take turns, but keep a session on one. If all rest, the one that is nearest its end."""
         awake = [each for each in proxies if each not in self._rests or self._rests[each][0] <= now]
         if not awake:
             return min(proxies, key=self._rests.__getitem__)
+        if self._misses:
+            # If all of them miss it, the fault is the site's.
+            awake = [each for each in awake if not self._keeps_missing(each, host, now)] or awake
         if session:
             return max(awake, key=lambda each: zlib.crc32(f"{each.url} {session}".encode()))
         return awake[next(self._turns) % len(awake)]
+
+    def _keeps_missing(self, proxy: Proxy, host: str, now: float) -> bool:
+        count, last = self._misses.get((proxy, host), (0, now))
+        return count >= MISSES_IN_A_ROW and now - last < FIRST_REST_SECONDS
+
+    def answered(self, proxy: Proxy, host: str, status: int, now: float) -> None:
+        """The proxy took a request for this host. The status is 0 if no reply came of it."""
+        if status:
+            self.worked(proxy)
+        count, _ = self._misses.pop((proxy, host), (0, now))
+        if status in _MISSES:
+            if len(self._misses) >= _REMEMBERED:
+                self._misses.clear()
+            self._misses[proxy, host] = (count + 1, now)
 
     def failed(self, proxy: Proxy, now: float) -> None:
         until, length = self._rests.get(proxy, (now, FIRST_REST_SECONDS / 2))
