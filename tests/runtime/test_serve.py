@@ -5,6 +5,7 @@ import contextlib
 import signal
 import ssl
 import subprocess
+import threading
 import urllib.error
 
 import pytest
@@ -17,7 +18,7 @@ from fyke.runtime.credentials import Credentials
 from fyke.runtime.fixed_peers import FixedPeers
 from fyke.runtime.peers import Instance, Peers
 from tests.support.cluster import http
-from tests.support.programs import program
+from tests.support.programs import FYKE, program, running, wait_until
 from tests.support.served import health_of, served
 
 COUNT = v1.CountRequest(template=v1.UrlTemplate(template="http://a/{iterator}", values=["x", "y"]))
@@ -34,6 +35,7 @@ COUNT = v1.CountRequest(template=v1.UrlTemplate(template="http://a/{iterator}", 
         ("console --listen 192.0.2.1:7701", "needs a token"),
         ("--console 192.0.2.1:7701", "needs a token"),
         ("fetcher --egress eth0", "--egress: 'eth0'"),
+        ("fetcher --listen 127.0.0.1:0 --egress 192.0.2.1", "--egress: cannot send from 192.0.2.1"),
         ("fetcher --allow-net lan", "--allow-net: 'lan' is no network"),
         ("fetcher --peer extracter=a:1", "--peer: 'extracter' is not one of"),
         ("cookies --database mysql://me:hidden@db", "^--database: it must be a postgresql:// URL$"),
@@ -95,6 +97,28 @@ async def test_health_is_open_while_calls_and_metrics_need_their_tokens():
         messages = [line["message"] for line in server.log_lines]
         assert messages[-3:] == [f"urlgen is on {server.address}", "draining", "stopped"]
         assert "for-calls" not in server.log
+
+
+def test_a_run_is_fed_a_list_as_people_save_it(fyke, site, tmp_path):
+    held = threading.Event()
+    www = site({"/held": lambda hit: held.wait(120) and "held"}, default="page")
+    (tmp_path / "fed.yaml").write_text(
+        f"start: {www.url}/held\nlimits: {{rate: 0}}\nrequest: {{timeout: 120}}\nlisting: pages"
+    )
+    services = ("coordinator", "fetcher", "extractor", "urlgen", "cookies")
+    with served(*services, "--allow-net", "127.0.0.1/32") as server:
+        at = ("--server", server.address)
+        with running([FYKE, "run", "fed.yaml", *at, "-o", "out.txt"], cwd=tmp_path) as client:
+            wait_until(lambda: www.counts, 60)
+            saved = f'URL\r\n# a note\r\n"{www.url}/b"\r\n\r\n{www.url}/a\r\n'.encode("utf-16")
+            added = fyke("add", "fed", f"{www.url}/a", "-", *at, stdin=saved, status=0)
+            assert added.out == "fed: 2 of the URLs are new\n"
+            wrong = fyke("add", "fed", "-", *at, stdin=f"{www.url}/c\nno url".encode(), status=2)
+            assert "standard input:2: 'no url'" in wrong.err
+            held.set()
+            assert client.wait(60) == 0
+    found = sorted((tmp_path / "out.txt").read_text().split())
+    assert found == [f"{www.url}/{name}" for name in ("a", "b", "held")]
 
 
 def tls_variables(folder):

@@ -1,12 +1,12 @@
 """`fyke add JOB URL...`."""
 
 import argparse
-import io
-import itertools
-import sys
+from collections.abc import Iterator
 
-from fyke import v1
+from fyke import textfile, v1, weburl
 from fyke.cli import state
+from fyke.errors import BadInputError
+from fyke.templates.tables import read_list
 
 _URLS_PER_CALL = 5000
 
@@ -18,13 +18,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _checked(text: str, place: str = "") -> str:
+    url = weburl.as_typed(text)
+    if url is None:
+        raise BadInputError(f"{place}{text[:200]!r} is not an http or https URL")
+    return url
+
+
+def _urls(written: list[str]) -> Iterator[str]:
+    for text in written:
+        if text == "-":
+            lines = read_list("standard input", textfile.read_bytes(text))
+            yield from (_checked(line, f"standard input:{number}: ") for number, line in lines)
+        else:
+            yield _checked(text)
+
+
 async def run(arguments: argparse.Namespace) -> int:
-    lines = arguments.urls
-    if lines == ["-"]:
-        lines = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", errors="replace")
-    urls, added = filter(None, map(str.strip, lines)), 0
+    # All are checked first, so that a mistake adds none.
+    urls, added = list(_urls(arguments.urls)), 0
     async with state.open_job(arguments, served=True) as (peers, name):
-        while batch := list(itertools.islice(urls, _URLS_PER_CALL)):
+        for first in range(0, len(urls), _URLS_PER_CALL):
+            batch = urls[first : first + _URLS_PER_CALL]
             request = v1.AddUrlsRequest(run=v1.RunRef(job=name), urls=batch)
             added += (await peers.coordinator.add_urls(request)).added
     print(f"{name}: {added:,} of the URLs are new")

@@ -140,6 +140,8 @@ async def run(arguments: argparse.Namespace) -> int:
     )
     options = _resolve(arguments.services, given)
     _check_exposure(options)
+    if "fetcher" in options.services and given.egress:
+        _check_egress(given.egress)
     await Process(options).run()
     return 0
 
@@ -205,6 +207,15 @@ def _own_ip() -> str:
         if not ipaddress.ip_address(ip).is_loopback:
             return ip
     raise BadInputError("peers need this machine's address; give --advertise HOST")
+
+
+def _check_egress(ip: str) -> None:
+    """Such a fetcher would pass for healthy, and fail its share of every job's pages."""
+    try:
+        with socket.socket(socket.AF_INET6 if ":" in ip else socket.AF_INET) as probe:
+            probe.bind((ip, 0))
+    except OSError as error:
+        raise BadInputError(f"--egress: cannot send from {ip}: {error.strerror}") from None
 
 
 def _check_exposure(options: ServeOptions) -> None:
