@@ -31,10 +31,15 @@ NUMBERS = {
 }
 
 
-@pytest.fixture(scope="module")
-def server():
+@pytest.fixture(
+    scope="module", params=["sqlite", pytest.param("postgres", marks=pytest.mark.cluster)]
+)
+def server(request):
+    env = {"FYKE_TOKEN": TOKEN}
+    if request.param == "postgres":
+        env["FYKE_DATABASE"] = request.getfixturevalue("postgres").new_database()
     services = ("coordinator", "fetcher", "extractor", "urlgen", "cookies")
-    with served(*services, env={"FYKE_TOKEN": TOKEN}) as server:
+    with served(*services, env=env) as server:
         yield server
 
 

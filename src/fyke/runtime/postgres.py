@@ -104,6 +104,11 @@ class Postgres(Connection):
                 self._db.rollback()
                 raise
             self._db.commit()
+        except psycopg.DataError as error:
+            # Only a caller's names reach text columns with one.
+            if "NUL" in str(error):
+                raise BadInputError("a name cannot hold a NUL character") from None
+            raise
         except (psycopg.OperationalError, psycopg.InternalError) as error:
             self.close()
             cause = str(error).partition("\n")[0]
