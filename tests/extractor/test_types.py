@@ -156,3 +156,7 @@ def test_a_zone_or_an_order_is_never_guessed(text, keys, expected):
 )
 def test_a_zone_with_no_season_takes_the_dates(text, expected):
     assert converted(text, "datetime") == expected
+
+
+def test_text_cut_from_a_json_number_is_not_read_by_the_locale():
+    assert converted(1.2345, "float", "de-DE", steps=["jpath x", "slice 0 5"]) == 1.234

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 # Work on a batch pauses this often, so that the process's other calls are served.
 TURN_SECONDS = 0.02
+REUSED_BYTES = 8 << 20
 
 PAGES = metrics.Counter("extractor_pages", "Pages given to the rules", "outcome")
 RECORDS = metrics.Counter("extractor_records", "Records made")
@@ -32,6 +33,9 @@ SECONDS = metrics.Histogram("extractor_page_seconds", "Time to extract from one 
 
 class ExtractorService(Service):
     async def start(self) -> None:
+        # Once glibc has freed a block this large it keeps smaller ones for reuse, where it would
+        # otherwise hand each page's memory back to the system and fault it in again.
+        bytes(REUSED_BYTES)
         load_plugins(self.settings.plugins)
         self._isolation: Isolation | None = None
         self._follower = None

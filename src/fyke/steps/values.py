@@ -3,6 +3,7 @@
 A value is the page, a node, one of the classes here, text, or any other JSON value.
 """
 
+import re
 from collections.abc import Callable, Iterable
 from itertools import repeat
 from typing import Any
@@ -14,6 +15,8 @@ from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import Run, StepFailure
 
 MAX_TEXT_LENGTH = 1 << 27
+
+_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
 
 
 class Inner:
@@ -126,7 +129,9 @@ def on_each_text(change: Callable[[str, ParsedPage], str | None]) -> Run:
             if result and not result.isspace():
                 if len(result) > MAX_TEXT_LENGTH:
                     raise StepFailure(f"the text grew past {MAX_TEXT_LENGTH:,} characters")
-                results.append(result)
+                # What is cut from a number keeps its decimal point, whatever the locale.
+                is_number = type(value) in (float, Numeral) and _DECIMAL.fullmatch(result)
+                results.append(Numeral(result) if is_number else result)
         return results
 
     return run
