@@ -12,7 +12,7 @@ import pytest
 
 from fyke import v1
 from fyke.cli.main import run_command
-from fyke.errors import BadInputError, UnauthenticatedError, UnavailableError
+from fyke.errors import BadInputError, FykeError, UnauthenticatedError, UnavailableError
 from fyke.runtime import remote
 from fyke.runtime.credentials import Credentials
 from fyke.runtime.fixed_peers import FixedPeers
@@ -119,6 +119,28 @@ def test_a_run_is_fed_a_list_as_people_save_it(fyke, site, tmp_path):
             assert client.wait(60) == 0
     found = sorted((tmp_path / "out.txt").read_text().split())
     assert found == [f"{www.url}/{name}" for name in ("a", "b", "held")]
+
+
+async def test_a_coordinator_passes_on_calls_for_its_peers():
+    env = {"FYKE_TOKEN": "secret"}
+    with (
+        served("urlgen", env=env) as urlgen,
+        served("coordinator", "--peer", f"urlgen={urlgen.address}", env=env) as coordinator,
+    ):
+        async with remote.connect(coordinator.address, token="secret") as peers:
+            assert (await peers.urlgen.count(COUNT)).count == 2
+            stream = peers.urlgen.generate_stream(v1.GenerateStreamRequest(template=COUNT.template))
+            assert [url async for each in stream for url in each.urls] == [
+                "http://a/x",
+                "http://a/y",
+            ]
+            with pytest.raises(BadInputError, match="template"):
+                await peers.urlgen.count(v1.CountRequest())
+            with pytest.raises(FykeError, match="does not serve the fetcher"):
+                await peers.fetcher.fetch(v1.FetchRequest())
+        async with remote.connect(coordinator.address, token="") as peers:
+            with pytest.raises(UnauthenticatedError):
+                await peers.urlgen.count(COUNT)
 
 
 def tls_variables(folder):

@@ -169,10 +169,18 @@ class Process:
         pool = await self._stack.enter_async_context(worker_pool(settings, self._peers, address))
         self._in_background(pool.failure())
 
+    def _offered(self) -> dict[str, Any]:
+        """A coordinator passes on calls for its peers, so that a client needs only its address."""
+        options = self._options
+        known = DISCOVERED if options.consul else options.fixed_peers
+        passed_on = known if "coordinator" in self._services else ()
+        return {name: getattr(self._peers, name) for name in passed_on} | self._peers.local
+
     async def _listen(self, address: Address) -> Address:
-        server = make_server(self._peers.local, self._gate)
+        offered = self._offered()
+        server = make_server(offered, self._gate)
         self._health.add_to(server)
-        names = [full_name(name) for name in GRPC_SERVICES if name in self._services]
+        names = [full_name(name) for name in GRPC_SERVICES if name in offered]
         reflection.enable_server_reflection(
             [*names, "grpc.health.v1.Health", reflection.SERVICE_NAME], server
         )
