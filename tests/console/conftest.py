@@ -41,6 +41,8 @@ async def tab():
         errors = []
         page.on("pageerror", lambda error: errors.append(error.message))
         page.on("console", lambda line: "'self'" in line.text and errors.append(line.text))
+        # Shown if the test fails: a screen whose script did not load never updates.
+        page.on("requestfailed", lambda request: print(request.url, request.failure))
         yield page
         await browser.close()
     assert not errors

@@ -157,3 +157,23 @@ async def test_a_hostile_page_does_nothing(tab, console, site):
         beacon.setblocking(False)
         with pytest.raises(BlockingIOError):
             beacon.accept()
+
+
+async def test_a_screen_goes_on_updating_after_a_reply_that_never_came(tab, console):
+    await tab.add_init_script(
+        "const real = AbortSignal.timeout; let calls = 0;"
+        "AbortSignal.timeout = (ms) => real.call(AbortSignal, calls++ ? ms : 200);"
+    )
+    unanswered = []
+
+    async def lose_the_first_update(route):
+        if route.request.resource_type == "fetch" and not unanswered:
+            unanswered.append(route)
+        else:
+            await route.continue_()
+
+    await tab.route(f"{console.url}/", lose_the_first_update)
+    await tab.goto(console.url)
+    await console.post("/new", name="job.yaml", text=book_job("http://127.0.0.1:1"), mode="store")
+    await expect(tab.locator("main")).to_contain_text("never run")
+    assert unanswered

@@ -3,6 +3,8 @@
 import { attachEditor } from "./editor.js";
 
 const RETRY_SECONDS = 3;
+// Longer than the console waits for a service. A reply that never comes must not freeze the screen.
+const PATIENCE_SECONDS = 20;
 const main = document.querySelector("main");
 const stale = document.querySelector("#stale");
 
@@ -23,7 +25,8 @@ function patch(old, fresh) {
 }
 
 async function refresh() {
-  const reply = await fetch(location.href, { headers: { Accept: "text/html" } });
+  const signal = AbortSignal.timeout(1000 * PATIENCE_SECONDS);
+  const reply = await fetch(location.href, { headers: { Accept: "text/html" }, signal });
   if (reply.redirected || (reply.ok && "retry" in main.dataset)) return location.reload();
   if ("retry" in main.dataset) return;
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
