@@ -1,6 +1,10 @@
-"""The protocol's enums as people and metrics name them."""
+"""Counts and the protocol's enums as people and metrics name them."""
 
 from fyke import v1
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def reason_label(reason: "v1.Reason.ValueType") -> str:

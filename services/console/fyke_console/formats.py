@@ -9,6 +9,7 @@ from typing import Any
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from fyke import v1
+from fyke.labels import counted
 
 _TIME_UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
 _CAPITALS = {"dns": "DNS", "tls": "TLS", "http status": "HTTP status", "robots": "robots.txt"}
@@ -16,10 +17,6 @@ _CAPITALS = {"dns": "DNS", "tls": "TLS", "http status": "HTTP status", "robots":
 
 def count(number: float) -> str:
     return f"{number:,.0f}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def rate(number: float) -> str:

@@ -10,6 +10,7 @@ from aiohttp import web
 
 from fyke import v1, weburl
 from fyke.errors import BadInputError, ConflictError
+from fyke.labels import counted
 from fyke.languages import SourceError, to_yaml
 from fyke.records import gives_records
 from fyke_console import editing, formats, sandbox, tables
@@ -155,7 +156,7 @@ async def preview(request: web.Request) -> web.Response:
         traces=[trace for trace in traces if trace.position == traces[0].position],
         links=[*(each.request.url for each in extraction.links), *extraction.urls.split()],
     )
-    summary = formats.counted(len(extraction.records), "record")
+    summary = counted(len(extraction.records), "record")
     return web.json_response({"name": job.name, "html": html, "summary": summary})
 
 

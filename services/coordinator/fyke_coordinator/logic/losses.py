@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from fyke import v1
+from fyke.labels import counted
 from fyke_coordinator.logic.policy import Policy
 
 # A rate or a count has collapsed when it is no more than this share of what it was.
@@ -12,20 +13,16 @@ _ENOUGH = 10
 _NEARLY_ALWAYS = 0.95
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def losses(ledger: v1.Ledger, policy: Policy) -> Iterator[str]:
     counts, tolerate = ledger.run.counts, policy.job.tolerate
     lost = counts.failed + ledger.lost_starts + counts.rejected
     if lost > max(tolerate.failed, tolerate.failed_share * (counts.done + counts.failed)):
         if counts.failed:
-            yield f"{count(counts.failed, 'URL')} failed"
+            yield f"{counted(counts.failed, 'URL')} failed"
         if ledger.lost_starts:
-            yield f"{count(ledger.lost_starts, 'start URL')} could not be fetched"
+            yield f"{counted(ledger.lost_starts, 'start URL')} could not be fetched"
         if counts.rejected:
-            yield f"{count(counts.rejected, 'record')} lacked a required field"
+            yield f"{counted(counts.rejected, 'record')} lacked a required field"
     filled = {table.name for table in ledger.run.tables if table.records}
     for name in policy.tables:
         if name not in filled and name not in tolerate.empty:
@@ -35,7 +32,7 @@ def losses(ledger: v1.Ledger, policy: Policy) -> Iterator[str]:
             change = f"is filled in {drift.now:.0%} of records, down from {drift.before:.0%}"
             yield f"drift: {drift.table}.{drift.field} {change}"
         else:
-            change = f"has {count(int(drift.now), 'record')}, down from {drift.before:,.0f}"
+            change = f"has {counted(int(drift.now), 'record')}, down from {drift.before:,.0f}"
             yield f"drift: {drift.table} {change}"
 
 

@@ -39,7 +39,7 @@ def of_last_good_run(db: Connection, job: str) -> list[Sample]:
             db, f"{where} {condition} ORDER BY id LIMIT {_PAGES_LOOKED_AT}", *ids
         )
     }
-    kinds: dict[tuple[str, ...], list[Sample]] = defaultdict(list)
+    kinds: dict[tuple[str | bytes, ...], list[Sample]] = defaultdict(list)
     for number, result in sorted(results.load(db, list(pages)).items()):
         task, extractions = pages[number], result.outcome.extractions
         if extractions:
@@ -48,8 +48,8 @@ def of_last_good_run(db: Connection, job: str) -> list[Sample]:
             kind = tuple(sorted(tables)) or ("", traps.shape(task.url))
             kinds[kind].append(Sample(task, _known(list(extractions))))
     chosen: list[Sample] = []
-    for kind, samples in sorted(kinds.items(), key=lambda item: (not item[0][0], -len(item[1]))):
-        count = PAGES_PER_KIND if kind[0] else 2
+    for group, samples in sorted(kinds.items(), key=lambda item: (not item[0][0], -len(item[1]))):
+        count = PAGES_PER_KIND if group[0] else 2
         chosen += samples[:: max(1, len(samples) // count)][:count]
     return chosen[:MAX_PAGES]
 
