@@ -7,6 +7,7 @@ import threading
 import time
 from collections import Counter
 
+from fyke_coordinator.crawl.robots_gate import FRESH_SECONDS, RobotsGate
 from fyke_fetcher import lines
 from fyke_fetcher.lines import Lines
 from tests.coordinator.test_politeness import Crowd, numbered
@@ -48,6 +49,30 @@ async def test_a_stalled_page_holds_up_no_other(rig, site):
     await rig.until(run, lambda run: run.counts.done == 79)
     released.set()
     assert (await rig.finish(run)).counts.records == www.counts.total() == 80
+
+
+async def test_a_task_that_comes_back_while_robots_is_due_again(rig, site, monkeypatch):
+    give_back, admits, join = [], RobotsGate.admits, Lines.join
+
+    def holding(self, line, url, ticket):
+        if line in self._busy and not give_back:
+            give_back.append(lambda: self._give_back(ticket))
+        else:
+            join(self, line, url, ticket)
+
+    def a_day_later(self, lane, task, now):
+        if len(give_back) != 1:
+            return admits(self, lane, task, now)
+        give_back.append(asyncio.get_running_loop().call_soon(give_back[0]))
+        return admits(self, lane, task, now + FRESH_SECONDS)
+
+    monkeypatch.setattr(Lines, "join", holding)
+    monkeypatch.setattr(RobotsGate, "admits", a_day_later)
+    www = site(default=Reply("<h1>x</h1>", delay=0.005))
+    async with asyncio.timeout(30):
+        run = await rig.run(numbered(www, 40, limits={"per_host": 1}))
+    assert run.counts.records == 40
+    assert [hit.path for hit in www.hits].count("/robots.txt") == 2
 
 
 async def test_each_ticket_is_started_or_given_back_once(monkeypatch):

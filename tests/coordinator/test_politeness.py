@@ -6,6 +6,8 @@ import random
 import threading
 import time
 
+import pytest
+
 from fyke import v1
 from fyke_coordinator.logic import politeness
 from fyke_coordinator.logic.politeness import Slot
@@ -71,8 +73,9 @@ async def test_a_slow_host_does_not_hold_up_another(rig, site):
     assert len(slow.counts) < 250
 
 
-async def test_retry_after_pauses_the_whole_host(rig, site):
-    replies = iter([Reply(status=429, headers={"Retry-After": "1"})])
+@pytest.mark.parametrize("status", [429, 502])
+async def test_retry_after_pauses_the_whole_host(rig, site, status):
+    replies = iter([Reply(status=status, headers={"Retry-After": "1"})])
     www = site(default=lambda hit: next(replies, "<h1>x</h1>"))
     run = await rig.run(numbered(www, 4, limits={"per_host": 1}))
     assert www.hits[2].time - www.hits[1].time >= 1

@@ -14,7 +14,8 @@ from fyke.runtime.peers import Peers
 from fyke_coordinator import metrics
 from fyke_coordinator.crawl import aftermath
 from fyke_coordinator.crawl.dispatch import Dispatcher
-from fyke_coordinator.crawl.lane import Errand, Lane
+from fyke_coordinator.crawl.errand import Errand
+from fyke_coordinator.crawl.lane import Lane
 from fyke_coordinator.crawl.login import Login, log_in
 from fyke_coordinator.crawl.robots_gate import RobotsGate
 from fyke_coordinator.crawl.routes import Routes
@@ -216,7 +217,7 @@ class Crawl:
 
     def _held(self, now: float) -> dict[str, int]:
         for name, lane in list(self._lanes.items()):
-            if not (lane.queue or lane.in_flight) and now - lane.last_active > LINGER_SECONDS:
+            if not (lane.queue or lane.lines.in_use) and now - lane.last_active > LINGER_SECONDS:
                 self._lanes.pop(name).close()
         return {name: lane.held for name, lane in self._lanes.items()}
 
@@ -289,12 +290,13 @@ class Crawl:
     async def _log_in_when_wanted(self) -> None:
         while await self.login.wanted.wait():
             egress = self.routes.egress_for(v1.TaskSpec(), 0)
-            connection = None if egress is None else self.dispatcher.fetchers.choose(egress)
+            # Even one that is kept for a suspect page, since that page waits for the login.
+            serving = [] if egress is None else self.dispatcher.fetchers.serving(egress)
             # Requests in flight could still bring cookies of the session that has ended.
-            if egress is None or connection is None or self.in_flight or self._finished:
+            if egress is None or not serving or self.in_flight or self._finished:
                 await asyncio.sleep(0.05)
                 continue
-            session, fetcher = self.routes.job_session, connection.client(self._peers)
+            session, fetcher = self.routes.job_session, serving[0].client(self._peers)
             # Noted now, so that the jar ends with the run even if the login fails.
             self._next.jar_versions[session] = 0
             try:

@@ -32,7 +32,7 @@ class Host(Slot):
 
 class Dispatcher:
     def __init__(self, peers: Peers, local_egress: str) -> None:
-        self.fetchers = Fetchers(peers, local_egress, self._fetchers_changed)
+        self.fetchers = Fetchers(peers, local_egress, self.wake_starved)
         self.crawls: list[Crawl] = []
         self.numbers = itertools.count(1)
         # On the steady clock: until when this coordinator is sure to own its hosts.
@@ -58,7 +58,7 @@ class Dispatcher:
             if len(self._idle) > IDLE_HOSTS_REMEMBERED:
                 self._idle.popitem(last=False)
 
-    def _fetchers_changed(self) -> None:
+    def wake_starved(self) -> None:
         for lane in self.starved:
             lane.wake()
         self.starved.clear()

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import asyncio
+import itertools
 import math
 import time
-from collections import defaultdict, deque
-from collections.abc import Callable
+from collections import deque
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from fyke import v1
 from fyke.request_options import method_of
+from fyke_coordinator.crawl.errand import Errand, probe
 from fyke_coordinator.crawl.fetchers import Connection
+from fyke_coordinator.crawl.lines import Line, Lines
 from fyke_coordinator.logic import verdict
 from fyke_coordinator.logic.verdict import Fate, Verdict
 from fyke_coordinator.store.commit import Finished
@@ -28,29 +30,6 @@ MAX_LOGINS_FOR_A_PAGE = 3
 LONG_WAIT_SECONDS = 20
 _RETURNED_PAUSE_SECONDS = 0.2
 _DIED = v1.Problem(reason=v1.REASON_POISON)
-
-
-@dataclass(slots=True, eq=False)
-class Errand:
-    """A request to make. One for robots.txt, or to probe a host, has a task with no row."""
-
-    task: Task
-    earlier: v1.StoredResult | None = None
-    archived: bytes = b""
-    # Takes the outcome of a request that is the coordinator's own.
-    report_to: Callable[[v1.Outcome], None] | None = None
-    deaths: int = 0
-    logins: int = 0
-
-
-@dataclass(slots=True, eq=False)
-class Line:
-    """One of a host's connections. It has one request, or for a steady host two in turn."""
-
-    connection: Connection
-    # Its name at the fetcher. 0: it takes no second request.
-    number: int
-    flights: int = 0
 
 
 @dataclass(slots=True)
@@ -74,11 +53,7 @@ class Lane:
     def __init__(self, crawl: Crawl, name: str) -> None:
         self.name = name
         self.queue: deque[Errand] = deque()
-        # Lines in use, and the requests that wait in them.
-        self.in_flight = 0
-        self._followers = 0
-        # For each fetcher, the lines with room for one more, oldest first.
-        self._open_lines: defaultdict[Connection, dict[Line, None]] = defaultdict(dict)
+        self.lines = Lines()
         # The store has more for this host.
         self.backlogged = False
         self.last_active = time.monotonic()
@@ -91,14 +66,13 @@ class Lane:
         self._reserved: Connection | None = None
         self._turn = 0
         self._returned_since = math.inf
-        # A page that the host has given: asking for it again tells a ban from forbidden pages.
         self._good_page: Task | None = None
         self.apply_limits()
 
     @property
     def held(self) -> int:
         """Tasks that are leased and not yet requested."""
-        return len(self.queue) + self._followers
+        return len(self.queue) + self.lines.followers
 
     def apply_limits(self) -> None:
         policy = self._crawl.policy
@@ -107,8 +81,7 @@ class Lane:
     def close(self) -> None:
         if self._timer:
             self._timer.cancel()
-        if self._reserved:
-            self._reserved.reserved = False
+        self._unreserve()
         self.queue.clear()
         self._host.release(self._crawl.run)
         self._crawl.dispatcher.leave(self._slot_name, self)
@@ -138,11 +111,12 @@ class Lane:
             if not crawl.robots.admits(self, errand.task, now):
                 return
             host.crawl_delay = crawl.robots.crawl_delay
-            if host.blocked and self._good_page and not self.in_flight:
-                self.queue.appendleft(errand := self._probe(self._good_page))
+            if host.blocked and self._good_page and not self.lines.in_use:
+                self.queue.appendleft(errand := probe(self._good_page))
         start = host.next_start()
         steady = host.is_steady(now) and not (errand.deaths or errand.report_to)
         if now < start < math.inf:
+            self._unreserve()
             self.wake_in(start - now)
             self._notice_wait(host.crawl_delay)
         elif (start <= now or steady) and self._send(errand, now, steady, follows=start > now):
@@ -151,16 +125,13 @@ class Lane:
 
     def settle(self, judged: Verdict) -> None:
         """End the first errand without a request."""
+        self._unreserve()
         self._crawl.finish(Finished(self.queue.popleft().task, judged), self)
         self.wake()
 
     def _notice_wait(self, seconds: float) -> None:
         if seconds > LONG_WAIT_SECONDS:
             self._crawl.notice(f"{self.name} asks for a wait of {seconds:.0f} seconds")
-
-    def _probe(self, good: Task) -> Errand:
-        spec = v1.TaskSpec(session=good.spec.session, request=good.spec.request)
-        return Errand(Task(0, b"", self.name, good.url, spec=spec), report_to=lambda outcome: None)
 
     def _send(self, errand: Errand, now: float, steady: bool, *, follows: bool) -> bool:
         crawl, spec = self._crawl, errand.task.spec
@@ -169,15 +140,16 @@ class Lane:
         if egress is None or connection is None:
             crawl.dispatcher.starved.add(self)
             return False
-        # Lines on a busier fetcher run out, and start again on this one.
-        if follows and not self._open_lines[connection]:
-            return False
         number = next(crawl.dispatcher.numbers)
-        if follows:
-            line = next(iter(self._open_lines[connection]))
+        if not follows:
+            line = self.lines.start(connection, number if steady else 0)
+            self._host.start(now)
+            crawl.in_flight += 1
+        elif behind := self.lines.follow(connection):
+            line = behind
         else:
-            line = Line(connection, number if steady else 0)
-        self._board(line, now)
+            # Lines on a busier fetcher run out, and start again on this one.
+            return False
         self._turn += 1
         egress = egress or connection.instance.egress
         jar = crawl.routes.jar_for(spec, egress)
@@ -187,41 +159,15 @@ class Lane:
         task.egress, task.jar, task.line = egress, jar, line.number
         # A session whose name came from a template may be in the store, unknown to this run.
         task.jar_version = crawl.jar_versions.get(jar, 1 if spec.session else 0)
-        _describe(errand, task)
+        errand.describe(task)
         return True
-
-    def _board(self, line: Line, now: float) -> None:
-        line.flights += 1
-        if line.flights == 2:
-            self._followers += 1
-            del self._open_lines[line.connection][line]
-            return
-        self._host.start(now)
-        self.in_flight += 1
-        self._crawl.in_flight += 1
-        if line.number:
-            self._open_lines[line.connection][line] = None
-
-    def _alight(self, line: Line, *, answered: bool) -> None:
-        line.flights -= 1
-        if line.flights:
-            self._followers -= 1
-            if answered:
-                self._open_lines[line.connection][line] = None
-            return
-        self._host.end()
-        self.in_flight -= 1
-        self._crawl.in_flight -= 1
-        if line.number:
-            self._open_lines[line.connection].pop(line, None)
 
     def _connection_for(self, errand: Errand, egress: str) -> Connection | None:
         fetchers = self._crawl.dispatcher.fetchers
-        if self._reserved and not (self._reserved.reserved and self._reserved.serves(egress)):
-            self._reserved.reserved, self._reserved = False, None
-        if errand.deaths < DEATHS_BEFORE_ALONE:
-            if self._reserved:
-                self._reserved.reserved, self._reserved = False, None
+        alone, held = errand.deaths >= DEATHS_BEFORE_ALONE, self._reserved
+        if held and not (alone and held.reserved and held.serves(egress)):
+            self._unreserve()
+        if not alone:
             return fetchers.choose(egress)
         connection = self._reserved = self._reserved or fetchers.choose(egress)
         if connection:
@@ -231,6 +177,12 @@ class Lane:
                 return connection
         return None
 
+    def _unreserve(self) -> None:
+        """Other lanes may have been waiting for the fetcher that was kept for a suspect page."""
+        if self._reserved:
+            self._reserved.reserved, self._reserved = False, None
+            self._crawl.dispatcher.wake_starved()
+
     def land(self, flight: Flight, outcome: v1.Outcome | None) -> None:
         crawl, errand, host, now = self._crawl, flight.errand, self._host, time.monotonic()
         self.last_active = now
@@ -238,13 +190,16 @@ class Lane:
             flight.line.connection.reserved = False
         problem = outcome.problem if outcome else _DIED
         answered = problem.reason not in (v1.REASON_POISON, v1.REASON_RETURNED)
-        self._alight(flight.line, answered=answered)
+        if self.lines.leave(flight.line, answered=answered):
+            host.end()
+            crawl.in_flight -= 1
         if outcome is None or not answered:
             self._try_again(flight, problem, now)
         else:
             self._returned_since = math.inf
             host.hear(outcome, flight.started, now)
-            self._notice_wait(outcome.retry_after_seconds)
+            if outcome.status >= 400:
+                self._notice_wait(outcome.retry_after_seconds)
             if host.blocked:
                 crawl.notice(f"{self.name} is blocked, and was paused: {host.last_refusal}")
             self._take(flight, outcome)
@@ -262,10 +217,15 @@ class Lane:
             if now - self._returned_since > LONG_WAIT_SECONDS:
                 self._crawl.notice(f"the fetchers kept giving tasks back: {problem.detail}")
         if errand.deaths < DEATHS_BEFORE_FAILING:
-            self.queue.appendleft(errand)
+            self._put_back(errand)
         else:
             judged = Verdict(Fate.FAIL, v1.REASON_POISON, "it killed each worker that took it")
             self._crawl.finish(Finished(errand.task, judged), self)
+
+    def _put_back(self, errand: Errand) -> None:
+        """First, but for a request for robots.txt, whose answer it may have to wait for."""
+        own = itertools.takewhile(lambda each: each.report_to, self.queue)
+        self.queue.insert(sum(1 for _ in own), errand)
 
     def _take(self, flight: Flight, outcome: v1.Outcome) -> None:
         crawl, errand = self._crawl, flight.errand
@@ -278,7 +238,7 @@ class Lane:
             errand.logins += flight.login == crawl.login.generation
             if errand.logins < MAX_LOGINS_FOR_A_PAGE:
                 crawl.login.expire(flight.login)
-                self.queue.appendleft(errand)
+                self._put_back(errand)
                 return
             judged = Verdict(Fate.FAIL, v1.REASON_LOGIN, "a new login does not open this page")
         finished = Finished(task, verdict.DONE, jar=flight.jar, warc=outcome.warc)
@@ -289,30 +249,10 @@ class Lane:
                 outcome.ClearField("cookies")
         if finished.warc:
             outcome.ClearField("warc")
-        result = v1.StoredResult(fetched_at=time.time(), rules=flight.rules, egress=flight.egress)
-        if outcome.status == 304 and errand.earlier:
-            result.not_modified, outcome = True, errand.earlier.outcome
-        result.outcome.CopyFrom(outcome)
-        finished.result = result
+        finished.result = errand.result(outcome, flight.rules, flight.egress)
+        outcome = finished.result.outcome
         finished.verdict = judged or verdict.judge(outcome, task.spec, crawl.policy.attempts)
         repeatable = not task.spec.kind and method_of(task.spec.request) == "GET"
         if outcome.status == 200 and finished.verdict is verdict.DONE and repeatable:
             self._good_page = task
         crawl.finish(finished, self)
-
-
-def _describe(errand: Errand, task: v1.Task) -> None:
-    spec = errand.task.spec
-    task.url, task.kind = errand.task.url, spec.kind
-    if not spec.kind:
-        task.visits.extend(spec.visits[spec.visited :] if spec.visited else spec.visits)
-    elif spec.download_to:
-        task.download_to = spec.download_to
-    if spec.HasField("request"):
-        task.request.CopyFrom(spec.request)
-        task.request.url = task.url
-    if errand.archived:
-        task.archived = errand.archived
-    earlier = errand.earlier.outcome if errand.earlier else None
-    if earlier and earlier.status == 200 and not (spec.download_to or spec.request.body):
-        task.etag, task.last_modified = earlier.etag, earlier.last_modified

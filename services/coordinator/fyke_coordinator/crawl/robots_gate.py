@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from fyke import v1, weburl
-from fyke_coordinator.crawl.lane import Errand, Lane
+from fyke_coordinator.crawl.errand import Errand
 from fyke_coordinator.logic import verdict
 from fyke_coordinator.logic.robots import Robots
 from fyke_coordinator.logic.verdict import Fate, Verdict
 from fyke_coordinator.store.tasks import Task
 
 if TYPE_CHECKING:
+    from fyke_coordinator.crawl.lane import Lane
     from fyke_coordinator.logic.policy import Policy
 
 ORIGINS_REMEMBERED = 30_000

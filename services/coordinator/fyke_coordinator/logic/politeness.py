@@ -101,7 +101,8 @@ class Slot:
         status, reason = outcome.status, outcome.problem.reason
         if status in (429, 503):
             self._slow_down(started, now, spacing=True)
-        if status in (403, 429, 503) or reason in _REFUSALS:
+        asks_to_wait = status >= 500 and outcome.retry_after_seconds
+        if status in (403, 429, 503) or reason in _REFUSALS or asks_to_wait:
             self.last_refusal = outcome.problem.detail or f"HTTP {status}"
             self._refuse(outcome.retry_after_seconds, started, now)
         elif status:
