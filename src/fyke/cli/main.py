@@ -4,6 +4,7 @@ A command's module has `configure(parser)` and `async def run(arguments) -> int`
 """
 
 import argparse
+import contextlib
 import gc
 import importlib
 import os
@@ -72,28 +73,46 @@ def run_command(argv: list[str]) -> int:
     return status
 
 
+def _open_closed_streams() -> None:
+    """The next file to be opened would otherwise take a closed one's place."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
+            os.set_inheritable(getattr(sys, name).fileno(), True)
+
+
+def _status_of(argv: list[str]) -> int:
+    try:
+        status = run_command(argv)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does.
+        return 0
+    except (FykeError, OSError) as error:
+        with contextlib.suppress(OSError):
+            print(f"fyke: {error}", file=sys.stderr)
+        return error.exit_status if isinstance(error, FykeError) else 1
+    return status
+
+
 def main() -> NoReturn:
     # Read when gRPC is imported. Its own log lines are no use to a user.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    # Started with it closed, the next file to be opened would become standard input.
-    sys.stdin = sys.stdin or open(os.devnull)  # noqa: PTH123, SIM115
+    _open_closed_streams()
     argv = sys.argv[1:]
     brisk = bool(argv) and argv[0] in _BRISK
     if brisk:
         # Loading makes many objects and no garbage. The command switches it on again.
         gc.disable()
-    try:
-        status = run_command(argv)
-        sys.stdout.flush()
-    except FykeError as error:
-        print(f"fyke: {error}", file=sys.stderr)
-        status = error.exit_status
-    except KeyboardInterrupt:
-        status = INTERRUPTED
-    except BrokenPipeError:
-        # The reader has had enough, as `head` does. Spare the flush at exit the same error.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 0
+    status = _status_of(argv)
+    # What came before an error is still output, unless nothing can take it.
+    for stream in (sys.stdout, sys.stderr) if status != INTERRUPTED else ():
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     if brisk:
         # All is closed, and taking the interpreter apart would add a tenth to a short run.
         os._exit(status)

@@ -1,5 +1,6 @@
 """The live progress line, and the summary that accounts for every URL."""
 
+import contextlib
 import shutil
 import sys
 import time
@@ -19,8 +20,14 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
+def _write(text: str) -> None:
+    # A run goes on when its terminal, or the reader of its messages, has gone.
+    with contextlib.suppress(OSError):
+        print(text, end="", file=sys.stderr, flush=True)
+
+
 def say(line: str) -> None:
-    print(printable(line), file=sys.stderr, flush=True)
+    _write(printable(line) + "\n")
 
 
 class Progress:
@@ -57,14 +64,14 @@ class Progress:
         self._notices = len(run.notices)
         if self._redraws:
             width = shutil.get_terminal_size().columns - 1
-            print(f"\r{line[:width]}\x1b[K", end="", file=sys.stderr, flush=True)
+            _write(f"\r{line[:width]}\x1b[K")
         elif now - self._printed_at >= PLAIN_LINE_SECONDS:
             self._printed_at = now
             say(line)
 
     def clear(self) -> None:
         if self._redraws:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            _write("\r\x1b[K")
 
 
 def _with_parts(number: int, label: str, parts: list[tuple[int, str]]) -> str:

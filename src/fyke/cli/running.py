@@ -50,7 +50,9 @@ def load_job_files(arguments: argparse.Namespace) -> LoadedJob:
 
     # A server has its own processors, which cannot be checked from here.
     plugins = None if arguments.server else arguments.plugin
-    loaded = load_job(arguments.job, dict(arguments.set), plugins=plugins)
+    # What a plugin prints as it loads is no record.
+    with contextlib.redirect_stdout(sys.stderr):
+        loaded = load_job(arguments.job, dict(arguments.set), plugins=plugins)
     for warning in loaded.warnings:
         say(warning)
     return loaded

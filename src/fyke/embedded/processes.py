@@ -67,6 +67,8 @@ def fork_spares() -> None:
     """
     # macOS's system libraries do not survive a fork.
     if sys.platform == "linux":
+        # Under a launcher that ignores it, a worker that has ended could not be waited for.
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         for name in _SHARED_MODULES:
             importlib.import_module(name)
         for _ in range(worker_count()):

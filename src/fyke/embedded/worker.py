@@ -6,6 +6,7 @@ import os
 import select
 import shutil
 import signal
+import sys
 import threading
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
@@ -59,6 +60,7 @@ def main() -> None:
     # Whatever a plugin prints goes to standard error.
     to_parent = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
+    sys.stdout = sys.stderr
 
     import uvloop
 
