@@ -3,12 +3,14 @@
 import asyncio
 import subprocess
 import sys
+import threading
 
 import duckdb
 import pytest
 
 import fyke
 from fyke import v1
+from fyke.api import blocking
 from fyke.errors import BadInputError
 from tests.support.served import served
 from tests.support.site import Reply, redirect
@@ -49,6 +51,34 @@ async def test_stopping_early_leaves_a_run_that_the_same_call_resumes(site, tmp_
     with pytest.warns(fyke.LossWarning, match="1 URL failed"):
         assert [record["title"] async for record in run] == ["home"]
     assert www.counts["/"] == 1
+
+
+def test_a_sample_reaches_the_pages_of_a_named_rule(site, tmp_path):
+    def page(hit):
+        number = int(hit.path.rpartition("/")[2])
+        items = "".join(f'<a class=item href="/item/{number * 10 + n}"></a>' for n in range(5))
+        return f'<h1>{hit.path}</h1>{items}<a class=next href="/list/{number + 1}"></a>'
+
+    listing = {"next": "css a.next:[href]", "follow": {"steps": "css .item:[href]", "rule": "item"}}
+    rules = [{"match": "*/list/*", **listing}, {"name": "item", "fields": {"t": "css h1:text"}}]
+    job = {"start": [site(default=page).url + "/list/1"], "limits": {"rate": 0}, "rules": rules}
+    assert len(list(fyke.run(job, state=tmp_path, sample=6))) == 5
+
+
+def test_a_dropped_reader_may_be_collected_on_any_thread(site, tmp_path):
+    www = site({"/": '<h1>home</h1><a href="/slow">', "/slow": Reply(delay=60)})
+    rules = [{"follow": "css a:[href]", "fields": {"t": "css h1:text"}}]
+    held = [iter(fyke.run({"start": [www.url], "rules": rules}, state=tmp_path))]
+    next(held[0])
+    dropped = threading.Event()
+    blocking._loop().call_soon_threadsafe(lambda: (held.clear(), dropped.set()))
+    assert dropped.wait(20)
+
+
+@pytest.mark.parametrize("options", [{"sample": -1}, {"fresh": True, "resume": True}])
+def test_options_that_the_command_refuses(options):
+    with pytest.raises(BadInputError, match=min(options)):
+        fyke.run(RULES, **options)
 
 
 def test_a_server_runs_jobs_and_answers_every_service(site, shop):

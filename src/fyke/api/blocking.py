@@ -78,13 +78,18 @@ def _at_exit(close: Callable[[], object]) -> Callable[[], None]:
 
 def _iterate(stream: AsyncGenerator[Value, None]) -> Iterator[Value]:
     registered = _at_exit(lambda: _wait(stream.aclose()))
+    reader = threading.get_ident()
     try:
         while (item := _wait(anext(stream, None))) is not None:
             yield item
     finally:
         if not sys.is_finalizing():
             atexit.unregister(registered)
-            _wait(stream.aclose())
+            if threading.get_ident() == reader:
+                _wait(stream.aclose())
+            else:
+                # The garbage collector also runs on threads that the closing itself needs.
+                _loop().call_soon_threadsafe(asyncio.ensure_future, stream.aclose())
 
 
 class Run:

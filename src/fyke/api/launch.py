@@ -38,6 +38,14 @@ class Options:
     # For a replay: WARC files to read in place of the job's own archive.
     archives: Sequence[str] = ()
 
+    def __post_init__(self) -> None:
+        if self.fresh + self.resume + self.retry_failed > 1:
+            raise BadInputError("give at most one of fresh, resume and retry_failed")
+        if self.sample < 0:
+            raise BadInputError("sample: give a number of pages")
+        if self.archives and not self.replay:
+            raise BadInputError("archives are read only with replay=True")
+
 
 @contextlib.asynccontextmanager
 async def launch(load: Callable[[], LoadedJob], options: Options) -> AsyncIterator[Launched]:

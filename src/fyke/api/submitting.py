@@ -100,9 +100,8 @@ def _as_asked(job: v1.Job, options: Options) -> v1.Job:
         limits.pages, asked.archive = min(options.sample, limits.pages or options.sample), False
         # A few pages should show records, so go for those pages, and not too many at a time.
         limits.per_host = min(limits.per_host or 4, 1 + options.sample // 20)
-        asked.prefer.extend(
-            each for rule in job.rules if gives_records(rule) for each in rule.match
-        )
+        for rule in filter(gives_records, job.rules):
+            asked.prefer.extend([*rule.match, rule.name] if rule.name else rule.match)
         for rule in asked.rules:
             del rule.download[:]
     return asked

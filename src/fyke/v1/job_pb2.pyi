@@ -247,7 +247,7 @@ class Job(_message.Message):
     def scope(self) -> Global___Scope: ...
     @_builtins.property
     def prefer(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """URL patterns that are fetched first."""
+        """URL patterns, or names of rules, whose pages are fetched first."""
 
     @_builtins.property
     def request(self) -> _http_pb2.RequestOptions: ...

@@ -47,6 +47,7 @@ class Policy:
         self.is_login_page = weburl.compile_patterns(job.login.expired_urls)
         self._has_general_rules = not job.rules or any(r.match or not r.name for r in job.rules)
         self._preferred = weburl.compile_patterns(job.prefer) if job.prefer else None
+        self._preferred_rules = {rule.name for rule in job.rules}.intersection(job.prefer)
         self._denied = weburl.compile_patterns(job.scope.deny) if job.scope.deny else None
         self._allowed = weburl.compile_patterns(job.scope.allow) if job.scope.allow else None
         self._dropped = weburl.compile_patterns(job.scope.drop_params)
@@ -58,8 +59,11 @@ class Policy:
             if rule.HasField("revisit")
         ]
 
-    def rank(self, url: str, depth: int) -> int:
-        preferred = self._preferred and self._preferred(url)
+    def rank(self, url: str, depth: int, spec: v1.TaskSpec) -> int:
+        matches = self._preferred
+        preferred = matches and (
+            matches(url) or any(visit.rule in self._preferred_rules for visit in spec.visits)
+        )
         return (RANK_PREFERRED if preferred else RANK_ORDINARY) + depth
 
     def denies(self, url: str) -> bool:

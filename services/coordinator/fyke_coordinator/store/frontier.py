@@ -168,7 +168,7 @@ class Frontier:
         elif _only_children(lead.spec):
             task.rank = RANK_CHILD
         else:
-            task.rank = self._policy.rank(task.url, task.depth)
+            task.rank = self._policy.rank(task.url, task.depth, task.spec)
 
     def _merge(self, lead: Lead, task: Task) -> bool:
         """Add what the lead brings to a known task; say whether that made its depth less."""
@@ -188,8 +188,10 @@ class Frontier:
                 spec.visits.append(visit)
                 if task.state == DONE:
                     task.state, task.reason, task.rank = PENDING, v1.REASON_UNSPECIFIED, RANK_PAID
-                elif visit.child and not task.paid:
-                    task.rank = RANK_CHILD
+                elif visit.child:
+                    task.rank = min(task.rank, RANK_CHILD)
+                else:
+                    task.rank = min(task.rank, self._policy.rank(task.url, task.depth, spec))
         return nearer
 
 

@@ -23,7 +23,8 @@ def check_settings(job: v1.Job, findings: Findings) -> None:
         raise Fault(("name",), f"{shorten(job.name)} {NO_NAME}")
     _check_purpose(job, findings)
     _check_scope(job.scope, findings)
-    findings.patterns(job.prefer, ("prefer",))
+    named = {rule.name for rule in job.rules if rule.name}
+    findings.patterns(["*" if each in named else each for each in job.prefer], ("prefer",))
     check_options(job.request, ("request",))
     findings.chains(job.retry.when, ("retry", "when"))
     if job.locale:

@@ -278,7 +278,7 @@ JOB = Record(
         Key("start", Several(_START, listed=True), "Where the crawl begins.", field="starts"),
         Key("limits", _LIMITS, "How hard and how far to crawl."),
         Key("scope", _SCOPE, "Which URLs belong to the job."),
-        Key("prefer", _PATTERNS, "URL patterns that are fetched first."),
+        Key("prefer", _PATTERNS, "URL patterns, or names of rules, whose pages go first."),
         Key(
             "robots", Flag(inverted=True), "Obey robots.txt. Default: true.", field="ignore_robots"
         ),
