@@ -60,6 +60,16 @@ def test_a_bad_variable_is_named_and_a_blank_token_is_none(monkeypatch):
         run_command(["serve", "urlgen"])
 
 
+@pytest.mark.parametrize("password", ["hid%zzden", "hid/den", "hid@den", "12/den"])
+def test_a_database_password_that_breaks_the_url_is_not_shown(password):
+    pytest.importorskip("psycopg")
+    from fyke.runtime.postgres import Postgres
+
+    with pytest.raises(BadInputError, match="percent-encode") as raised:
+        Postgres(f"postgresql://me:{password}@127.0.0.1/fyke")
+    assert "den" not in str(raised.value)
+
+
 def test_a_port_and_a_state_folder_have_one_server(fyke, tmp_path):
     with served("cookies", folder=tmp_path) as server:
         taken = fyke("serve", "urlgen", "--listen", server.address, status=1)

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from fyke.errors import BadInputError, FykeError, UnavailableError
@@ -25,14 +25,22 @@ def _translate(sql: str) -> bytes:
     return sql.replace("%", "%%").replace("IN ?*", "= ANY(?)").replace("?", "%s").encode()
 
 
+def _check_url(url: str) -> None:
+    """libpq would take the rest of a password for a host or a database, and name it in errors."""
+    with suppress(psycopg.Error):
+        parts = psycopg.conninfo.conninfo_to_dict(url)
+        if "@" not in f"{parts.get('host')}{parts.get('port')}{parts.get('dbname')}":
+            return
+    raise BadInputError(
+        "the database must be a postgresql:// URL; percent-encode any @, / or % in its password"
+    )
+
+
 class Postgres(Connection):
     """Connects when it is first used, and again after the server has gone away."""
 
     def __init__(self, url: str) -> None:
-        try:
-            psycopg.conninfo.conninfo_to_dict(url)
-        except psycopg.Error:
-            raise BadInputError("the database must be a postgresql:// URL") from None
+        _check_url(url)
         self._url = url
         self._connection: psycopg.Connection[Row] | None = None
 
