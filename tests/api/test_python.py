@@ -53,6 +53,20 @@ async def test_stopping_early_leaves_a_run_that_the_same_call_resumes(site, tmp_
     assert www.counts["/"] == 1
 
 
+async def test_a_run_is_read_again_after_a_break_and_from_elsewhere(site, tmp_path, monkeypatch):
+    www = site({"/": '<h1>home</h1><a href="/slow">', "/slow": Reply(delay=60)})
+    rules = [{"follow": "css a:[href]", "fields": {"t": "css h1:text"}}]
+    monkeypatch.chdir(tmp_path)
+    run = fyke.aio.run({"start": [www.url], "rules": rules}, fresh=True)
+    async for _ in run:
+        break
+    www.routes["/slow"] = "<h1>slow</h1>"
+    assert [record["t"] async for record in run] == ["home", "slow"]
+    monkeypatch.chdir(tmp_path / ".fyke")
+    assert [record["t"] async for record in run] == ["home", "slow"]
+    assert www.counts["/"] == 1
+
+
 def test_a_sample_reaches_the_pages_of_a_named_rule(site, tmp_path):
     def page(hit):
         number = int(hit.path.rpartition("/")[2])
@@ -68,11 +82,14 @@ def test_a_sample_reaches_the_pages_of_a_named_rule(site, tmp_path):
 def test_a_dropped_reader_may_be_collected_on_any_thread(site, tmp_path):
     www = site({"/": '<h1>home</h1><a href="/slow">', "/slow": Reply(delay=60)})
     rules = [{"follow": "css a:[href]", "fields": {"t": "css h1:text"}}]
-    held = [iter(fyke.run({"start": [www.url], "rules": rules}, state=tmp_path))]
+    run = fyke.run({"start": [www.url], "rules": rules}, state=tmp_path)
+    held = [iter(run)]
     next(held[0])
     dropped = threading.Event()
     blocking._loop().call_soon_threadsafe(lambda: (held.clear(), dropped.set()))
     assert dropped.wait(20)
+    www.routes["/slow"] = "<h1>slow</h1>"
+    assert [record["t"] for record in run] == ["home", "slow"]
 
 
 @pytest.mark.parametrize("options", [{"sample": -1}, {"fresh": True, "resume": True}])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import dataclasses
 import os
 import warnings
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
@@ -25,6 +26,11 @@ if TYPE_CHECKING:
     from fyke.v1.interfaces import Coordinator
 
 Record = dict[str, Any]
+
+_CLOSING_SECONDS = 10
+_POLL_SECONDS = 0.005
+# One for each run whose reading has ended, and which still holds its state.
+_closing: set[object] = set()
 
 
 class LossWarning(UserWarning):
@@ -63,6 +69,9 @@ class Run:
     def __init__(
         self, job: jobs.JobLike, params: Mapping[str, object] | None, options: Options
     ) -> None:
+        if not options.server:
+            # The program may change its folder while it reads.
+            options = dataclasses.replace(options, state=Path(options.state or ".fyke").absolute())
         self._given, self._params, self._options = job, params, options
         self._job = v1.Job()
         # A sample leaves no state to read again.
@@ -108,8 +117,15 @@ class Run:
     async def _crawl(self) -> AsyncGenerator[v1.RecordBatch, None]:
         options = self._options
         plugins = None if options.server else options.plugins
-        async with launch(lambda: jobs.load(self._given, self._params, plugins), options) as run:
+        await _let_dropped_runs_close()
+        async with contextlib.AsyncExitStack() as stack:
+            stack.callback(_closing.discard, stack)
+            run = await stack.enter_async_context(
+                launch(lambda: jobs.load(self._given, self._params, plugins), options)
+            )
             self._job, self.summary, self._sampled = run.job, run.run, []
+            # Another reading is of this same run.
+            self._options = dataclasses.replace(options, fresh=False)
             batches: asyncio.Queue[v1.RecordBatch | None] = asyncio.Queue(2)
             work = asyncio.create_task(together(self._watch(run), self._pass_on(run, batches)))
             try:
@@ -119,6 +135,7 @@ class Run:
                 await run.acknowledge()
                 await work
             finally:
+                _closing.add(stack)
                 work.cancel()
                 await asyncio.wait([work])
         if self.losses and not options.sample:
@@ -151,6 +168,14 @@ class Run:
         if options.server:
             return remote.connect(options.server, token=options.token)
         return open_state(Path(options.state or ".fyke"), self._job.name)
+
+
+async def _let_dropped_runs_close() -> None:
+    """After a `break`, asyncio closes the reader in the background, starting a moment later."""
+    for _ in range(int(_CLOSING_SECONDS / _POLL_SECONDS)):
+        await asyncio.sleep(_POLL_SECONDS)
+        if not _closing:
+            return
 
 
 async def _next(
