@@ -1,5 +1,7 @@
 """Fields from other pages, and keyed tables."""
 
+import threading
+
 from fyke import v1
 from tests.coordinator.conftest import links, rig_on
 from tests.support.site import Reply, redirect
@@ -51,17 +53,21 @@ async def test_a_childs_value_is_kept_for_later_parents(rig, site):
 
 
 async def test_rules_known_in_time_share_a_fetch_and_a_later_one_costs_another(rig, site):
+    late_is_done = threading.Event()
     www = site(
         {
             "/list": listing("/early", "/late"),
             "/late": "<h1>L</h1>",
             "/early": "<h1>E</h1>",
-            "/entry": Reply(links("/list"), delay=0.5),
+            "/entry": lambda hit: late_is_done.wait(60) and links("/list"),
         }
     )
     job = detail_job(www) | {"start": [www.url + "/late", www.url + "/entry"], "limits": {}}
     pages = {"match": ["*/early", "*/late"], "table": "pages", "fields": {"name": "css h1:text"}}
-    run = await rig.run(job | {"rules": [*job["rules"], {"follow": "css a:[href]"}, pages]})
+    run = await rig.submit(job | {"rules": [*job["rules"], {"follow": "css a:[href]"}, pages]})
+    await rig.until(run, lambda run: run.counts.done)
+    late_is_done.set()
+    run = await rig.finish(run)
     assert (www.counts["/early"], www.counts["/late"]) == (1, 2)
     assert await rig.values(run, "name", table="pages") == ["E", "L"]
     listed = await rig.records(run, table="job")
@@ -79,7 +85,7 @@ async def test_a_required_child_rejects_and_the_page_limit_leaves_nulls(rig, sit
 
 
 async def test_waiting_records_outlive_their_coordinator(store_settings, site):
-    www = site({"/list": listing("/a", "/b"), "/a": "<h1>A</h1>", "/b": Reply(delay=5)})
+    www = site({"/list": listing("/a", "/b"), "/a": "<h1>A</h1>", "/b": Reply(delay=60)})
     async with rig_on(store_settings) as rig:
         run = await rig.until(await rig.submit(detail_job(www)), lambda run: run.counts.done == 2)
         assert run.counts.waiting == 1

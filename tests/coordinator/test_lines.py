@@ -2,16 +2,27 @@
 
 import asyncio
 import itertools
+import math
 import random
 import threading
 import time
 from collections import Counter
 
+import pytest
+
 from fyke_coordinator.crawl.robots_gate import FRESH_SECONDS, RobotsGate
+from fyke_coordinator.logic import politeness
 from fyke_fetcher import lines
 from fyke_fetcher.lines import Lines
 from tests.coordinator.test_politeness import Crowd, numbered
 from tests.support.site import Reply
+
+
+@pytest.fixture(autouse=True)
+def any_host_is_quick(monkeypatch):
+    """On a loaded machine none would be, and no request would wait in a line."""
+    monkeypatch.setattr(politeness, "_QUICK_SECONDS", math.inf)
+    monkeypatch.setattr(politeness, "_SLOW_SECONDS", math.inf)
 
 
 def count_joins(monkeypatch):
