@@ -109,3 +109,11 @@ def test_ctrl_c_ends_a_wait_for_standard_input(tmp_path):
         process.stdin.flush()
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == -signal.SIGINT
+
+
+def test_what_a_plugin_prints_stays_out_of_the_records(fyke, tmp_path):
+    (tmp_path / "plugin.py").write_text("print('loading')\ndef loud(text): return print(text) or 1")
+    (tmp_path / "rules.yaml").write_text("rules: {fields: {n: [css p:text, proc loud]}}")
+    done = fyke("extract", "rules.yaml", "--plugin", "plugin.py", stdin=b"<p>hello", status=0)
+    assert done.records == [{"n": 1, "_url": None, "_table": "rules"}]
+    assert "loading\nhello\n" in done.err

@@ -10,6 +10,8 @@ from fyke.runtime.peers import Peers
 
 RETRY_SECONDS = 0.25
 READY_SECONDS = 5.0
+# A registry that is shutting down with this process, or restarting, is no news.
+QUIET_FAILURES = 8
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +43,7 @@ class RegistryFollower:
             await asyncio.wait([self._task])
 
     async def _follow(self) -> None:
+        failures = 0
         while True:
             while not self._peers.has("registry"):
                 await self._peers.changed()
@@ -51,9 +54,10 @@ class RegistryFollower:
                 async with contextlib.aclosing(watch):
                     async for response in watch:
                         self._apply(response, complete=not connected)
-                        connected = True
+                        connected, failures = True, 0
             except FykeError as error:
-                level = logging.WARNING if connected else logging.DEBUG
+                failures += 1
+                level = logging.WARNING if failures == QUIET_FAILURES else logging.DEBUG
                 log.log(level, "cannot follow the rule registry: %s", error)
             self._tried.set()
             await asyncio.sleep(RETRY_SECONDS)

@@ -9,6 +9,7 @@ import sys
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import orjson
 
@@ -75,6 +76,16 @@ def _explain(name: str, traces: Iterable[v1.Trace]) -> None:
                 found += f", and {step.count - len(step.samples)} more"
             why = f": {step.error}" if step.error else ""
             say(f"      {step.step:{width}}  -> {found or f'nothing{why}'}")
+
+
+class _RecordsOnly:
+    """Stands for standard output: a sink's bytes go there, and what a plugin prints does not."""
+
+    def __init__(self) -> None:
+        self.buffer = sys.stdout.buffer
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(sys.stderr, name)
 
 
 class _Tally:
@@ -181,6 +192,11 @@ def _exit_status(job: v1.Job, tally: _Tally, pages: int, explained: bool) -> int
 
 
 async def run(arguments: argparse.Namespace) -> int:
+    with contextlib.redirect_stdout(_RecordsOnly()):
+        return await _extract(arguments)
+
+
+async def _extract(arguments: argparse.Namespace) -> int:
     job, _, warnings = load_job([Path(arguments.rules)], dict(arguments.set))
     for warning in warnings:
         say(f"fyke: {warning}")
