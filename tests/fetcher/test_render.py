@@ -1,8 +1,12 @@
 """One Chromium serves the whole module."""
 
+import contextlib
 import json
+import os
 import select
+import signal
 import socket
+from pathlib import Path
 
 import pytest
 import pytest_asyncio
@@ -31,6 +35,15 @@ def heading(result):
     return result.page.body.decode().partition("<h1>")[2].partition("</h1>")[0]
 
 
+def children(process):
+    found = set()
+    for file in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if int((file / "stat").read_text().rpartition(")")[2].split()[1]) == process:
+                found.add(int(file.name))
+    return found
+
+
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def render():
     pytest.importorskip("playwright")
@@ -40,7 +53,7 @@ async def render():
         async def render(url, **keywords):
             return await fetch(url, **{"render": True, "wait_for": "h1", **keywords})
 
-        render.peers = fetch.peers
+        render.peers, render.earlier_children = fetch.peers, children(os.getpid())
         yield render
 
 
@@ -211,6 +224,19 @@ async def test_a_page_that_takes_too_much_memory_is_ended(render, site, monkeypa
     server = site({"/": greedy, "/modest": running("return 'ok'")})
     assert "memory" in (await render(server.url)).problem.detail
     assert heading(await render(server.url + "/modest")) == "ok"
+
+
+@pytest.mark.parametrize("part", ["browser", "driver"])
+async def test_a_page_is_not_charged_with_chromiums_death(render, site, part):
+    def kill(hit):
+        [driver] = children(os.getpid()) - render.earlier_children
+        for process in [driver] if part == "driver" else children(driver):
+            os.kill(process, signal.SIGKILL)
+        return ""
+
+    server = site({"/": "<script>fetch('/api')</script>", "/api": kill}, default="<h1>ok</h1>")
+    assert reason(await render(server.url)) == "POISON"
+    assert heading(await render(server.url + "/next")) == "ok"
 
 
 async def test_a_missing_chromium_is_named(site, monkeypatch):

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import logging
 import os
 import shutil
@@ -9,7 +10,7 @@ import signal
 from pathlib import Path
 from typing import Self
 
-from playwright.async_api import Browser, Error, Playwright
+from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from fyke import v1
 from fyke_fetcher.browser.window import Window
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 
 PAGE_MEMORY_BYTES = 1 << 30
 _WATCH_SECONDS = 0.25
+_ANSWER_SECONDS = 10
 _NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 _FEATURES_OFF = (
     # A new frame for each navigation, and an address bar that is itself a page in each window.
@@ -60,8 +62,30 @@ def _private_bytes(process: int) -> int:
     return (int(resident) - int(shared)) * os.sysconf("SC_PAGE_SIZE")
 
 
+async def _start(playwright: Playwright) -> Browser:
+    start = functools.partial(
+        playwright.chromium.launch,
+        executable_path=_executable(playwright),
+        args=_ARGUMENTS,
+        # The pages' scripts are strangers' code, and the environment holds the secrets.
+        env={name: value for name, value in os.environ.items() if not name.startswith("FYKE_")},
+        # Ctrl-C reaches the driver too, but the pages in hand are to be finished.
+        handle_sigint=False,
+    )
+    # The sandbox is not to be had as root, nor in most containers.
+    if os.geteuid() != 0:
+        try:
+            return await start(chromium_sandbox=True)
+        except Error:
+            log.warning("Chromium's sandbox is not available here; rendering without it")
+    return await start(chromium_sandbox=False)
+
+
 class Chromium:
-    def __init__(self, browser: Browser) -> None:
+    """With a driver of its own. When that dies, Playwright raises a bare Exception."""
+
+    def __init__(self, playwright: Playwright, browser: Browser) -> None:
+        self._playwright = playwright
         self.browser = browser
         self.open_pages = 0
         self.pages_opened = 0
@@ -69,29 +93,29 @@ class Chromium:
         self._watcher = asyncio.create_task(self._watch_memory())
 
     @classmethod
-    async def launch(cls, playwright: Playwright) -> Self:
-        path = _executable(playwright)
-        # The pages' scripts are strangers' code, and the environment holds the secrets.
-        environment: dict[str, str | float | bool] = {
-            name: value for name, value in os.environ.items() if not name.startswith("FYKE_")
-        }
+    async def launch(cls) -> Self:
+        playwright = await async_playwright().start()
+        try:
+            return cls(playwright, await _start(playwright))
+        except BaseException:
+            await playwright.stop()
+            raise
 
-        async def start(*, sandbox: bool) -> Self:
-            browser = await playwright.chromium.launch(
-                executable_path=path, args=_ARGUMENTS, env=environment, chromium_sandbox=sandbox
-            )
-            return cls(browser)
+    @property
+    def alive(self) -> bool:
+        return not (self._watcher.done() or self._watcher.cancelling())
 
-        # The sandbox is not to be had as root, nor in most containers.
-        if os.geteuid() != 0:
-            try:
-                return await start(sandbox=True)
-            except Error:
-                log.warning("Chromium's sandbox is not available here; rendering without it")
-        return await start(sandbox=False)
+    async def check(self) -> None:
+        """After a page has failed: if the browser has gone, the page may not be to blame."""
+        try:
+            async with asyncio.timeout(_ANSWER_SECONDS):
+                await (await self.browser.new_browser_cdp_session()).detach()
+        except Exception:
+            self._watcher.cancel()
+            raise FetchError(v1.REASON_POISON, "Chromium died with this page in hand") from None
 
     async def _watch_memory(self) -> None:
-        with contextlib.suppress(Error):
+        with contextlib.suppress(Exception):
             session = await self.browser.new_browser_cdp_session()
             while True:
                 await asyncio.sleep(_WATCH_SECONDS)
@@ -103,5 +127,6 @@ class Chromium:
 
     async def close(self) -> None:
         self._watcher.cancel()
-        with contextlib.suppress(Error):
+        with contextlib.suppress(Exception):
             await self.browser.close()
+        await self._playwright.stop()

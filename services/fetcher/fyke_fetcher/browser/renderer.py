@@ -16,12 +16,11 @@ from fyke_fetcher.problems import FetchError
 from fyke_fetcher.reply import Reply
 
 try:
-    from playwright.async_api import Playwright, async_playwright
+    from fyke_fetcher.browser.chromium import Chromium
 except ImportError:
     detail = "render needs the browser extra: install fyke[browser]"
     raise FetchError(v1.REASON_RENDER, detail) from None
 
-from fyke_fetcher.browser.chromium import Chromium
 from fyke_fetcher.browser.resources import ScriptCache
 from fyke_fetcher.browser.tab import Tab
 from fyke_fetcher.browser.window import Window, owner_of
@@ -41,7 +40,6 @@ class Browser:
         self._cache = ScriptCache()
         self._tabs = asyncio.Semaphore(MOST_TABS)
         self._launching = asyncio.Lock()
-        self._playwright: Playwright | None = None
         self._chromium: Chromium | None = None
         self._idler: asyncio.Task[None] | None = None
 
@@ -61,7 +59,6 @@ class Browser:
                 await Tab(self._client, self._cache, window, plain, reply).run(left)
         except FetchError as problem:
             reply.problem = problem
-        # When its driver dies, Playwright raises a bare Exception.
         except Exception as error:
             cause = str(error).partition("\n")[0]
             reply.problem = FetchError(v1.REASON_RENDER, f"Chromium failed: {cause}")
@@ -72,21 +69,12 @@ class Browser:
     async def _running(self) -> Chromium:
         async with self._launching:
             old = self._chromium
-            if old and old.browser.is_connected() and old.pages_opened < PAGES_PER_PROCESS:
+            if old and old.alive and old.pages_opened < PAGES_PER_PROCESS:
                 return old
             self._chromium = None
             if old and not old.open_pages:
                 await old.close()
-            self._playwright = self._playwright or await async_playwright().start()
-            try:
-                self._chromium = await Chromium.launch(self._playwright)
-            except FetchError:
-                raise
-            except Exception:
-                # The driver may be what is broken.
-                broken, self._playwright = self._playwright, None
-                await broken.stop()
-                raise
+            self._chromium = await Chromium.launch()
             return self._chromium
 
     @contextlib.asynccontextmanager
@@ -114,6 +102,9 @@ class Browser:
             finally:
                 if window not in spare:
                     await window.close()
+        except Exception:
+            await chromium.check()
+            raise
         finally:
             chromium.open_pages -= 1
             if not chromium.open_pages and chromium is not self._chromium:
@@ -133,5 +124,3 @@ class Browser:
         async with self._launching:
             if self._chromium:
                 await self._chromium.close()
-            if self._playwright:
-                await self._playwright.stop()

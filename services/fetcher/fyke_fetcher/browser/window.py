@@ -73,5 +73,6 @@ class Window:
         return len(self.page.context.pages) == 1
 
     async def close(self) -> None:
-        with contextlib.suppress(Error):
+        # The driver may have died.
+        with contextlib.suppress(Exception):
             await self.page.context.close()
