@@ -9,6 +9,7 @@ import can_ada
 from fyke.errors import BadInputError
 
 MAX_URL_LENGTH = 16_384
+MAX_HOST_LENGTH = 254
 PATTERN_SECONDS = 1.0
 _WEB = ("http://", "https://")
 
@@ -20,7 +21,15 @@ def normalize(url: str, base: str | None = None) -> str | None:
     except (ValueError, TypeError):
         return None
     href = href.partition("#")[0]
-    return href if href.startswith(_WEB) and len(href) <= MAX_URL_LENGTH else None
+    return href if is_fetchable(href) else None
+
+
+def is_fetchable(href: str) -> bool:
+    """Whether a URL in WHATWG form is http or https, and not too long for us or for DNS."""
+    return href.startswith(_WEB) and (
+        len(href) <= MAX_HOST_LENGTH
+        or (len(href) <= MAX_URL_LENGTH and len(host_of(href)) <= MAX_HOST_LENGTH)
+    )
 
 
 def as_typed(text: str) -> str | None:

@@ -213,3 +213,9 @@ async def test_explanations_of_skipped_links_are_bounded(rig, site, monkeypatch)
     request = v1.ListUrlsRequest(run=run.ref, state=v1.URL_STATE_SKIPPED)
     assert reasons(run) == {"OFF_SITE": 25}
     assert len((await rig.coordinator.list_urls(request)).urls) == 10
+
+
+async def test_a_host_too_long_for_dns_is_an_invalid_link(rig, site):
+    host = random.Random(1).randbytes(2000).hex()
+    run = await rig.run(page_job(site({"/": links(f"http://{host}.invalid/")})))
+    assert (run.counts.done, run.counts.discovered, run.counts.invalid_links) == (1, 1, 1)

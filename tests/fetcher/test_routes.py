@@ -164,3 +164,11 @@ async def test_a_task_does_not_go_out_with_stale_cookies(fetcher, site):
     async with Crawling(fetcher) as crawl:
         assert reason(await crawl.one(server.url, jar="me", jar_version=3)) == "RETURNED"
     assert not server.hits
+
+
+async def test_a_pool_passes_over_a_proxy_that_cannot_reach_the_site(fetch, site):
+    # Each site stands in for a proxy, and answers whatever it is asked for.
+    lost, sound, server = site(default=Reply(status=502)), site(default="ok"), site()
+    pool = [lost.url, sound.url]
+    statuses = [(await fetch(server.url, proxies=pool)).page.status for _ in range(20)]
+    assert statuses[0] == 502 and statuses[10:] == [200] * 10

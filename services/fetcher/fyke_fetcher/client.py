@@ -118,14 +118,13 @@ class Client:
         untried, tries = list(order.profile.proxies), 0
         host, deadline = weburl.host_of(order.url), time.monotonic() + order.timeout
         while True:
-            proxy = self._proxies.choose(untried, order.profile.session, time.monotonic())
+            proxy = self._proxies.choose(untried, order.profile.session, time.monotonic(), host)
             if host not in order.profile.written_hosts:
                 await self._proxy_guard.check(host, proxy, order.timeout)
             # Only a job's author can name a proxy.
             reply = await self._transfer(order.call(proxy, trusted=self._settings.embedded))
             if not reply.proxy_failed:
-                if reply.status:
-                    self._proxies.worked(proxy)
+                self._proxies.answered(proxy, host, reply.status, time.monotonic())
                 return reply
             _PROXY_FAILURES.add(1)
             self._proxies.failed(proxy, time.monotonic())

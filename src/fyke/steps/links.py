@@ -6,15 +6,14 @@ from urllib.parse import quote
 import can_ada
 
 from fyke.steps.page import ParsedPage
-from fyke.weburl import MAX_URL_LENGTH
+from fyke.weburl import is_fetchable
 
 MAX_REMEMBERED = 50_000
 MAX_REMEMBERED_LENGTH = 300
 
 # Stands for a link that leads to no web page, such as mailto:, or that is no URL.
 _NOWHERE = " "
-_WEB = ("http://", "https://")
-_WHOLE_SITE = ("/", *_WEB, "mailto:", "javascript:", "tel:")
+_WHOLE_SITE = ("/", "http://", "https://", "mailto:", "javascript:", "tel:")
 # Unlike ?page=2, #top and http:?x, these depend only on the folder of the base.
 _RELATIVE_PATH = re.compile(r"[\w.%~-]+(?:[/?#]|$)")
 _OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z][a-z\d+.-]*:", re.IGNORECASE)
@@ -79,7 +78,7 @@ class LinkResolver:
                 url = ""
             if "#" in url:
                 url = url.partition("#")[0]
-            if not url.startswith(_WEB) or len(url) > MAX_URL_LENGTH:
+            if not is_fetchable(url):
                 if href.strip() and not _OTHER_SCHEME.match(href):
                     invalid.add(href)
                     return _NOWHERE

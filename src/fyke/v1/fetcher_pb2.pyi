@@ -498,7 +498,7 @@ class Outcome(_message.Message):
     """
     @_builtins.property
     def problem(self) -> _http_pb2.Problem:
-        """Never set for an HTTP status alone. REASON_POISON: the extractor died with this page in hand."""
+        """Never set for an HTTP status alone. REASON_POISON: the extractor or the browser died with it."""
 
     @_builtins.property
     def extractions(self) -> _containers.RepeatedCompositeFieldContainer[_extraction_pb2.Extraction]:
