@@ -224,10 +224,38 @@ def test_the_command_walks_a_site_from_its_robots_txt(site, fyke):
     assert served.counts == {"/index.xml": 1, "/a.xml.gz": 1, "/gone.xml": 1}
 
 
-def test_a_feeds_offset_may_have_a_colon():
-    item = "<item><link>/1</link><pubDate>Mon, 06 Jun 2022 10:00:00 -05:00</pubDate></item>"
+@pytest.mark.parametrize(
+    ("written", "hour"),
+    [
+        ("Mon, 06 Jun 2022 10:00:00 -05:00", 15),
+        ("Mon, 06 Jun 2022 10:00:00 CEST", 8),
+        ("Mon, 06 Jun 2022 10:00:00 CST", 16),
+        ("Mon, 06 Jun 2022 10:00:00 GMT+2", 8),
+        ("Mon, 06 Jun 2022 10:00:00 +02", 8),
+        ("Mon, 06 Jun 2022 10:00:00 +0200 (CEST)", 8),
+        ("Mon, 06 Jun 2022 10:00:00 +0000 GMT", 10),
+        ("Mon, 06 Jun 2022 1:00 pm EDT", 17),
+        ("Mon Jun  6 10:00:00 JST 2022", 1),
+        ("2022-06-06 10:00:00 UTC", 10),
+        ("Mon, 06 Jun 2022", 0),
+        ("2022-06-06-05:00", 5),
+        ("Mon, 06 Jun 2022 10:00:00 IST", None),
+        ("Mon, 06 Jun 2022 10:00:00 XYZ", None),
+    ],
+)
+def test_a_feeds_zone_is_read_and_never_guessed(written, hour):
+    item = f"<item><link>/1</link><pubDate>{written}</pubDate></item>"
     (entry,) = read(f"<rss><channel>{item}</channel></rss>").pages
-    assert entry.modified.ToDatetime() == datetime(2022, 6, 6, 15)
+    found = entry.modified.ToDatetime() if entry.HasField("modified") else None
+    assert found == (None if hour is None else datetime(2022, 6, 6, hour))
+
+
+def test_a_text_sitemaps_bad_lines_are_named(site, fyke):
+    lines = "# pages\nhttps://a.test/1\nwww.a.test/2\nSitemap: /more.txt\nhttps://a.test/3\n"
+    served = site({"/s.txt": lines, "/more.txt": "https://a.test/4"})
+    done = fyke("urls", "--sitemap", f"{served.url}/s.txt", status=3)
+    assert done.out.split() == ["https://a.test/1", "https://a.test/3", "https://a.test/4"]
+    assert done.err == "fyke: the entry 'www.a.test/2' is not an http or https URL\n"
 
 
 def test_a_sitemap_that_is_not_understood_does_not_pass_for_an_empty_one():

@@ -4,14 +4,12 @@ import html
 import re
 import zlib
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urljoin
 
 from fyke import v1, weburl
 from fyke.errors import BadInputError
-from fyke_urlgen import xmlstream
+from fyke_urlgen import dates, xmlstream
 
 # The sitemap protocol allows 50 MiB and 50,000 entries.
 MAX_BYTES = 128 << 20
@@ -20,37 +18,13 @@ _GZIP = b"\x1f\x8b"
 _GZIP_LAYERS = 2
 _LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 _ROBOTS_LINE = re.compile(r"(sitemap|user-agent|disallow|allow)\s*:\s*(\S*)", re.IGNORECASE)
-_WEEKDAY = re.compile(r"^[^\W\d]+\.?,\s*")
-_OFFSET_COLON = re.compile(r"(?<=[+-]\d\d):(?=\d\d$)")
 _TAG = re.compile(r"<[^<>]*>")
 _WEB = ("http://", "https://")
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 _ATOM = "{http://www.w3.org/2005/Atom}"
-_DAY = 86_400
-_LAST_SECOND = 253_402_300_799
-# 2022, 2022-06 and 2022-06-01.
-_DAYS_BY_LENGTH = {4: 366, 7: 31, 10: 1}
 
 # A link, whether it is to another sitemap, a title, and the times of publication and last update.
 _Entry = tuple[str, bool, str, str, str]
-
-
-def _span(text: str) -> tuple[int, int] | None:
-    """The first and the last second that a W3C or RFC 822 date may mean."""
-    text = text.strip()
-    days = _DAYS_BY_LENGTH.get(len(text), 0)
-    try:
-        if days:
-            moment = datetime.fromisoformat(text + "-01-01"[len(text) - 4 :])
-        elif text[4:5] == "-":
-            moment = datetime.fromisoformat(text.upper())
-        else:
-            moment = parsedate_to_datetime(_OFFSET_COLON.sub("", _WEEKDAY.sub("", text)))
-        first = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
-    except (ValueError, OverflowError):
-        return None
-    # Sites write the year 1 or 1970 for "unknown".
-    return (first, first + (days and days * _DAY - 1)) if 0 < first <= _LAST_SECOND else None
 
 
 def _gunzip(body: bytes) -> bytes:
@@ -71,22 +45,27 @@ def _gunzip(body: bytes) -> bytes:
 
 
 def _text_entries(body: bytes, url: str) -> Iterator[_Entry]:
-    is_robots, found, other = url.endswith("/robots.txt"), False, False
+    """A line that is no URL is an entry too, so that the caller can report it."""
+    base = weburl.normalize(url)
+    is_robots = named_robots = url.endswith("/robots.txt")
+    found = other = False
     for match in _LINE.finditer(xmlstream.decode(body)):
         line = match[0].rstrip()
         if line[:8].lower().startswith(_WEB):
-            if not is_robots:
+            if not named_robots:
                 found = True
                 yield line, False, "", "", ""
         elif rule := _ROBOTS_LINE.match(line):
             is_robots = True
             if rule[1].lower() == "sitemap" and rule[2]:
                 found = True
-                yield rule[2], True, "", "", ""
+                yield weburl.normalize(rule[2], base) or rule[2], True, "", "", ""
         else:
             other = True
+            if not is_robots and not line.startswith("#"):
+                yield line, False, "", "", ""
     if not found and is_robots and url:
-        yield "/sitemap.xml", True, "", "", ""
+        yield weburl.normalize("/sitemap.xml", base) or "/sitemap.xml", True, "", "", ""
     elif not found and other and not is_robots:
         raise BadInputError("it is not a sitemap, a list of URLs, a robots.txt, RSS or Atom")
 
@@ -187,8 +166,8 @@ def _collect(
         if count > MAX_ENTRIES or size > MAX_BYTES:
             limits = f"{MAX_ENTRIES:,} entries or {MAX_BYTES >> 20} MiB of URLs"
             raise BadInputError(f"it passes the limit of {limits}")
-        changed = _span(updated) if updated else None
-        dated = (published and _span(published)) or changed
+        changed = dates.span(updated) if updated else None
+        dated = (published and dates.span(published)) or changed
         if dated and since is not None and max(dated[1], changed[1] if changed else 0) < since:
             response.unchanged.append(url)
             if not request.keep_unchanged:
@@ -217,7 +196,9 @@ def read(request: v1.ReadIndexRequest) -> v1.ReadIndexResponse:
     if len(body) > MAX_BYTES:
         raise BadInputError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
     if request.url.endswith("/robots.txt") or not xmlstream.is_markup(body):
-        return _collect(_text_entries(body, request.url), request, v1.ReadIndexResponse())
+        # With no base, since any words would pass for a relative URL.
+        entries = _text_entries(body, request.url)
+        return _collect(entries, v1.ReadIndexRequest(), v1.ReadIndexResponse())
     try:
         return _read_xml(request, body, mend=False)
     except xmlstream.MalformedError:
