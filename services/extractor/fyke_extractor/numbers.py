@@ -17,10 +17,23 @@ _SPACES = " \u00a0\u202f\u2009"
 _APOSTROPHES = "'’"
 _AMOUNT = re.compile(rf"[.,]?\d(?:[\d.,{_APOSTROPHES}]*\d|[{_SPACES}]\d{{3}}(?!\d))*")
 _MULTIPLIER = re.compile(
-    r"\s*(?:%|(?:[kmb]|mn|bn|mio|mrd|[mb]illions?|thousand)\b|[万萬亿億千])", re.I
+    r"\s*(?:%|[万萬亿億千만억]|(?:[kmb]|[mbt]n|mio|mrd|ml[nd]|mill?|tsd|thousand|lakhs?|lacs?|cr"
+    r"|crores?|(?:[mb]|tr)illi[oa]\w+|тыс\w*|млн|млрд)\b)",
+    re.I,
 )
-_SIGN_BEFORE = re.compile(r"([A-Z]{0,3}[^\w\s]|[^\W\d]{1,4}\.?)\s*[-−]?\s*$")
-_SIGN_AFTER = re.compile(r"(?:[.,][-–—]+)?\s*(\$[A-Z]{2}|[^\w\s]|[^\W\d]{1,4})")
+# Beyond the sign may stand a country or a code, as in "AU $5" and "5 $ CAD".
+_SIGN_BEFORE = re.compile(
+    r"(?:\b(?P<of>[A-Z]{2,3}|^C)\s)?(?P<sign>[A-Z]{0,3}[^\w\s]|[^\W\d]{1,4}\.?)\s*[-−]?\s*$"
+)
+_SIGN_AFTER = re.compile(
+    r"(?:[.,][-–—]+)?\s*(?:\((?=[A-Z]{3}\)))?"
+    r"(?P<sign>\$[A-Z]{2}\b|[^\w\s]|[^\W\d]{1,5}(?![a-z]))(?:\s?\(?(?P<of>[A-Z]{2,3})\b)?"
+)
+# Signs that several currencies use, by the words in those currencies' English names.
+_SHARED_SIGNS = {"$": "Dollar|Peso|Real", "£": "Pound", "¥": "Yen|Yuan", "kr": "Kr[oó]n"}
+_MINUS = re.compile(
+    r"(?:(?:^|[^\w\s]|\s|^[A-Z]{3})[-−]|^–)(?:[A-Z]{0,3}[^\w\s]\s?)?$|^[-−][A-Z]{3}\s?$"
+)
 # Signs that the locale data lacks.
 _CURRENCIES = {
     **{
@@ -33,7 +46,7 @@ _CURRENCIES = {
         "円": "JPY",
     },
     **{"원": "KRW", "₽": "RUB", "руб": "RUB", "₺": "TRY", "₴": "UAH", "zł": "PLN", "Kč": "CZK"},
-    **{"฿": "THB", "₦": "NGN", "Euro": "EUR"},
+    **{"฿": "THB", "₦": "NGN", "Euro": "EUR", "Euros": "EUR", "CDN$": "CAD", "SG$": "SGD"},
 }
 
 
@@ -85,19 +98,29 @@ class Numbers:
             written = written[1:]
         if _MULTIPLIER.match(after):
             raise ValueError("is not a plain amount")
-        signs = (_SIGN_BEFORE.search(before.rstrip("-−")), _SIGN_AFTER.match(after))
-        named = [self._currency(found[1].rstrip(".")) for found in signs if found]
-        # In "$5 CAD" the code is the more exact.
-        currency = next(filter(None, reversed(named)), None)
+        currency = self._currency(before, after) if before or after else None
         if currency is None and (before + after).strip(f"-−{_SPACES}"):
             raise ValueError("names no known currency")
-        negative = re.search(r"(?:^|[^\w\s]|\s|^[A-Z]{3})[-−](?:[A-Z]{0,3}[^\w\s]\s?)?$", before)
-        negative = negative or re.match(r"[-−][A-Z]{3}\s?$", before)
+        negative = before and _MINUS.search(before)
         amount = finite(float(self.plain(written)))
         return {"amount": -amount if negative else amount, "currency": currency}
 
-    def _currency(self, sign: str) -> str | None:
-        return _currency_signs(self._locale).get(unicodedata.normalize("NFKC", sign))
+    def _currency(self, before: str, after: str) -> str | None:
+        signs, named = _currency_signs(self._locale), []
+        for found in (_SIGN_BEFORE.search(before.rstrip("-−")), _SIGN_AFTER.match(after)):
+            if found:
+                sign = unicodedata.normalize("NFKC", found["sign"].rstrip("."))
+                if code := (found["of"] and signs.get(found["of"] + sign)) or signs.get(sign):
+                    named.append((sign, code))
+        if len(named) < 2 or named[0][1] == named[1][1]:
+            return named[0][1] if named else None
+        (first, first_code), (last, last_code) = named
+        # In "$5 CAD" the code is the more exact. In "$5 TOP seller" it is a word.
+        if exact := signs.get(last_code + first) or signs.get(first_code + last):
+            return exact
+        if last == last_code and (first == first_code or after.strip(f"().{_SPACES}") == last):
+            raise ValueError("names two currencies")
+        return last_code if first == first_code else first_code
 
 
 @functools.cache
@@ -108,6 +131,9 @@ def _currency_signs(locale: str) -> dict[str, str]:
     for data in (english, locale_data(locale)):
         for code, sign in data.currency_symbols.items():
             signs[unicodedata.normalize("NFKC", sign).rstrip(".")] = code
+    for sign, words in _SHARED_SIGNS.items():
+        users = (code for code, name in english.currencies.items() if re.search(words, name))
+        signs |= {code + sign: code for code in users}
     return signs
 
 
