@@ -245,6 +245,33 @@ def test_pairs():
     assert run(html, "css tr", "pairs") == [{"Colour": "red", "Size": "L"}]
 
 
+def test_markdown_survives_untidy_and_broken_links():
+    html = '<p><a href="\n x.html ">a</a> <a href="http://[b">b</a> <img src=" /i.png" alt=c></p>'
+    assert run(html, "css p", "markdown") == [
+        "[a](http://shop.test/a/x.html) [b](http://[b) ![c](http://shop.test/i.png)"
+    ]
+    assert run('<a href=" x ">a</a>', "markdown") == ["[a](http://shop.test/a/x)"]
+
+
+def test_an_xhtml_element_may_close_itself():
+    html = '<html><head><title/><script src="a" /></head><body><h1>a<br/>b</h1><p/>c</body></html>'
+    assert run(html, "css h1, p", media_type="application/xhtml+xml") == [
+        "<h1>a<br>b</h1>",
+        "<p></p>",
+    ]
+
+
+def test_xhtml_is_in_the_encoding_that_it_declares():
+    body = '<?xml version="1.0" encoding="iso-8859-15"?><html><p>5 €</p></html>'.encode("latin9")
+    assert run(body, "css p:text", media_type="application/xhtml+xml") == ["5 €"]
+
+
+@pytest.mark.parametrize("steps", [["article"], ["css body", "article"], ["css p", "article"]])
+def test_an_article_needs_no_html_tag(steps):
+    words = "The river rose through the night, and by morning the lower town was flooded. " * 9
+    assert run(f"<body><p>{words}</p>", *steps) == [words.strip()]
+
+
 def test_an_article_as_text_and_as_markdown():
     words = "The river rose through the night, and by morning the lower town was flooded. " * 5
     html = f"""<html><body><nav><a href=/>Home</a></nav><article><p>{words}</p>

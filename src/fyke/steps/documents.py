@@ -1,13 +1,19 @@
 """The steps that read a piece of a page as a whole: markdown, article, table and pairs."""
 
+import re
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from fyke.steps import dom
+from fyke.steps.links import absolute_url
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import Arguments, Step, StepFailure
 from fyke.steps.values import Labelled, node_of, text_of, without_blanks
+
+_PADDED_LINK = re.compile(r"\]\(<(?:\s|[^<>]*\s>)")
+_HTML_TAG = re.compile(r"<html[\s>]", re.IGNORECASE)
 
 
 def markdown(_: Arguments) -> Step:
@@ -18,8 +24,18 @@ def markdown(_: Arguments) -> Step:
             node = node.wrap(dom.Element("div"))
             if not with_self:
                 node[0].unwrap()
-        if page.base:
+        if not page.base:
+            return node.to_markdown().strip()
+        # The library is quicker, but it stops at a broken link, and keeps white space around one.
+        with suppress(ValueError):
             node.resolve_links(page.base)
+            text = node.to_markdown()
+            if not _PADDED_LINK.search(text):
+                return text.strip()
+        for element in node.select("a[href], img[src]"):
+            name = "href" if element.tag == "a" else "src"
+            written = element.attr(name) or ""
+            element.attrs[name] = absolute_url(written, page) or written.strip()
         return node.to_markdown().strip()
 
     return Step(
@@ -35,8 +51,9 @@ def article(_: Arguments) -> Step:
             import trafilatura
 
         markup = text_of(value)
-        if not isinstance(value, ParsedPage) and "<body" not in markup:
-            markup = f"<html><body>{markup}</body></html>"
+        if not _HTML_TAG.search(markup):
+            # The library gives nothing for what does not look like a whole page.
+            markup = f"<html>{markup}</html>"
         html = trafilatura.extract(
             markup,
             url=page.url or None,

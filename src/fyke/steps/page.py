@@ -20,6 +20,7 @@ _XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml\s|(?:rss|feed|urlset|si
 _HTML_SIGN = re.compile(rb"<(?:!doctype\s+)?html[\s>]", re.IGNORECASE)
 _JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*[\[{]")
 _XML_ENCODING = re.compile(rb"\s*<\?xml\s[^>]{0,200}?encoding\s*=\s*[\"']([\w.:-]+)")
+_SELF_CLOSED = re.compile(rb"<(?!br\b)([a-z][\w:-]*)(\s[^<>]*)?/>")
 _UNREAD: Any = object()
 
 Item = TypeVar("Item")
@@ -85,18 +86,25 @@ class ParsedPage:
                     self._tree = dom.parse_xml_leniently(self.text)
                 except dom.XmlError as error:
                     raise UnreadablePage(str(error)) from None
+            elif self.message.media_type.endswith("xml"):
+                # XHTML, in which <script/> is closed. As HTML, it would hold the rest of the page.
+                closed = _SELF_CLOSED.sub(rb"<\1\2></\1>", self.body)
+                self._tree = dom.parse_html(closed, self._declared_charset())
             else:
                 self._tree = dom.parse_html(self.body, self.message.charset)
         return self._tree
+
+    def _declared_charset(self) -> str:
+        if not self.message.charset and (declared := _XML_ENCODING.match(self.body)):
+            # A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+            return declared[1].decode().lower().replace("utf-16", "utf-8")
+        return self.message.charset
 
     @property
     def encoding(self) -> str:
         if self.kind == "html":
             return self.tree.encoding or "UTF-8"
-        charset = self.message.charset
-        if not charset and (declared := _XML_ENCODING.match(self.body)):
-            # A declaration that can be read as ASCII is not in UTF-16, whatever it says.
-            charset = declared[1].decode().lower().replace("utf-16", "utf-8")
+        charset = self._declared_charset()
         # Without its markup, so that a meta tag quoted in the data decides nothing.
         return dom.parse_html(self.body.replace(b"<", b" "), charset).encoding or "UTF-8"
 
