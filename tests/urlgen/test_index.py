@@ -1,4 +1,5 @@
 import gzip
+import html
 import json
 import random
 from datetime import datetime
@@ -57,7 +58,7 @@ def test_public_feeds():
             continue
         assert found.title == " ".join(expected["title"].split()), path.name
         for entry, item in zip(found.pages, items, strict=True):
-            assert entry.title == " ".join(item.get("title", "").split()), path.name
+            assert entry.title == " ".join(html.unescape(item.get("title", "")).split()), path.name
             if "isoDate" in item:
                 assert entry.modified.ToJsonString()[:19] == item["isoDate"][:19], path.name
     assert count == 434
@@ -248,6 +249,11 @@ def test_a_feeds_zone_is_read_and_never_guessed(written, hour):
     (entry,) = read(f"<rss><channel>{item}</channel></rss>").pages
     found = entry.modified.ToDatetime() if entry.HasField("modified") else None
     assert found == (None if hour is None else datetime(2022, 6, 6, hour))
+
+
+def test_an_rss_title_that_is_escaped_twice_reads_as_in_a_feed_reader():
+    item = "<item><link>/1</link><title><![CDATA[It&#8217;s A &amp; B&copy=1]]></title></item>"
+    assert read(f"<rss><channel>{item}</channel></rss>").pages[0].title == "It’s A & B&copy=1"
 
 
 def test_a_text_sitemaps_bad_lines_are_named(site, fyke):

@@ -19,6 +19,7 @@ _GZIP_LAYERS = 2
 _LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 _ROBOTS_LINE = re.compile(r"(sitemap|user-agent|disallow|allow)\s*:\s*(\S*)", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*>")
+_ENTITY = re.compile(r"&#?\w{1,32};")
 _WEB = ("http://", "https://")
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 _ATOM = "{http://www.w3.org/2005/Atom}"
@@ -106,6 +107,9 @@ def _title(element: Any) -> str:
     text = _text(element)
     if element.get("type") in ("html", "text/html"):
         text = html.unescape(_TAG.sub("", text))
+    elif "&" in text and not element.tag.startswith(_ATOM):
+        # RSS has no `type`, and sites escape their titles for HTML as well as for XML.
+        text = _ENTITY.sub(lambda found: html.unescape(found[0]), text)
     return " ".join(text.split())
 
 

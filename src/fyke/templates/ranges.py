@@ -48,6 +48,11 @@ def listed(name: str, values: Sequence[Any]) -> Axis:
     return Axis(name, values, len(values))
 
 
+def padding_of(start: str) -> str:
+    """The format that keeps the zeros of a start such as 001."""
+    return f"0{len(start)}d" if re.fullmatch(r"0\d{1,19}", start) else ""
+
+
 def numbers(name: str, start: int, end: int, step: int = 1) -> Axis:
     size = (end - start) // step + 1
     if size < 1:

@@ -182,6 +182,8 @@ def axes_of(template: v1.UrlTemplate, now: datetime) -> tuple[list[Axis], dict[s
     if ranged:
         axes.insert(0, _ranged_axis(ranged[0], template, now))
         formats[ranged[0]] = NAMED_TIME_FORMATS.get(ranged[0], "")
+        if ranged[0] == "index":
+            formats["index"] = ranges.padding_of(template.start.strip())
     elif template.start or template.end:
         raise BadInputError("a start and an end need {index}, {date} or {datetime} in the template")
     return axes, formats

@@ -16,6 +16,7 @@ from fyke.languages.jobfile.shapes import (
     Shape,
     Values,
 )
+from fyke.templates.ranges import padding_of
 from fyke.templates.values import is_time_format
 
 _TEXT = Text()
@@ -72,8 +73,8 @@ class Variable(Shape):
         of_days = len(text) == 8 and ("period" in node.value or is_time_format(written_as))
         numbers = re.fullmatch(r"[-+]?[\d_]+", text) and not of_days
         values = (_NUMBERS if numbers else _TIMES).read(node, at)
-        if numbers and re.fullmatch(r"0\d{1,19}", text):
-            values.setdefault("format", f"0{len(text)}d")
+        if numbers and (padding := padding_of(text)):
+            values.setdefault("format", padding)
         if "start" not in {**values.get("numbers", {}), **values.get("times", {})}:
             raise node.place.error("a range needs a `start`")
         if values.get("numbers", {}).get("step") == 0:
