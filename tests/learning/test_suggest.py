@@ -67,3 +67,14 @@ def test_nothing_to_read_is_an_error():
         click("i")
     with pytest.raises(BadInputError, match="position"):
         suggest_field(v1.SuggestFieldRequest(page=PAGE, position=999))
+
+
+def test_links_with_no_box_around_them_are_a_list():
+    tags = [["red", "wool"], [], ["silk", "grey", "thin"]]
+    links = ("".join(f"<a class=tag>{tag}</a>" for tag in each) for each in tags)
+    page = page_of("".join(f"<div><h3>Coat {n}</h3>{each}</div>" for n, each in enumerate(links)))
+    document, each = Document(page), v1.Chain(steps=["css div"])
+    position = document.position(document.root.select_one("a"))
+    field = suggest_field(v1.SuggestFieldRequest(page=page, position=position, each=each)).field
+    job = v1.Job(name="job", rules=[v1.Rule(each=each, fields=[field])])
+    assert [record[field.name] for record in records_of(job, page)] == tags

@@ -12,6 +12,7 @@ from fyke_extractor.learning.sightings import Wanted
 MAX_DEPTH = 40
 MAX_PLACES = 30
 _ASSIGNMENT = re.compile(r"([A-Za-z_$][\w$.]{2,60})\s*=\s*(?:[{\[]|JSON\.parse)")
+_ORIGIN = re.compile(r"^https?://[^/]+(?=/.)")
 _NAME = re.compile(r"[A-Za-z_]\w*")
 
 Path = tuple[str | int, ...]
@@ -28,7 +29,7 @@ class Place(NamedTuple):
 def _sources(document: Document, wanted: Wanted) -> Iterator[tuple[float, tuple[str, ...]]]:
     yield 2.0, ("jsonld",)
     # Scripts may escape all but plain letters and digits.
-    sign = max(re.findall(r"[A-Za-z0-9]+", wanted.text), key=len, default="")
+    sign = max(re.findall(r"[A-Za-z0-9]+", _ORIGIN.sub("", wanted.text)), key=len, default="")
     for script in document.select("script:not([src])", document.root):
         kind, source = script.attr("type") or "", script.text
         if sign not in source or "ld+json" in kind:
@@ -59,7 +60,13 @@ def is_wanted(value: Any, wanted: Wanted) -> bool:
         return False
     if wanted.number is not None and re.fullmatch(r"-?\d+(\.\d+)?", value):
         return float(value) == wanted.number
-    return " ".join(value.split()) == wanted.text
+    if wanted.moment and wanted.text == f"{value}T00:00:00Z":
+        return True
+    return " ".join(value.split()) == wanted.text or is_relative_link(value, wanted)
+
+
+def is_relative_link(value: Any, wanted: Wanted) -> bool:
+    return bool(wanted.url) and value == _ORIGIN.sub("", wanted.text) != wanted.text
 
 
 def places(scope: Scope, wanted: Wanted) -> list[Place]:

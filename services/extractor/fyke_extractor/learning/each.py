@@ -17,6 +17,7 @@ _MAX_TRIED = 250
 _MAX_NARROWED = 8
 _WRONG = 40
 _MOST = 0.6
+_NEARLY_ALL = 0.8
 _FURNITURE = {"nav", "header", "footer", "aside"}
 
 
@@ -51,11 +52,15 @@ def each_selectors(
     staples = [
         part
         for part in dict.fromkeys(listing.parts)
-        if fmean(map(Pattern(listing.levels[-1], [part]).share_in, listing.units)) > 0.8
+        if fmean(map(Pattern(listing.levels[-1], [part]).share_in, listing.units)) > _NEARLY_ALL
     ]
-    cousins = set() if listing.complete else _cousins(scope, listing, staples or listing.parts)
+    cousins = _cousins(scope, listing, staples or listing.parts)
+    cousins -= records
+    strangers = _strangers(scope, listing, staples, cousins)
     for level in listing.levels:
-        judge = _Judge(Pattern(level, staples or listing.parts), level, records, cousins - records)
+        pattern = Pattern(level, staples or listing.parts)
+        wanted = set() if listing.complete else cousins - strangers
+        judge = _Judge(pattern, level, records, wanted, strangers)
         best = float("inf")
         waiting = sorted(set(_candidates(scope.node, listing, level)))
         narrowed = 0
@@ -112,11 +117,31 @@ def _cousins(scope: Scope, listing: Listing, staples: list[Element]) -> set[Elem
     }
 
 
+def _strangers(
+    scope: Scope, listing: Listing, staples: list[Element], cousins: set[Element]
+) -> set[Element]:
+    """Cousins that are a copy of the list, as for small screens, or a list of something else."""
+    texts = set(map(scope.document.text_in, listing.records())) - {""}
+    copies = {each for each in cousins if scope.document.text_in(each) in texts}
+    found = copies if len(copies) >= max(3, len(listing.units)) else set()
+    for part in staples if len(listing.units) >= 3 else ():
+        pattern = Pattern(listing.levels[0], [part])
+        lacking = {each for each in cousins if not pattern.fits(each)}
+        if len(lacking) > _NEARLY_ALL * (len(cousins) + len(listing.units)):
+            found |= lacking
+    return found
+
+
 class _Judge:
     """Compares what a selector matches with the records that it should."""
 
     def __init__(
-        self, pattern: Pattern, level: Element, records: set[Element], cousins: set[Element]
+        self,
+        pattern: Pattern,
+        level: Element,
+        records: set[Element],
+        cousins: set[Element],
+        strangers: set[Element],
     ) -> None:
         self._pattern, self._level = pattern, level
         self._records, self._cousins = records, cousins
@@ -124,7 +149,7 @@ class _Judge:
         self._stands_for: dict[Element, Element] = {}
         for record in (*cousins, *records):
             self._stands_for.update(dict.fromkeys(tree.lineage(record)[:8], record))
-        self._strangeness: dict[Element, float] = {}
+        self._strangeness = {each: 1.0 for one in strangers for each in tree.lineage(one)[:8]}
 
     def _record_of(self, match: Element) -> Element | None:
         if match in self._stands_for:

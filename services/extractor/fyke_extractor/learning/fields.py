@@ -95,7 +95,8 @@ class _Search:
     def in_elements(self) -> Iterator[Choice]:
         everywhere = self._example.sightings[0]
         seen = (within(self._scope, everywhere) or everywhere)[:MAX_SIGHTINGS]
-        seen += without_old_prices(seen, [self._scope, *self._others])
+        unstruck = list(without_old_prices(seen, [self._scope, *self._others]))
+        seen += within(self._scope, unstruck) if within(self._scope, seen) else unstruck
         best = math.inf
         for count, reading in enumerate(readings(self._scope, seen, self._hint)):
             if reading.cost >= best or (count > MAX_READINGS and best < math.inf):
@@ -242,6 +243,8 @@ class _Search:
                 values = [value for each in (found, *results) for value in each[: len(given)]]
                 numeric = wanted[0].number is not None and isinstance(found[0], str)
                 kind = v1.FIELD_TYPE_FLOAT if numeric else v1.FIELD_TYPE_UNSPECIFIED
+                if data.is_relative_link(found[0], wanted[0]):
+                    kind = v1.FIELD_TYPE_URL
                 yield Choice(cost, steps, kind, self._many, list(map(str, values)))
 
 

@@ -27,10 +27,13 @@ class Pattern:
         # A table's headings, totals and adverts are rows too.
         self._cell = "td + td" if top.select_one("td + td") else "td"
         # For each part: how many rows after the first it is in, and the way down from that row.
-        self._ways = []
-        for part in dict.fromkeys(parts):
+        # Like parts, such as a record's tags, count as one.
+        ways = {}
+        for part in parts:
             *way, row = tree.lineage(part, top.parent)
-            self._ways.append((rows.index(row), row, way[::-1]))
+            shape = row, *((each.tag, kinds(each)) for each in way)
+            ways[shape] = rows.index(row), row, way[::-1]
+        self._ways = list(ways.values())
 
     def share_in(self, top: Element) -> float:
         """The share of the example's parts that this element, with its rows, has too."""
@@ -129,13 +132,46 @@ def _repeating(container: Element, parts: list[Element]) -> Listing | None:
         units = [each for each in same_tag if related(unit, each) and pattern.fits(each)]
         if len(units) < 2:
             continue
+        if sum(bool(kinds(each)) for each in units) == 1:
+            # Alone among plain rows, such as a heading, it may have its like in other tables.
+            units = max(units, _namesakes(unit, pattern), key=len)
+        elif len(set(parts)) > 1:
+            units = _with_stripes(units, same_tag)
         listing = Listing(levels.copy(), units, parts)
         small_part = unit.tag in _INLINE and len(set(parts)) == 1 and len(units) < 8
         if len(units) >= 3 and not small_part:
             return weak if weak and weak.levels[-1].tag not in _INLINE else listing
         if weak is None and (len(units) == len(same_tag) or kinds(unit)):
             weak = listing
+    if weak is None and len(set(parts)) > 1:
+        # A lead story, or one of a front page's sections, has its like elsewhere on the page.
+        for height, unit in enumerate(levels[:3], 1):
+            pattern = Pattern(unit, parts)
+            units = [each for each in _namesakes(unit, pattern) if pattern.share_in(each) == 1]
+            if len(units) >= 3:
+                return Listing(levels[:height], units, parts)
     return weak
+
+
+def _namesakes(unit: Element, pattern: Pattern) -> list[Element]:
+    names = good_kinds(unit)
+    everything = tree.lineage(unit)[-1].iter_elements() if names else ()
+    return [e for e in everything if e.tag == unit.tag and names <= kinds(e) and pattern.fits(e)]
+
+
+def _with_stripes(units: list[Element], rows: list[Element]) -> list[Element]:
+    """With the rows between, if every other row is a unit and those differ only in class."""
+
+    def build(row: Element) -> list[tuple[str, frozenset[str]]]:
+        return [(child.tag, kinds(child)) for child in tree.children(row)]
+
+    known = set(units)
+    places = [place for place, row in enumerate(rows) if row in known]
+    if places != list(range(places[0], places[-1] + 1, 2)):
+        return units
+    stripe = rows[places[0] + 1]
+    both = [row for row in rows if row in known or kinds(row) == kinds(stripe)]
+    return both if len(both) > len(units) + 1 and build(stripe) in map(build, units) else units
 
 
 def _repeating_rows(container: Element, parts: list[Element]) -> Listing | None:
@@ -265,7 +301,8 @@ def find_listing(
         return None
     if len(names) == 1 and _is_one_property(document, best, *sightings[0]):
         return None
-    if headlines and all(_seen_elsewhere(best, seen) for _, seen in sightings):
+    scattered = len({unit.parent for unit in best.units}) > 1
+    if headlines and (scattered or all(_seen_elsewhere(best, seen) for _, seen in sightings)):
         return None
     return best
 

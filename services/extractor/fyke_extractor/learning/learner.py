@@ -10,6 +10,7 @@ import orjson
 from fyke import templates, v1
 from fyke.errors import BadInputError
 from fyke.languages import check_job, to_yaml
+from fyke.steps.dom import Element
 from fyke.weburl import normalize
 from fyke_extractor.learning import data, paging, tree
 from fyke_extractor.learning.document import (
@@ -22,6 +23,7 @@ from fyke_extractor.learning.each import each_selectors
 from fyke_extractor.learning.fields import Choice, Example, choose
 from fyke_extractor.learning.layout import find_listing
 from fyke_extractor.learning.readings import within
+from fyke_extractor.learning.selectors import own_selectors
 from fyke_extractor.learning.sightings import Sighting, Wanted, find, nearest_text
 from fyke_extractor.numbers import DEFAULT_LOCALE
 
@@ -60,6 +62,7 @@ def learn(request: v1.LearnRequest) -> v1.LearnResponse:
         rule.fields.append(field)
     if records.each:
         rule.each.steps.extend(records.each)
+        notes += _left_out(records)
         if step := _next_step([document, *others], records.each):
             rule.next.link.steps.append(step)
 
@@ -251,6 +254,15 @@ def _next_step(documents: list[Document], each: tuple[str, ...]) -> str | None:
         if (link := paging.next_link(document, [s.node for s in document.scope.each(each)]))
     ]
     return paging.next_step(links) if links else None
+
+
+def _left_out(records: _Records) -> Iterator[str]:
+    """How far a list goes is a guess where its records' class is used elsewhere too."""
+    node, page = records.example.node, records.example.document.scope
+    if isinstance(node, Element) and "." in (css := own_selectors(node)[0].css):
+        taken, every = len(page.each(records.each)), len(page.select(css))
+        if every > taken:
+            yield f"each takes {taken} records; `css {css}` would take {every}"
 
 
 def _field_notes(

@@ -17,7 +17,7 @@ from fyke_extractor.learning.each import each_selectors
 from fyke_extractor.learning.fields import MAX_CUTS, MAX_SIGHTINGS, spread_out
 from fyke_extractor.learning.layout import Listing, find_listing
 from fyke_extractor.learning.old_prices import without_old_prices
-from fyke_extractor.learning.pairing import Case, Values, leaves, pair
+from fyke_extractor.learning.pairing import MAX_PAIRED, Case, Values, leaves, pair
 from fyke_extractor.learning.readings import cuts_of, parts_of, readings
 from fyke_extractor.learning.selectors import selectors
 from fyke_extractor.learning.sightings import Sighting, Wanted, find
@@ -258,7 +258,28 @@ def mend_each(groups: list[tuple[Scope, list[Values]]]) -> tuple[Steps, float] |
                 share,
             )
         )
-    return min(ranked)[1:] if ranked else None
+    return _with_stragglers(*min(ranked)[1:], groups) if ranked else None
+
+
+def _with_stragglers(
+    steps: Steps, share: float, groups: list[tuple[Scope, list[Values]]]
+) -> tuple[Steps, float]:
+    """With a second selector, if some old records, such as a lead story, now look different."""
+    cases, _, count = paired(steps, groups)
+    for scope, olds in groups[:MAX_DRAWN] if steps[0].startswith("css ") and not steps[1:] else ():
+        for old in lost_records([(scope, olds)], cases)[:1]:
+            for css in marks(Case(scope, old), "")[:20]:
+                wider = (f"{steps[0]}, {css}",)
+                more, new_share, new_count = paired(wider, groups)
+                if new_share > share and len(more) - len(cases) == new_count - count > 0:
+                    return wider, new_share
+    return steps, share
+
+
+def lost_records(groups: list[tuple[Scope, list[Values]]], cases: list[Case]) -> list[Values]:
+    """Of the old records that were looked for, those in no case."""
+    found = [case.old for case in cases]
+    return [old for _, olds in groups for old in spread_out(olds, MAX_PAIRED) if old not in found]
 
 
 def marks(case: Case, hint: str) -> list[str]:

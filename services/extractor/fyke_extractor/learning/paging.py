@@ -17,6 +17,7 @@ _NEXT = re.compile(
     r"( (page|posts|entries|results|seite|página|страница|\d+))?\W*",
     re.IGNORECASE,
 )
+_SECTION = re.compile(r"\W*(see|view) more\W*$", re.IGNORECASE)
 _ARROWS = {">": 1.5, "›": 1.5, "→": 1.5, "❯": 1.5, "»": 1.2, ">>": 1.1}
 _PAGER = {"pager", "pagination", "paging", "paginator", "page", "pagenav", "pagenavi"}
 _NOT_PAGER = {"carousel", "slider", "slide", "slick", "swiper", "gallery"}
@@ -63,7 +64,8 @@ def _evidence(document: Document, link: Element) -> float:
     line = tree.lineage(link)
     spoken = (text, link.attr("aria-label") or "", link.attr("title") or "")
     said = any(map(_NEXT.fullmatch, spoken))
-    evidence = 3.0 if said else _ARROWS.get(text, 0)
+    # On a front page, "See more" leads to a section; in a pager it has other signs too.
+    evidence = 2.0 if _SECTION.match(text) else 3.0 if said else _ARROWS.get(text, 0)
     if len(text) < 30 and "next" in _names([*line[:2], *tree.children(link)]):
         evidence += 2.5
     if _after_current_page(document, link):

@@ -44,7 +44,7 @@ def _sign(value: str | float) -> str:
         return _spaced(f"{value:f}".rstrip("0"))
     if "://" in value:
         return _spaced(value.rstrip("/").rpartition("/")[2])
-    return _spaced(" ".join(value.split()[:40]))
+    return _spaced(" ".join(value.removesuffix("T00:00:00Z").split()[:40]))
 
 
 def _spaced(text: str) -> str:

@@ -175,9 +175,11 @@ class _Mender:
             better, new_share, _ = mending.paired(steps, groups)
             if new_share > share + LEAST_GAIN or len(better) > len(cases):
                 self._change(where, chain, steps)
-                return better
+                cases = better
         if not cases:
             self._note(where, "none of the old records was found on the pages")
+        elif lost := len(mending.lost_records(groups, cases)):
+            self._note(where, f"{lost} of {lost + len(cases)} old records were not found")
         return cases
 
     def _mend_fields(self, fields: Sequence[v1.Field], where: Where, cases: list[Case]) -> None:
@@ -262,14 +264,18 @@ class _Mender:
         lost = sum(is_empty(value) or value == default for value in now)
         if not differ:
             return
+        named = not lost and _only_values_changed(field, valued)
         mended = None
-        if lost or not _only_values_changed(field, valued):
+        if not named or differ == len(valued):
             mended = mending.mend_field(field, chains[-1], cases)
         if mended:
             new = mending.with_chain(field, chains[-1], mended)
             share = mending.agreement(new, valued)
             gain = mending.agreement(new, cases) - mending.agreement(field, cases)
-            if share >= LEAST_AGREEMENT and gain > (0 if lost else LEAST_GAIN):
+            if named and not (share == 1 and _are_names([c.old[field.name] for c in valued])):
+                if share >= LEAST_AGREEMENT:
+                    self._note(where, f"left alone, though `{mended[0]}` has the old values")
+            elif share >= LEAST_AGREEMENT and gain > (0 if lost else LEAST_GAIN):
                 self._change(where.at("first_of", chains[-1]), field.first_of[chains[-1]], mended)
                 differ, lost = round(len(valued) * (1 - share)), 0
         if lost:
@@ -299,6 +305,13 @@ def _only_values_changed(field: v1.Field, cases: list[Case]) -> bool:
     every.CopyFrom(field)
     every.many = True
     return not any(case.old[field.name] in (case.scope.value(every) or [])[1:] for case in cases)
+
+
+def _are_names(values: list[Any]) -> bool:
+    """Unlike amounts or a status, whose former values a page may well go on showing."""
+    return (
+        len({each for each in values if isinstance(each, str) and not re.search(r"\d", each)}) > 2
+    )
 
 
 def _overshoots(now: Any, old: Any) -> bool:

@@ -17,7 +17,7 @@ from fyke_extractor.learning.each import each_selectors
 from fyke_extractor.learning.fields import Example, choose
 from fyke_extractor.learning.layout import find_listing
 from fyke_extractor.learning.likeness import alike, label_of
-from fyke_extractor.learning.naming import LAYOUT, name_cost
+from fyke_extractor.learning.naming import LAYOUT, good_kinds, kinds, name_cost
 from fyke_extractor.learning.readings import within
 from fyke_extractor.learning.sightings import Sighting, Wanted
 
@@ -104,16 +104,21 @@ def _unused(name: str, taken: list[str]) -> str:
 
 def _with_fellows(document: Document, sighting: Sighting, top: Scope) -> list[Sighting]:
     """The sighting, and the like ones beside it, such as a record's other tags."""
-    seen = [(sighting.attribute or "value", [sighting])]
-    listing = find_listing(document, seen, surely=True)
-    if not listing or top.node in listing.levels or not within(top, [sighting]):
+    element = sighting.element
+    if element is top.node or not within(top, [sighting]):
         return [sighting]
-    if not tree.contains(top.node, listing.levels[-1]):
-        return [sighting]
+    listing = find_listing(document, [(sighting.attribute or "value", [sighting])], surely=True)
+    if listing and top.node not in listing.levels and tree.contains(top.node, listing.levels[-1]):
+        like = listing.counterparts(element, listing.units)
+    elif element.tag == "a" and good_kinds(element) and tree.contains(top.node, element):
+        # Links with no box of their own around them.
+        like = [each for each in tree.siblings(element) if kinds(each) == kinds(element)]
+    else:
+        like = []
     fellows = [
         _sighting(document, each, sighting.attribute)
-        for each in listing.counterparts(sighting.element, listing.units)
-        if each is not sighting.element and alike(each, sighting.element)
+        for each in like
+        if each is not element and alike(each, element)
         if (
             each.attr(sighting.attribute) or "" if sighting.attribute else document.text_in(each)
         ).strip()
