@@ -28,3 +28,15 @@ async def test_only_a_passing_failure_is_tried_again(rig, site, status, tries):
     run = await rig.until(run, lambda run: run.state == v1.RUN_STATE_PAUSED)
     assert run.obstacle == f"the login failed: step 2: {www.url}/enter answered {status}"
     assert www.counts == {"/login?from=home": tries, "/enter": tries}
+
+
+@pytest.mark.parametrize("kind", ["login", "a start's session"])
+async def test_a_session_stays_on_one_proxy_of_a_pool(rig, site, kind):
+    page = FORM + "<h1>page</h1>" + "".join(f'<a href="/{n}">' for n in range(6))
+    www, proxies = site(), [site(default=page), site(default=page)]
+    job = job_with_login(www)
+    if kind != "login":
+        job = page_job(www) | {"start": [{"url": www.url, "request": {"session": "me"}}]}
+    run = await rig.run(job | {"request": {"proxy": [each.url for each in proxies]}})
+    assert run.counts.records == 7
+    assert sorted(bool(each.hits) for each in proxies) == [False, True]

@@ -160,6 +160,9 @@ class Lane:
         # A session whose name came from a template may be in the store, unknown to this run.
         task.jar_version = crawl.jar_versions.get(jar, 1 if spec.session else 0)
         errand.describe(task)
+        if crawl.routes.has_proxy_pool and (session := spec.session or crawl.routes.job_session):
+            # The fetcher picks a session's proxy by its name.
+            task.request.options.session = session
         return True
 
     def _connection_for(self, errand: Errand, egress: str) -> Connection | None:

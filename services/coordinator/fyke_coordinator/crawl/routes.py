@@ -2,6 +2,7 @@
 
 from fyke import v1
 from fyke_coordinator.crawl.fetchers import Fetchers
+from fyke_coordinator.logic.access import all_options
 from fyke_coordinator.logic.identity import digest
 from fyke_coordinator.logic.policy import Policy
 
@@ -20,6 +21,7 @@ class Routes:
         self._replay = policy.replay
         self._cookie_mode = options.cookie_mode
         self.job_session = options.session or (f"{self._prefix}login" if policy.logs_in else "")
+        self.has_proxy_pool = any(len(each.proxies) > 1 for each in all_options(policy.job))
         # The IP that each named session stays on.
         self.pinned = dict(ledger.session_egress)
 
