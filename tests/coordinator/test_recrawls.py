@@ -174,6 +174,15 @@ async def test_since_last_run_spares_only_what_the_last_run_has(rig, site):
     assert (run.counts.records, reasons(run)) == (1, {"UNCHANGED": 2})
 
 
+async def test_a_sitemaps_entry_that_is_no_web_url_is_counted(rig, site):
+    www = site(default="<h1>page</h1>")
+    entries = (f"<url><loc>{url}</loc></url>" for url in (www.url + "/a", "mailto:me@a.example"))
+    www.routes["/map.xml"] = f"<urlset>{''.join(entries)}</urlset>"
+    rules = [{"fields": {"title": "css h1:text"}}]
+    run = await rig.run({"start": [{"sitemap": www.url + "/map.xml"}], "rules": rules})
+    assert (run.counts.records, run.counts.invalid_links) == (1, 1)
+
+
 async def test_replay_reads_pages_that_a_304_carried_over(rig, catalog):
     catalog.overrides["/p/1"] = redirect("/p/2")
     await rig.run(catalog.job(archive=True))

@@ -103,8 +103,10 @@ class Commit:
         found = self._tx.leads_of(task, result, first)
         if outcome.redirect and not first:
             self._redirects.append((task, found))
-        if finished.index is not None:
-            found += leads.of_index(finished.index, task, self._tx.policy)
+        if (index := finished.index) is not None:
+            entries = list(leads.of_index(index, task, self._tx.policy))
+            self._counts["invalid_links"] += len(index.pages) + len(index.sitemaps) - len(entries)
+            found += entries
         self._leads += found
         if not outcome.extractions:
             self._pass_on_children(task, range(first, last), result, found)
