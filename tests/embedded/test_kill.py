@@ -5,6 +5,7 @@ import os
 import random
 import signal
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -83,3 +84,16 @@ def test_a_stalled_page_and_its_only_child_survive_a_kill(fyke, site, tmp_path):
     www.routes["/slow"] = '<title>slow</title><a href="/child">'
     assert [page["title"] for page in fyke(*command, status=0).records] == ["slow", "child"]
     assert www.counts == {"/slow": 2, "/child": 1}
+
+
+def test_a_closed_terminal_leaves_no_sockets_behind(site, tmp_path):
+    www = site({"/": Reply(delay=60)})
+    with tempfile.TemporaryDirectory() as sockets:
+        command = ["env", "--default-signal=HUP", f"TMPDIR={sockets}", FYKE, "crawl", www.url]
+        with running(command, cwd=tmp_path) as process:
+            wait_until(lambda: www.counts["/"], 60)
+            assert os.listdir(sockets)
+            os.killpg(process.pid, signal.SIGHUP)
+            process.wait()
+            wait_until(lambda: not group_members(process.pid), 30, "the workers to end")
+        assert not os.listdir(sockets)

@@ -46,8 +46,9 @@ async def _serve(orders: dict[str, Any], to_parent: TextIO) -> None:
 
 
 def main() -> None:
-    # Ctrl-C reaches the whole process group; the parent decides when this worker ends.
+    # Ctrl-C and a hang-up reach the whole process group; this worker ends with its parent.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     gc.disable()
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     with open(0, "rb", closefd=False) as from_parent:
