@@ -84,11 +84,14 @@ def test_ctrl_c_stops_cleanly_and_the_same_command_resumes(fyke, site, job, tmp_
     with running([FYKE, *command], cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         wait_until(lambda: www.counts["/slow"], 60)
         assert "another fyke process" in fyke(*command, status=1).err
-        assert "1 queued" in fyke("status", status=0).out
+        live = fyke("status", status=0).out
+        assert "is running" in live and "1 queued" in live
         os.killpg(process.pid, signal.SIGINT)
         told = process.communicate(timeout=60)[1]
     assert process.returncode == 130 and "same command to resume" in told
     assert "Traceback" not in told and (tmp_path / "out.jsonl").read_text() == "earlier\n"
+    assert "is interrupted" in fyke("status", "--watch", status=130).out
+    assert "interrupted" in fyke("jobs", status=0).out
     assert "--fresh" in fyke("run", job(www.url, "prefer: ['*x']"), status=2).err
     www.routes["/slow"] = '<h1>slow</h1><a href="/child">'
     assert "resuming run 1" in fyke("run", job(www.url), "-o", "out.jsonl", status=0).err

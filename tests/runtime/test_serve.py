@@ -78,6 +78,14 @@ def test_a_port_and_a_state_folder_have_one_server(fyke, tmp_path):
         assert "another fyke process is using .fyke/_server" in locked.err
 
 
+def test_a_servers_state_folder_gives_its_rules_and_names_the_way_to_its_jobs(fyke, tmp_path):
+    (tmp_path / "titles.yaml").write_text("rules: [{fields: {title: css h1:text}}]")
+    fyke("rules", "put", "titles.yaml", "--state", ".fyke", status=0)
+    with served("coordinator", folder=tmp_path) as server:
+        assert "titles" in fyke("rules", "list", "--server", server.address, status=0).out
+    assert "use --server" in fyke("jobs", "--state", ".fyke", status=2).err
+
+
 async def test_health_is_open_while_calls_and_metrics_need_their_tokens():
     with served(
         "urlgen", env={"FYKE_TOKEN": "for-calls", "FYKE_METRICS_TOKEN": "for-metrics"}

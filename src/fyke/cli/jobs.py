@@ -19,6 +19,8 @@ async def run(arguments: argparse.Namespace) -> int:
         condition = (
             state_name(latest) + " with losses" * bool(latest.losses) if latest.state else "-"
         )
+        if state.is_interrupted(arguments, latest):
+            condition = "interrupted"
         due = job.next_run.ToJsonString() if job.HasField("next_run") else "-"
         number = str(latest.ref.number or "-")
         rows.append((job.name, number, condition, done, queued, failed, records, due))

@@ -12,7 +12,7 @@ from fyke.cli.progress import printable, say
 from fyke.cli.running import positive
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import host
-from fyke.runtime.settings import Settings
+from fyke.runtime.settings import SERVER_FOLDER, Settings
 from fyke.textfile import sendable
 
 Action = Callable[[Peers, argparse.Namespace], Awaitable[None]]
@@ -28,7 +28,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
             sub.add_argument("name", type=sendable, metavar="NAME", help="the rules' name")
         options.add_server(sub)
         if function is not _apply:
-            sub.add_argument("--state", metavar="DIR", help="use this state folder, with no server")
+            sub.add_argument(
+                "--state", metavar="DIR", help="work on a server's state folder directly"
+            )
         return sub
 
     sub = action("put", _put, "add a version; an invalid one is refused")
@@ -58,7 +60,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 async def run(arguments: argparse.Namespace) -> int:
     async with (
-        host(["registry"], Settings(state=Path(arguments.state)))
+        host(["registry"], Settings(state=Path(arguments.state, SERVER_FOLDER)))
         if arguments.state
         else options.connect(arguments)
     ) as peers:

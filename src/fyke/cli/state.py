@@ -10,6 +10,7 @@ from fyke import v1
 from fyke.cli import options
 from fyke.embedded.session import jobs_in, open_state
 from fyke.errors import BadInputError, NotFoundError
+from fyke.runtime import lock
 from fyke.runtime.peers import Peers
 from fyke.runtime.settings import SERVER_FOLDER
 
@@ -35,12 +36,24 @@ def state_folder(arguments: argparse.Namespace) -> Path:
 
 def is_served(arguments: argparse.Namespace) -> bool:
     """A folder that has only a server's state stands for that server."""
-    if arguments.state:
-        if arguments.server and arguments.server != os.environ.get("FYKE_SERVER"):
-            raise BadInputError("give --state or --server, not both")
-        return False
     folder = state_folder(arguments)
-    return bool(arguments.server) or ((folder / SERVER_FOLDER).exists() and not jobs_in(folder))
+    only_a_server = (folder / SERVER_FOLDER).exists() and not jobs_in(folder)
+    if not arguments.state:
+        return bool(arguments.server) or only_a_server
+    if arguments.server and arguments.server != os.environ.get("FYKE_SERVER"):
+        raise BadInputError("give --state or --server, not both")
+    if only_a_server:
+        raise BadInputError(f"{folder} has only a server's jobs; use --server in place of --state")
+    return False
+
+
+def is_interrupted(arguments: argparse.Namespace, run: v1.Run) -> bool:
+    """A process that is killed leaves its run marked as under way."""
+    return (
+        run.state in (v1.RUN_STATE_RUNNING, v1.RUN_STATE_EXPORTING)
+        and not is_served(arguments)
+        and not lock.is_held(state_folder(arguments) / run.ref.job)
+    )
 
 
 def job_name(text: str) -> str:

@@ -1,11 +1,12 @@
 """`fyke status [JOB]`."""
 
 import argparse
+from contextlib import aclosing
 
 from fyke import v1
 from fyke.api.submitting import Launched
 from fyke.cli import running, state
-from fyke.cli.main import LOSSES
+from fyke.cli.main import INTERRUPTED, LOSSES
 from fyke.cli.progress import Progress, printable, summary
 from fyke.labels import state_name
 
@@ -25,16 +26,28 @@ async def run(arguments: argparse.Namespace) -> int:
         if arguments.watch:
             progress = Progress(records_on_terminal=False)
             watched = Launched(peers.coordinator, response.job, latest, False, False)
-            async for latest in watched.watch():
-                progress.show(latest)
+            async with aclosing(watched.watch()) as updates:
+                async for latest in updates:
+                    if state.is_interrupted(arguments, latest):
+                        break
+                    progress.show(latest)
             progress.clear()
+        if interrupted := state.is_interrupted(arguments, latest):
+            # Its process may have finished it since it was read.
+            latest = (await peers.coordinator.get_run(v1.GetRunRequest(run=latest.ref))).run
+            interrupted = state.is_interrupted(arguments, latest)
+    if interrupted:
+        latest.obstacle = "no process is running it; the command that started it resumes it"
     if arguments.json:
         from google.protobuf.json_format import MessageToJson
 
         print(MessageToJson(latest, preserving_proto_field_name=True))
     else:
-        heading = f"{name}: run {latest.ref.number} is {state_name(latest)}"
+        condition = "interrupted" if interrupted else state_name(latest)
+        heading = f"{name}: run {latest.ref.number} is {condition}"
         lines = [f"{heading}, as of {latest.updated.ToDatetime():%Y-%m-%d %H:%M:%S} UTC"]
         lines += [*summary(latest), *[f"  waiting  {latest.obstacle}"] * bool(latest.obstacle)]
         print(*map(printable, lines), sep="\n")
+    if arguments.watch and interrupted:
+        return INTERRUPTED
     return LOSSES if arguments.watch and latest.losses else 0
