@@ -21,8 +21,6 @@ def demo(site, tmp_path):
     """A copy of the demo, whose site stands in for port 8000."""
     shutil.copytree(ROOT / "examples/demo", tmp_path, dirs_exist_ok=True)
     www = site(folder=tmp_path / "site")
-    job = tmp_path / "books.yaml"
-    job.write_text(job.read_text().replace("http://127.0.0.1:8000", www.url))
 
     class Demo:
         url = www.url
@@ -71,7 +69,9 @@ def test_the_tutorial(demo):
     assert replayed.count('"tags":["') == 6
 
 
-def test_the_python_guide(demo):
+def test_the_python_guide(demo, tmp_path):
+    ((_, job),) = demo.blocks("README.md", "yaml")
+    (tmp_path / "books.yaml").write_text(job)
     program = "\n".join(code for _, code in demo.blocks("docs/python.md", "python"))
     printed = demo.call(sys.executable, "-W", "error", "-c", program)
     assert "Low Water {'amount': 14.0" in printed and "True 200 text/html" in printed
