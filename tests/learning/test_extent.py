@@ -109,3 +109,10 @@ def test_a_product_is_no_list_for_its_related_cards():
     page = f"<h1>Ash</h1><main>{box(1)}</main><ul><li>{box(2)}<li>{box(3)}<li>{box(4)}</ul>"
     record = {"name": "Ash", "price": 1.5, "sku": "T-1"}
     assert values(learned(page, record), page) == [record]
+
+
+def test_lists_with_the_same_words_and_other_links_are_no_copies():
+    found = [{"name": name, "link": f"/{year}/{name}"} for year in (2023, 2024) for name in NAMES]
+    items = ["<li class=report><a href={link}>{name}</a>".format(**each) for each in found]
+    page = f"<ul id=old>{''.join(items[:6])}</ul><ul id=new>{''.join(items[6:])}</ul>"
+    assert values(learned(page, found[0]), page) == found

@@ -70,11 +70,11 @@ def test_nothing_to_read_is_an_error():
 
 
 def test_links_with_no_box_around_them_are_a_list():
-    tags = [["red", "wool"], [], ["silk", "grey", "thin"]]
+    tags = [["red", "wool"], [], ["silk", "grey", "thin"], ["blue"]]
     links = ("".join(f"<a class=tag>{tag}</a>" for tag in each) for each in tags)
-    page = page_of("".join(f"<div><h3>Coat {n}</h3>{each}</div>" for n, each in enumerate(links)))
+    page = page_of("".join(f"<div><h3><a>Coat</a></h3>{each}</div>" for each in links))
     document, each = Document(page), v1.Chain(steps=["css div"])
-    position = document.position(document.root.select_one("a"))
+    position = document.position(document.root.select_one("a.tag"))
     field = suggest_field(v1.SuggestFieldRequest(page=page, position=position, each=each)).field
     job = v1.Job(name="job", rules=[v1.Rule(each=each, fields=[field])])
     assert [record[field.name] for record in records_of(job, page)] == tags

@@ -18,6 +18,7 @@ _MAX_NARROWED = 8
 _WRONG = 40
 _MOST = 0.6
 _NEARLY_ALL = 0.8
+_LINKS = ("href", "src")
 _FURNITURE = {"nav", "header", "footer", "aside"}
 
 
@@ -121,9 +122,14 @@ def _strangers(
     scope: Scope, listing: Listing, staples: list[Element], cousins: set[Element]
 ) -> set[Element]:
     """Cousins that are a copy of the list, as for small screens, or a list of something else."""
-    texts = set(map(scope.document.text_in, listing.records())) - {""}
-    copies = {each for each in cousins if scope.document.text_in(each) in texts}
-    found = copies if len(copies) >= max(3, len(listing.units)) else set()
+
+    def content(record: Element) -> tuple[str, ...]:
+        links = (value for _, name, value in scope.document.attributes(record) if name in _LINKS)
+        return scope.document.text_in(record), *links
+
+    own = set(map(content, listing.records()))
+    copies = {each for each in cousins if content(each) in own}
+    found = copies if len(set(map(content, copies))) >= max(3, len(listing.units)) else set()
     for part in staples if len(listing.units) >= 3 else ():
         pattern = Pattern(listing.levels[0], [part])
         lacking = {each for each in cousins if not pattern.fits(each)}

@@ -22,8 +22,9 @@ from fyke_extractor.learning.document import (
 from fyke_extractor.learning.each import each_selectors
 from fyke_extractor.learning.fields import Choice, Example, choose
 from fyke_extractor.learning.layout import find_listing
+from fyke_extractor.learning.naming import good_kinds
 from fyke_extractor.learning.readings import within
-from fyke_extractor.learning.selectors import own_selectors
+from fyke_extractor.learning.selectors import own_selectors, tag_of
 from fyke_extractor.learning.sightings import Sighting, Wanted, find, nearest_text
 from fyke_extractor.numbers import DEFAULT_LOCALE
 
@@ -257,9 +258,13 @@ def _next_step(documents: list[Document], each: tuple[str, ...]) -> str | None:
 
 
 def _left_out(records: _Records) -> Iterator[str]:
-    """How far a list goes is a guess where its records' class is used elsewhere too."""
+    """How far a list goes is a guess where its class, or its box's, is used elsewhere too."""
     node, page = records.example.node, records.example.document.scope
-    if isinstance(node, Element) and "." in (css := own_selectors(node)[0].css):
+    line = tree.lineage(node)[:3] if isinstance(node, Element) else []
+    for named in [each for each in line if good_kinds(each)][:1]:
+        own = [each.css for each in own_selectors(named)]
+        css = next((each for each in own if "." in each), own[0])
+        css += "" if named is node else f" {tag_of(line[0])}"
         taken, every = len(page.each(records.each)), len(page.select(css))
         if every > taken:
             yield f"each takes {taken} records; `css {css}` would take {every}"
