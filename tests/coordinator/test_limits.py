@@ -127,6 +127,22 @@ async def test_resuming_with_a_new_deny_obeys_it(rig, site):
     assert not www.counts
 
 
+@pytest.mark.parametrize("limit", ["pages", "pages_per_start"])
+async def test_resuming_with_a_page_limit_counts_the_pages_so_far(rig, site, limit):
+    routes = {"/": redirect("/list"), "/list": links(*(f"/p/{n}" for n in range(200)))}
+    www = site(routes, default=lambda hit: "x")
+    await interrupted(rig, www, page_job(www, limits={"rate": 10}), 3)
+    run = await rig.run(page_job(www, limits={"rate": 0, limit: 100}), mode=v1.SUBMIT_MODE_RESUME)
+    assert run.counts.done - run.counts.redirected == 100
+
+
+async def test_resuming_with_a_lower_page_limit_fetches_nothing_more(rig, site):
+    www = site({"/": links(*(f"/p/{n}" for n in range(200)))}, default=lambda hit: "x")
+    await interrupted(rig, www, page_job(www, limits={"rate": 10}), 2)
+    await rig.run(page_job(www, limits={"pages": 2}), mode=v1.SUBMIT_MODE_RESUME)
+    assert not www.counts
+
+
 async def test_resuming_with_a_greater_depth_obeys_it(rig, site):
     www = site(
         {"/": links(*(f"/a/{n}" for n in range(10)))},
