@@ -92,8 +92,8 @@ def test_a_closed_terminal_leaves_no_sockets_behind(site, tmp_path):
         command = ["env", "--default-signal=HUP", f"TMPDIR={sockets}", FYKE, "crawl", www.url]
         with running(command, cwd=tmp_path) as process:
             wait_until(lambda: www.counts["/"], 60)
-            assert os.listdir(sockets)
+            assert any(Path(sockets).iterdir())
             os.killpg(process.pid, signal.SIGHUP)
             process.wait()
             wait_until(lambda: not group_members(process.pid), 30, "the workers to end")
-        assert not os.listdir(sockets)
+        assert not any(Path(sockets).iterdir())

@@ -84,6 +84,8 @@ def test_a_servers_state_folder_gives_its_rules_and_names_the_way_to_its_jobs(fy
     with served("coordinator", folder=tmp_path) as server:
         assert "titles" in fyke("rules", "list", "--server", server.address, status=0).out
     assert "use --server" in fyke("jobs", "--state", ".fyke", status=2).err
+    pause = ("pause", "job", "--state", ".fyke", "--server", server.address)
+    assert "only on a server" in fyke(*pause, status=2).err
 
 
 async def test_health_is_open_while_calls_and_metrics_need_their_tokens():

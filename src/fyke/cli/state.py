@@ -76,6 +76,8 @@ async def open_job(
     arguments: argparse.Namespace, *, write: bool = False, served: bool = False
 ) -> AsyncIterator[tuple[Peers, str]]:
     """The services that know the job, and its name. `served`: it makes sense only on a server."""
+    if served and arguments.state:
+        raise BadInputError("this works only on a server, so it takes --server and no --state")
     name = arguments.job and job_name(arguments.job)
     if served or is_served(arguments):
         async with options.connect(arguments) as peers:
