@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 
 from fyke.errors import BadInputError
+from fyke.textfile import sendable
 
 # In a URL's path or user name, normalizing escapes the braces.
 _MARKER = re.compile(r"(?:\{|%7B)secret\.(\w+)(?:\}|%7D)", re.ASCII)
@@ -28,7 +29,7 @@ def from_environment(names: Iterable[str]) -> dict[str, str]:
         value = values[name] = os.environ[variable].rstrip("\r\n")
         if not value:
             raise BadInputError(f"{needs}, which is empty")
-        if value.encode(errors="replace").decode() != value:
+        if sendable(value) != value:
             raise BadInputError(f"{needs}, which is not UTF-8")
     return values
 

@@ -37,6 +37,14 @@ def as_typed(text: str) -> str | None:
     return normalize(text if "://" in text else f"https://{text}")
 
 
+def require_typed(text: str, place: str = "") -> str:
+    """As `as_typed`, but what is no URL is an error. `place` begins its message."""
+    url = as_typed(text)
+    if url is None:
+        raise BadInputError(f"{place}{text[:200]!r} is not an http or https URL")
+    return url
+
+
 def origin_of(url: str) -> str:
     """Scheme, host and port of a normalized URL."""
     origin = url[: url.index("/", 8)]
@@ -74,9 +82,12 @@ def compile_patterns(patterns: Iterable[str]) -> Callable[[str], bool]:
     return tests[0] if len(tests) == 1 else lambda text: any(test(text) for test in tests)
 
 
+def is_regex(pattern: str) -> bool:
+    return len(pattern) > 2 and pattern[0] == pattern[-1] == "/"
+
+
 def _compile_pattern(pattern: str) -> Callable[[str], bool]:
-    is_regex = len(pattern) > 2 and pattern[0] == pattern[-1] == "/"
-    matches = _compile_regex(pattern) if is_regex else compile_wildcard(pattern)
+    matches = _compile_regex(pattern) if is_regex(pattern) else compile_wildcard(pattern)
     if pattern.isascii() and " " not in pattern:
         return matches
     # It is written as the address bar shows a URL.

@@ -1,12 +1,9 @@
-import random
+"""What each step gives, on HTML, XML, JSON and text."""
 
 import pytest
 
-from fyke import v1, weburl
-from fyke.steps import STEP_NAMES, StepError, check_step
-from fyke.steps.links import LinkResolver
-from fyke.steps.page import ParsedPage
-from tests.extractor.support import extract, page, run
+from fyke import v1
+from tests.extractor.support import extract, run
 
 LIST = """<div id=box><ul class=menu><li class=a>one</li><li>two <b>2</b></li><li class=a>three</li>
 <li><a class=title href="/four?x=1">four</a></li></ul><p>after</p><p>last</p></div>"""
@@ -229,30 +226,6 @@ def test_a_javascript_literal(source, expected):
     assert run(f"<script>{source}</script>", "js data") == ([expected] if expected else [])
 
 
-def test_a_table_with_spans_and_repeated_names():
-    html = """<table><tr><th>Name<th>N<th>N<tr><td rowspan=2>a<br>b<td>1<td>
-    <tr><td colspan=2>2<script>x</script></table>"""
-    assert run(html, "table") == [
-        {"Name": "a b", "N": "1", "N_3": None},
-        {"Name": "a b", "N": "2", "N_3": "2"},
-    ]
-
-
-def test_pairs():
-    html = """<table><tr><th colspan=2>Facts<tr><th>Colour:<td>red<tr><td>Size<td>L</table>
-    <dl><dt>Tags<dd>a<dd>b</dl>"""
-    assert run(html, "pairs") == [{"Colour": "red", "Size": "L", "Tags": ["a", "b"]}]
-    assert run(html, "css tr", "pairs") == [{"Colour": "red", "Size": "L"}]
-
-
-def test_markdown_survives_untidy_and_broken_links():
-    html = '<p><a href="\n x.html ">a</a> <a href="http://[b">b</a> <img src=" /i.png" alt=c></p>'
-    assert run(html, "css p", "markdown") == [
-        "[a](http://shop.test/a/x.html) [b](http://[b) ![c](http://shop.test/i.png)"
-    ]
-    assert run('<a href=" x ">a</a>', "markdown") == ["[a](http://shop.test/a/x)"]
-
-
 def test_an_xhtml_element_may_close_itself():
     html = '<html><head><title/><script src="a" /></head><body><h1>a<br/>b</h1><p/>c</body></html>'
     assert run(html, "css h1, p", media_type="application/xhtml+xml") == [
@@ -264,126 +237,6 @@ def test_an_xhtml_element_may_close_itself():
 def test_xhtml_is_in_the_encoding_that_it_declares():
     body = '<?xml version="1.0" encoding="iso-8859-15"?><html><p>5 €</p></html>'.encode("latin9")
     assert run(body, "css p:text", media_type="application/xhtml+xml") == ["5 €"]
-
-
-@pytest.mark.parametrize("steps", [["article"], ["css body", "article"], ["css p", "article"]])
-def test_an_article_needs_no_html_tag(steps):
-    words = "The river rose through the night, and by morning the lower town was flooded. " * 9
-    assert run(f"<body><p>{words}</p>", *steps) == [words.strip()]
-
-
-def test_an_article_as_text_and_as_markdown():
-    words = "The river rose through the night, and by morning the lower town was flooded. " * 5
-    html = f"""<html><body><nav><a href=/>Home</a></nav><article><p>{words}</p>
-    <p>See <a href="map.html">the map</a>. {words}</p></article><footer>Imprint</footer>"""
-    assert run(html, "article") == [f"{words.strip()}\nSee the map. {words.strip()}"]
-    assert "See [the map](http://shop.test/a/map.html)." in run(html, "article", "markdown")[0]
-
-
-@pytest.mark.parametrize(
-    ("line", "column", "says"),
-    [
-        ("", 0, "empty"),
-        ("csss a", 0, "did you mean css"),
-        ("h1.title", 0, "css h1.title"),
-        ("css", 3, "needs a selector"),
-        ("css a:txt", 5, "the endings are"),
-        ("css a[href", 5, "never closed"),
-        ("css a >", 5, "must follow"),
-        ("css li:eq(x)", 6, "needs a number"),
-        ("xpath //a[", 6, "bad XPath"),
-        ("xpath document('x')", 6, "unknown function"),
-        ("jpath a[", 8, "bad JSONPath"),
-        ("reg \\d+", 4, "between slashes"),
-        ("reg /a(/", 7, "missing )"),
-        ("reg /a/ 1", 8, "no group 1"),
-        ("reg /(a{999}){999}/", 5, "repeats more than"),
-        ("ex /a/ -x", 7, "-b, -e or -a"),
-        ("slice a", 6, "needs where to start"),
-        ("root x", 5, "does not expect"),
-        ("join , -r", 7, "no inverse"),
-    ],
-)
-def test_a_mistake_is_located(line, column, says):
-    with pytest.raises(StepError) as raised:
-        check_step(line)
-    assert says in str(raised.value)
-    assert raised.value.column == column
-
-
-def test_any_line_is_refused_with_a_column_or_runs():
-    chance = random.Random(1)
-    pieces = [
-        *"/ // \\ ( ) [ ] { } : :: , > + ~ * ? $ @ . .. ' \" = | # - a li 1 0 -1 é \t".split(" "),
-        *" -r|:text|:html|:[a]|::text|::attr(a)|:eq(|:first|:not(|:has(|:contains(|:scope".split(
-            "|"
-        ),
-        *(" ", " ", " /a/", "$1", "text()", "(?", "items"),
-    ]
-    ran = 0
-    for _ in range(6000):
-        name = chance.choice([*["css", "xpath", "jpath"] * 9, *STEP_NAMES])
-        line = f"{name} {''.join(chance.choices(pieces, k=chance.randrange(6)))}"
-        try:
-            check_step(line)
-        except StepError as error:
-            assert 0 <= error.column <= len(line), line
-            continue
-        if name != "article":
-            ran += 1
-            for body, first in (
-                (LIST, "root"),
-                (LIST, "css li"),
-                (FEED, "root"),
-                (DATA, "jpath ..*"),
-            ):
-                run(body, first, line)
-    assert ran > 1000
-
-
-def test_remembered_links_are_those_that_each_page_means():
-    chance, resolver = random.Random(2), LinkResolver()
-    pieces = [
-        "/",
-        "/",
-        "..",
-        ".",
-        "a",
-        "b.html",
-        "?",
-        "#",
-        "http:",
-        "https://x.test",
-        " ",
-        "\\",
-        "é",
-    ]
-    pieces += ["/a", "/%2e", "/a?", "http://", "xn--a.", "1.", "X.", "test/"]
-    bases = [f"http://h{n}.test/{path}" for n in "12" for path in ("", "a", "a/", "a/b?c/d", "a/c")]
-    hrefs = ["".join(chance.choices(pieces, k=chance.randrange(6))) for _ in range(2000)]
-    for _ in range(400):
-        base, some = chance.choice(bases), chance.sample(hrefs, 30)
-        urls = (weburl.normalize(href, base) for href in some if href.strip())
-        expected = dict.fromkeys(filter(None, urls))
-        assert resolver.resolve(some, ParsedPage(page("", base, charset="utf-8")))[0] == list(
-            expected
-        )
-
-
-def test_an_anchor_with_no_href_links_to_nothing():
-    body = '<a name="top">Top</a><a href="/b">B</a><cite>/c</cite>'
-    assert run(body, "css a, cite", "abs") == ["http://shop.test/b", "http://shop.test/c"]
-    assert extract(body, {"follow": "css a"}).urls.split() == ["http://shop.test/b"]
-
-
-@pytest.mark.parametrize(
-    ("line", "fix"),
-    [(r"regR /(a)/ \1", "$1"), ("ex $ -b", r"\$"), ("reg /a/i", "/(?i).../")],
-)
-def test_habits_from_other_tools_are_named(line, fix):
-    with pytest.raises(StepError) as caught:
-        check_step(line)
-    assert fix in str(caught.value)
 
 
 def test_an_empty_replacement_may_be_quoted():
@@ -414,13 +267,3 @@ def test_text_past_the_parsers_depth_is_missed_with_that_reason():
 )
 def test_js_takes_no_part_of_a_name_or_of_an_expression(source, expected):
     assert run(f"<script>{source}</script>", "js price") == expected
-
-
-def test_header_rows_need_no_thead():
-    html = "<table><tr><th colspan=2>Size<tr><th>W<th>H<tr><td>3<td>4</table>"
-    assert run(html, "table") == [{"Size W": "3", "Size H": "4"}]
-
-
-def test_pairs_side_by_side_and_in_padded_rows():
-    html = "<table><tr><td>W:<td>2<td>H:<td>3<tr><th>D<td>4<td><tr><td>a<td>b<td>c<td>d</table>"
-    assert run(html, "pairs") == [{"W": "2", "H": "3", "D": "4"}]

@@ -15,7 +15,7 @@ from fyke_coordinator.store import samples
 
 def _robots(url: str, response: v1.FetchResponse) -> Robots:
     page = response.page
-    if verdict.is_passing(v1.Outcome(status=page.status, problem=response.problem)):
+    if verdict.is_passing_reply(response):
         cause = response.problem.detail or f"{url} answered {page.status}"
         raise UnavailableError(f"the site's pages cannot be fetched now: {cause}")
     return Robots(page.body if 200 <= page.status < 300 else b"")

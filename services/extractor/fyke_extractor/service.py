@@ -10,6 +10,7 @@ from fyke.errors import BadInputError
 from fyke.labels import reason_label
 from fyke.runtime import metrics
 from fyke.runtime.batches import BATCH_BYTES
+from fyke.runtime.memory import keep_freed_memory
 from fyke.runtime.services import Service
 from fyke.steps.chain import Chain
 from fyke.steps.page import ParsedPage, UnreadablePage, seconds_for
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 
 # Work on a batch pauses this often, so that the process's other calls are served.
 TURN_SECONDS = 0.02
-REUSED_BYTES = 8 << 20
 
 PAGES = metrics.Counter("extractor_pages", "Pages given to the rules", "outcome")
 RECORDS = metrics.Counter("extractor_records", "Records made")
@@ -33,9 +33,7 @@ SECONDS = metrics.Histogram("extractor_page_seconds", "Time to extract from one 
 
 class ExtractorService(Service):
     async def start(self) -> None:
-        # Once glibc has freed a block this large it keeps smaller ones for reuse, where it would
-        # otherwise hand each page's memory back to the system and fault it in again.
-        bytes(REUSED_BYTES)
+        keep_freed_memory()
         load_plugins(self.settings.plugins)
         self._isolation: Isolation | None = None
         self._follower = None

@@ -9,6 +9,7 @@ from fyke import v1
 from fyke.errors import BadInputError, UnavailableError
 from fyke.jar.cache import JarCache
 from fyke.runtime import metrics
+from fyke.runtime.memory import keep_freed_memory
 from fyke.runtime.services import Service
 from fyke_fetcher.client import Client
 from fyke_fetcher.crawl import Crawl
@@ -19,14 +20,9 @@ from fyke_fetcher.standalone import Fetcher, FetchStream, check
 _STREAMS = metrics.Gauge("fetcher_streams", "Open Crawl and FetchStream calls.")
 
 
-def _keep_freed_memory() -> None:
-    """Freeing one large block tells glibc to keep that much, not to fault it in for each batch."""
-    bytes(16 << 20)
-
-
 class FetcherService(Service):
     async def start(self) -> None:
-        _keep_freed_memory()
+        keep_freed_memory()
         try:
             self._client = Client(self.settings)
         except FetchError as error:

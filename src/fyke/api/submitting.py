@@ -76,10 +76,7 @@ def start_at(url: str) -> v1.Start:
     """A start for a URL from the command line, where https:// may be left out."""
     from fyke.templates import escape
 
-    normalized = weburl.as_typed(url)
-    if normalized is None:
-        raise BadInputError(f"{url!r} is not an http or https URL")
-    return v1.Start(request=v1.RequestTemplate(url=escape(normalized)))
+    return v1.Start(request=v1.RequestTemplate(url=escape(weburl.require_typed(url))))
 
 
 def _as_asked(job: v1.Job, options: Options) -> v1.Job:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from fyke import textfile, v1, weburl
 from fyke.cli import state
-from fyke.errors import BadInputError
 from fyke.templates.tables import read_list
 
 _URLS_PER_CALL = 5000
@@ -18,20 +17,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _checked(text: str, place: str = "") -> str:
-    url = weburl.as_typed(text)
-    if url is None:
-        raise BadInputError(f"{place}{text[:200]!r} is not an http or https URL")
-    return url
-
-
 def _urls(written: list[str]) -> Iterator[str]:
     for text in written:
         if text == "-":
             lines = read_list("standard input", textfile.read_bytes(text))
-            yield from (_checked(line, f"standard input:{number}: ") for number, line in lines)
+            yield from (
+                weburl.require_typed(line, f"standard input:{number}: ") for number, line in lines
+            )
         else:
-            yield _checked(text)
+            yield weburl.require_typed(text)
 
 
 async def run(arguments: argparse.Namespace) -> int:

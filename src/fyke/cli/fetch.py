@@ -175,10 +175,7 @@ def _options(arguments: argparse.Namespace) -> v1.RequestOptions:
 
 
 def _request(arguments: argparse.Namespace) -> v1.FetchRequest:
-    written = arguments.url
-    url = weburl.as_typed(written)
-    if url is None:
-        raise BadInputError(f"{written[:200]!r} is not an http or https URL")
+    url = weburl.require_typed(arguments.url)
     body, content_type = _body(arguments)
     typed = any(name.lower() == "content-type" for name, _ in arguments.header)
     request = v1.Request(

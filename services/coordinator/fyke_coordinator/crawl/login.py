@@ -92,7 +92,7 @@ async def _take_steps(
         page, version = response.page, response.jar_version or version
         if response.problem.reason or page.status >= 400:
             cause = response.problem.detail or f"{page.url} answered {page.status}"
-            passing = verdict.is_passing(v1.Outcome(status=page.status, problem=response.problem))
+            passing = verdict.is_passing_reply(response)
             raise _failure(f"step {number}: {cause}", plan, _PassingError if passing else FykeError)
         for name, value in (await _read(peers, page, list(step.save))).items():
             if value is None:

@@ -55,6 +55,11 @@ def is_passing(outcome: v1.Outcome) -> bool:
     return outcome.status in (408, 425, 429) or (outcome.status >= 500 and outcome.status != 501)
 
 
+def is_passing_reply(response: v1.FetchResponse) -> bool:
+    """The same for a request that was made outside the frontier."""
+    return is_passing(v1.Outcome(status=response.page.status, problem=response.problem))
+
+
 def describe(outcome: v1.Outcome) -> str:
     status = outcome.status
     return outcome.problem.detail or f"HTTP {status} {_PHRASES.get(status, '')}".rstrip()

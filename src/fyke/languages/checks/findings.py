@@ -136,7 +136,7 @@ class Findings:
             path = (*at, index)
             with blamed_on(path, pattern):
                 weburl.compile_patterns([pattern])
-            if len(pattern) > 2 and pattern[0] == pattern[-1] == "/":
+            if weburl.is_regex(pattern):
                 continue
             self.no_placeholders(pattern, path)
             if problem := _wildcard_problem(pattern):
