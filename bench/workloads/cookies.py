@@ -7,7 +7,7 @@ from aiohttp import CookieJar
 from yarl import URL
 
 from bench.harness import Comparison
-from fyke.jar.cache import CachedJar
+from fyke.web.jar.cache import CachedJar
 
 PAGES = 30_000
 FIRST = [f"c{number}=value{number}; Path=/; HttpOnly" for number in range(4)]

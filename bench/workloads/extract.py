@@ -8,10 +8,11 @@ import time
 import fyke
 from bench.harness import WORK, Comparison, Timing, median_of, shop, timed
 from bench.peers.parsel_pages import read_page
-from fyke import v1, weburl
+from fyke import v1
 from fyke.languages import load_job
 from fyke.runtime import remote
-from fyke_extractor.engine import Engine
+from fyke.web import weburl
+from fyke_extractor.engine.engine import Engine
 from tests.support.programs import FYKE, ROOT, public_data
 from tests.support.served import served
 

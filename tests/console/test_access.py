@@ -4,8 +4,8 @@ import time
 import pytest
 
 from fyke.errors import BadInputError, ForbiddenError, UnavailableError
-from fyke.runtime.addresses import Address
 from fyke.runtime.peers import Instance
+from fyke.runtime.rpc.addresses import Address
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
 from fyke_console.access import SESSION_COOKIE, SESSION_SECONDS, Access

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from fyke.errors import BadInputError
-from fyke.jar.cookie import SECOND, Cookie
+from fyke.web.jar.cookie import SECOND, Cookie
 from fyke_cookies import formats
 from tests.support.served import served
 from tests.support.site import Reply

@@ -5,11 +5,11 @@ from email.utils import parsedate_to_datetime
 
 import pytest
 
-from fyke import weburl
-from fyke.jar import jar as jars
-from fyke.jar.cookie import SECOND, from_message
-from fyke.jar.jar import Jar, header_of
-from fyke.jar.parse import parse_date
+from fyke.web import weburl
+from fyke.web.jar import jar as jars
+from fyke.web.jar.cookie import SECOND, from_message
+from fyke.web.jar.jar import Jar, header_of
+from fyke.web.jar.parse import parse_date
 from tests.support.programs import public_data
 
 NOW = 1_577_836_800 * SECOND

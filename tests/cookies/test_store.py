@@ -6,13 +6,13 @@ import pytest
 
 from fyke import v1
 from fyke.errors import BadInputError
-from fyke.jar import cache as caches
-from fyke.jar.cache import JarCache
-from fyke.jar.cookie import current_time
-from fyke.runtime.database import Database
+from fyke.runtime.db.database import Database
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
+from fyke.web.jar import cache as caches
+from fyke.web.jar.cache import JarCache
+from fyke.web.jar.cookie import current_time
 from fyke_cookies import store
 
 URL = "http://www.a.test/"

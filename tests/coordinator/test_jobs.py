@@ -7,7 +7,7 @@ import pytest
 
 from fyke import v1
 from fyke.errors import BadInputError, ConflictError, NotFoundError
-from fyke.runtime.database import Database
+from fyke.runtime.db.database import Database
 from fyke.runtime.settings import Settings
 from fyke_coordinator.logic.schedule import next_run
 from fyke_coordinator.member import BEAT_SECONDS, Member

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from fyke import weburl
+from fyke.web import weburl
 from fyke_coordinator.logic.robots import Robots
 from tests.support.programs import public_data
 

@@ -2,7 +2,7 @@
 
 import json
 
-from fyke.embedded import processes
+from fyke.hosting import processes
 
 
 def test_a_run_that_ends_before_its_workers_have_started(fyke, site):

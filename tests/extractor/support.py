@@ -5,7 +5,7 @@ from fyke.languages import compile_sources
 from fyke.steps.chain import Chain
 from fyke.steps.page import ParsedPage
 from fyke.steps.values import plain_of
-from fyke_extractor.engine import Engine
+from fyke_extractor.engine.engine import Engine
 
 URL = "http://shop.test/a/page.html"
 

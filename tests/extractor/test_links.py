@@ -2,9 +2,9 @@
 
 import random
 
-from fyke import weburl
 from fyke.steps.links import LinkResolver
 from fyke.steps.page import ParsedPage
+from fyke.web import weburl
 from tests.extractor.support import extract, page, run
 
 

@@ -7,10 +7,11 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from fyke import v1
-from fyke.steps import StepError, check_step, dom
+from fyke.content import dom
+from fyke.steps import StepError, check_step
 from fyke.steps.chain import Chain
 from fyke.steps.page import ParsedPage, decode_text
-from fyke_extractor.engine import Engine
+from fyke_extractor.engine.engine import Engine
 from tests.extractor.support import extract, page, run, values_of
 from tests.support.programs import public_data
 

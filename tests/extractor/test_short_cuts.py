@@ -5,7 +5,7 @@ import random
 
 from fyke import v1
 from fyke.languages import compile_sources
-from fyke_extractor.engine import Engine
+from fyke_extractor.engine.engine import Engine
 
 TEXTS = ["", " ", "7", " 1,5 ", "a b", "true", "x9", "<b>8</b>", "<script>1</script>"]
 VALUES = [*TEXTS, None, 0, 2.5, False, [], [1], {}, {"b": "3"}, {"b": None}, {"b": " "}]

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from fyke import v1
-from fyke_extractor.engine import Engine
+from fyke_extractor.engine.engine import Engine
 from tests.extractor.support import extract, failures_of, job, page, values_of
 
 

@@ -2,7 +2,7 @@ import asyncio
 import contextlib
 
 from fyke import v1
-from fyke.runtime.batches import Batcher
+from fyke.runtime.rpc.batches import Batcher
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
 

@@ -7,8 +7,9 @@ import pytest
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from fyke import v1, warc
+from fyke import v1
 from fyke.errors import BadInputError
+from fyke.web import warc
 from tests.fetcher.support import Crawling, raw, reason, rules
 from tests.support.site import Reply, redirect
 

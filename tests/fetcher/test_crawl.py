@@ -10,7 +10,7 @@ import pytest
 from fyke import v1
 from fyke.errors import BadInputError, UnavailableError
 from fyke.runtime.peers import Instance
-from fyke.runtime.server import make_server
+from fyke.runtime.rpc.server import make_server
 from fyke.runtime.services import host
 from fyke_fetcher import exchange, extractors, standalone
 from tests.fetcher.support import LOOPBACK, Crawling, asking, eventually, fetching, raw, reason

@@ -8,7 +8,7 @@ import pytest
 
 from fyke import v1
 from fyke.errors import BadInputError
-from fyke.request_options import merged
+from fyke.web.request_options import merged
 from tests.fetcher.support import eventually, fetching, raw, reason
 from tests.support.programs import free_port
 from tests.support.site import Reply, redirect

@@ -2,8 +2,9 @@ import socket
 
 import pytest
 
-from fyke import guard, v1
+from fyke import v1
 from fyke.runtime.settings import Settings
+from fyke.web import guard
 from tests.fetcher.support import fetching, reason
 from tests.support.site import redirect
 

@@ -6,8 +6,9 @@ from urllib.parse import parse_qs, quote, urlsplit
 
 import pytest
 
-from fyke import secrets, v1
+from fyke import v1
 from fyke.errors import BadInputError
+from fyke.web import secrets
 from tests.fetcher.support import Crawling, reason, rules
 from tests.support.site import redirect
 

@@ -6,7 +6,7 @@ import pytest
 
 from fyke import v1
 from fyke.languages import SourceError, compile_sources, to_yaml
-from fyke_extractor.engine import Engine
+from fyke_extractor.engine.engine import Engine
 from tests.support.programs import ROOT
 
 EXAMPLES = ROOT / "examples/languages"

@@ -3,7 +3,7 @@
 import random
 import string
 
-from fyke.steps.dom import Element, parse_html
+from fyke.content.dom import Element, parse_html
 
 _WORDS = "tile unit entry slot panel figure blurb piece plate frame badge strip".split()
 

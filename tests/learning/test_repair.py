@@ -6,9 +6,9 @@ import pytest
 from fyke import v1
 from fyke.errors import BadInputError
 from fyke.languages import compile_sources
-from fyke.rule_edits import apply_changes
-from fyke_extractor.learning import repair
+from fyke.languages.editing.repairs import apply_changes
 from fyke_extractor.learning.document import Document
+from fyke_extractor.repair.repairer import repair
 from tests.learning.redesign import Redesign
 from tests.learning.references import page_of
 

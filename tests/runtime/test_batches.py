@@ -1,6 +1,6 @@
 import asyncio
 
-from fyke.runtime.batches import BATCH_BYTES, Batcher
+from fyke.runtime.rpc.batches import BATCH_BYTES, Batcher
 
 
 async def test_a_pace_holds_back_only_a_small_batch_that_follows_another(monkeypatch):

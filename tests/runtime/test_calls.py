@@ -15,11 +15,12 @@ from fyke.errors import (
     UnauthenticatedError,
     UnavailableError,
 )
-from fyke.runtime import gate, remote
-from fyke.runtime.credentials import Credentials
-from fyke.runtime.gate import Gate
-from fyke.runtime.protocol import methods_of
-from fyke.runtime.server import make_server
+from fyke.runtime import remote
+from fyke.runtime.rpc import gate
+from fyke.runtime.rpc.credentials import Credentials
+from fyke.runtime.rpc.gate import Gate
+from fyke.runtime.rpc.protocol import methods_of
+from fyke.runtime.rpc.server import make_server
 from tests.support.programs import free_port
 
 

@@ -6,7 +6,7 @@ import grpc
 import pytest
 from google.protobuf.descriptor import FieldDescriptor as Field
 
-from fyke.runtime.protocol import GRPC_SERVICES, full_name, methods_of
+from fyke.runtime.rpc.protocol import GRPC_SERVICES, full_name, methods_of
 from tests.support.served import served
 
 TOKEN = "right"

@@ -14,9 +14,9 @@ from fyke import v1
 from fyke.cli.main import run_command
 from fyke.errors import BadInputError, FykeError, UnauthenticatedError, UnavailableError
 from fyke.runtime import remote
-from fyke.runtime.credentials import Credentials
 from fyke.runtime.fixed_peers import FixedPeers
 from fyke.runtime.peers import Instance, Peers
+from fyke.runtime.rpc.credentials import Credentials
 from tests.support.cluster import http
 from tests.support.programs import FYKE, program, running, wait_until
 from tests.support.served import health_of, served
@@ -63,7 +63,7 @@ def test_a_bad_variable_is_named_and_a_blank_token_is_none(monkeypatch):
 @pytest.mark.parametrize("password", ["hid%zzden", "hid/den", "hid@den", "12/den"])
 def test_a_database_password_that_breaks_the_url_is_not_shown(password):
     pytest.importorskip("psycopg")
-    from fyke.runtime.postgres import Postgres
+    from fyke.runtime.db.postgres import Postgres
 
     with pytest.raises(BadInputError, match="percent-encode") as raised:
         Postgres(f"postgresql://me:{password}@127.0.0.1/fyke")

@@ -4,7 +4,7 @@ import pytest
 
 from fyke import sinks, v1
 from fyke.errors import UnavailableError
-from fyke.records import key_of
+from fyke.model.records import key_of
 from fyke.sinks.policy import TRUSTED
 from tests.sinks.support import (
     SourceLost,

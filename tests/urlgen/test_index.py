@@ -6,8 +6,9 @@ from datetime import datetime
 
 import pytest
 
-from fyke import v1, weburl
+from fyke import v1
 from fyke.errors import BadInputError
+from fyke.web import weburl
 from fyke_urlgen import index, xmlstream
 from tests.support.programs import public_data
 from tests.support.site import Reply

@@ -4,9 +4,10 @@ from urllib.parse import parse_qsl, unquote
 
 import pytest
 
-from fyke import secrets, v1, weburl
+from fyke import v1
 from fyke.errors import BadInputError
 from fyke.templates import RequestBuilder, build_request, escape, placeholders, render_text
+from fyke.web import secrets, weburl
 
 
 def build(values, **template):

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from aiohttp import web
 
 from fyke.errors import BadInputError, ForbiddenError
-from fyke.runtime.addresses import Address
+from fyke.runtime.rpc.addresses import Address
 
 SESSION_COOKIE = "fyke_session"
 SESSION_SECONDS = 7 * 24 * 3600

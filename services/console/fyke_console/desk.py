@@ -10,9 +10,10 @@ from typing import Any, Self
 from aiohttp import web
 from google.protobuf.message import DecodeError
 
-from fyke import v1, weburl
+from fyke import v1
 from fyke.errors import BadInputError
 from fyke.runtime.peers import Peers
+from fyke.web import weburl
 from fyke_console import editing
 from fyke_console.drafts import Draft
 from fyke_console.pages import PEERS, text_in

@@ -9,7 +9,7 @@ from typing import Any
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from fyke import v1
-from fyke.labels import counted
+from fyke.model.labels import counted
 
 _TIME_UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
 _CAPITALS = {"dns": "DNS", "tls": "TLS", "http status": "HTTP status", "robots": "robots.txt"}

@@ -7,9 +7,10 @@ from urllib.parse import quote, urlencode
 import jinja2
 from aiohttp import web
 
-from fyke import __version__, v1, weburl
+from fyke import __version__, v1
 from fyke.errors import BadInputError, FykeError
 from fyke.runtime.peers import Peers
+from fyke.web import weburl
 from fyke_console import formats
 from fyke_console.access import Access
 

@@ -5,7 +5,7 @@ import os
 from aiohttp import web
 
 from fyke.errors import UnavailableError
-from fyke.runtime.addresses import Address
+from fyke.runtime.rpc.addresses import Address
 from fyke.runtime.services import Service
 from fyke_console.access import Access
 from fyke_console.app import make_app

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from fyke import textfile, weburl
+from fyke.content import textfile
 from fyke.errors import BadInputError
-from fyke.jar.cookie import DELETED, LATEST, SAME_SITE, SECOND, SESSION, Cookie
-from fyke.jar.parse import may_share
+from fyke.web import weburl
+from fyke.web.jar.cookie import DELETED, LATEST, SAME_SITE, SECOND, SESSION, Cookie
+from fyke.web.jar.parse import may_share
 
 _HTTP_ONLY = b"#httponly_"
 _FLAGS = {"true": True, "false": False}

@@ -3,15 +3,16 @@
 import asyncio
 from pathlib import Path
 
-from fyke import v1, weburl
+from fyke import v1
 from fyke.errors import BadInputError
-from fyke.jar.cookie import Cookie, current_time, from_message
-from fyke.jar.jar import domains_of, header_of
 from fyke.runtime import metrics
-from fyke.runtime.database import Database
+from fyke.runtime.db.database import Database
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import Service
 from fyke.runtime.settings import Settings
+from fyke.web import weburl
+from fyke.web.jar.cookie import Cookie, current_time, from_message
+from fyke.web.jar.jar import domains_of, header_of
 from fyke_cookies import formats, store
 
 MAX_SESSION_LENGTH = 256

@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 
 from fyke import v1
-from fyke.jar.cookie import DELETED, Cookie, from_message, set_time
-from fyke.jar.jar import MAX_PER_JAR, Jar
-from fyke.jar.parse import is_within
-from fyke.runtime.database import Connection
+from fyke.runtime.db.database import Connection
+from fyke.web.jar.cookie import DELETED, Cookie, from_message, set_time
+from fyke.web.jar.jar import MAX_PER_JAR, Jar
+from fyke.web.jar.parse import is_within
 
 MIGRATIONS = (
     """

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Callable
 
 from fyke import v1
 from fyke.errors import UnavailableError
-from fyke.runtime.database import Connection, Database
+from fyke.runtime.db.database import Connection, Database
 from fyke.runtime.peers import Peers
 from fyke.runtime.settings import Settings
 from fyke.runtime.tasks import together

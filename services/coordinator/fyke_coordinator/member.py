@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 
 from fyke.errors import UnavailableError
-from fyke.runtime.database import Database
+from fyke.runtime.db.database import Database
 from fyke_coordinator import metrics
 from fyke_coordinator.store import membership
 from fyke_coordinator.store.membership import Roll

@@ -4,7 +4,7 @@ from collections import Counter as Tally
 from collections.abc import Sequence
 
 from fyke import v1
-from fyke.labels import reason_label, state_name
+from fyke.model.labels import reason_label, state_name
 from fyke.runtime import metrics
 from fyke.runtime.metrics import Counter, Gauge, Histogram
 from fyke_coordinator.store.commit import Finished

@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator
 from fyke import v1
 from fyke.errors import BadInputError, UnavailableError
 from fyke.runtime import metrics
-from fyke.runtime.database import Database
+from fyke.runtime.db.database import Database
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import Service
 from fyke.runtime.settings import Settings

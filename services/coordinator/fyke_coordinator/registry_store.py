@@ -2,7 +2,7 @@
 
 from fyke import v1
 from fyke.errors import ConflictError, NotFoundError
-from fyke.runtime.database import Connection, Row
+from fyke.runtime.db.database import Connection, Row
 
 MIGRATIONS = [
     """

@@ -2,10 +2,11 @@
 
 import asyncio
 
-from fyke import v1, weburl
+from fyke import v1
 from fyke.errors import UnavailableError
-from fyke.runtime.database import Database
+from fyke.runtime.db.database import Database
 from fyke.runtime.peers import Peers
+from fyke.web import weburl
 from fyke_coordinator.crawl.login import fetch_as_job, log_in
 from fyke_coordinator.logic import access, verdict
 from fyke_coordinator.logic.policy import Policy

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fyke import v1
 from fyke.errors import FykeError, UnavailableError
-from fyke.runtime.database import Database
+from fyke.runtime.db.database import Database
 from fyke.runtime.peers import Peers
 from fyke.runtime.settings import Settings
 from fyke.sinks.policy import TRUSTED

@@ -6,8 +6,8 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from fyke import v1
 from fyke.errors import BadInputError
 from fyke.languages import check_job
-from fyke.runtime.database import Connection, Database
-from fyke.runtime.protocol import GRPC_SERVICES
+from fyke.runtime.db.database import Connection, Database
+from fyke.runtime.rpc.protocol import GRPC_SERVICES
 from fyke.runtime.services import Service
 from fyke_coordinator import retention, submission
 from fyke_coordinator.logic.policy import Policy

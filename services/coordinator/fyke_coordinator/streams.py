@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator
 
 from fyke import v1
 from fyke.errors import ConflictError
-from fyke.runtime.database import Connection, Database
+from fyke.runtime.db.database import Connection, Database
 from fyke_coordinator.store import ledger, records, results
 
 FOLLOW_SECONDS = 0.1
@@ -62,7 +62,7 @@ class Streams:
                 await self._pause(run, milestone, FOLLOW_SECONDS)
 
     async def archive(self, run: int, name: str) -> AsyncGenerator[bytes, None]:
-        from fyke import warc
+        from fyke.web import warc
 
         yield warc.warcinfo(name)
         after = b""

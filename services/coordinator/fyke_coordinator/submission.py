@@ -6,7 +6,7 @@ import contextlib
 from fyke import v1
 from fyke.errors import BadInputError, ForbiddenError, NotFoundError, UnavailableError
 from fyke.languages import check_job, compile_sources
-from fyke.runtime.database import Database
+from fyke.runtime.db.database import Database
 from fyke.runtime.peers import Peers
 from fyke.runtime.settings import Settings
 from fyke.sinks import OutputPolicy, check_outputs

@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 from fyke import v1
 from fyke.errors import FykeError, NotFoundError, UnavailableError
 from fyke.runtime import metrics as exposition
-from fyke.runtime.database import Database
+from fyke.runtime.db.database import Database
 from fyke.runtime.peers import Peers
 from fyke.runtime.settings import Settings
 from fyke.runtime.tasks import together

@@ -17,7 +17,7 @@ from typing import Any, BinaryIO
 from fyke import v1
 from fyke.steps.page import seconds_for
 from fyke.steps.processors import load_plugins
-from fyke_extractor.engine import Engine
+from fyke_extractor.engine.engine import Engine
 
 MAX_MEMORY_BYTES = 4 << 30
 # Where the engine can stop itself it gives a better message, so it gets the first chance.

@@ -3,10 +3,11 @@
 from collections import OrderedDict
 from typing import TYPE_CHECKING
 
-from fyke import v1, weburl
+from fyke import v1
 from fyke.errors import BadInputError, NotFoundError, UnavailableError
 from fyke.runtime.peers import Peers
-from fyke_extractor.engine import Engine
+from fyke.web import weburl
+from fyke_extractor.engine.engine import Engine
 
 if TYPE_CHECKING:
     from fyke_extractor.registry_follower import RegistryFollower

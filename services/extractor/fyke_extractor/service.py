@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 from fyke import v1
 from fyke.errors import BadInputError
-from fyke.labels import reason_label
+from fyke.model.labels import reason_label
 from fyke.runtime import metrics
-from fyke.runtime.batches import BATCH_BYTES
 from fyke.runtime.memory import keep_freed_memory
+from fyke.runtime.rpc.batches import BATCH_BYTES
 from fyke.runtime.services import Service
 from fyke.steps.chain import Chain
 from fyke.steps.page import ParsedPage, UnreadablePage, seconds_for
 from fyke.steps.processors import find_processor, load_plugins
-from fyke_extractor.engine import Engine
+from fyke_extractor.engine.engine import Engine
 from fyke_extractor.rulebook import Rulebook
 
 if TYPE_CHECKING:
@@ -156,7 +156,7 @@ class ExtractorService(Service):
         )
 
     async def read_form(self, request: v1.ReadFormRequest) -> v1.ReadFormResponse:
-        from fyke_extractor.forms import read_form
+        from fyke_extractor.engine.forms import read_form
 
         if not request.HasField("page"):
             raise BadInputError("page is required")
@@ -174,9 +174,9 @@ class ExtractorService(Service):
         return await asyncio.to_thread(learning.learn, request)
 
     async def repair(self, request: v1.RepairRequest) -> v1.RepairResponse:
-        from fyke_extractor import learning
+        from fyke_extractor.repair.repairer import repair
 
-        return await asyncio.to_thread(learning.repair, request)
+        return await asyncio.to_thread(repair, request)
 
     async def suggest_field(self, request: v1.SuggestFieldRequest) -> v1.SuggestFieldResponse:
         from fyke_extractor import learning

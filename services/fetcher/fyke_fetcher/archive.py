@@ -2,8 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
-from fyke import v1, warc
-from fyke.request_options import method_of
+from fyke import v1
+from fyke.web import warc
+from fyke.web.request_options import method_of
 from fyke_fetcher.problems import FetchError
 from fyke_fetcher.reply import EnoughError, Reply, Wanted, failed
 

@@ -10,10 +10,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from fyke import secrets, v1, weburl
-from fyke.labels import reason_label
+from fyke import v1
+from fyke.model.labels import reason_label
 from fyke.runtime import metrics
 from fyke.runtime.settings import Settings
+from fyke.web import secrets, weburl
 from fyke_fetcher.order import Order
 from fyke_fetcher.problems import FetchError
 from fyke_fetcher.profile import Profile, source_address

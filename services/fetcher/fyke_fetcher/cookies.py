@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from fyke import v1
-from fyke.jar.cache import CachedJar
+from fyke.web.jar.cache import CachedJar
 
 
 class Cookies:

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from datetime import UTC
 from typing import NamedTuple
 
-from fyke import request_options, v1
+from fyke import v1
 from fyke.errors import BadInputError, FykeError
-from fyke.jar.cache import CachedJar, JarCache
 from fyke.runtime.peers import Peers
 from fyke.runtime.settings import Settings
+from fyke.web import request_options
+from fyke.web.jar.cache import CachedJar, JarCache
 from fyke_fetcher import archive, secrecy
 from fyke_fetcher.client import Client
 from fyke_fetcher.cookies import Cookies

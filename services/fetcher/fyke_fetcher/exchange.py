@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Coroutine
 from typing import Any, Generic, TypeVar
 
 from fyke.errors import FykeError
-from fyke.runtime.batches import Batcher
+from fyke.runtime.rpc.batches import Batcher
 
 log = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 from fyke import v1
 from fyke.errors import FykeError, UnavailableError
-from fyke.runtime.batches import Batcher
 from fyke.runtime.peers import Peers
+from fyke.runtime.rpc.batches import Batcher
 from fyke.v1.interfaces import Extractor
 from fyke_fetcher.reply import Reply
 

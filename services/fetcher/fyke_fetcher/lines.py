@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from fyke import weburl
+from fyke.web import weburl
 
 # The coordinator may since have heard from another fetcher that the host wants a rest.
 WAIT_SECONDS = 0.25

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from fyke import secrets, v1, weburl
-from fyke.request_options import method_of
+from fyke import v1
+from fyke.web import secrets, weburl
+from fyke.web.request_options import method_of
 from fyke_fetcher import secrecy
 from fyke_fetcher.cookies import Cookies
 from fyke_fetcher.problems import invalid

@@ -5,8 +5,9 @@ import ipaddress
 import re
 import zlib
 
-from fyke import __version__, secrets, v1, weburl
+from fyke import __version__, v1
 from fyke.runtime.settings import Settings
+from fyke.web import secrets, weburl
 from fyke_fetcher.codings import ACCEPT_ENCODING
 from fyke_fetcher.problems import FetchError, invalid
 from fyke_fetcher.proxies import parse_proxy
@@ -47,7 +48,7 @@ def source_address(text: str) -> str:
 
 
 def _checked_charset(label: str) -> str:
-    from fyke.steps.dom import is_charset
+    from fyke.content.dom import is_charset
 
     if not is_charset(label):
         raise invalid(f"the charset {label[:100]!r} is not known; write as utf-8, gbk or shift_jis")

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
-from fyke import secrets
+from fyke.web import secrets
 from fyke_fetcher.problems import invalid
 
 FIRST_REST_SECONDS = 30.0

@@ -4,8 +4,9 @@ import asyncio
 import socket
 import time
 
-from fyke import guard, v1, weburl
+from fyke import v1
 from fyke.runtime.settings import Settings
+from fyke.web import guard, weburl
 from fyke_fetcher.problems import FetchError
 from fyke_fetcher.proxies import Proxy
 

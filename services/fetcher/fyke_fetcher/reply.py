@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from fyke import v1, weburl
+from fyke import v1
+from fyke.web import weburl
 from fyke_fetcher import media
 from fyke_fetcher.codings import Decoder
 from fyke_fetcher.problems import FetchError, too_large

@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Mapping
 from urllib.parse import quote, quote_plus
 
-from fyke import secrets, v1, weburl
+from fyke import v1
+from fyke.web import secrets, weburl
 from fyke_fetcher.problems import invalid
 from fyke_fetcher.reply import Reply
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from fyke import v1
 from fyke.errors import BadInputError, UnavailableError
-from fyke.jar.cache import JarCache
 from fyke.runtime import metrics
 from fyke.runtime.memory import keep_freed_memory
 from fyke.runtime.services import Service
+from fyke.web.jar.cache import JarCache
 from fyke_fetcher.client import Client
 from fyke_fetcher.crawl import Crawl
 from fyke_fetcher.exchange import Exchange

@@ -6,11 +6,12 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fyke import v1, weburl
+from fyke import v1
 from fyke.errors import BadInputError, UnavailableError
-from fyke.jar.cache import CachedJar, JarCache
 from fyke.runtime.peers import Peers
 from fyke.runtime.settings import Settings
+from fyke.web import weburl
+from fyke.web.jar.cache import CachedJar, JarCache
 from fyke_fetcher import media
 from fyke_fetcher.client import Client
 from fyke_fetcher.cookies import Cookies

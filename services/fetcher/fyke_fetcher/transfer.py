@@ -10,7 +10,8 @@ from typing import Any
 
 import pycurl
 
-from fyke import guard, v1, weburl
+from fyke import v1
+from fyke.web import guard, weburl
 from fyke_fetcher.problems import FetchError
 from fyke_fetcher.proxies import Proxy
 from fyke_fetcher.reply import EnoughError, Reply, Wanted

@@ -10,7 +10,8 @@ from collections.abc import Callable
 
 import pycurl
 
-from fyke import v1, weburl
+from fyke import v1
+from fyke.web import weburl
 from fyke_fetcher.problems import FetchError
 from fyke_fetcher.reply import Reply, failed
 from fyke_fetcher.transfer import Call, Transfer

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import urljoin
 
-from fyke import v1, weburl
+from fyke import v1
 from fyke.errors import BadInputError
+from fyke.web import weburl
 from fyke_urlgen import dates, xmlstream
 
 # The sitemap protocol allows 50 MiB and 50,000 entries.

@@ -30,7 +30,7 @@ from fyke.api import client, jobs, runs
 from fyke.api.client import ConnectOptions, PageLike
 from fyke.api.pages import FetchOptions, Response
 from fyke.api.runs import Record, RunOptions
-from fyke.runtime.protocol import methods_of
+from fyke.runtime.rpc.protocol import methods_of
 from fyke.v1 import interfaces
 
 if TYPE_CHECKING:

@@ -8,10 +8,10 @@ from typing import TypedDict, Unpack
 
 from fyke import v1
 from fyke.api import jobs
+from fyke.api.page_records import record_batches, request_for
 from fyke.api.pages import FetchOptions, Response, fetch_request
 from fyke.api.runs import Record, records_in
 from fyke.errors import BadInputError
-from fyke.page_records import record_batches, request_for
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings

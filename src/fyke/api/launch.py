@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fyke.embedded.workers import worker_pool
 from fyke.errors import BadInputError
+from fyke.hosting.workers import worker_pool
 from fyke.runtime.peers import Peers
 from fyke.runtime.settings import Settings
 
@@ -81,7 +81,7 @@ async def _embed(
     pool = await stack.enter_async_context(worker_pool(settings, peers))
     loaded = load()
 
-    from fyke.embedded.session import coordinate, scratch_state
+    from fyke.hosting.session import coordinate, scratch_state
 
     if options.sample:
         settings = stack.enter_context(scratch_state(settings))

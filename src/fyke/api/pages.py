@@ -7,8 +7,9 @@ from urllib.parse import urlencode
 
 import orjson
 
-from fyke import v1, weburl
+from fyke import v1
 from fyke.errors import BadInputError
+from fyke.web import weburl
 
 
 class FetchOptions(TypedDict, total=False):

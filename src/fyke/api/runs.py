@@ -161,7 +161,7 @@ class Run:
                 yield batch
 
     def _reopen(self) -> contextlib.AbstractAsyncContextManager[Peers]:
-        from fyke.embedded.session import open_state
+        from fyke.hosting.session import open_state
         from fyke.runtime import remote
 
         options = self._options

@@ -8,14 +8,15 @@ from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from fyke import v1, weburl
+from fyke import v1
 from fyke.api.launch import Options
 from fyke.errors import BadInputError, ConflictError, FykeError, UnavailableError
 from fyke.languages import LoadedJob
-from fyke.records import gives_records
-from fyke.runtime.batches import BATCH_BYTES
+from fyke.model.records import gives_records
+from fyke.runtime.rpc.batches import BATCH_BYTES
 from fyke.runtime.services import Service
 from fyke.v1.interfaces import Coordinator
+from fyke.web import weburl
 
 # How long a client waits for a server that has gone away in mid-run.
 PATIENCE_SECONDS = 60.0
@@ -157,7 +158,7 @@ async def _import(coordinator: Coordinator, run: v1.RunRef, paths: Sequence[str]
 
 
 def _batches(run: v1.RunRef, paths: Sequence[str]) -> Iterator[v1.ImportArchiveRequest]:
-    from fyke.warc import read_pages
+    from fyke.web.warc import read_pages
 
     request, size = v1.ImportArchiveRequest(run=run), 0
     for page in (page for path in paths for page in read_pages(path)):

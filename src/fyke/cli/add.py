@@ -3,9 +3,11 @@
 import argparse
 from collections.abc import Iterator
 
-from fyke import textfile, v1, weburl
+from fyke import v1
 from fyke.cli import state
+from fyke.content import textfile
 from fyke.templates.tables import read_list
+from fyke.web import weburl
 
 _URLS_PER_CALL = 5000
 

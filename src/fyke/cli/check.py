@@ -3,11 +3,13 @@
 import argparse
 import sys
 
-from fyke import languages, records, secrets, v1
+from fyke import languages, v1
 from fyke.cli import options
 from fyke.cli.progress import say
 from fyke.errors import BadInputError
 from fyke.languages.jobfile import printer
+from fyke.model import records
+from fyke.web import secrets
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -7,9 +7,10 @@ import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from fyke import textfile, v1
+from fyke import v1
 from fyke.cli import options
 from fyke.cli.progress import printable
+from fyke.content import textfile
 from fyke.errors import BadInputError, FykeError, NotFoundError
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings

@@ -51,9 +51,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _job(arguments: argparse.Namespace) -> LoadedJob:
-    from fyke import v1, weburl
+    from fyke import v1
     from fyke.api.submitting import start_at
     from fyke.languages import LoadedJob
+    from fyke.web import weburl
 
     start = start_at(arguments.url)
     site = weburl.origin_of(start.request.url).partition("//")[2]

@@ -13,7 +13,8 @@ from typing import Any
 
 import orjson
 
-from fyke import records, v1
+from fyke import v1
+from fyke.api.page_records import record_batches, request_for
 from fyke.cli import given_pages, options
 from fyke.cli.given_pages import GivenPages, PageError
 from fyke.cli.main import LOSSES
@@ -22,7 +23,7 @@ from fyke.cli.progress import say
 from fyke.cli.sharing import Shared
 from fyke.errors import BadInputError
 from fyke.languages import load_job
-from fyke.page_records import record_batches, request_for
+from fyke.model import records
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings

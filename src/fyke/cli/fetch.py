@@ -10,13 +10,15 @@ from urllib.parse import urlencode
 
 import orjson
 
-from fyke import secrets, textfile, v1, weburl
+from fyke import v1
 from fyke.cli import options
 from fyke.cli.progress import printable, say
+from fyke.content import textfile
 from fyke.errors import BadInputError, FykeError
-from fyke.labels import reason_name
+from fyke.model.labels import reason_name
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
+from fyke.web import secrets, weburl
 
 _FORM = "application/x-www-form-urlencoded"
 

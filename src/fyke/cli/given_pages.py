@@ -8,10 +8,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from fyke import secrets, v1, weburl
+from fyke import v1
 from fyke.cli.interrupts import ending_at_interrupt
 from fyke.errors import BadInputError, FykeError
 from fyke.runtime.peers import Peers
+from fyke.web import secrets, weburl
 
 MAX_FILE_BYTES = 64 << 20
 
@@ -141,7 +142,7 @@ def _normalized(url: str, option: str = "") -> str:
 
 
 def _checked_charset(charset: str) -> str:
-    from fyke.steps.dom import is_charset
+    from fyke.content.dom import is_charset
 
     if charset and not is_charset(charset):
         raise BadInputError(f"--charset {charset!r} is not known; write as utf-8, gbk or shift_jis")

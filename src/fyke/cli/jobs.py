@@ -3,7 +3,7 @@
 import argparse
 
 from fyke.cli import state
-from fyke.labels import state_name
+from fyke.model.labels import state_name
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -64,7 +64,7 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
 def run_command(argv: list[str]) -> int:
     arguments = _parser(argv[0] if argv else "").parse_args(argv or ["--help"])
     if argv[0] in _CRAWLING and not arguments.server:
-        from fyke.embedded.processes import fork_spares
+        from fyke.hosting.processes import fork_spares
 
         fork_spares()
     import uvloop

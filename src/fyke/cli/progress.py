@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from fyke import v1
-from fyke.labels import reason_name, state_name
+from fyke.model.labels import reason_name, state_name
 
 PLAIN_LINE_SECONDS = 5.0
 _RATE_SECONDS = 5.0

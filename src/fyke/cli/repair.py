@@ -14,10 +14,10 @@ from fyke.cli import options, state
 from fyke.cli.interrupts import ending_at_interrupt
 from fyke.cli.preview import parse_lines, show_records
 from fyke.cli.progress import printable, say
-from fyke.embedded.session import jobs_in
 from fyke.errors import ConflictError, FykeError, NotFoundError
+from fyke.hosting.session import jobs_in
 from fyke.languages import LoadedJob, load_job
-from fyke.rule_edits import apply_changes
+from fyke.languages.editing.repairs import apply_changes
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings

@@ -10,10 +10,10 @@ from fyke import languages, v1
 from fyke.cli import options
 from fyke.cli.progress import printable, say
 from fyke.cli.running import positive
+from fyke.content.textfile import sendable
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import host
 from fyke.runtime.settings import SERVER_FOLDER, Settings
-from fyke.textfile import sendable
 
 Action = Callable[[Peers, argparse.Namespace], Awaitable[None]]
 

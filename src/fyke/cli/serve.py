@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 from fyke.cli.options import DEFAULT_SERVER, network
 from fyke.cli.running import positive
 from fyke.errors import BadInputError
-from fyke.runtime.addresses import Address
-from fyke.runtime.credentials import Credentials
-from fyke.runtime.process import DISCOVERED, Process, ServeOptions
+from fyke.hosting.served import DISCOVERED, Process, ServeOptions
+from fyke.runtime.rpc.addresses import Address
+from fyke.runtime.rpc.credentials import Credentials
 from fyke.runtime.settings import SERVER_FOLDER, Settings
 
 SERVICES = (*DISCOVERED, "console")

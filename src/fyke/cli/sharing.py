@@ -84,6 +84,6 @@ def _processes_for(items: int) -> int:
     # A copy of a thread's lock would hang, and macOS's system libraries do not survive a fork.
     if items < 2 * MIN_ITEMS_EACH or sys.platform != "linux" or threading.active_count() > 1:
         return 1
-    from fyke.embedded.processes import worker_count
+    from fyke.hosting.processes import worker_count
 
     return min(worker_count(), items // MIN_ITEMS_EACH)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from fyke import v1
 from fyke.cli import options
-from fyke.embedded.session import jobs_in, open_state
 from fyke.errors import BadInputError, NotFoundError
-from fyke.runtime import lock
+from fyke.hosting.session import jobs_in, open_state
+from fyke.runtime.db import lock
 from fyke.runtime.peers import Peers
 from fyke.runtime.settings import SERVER_FOLDER
 

@@ -8,7 +8,7 @@ from fyke.api.submitting import Launched
 from fyke.cli import running, state
 from fyke.cli.main import INTERRUPTED, LOSSES
 from fyke.cli.progress import Progress, printable, summary
-from fyke.labels import state_name
+from fyke.model.labels import state_name
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

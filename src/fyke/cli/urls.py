@@ -6,16 +6,18 @@ from collections import deque
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 
-from fyke import textfile, v1, weburl
+from fyke import v1
 from fyke.cli import options
 from fyke.cli.main import LOSSES
 from fyke.cli.progress import say
+from fyke.content import textfile
 from fyke.errors import BadInputError, FykeError
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
 from fyke.templates import ranges, series
 from fyke.templates.url import sitemap_address
+from fyke.web import weburl
 
 MAX_SITEMAPS = 50_000
 _RANGE_OPTIONS = ("start", "end", "format", "period", "values", "cursor")

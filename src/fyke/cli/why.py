@@ -9,7 +9,7 @@ from fyke.cli import running, state
 from fyke.cli.preview import describe_failure
 from fyke.cli.progress import printable
 from fyke.errors import NotFoundError
-from fyke.labels import reason_name
+from fyke.model.labels import reason_name
 
 _RECORDS_SHOWN = 3
 

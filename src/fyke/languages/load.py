@@ -7,7 +7,8 @@ from os import PathLike
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
-from fyke import textfile, v1
+from fyke import v1
+from fyke.content import textfile
 from fyke.errors import BadInputError
 from fyke.languages import checks
 from fyke.languages.places import Fault, FieldPath, Lowered, Place, shorten, suggest

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from fyke.runtime.health import EGRESS_HEADER
 from fyke.runtime.peers import Instance, Peers
-from fyke.runtime.protocol import full_name
+from fyke.runtime.rpc.health import EGRESS_HEADER
+from fyke.runtime.rpc.protocol import full_name
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 if TYPE_CHECKING:
-    from fyke.runtime.client import Channels
-    from fyke.runtime.credentials import Credentials
+    from fyke.runtime.rpc.client import Channels
+    from fyke.runtime.rpc.credentials import Credentials
     from fyke.v1.interfaces import Cookies, Coordinator, Extractor, Fetcher, Registry, Urlgen
 
 
@@ -54,13 +54,13 @@ class Peers:
     @property
     def channels(self) -> Channels:
         # Commands that call only local services never pay for importing gRPC.
-        from fyke.runtime.client import Channels
+        from fyke.runtime.rpc.client import Channels
 
         self._channels = self._channels or Channels(self._credentials)
         return self._channels
 
     def _remote(self, service: str, addresses: Callable[[], list[str]]) -> Any:
-        from fyke.runtime.client import RemoteService
+        from fyke.runtime.rpc.client import RemoteService
 
         return RemoteService(service, self.channels, addresses)
 

@@ -3,10 +3,10 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from fyke.runtime.addresses import Address
-from fyke.runtime.credentials import Credentials
 from fyke.runtime.peers import Instance, Peers
-from fyke.runtime.protocol import GRPC_SERVICES
+from fyke.runtime.rpc.addresses import Address
+from fyke.runtime.rpc.credentials import Credentials
+from fyke.runtime.rpc.protocol import GRPC_SERVICES
 
 
 @asynccontextmanager

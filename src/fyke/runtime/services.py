@@ -48,7 +48,7 @@ async def host(
 
             logs.configure(*settings.worker_log)
         if settings.worker_metrics:
-            from fyke.runtime.exporter import share_metrics
+            from fyke.runtime.metrics.exporter import share_metrics
 
             share_metrics(settings.worker_metrics)
         peers = peers or Peers()

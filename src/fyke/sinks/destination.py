@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from fyke import secrets
 from fyke.errors import BadInputError, FykeError, UnavailableError
+from fyke.web import secrets
 
 STANDARD_OUTPUT = "-"
 TABLE = "{table}"

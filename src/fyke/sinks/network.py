@@ -3,9 +3,9 @@
 import contextlib
 import socket
 
-from fyke import guard
 from fyke.errors import ForbiddenError, UnavailableError
 from fyke.sinks.policy import OutputPolicy
+from fyke.web import guard
 
 
 def allowed_addresses(host: str, policy: OutputPolicy) -> list[str]:

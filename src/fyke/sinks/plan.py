@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from fyke import secrets, v1
+from fyke import v1
 from fyke.errors import BadInputError, FykeError
 from fyke.sinks.destination import STANDARD_OUTPUT, Destination, Format, parse_destination
 from fyke.sinks.policy import TRUSTED, OutputPolicy
 from fyke.sinks.schema import Table, tables_of
+from fyke.web import secrets
 
 if TYPE_CHECKING:
     from fyke.sinks.feed import Feed

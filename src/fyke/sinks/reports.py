@@ -8,7 +8,7 @@ import orjson
 
 from fyke import v1
 from fyke.errors import BadInputError
-from fyke.labels import reason_label
+from fyke.model.labels import reason_label
 from fyke.sinks.destination import STANDARD_OUTPUT, Format, parse_destination
 from fyke.sinks.plan import Plan, check_plans, plan_tables, require_extras
 from fyke.sinks.policy import TRUSTED

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import orjson
 
 from fyke import v1
-from fyke.records import all_fields, gives_records, table_of
+from fyke.model.records import all_fields, gives_records, table_of
 from fyke.sinks.values import JSON, UNKNOWN, Kind, Type, join_fields, widen
 
 STRING = Type(Kind.STRING, declared=True)

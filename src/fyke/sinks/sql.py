@@ -13,7 +13,7 @@ from typing import Any
 
 from fyke import v1
 from fyke.errors import UnavailableError
-from fyke.records import is_blank, value_at
+from fyke.model.records import is_blank, value_at
 from fyke.sinks.feed import Feed
 from fyke.sinks.plan import Plan
 from fyke.sinks.schema import Table, type_at

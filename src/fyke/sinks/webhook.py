@@ -13,11 +13,12 @@ from urllib.parse import unquote, urlsplit
 
 import orjson
 
-from fyke import __version__, weburl
+from fyke import __version__
 from fyke.errors import BadInputError, UnavailableError
 from fyke.sinks.feed import Feed
 from fyke.sinks.network import allowed_addresses, check_host
 from fyke.sinks.plan import Plan
+from fyke.web import weburl
 
 MAX_RECORDS = 500
 MAX_BYTES = 2**19

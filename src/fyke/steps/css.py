@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from fyke.steps import dom
+from fyke.content import dom
 from fyke.steps.page import ParsedPage
 from fyke.steps.selectors import Piece, Select, compile_arms, split_arms, standard_form
 from fyke.steps.syntax import Arguments, Peek, Step, unquote

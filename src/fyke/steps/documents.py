@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from fyke.steps import dom
+from fyke.content import dom
 from fyke.steps.links import absolute_url
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import Arguments, Step, StepFailure

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from fyke.steps import loose_json
+from fyke.content import loose_json
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import UNBOUNDED, Arguments, Peek, Step, StepFailure
 from fyke.steps.values import MARKUP, Labelled, checked_json, content_of

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import can_ada
 
 from fyke.steps.page import ParsedPage
-from fyke.weburl import is_fetchable
+from fyke.web.weburl import is_fetchable
 
 MAX_REMEMBERED = 50_000
 MAX_REMEMBERED_LENGTH = 300

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import orjson
 
 from fyke import v1
-from fyke.steps import dom, loose_json
-from fyke.weburl import normalize
+from fyke.content import dom, loose_json
+from fyke.web.weburl import normalize
 
 # CPU time for one page's rules. A page gets one more second for each megabyte.
 PAGE_SECONDS = 5.0

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from fyke.steps import dom
+from fyke.content import dom
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import StepError, unquote
 

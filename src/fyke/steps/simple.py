@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fyke.records import value_at
+from fyke.model.records import value_at
 from fyke.steps.links import absolute_url
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import Arguments, Step

@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from fyke.steps import dom
+from fyke.content import dom
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import Run, StepFailure
 

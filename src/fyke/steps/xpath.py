@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any
 
-from fyke.steps import dom
+from fyke.content import dom
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import UNBOUNDED, Arguments, Step, StepFailure
 from fyke.steps.values import is_blank, node_of, read, removing, without_blanks

@@ -12,11 +12,12 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 from urllib.parse import quote_plus
 
-from fyke import secrets, v1, weburl
+from fyke import v1
 from fyke.errors import BadInputError
 from fyke.templates.text import Part, Secret, Slot, Values, fill, names_in, parse_with
 from fyke.templates.url import parse_url
 from fyke.templates.values import write
+from fyke.web import secrets, weburl
 
 FORM = "application/x-www-form-urlencoded"
 JSON = "application/json"

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from fyke.content.textfile import decode, not_utf8
 from fyke.errors import BadInputError
-from fyke.textfile import decode, not_utf8
 
 # A line number, then the cells that were asked for.
 Row = tuple[Any, ...]

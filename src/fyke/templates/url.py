@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
-from fyke import weburl
 from fyke.errors import BadInputError
 from fyke.templates.text import Part, Secret, Slot, Writer, parse_with
 from fyke.templates.values import RAW, is_time_format, write
+from fyke.web import weburl
 
 _RESERVED = "%/?#[]@!$&'()*+,;=:"
 _is_plain = re.compile(r"[\w.~-]*", re.ASCII).fullmatch

@@ -7,9 +7,10 @@ import contextlib
 import dataclasses
 from pathlib import PurePath
 
-from fyke import v1, weburl
+from fyke import v1
 from fyke.errors import BadInputError
-from fyke.records import gives_records
+from fyke.model.records import gives_records
+from fyke.web import weburl
 from fyke_console.drafts import Draft
 from fyke_console.editing import creeper, htmlextractor, job_yaml, ruiji
 from fyke_console.editing.addition import Addition

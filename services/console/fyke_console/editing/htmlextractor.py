@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from fyke import weburl
+from fyke.web import weburl
 from fyke_console.editing.addition import CSS_STEP, Addition
 
 

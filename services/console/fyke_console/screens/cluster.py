@@ -6,7 +6,7 @@ from aiohttp import web
 
 from fyke import v1
 from fyke.errors import FykeError
-from fyke.runtime.protocol import GRPC_SERVICES
+from fyke.runtime.rpc.protocol import GRPC_SERVICES
 from fyke_console.pages import PEERS, form_of, link, redirect, render, text_in
 
 routes = web.RouteTableDef()

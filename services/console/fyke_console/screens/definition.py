@@ -5,7 +5,8 @@ from typing import Any
 
 from aiohttp import web
 
-from fyke import textfile, v1
+from fyke import v1
+from fyke.content import textfile
 from fyke.errors import BadInputError, ConflictError, FykeError
 from fyke.languages import SourceError, to_yaml
 from fyke_console.drafts import Draft, NameTakenError

@@ -12,7 +12,7 @@ from aiohttp import web
 from fyke import v1
 from fyke.errors import BadInputError
 from fyke.languages import SourceError
-from fyke.records import table_of
+from fyke.model.records import table_of
 from fyke_console import editing, sandbox
 from fyke_console.desk import Desk
 from fyke_console.editing.addition import Addition

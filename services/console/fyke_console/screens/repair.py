@@ -4,7 +4,7 @@ from aiohttp import web
 
 from fyke import v1
 from fyke.errors import FykeError
-from fyke.rule_edits import apply_changes
+from fyke.languages.editing.repairs import apply_changes
 from fyke.runtime.peers import Peers
 from fyke_console import tables
 from fyke_console.drafts import Draft

@@ -4,8 +4,9 @@ from typing import Any
 
 from aiohttp import web
 
-from fyke import v1, weburl
+from fyke import v1
 from fyke.errors import BadInputError
+from fyke.web import weburl
 from fyke_console import tables
 from fyke_console.pages import PEERS, number_in, render, text_in
 from fyke_console.screens.runs import shown_by

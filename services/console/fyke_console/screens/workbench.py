@@ -8,11 +8,12 @@ from pathlib import PurePath
 import orjson
 from aiohttp import web
 
-from fyke import v1, weburl
+from fyke import v1
 from fyke.errors import BadInputError, ConflictError
-from fyke.labels import counted
 from fyke.languages import SourceError, to_yaml
-from fyke.records import gives_records
+from fyke.model.labels import counted
+from fyke.model.records import gives_records
+from fyke.web import weburl
 from fyke_console import editing, formats, sandbox, tables
 from fyke_console.desk import Desk, bytes_in, draft_of
 from fyke_console.drafts import Draft, NameTakenError

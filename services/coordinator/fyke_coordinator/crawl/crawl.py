@@ -9,7 +9,7 @@ from collections import deque
 
 from fyke import v1
 from fyke.errors import UnavailableError
-from fyke.runtime.database import Database
+from fyke.runtime.db.database import Database
 from fyke.runtime.peers import Peers
 from fyke_coordinator import metrics
 from fyke_coordinator.crawl import aftermath

@@ -9,8 +9,8 @@ from typing import Protocol
 
 from fyke import v1
 from fyke.errors import FykeError
-from fyke.runtime.batches import Batcher
 from fyke.runtime.peers import Instance, Peers
+from fyke.runtime.rpc.batches import Batcher
 from fyke.v1.interfaces import Fetcher
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from fyke import v1
-from fyke.request_options import method_of
+from fyke.web.request_options import method_of
 from fyke_coordinator.crawl.errand import Errand, probe
 from fyke_coordinator.crawl.fetchers import Connection
 from fyke_coordinator.crawl.lines import Line, Lines

@@ -6,11 +6,12 @@ from typing import Any
 
 import orjson
 
-from fyke import secrets, v1, weburl
+from fyke import v1
 from fyke.errors import FykeError
-from fyke.request_options import merged, method_of
 from fyke.runtime.peers import Peers
 from fyke.v1.interfaces import Fetcher
+from fyke.web import secrets, weburl
+from fyke.web.request_options import merged, method_of
 from fyke_coordinator.logic import verdict
 from fyke_coordinator.logic.policy import DEFAULT_ATTEMPTS, Policy
 

@@ -9,7 +9,8 @@ from collections import OrderedDict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from fyke import v1, weburl
+from fyke import v1
+from fyke.web import weburl
 from fyke_coordinator.crawl.errand import Errand
 from fyke_coordinator.logic import verdict
 from fyke_coordinator.logic.robots import Robots

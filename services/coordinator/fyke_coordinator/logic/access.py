@@ -4,8 +4,9 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from fyke import secrets, v1, weburl
-from fyke.records import all_fields
+from fyke import v1
+from fyke.model.records import all_fields
+from fyke.web import secrets, weburl
 
 _MAX_ORIGINS_OF_A_TEMPLATE = 65_536
 _ORIGIN = re.compile(r"(?:[^/]*//)?[^/?#]*")

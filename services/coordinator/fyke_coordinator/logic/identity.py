@@ -5,7 +5,7 @@ from hashlib import blake2b
 from google.protobuf.message import Message
 
 from fyke import v1
-from fyke.request_options import method_of
+from fyke.web.request_options import method_of
 
 URL_KEY_BYTES = 12
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from fyke import v1
-from fyke.labels import counted
+from fyke.model.labels import counted
 from fyke_coordinator.logic.policy import Policy
 
 # A rate or a count has collapsed when it is no more than this share of what it was.

@@ -7,8 +7,10 @@ from urllib.parse import unquote_plus
 
 import orjson
 
-from fyke import __version__, records, v1, weburl
+from fyke import __version__, v1
+from fyke.model import records
 from fyke.sinks.schema import tables_of
+from fyke.web import weburl
 from fyke_coordinator.logic.identity import digest, digest_of
 
 DEFAULT_PER_HOST = 4

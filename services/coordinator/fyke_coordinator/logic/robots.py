@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import quote
 
-from fyke import weburl
+from fyke.web import weburl
 
 PRODUCT_TOKEN = "fyke"
 

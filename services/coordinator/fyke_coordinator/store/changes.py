@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 import orjson
 
 from fyke import v1
-from fyke.records import table_of, value_at
+from fyke.model.records import table_of, value_at
 from fyke_coordinator.logic import traps
 from fyke_coordinator.store import records, results, schema, tasks
 from fyke_coordinator.store.records import KEYED_COLUMNS, KeyedRow

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from fyke import v1, weburl
-from fyke.runtime.database import Connection
+from fyke import v1
+from fyke.runtime.db.database import Connection
+from fyke.web import weburl
 from fyke_coordinator.logic import identity, traps
 from fyke_coordinator.logic.policy import RANK_CHILD, RANK_PAID, Policy
 from fyke_coordinator.store import schema

@@ -5,7 +5,7 @@ import time
 
 from fyke import v1
 from fyke.errors import BadInputError, ConflictError, NotFoundError
-from fyke.runtime.database import Connection
+from fyke.runtime.db.database import Connection
 from fyke_coordinator.logic import identity, schedule
 from fyke_coordinator.logic.policy import coverage_digest
 from fyke_coordinator.store import ledger, membership, runs

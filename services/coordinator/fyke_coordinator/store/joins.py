@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from fyke import records, v1
-from fyke.labels import reason_name
-from fyke.runtime.database import Connection
+from fyke import v1
+from fyke.model import records
+from fyke.model.labels import reason_name
+from fyke.runtime.db.database import Connection
 from fyke_coordinator.logic import holes, identity
 from fyke_coordinator.store import schema
 from fyke_coordinator.store.frontier import Lead

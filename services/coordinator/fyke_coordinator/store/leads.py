@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import orjson
 
-from fyke import v1, weburl
-from fyke.request_options import method_of
+from fyke import v1
+from fyke.web import weburl
+from fyke.web.request_options import method_of
 from fyke_coordinator.logic import identity, traps
 from fyke_coordinator.logic.policy import Policy, is_written_out
 from fyke_coordinator.store.frontier import Lead

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from fyke import v1
 from fyke.errors import BadInputError, NotFoundError
-from fyke.runtime.database import Connection
+from fyke.runtime.db.database import Connection
 
 # The state of a run whose rows are being removed.
 DELETED = v1.RUN_STATE_UNSPECIFIED

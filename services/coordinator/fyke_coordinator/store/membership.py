@@ -6,7 +6,7 @@ A coordinator's id is its fencing token. Once its row is gone, it can commit not
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fyke.runtime.database import Connection
+from fyke.runtime.db.database import Connection
 from fyke_coordinator.store.schema import PARTITIONS
 
 

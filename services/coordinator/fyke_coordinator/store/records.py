@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import orjson
 
 from fyke import v1
-from fyke.records import precedence, value_at
-from fyke.runtime.batches import BATCH_BYTES
-from fyke.runtime.database import Connection
+from fyke.model.records import precedence, value_at
+from fyke.runtime.db.database import Connection
+from fyke.runtime.rpc.batches import BATCH_BYTES
 from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.store import schema
 from fyke_coordinator.store.tasks import Task

@@ -4,10 +4,11 @@ from collections import defaultdict
 
 import orjson
 
-from fyke import v1, weburl
+from fyke import v1
 from fyke.errors import BadInputError
-from fyke.request_options import method_of
-from fyke.runtime.database import Connection
+from fyke.runtime.db.database import Connection
+from fyke.web import weburl
+from fyke.web.request_options import method_of
 from fyke_coordinator.logic import holes, identity
 from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.store import jobs, joins, leads, ledger, results, schema, tasks

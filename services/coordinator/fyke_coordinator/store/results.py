@@ -4,8 +4,8 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from fyke import v1
-from fyke.request_options import method_of
-from fyke.runtime.database import Connection
+from fyke.runtime.db.database import Connection
+from fyke.web.request_options import method_of
 from fyke_coordinator.logic import identity
 from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.store import schema
@@ -64,7 +64,7 @@ def earlier(
 
 def archived(db: Connection, archive: int, tasks: Iterable[Task]) -> dict[int, bytes]:
     """Each task's page in an archive, which may have been imported."""
-    from fyke.warc import request_label
+    from fyke.web.warc import request_label
 
     prefix = schema.key_prefix(archive)
     choices = {}

@@ -2,10 +2,11 @@
 
 import time
 
-from fyke import v1, weburl
+from fyke import v1
 from fyke.errors import BadInputError, ConflictError
-from fyke.labels import state_name
-from fyke.runtime.database import Connection
+from fyke.model.labels import state_name
+from fyke.runtime.db.database import Connection
+from fyke.web import weburl
 from fyke_coordinator.logic import identity
 from fyke_coordinator.store import leasing, ledger, results, schema
 from fyke_coordinator.store.ledger import DELETED, UNFINISHED

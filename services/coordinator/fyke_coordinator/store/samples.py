@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fyke import v1
 from fyke.errors import NotFoundError
-from fyke.runtime.database import Connection
+from fyke.runtime.db.database import Connection
 from fyke_coordinator.logic import traps
 from fyke_coordinator.store import ledger, results, schema, tasks
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from fyke import v1, weburl
+from fyke import v1
 from fyke.errors import ConflictError, UnavailableError
+from fyke.web import weburl
 from fyke_coordinator.logic import access, identity
 from fyke_coordinator.store import leads, schema, tasks
 from fyke_coordinator.store.frontier import Lead

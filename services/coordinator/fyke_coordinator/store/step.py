@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from fyke import v1
 from fyke.errors import UnavailableError
-from fyke.runtime.database import Connection
+from fyke.runtime.db.database import Connection
 from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.store import finishing, leasing, ledger, membership, rescoping
 from fyke_coordinator.store.commit import Commit, Finished

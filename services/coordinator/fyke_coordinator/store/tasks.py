@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fyke import v1
-from fyke.runtime.database import Connection, Row
+from fyke.runtime.db.database import Connection, Row
 from fyke_coordinator.logic.policy import RANK_PAID
 from fyke_coordinator.store import schema
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from fyke import v1
-from fyke.runtime.database import Connection
+from fyke.runtime.db.database import Connection
 from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.logic.verdict import MAX_REDIRECTS
 from fyke_coordinator.store import leads, ledger, results

@@ -11,18 +11,18 @@ from typing import Any
 import orjson
 
 from fyke import v1
+from fyke.content import dom
 from fyke.errors import BadInputError
-from fyke.steps import dom
 from fyke.steps.chain import Chain
 from fyke.steps.links import LinkResolver
 from fyke.steps.page import ParsedPage, UnreadablePage
 from fyke.steps.values import Inner, Labelled, address_of
-from fyke_extractor.conversion import Convert, converter
-from fyke_extractor.engine import Engine
-from fyke_extractor.fields import Builder
-from fyke_extractor.harvest import Errand, Harvest
-from fyke_extractor.numbers import DEFAULT_LOCALE, locale_data
-from fyke_extractor.plan import Plan
+from fyke_extractor.engine.engine import Engine
+from fyke_extractor.engine.fields import Builder
+from fyke_extractor.engine.harvest import Errand, Harvest
+from fyke_extractor.engine.plan import Plan
+from fyke_extractor.types.conversion import Convert, converter
+from fyke_extractor.types.numbers import DEFAULT_LOCALE, locale_data
 
 MAX_PAGES = 200
 MAX_PAGE_BYTES = 16 << 20

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from statistics import fmean
 
-from fyke.steps.dom import Element, Node
+from fyke.content.dom import Element, Node
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Scope
 from fyke_extractor.learning.layout import Listing, Pattern, descend

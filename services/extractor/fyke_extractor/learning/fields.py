@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from fyke import v1
-from fyke.steps.dom import Element
+from fyke.content.dom import Element
 from fyke_extractor.learning import data, tree
 from fyke_extractor.learning.cuts import Cut, splits
 from fyke_extractor.learning.document import Scope

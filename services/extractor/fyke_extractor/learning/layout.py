@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from fyke.steps.dom import Element, Node
+from fyke.content.dom import Element, Node
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document
 from fyke_extractor.learning.likeness import akin, alike, label_of

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 import orjson
 
 from fyke import templates, v1
+from fyke.content.dom import Element
 from fyke.errors import BadInputError
 from fyke.languages import check_job, to_yaml
-from fyke.steps.dom import Element
-from fyke.weburl import normalize
+from fyke.web.weburl import normalize
 from fyke_extractor.learning import data, paging, tree
 from fyke_extractor.learning.document import (
     Document,
@@ -26,7 +26,7 @@ from fyke_extractor.learning.naming import good_kinds
 from fyke_extractor.learning.readings import within
 from fyke_extractor.learning.selectors import own_selectors, tag_of
 from fyke_extractor.learning.sightings import Sighting, Wanted, find, nearest_text
-from fyke_extractor.numbers import DEFAULT_LOCALE
+from fyke_extractor.types.numbers import DEFAULT_LOCALE
 
 MAX_EXAMPLES = 200
 MAX_VALUE_LENGTH = 100_000

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from fyke.steps.dom import Element, Node, Text
+from fyke.content.dom import Element, Node, Text
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.learning.naming import TELLING_TAGS, kinds, words

@@ -7,7 +7,7 @@ generated name 6.
 import functools
 import re
 
-from fyke.steps.dom import Element
+from fyke.content.dom import Element
 from fyke_extractor.learning.tree import classes
 
 MEANINGFUL = 1.0

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from fyke.steps.dom import Element
+from fyke.content.dom import Element
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.learning.naming import IDENTIFIER, words

@@ -2,7 +2,7 @@
 
 import re
 
-from fyke.steps.dom import Element, Node
+from fyke.content.dom import Element, Node
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document
 from fyke_extractor.learning.naming import IDENTIFIER, words

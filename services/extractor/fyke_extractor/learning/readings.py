@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from fyke.steps.dom import Element, Node
+from fyke.content.dom import Element, Node
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.cuts import Cut, cuts
 from fyke_extractor.learning.document import Document, Scope

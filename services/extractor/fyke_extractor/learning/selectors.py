@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fyke.steps.dom import Element, Node
+from fyke.content.dom import Element, Node
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.likeness import Label
 from fyke_extractor.learning.naming import (

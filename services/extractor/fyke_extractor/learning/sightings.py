@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from fyke import v1
-from fyke.steps.dom import Element, Node, Text
+from fyke.content.dom import Element, Node, Text
 from fyke.steps.links import absolute_url
-from fyke.weburl import normalize
+from fyke.web.weburl import normalize
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document
-from fyke_extractor.numbers import locale_data
+from fyke_extractor.types.numbers import locale_data
 
 # A value is not looked for inside text that is longer than it by more than this.
 MAX_CONTEXT = 600

@@ -4,8 +4,8 @@ import itertools
 import re
 
 from fyke import v1
+from fyke.content.dom import Element
 from fyke.errors import BadInputError
-from fyke.steps.dom import Element
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import (
     Document,

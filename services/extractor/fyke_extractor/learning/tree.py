@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from fyke.steps.dom import Element, Node, Text
+from fyke.content.dom import Element, Node, Text
 
 
 def children(node: Node) -> list[Element]:

@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from playwright.async_api import Error, Request
 
-from fyke import v1, weburl
+from fyke import v1
+from fyke.web import weburl
 from fyke_fetcher import secrecy
 from fyke_fetcher.cookies import Cookies
 from fyke_fetcher.order import Order, checked_url

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from playwright.async_api import Page, Request, Route
 
-from fyke import v1, weburl
+from fyke import v1
+from fyke.web import weburl
 from fyke_fetcher.browser import resources
 from fyke_fetcher.browser.chromium import PAGE_MEMORY_BYTES
 from fyke_fetcher.browser.script_cookies import ScriptCookies

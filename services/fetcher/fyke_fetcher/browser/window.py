@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from playwright.async_api import Browser, CDPSession, Error, Page, Request, Route
 
-from fyke import weburl
+from fyke.web import weburl
 from fyke_fetcher.order import Order
 
 _CLEANING_SECONDS = 10

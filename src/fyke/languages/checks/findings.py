@@ -5,10 +5,11 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from fyke import v1, weburl
+from fyke import v1
 from fyke.errors import BadInputError
 from fyke.languages.places import Fault, FieldPath, shorten, suggest
 from fyke.steps import StepError, compile_step
+from fyke.web import weburl
 
 _REGEX_SIGN = re.compile(r"^\^|^\.\*|\\[dw.?]|\[(?:0-9|a-z|A-Z)|^/.+/i$")
 

@@ -5,10 +5,11 @@ import re
 from collections.abc import Collection
 from datetime import datetime
 
-from fyke import templates, v1, weburl
+from fyke import templates, v1
 from fyke.languages.checks.findings import Findings, blamed_on, check_unique, is_among
 from fyke.languages.places import Fault, FieldPath, shorten, suggest
 from fyke.steps import compile_step
+from fyke.web import weburl
 
 _HTTP_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _PROXY = re.compile(r"(https?|socks5h?)://\S+|\{secret\.\w+\}", re.IGNORECASE)
@@ -34,7 +35,7 @@ def check_options(options: v1.RequestOptions, at: FieldPath) -> None:
                 (*at, "egress", index), f"{shorten(address)} is no IP address", address
             ) from None
     if options.charset:
-        from fyke.steps.dom import is_charset
+        from fyke.content.dom import is_charset
 
         if not is_charset(options.charset):
             problem = f"unknown charset {shorten(options.charset)}; write one like utf-8 or gbk"

@@ -4,11 +4,13 @@ import itertools
 import re
 from datetime import UTC, datetime
 
-from fyke import records, secrets, v1, weburl
+from fyke import v1
 from fyke.languages.checks.findings import Findings, blamed_on, check_zone
 from fyke.languages.checks.requests import check_options
 from fyke.languages.checks.rules import check_paths, check_shown
 from fyke.languages.places import Fault, FieldPath, shorten, suggest
+from fyke.model import records
+from fyke.web import secrets, weburl
 
 NO_NAME = "cannot be a name; use up to 100 letters, digits, dots, hyphens and underscores"
 _META = ("_fetched_at", "_run")

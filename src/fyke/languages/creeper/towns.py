@@ -9,7 +9,7 @@ from fyke.languages.creeper.script import Call, Town
 from fyke.languages.creeper.tokens import Token, own_name
 from fyke.languages.places import shorten, suggest
 from fyke.languages.spelling import MAX_NESTING, escape_braces, unused
-from fyke.weburl import MAX_URL_LENGTH
+from fyke.web.weburl import MAX_URL_LENGTH
 
 PAGE = "@page"
 _PLACEHOLDER = re.compile(r"\{(@?\w[\w-]*)\}")

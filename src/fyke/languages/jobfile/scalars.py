@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from fyke import weburl
 from fyke.languages.jobfile.document import QUOTE_IT, Node
 from fyke.languages.jobfile.params import NAME, Params
 from fyke.languages.jobfile.shapes import Cursor, Definitions, Schema, Shape
 from fyke.languages.places import shorten, suggest
+from fyke.web import weburl
 
 INT32 = 2**31 - 1
 INT64 = 2**63 - 1

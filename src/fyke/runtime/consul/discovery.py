@@ -6,9 +6,9 @@ import time
 from typing import Any
 
 from fyke.errors import FykeError
-from fyke.runtime.addresses import Address
 from fyke.runtime.consul.agent import Agent, consul_name
 from fyke.runtime.peers import Instance, Peers
+from fyke.runtime.rpc.addresses import Address
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from typing import Any
 from fyke import __version__
 from fyke.errors import ConflictError, ForbiddenError, FykeError
 from fyke.runtime import metrics
-from fyke.runtime.addresses import Address
 from fyke.runtime.consul.agent import Agent, consul_name
+from fyke.runtime.rpc.addresses import Address
 
 log = logging.getLogger(__name__)
 

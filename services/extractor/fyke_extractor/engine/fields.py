@@ -1,0 +1,319 @@
+"""Builds records: runs fields, explains the empty ones, and leaves holes for other pages."""
+
+from itertools import islice
+from typing import Any
+
+import orjson
+
+from fyke import v1
+from fyke.model.records import key_of, seal, value_at
+from fyke.steps.chain import Nothing, sample_of
+from fyke.steps.syntax import StepFailure
+from fyke.steps.values import Inner, Labelled, text_of
+from fyke_extractor.engine.following import Lead, follow_links, leads_of
+from fyke_extractor.engine.harvest import Harvest, json_object
+from fyke_extractor.engine.plan import FieldPlan, RulePlan
+
+Path = tuple[str | int, ...]
+Steps = list[v1.TraceStep] | None
+
+# Among a child's values: the URL that its request's template is relative to.
+BASE = " base"
+_TO_BE_EXPLAINED = (StepFailure, ValueError, RecursionError, MemoryError, orjson.JSONEncodeError)
+
+
+class Builder:
+    """Builds one record, or one child's value."""
+
+    def __init__(self, harvest: Harvest) -> None:
+        self.harvest = harvest
+        self.page = harvest.page
+        self.holes: list[v1.Hole] = []
+        self.rejected = False
+        self._explain = harvest.errand.traces is not None
+        self._lists_open = 0
+
+    def add_record(self, rule: RulePlan, scope: Any) -> None:
+        harvest = self.harvest
+        values: dict[str, Any] = {}
+        self.page.fields = [values]
+        self._fill(values, rule.fields, scope, ())
+        if harvest.errand.plan.counts_pages:
+            own = [value for name, value in values.items() if name not in rule.circumstantial]
+            harvest.contents.append(self.content(own))
+        if self.rejected:
+            harvest.rejected += 1
+            return
+        for follow in rule.record_follows:
+            follow_links(harvest, follow, scope)
+        if rule.merged:
+            later = {name: values.get(name) for name in rule.merged.nulls()}
+            self._continue(rule.merged, {k: v for k, v in later.items() if v is not None}, (), b"")
+        values["_url"], values["_table"] = self.page.url or None, rule.table
+        record = v1.Record(table=rule.table, rule=rule.index, position=harvest.position)
+        if self.holes:
+            record.json = orjson.dumps(values)
+            record.holes.extend(self.holes)
+            record.key_paths.extend(rule.key)
+            record.hidden.extend(rule.hidden)
+        else:
+            seal(record, values, rule.key, rule.hidden)
+        harvest.records.append(record)
+
+    def set_child_value(self, field: FieldPlan) -> None:
+        """The field's value on the page that its parent sent for."""
+        harvest, state = self.harvest, self.harvest.visit.state
+        self.page.fields = [json_object(harvest.visit.values, "visit.values")]
+        value = self._on_this_page(field, self.page, (), state)
+        if self.rejected or (value in (None, []) and not self.holes):
+            return
+        harvest.value = v1.Record(json=orjson.dumps(value), holes=self.holes)
+
+    def content(self, value: Any, first_hole: int = 0) -> bytes:
+        """What tells a value from another, though parts of it are still to come."""
+        requests = (hole.link.request for hole in self.holes[first_hole:])
+        return orjson.dumps(value) + b"".join(each.url.encode() + each.body for each in requests)
+
+    def _fill(
+        self, values: dict[str, Any], fields: list[FieldPlan], scope: Any, path: Path
+    ) -> None:
+        page, quick = self.page, not self._explain
+        for field in fields:
+            if field.peeks and quick:
+                value = scope
+                try:
+                    for peek in field.peeks:
+                        if (value := peek(value, page)) is None:
+                            break
+                    else:
+                        value = value if field.untyped else field.convert(value, page)
+                except _TO_BE_EXPLAINED:
+                    value = None
+                if value is not None and value != []:
+                    values[field.name] = value
+                    continue
+            if field.simple:
+                value = self._scalar(field, scope)
+            else:
+                place = path if field.flatten else (*path, field.name)
+                if field.source:
+                    value = self._from_another_page(field, scope, place)
+                else:
+                    value = self._on_this_page(field, scope, place, b"", values)
+            if field.flatten:
+                for name, each in (value or field.nulls()).items():
+                    values.setdefault(name, each)
+            elif value is None or (field.is_list and value == []):
+                values[field.name] = field.empty()
+            else:
+                values[field.name] = value
+
+    def _missing(self, field: FieldPlan, why: list[Any], required: bool = False) -> None:
+        assert isinstance(why, Nothing)
+        if required or (field.required and field.default is None):
+            self.rejected = True
+            self.harvest.fail(v1.FAILURE_KIND_REQUIRED, field.dotted, why.step, why.detail)
+        else:
+            self.harvest.miss(field.dotted, why)
+
+    def _first_found(self, field: FieldPlan, scope: Any, steps: Steps, as_text: bool) -> list[Any]:
+        """What the first chain that finds something finds, or the first error, or the last miss."""
+        error = None
+        for chain in field.chains:
+            if field.many and not field.exact:
+                found = chain.items(scope, self.page, steps)
+            else:
+                found = chain.run(scope, self.page, not field.many, steps)
+            if as_text and found and type(found[0]) is not str:
+                filled = (each for each in self.page.in_time(found) if not _reads_blank(each))
+                found = list(islice(filled, None if field.many else 1))
+                found = found or Nothing(chain.last_line, "it is blank")
+            if found:
+                return found
+            if error is None and isinstance(found, Nothing) and found.error:
+                error = found
+        return found if error is None else error
+
+    def _scalar(self, field: FieldPlan, scope: Any) -> Any:
+        """A value, or with `many` a list of values."""
+        steps: Steps = [] if self._explain else None
+        found = self._first_found(field, scope, steps, True)
+        value: Any = None
+        if not found:
+            self._missing(field, found)
+        elif field.many:
+            value = [self._converted(field, each, steps) for each in found]
+            value = value[0] if field.unwrap_single and len(value) == 1 else value
+        else:
+            value = self._converted(field, found[0], steps)
+        if found and field.required and (value is None or value == [None] * len(found)):
+            detail = f"{sample_of(found[0])!r} gave no value of the field's type"
+            self._missing(field, Nothing(field.chains[-1].last_line, detail))
+        if steps is not None:
+            self.harvest.trace(field.dotted, steps, field.empty() if value is None else value)
+        return value
+
+    def _converted(self, field: FieldPlan, value: Any, steps: Steps) -> Any:
+        if field.untyped and type(value) is str:
+            return value
+        self.page.check_time()
+        try:
+            return field.convert(value, self.page)
+        except (ValueError, orjson.JSONEncodeError) as error:
+            detail = f"{sample_of(value)!r} {error}"
+            self.harvest.fail(v1.FAILURE_KIND_CONVERSION, field.dotted, "(type)", detail)
+            if steps is not None:
+                steps.append(v1.TraceStep(step="(type)", error=detail))
+            return None
+
+    def _on_this_page(
+        self,
+        field: FieldPlan,
+        scope: Any,
+        path: Path,
+        state: bytes,
+        parent: dict[str, Any] | None = None,
+    ) -> Any:
+        if not field.next:
+            return self._value(field, scope, path, set(), parent)
+        from fyke_extractor.engine.paging import Trail
+
+        first_hole, trail = len(self.holes), Trail(state)
+        failures = dict(self.harvest.failures)
+        value = self._value(field, scope, path, trail.keys, None)
+        if isinstance(value, dict) and state:
+            value = {name: each for name, each in value.items() if each is not None}
+        if state and not value:
+            # Paging ends on an empty page, and that is no fault.
+            self.harvest.failures, self.rejected = failures, False
+        return self._continue(field, value, path, trail.saved(), first_hole)
+
+    def _continue(
+        self, field: FieldPlan, value: Any, path: Path, state: bytes, first_hole: int | None = None
+    ) -> Any:
+        """Leave a hole for the next page. Gives the value, unless an earlier page gave it."""
+        from fyke_extractor.engine.paging import Trail, next_in_chain
+
+        assert field.next
+        first_hole = len(self.holes) if first_hole is None else first_hole
+        trail, values = Trail(state), self.page.fields[-1] if self.harvest.visit.child else {}
+        if trail.repeats(self.content(value, first_hole) if value else b"") and value:
+            value = type(value)() if isinstance(value, dict | list) else None
+            del self.holes[first_hole:]
+        base = values.get(BASE, self.page.base)
+        following = next_in_chain(self.harvest, field.next, trail, bool(value), values, base)
+        if following:
+            lead = Lead(following[0], self.harvest.carried, following[1])
+            hole = self._hole(field, lead, path, v1.FILL_APPEND, base)
+            hole.link.paging, hole.link.visits[0].state = True, trail.saved()
+        return value
+
+    def _value(
+        self,
+        field: FieldPlan,
+        scope: Any,
+        path: Path,
+        keys: set[str],
+        parent: dict[str, Any] | None,
+    ) -> Any:
+        if not field.fields and not field.each:
+            return self._scalar(field, scope)
+        steps: Steps = [] if self._explain else None
+        found = self._first_found(field, scope, steps, False)
+        if found and field.each:
+            lists = [field.each.items(each, self.page, steps) for each in found]
+            found = [item for items in lists for item in items] or lists[-1]
+        if steps:
+            self.harvest.trace(f"{field.dotted} (scope)", steps)
+        if not found:
+            self._missing(field, found, field.flatten and field.must_be_found())
+            return [] if field.is_list else None
+        if not field.fields:
+            return [self._converted(field, each, None) for each in found]
+        if field.is_list and not (field.link_each and field.source):
+            return self._items(field, found, path, keys)
+        if field.flatten and parent is not None:
+            self._fill(parent, field.fields, found[0], path)
+            return None
+        values = self._object(field, found[0], path)
+        return {name: value for name, value in values.items() if name not in field.hidden}
+
+    def _object(self, field: FieldPlan, scope: Any, path: Path) -> dict[str, Any]:
+        values: dict[str, Any] = {}
+        self.page.fields.insert(0, values)
+        self._fill(values, field.fields, scope, path)
+        del self.page.fields[0]
+        return values
+
+    def _items(self, field: FieldPlan, scopes: list[Any], path: Path, keys: set[str]) -> list[Any]:
+        """An item that lacks a required field, or repeats a key, is left out."""
+        from fyke_extractor.engine.paging import digest
+
+        items: list[Any] = []
+        rejected = self.rejected
+        self._lists_open += 1
+        for scope in scopes:
+            self.page.check_time()
+            self.rejected, first_hole = False, len(self.holes)
+            values = self._object(field, scope, (*path, len(items)))
+            key = key_of(values, field.key)
+            if self.rejected or (key and digest(key) in keys):
+                del self.holes[first_hole:]
+                continue
+            if key:
+                keys.add(digest(key))
+            items.append({name: each for name, each in values.items() if name not in field.hidden})
+        self._lists_open -= 1
+        self.rejected = rejected
+        if not items:
+            self._missing(field, Nothing("(each)", "every item was left out"))
+        return items
+
+    def _from_another_page(self, field: FieldPlan, scope: Any, path: Path) -> Any:
+        """What a failed child leaves."""
+        assert field.source
+        if not field.fetched:
+            return None
+        counter = field.next and field.next.counter
+        given = {counter.name: counter.start} if counter else {}
+        leads = leads_of(self.harvest, field.source, scope, f"{field.dotted} (from)", given)
+        if not leads:
+            self._missing(field, leads, field.must_be_found())
+            return None
+        if field.link_each:
+            for position, lead in enumerate(leads):
+                self._hole(field, lead, (*path, position), v1.FILL_UNSPECIFIED, self.page.base)
+            return [field.nulls() for _ in leads]
+        fill = v1.FILL_MERGE if field.flatten else v1.FILL_UNSPECIFIED
+        hole = self._hole(field, leads[0], path, fill, self.page.base)
+        hole.required = field.must_be_found() and not self._lists_open
+        return None
+
+    def _hole(
+        self, field: FieldPlan, lead: Lead, path: Path, fill: "v1.Fill.ValueType", base: str
+    ) -> v1.Hole:
+        """The visit holds only what the child reads, so that parents can share its result."""
+        carried = {name: lead.carried[name] for name in field.reads.variables & lead.carried.keys()}
+        values: dict[str, Any] = {}
+        for scope in reversed(self.page.fields):
+            values |= {name: value_at(scope, name) for name in field.reads.fields & scope.keys()}
+        if field.next and field.next.builder and field.source:
+            values |= lead.values
+            if "://" not in field.source.template:
+                values[BASE] = base
+        visit = v1.Visit(
+            rule=field.id, child=True, carried=_packed(carried), values=_packed(values)
+        )
+        link = v1.Link(request=lead.request, visits=[visit])
+        self.holes.append(
+            v1.Hole(path=orjson.dumps(path), fill=fill, link=link, field=field.dotted)
+        )
+        return self.holes[-1]
+
+
+def _packed(values: dict[str, Any]) -> bytes:
+    return orjson.dumps(dict(sorted(values.items()))) if values else b""
+
+
+def _reads_blank(value: Any) -> bool:
+    return isinstance(value, Inner | Labelled) and not text_of(value).strip()

@@ -1,0 +1,299 @@
+"""New chains for a field, or for a list's `each`, that no longer gives its old values."""
+
+import itertools
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from fyke import v1
+from fyke.content.dom import Element, Node
+from fyke_extractor.learning import data, tree
+from fyke_extractor.learning.cuts import splits
+from fyke_extractor.learning.document import Scope
+from fyke_extractor.learning.each import each_selectors
+from fyke_extractor.learning.fields import MAX_CUTS, MAX_SIGHTINGS, spread_out
+from fyke_extractor.learning.layout import Listing, find_listing
+from fyke_extractor.learning.old_prices import without_old_prices
+from fyke_extractor.learning.readings import cuts_of, parts_of, readings
+from fyke_extractor.learning.selectors import selectors
+from fyke_extractor.learning.sightings import Sighting, Wanted, find
+from fyke_extractor.repair.pairing import MAX_PAIRED, Case, Values, leaves, pair
+
+Steps = tuple[str, ...]
+
+MAX_CASES = 60
+# How many old records new chains are drawn from, and how many chains from each.
+MAX_DRAWN = 3
+MAX_CHAINS = 120
+_LOCATING = re.compile(r"(css|xpath|jpath|js|jsonld|root|pairs|table)\b")
+_ENDING = re.compile(r"(:text|:html|:ohtml|::text|:\[[^\]]+\]|::attr\(.+\))$")
+_REWRITTEN = (v1.FIELD_TYPE_DATETIME, v1.FIELD_TYPE_BOOL)
+_WRONG = 40
+
+
+class _Candidate(NamedTuple):
+    total: float
+    cost: float
+    steps: Steps
+    # Of the old values, how many it gives.
+    share: float
+
+
+def is_empty(value: Any) -> bool:
+    return value is None or value == []
+
+
+def reads_page(steps: Sequence[str]) -> bool:
+    return bool(steps and _LOCATING.match(steps[0]))
+
+
+def later_steps(steps: Sequence[str]) -> Steps:
+    """Those after the steps that say where the value is."""
+    return tuple(itertools.dropwhile(_LOCATING.match, steps))
+
+
+def hint_of(name: str, steps: Sequence[str]) -> str:
+    """Words that a new selector may well share with the old one."""
+    return " ".join([name, *re.findall(r"[.#]([\w-]+)", " ".join(steps[:1]))])
+
+
+def with_chain(field: v1.Field, index: int, steps: Sequence[str]) -> v1.Field:
+    changed = v1.Field()
+    changed.CopyFrom(field)
+    changed.first_of[index].steps[:] = steps
+    return changed
+
+
+def agreement(field: v1.Field, cases: list[Case]) -> float:
+    return fmean(case.scope.value(field) == case.old[field.name] for case in cases)
+
+
+def _wanted(value: str | float, scope: Scope) -> Wanted:
+    if isinstance(value, str):
+        return Wanted.of(value, scope.document)
+    return Wanted(str(value), number=value)
+
+
+def _by_trial(field: v1.Field, index: int, case: Case) -> list[Sighting]:
+    """Where the old later steps give the old value, which need not be written on the page."""
+    document, old = case.scope.document, case.old[field.name]
+    trial = with_chain(field, index, later_steps(field.first_of[index].steps))
+    del trial.first_of[index + 1 :], trial.first_of[:index]
+    trial.many = False
+    wanted = old[0] if field.many and isinstance(old, list) else old
+    texts = []
+    for part in parts_of(case.scope):
+        texts += [
+            (each, "", document.text_in(each)) for each in part.iter_elements(include_self=True)
+        ]
+        texts += document.attributes(part)
+    found = [
+        Sighting(element, attribute, text, 0, len(text), len(text) / 50 + bool(attribute))
+        for element, attribute, text in texts
+        if 0 < len(text) < 1000 and Scope(document, element, text).value(trial) == wanted
+    ]
+    return sorted(found, key=lambda each: each.cost)
+
+
+def _chains(
+    field: v1.Field, index: int, case: Case, limit: Callable[[], float]
+) -> Iterator[tuple[float, Steps]]:
+    """Chains that may give this case's old value. Keeping the later steps costs least."""
+    scope, old = case.scope, field.first_of[index].steps
+    later, hint = later_steps(old), hint_of(field.name, old)
+    first = next(leaves(case.old[field.name]), None)
+    wanted = None if first is None else _wanted(first, scope)
+    for place in data.places(scope, wanted) if wanted else ():
+        for cost, steps in data.chains(place, hint):
+            yield from ((cost, steps + later), (cost + 3, steps))
+    if scope.item is not None:
+        return
+    tops: list[Node] = [scope.document.root] if old[0] == "root" else parts_of(scope)
+    seen = find(scope.document, wanted, tops) if wanted and not field.map else []
+    seen = seen[:MAX_SIGHTINGS]
+    seen += without_old_prices(seen, [scope])
+    tried = (
+        _by_trial(field, index, case)
+        if field.map or (later and not seen) or field.type in _REWRITTEN
+        else []
+    )
+    ending = _ENDING.search(old[len(old) - len(later) - 1])
+    markup = not ending or ending[0] in (":html", ":ohtml")
+    if markup and isinstance(first, str) and not seen:
+        text = scope.document.cut(("css *:text",), first)[:1] if "<" in first else []
+        words = text[0] if text else " ".join(first.split()[1:6])
+        seen = find(scope.document, Wanted(words), tops) if words else []
+        seen += [
+            Sighting(outer, "", "", 0, 0, 1)
+            for each in seen[:2]
+            for outer in tree.lineage(each.element)[1:4]
+        ]
+    for sightings in (tried, seen):
+        for reading in itertools.islice(readings(scope, sightings, hint), MAX_CHAINS):
+            if reading.cost > limit():
+                break
+            if markup:
+                bare = f"css {reading.css}{ending[0] if ending else ''}"
+                yield reading.cost - 0.1, (*reading.steps[:-1], bare, *later)
+            spelled = any(f".{text}" in reading.css for text in field.map)
+            yield reading.cost + 5 * spelled, reading.steps + later
+            if sightings is seen:
+                number = reading.sighting.type == v1.FIELD_TYPE_FLOAT
+                ways = cuts_of(reading.sighting, number)[:MAX_CUTS]
+                if field.many:
+                    ways += splits(reading.sighting.source, reading.sighting.start)
+                for cut in ways:
+                    yield reading.cost + cut.cost + 2 * bool(later), reading.steps + cut.steps
+
+
+def _either(old: Sequence[str], new: Steps) -> Steps | None:
+    """One chain for a site that now has both layouts."""
+    if old[0].startswith("css ") and new[0].startswith("css ") and tuple(old[1:]) == new[1:]:
+        return (f"{old[0]}, {new[0].removeprefix('css ')}", *new[1:])
+    return None
+
+
+def mend_field(field: v1.Field, index: int, cases: list[Case]) -> Steps | None:
+    """The best replacement for one of a field's chains."""
+    cases = spread_out(cases, MAX_CASES)
+    failing = [
+        case
+        for case in cases
+        if not is_empty(case.old[field.name]) and case.scope.value(field) != case.old[field.name]
+    ]
+    still_works = len(failing) < sum(not is_empty(case.old[field.name]) for case in cases)
+    best: _Candidate | None = None
+    tried: set[Steps] = set()
+    drawn = 0
+
+    def limit() -> float:
+        """Old values that have changed cost every chain alike, so its own cost bounds a search."""
+        return min(best.total, best.cost + 8) if best else math.inf
+
+    for case in spread_out(failing, 4 * MAX_DRAWN):
+        for cost, steps in _chains(field, index, case, limit):
+            if cost >= limit() or steps in tried:
+                continue
+            if case.scope.value(with_chain(field, index, steps)) != case.old[field.name]:
+                continue
+            tried.add(steps)
+            either = _either(field.first_of[index].steps, steps) if still_works else None
+            for extra, each in [(0, steps), *([(4, either)] if either else [])]:
+                candidate = _judged(with_chain(field, index, each), each, cost + extra, cases)
+                best = min(best or candidate, candidate)
+        drawn += bool(best)
+        if drawn == MAX_DRAWN or (best and best.share == 1):
+            break
+    return best.steps if best else None
+
+
+def _judged(field: v1.Field, steps: Steps, cost: float, cases: list[Case]) -> _Candidate:
+    share = agreement(field, cases)
+    total = cost + _WRONG * (1 - share) * min(len(cases), 20) / 5
+    if not field.many:
+        total += 2 * fmean(len(set(map(str, each.scope.run(steps)))) > 1 for each in cases[:5])
+    return _Candidate(total, cost, steps, share)
+
+
+def _sightings(scope: Scope, old: Values) -> list[tuple[str, list[Sighting]]]:
+    found = [
+        (name, find(scope.document, _wanted(value, scope), parts_of(scope)))
+        for name in old
+        for value in itertools.islice(leaves({name: old[name]}), 1)
+    ]
+    # A value that has changed may still be on the page by chance, in a roundabout way.
+    plain = [(name, seen) for name, seen in found if seen and seen[0].cost < 2.5]
+    return plain or [(name, seen) for name, seen in found if seen]
+
+
+def paired(
+    steps: Sequence[str], groups: list[tuple[Scope, list[Values]]]
+) -> tuple[list[Case], float, int]:
+    """The cases that `each` gives, the share of old values in them, and its record count."""
+    found = [(scope.each(tuple(steps)), olds) for scope, olds in groups]
+    results = [pair(records, olds) for records, olds in found]
+    cases = [case for each, _ in results for case in each]
+    return cases, fmean(share for _, share in results), sum(len(records) for records, _ in found)
+
+
+def _with_known_units(listing: Listing, scope: Scope, olds: list[Values]) -> list[Listing]:
+    """The list; and if it has other things besides all the old records, the list without them."""
+    cases, _ = pair([Scope(scope.document, unit) for unit in listing.units], olds)
+    known = {case.scope.node for case in cases}
+    units = [unit for unit in listing.units if unit in known]
+    if len(olds) == len(units) < len(listing.units) and listing.levels[-1] in known:
+        return [listing, replace(listing, units=units, complete=True)]
+    return [listing]
+
+
+def mend_each(groups: list[tuple[Scope, list[Values]]]) -> tuple[Steps, float] | None:
+    """The best `each` for these scopes and their old records, and the share of values it holds."""
+    candidates: dict[Steps, float] = {}
+    largest = sorted(groups, key=lambda group: -len(group[1]))
+    for scope, olds in largest[:MAX_DRAWN]:
+        for old in spread_out(olds, 2):
+            placed = [data.places(scope, _wanted(value, scope)) for value in leaves(old)]
+            if any(placed) and (listed := data.list_chain([each for each in placed if each])):
+                candidates[listed[0]] = 4
+            seen = _sightings(scope, old) if scope.item is None else []
+            listing = find_listing(scope.document, seen, surely=True) if seen else None
+            if listing and tree.contains(scope.node, listing.levels[-1]):
+                for each in _with_known_units(listing, scope, olds):
+                    for selector, _ in each_selectors(scope, each, [])[:4]:
+                        candidates.setdefault((f"css {selector.css}",), selector.cost)
+    groups = largest[:12]
+    expected = sum(len(olds) for _, olds in groups)
+    ranked = []
+    for steps, cost in sorted(candidates.items(), key=lambda each: each[1])[:16]:
+        _, share, count = paired(steps, groups)
+        # Where every old value is still there, the page is unlikely to have new records.
+        surplus = abs(count - expected) / max(count, expected)
+        ranked.append(
+            (
+                cost + 2 * _WRONG * (1 - share) + (4 * _WRONG if share > 0.97 else 10) * surplus,
+                steps,
+                share,
+            )
+        )
+    return _with_stragglers(*min(ranked)[1:], groups) if ranked else None
+
+
+def _with_stragglers(
+    steps: Steps, share: float, groups: list[tuple[Scope, list[Values]]]
+) -> tuple[Steps, float]:
+    """With a second selector, if some old records, such as a lead story, now look different."""
+    cases, _, count = paired(steps, groups)
+    for scope, olds in groups[:MAX_DRAWN] if steps[0].startswith("css ") and not steps[1:] else ():
+        for old in lost_records([(scope, olds)], cases)[:1]:
+            for css in marks(Case(scope, old), "")[:20]:
+                wider = (f"{steps[0]}, {css}",)
+                more, new_share, new_count = paired(wider, groups)
+                if new_share > share and len(more) - len(cases) == new_count - count > 0:
+                    return wider, new_share
+    return steps, share
+
+
+def lost_records(groups: list[tuple[Scope, list[Values]]], cases: list[Case]) -> list[Values]:
+    """Of the old records that were looked for, those in no case."""
+    found = [case.old for case in cases]
+    return [old for _, olds in groups for old in spread_out(olds, MAX_PAIRED) if old not in found]
+
+
+def marks(case: Case, hint: str) -> list[str]:
+    """Selectors for the elements around a case's old values, the plainest first."""
+    seen = [each[0].element for _, each in _sightings(case.scope, case.old)]
+    document = case.scope.document
+    shown = [each for each in seen if "body" in {outer.tag for outer in tree.lineage(each)}]
+    if not shown:
+        return []
+    container: Element = tree.common_ancestor(shown)
+    found = [
+        (cost + 0.3 * height, css)
+        for height, element in enumerate(tree.lineage(container, case.scope.node)[:4])
+        for cost, css in selectors(element, case.scope.node, hint)[:30]
+    ]
+    found += [(cost + 2, css) for cost, css in selectors(shown[0], document.root, hint)[:30]]
+    return [css for _, css in sorted(found)]

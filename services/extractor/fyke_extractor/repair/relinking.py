@@ -1,0 +1,133 @@
+"""New chains for links that are no longer found."""
+
+import re
+
+from fyke import v1
+from fyke.content.dom import Element
+from fyke.steps.links import absolute_url
+from fyke.web.weburl import normalize
+from fyke_extractor.learning import paging
+from fyke_extractor.learning.document import Document, Scope
+from fyke_extractor.learning.fields import spread_out
+from fyke_extractor.learning.readings import parts_of, readings
+from fyke_extractor.learning.sightings import Sighting
+from fyke_extractor.repair import mending
+from fyke_extractor.repair.pairing import Case
+from fyke_extractor.repair.proposal import Proposal, Sample, Where, named_rules
+
+_MAX_TRIED = 80
+
+
+def _url_of(document: Document, href: str) -> str | None:
+    return normalize(absolute_url(href, document) or "")
+
+
+def _links_in(scope: Scope) -> dict[Element, str]:
+    document = scope.document
+    found = (each for part in parts_of(scope) for each in document.select("a[href]", part))
+    return {each: url for each in found if (url := _url_of(document, each.attr("href") or ""))}
+
+
+def _urls_from(scope: Scope, steps: tuple[str, ...]) -> list[str]:
+    return [url for href in scope.addresses(steps) if (url := _url_of(scope.document, href))]
+
+
+def _family(url: str) -> str:
+    """What the URLs of one kind of page have in common."""
+    address = url.partition("?")[0]
+    return re.sub(r"\d+", "0", address.rstrip("/").rpartition("/")[0]) + "?" * ("?" in url)
+
+
+def _chain_for(
+    targets: list[tuple[Scope, set[str]]], hint: str, only_first: bool = False
+) -> tuple[str, ...] | None:
+    """A chain that finds these URLs in their scopes, and besides them only URLs of their kind."""
+    targets = spread_out([(scope, urls) for scope, urls in targets if urls], 40)
+    families = {_family(url) for _, urls in targets for url in urls}
+    ranked = []
+    for scope, urls in spread_out(targets, 2):
+        seen = [
+            Sighting(element, "href", url, 0, len(url), 0)
+            for element, url in _links_in(scope).items()
+            if url in urls
+        ]
+        for count, reading in enumerate(readings(scope, seen[:4], hint)):
+            if count == _MAX_TRIED:
+                break
+            missed = strays = 0.0
+            for other, wanted in targets:
+                found = set(_urls_from(other, reading.steps)[: 1 if only_first else None])
+                missed += len(wanted - found) / len(wanted)
+                extra = [0.05 if _family(url) in families else 1 for url in found - wanted]
+                strays += sum(extra) / max(len(found), 1)
+            if missed < len(targets):
+                ranked.append((reading.cost + 40 * (missed + strays) / len(targets), reading.steps))
+    return min(ranked)[1] if ranked else None
+
+
+def mend_next(proposal: Proposal, chain: v1.Chain, where: Where, pages: list[Sample]) -> None:
+    if any(page.document.scope.run(tuple(chain.steps)) for page in pages):
+        return
+    links = [
+        (page.document, link)
+        for page in pages
+        if (link := paging.next_link(page.document, []))
+        if not page.links or _url_of(page.document, link.attr("href") or "") in page.links
+    ]
+    if links and (step := paging.next_step(links)):
+        proposal.change(where, chain, (step, *mending.later_steps(chain.steps)))
+    elif pages:
+        proposal.note(where, "none of the sampled pages has a link to a next page")
+
+
+def _lost_links(proposal: Proposal, page: Sample, follow: v1.Follow) -> set[str]:
+    """The links that the page still has, and that this follow is likely to have found."""
+    linked = set(_links_in(page.document.scope).values()) - {page.document.url}
+    linked &= page.links or proposal.by_url.keys()
+    families = {
+        _family(sample.document.url)
+        for sample in proposal.samples
+        if follow.rule in named_rules(proposal.job, sample)
+    }
+    if families:
+        return {url for url in linked if _family(url) in families}
+    found = page.document.extraction(proposal.job, named_rules(proposal.job, page))
+    linked -= {*found.urls.splitlines(), *(link.request.url for link in found.links)}
+    children = {hole.link.request.url for record in found.records for hole in record.holes}
+    return linked - children or linked
+
+
+def mend_follow(proposal: Proposal, follow: v1.Follow, where: Where, pages: list[Sample]) -> None:
+    steps = tuple(follow.steps.steps)
+    if not mending.reads_page(steps) or any(page.document.scope.run(steps) for page in pages):
+        return
+    # With a URL template, the steps find values, of which no record is kept.
+    plain = [] if follow.request.url else pages
+    targets = [(page.document.scope, _lost_links(proposal, page, follow)) for page in plain]
+    if mended := _chain_for(targets, mending.hint_of(follow.rule, steps)):
+        proposal.change(where, follow.steps, mended + mending.later_steps(steps))
+    elif pages:
+        proposal.note(where, "it finds no links on the sampled pages, and no replacement was found")
+
+
+def mend_from(
+    proposal: Proposal, field: v1.Field, where: Where, cases: list[Case], children: set[str]
+) -> None:
+    """`children` are the sampled pages that the field used to read."""
+    link: v1.Chain = getattr(field, "from").steps
+    steps = tuple(link.steps)
+    if mending.reads_page(steps) and not any(scope.run(steps) for scope, _ in cases):
+        place = where.at("from", "steps")
+        targets, families = [], set(map(_family, children))
+        for scope, _ in cases:
+            linked = list(_links_in(scope).values())
+            old_links = proposal.by_url[scope.document.url].links
+            urls = [url for url in linked if url in children] or [
+                url for url in linked if url in old_links and _family(url) in families
+            ]
+            targets.append((scope, set(urls[:1])))
+        hint = mending.hint_of(field.name, steps)
+        if mended := _chain_for(targets, hint, only_first=True):
+            proposal.change(place, link, mended + mending.later_steps(steps))
+        else:
+            proposal.note(place, "its link is not found, and no replacement was found")

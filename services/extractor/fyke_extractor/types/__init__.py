@@ -1,0 +1,1 @@
+"""Field types: from what a field's steps found to a typed value."""

@@ -1,0 +1,145 @@
+"""Dates and times, read strictly. Imported only for a datetime field."""
+
+import re
+from datetime import UTC, datetime, tzinfo
+from email.utils import parsedate_to_datetime
+from zoneinfo import ZoneInfo
+
+from fyke.errors import BadInputError
+from fyke_extractor.types.numbers import DEFAULT_LOCALE, locale_data
+
+MAX_LENGTH = 100
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[Tt ]\d\d:?\d\d[\d:.,]*(?:[Zz]|[-+][\d:]+)?)?|\d{8}T\d{6}Z?")
+_MAIL = re.compile(
+    r"(?:\w{3}, )?\d\d? [A-Za-z]{3} \d{4} \d\d:\d\d(?::\d\d)? (?:[-+]\d{4}|GMT|UTC?)"
+)
+_NUMERIC = re.compile(
+    r"(\d{1,4})(?:[-/]|\. ?|\s*年\s*)(\d\d?)(?:[-/]|\. ?|\s*月\s*)(\d{1,4})(?:\s*日|\.(?!\d))?"
+)
+# India, Ireland or Israel; Chicago or China.
+_SHARED_ZONE_NAME = re.compile(r"\(?\b(IST|CST)\)?$")
+# These stand for standard time in winter and daylight time in summer; the library has only one.
+_US_ZONE = re.compile(r"[ (]([ECMP])T\)?$")
+_US_ZONES = {"E": "New_York", "C": "Chicago", "M": "Denver", "P": "Los_Angeles"}
+_UNIX = {"unix": 1, "unix_ms": 1000}
+
+
+def _may_be_day_first(written: str, day: datetime) -> bool:
+    """With dots the day nearly always comes first, so 03.04.2022 as March 4 would be a guess."""
+    first = re.match(r"(\d\d?)\.", written)
+    return bool(first and int(first[1]) != day.day and day.day <= 12)
+
+
+class Dates:
+    def __init__(self, locale: str, written_as: str, zone: str) -> None:
+        self._locale = locale
+        self._format = written_as
+        try:
+            self._zone: tzinfo = ZoneInfo(zone) if zone else UTC
+        except (LookupError, ValueError, OSError):
+            raise BadInputError(f"tz: {zone!r} is not a zone such as Europe/Berlin") from None
+
+    def rfc3339(self, text: str, now: datetime) -> str:
+        """Raises ValueError unless the text names one day. `now` is for "2 hours ago"."""
+        try:
+            moment = self._read(" ".join(text.split()), now) if len(text) <= MAX_LENGTH else None
+        except (ValueError, OverflowError, OSError, re.error):
+            moment = None
+        if moment is None:
+            wanted = f"in the format {self._format}" if self._format else f"for {self._locale}"
+            raise ValueError(f"is not a whole date {wanted}")
+        if moment.tzinfo is None:
+            moment = moment.replace(tzinfo=self._zone)
+        return moment.isoformat().replace("+00:00", "Z")
+
+    def _read(self, text: str, now: datetime) -> datetime | None:
+        if self._format in _UNIX:
+            return datetime.fromtimestamp(float(text) / _UNIX[self._format], UTC)
+        if self._format:
+            moment = self._by_format(text, now)
+            if moment and not moment.tzinfo and "%Z" in self._format:
+                # strptime reads the zone's name, and drops it.
+                return moment.replace(tzinfo=UTC) if re.search("(?i)UTC|GMT", text) else None
+            return moment
+        if (zone := _SHARED_ZONE_NAME.search(text)) and zone.start():
+            moment = self._read(text[: zone.start()].strip(), now)
+            if not moment or moment.tzinfo or self._zone.tzname(moment) == zone[1]:
+                return moment
+            if zone[1] != "CST" or not self._locale.startswith("en"):
+                return None
+        if zone := _US_ZONE.search(text):
+            moment = self._read(text[: zone.start()].strip(), now)
+            if moment and not moment.tzinfo:
+                return moment.replace(tzinfo=ZoneInfo(f"America/{_US_ZONES[zone[1]]}"))
+            return moment
+        if _ISO.fullmatch(text):
+            return datetime.fromisoformat(text.upper())
+        if _MAIL.fullmatch(text):
+            return parsedate_to_datetime(text.replace("-0000", "+0000"))
+        if found := _NUMERIC.search(text):
+            # The library would swap a day and a month that do not fit.
+            day = self._numeric_day(*found.groups())
+            if _may_be_day_first(found[0], day):
+                return None
+            if found[0] == text:
+                return day
+            text = f"{text[: found.start()]} {day:%Y-%m-%d} {text[found.end() :]}"
+            return self._by_words(text, now, "absolute-time", "YMD")
+        if not any(character.isalpha() for character in text):
+            return None
+        return self._by_words(text, now, "relative-time") or self._by_words(
+            text, now, "absolute-time"
+        )
+
+    def _by_format(self, text: str, now: datetime) -> datetime | None:
+        if not re.search("%[YyGcx]", self._format):
+            # With no year, the date is the last such one before the page was fetched.
+            moment = datetime.strptime(f"{self._in_english(text)} 2000", f"{self._format} %Y")
+            today = now.astimezone(self._zone)
+            if not re.search("%[dj]", self._format):
+                return datetime.combine(today, moment.timetz())
+            ahead = (moment.month, moment.day) > (today.month, today.day)
+            return moment.replace(year=today.year - ahead)
+        return datetime.strptime(self._in_english(text), self._format)
+
+    def _in_english(self, text: str) -> str:
+        """strptime knows only English month names."""
+        wide = "%B" in self._format
+        if self._locale.startswith("en") or not (wide or "%b" in self._format):
+            return text
+        numbers = {
+            name.lower(): number
+            for context in locale_data(self._locale).months.values()
+            for width in ("abbreviated", "wide")
+            for number, name in context[width].items()
+        }
+        english = locale_data("en").months["format"]["wide" if wide else "abbreviated"]
+        names = "|".join(map(re.escape, sorted(numbers, key=len, reverse=True)))
+        return re.sub(names, lambda found: english[numbers[found[0]]], text.lower(), count=1)
+
+    def _numeric_day(self, *parts: str) -> datetime:
+        order = "ymd" if len(parts[0]) > 2 else self._order()
+        named = dict(zip(order, parts, strict=True))
+        year = "%Y" if len(named["y"]) > 2 else "%y"
+        return datetime.strptime(f"{named['y']} {named['m']} {named['d']}", f"{year} %m %d")
+
+    def _order(self) -> str:
+        if self._locale == DEFAULT_LOCALE:
+            return "mdy"
+        pattern = locale_data(self._locale).date_formats["short"].pattern.lower()
+        return "".join(sorted("ymd", key=pattern.index))
+
+    def _by_words(self, text: str, now: datetime, parser: str, order: str = "") -> datetime | None:
+        from dateparser.date import DateDataParser  # type: ignore[import-untyped]
+
+        settings = {
+            "PARSERS": [parser],
+            "STRICT_PARSING": True,
+            "RELATIVE_BASE": now.astimezone(self._zone).replace(tzinfo=None, microsecond=0),
+            "DATE_ORDER": order or self._order().upper(),
+        }
+        languages = list(dict.fromkeys([re.split("[-_]", self._locale)[0].lower(), "en"]))
+        reader = DateDataParser(languages, use_given_order=True, settings=settings)
+        moment: datetime | None = reader.get_date_data(text).date_obj
+        return moment

@@ -1,0 +1,147 @@
+"""Trees. This is the only module that imports turbohtml; XML becomes the same kind of tree."""
+
+import copy
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from turbohtml import (
+    Document,
+    Element,
+    HTMLParseError,
+    Node,
+    Text,
+    XPath,
+    escape,
+    parse,
+    parse_fragment,
+    parse_xml,
+)
+
+__all__ = ["Document", "Element", "Node", "Text"]
+
+AnyNode = TypeVar("AnyNode", bound=Node)
+
+# The parser's limit: a deeper element is left empty, and its content follows it.
+MAX_DEPTH = 512
+
+_UNSEEN = frozenset(("script", "style", "template"))
+_BLOCKS = frozenset(
+    "address article aside blockquote body br caption center dd details dialog dir div dl dt "
+    "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main "
+    "menu nav ol optgroup option p pre section summary table td th title tr ul".split()
+)
+_IN_ORDER = XPath("$nodes | $nodes")
+_SAMPLE = parse("<p>")
+
+# The href of every <a> on a page. XPath reads them without making the nodes.
+hrefs: Callable[[Document], Any] = XPath("//a/@href")
+
+
+class XmlError(ValueError):
+    """The text is not XML, even allowing for mistakes."""
+
+
+def parse_html(markup: bytes | str, charset: str = "") -> Document:
+    """A byte-order mark decides the encoding, then `charset`, the meta tag, and detection."""
+    try:
+        return parse(
+            markup,
+            encoding=charset or None,
+            detect_encoding=True,
+            positions=False,
+            allow_declarative_shadow_roots=False,
+        )
+    except LookupError:
+        # A browser ignores a label that it does not know.
+        return parse_html(markup)
+
+
+def is_charset(label: str) -> bool:
+    try:
+        parse(b"", encoding=label)
+    except (LookupError, ValueError):
+        return False
+    return True
+
+
+def decode(body: bytes, encoding: str) -> str:
+    """Text, by a WHATWG encoding name, whose tables differ from Python's."""
+    import turbohtml.detect  # noqa: F401  (registers the whatwg-* codecs)
+
+    return body.decode(f"whatwg-{encoding}").removeprefix("\ufeff")
+
+
+def parse_piece(markup: str) -> Element:
+    """A holder for a piece of HTML, which may be table rows or cells."""
+    holder = parse_fragment(markup, "template", positions=False)
+    holder.tag = "div"
+    return holder
+
+
+def parse_xml_leniently(text: str) -> Document:
+    from fyke.content.xml import well_formed
+
+    try:
+        return parse_xml(well_formed(text))
+    except (HTMLParseError, ValueError) as error:
+        raise XmlError(f"not readable as XML: {error}") from None
+
+
+def read_refresh(header: str, base: str) -> tuple[float, str] | None:
+    """The seconds and the URL of a Refresh header, which is written as the meta tag is."""
+    return parse(f'<meta http-equiv=refresh content="{escape(header)}">').meta_refresh(base)
+
+
+def detached_copy(node: AnyNode) -> AnyNode:
+    return copy.copy(node)
+
+
+def check_selector(selector: str) -> None:
+    """Raise ValueError unless this is standard CSS."""
+    _SAMPLE.select_one(selector)
+
+
+def compile_xpath(path: str) -> Callable[[Node], Any]:
+    """Raises ValueError or TypeError for a wrong path."""
+    compiled = XPath(path)
+    compiled(_SAMPLE)
+    return compiled
+
+
+def in_page_order(nodes: Iterable[Element]) -> list[Element]:
+    """Elements of one tree, sorted and with no repeats."""
+    unique = list(dict.fromkeys(nodes))
+    ordered: Any = _IN_ORDER(unique[0], nodes=unique) if len(unique) > 1 else unique
+    return list(ordered)
+
+
+def lost_its_content(node: Node) -> bool:
+    return not len(node) and len(list(node.ancestors)) >= MAX_DEPTH
+
+
+def visible_text(node: Node) -> str:
+    """What a reader sees, on one line. A script's or a style's own text is its source."""
+    if (len(node) != 1 or type(node[0]) is not Text) and node.select_one("*") is not None:
+        return " ".join("".join(text_pieces(node, " ")).split())
+    if type(node) is Element and node.tag in _UNSEEN:
+        return node.text.strip()
+    return " ".join(node.text.split())
+
+
+def text_pieces(node: Node, gap: str) -> list[str]:
+    """The text under a node, with `gap` on each side of every block."""
+    pieces: list[str] = []
+    waiting: list[Any] = list(node.children)[::-1]
+    while waiting:
+        child = waiting.pop()
+        kind = type(child)
+        if kind is Text:
+            pieces.append(child.data)
+        elif kind is str:
+            pieces.append(child)
+        elif kind is Element and (tag := child.tag) not in _UNSEEN:
+            if tag in _BLOCKS:
+                pieces.append(gap)
+                waiting.append(gap)
+            waiting += list(child.children)[::-1]
+    return pieces

@@ -1,0 +1,1 @@
+"""The processes that host services: an embedded run, a served process, and their workers."""

@@ -1,0 +1,128 @@
+"""Starts the worker processes, and restarts those that die."""
+
+import asyncio
+import contextlib
+import dataclasses
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
+
+from fyke.errors import FykeError
+from fyke.hosting import processes
+from fyke.hosting.processes import Process
+from fyke.runtime.peers import Instance, Peers
+from fyke.runtime.settings import Settings
+
+_MAX_FAILED_STARTS = 5
+_MAX_SOCKET_FOLDER = 70
+
+
+@contextlib.contextmanager
+def socket_folder() -> Iterator[Path]:
+    """A private folder whose name leaves room for a socket's, within the system's 107 bytes."""
+    short = len(os.fsencode(tempfile.gettempdir())) <= _MAX_SOCKET_FOLDER
+    folder = tempfile.mkdtemp(prefix="fyke-", dir=None if short else "/tmp")
+    try:
+        yield Path(folder)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+class WorkerPool:
+    """Each worker hosts a fetcher and an extractor, and ends when its standard input closes."""
+
+    def __init__(self, settings: Settings, peers: Peers, services: str, folder: Path) -> None:
+        self._peers = peers
+        self._folder = folder
+        self._egress = settings.egress
+        self.services_address = services or f"unix:{folder / 'services'}"
+        self._orders = {"settings": dataclasses.asdict(settings), "services": self.services_address}
+        self._ready: list[str] = []
+        self._started = 0
+        self._processes: set[Process] = set()
+        # Started before anything else, so that they load while this process does.
+        first = [self._spawn() for _ in range(processes.worker_count())]
+        self._keepers = [asyncio.create_task(self._keep(process)) for process in first]
+
+    def _spawn(self) -> Process:
+        self._started += 1
+        process = processes.start()
+        assert process.stdin
+        orders = {**self._orders, "socket": self._folder / str(self._started)}
+        with contextlib.suppress(BrokenPipeError):
+            os.write(process.stdin.fileno(), json.dumps(orders, default=str).encode() + b"\n")
+        self._processes.add(process)
+        return process
+
+    async def _keep(self, process: Process) -> None:
+        failed_starts = 0
+        while True:
+            first_line = await self._follow(process)
+            process.kill()
+            status = self._reap(process)
+            if first_line.startswith("unix:"):
+                failed_starts = 0
+            elif first_line:
+                raise FykeError(json.loads(first_line))
+            elif (failed_starts := failed_starts + 1) == _MAX_FAILED_STARTS:
+                raise FykeError(f"a worker process cannot start (status {status})")
+            process = self._spawn()
+
+    async def _follow(self, process: Process) -> str:
+        """Offer the worker for as long as it lives. Its one line is its address, or an error."""
+        output = asyncio.StreamReader()
+        assert process.stdout
+        transport, _ = await asyncio.get_running_loop().connect_read_pipe(
+            lambda: asyncio.StreamReaderProtocol(output), process.stdout
+        )
+        try:
+            line = (await output.readline()).decode().strip()
+            if line.startswith("unix:"):
+                self._offer([*self._ready, line])
+                await output.read()
+                self._offer([address for address in self._ready if address != line])
+            return line
+        finally:
+            transport.close()
+
+    def _offer(self, addresses: list[str]) -> None:
+        self._ready = addresses
+        self._peers.set_instances("fetcher", [Instance(each, self._egress) for each in addresses])
+        self._peers.set_instances("extractor", [Instance(each) for each in addresses])
+
+    def _reap(self, process: Process) -> int:
+        assert process.stdin
+        process.stdin.close()
+        self._processes.remove(process)
+        return process.wait()
+
+    async def failure(self) -> None:
+        """Raises once the workers cannot be kept running; never returns."""
+        done, _ = await asyncio.wait(self._keepers, return_when=asyncio.FIRST_COMPLETED)
+        done.pop().result()
+
+    async def close(self) -> None:
+        for keeper in self._keepers:
+            keeper.cancel()
+        await asyncio.gather(*self._keepers, return_exceptions=True)
+        # A worker keeps nothing, and may still be starting.
+        for process in self._processes:
+            process.kill()
+        for process in list(self._processes):
+            self._reap(process)
+
+
+@contextlib.asynccontextmanager
+async def worker_pool(
+    settings: Settings, peers: Peers, services_address: str = ""
+) -> AsyncIterator[WorkerPool]:
+    """Keep workers as `peers`' fetchers and extractors. They find the rest at the address."""
+    with socket_folder() as folder:
+        pool = WorkerPool(settings, peers, services_address, folder)
+        try:
+            yield pool
+        finally:
+            await pool.close()

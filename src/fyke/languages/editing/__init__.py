@@ -1,0 +1,1 @@
+"""Changes to rule text that keep its comments and layout."""

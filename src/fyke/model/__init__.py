@@ -1,0 +1,1 @@
+"""What the services agree on about records, tables and counts."""

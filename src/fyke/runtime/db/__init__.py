@@ -1,0 +1,1 @@
+"""The state's databases: one interface over SQLite and PostgreSQL."""

@@ -1,0 +1,1 @@
+"""gRPC between processes: calling, serving, credentials and health."""

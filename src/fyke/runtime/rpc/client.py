@@ -1,0 +1,199 @@
+"""Calls to a service in another process."""
+
+from __future__ import annotations
+
+import asyncio
+import functools
+import itertools
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import grpc
+
+from fyke.errors import BadInputError, FykeError, UnavailableError
+from fyke.runtime.rpc.protocol import (
+    KEEPALIVE_OPTIONS,
+    MESSAGE_OPTIONS,
+    Method,
+    full_name,
+    methods_of,
+)
+
+if TYPE_CHECKING:
+    from fyke.runtime.rpc.credentials import Credentials
+
+_OPTIONS = (
+    *MESSAGE_OPTIONS,
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+)
+_NETWORK_OPTIONS = (
+    *_OPTIONS,
+    *KEEPALIVE_OPTIONS,
+    # Despite its name, how long one attempt to connect may take.
+    ("grpc.min_reconnect_backoff_ms", 4000),
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
+)
+_State = grpc.ChannelConnectivity
+# A connection that dies mid-stream surfaces under any of the first four.
+_PASSING = ("UNAVAILABLE", "CANCELLED", "INTERNAL", "DEADLINE_EXCEEDED", "RESOURCE_EXHAUSTED")
+
+
+class Channels:
+    """One channel for each address. A Unix socket is private, and gets no credentials."""
+
+    def __init__(self, credentials: Credentials | None = None) -> None:
+        self._credentials = credentials
+        self._open: dict[str, grpc.aio.Channel] = {}
+        self._closing: set[asyncio.Task[None]] = set()
+        self._turns: dict[str, Iterator[int]] = {}
+        token = credentials and credentials.token
+        self.metadata = (("authorization", f"Bearer {token}"),) if token else None
+
+    def to(self, address: str) -> grpc.aio.Channel:
+        if address not in self._open:
+            self._open[address] = self._dial(address)
+        return self._open[address]
+
+    def _dial(self, address: str) -> grpc.aio.Channel:
+        ours = self._credentials
+        if address.startswith("unix:"):
+            return grpc.aio.insecure_channel(address, _OPTIONS)
+        if not (ours and ours.tls):
+            return grpc.aio.insecure_channel(address, _NETWORK_OPTIONS)
+        files = (Path(path).read_bytes() for path in (ours.tls_ca, ours.tls_key, ours.tls_cert))
+        named = [("grpc.ssl_target_name_override", ours.tls_name)] if ours.tls_name else []
+        return grpc.aio.secure_channel(
+            address, grpc.ssl_channel_credentials(*files), (*_NETWORK_OPTIONS, *named)
+        )
+
+    def next_turn(self, service: str) -> int:
+        return next(self._turns.setdefault(service, itertools.count()))
+
+    async def connects(self, address: str) -> bool:
+        channel = self.to(address)
+        while (state := channel.get_state(True)) in (_State.IDLE, _State.CONNECTING):
+            await channel.wait_for_state_change(state)
+        return state == _State.READY
+
+    def prune(self, known: set[str]) -> None:
+        """Stop dialling peers that are gone. One that still answers may be finishing a call."""
+        for address in self._open.keys() - known:
+            if self._open[address].get_state() in (_State.IDLE, _State.TRANSIENT_FAILURE):
+                closing = asyncio.create_task(self._open.pop(address).close(5))
+                self._closing.add(closing)
+                closing.add_done_callback(self._closing.discard)
+
+    async def close(self) -> None:
+        while self._open:
+            await self._open.popitem()[1].close(None)
+        await asyncio.gather(*self._closing)
+
+
+class RemoteService:
+    """Gives the addresses turns, and moves on to the next when one is down or overloaded."""
+
+    def __init__(
+        self, service: str, channels: Channels, addresses: Callable[[], list[str]]
+    ) -> None:
+        self._service = service
+        self._channels = channels
+        self._addresses = addresses
+
+    def __getattr__(self, attribute: str) -> Callable[[Any], Any]:
+        method = methods_of(self._service).get(attribute)
+        if method is None:
+            raise AttributeError(attribute)
+        return functools.partial(self._stream if method.streams_responses else self._call, method)
+
+    def _in_turn(self) -> list[str]:
+        addresses = self._addresses()
+        if not addresses:
+            raise UnavailableError(f"no {self._service} service is running")
+        first = self._channels.next_turn(self._service) % len(addresses)
+        return addresses[first:] + addresses[:first]
+
+    async def _first_up(self) -> str:
+        """A stream cannot be sent twice, so its address is chosen before it starts."""
+        *others, last = self._in_turn()
+        for address in others:
+            if await self._channels.connects(address):
+                return address
+        return last
+
+    async def _call(self, method: Method, request: Any) -> Any:
+        *others, last = [await self._first_up()] if method.streams_requests else self._in_turn()
+        for address in others:
+            try:
+                with self._calling(address, method, request) as call:
+                    return await call
+            except UnavailableError:
+                continue
+        with self._calling(last, method, request) as call:
+            return await call
+
+    async def _stream(self, method: Method, request: Any) -> AsyncGenerator[Any, None]:
+        with self._calling(await self._first_up(), method, request) as call:
+            async for response in call:
+                yield response
+
+    @contextmanager
+    def _calling(self, address: str, method: Method, request: Any) -> Iterator[Any]:
+        begin = getattr(self._channels.to(address), method.shape)(
+            f"/{full_name(self._service)}/{method.name}",
+            request_serializer=method.request.SerializeToString,
+            response_deserializer=method.response.FromString,
+        )
+        sender = None
+        if method.streams_requests:
+            # Given the iterator, gRPC would swallow its errors and read on after the call's end.
+            call = begin(metadata=self._channels.metadata)
+            sender = asyncio.create_task(_send(call, request))
+        else:
+            call = begin(request, metadata=self._channels.metadata)
+        try:
+            yield call
+        except grpc.aio.AioRpcError as error:
+            raise self._translate(address, error) from None
+        except asyncio.CancelledError:
+            if sender and sender.done() and not sender.cancelled() and (cause := sender.result()):
+                raise cause from None
+            raise
+        finally:
+            call.cancel()
+            if sender:
+                sender.cancel()
+
+    def _translate(self, address: str, error: grpc.aio.AioRpcError) -> FykeError:
+        code, details = error.code().name, error.details() or ""
+        if code == "RESOURCE_EXHAUSTED" and "larger than max" in details:
+            return BadInputError(f"the message is too large for the {self._service}: {details}")
+        if code in _PASSING:
+            return UnavailableError(f"the {self._service} at {address} is unavailable: {details}")
+        if code == "UNIMPLEMENTED":
+            return FykeError(f"{address} does not serve the {self._service}")
+        kinds = (kind for kind in FykeError.__subclasses__() if kind.code == code)
+        return next(kinds, FykeError)(details)
+
+
+async def _send(call: Any, requests: AsyncIterator[Any]) -> Exception | None:
+    """Write the requests. If their source fails, cancel the call and give the error."""
+    try:
+        await call.wait_for_connection()
+        async for request in requests:
+            if call.done():
+                return None
+            # When it fails, call.write() replaces the server's status with "Internal error".
+            await call._cython_call.send_serialized_message(request.SerializeToString())
+        await call.done_writing()
+    except (grpc.aio.AioRpcError, grpc.aio.InternalError):
+        # The call has ended, and its reader learns why.
+        pass
+    except Exception as error:
+        call.cancel()
+        return error
+    return None
