@@ -39,9 +39,12 @@ def program(name):
 
 def public_data(name):
     """A folder of public test data, which is not part of the project."""
-    folder = Path(os.environ.get("FYKE_TEST_DATA", ROOT.parent / "shared/data"), name)
+    data = os.environ.get("FYKE_TEST_DATA", ROOT.parent / "shared/data")
+    if data == "none":
+        pytest.skip("FYKE_TEST_DATA is none")
+    folder = Path(data, name)
     if not folder.exists():
-        pytest.skip(f"needs the public test data {name}; set FYKE_TEST_DATA")
+        missing(f"the public test data {name}; set FYKE_TEST_DATA")
     return folder
 
 
