@@ -12,8 +12,8 @@ import pytest
 
 from fyke_coordinator.crawl.robots_gate import FRESH_SECONDS, RobotsGate
 from fyke_coordinator.logic import politeness
-from fyke_fetcher import lines
-from fyke_fetcher.lines import Lines
+from fyke_fetcher.streams import lines
+from fyke_fetcher.streams.lines import Lines
 from tests.coordinator.test_politeness import Crowd, numbered
 from tests.support.site import Reply
 

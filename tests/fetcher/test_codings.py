@@ -6,8 +6,8 @@ import zlib
 import brotli
 import pytest
 
-from fyke_fetcher.codings import Decoder
-from fyke_fetcher.problems import FetchError
+from fyke_fetcher.http.codings import Decoder
+from fyke_fetcher.http.problems import FetchError
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -12,7 +12,7 @@ from fyke.errors import BadInputError, UnavailableError
 from fyke.runtime.peers import Instance
 from fyke.runtime.rpc.server import make_server
 from fyke.runtime.services import host
-from fyke_fetcher import exchange, extractors, standalone
+from fyke_fetcher.streams import extractors
 from tests.fetcher.support import LOOPBACK, Crawling, asking, eventually, fetching, raw, reason
 from tests.support.programs import free_port
 from tests.support.site import Reply, redirect
@@ -227,9 +227,9 @@ async def test_the_fetch_stream_over_grpc(fetch, site):
 
 
 async def test_a_stalled_reader_stops_the_fetching_and_the_reading(fetch, site, monkeypatch):
-    monkeypatch.setattr(exchange, "MAX_WAITING_BYTES", 100_000)
-    monkeypatch.setattr(standalone, "MOST_PER_HOST", 4)
-    monkeypatch.setattr(standalone, "MOST_REQUESTS", 50)
+    monkeypatch.setattr("fyke_fetcher.streams.base.MAX_WAITING_BYTES", 100_000)
+    monkeypatch.setattr("fyke_fetcher.streams.fetch.MOST_PER_HOST", 4)
+    monkeypatch.setattr("fyke_fetcher.streams.fetch.MOST_REQUESTS", 50)
     server, written = site(default=bytes(50_000)), []
 
     async def flood():

@@ -219,7 +219,7 @@ async def test_refusals_name_their_cause(render, site, page, options, expected, 
 
 
 async def test_a_page_that_takes_too_much_memory_is_ended(render, site, monkeypatch):
-    monkeypatch.setattr("fyke_fetcher.browser.chromium.PAGE_MEMORY_BYTES", 200 << 20)
+    monkeypatch.setattr("fyke_fetcher.transports.browser.chromium.PAGE_MEMORY_BYTES", 200 << 20)
     greedy = "<script>kept = new Uint8Array(250e6).fill(1)</script>"
     server = site({"/": greedy, "/modest": running("return 'ok'")})
     assert "memory" in (await render(server.url)).problem.detail

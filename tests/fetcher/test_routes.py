@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from fyke import v1
-from fyke_fetcher.proxies import ProxyPool, parse_proxy
+from fyke_fetcher.http.proxies import ProxyPool, parse_proxy
 from tests.fetcher.support import LOOPBACK, Crawling, fetching, reason
 from tests.support.programs import free_port
 from tests.support.site import Reply, redirect

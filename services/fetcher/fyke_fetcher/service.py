@@ -11,11 +11,11 @@ from fyke.runtime import metrics
 from fyke.runtime.memory import keep_freed_memory
 from fyke.runtime.services import Service
 from fyke.web.jar.cache import JarCache
-from fyke_fetcher.client import Client
-from fyke_fetcher.crawl import Crawl
-from fyke_fetcher.exchange import Exchange
-from fyke_fetcher.problems import FetchError
-from fyke_fetcher.standalone import Fetcher, FetchStream, check
+from fyke_fetcher.http.problems import FetchError
+from fyke_fetcher.streams.base import Exchange
+from fyke_fetcher.streams.crawl import Crawl
+from fyke_fetcher.streams.fetch import Fetcher, FetchStream, check
+from fyke_fetcher.transports.curl.transport import Client
 
 _STREAMS = metrics.Gauge("fetcher_streams", "Open Crawl and FetchStream calls.")
 

@@ -12,16 +12,16 @@ from fyke.runtime.peers import Peers
 from fyke.runtime.settings import Settings
 from fyke.web import request_options
 from fyke.web.jar.cache import CachedJar, JarCache
-from fyke_fetcher import archive, secrecy
-from fyke_fetcher.client import Client
-from fyke_fetcher.cookies import Cookies
-from fyke_fetcher.exchange import Exchange
-from fyke_fetcher.extractors import Extractors, Parcel
-from fyke_fetcher.lines import Lines
-from fyke_fetcher.order import Order, checked_url
-from fyke_fetcher.problems import FetchError
-from fyke_fetcher.profile import Profile
-from fyke_fetcher.reply import Reply, Wanted, failed
+from fyke_fetcher.http import archive, secrecy
+from fyke_fetcher.http.cookies import Cookies
+from fyke_fetcher.http.problems import FetchError
+from fyke_fetcher.http.profile import Profile
+from fyke_fetcher.http.reply import Reply, Wanted, failed
+from fyke_fetcher.http.request import Order, checked_url
+from fyke_fetcher.streams.base import Exchange
+from fyke_fetcher.streams.extractors import Extractors, Parcel
+from fyke_fetcher.streams.lines import Lines
+from fyke_fetcher.transports.curl.transport import Client
 
 MOST_TASKS = 8192
 ROBOTS_REDIRECTS = 5
@@ -185,7 +185,7 @@ class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
         saved_as = ""
         try:
             if task.kind == v1.TASK_KIND_DOWNLOAD:
-                from fyke_fetcher.downloads import download
+                from fyke_fetcher.streams.downloads import download
 
                 reply, saved_as = await download(
                     self._client, order, task.download_to, self._settings

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from fyke import v1
-from fyke_fetcher.problems import FetchError, too_large
+from fyke_fetcher.http.problems import FetchError, too_large
 
 ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 MAX_CODINGS = 5

@@ -15,17 +15,17 @@ from fyke.model.labels import reason_label
 from fyke.runtime import metrics
 from fyke.runtime.settings import Settings
 from fyke.web import secrets, weburl
-from fyke_fetcher.order import Order
-from fyke_fetcher.problems import FetchError
-from fyke_fetcher.profile import Profile, source_address
-from fyke_fetcher.proxies import ProxyPool
-from fyke_fetcher.proxy_guard import ProxyGuard
-from fyke_fetcher.reply import Reply, failed
-from fyke_fetcher.transfer import Call
-from fyke_fetcher.transport import Transport
+from fyke_fetcher.http.problems import FetchError
+from fyke_fetcher.http.profile import Profile, source_address
+from fyke_fetcher.http.proxies import ProxyPool
+from fyke_fetcher.http.reply import Reply, failed
+from fyke_fetcher.http.request import Order
+from fyke_fetcher.transports.curl.handle import Call
+from fyke_fetcher.transports.curl.pools import Transport
+from fyke_fetcher.transports.curl.proxy_guard import ProxyGuard
 
 if TYPE_CHECKING:
-    from fyke_fetcher.browser import Browser
+    from fyke_fetcher.transports.browser import Browser
 
 PROXIES_TRIED = 3
 _REMEMBERED_HOSTS = 10_000
@@ -154,7 +154,7 @@ class Client:
         return reply
 
     async def _render(self, order: Order) -> Reply:
-        from fyke_fetcher.browser import Browser
+        from fyke_fetcher.transports.browser import Browser
 
         self._browser = self._browser or Browser(self)
         return await self._browser.render(order)

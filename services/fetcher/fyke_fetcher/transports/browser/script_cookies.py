@@ -8,7 +8,7 @@ from typing import Any
 from playwright.async_api import BrowserContext, Error
 
 from fyke import v1
-from fyke_fetcher.cookies import Cookies
+from fyke_fetcher.http.cookies import Cookies
 
 _Key = tuple[str, str, str]
 _LONG_AGO = 1

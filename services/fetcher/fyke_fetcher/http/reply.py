@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from fyke import v1
 from fyke.web import weburl
-from fyke_fetcher import media
-from fyke_fetcher.codings import Decoder
-from fyke_fetcher.problems import FetchError, too_large
+from fyke_fetcher.http import media
+from fyke_fetcher.http.codings import Decoder
+from fyke_fetcher.http.problems import FetchError, too_large
 
 REDIRECTS = frozenset((301, 302, 303, 307, 308))
 _CACHED_LINE_BYTES = 256

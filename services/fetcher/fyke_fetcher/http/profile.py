@@ -8,11 +8,11 @@ import zlib
 from fyke import __version__, v1
 from fyke.runtime.settings import Settings
 from fyke.web import secrets, weburl
-from fyke_fetcher.codings import ACCEPT_ENCODING
-from fyke_fetcher.problems import FetchError, invalid
-from fyke_fetcher.proxies import parse_proxy
-from fyke_fetcher.reply import Wanted
-from fyke_fetcher.secrecy import Redactor
+from fyke_fetcher.http.codings import ACCEPT_ENCODING
+from fyke_fetcher.http.problems import FetchError, invalid
+from fyke_fetcher.http.proxies import parse_proxy
+from fyke_fetcher.http.reply import Wanted
+from fyke_fetcher.http.secrecy import Redactor
 
 USER_AGENT = f"Fyke/{__version__}"
 TIMEOUT_SECONDS = 60.0

@@ -12,14 +12,14 @@ from fyke.runtime.peers import Peers
 from fyke.runtime.settings import Settings
 from fyke.web import weburl
 from fyke.web.jar.cache import CachedJar, JarCache
-from fyke_fetcher import media
-from fyke_fetcher.client import Client
-from fyke_fetcher.cookies import Cookies
-from fyke_fetcher.exchange import Exchange
-from fyke_fetcher.order import Order, checked_url
-from fyke_fetcher.problems import FetchError
-from fyke_fetcher.profile import Profile
-from fyke_fetcher.reply import Reply, failed
+from fyke_fetcher.http import media
+from fyke_fetcher.http.cookies import Cookies
+from fyke_fetcher.http.problems import FetchError
+from fyke_fetcher.http.profile import Profile
+from fyke_fetcher.http.reply import Reply, failed
+from fyke_fetcher.http.request import Order, checked_url
+from fyke_fetcher.streams.base import Exchange
+from fyke_fetcher.transports.curl.transport import Client
 
 REDIRECTS = 20
 MOST_REDIRECTS = 100

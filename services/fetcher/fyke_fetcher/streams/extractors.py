@@ -14,7 +14,7 @@ from fyke.errors import FykeError, UnavailableError
 from fyke.runtime.peers import Peers
 from fyke.runtime.rpc.batches import Batcher
 from fyke.v1.interfaces import Extractor
-from fyke_fetcher.reply import Reply
+from fyke_fetcher.http.reply import Reply
 
 log = logging.getLogger(__name__)
 

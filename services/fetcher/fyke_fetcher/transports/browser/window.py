@@ -9,7 +9,7 @@ from typing import Any, Self
 from playwright.async_api import Browser, CDPSession, Error, Page, Request, Route
 
 from fyke.web import weburl
-from fyke_fetcher.order import Order
+from fyke_fetcher.http.request import Order
 
 _CLEANING_SECONDS = 10
 

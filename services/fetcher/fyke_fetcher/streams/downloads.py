@@ -16,11 +16,11 @@ from fyke import v1
 from fyke.errors import ForbiddenError
 from fyke.runtime.settings import Settings
 from fyke.sinks.policy import OutputPolicy
-from fyke_fetcher import media
-from fyke_fetcher.client import Client
-from fyke_fetcher.order import Order
-from fyke_fetcher.problems import FetchError
-from fyke_fetcher.reply import Reply, Wanted
+from fyke_fetcher.http import media
+from fyke_fetcher.http.problems import FetchError
+from fyke_fetcher.http.reply import Reply, Wanted
+from fyke_fetcher.http.request import Order
+from fyke_fetcher.transports.curl.transport import Client
 
 FILE_BYTES = 1 << 30
 TIMEOUT_SECONDS = 600.0

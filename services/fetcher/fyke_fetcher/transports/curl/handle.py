@@ -12,9 +12,9 @@ import pycurl
 
 from fyke import v1
 from fyke.web import guard, weburl
-from fyke_fetcher.problems import FetchError
-from fyke_fetcher.proxies import Proxy
-from fyke_fetcher.reply import EnoughError, Reply, Wanted
+from fyke_fetcher.http.problems import FetchError
+from fyke_fetcher.http.proxies import Proxy
+from fyke_fetcher.http.reply import EnoughError, Reply, Wanted
 
 CONNECT_SECONDS = 20.0
 _NO_SOCKET: int = pycurl.SOCKET_BAD

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 from fyke import v1
 from fyke.web import warc
 from fyke.web.request_options import method_of
-from fyke_fetcher.problems import FetchError
-from fyke_fetcher.reply import EnoughError, Reply, Wanted, failed
+from fyke_fetcher.http.problems import FetchError
+from fyke_fetcher.http.reply import EnoughError, Reply, Wanted, failed
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)

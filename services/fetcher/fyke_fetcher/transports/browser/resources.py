@@ -10,10 +10,10 @@ from playwright.async_api import Error, Request
 
 from fyke import v1
 from fyke.web import weburl
-from fyke_fetcher import secrecy
-from fyke_fetcher.cookies import Cookies
-from fyke_fetcher.order import Order, checked_url
-from fyke_fetcher.reply import Reply
+from fyke_fetcher.http import secrecy
+from fyke_fetcher.http.cookies import Cookies
+from fyke_fetcher.http.reply import Reply
+from fyke_fetcher.http.request import Order, checked_url
 
 CACHE_BYTES = 32 << 20
 CACHE_SECONDS = 300

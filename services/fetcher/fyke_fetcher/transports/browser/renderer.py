@@ -10,23 +10,23 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from fyke import v1
-from fyke_fetcher import media
-from fyke_fetcher.order import Order
-from fyke_fetcher.problems import FetchError
-from fyke_fetcher.reply import Reply
+from fyke_fetcher.http import media
+from fyke_fetcher.http.problems import FetchError
+from fyke_fetcher.http.reply import Reply
+from fyke_fetcher.http.request import Order
 
 try:
-    from fyke_fetcher.browser.chromium import Chromium
+    from fyke_fetcher.transports.browser.chromium import Chromium
 except ImportError:
     detail = "render needs the browser extra: install fyke[browser]"
     raise FetchError(v1.REASON_RENDER, detail) from None
 
-from fyke_fetcher.browser.resources import ScriptCache
-from fyke_fetcher.browser.tab import Tab
-from fyke_fetcher.browser.window import Window, owner_of
+from fyke_fetcher.transports.browser.resources import ScriptCache
+from fyke_fetcher.transports.browser.tab import Tab
+from fyke_fetcher.transports.browser.window import Window, owner_of
 
 if TYPE_CHECKING:
-    from fyke_fetcher.client import Client
+    from fyke_fetcher.transports.curl.transport import Client
 
 MOST_TABS = 4
 PAGES_PER_PROCESS = 200

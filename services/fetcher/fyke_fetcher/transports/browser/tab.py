@@ -10,16 +10,16 @@ from playwright.async_api import Page, Request, Route
 
 from fyke import v1
 from fyke.web import weburl
-from fyke_fetcher.browser import resources
-from fyke_fetcher.browser.chromium import PAGE_MEMORY_BYTES
-from fyke_fetcher.browser.script_cookies import ScriptCookies
-from fyke_fetcher.browser.window import Window
-from fyke_fetcher.order import Order
-from fyke_fetcher.problems import FetchError, too_large
-from fyke_fetcher.reply import Reply
+from fyke_fetcher.http.problems import FetchError, too_large
+from fyke_fetcher.http.reply import Reply
+from fyke_fetcher.http.request import Order
+from fyke_fetcher.transports.browser import resources
+from fyke_fetcher.transports.browser.chromium import PAGE_MEMORY_BYTES
+from fyke_fetcher.transports.browser.script_cookies import ScriptCookies
+from fyke_fetcher.transports.browser.window import Window
 
 if TYPE_CHECKING:
-    from fyke_fetcher.client import Client
+    from fyke_fetcher.transports.curl.transport import Client
 
 QUIET_SECONDS = 0.5
 MOST_SETTLING_SECONDS = 10.0

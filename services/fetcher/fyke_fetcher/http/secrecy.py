@@ -8,8 +8,8 @@ from urllib.parse import quote, quote_plus
 
 from fyke import v1
 from fyke.web import secrets, weburl
-from fyke_fetcher.problems import invalid
-from fyke_fetcher.reply import Reply
+from fyke_fetcher.http.problems import invalid
+from fyke_fetcher.http.reply import Reply
 
 SHORTEST_SOUGHT = 6
 

@@ -7,8 +7,8 @@ import time
 from fyke import v1
 from fyke.runtime.settings import Settings
 from fyke.web import guard, weburl
-from fyke_fetcher.problems import FetchError
-from fyke_fetcher.proxies import Proxy
+from fyke_fetcher.http.problems import FetchError
+from fyke_fetcher.http.proxies import Proxy
 
 REMEMBER_SECONDS = 60
 _REMEMBERED_HOSTS = 10_000

@@ -12,9 +12,9 @@ import pycurl
 
 from fyke import v1
 from fyke.web import weburl
-from fyke_fetcher.problems import FetchError
-from fyke_fetcher.reply import Reply, failed
-from fyke_fetcher.transfer import Call, Transfer
+from fyke_fetcher.http.problems import FetchError
+from fyke_fetcher.http.reply import Reply, failed
+from fyke_fetcher.transports.curl.handle import Call, Transfer
 
 TICK_SECONDS = 0.05
 # After a kept connection fails a request, its origin gets new ones for this long.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 from fyke.web import secrets
-from fyke_fetcher.problems import invalid
+from fyke_fetcher.http.problems import invalid
 
 FIRST_REST_SECONDS = 30.0
 LONGEST_REST_SECONDS = 600.0

@@ -13,8 +13,8 @@ from typing import Self
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from fyke import v1
-from fyke_fetcher.browser.window import Window
-from fyke_fetcher.problems import FetchError
+from fyke_fetcher.http.problems import FetchError
+from fyke_fetcher.transports.browser.window import Window
 
 log = logging.getLogger(__name__)
 

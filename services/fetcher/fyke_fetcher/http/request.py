@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from fyke import v1
 from fyke.web import secrets, weburl
 from fyke.web.request_options import method_of
-from fyke_fetcher import secrecy
-from fyke_fetcher.cookies import Cookies
-from fyke_fetcher.problems import invalid
-from fyke_fetcher.profile import TOKEN, Audience, Profile, header_line
-from fyke_fetcher.proxies import Proxy
-from fyke_fetcher.reply import Reply, Wanted
-from fyke_fetcher.transfer import Call
+from fyke_fetcher.http import secrecy
+from fyke_fetcher.http.cookies import Cookies
+from fyke_fetcher.http.problems import invalid
+from fyke_fetcher.http.profile import TOKEN, Audience, Profile, header_line
+from fyke_fetcher.http.proxies import Proxy
+from fyke_fetcher.http.reply import Reply, Wanted
+from fyke_fetcher.transports.curl.handle import Call
 
 
 @dataclass(slots=True)
