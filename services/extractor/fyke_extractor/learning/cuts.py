@@ -12,7 +12,9 @@ _SEPARATORS = (", ", ",", "; ", ";", " | ", "|", " / ", "/", " · ", " • ", "�
 MAX_MARKER_LENGTH = 24
 
 
-class Cut(NamedTuple):
+class TextCut(NamedTuple):
+    """Steps that take a value out of the text around it, and their cost."""
+
     cost: float
     steps: tuple[str, ...]
 
@@ -22,7 +24,7 @@ def _literal(text: str) -> str:
 
 
 def _number_patterns(value: str) -> list[tuple[float, str]]:
-    """They all take a whole number, so that 1,051.77 on another page is never read as 1."""
+    """Patterns for a number. Each takes all of it, so that 1,051.77 is never read as 1."""
     sign = "[-−]?" if value[0] in "-−" else ""
     if re.search(r"\d\s\d|\d['’]\d", value):
         return [(0, sign + r"\d(?:[\d\s,.'’]*\d)?")]
@@ -82,13 +84,13 @@ def _group(pattern: str) -> tuple[str, ...]:
     return ("reg /" + re.sub(r"^ | $", r"\\s", pattern) + "/ 1",)
 
 
-def cuts(text: str, start: int, end: int, number: bool) -> list[Cut]:
+def cuts(text: str, start: int, end: int, number: bool) -> list[TextCut]:
     """Ways to cut text[start:end] out of texts like this one, best first. Some may not work."""
     before, value, after = text[:start], text[start:end], text[end:]
     found = []
     if not (before + after).strip():
         found.append(
-            Cut(0.3, (r"ex /^\s+|\s+$/",)) if before + after and not number else Cut(0, ())
+            TextCut(0.3, (r"ex /^\s+|\s+$/",)) if before + after and not number else TextCut(0, ())
         )
     if found and not number:
         return found
@@ -107,24 +109,24 @@ def cuts(text: str, start: int, end: int, number: bool) -> list[Cut]:
                 lead = r"\s*" if opening == "^" and before else ""
                 body = ("(.*\\S)" if after else "(.+)") if closing == "$" else f"(.+?){closing}"
                 pattern = opening + lead + body
-                found.append(Cut(0.5 + first + second, _group(pattern)))
+                found.append(TextCut(0.5 + first + second, _group(pattern)))
     for cost, body in bodies:
         if number or r"\d" in body:
             # With other numbers beside it, only its neighbours say which one it is.
             crowded = bool(re.search(r"\d", before + after))
-            found.append(Cut(0.3 + cost + crowded, (f"reg /{body}/",)))
-        found += [Cut(0.5 + cost + c, _group(f"{o}({body})")) for c, o in openings]
-        found += [Cut(0.5 + cost + c, _group(f"({body}){o}")) for c, o in closings]
+            found.append(TextCut(0.3 + cost + crowded, (f"reg /{body}/",)))
+        found += [TextCut(0.5 + cost + c, _group(f"{o}({body})")) for c, o in openings]
+        found += [TextCut(0.5 + cost + c, _group(f"({body}){o}")) for c, o in closings]
     if not number and " " in text and " " not in value:
-        found.append(Cut(1.8, (f"regS / / {len(before.split())}",)))
+        found.append(TextCut(1.8, (f"regS / / {len(before.split())}",)))
     return sorted(set(found))
 
 
-def splits(text: str, start: int) -> Iterator[Cut]:
+def splits(text: str, start: int) -> Iterator[TextCut]:
     """Ways to get several values out of one text that lists them; one of them is at `start`."""
     label = "".join(text[:start].partition(":")[:2]).strip()
     lead = (f"ex /{_literal(label)}\\s*/ -b",) if label.endswith(":") else ()
     for separator in _SEPARATORS:
         if separator in text:
             pattern = rf"\s*{_literal(separator.strip())}\s*" if separator.strip() else r"\s+"
-            yield Cut(1, (*lead, f"exp * /{pattern}/"))
+            yield TextCut(1, (*lead, f"exp * /{pattern}/"))

@@ -61,6 +61,8 @@ def _plan_of(packed_field: bytes, locale: str) -> Plan | None:
 
 
 class Document(ParsedPage):
+    """A parsed page that candidate steps are tried on, with caches and a limit on CPU time."""
+
     def __init__(self, page: v1.Page, number: int = 1) -> None:
         super().__init__(page)
         self.name = page.url or f"page {number}"

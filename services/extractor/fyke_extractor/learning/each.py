@@ -8,10 +8,10 @@ from statistics import fmean
 from fyke.content.dom import Element, Node
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Scope
-from fyke_extractor.learning.layout import Listing, Pattern, descend
-from fyke_extractor.learning.likeness import alike
+from fyke_extractor.learning.listings import Listing, RecordPattern, descend
 from fyke_extractor.learning.naming import good_kinds, kinds, tag_cost
 from fyke_extractor.learning.selectors import Selector, own_selectors, selectors, tag_of
+from fyke_extractor.learning.similarity import alike
 
 _MAX_TRIED = 250
 _MAX_NARROWED = 8
@@ -19,7 +19,7 @@ _WRONG = 40
 _MOST = 0.6
 _NEARLY_ALL = 0.8
 _LINKS = ("href", "src")
-_FURNITURE = {"nav", "header", "footer", "aside"}
+_LANDMARKS = {"nav", "header", "footer", "aside"}
 
 
 def _candidates(top: Node, listing: Listing, level: Element) -> Iterator[Selector]:
@@ -50,18 +50,19 @@ def each_selectors(
     ranked = []
     records = listing.records()
     # What nearly all records of the example's own list have, one elsewhere must have too.
-    staples = [
+    common_parts = [
         part
         for part in dict.fromkeys(listing.parts)
-        if fmean(map(Pattern(listing.levels[-1], [part]).share_in, listing.units)) > _NEARLY_ALL
+        if fmean(map(RecordPattern(listing.levels[-1], [part]).share_in, listing.units))
+        > _NEARLY_ALL
     ]
-    cousins = _cousins(scope, listing, staples or listing.parts)
-    cousins -= records
-    strangers = _strangers(scope, listing, staples, cousins)
+    distant = _in_other_groups(scope, listing, common_parts or listing.parts)
+    distant -= records
+    strangers = _of_other_lists(scope, listing, common_parts, distant)
     for level in listing.levels:
-        pattern = Pattern(level, staples or listing.parts)
-        wanted = set() if listing.complete else cousins - strangers
-        judge = _Judge(pattern, level, records, wanted, strangers)
+        pattern = RecordPattern(level, common_parts or listing.parts)
+        wanted = set() if listing.complete else distant - strangers
+        scorer = _MatchScorer(pattern, level, records, wanted, strangers)
         best = float("inf")
         waiting = sorted(set(_candidates(scope.node, listing, level)))
         narrowed = 0
@@ -71,16 +72,16 @@ def each_selectors(
             if level not in matches:
                 continue
             if narrowed < _MAX_NARROWED and ":not(" not in css:
-                exclusions = list(judge.exclusions(matches))
+                exclusions = list(scorer.exclusions(matches))
                 narrowed += bool(exclusions)
                 for extra, excluded in exclusions:
                     heapq.heappush(waiting, Selector(cost + extra, f"{css}:not({excluded})"))
             # A bare tag says nothing of what it holds.
-            cost += judge.penalty(matches) + (0.8 if css.isalnum() else 0)
+            cost += scorer.penalty(matches) + (0.8 if css.isalnum() else 0)
             cost += 0.3 if level is not listing.levels[-1] else 0
             cost += 0.5 if level in listing.parts else 0
             if cost < best + 2:
-                cost += sum(judge.penalty_on(other, css) for other in others) / max(len(others), 1)
+                cost += sum(scorer.penalty_on(other, css) for other in others) / max(len(others), 1)
                 ranked.append((Selector(cost, css), level))
                 best = min(best, cost)
     return sorted(ranked, key=lambda each: each[0])
@@ -95,7 +96,7 @@ def _same_role(one: Element, other: Element) -> bool:
     return alike(one, other) or (one.tag == other.tag and not good_kinds(one) | good_kinds(other))
 
 
-def _cousins(scope: Scope, listing: Listing, staples: list[Element]) -> set[Element]:
+def _in_other_groups(scope: Scope, listing: Listing, common_parts: list[Element]) -> set[Element]:
     """Records in other groups: the other rows of a grid, or other lists of the same class."""
     core, unit = listing.levels[0], listing.levels[-1]
     line = tree.lineage(unit, scope.node)[1:5]
@@ -108,52 +109,52 @@ def _cousins(scope: Scope, listing: Listing, staples: list[Element]) -> set[Elem
         if landmark in listing.levels:
             names = names.intersection(*map(kinds, listing.counterparts(landmark, listing.units)))
         if names and (landmark in listing.levels or not any(map(good_kinds, listing.levels))):
-            namesakes = [each for each in scope.select(tag_of(landmark)) if names <= kinds(each)]
-            found.update(descend(namesakes, tree.lineage(core, landmark)[::-1], _same_role))
-    pattern = Pattern(core, staples)
+            same_class = [each for each in scope.select(tag_of(landmark)) if names <= kinds(each)]
+            found.update(descend(same_class, tree.lineage(core, landmark)[::-1], _same_role))
+    pattern = RecordPattern(core, common_parts)
     return {
         each
         for each in found
-        if pattern.share_in(each) > _MOST and _furniture(each) <= _furniture(core)
+        if pattern.share_in(each) > _MOST and _landmarks(each) <= _landmarks(core)
     }
 
 
-def _strangers(
-    scope: Scope, listing: Listing, staples: list[Element], cousins: set[Element]
+def _of_other_lists(
+    scope: Scope, listing: Listing, common_parts: list[Element], distant: set[Element]
 ) -> set[Element]:
-    """Cousins that are a copy of the list, as for small screens, or a list of something else."""
+    """Distant records that are in a copy of the list, as for small screens, or in another list."""
 
     def content(record: Element) -> tuple[str, ...]:
         links = (value for _, name, value in scope.document.attributes(record) if name in _LINKS)
         return scope.document.text_in(record), *links
 
     own = set(map(content, listing.records()))
-    copies = {each for each in cousins if content(each) in own}
+    copies = {each for each in distant if content(each) in own}
     found = copies if len(set(map(content, copies))) >= max(3, len(listing.units)) else set()
-    for part in staples if len(listing.units) >= 3 else ():
-        pattern = Pattern(listing.levels[0], [part])
-        lacking = {each for each in cousins if not pattern.fits(each)}
-        if len(lacking) > _NEARLY_ALL * (len(cousins) + len(listing.units)):
+    for part in common_parts if len(listing.units) >= 3 else ():
+        pattern = RecordPattern(listing.levels[0], [part])
+        lacking = {each for each in distant if not pattern.fits(each)}
+        if len(lacking) > _NEARLY_ALL * (len(distant) + len(listing.units)):
             found |= lacking
     return found
 
 
-class _Judge:
+class _MatchScorer:
     """Compares what a selector matches with the records that it should."""
 
     def __init__(
         self,
-        pattern: Pattern,
+        pattern: RecordPattern,
         level: Element,
         records: set[Element],
-        cousins: set[Element],
+        distant: set[Element],
         strangers: set[Element],
     ) -> None:
         self._pattern, self._level = pattern, level
-        self._records, self._cousins = records, cousins
+        self._records, self._distant = records, distant
         # The record that an element would stand for, if it were matched.
         self._stands_for: dict[Element, Element] = {}
-        for record in (*cousins, *records):
+        for record in (*distant, *records):
             self._stands_for.update(dict.fromkeys(tree.lineage(record)[:8], record))
         self._strangeness = {each: 1.0 for one in strangers for each in tree.lineage(one)[:8]}
 
@@ -166,7 +167,7 @@ class _Judge:
     def _strange(self, match: Element) -> float:
         if match not in self._strangeness:
             share, level = self._pattern.share_in(match), self._level
-            if good_kinds(level) & kinds(match) and _furniture(match) <= _furniture(level):
+            if good_kinds(level) & kinds(match) and _landmarks(match) <= _landmarks(level):
                 strangeness = 0.0 if share > _MOST else 0.5 if share else 1.0
             else:
                 strangeness = 0.5 if share > _MOST else 1.0
@@ -197,8 +198,8 @@ class _Judge:
             else:
                 found.add(record)
         missed = len(self._records - found)
-        share = (missed + extra) / (len(self._records) + len(self._cousins & found) + extra)
-        share += 0.25 * len(self._cousins - found) / (len(self._records) + len(self._cousins))
+        share = (missed + extra) / (len(self._records) + len(self._distant & found) + extra)
+        share += 0.25 * len(self._distant - found) / (len(self._records) + len(self._distant))
         return _WRONG * share + 2 * min(1, missed + extra)
 
     def penalty_on(self, other: Scope, css: str) -> float:
@@ -208,5 +209,5 @@ class _Judge:
         return _WRONG / 4 * sum(not self._pattern.fits(each) for each in matches) / len(matches)
 
 
-def _furniture(element: Element) -> set[str]:
-    return {each.tag for each in tree.lineage(element)} & _FURNITURE
+def _landmarks(element: Element) -> set[str]:
+    return {each.tag for each in tree.lineage(element)} & _LANDMARKS

@@ -9,21 +9,21 @@ from typing import Any
 
 from fyke import v1
 from fyke.content.dom import Element
-from fyke_extractor.learning import data, tree
-from fyke_extractor.learning.cuts import Cut, splits
+from fyke_extractor.learning import json_values, tree
+from fyke_extractor.learning.cuts import TextCut, splits
 from fyke_extractor.learning.document import Scope
-from fyke_extractor.learning.likeness import Label, Likeness, alike, label_of
+from fyke_extractor.learning.locators import Locator, cuts_of, locators, parts_of, runs_on, within
 from fyke_extractor.learning.naming import words
+from fyke_extractor.learning.occurrences import OWN_TEXT, Occurrence, TargetValue
 from fyke_extractor.learning.old_prices import is_old_price, without_old_prices
-from fyke_extractor.learning.readings import Reading, cuts_of, parts_of, readings, runs_on, within
-from fyke_extractor.learning.sightings import OWN_TEXT, Sighting, Wanted
+from fyke_extractor.learning.similarity import Label, Similarity, alike, label_of
 
 # How many other records a chain is tried on, and how many chains.
 MAX_OTHERS = 60
-MAX_READINGS = 160
+MAX_LOCATORS = 160
 MAX_CUTS = 10
 MAX_RIVALS = 20
-MAX_SIGHTINGS = 10
+MAX_OCCURRENCES = 10
 # No value is better than one from the wrong element, and worse than one from a doubtful element.
 _MISSING = 0.5
 _WEIGHT = 30
@@ -37,33 +37,35 @@ Found = list[tuple[Element, str]]
 
 
 @dataclass
-class Example:
+class FieldExample:
     """One field of the example record. Several values make it a list."""
 
     name: str
-    values: list[Wanted]
+    values: list[TargetValue]
     # For each value, where it is.
-    sightings: list[list[Sighting]]
-    places: list[list[data.Place]]
+    occurrences: list[list[Occurrence]]
+    places: list[list[json_values.JsonLocation]]
 
 
 @dataclass
-class Choice:
+class FieldCandidate:
+    """A chain and type that give the example's value. The cheapest becomes the field."""
+
     cost: float
     steps: tuple[str, ...]
     type: v1.FieldType.ValueType
     many: bool
     # The values that it finds in the example's record and in the others.
     texts: list[str]
-    reading: Reading | None = None
+    locator: Locator | None = None
 
 
-def spread_out(items: list[Any], most: int) -> list[Any]:
+def evenly_spaced(items: list[Any], most: int) -> list[Any]:
     """At most so many of the items, taken evenly from all of them."""
     return items[:: math.ceil(len(items) / most)] if items else items
 
 
-def _texts(scope: Scope, element: Element, like: Sighting) -> list[str]:
+def _texts(scope: Scope, element: Element, like: Occurrence) -> list[str]:
     if like.inner:
         return scope.document.run(like.inner, element)
     if like.attribute == OWN_TEXT:
@@ -73,72 +75,72 @@ def _texts(scope: Scope, element: Element, like: Sighting) -> list[str]:
     return [scope.document.text_in(element)]
 
 
-def _cut(scope: Scope, elements: list[Element], sighting: Sighting, cut: Cut) -> Found:
+def _cut(scope: Scope, elements: list[Element], occurrence: Occurrence, cut: TextCut) -> Found:
     return [
         (element, value.strip())
         for element in elements
-        for text in _texts(scope, element, sighting)
+        for text in _texts(scope, element, occurrence)
         for value in scope.document.cut(cut.steps, text)
     ]
 
 
 class _Search:
-    def __init__(self, example: Example, scope: Scope, others: list[Scope], hint: str) -> None:
+    def __init__(self, example: FieldExample, scope: Scope, others: list[Scope], hint: str) -> None:
         self._example, self._scope, self._hint = example, scope, hint
-        self._others = spread_out(others, MAX_OTHERS)
+        self._others = evenly_spaced(others, MAX_OTHERS)
         self._weight = _WEIGHT * len(self._others) / (len(self._others) + 2)
         self._many = len(example.values) > 1
         self._plural = self._many or (_is_plural(example.name) and example.values[0].number is None)
-        self._likeness: dict[tuple[Sighting, bool], Likeness] = {}
-        self._cuts: dict[Sighting, list[Cut]] = {}
+        self._similarity: dict[tuple[Occurrence, bool], Similarity] = {}
+        self._cuts: dict[Occurrence, list[TextCut]] = {}
 
-    def in_elements(self) -> Iterator[Choice]:
-        everywhere = self._example.sightings[0]
-        seen = (within(self._scope, everywhere) or everywhere)[:MAX_SIGHTINGS]
+    def in_elements(self) -> Iterator[FieldCandidate]:
+        everywhere = self._example.occurrences[0]
+        seen = (within(self._scope, everywhere) or everywhere)[:MAX_OCCURRENCES]
         unstruck = list(without_old_prices(seen, [self._scope, *self._others]))
         seen += within(self._scope, unstruck) if within(self._scope, seen) else unstruck
         best = math.inf
-        for count, reading in enumerate(readings(self._scope, seen, self._hint)):
-            if reading.cost >= best or (count > MAX_READINGS and best < math.inf):
+        for count, locator in enumerate(locators(self._scope, seen, self._hint)):
+            if locator.cost >= best or (count > MAX_LOCATORS and best < math.inf):
                 break
-            for choice in self._choices(reading):
-                best = min(best, choice.cost)
-                yield choice
+            for candidate in self._candidates(locator):
+                best = min(best, candidate.cost)
+                yield candidate
 
-    def _cuts_for(self, sighting: Sighting) -> list[Cut]:
-        if sighting not in self._cuts:
+    def _cuts_for(self, occurrence: Occurrence) -> list[TextCut]:
+        if occurrence not in self._cuts:
             document = self._scope.document
-            found = cuts_of(sighting, sighting.type == v1.FIELD_TYPE_FLOAT)
+            found = cuts_of(occurrence, occurrence.type == v1.FIELD_TYPE_FLOAT)
             found = [
                 cut
                 for cut in found
-                if [*map(str.strip, document.cut(cut.steps, sighting.source)[:1])]
-                == [sighting.text.strip()]
+                if [*map(str.strip, document.cut(cut.steps, occurrence.source)[:1])]
+                == [occurrence.text.strip()]
             ]
             found = found[:MAX_CUTS]
             if self._many:
-                found += splits(sighting.source, sighting.start)
-            self._cuts[sighting] = found
-        return self._cuts[sighting]
+                found += splits(occurrence.source, occurrence.start)
+            self._cuts[occurrence] = found
+        return self._cuts[occurrence]
 
-    def _elements(self, reading: Reading, scope: Scope) -> list[Element]:
-        found = reading.elements(scope)
+    def _elements(self, locator: Locator, scope: Scope) -> list[Element]:
+        found = locator.elements(scope)
         # Later records' rows do no harm where only the first match is taken.
-        return found[:1] if "~ " in reading.css and scope.is_record and not self._plural else found
+        return found[:1] if "~ " in locator.css and scope.is_record and not self._plural else found
 
-    def _choices(self, reading: Reading) -> Iterator[Choice]:
-        sighting = reading.sighting
-        own = self._elements(reading, self._scope)[:200]
+    def _candidates(self, locator: Locator) -> Iterator[FieldCandidate]:
+        occurrence = locator.occurrence
+        own = self._elements(locator, self._scope)[:200]
         elsewhere = None
-        for cut in self._cuts_for(sighting):
-            found = _cut(self._scope, own, sighting, cut)
-            doubt = self._doubt(found, sighting)
+        for cut in self._cuts_for(occurrence):
+            found = _cut(self._scope, own, occurrence, cut)
+            doubt = self._doubt(found, occurrence)
             if doubt is None:
                 continue
             if elsewhere is None:
-                elsewhere = [self._elements(reading, other)[:8] for other in self._others]
+                elsewhere = [self._elements(locator, other)[:8] for other in self._others]
             results = [
-                _cut(other, elements, sighting, cut)
+                _cut(other, elements, occurrence, cut)
                 for other, elements in zip(self._others, elsewhere, strict=True)
             ]
             many = self._many or (len(found) == 1 and self._is_list(found[0][0], results))
@@ -146,25 +148,27 @@ class _Search:
                 # Taking the first of several matches is less of a risk where others bear it out.
                 doubt *= 1 - self._weight / (1.5 * _WEIGHT)
             # A value dug out of something else may be there by chance, however well it is filled.
-            doubt += max(0, sighting.cost - 1.2) * 1.5
+            doubt += max(0, occurrence.cost - 1.2) * 1.5
             if not many:
                 doubt += 0.35 * math.log2(len(own)) + 1.5 * self._plural
-            cost = reading.cost + cut.cost + doubt + self._penalty(sighting, results, many)
+            cost = locator.cost + cut.cost + doubt + self._penalty(occurrence, results, many)
             texts = [text for each in (found, *results) for _, text in each[: None if many else 1]]
-            yield Choice(cost, reading.steps + cut.steps, sighting.type, many, texts, reading)
+            yield FieldCandidate(
+                cost, locator.steps + cut.steps, occurrence.type, many, texts, locator
+            )
 
-    def _doubt(self, found: Found, sighting: Sighting) -> float | None:
+    def _doubt(self, found: Found, occurrence: Occurrence) -> float | None:
         """None if these are not the example's values; more where there are others besides."""
         texts = {text for _, text in found}
         if not self._many:
-            if not found or found[0][1] != sighting.text.strip():
+            if not found or found[0][1] != occurrence.text.strip():
                 return None
             return 0 if len(texts) == 1 else 1.2 + 0.5 * math.log2(len(texts))
-        for wanted, seen in zip(self._example.values, self._example.sightings, strict=True):
+        for wanted, seen in zip(self._example.values, self._example.occurrences, strict=True):
             if wanted.text not in texts and texts.isdisjoint(each.text for each in seen):
                 return None
         extra = len(found) - len(self._example.values)
-        strangers = sum(not alike(sighting.element, element) for element, _ in found)
+        strangers = sum(not alike(occurrence.element, element) for element, _ in found)
         return 0 if extra <= 0 else 3 + math.log2(extra) + 3 * min(strangers, 1)
 
     def _is_list(self, element: Element, results: list[Found]) -> bool:
@@ -173,30 +177,30 @@ class _Search:
             return self._plural and element.tag in ("a", "li")
         longer = [each for each in results if len({text for _, text in each}) > 1]
         return bool(longer) and all(
-            alike(first, second) and first.parent in (second.parent, *_aunts(second))
+            alike(first, second) and first.parent in (second.parent, *_parent_siblings(second))
             for (first, _), (second, _), *_ in longer
         )
 
-    def _penalty(self, sighting: Sighting, results: list[Found], many: bool) -> float:
+    def _penalty(self, occurrence: Occurrence, results: list[Found], many: bool) -> float:
         if not results:
             return 0
-        if (sighting, many) not in self._likeness:
-            label = self._steady_label(sighting.element)
-            rivals = [] if many else self._rivals(sighting.element)
-            self._likeness[sighting, many] = Likeness(self._scope, sighting, label, rivals)
-        likeness = self._likeness[sighting, many]
-        struck = is_old_price(self._scope.document, sighting.element, sighting.text, sighting)
+        if (occurrence, many) not in self._similarity:
+            label = self._steady_label(occurrence.element)
+            rivals = [] if many else self._rivals(occurrence.element)
+            self._similarity[occurrence, many] = Similarity(self._scope, occurrence, label, rivals)
+        similarity = self._similarity[occurrence, many]
+        struck = is_old_price(self._scope.document, occurrence.element, occurrence.text, occurrence)
 
         def distance(other: Scope, found: Found) -> float:
             element, text = found[0]
             if (
-                likeness.is_misplaced(other, element)
+                similarity.is_misplaced(other, element)
                 or runs_on(other, found[-1 if many else 0][0])
-                or is_old_price(other.document, element, text, sighting) != struck
+                or is_old_price(other.document, element, text, occurrence) != struck
             ):
                 return 1
             return fmean(
-                likeness.distance(other, element) + _oddness(other, element, text, sighting)
+                similarity.distance(other, element) + _oddness(other, element, text, occurrence)
                 for element, text in found[: None if many else 1]
             )
 
@@ -204,7 +208,7 @@ class _Search:
             distance(other, found) if found else _MISSING
             for other, found in zip(self._others, results, strict=True)
         ]
-        constant = all(each[0][1] == sighting.text for each in results if each)
+        constant = all(each[0][1] == occurrence.text for each in results if each)
         return self._weight * fmean(distances) + 5 * constant
 
     def _rivals(self, element: Element) -> list[Element]:
@@ -227,13 +231,13 @@ class _Search:
         shared = sum(label.text in other.document.text_in(other.node) for other in self._others)
         return label if shared >= 0.4 * len(self._others) else None
 
-    def in_data(self) -> Iterator[Choice]:
+    def in_data(self) -> Iterator[FieldCandidate]:
         wanted = self._example.values
         for place in self._example.places[0]:
-            for cost, steps in data.chains(place, self._hint):
+            for cost, steps in json_values.chains(place, self._hint):
                 found = self._scope.run(steps)
                 given = found if self._many else found[:1]
-                if not all(any(data.is_wanted(each, w) for each in given) for w in wanted):
+                if not all(any(json_values.is_wanted(each, w) for each in given) for w in wanted):
                     continue
                 results = [other.run(steps) for other in self._others]
                 cost += 0.6 * (len(found) > len(wanted))
@@ -243,21 +247,21 @@ class _Search:
                 values = [value for each in (found, *results) for value in each[: len(given)]]
                 numeric = wanted[0].number is not None and isinstance(found[0], str)
                 kind = v1.FIELD_TYPE_FLOAT if numeric else v1.FIELD_TYPE_UNSPECIFIED
-                if data.is_relative_link(found[0], wanted[0]):
+                if json_values.is_relative_link(found[0], wanted[0]):
                     kind = v1.FIELD_TYPE_URL
-                yield Choice(cost, steps, kind, self._many, list(map(str, values)))
+                yield FieldCandidate(cost, steps, kind, self._many, list(map(str, values)))
 
 
 def _is_plural(name: str) -> bool:
     return name.endswith("s") and not name.endswith(("ss", "us", "is", "series", "species", "news"))
 
 
-def _aunts(element: Element) -> list[Any]:
+def _parent_siblings(element: Element) -> list[Any]:
     grandparent = element.parent.parent if element.parent else None
     return list(grandparent.children) if grandparent else []
 
 
-def _oddness(scope: Scope, element: Element, text: str, example: Sighting) -> float:
+def _oddness(scope: Scope, element: Element, text: str, example: Occurrence) -> float:
     """How unlike the example's value this one is, or how badly cut."""
     if example.type == v1.FIELD_TYPE_FLOAT:
         source = " ".join(_texts(scope, element, example))
@@ -273,37 +277,39 @@ def _oddness(scope: Scope, element: Element, text: str, example: Sighting) -> fl
     return 0.1 if max(len(text), 8) > 6 * max(len(example.text), 8) else 0
 
 
-def _type_of(example: Example, choice: Choice, scope: Scope) -> v1.FieldType.ValueType:
+def _type_of(
+    example: FieldExample, candidate: FieldCandidate, scope: Scope
+) -> v1.FieldType.ValueType:
     wanted, document = example.values[0], scope.document
-    if choice.type == v1.FIELD_TYPE_FLOAT:
-        as_written = choice.texts[0] == wanted.text
-        codes = any(re.fullmatch(r"(?=.*\d)(?=.*[A-Z].)[\w-]{5,}|0\d+", t) for t in choice.texts)
+    if candidate.type == v1.FIELD_TYPE_FLOAT:
+        as_written = candidate.texts[0] == wanted.text
+        codes = any(re.fullmatch(r"(?=.*\d)(?=.*[A-Z].)[\w-]{5,}|0\d+", t) for t in candidate.texts)
         # A version is text, but "versions" is a count.
         textual = words(example.name) & _TEXTUAL and not _is_plural(example.name)
         if as_written and (codes or textual):
             return v1.FIELD_TYPE_UNSPECIFIED
-        numbers = [number for text in choice.texts if (number := document.number(text))]
+        numbers = [number for text in candidate.texts if (number := document.number(text))]
         fractions = any(number % 1 for number in numbers) or re.search(
-            r"[.,]\d\d?$", choice.texts[0]
+            r"[.,]\d\d?$", candidate.texts[0]
         )
         whole = not fractions and not words(example.name) & _FRACTIONAL
         return v1.FIELD_TYPE_INT if whole else v1.FIELD_TYPE_FLOAT
-    if choice.type == v1.FIELD_TYPE_UNSPECIFIED and wanted.moment and wanted.moment.tzinfo:
+    if candidate.type == v1.FIELD_TYPE_UNSPECIFIED and wanted.moment and wanted.moment.tzinfo:
         return v1.FIELD_TYPE_DATETIME
-    if set(choice.texts) <= {"true", "false"}:
+    if set(candidate.texts) <= {"true", "false"}:
         return v1.FIELD_TYPE_BOOL
-    return choice.type
+    return candidate.type
 
 
 def choose(
-    example: Example, scope: Scope, others: list[Scope], hint: str | None = None
-) -> tuple[v1.Field, Choice] | None:
+    example: FieldExample, scope: Scope, others: list[Scope], hint: str | None = None
+) -> tuple[v1.Field, FieldCandidate] | None:
     """The best field that gives the example's values in `scope`; `others` are like records."""
     search = _Search(example, scope, others, example.name if hint is None else hint)
-    choices = [*search.in_elements(), *search.in_data()]
-    if not choices:
+    candidates = [*search.in_elements(), *search.in_data()]
+    if not candidates:
         return None
-    best = min(choices, key=lambda choice: choice.cost)
+    best = min(candidates, key=lambda candidate: candidate.cost)
     field = v1.Field(
         name=example.name,
         first_of=[v1.Chain(steps=best.steps)],

@@ -12,7 +12,7 @@ from fyke.content.dom import Element
 from fyke.errors import BadInputError
 from fyke.languages import check_job, to_yaml
 from fyke.web.weburl import normalize
-from fyke_extractor.learning import data, paging, tree
+from fyke_extractor.learning import json_values, paging, tree
 from fyke_extractor.learning.document import (
     Document,
     Scope,
@@ -20,12 +20,12 @@ from fyke_extractor.learning.document import (
     refusing_unreadable_pages,
 )
 from fyke_extractor.learning.each import each_selectors
-from fyke_extractor.learning.fields import Choice, Example, choose
-from fyke_extractor.learning.layout import find_listing
+from fyke_extractor.learning.fields import FieldCandidate, FieldExample, choose
+from fyke_extractor.learning.listings import find_listing
+from fyke_extractor.learning.locators import within
 from fyke_extractor.learning.naming import good_kinds
-from fyke_extractor.learning.readings import within
+from fyke_extractor.learning.occurrences import Occurrence, TargetValue, find, nearest_text
 from fyke_extractor.learning.selectors import own_selectors, tag_of
-from fyke_extractor.learning.sightings import Sighting, Wanted, find, nearest_text
 from fyke_extractor.types.numbers import DEFAULT_LOCALE
 
 MAX_EXAMPLES = 200
@@ -58,8 +58,8 @@ def learn(request: v1.LearnRequest) -> v1.LearnResponse:
 
     rule = v1.Rule()
     notes: list[str] = []
-    for example, (field, choice) in zip(examples, _fields(examples, records), strict=True):
-        notes += _field_notes(example, field, choice, document)
+    for example, (field, candidate) in zip(examples, _fields(examples, records), strict=True):
+        notes += _field_notes(example, field, candidate, document)
         rule.fields.append(field)
     if records.each:
         rule.each.steps.extend(records.each)
@@ -95,52 +95,52 @@ def _given_values(request: v1.LearnRequest) -> dict[str, list[str]]:
     return given
 
 
-def _example(document: Document, name: str, texts: list[str]) -> Example:
-    values = [Wanted.of(text, document) for text in texts]
+def _example(document: Document, name: str, texts: list[str]) -> FieldExample:
+    values = [TargetValue.of(text, document) for text in texts]
     if any(wanted.number is None for wanted in values):
         values = [replace(wanted, number=None) for wanted in values]
-    return Example(
+    return FieldExample(
         name,
         values,
         [find(document, wanted) for wanted in values],
-        [data.places(document.scope, wanted) for wanted in values],
+        [json_values.places(document.scope, wanted) for wanted in values],
     )
 
 
-def _absent(examples: list[Example]) -> list[tuple[str, Wanted]]:
+def _absent(examples: list[FieldExample]) -> list[tuple[str, TargetValue]]:
     return [
         (example.name, wanted)
         for example in examples
         for wanted, seen, placed in zip(
-            example.values, example.sightings, example.places, strict=True
+            example.values, example.occurrences, example.places, strict=True
         )
         if not seen and not placed
     ]
 
 
-def _doubt(examples: list[Example]) -> float:
+def _doubt(examples: list[FieldExample]) -> float:
     """How roundabout the places are where the values were found."""
     return sum(
         min([each.cost for each in seen[:1]] + [each.cost for each in placed[:1]], default=100.0)
         for example in examples
-        for seen, placed in zip(example.sightings, example.places, strict=True)
+        for seen, placed in zip(example.occurrences, example.places, strict=True)
     )
 
 
-def _misreads_dates(document: Document, examples: list[Example]) -> bool:
-    """03/03/2024 fits either order of day and month, but the page's other dates may not."""
-    seen = (found[0] for example in examples for found in example.sightings if found)
+def _misreads_dates(document: Document, examples: list[FieldExample]) -> bool:
+    """Whether the locale fits an example such as 03/03/2024, but not the page's other dates."""
+    seen = (found[0] for example in examples for found in example.occurrences if found)
     if not any(each.type == v1.FIELD_TYPE_DATETIME for each in seen):
         return False
     other = _DAY_FIRST.search(document.text_in(document.root))
     return bool(other and not document.moment(other[0]))
 
 
-def _examples_on(document: Document, given: dict[str, list[str]]) -> list[Example]:
+def _examples_on(document: Document, given: dict[str, list[str]]) -> list[FieldExample]:
     """The examples, read in the locale that best suits numbers and dates. The page keeps it."""
     numeric = {name for name, texts in given.items() if _NUMBER_OR_DATE.fullmatch(texts[0].strip())}
     examples = {name: _example(document, name, given[name]) for name in given.keys() - numeric}
-    best: tuple[float, str, list[Example]] | None = None
+    best: tuple[float, str, list[FieldExample]] | None = None
     for locale in document.likely_locales():
         document.locale = locale
         numbers = [_example(document, name, given[name]) for name in numeric]
@@ -157,7 +157,7 @@ def _examples_on(document: Document, given: dict[str, list[str]]) -> list[Exampl
 
 def _find_examples(
     documents: list[Document], given: dict[str, list[str]]
-) -> tuple[Document, list[Example]]:
+) -> tuple[Document, list[FieldExample]]:
     """The first page that has every value."""
     tried = []
     for document in documents:
@@ -181,22 +181,25 @@ def _shown(text: str, around: int = 0) -> str:
     return repr(text if len(text) <= _SHOWN else text[: _SHOWN - 1] + "…")
 
 
-def _unreadable(example: Example) -> str:
+def _unreadable(example: FieldExample) -> str:
     if len(example.values) > 1:
         return f"{example.name}: no one selector finds all its values; give values of one list"
     return f"{example.name}: found no way to read {_shown(example.values[0].text)} by itself"
 
 
 def _find_records(
-    document: Document, others: list[Document], examples: list[Example], shape: v1.Shape.ValueType
+    document: Document,
+    others: list[Document],
+    examples: list[FieldExample],
+    shape: v1.Shape.ValueType,
 ) -> _Records:
     pages = [other.scope for other in others]
     each: tuple[str, ...] = ()
     example = document.scope
     if shape != v1.SHAPE_SINGLE:
-        seen = [(each.name, found) for each in examples for found in each.sightings if found]
+        seen = [(each.name, found) for each in examples for found in each.occurrences if found]
         placed = [found for each in examples for found in each.places]
-        if len(seen) < len(placed) and all(placed) and (listed := data.list_chain(placed)):
+        if len(seen) < len(placed) and all(placed) and (listed := json_values.list_chain(placed)):
             each, example = listed[0], Scope(document, document.root, listed[1])
         elif seen and (listing := find_listing(document, seen, shape == v1.SHAPE_LIST)):
             for selector, record in each_selectors(document.scope, listing, pages)[:1]:
@@ -206,14 +209,16 @@ def _find_records(
             raise BadInputError(f"the example is in no list of like records on {document.name}")
         return _Records(example, pages)
     for field in examples:
-        field.places = [data.places(example, wanted) for wanted in field.values]
+        field.places = [json_values.places(example, wanted) for wanted in field.values]
         if example.item is not None:
-            field.sightings = [[] for _ in field.values]
+            field.occurrences = [[] for _ in field.values]
     records = [record for page in (document.scope, *pages) for record in page.each(each)]
     return _Records(example, [record for record in records if record != example], each)
 
 
-def _fields(examples: list[Example], records: _Records) -> list[tuple[v1.Field, Choice]]:
+def _fields(
+    examples: list[FieldExample], records: _Records
+) -> list[tuple[v1.Field, FieldCandidate]]:
     found = []
     for example in examples:
         if not (chosen := choose(example, records.example, records.others)):
@@ -221,21 +226,23 @@ def _fields(examples: list[Example], records: _Records) -> list[tuple[v1.Field, 
         found.append(chosen)
     # Two fields with one value, such as 2 beds and 2 baths, are unlikely to be one element.
     for first, second in itertools.combinations(range(len(found)), 2):
-        shared = found[first][1].reading
+        shared = found[first][1].locator
         if not shared or found[first][1].steps != found[second][1].steps:
             continue
         position, moves = records.example.document.position, []
         for index in (first, second):
-            seen = within(records.example, examples[index].sightings[0])
-            rest = [each for each in seen if not _overlap(each, shared.sighting)]
-            example = replace(examples[index], sightings=[rest], places=[[]])
+            seen = within(records.example, examples[index].occurrences[0])
+            rest = [each for each in seen if not _overlap(each, shared.occurrence)]
+            example = replace(examples[index], occurrences=[rest], places=[[]])
             chosen = (
                 choose(example, records.example, records.others)
                 if len(example.values) == 1
                 else None
             )
-            if chosen and (reading := chosen[1].reading):
-                is_later = position(reading.sighting.element) > position(shared.sighting.element)
+            if chosen and (locator := chosen[1].locator):
+                is_later = position(locator.occurrence.element) > position(
+                    shared.occurrence.element
+                )
                 disorder = 0.5 * (is_later != (index == second))
                 moves.append((chosen[1].cost - found[index][1].cost + disorder, index, chosen))
         if moves and min(moves)[0] < FRAGILE:
@@ -244,7 +251,7 @@ def _fields(examples: list[Example], records: _Records) -> list[tuple[v1.Field, 
     return found
 
 
-def _overlap(one: Sighting, other: Sighting) -> bool:
+def _overlap(one: Occurrence, other: Occurrence) -> bool:
     return tree.contains(one.element, other.element) or tree.contains(other.element, one.element)
 
 
@@ -258,7 +265,7 @@ def _next_step(documents: list[Document], each: tuple[str, ...]) -> str | None:
 
 
 def _left_out(records: _Records) -> Iterator[str]:
-    """How far a list goes is a guess where its class, or its box's, is used elsewhere too."""
+    """A note, if the class of the records or of their box matches more than `each` takes."""
     node, page = records.example.node, records.example.document.scope
     line = tree.lineage(node)[:3] if isinstance(node, Element) else []
     for named in [each for each in line if good_kinds(each)][:1]:
@@ -271,7 +278,7 @@ def _left_out(records: _Records) -> Iterator[str]:
 
 
 def _field_notes(
-    example: Example, field: v1.Field, choice: Choice, document: Document
+    example: FieldExample, field: v1.Field, candidate: FieldCandidate, document: Document
 ) -> Iterator[str]:
     name, wanted = example.name, example.values[0]
     if field.many and len(example.values) == 1:
@@ -279,15 +286,15 @@ def _field_notes(
     if (
         field.type == v1.FIELD_TYPE_URL
         and not document.has_address
-        and "://" not in choice.texts[0]
+        and "://" not in candidate.texts[0]
     ):
         yield f"{name} is a relative link; on a saved page it needs --url to come out right"
-    as_given = wanted.text in (" ".join(text.split()) for text in choice.texts)
-    if choice.type == v1.FIELD_TYPE_UNSPECIFIED and choice.reading and not as_given:
-        yield f"{name} is written {_shown(choice.texts[0])} on the page"
-    if choice.reading and choice.reading.from_root:
+    as_given = wanted.text in (" ".join(text.split()) for text in candidate.texts)
+    if candidate.type == v1.FIELD_TYPE_UNSPECIFIED and candidate.locator and not as_given:
+        yield f"{name} is written {_shown(candidate.texts[0])} on the page"
+    if candidate.locator and candidate.locator.from_root:
         yield f"{name} is outside the record, so all of a page's records get the same value"
-    elif choice.reading and choice.reading.cost - choice.reading.sighting.cost > FRAGILE:
+    elif candidate.locator and candidate.locator.cost - candidate.locator.occurrence.cost > FRAGILE:
         yield f"{name} rests on positions or generated names, which are likely to change"
 
 

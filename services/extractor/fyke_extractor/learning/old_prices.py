@@ -8,8 +8,8 @@ from fyke.content.dom import Element
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.learning.naming import IDENTIFIER, words
+from fyke_extractor.learning.occurrences import Occurrence
 from fyke_extractor.learning.selectors import quoted
-from fyke_extractor.learning.sightings import Sighting
 
 _STRUCK = words("old was strike strikethrough through crossed compare original rrp msrp")
 _FORMER = re.compile(r"\s*(original price|list price|was|rrp)\b\D*\d[\d.,]*\W*$", re.IGNORECASE)
@@ -40,8 +40,8 @@ def _old_prices(document: Document, elements: Iterable[Element]) -> list[Element
     return [each for each in elements if _mark(each) and _is_amount(document.text_in(each))]
 
 
-def is_old_price(document: Document, element: Element, text: str, like: Sighting) -> bool:
-    """Whether this text, read from this element as the sighting is, is struck out."""
+def is_old_price(document: Document, element: Element, text: str, like: Occurrence) -> bool:
+    """Whether this text, read from this element as the occurrence is, is struck out."""
     if like.attribute or like.inner or not _is_amount(like.text):
         return False
     near = [*tree.lineage(element)[:3], *element.select("*")[:20]]
@@ -51,23 +51,23 @@ def is_old_price(document: Document, element: Element, text: str, like: Sighting
     return count >= max(1, document.text_in(element).count(text))
 
 
-def without_old_prices(sightings: list[Sighting], scopes: list[Scope]) -> Iterator[Sighting]:
+def without_old_prices(occurrences: list[Occurrence], scopes: list[Scope]) -> Iterator[Occurrence]:
     """The amounts again, each read from an element around it once the old prices are taken out."""
     document = scopes[0].document
-    amounts = [each for each in sightings if not each.attribute and _is_amount(each.text)][:2]
+    amounts = [each for each in occurrences if not each.attribute and _is_amount(each.text)][:2]
     pages = list(dict.fromkeys(scope.document for scope in scopes))[:_MAX_PAGES] if amounts else []
     marks = {_mark(each) or "" for page in pages for each in _old_prices(page, page.elements)}
     steps = (f"css {', '.join(sorted(marks))} -r", "css :text")
-    for sighting in amounts if marks else ():
-        for height, box in enumerate(tree.lineage(sighting.element)[:5]):
+    for occurrence in amounts if marks else ():
+        for height, box in enumerate(tree.lineage(occurrence.element)[:5]):
             text = "".join(document.run(steps, box)) if _is_amount(document.text_in(box)) else ""
-            if found := re.search(rf"(?<![\d.,]){re.escape(sighting.text)}(?![.,]?\d)", text):
+            if found := re.search(rf"(?<![\d.,]){re.escape(occurrence.text)}(?![.,]?\d)", text):
                 yield replace(
-                    sighting,
+                    occurrence,
                     element=box,
                     source=text,
                     start=found.start(),
                     end=found.end(),
-                    cost=sighting.cost + 0.6 + 0.05 * height,
+                    cost=occurrence.cost + 0.6 + 0.05 * height,
                     inner=steps,
                 )

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from fyke.content.dom import Element, Node
 from fyke_extractor.learning import tree
-from fyke_extractor.learning.likeness import Label
 from fyke_extractor.learning.naming import (
     GENERATED,
     IDENTIFIER,
@@ -18,6 +17,7 @@ from fyke_extractor.learning.naming import (
     tag_cost,
     words,
 )
+from fyke_extractor.learning.similarity import Label
 
 POSITION = 2.6
 MAX_ANCESTORS = 10
@@ -32,6 +32,8 @@ _LINK_END = re.compile(r"(?<=\w)[/.#][a-z]{3,12}$")
 
 
 class Selector(NamedTuple):
+    """A CSS selector and its cost, which is lower the more likely it is to last."""
+
     cost: float
     css: str
 

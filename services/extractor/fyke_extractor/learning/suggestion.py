@@ -14,12 +14,12 @@ from fyke_extractor.learning.document import (
     refusing_unreadable_pages,
 )
 from fyke_extractor.learning.each import each_selectors
-from fyke_extractor.learning.fields import Example, choose
-from fyke_extractor.learning.layout import find_listing
-from fyke_extractor.learning.likeness import alike, label_of
+from fyke_extractor.learning.fields import FieldExample, choose
+from fyke_extractor.learning.listings import find_listing
+from fyke_extractor.learning.locators import within
 from fyke_extractor.learning.naming import LAYOUT, good_kinds, kinds, name_cost
-from fyke_extractor.learning.readings import within
-from fyke_extractor.learning.sightings import Sighting, Wanted
+from fyke_extractor.learning.occurrences import Occurrence, TargetValue
+from fyke_extractor.learning.similarity import alike, label_of
 
 _TEXTLESS = ("src", "href", "content", "value", "title", "alt", "aria-label")
 _ATTRIBUTE_NAMES = {"href": "link", "src": "image", "datetime": "date"}
@@ -35,21 +35,21 @@ def suggest_field(request: v1.SuggestFieldRequest) -> v1.SuggestFieldResponse:
     (document,) = documents_of([request.page])
     if not 0 <= request.position < len(document.elements):
         raise BadInputError(f"position: the page has {len(document.elements)} elements")
-    sighting = _sighting(document, document.elements[request.position], request.attribute)
-    name = _unused(_name(document, sighting), list(request.taken))
+    occurrence = _occurrence(document, document.elements[request.position], request.attribute)
+    name = _unused(_name(document, occurrence), list(request.taken))
     response = v1.SuggestFieldResponse()
     each = tuple(request.each.steps)
-    if not each and (listing := find_listing(document, [(name, [sighting])])):
+    if not each and (listing := find_listing(document, [(name, [occurrence])])):
         for selector, _ in each_selectors(document.scope, listing, [])[:1]:
             each = (f"css {selector.css}",)
             response.each.steps.extend(each)
-            field, matches = _field(name, sighting, [document.scope], many=True)
+            field, matches = _field(name, occurrence, [document.scope], many=True)
             response.page_field.CopyFrom(field)
             response.page_matches.extend(matches)
     records = document.scope.each(each) if each else [document.scope]
     if not records:
         raise BadInputError("each: it finds no records on this page")
-    field, matches = _field(name, sighting, records)
+    field, matches = _field(name, occurrence, records)
     response.field.CopyFrom(field)
     response.matches.extend(matches)
     if each:
@@ -57,7 +57,7 @@ def suggest_field(request: v1.SuggestFieldRequest) -> v1.SuggestFieldResponse:
     return response
 
 
-def _sighting(document: Document, element: Element, attribute: str) -> Sighting:
+def _occurrence(document: Document, element: Element, attribute: str) -> Occurrence:
     if not attribute and not document.text_in(element):
         # An icon, or the box around an image.
         near = [*element.iter_elements(include_self=True), *tree.lineage(element)[1:3]]
@@ -68,15 +68,15 @@ def _sighting(document: Document, element: Element, attribute: str) -> Sighting:
         raise BadInputError(f"this <{element.tag}> has no {attribute or 'text'} to read")
     if attribute in ("href", "src"):
         kind = v1.FIELD_TYPE_URL if document.has_address else v1.FIELD_TYPE_UNSPECIFIED
-        return Sighting(element, attribute, text, 0, len(text), 0, kind)
+        return Occurrence(element, attribute, text, 0, len(text), 0, kind)
     if (found := _QUANTITY.fullmatch(text)) and document.number(found[1]) is not None:
-        return Sighting(element, attribute, text, *found.span(1), 0, v1.FIELD_TYPE_FLOAT)
-    return Sighting(element, attribute, text, 0, len(text), 0)
+        return Occurrence(element, attribute, text, *found.span(1), 0, v1.FIELD_TYPE_FLOAT)
+    return Occurrence(element, attribute, text, 0, len(text), 0)
 
 
-def _name(document: Document, sighting: Sighting) -> str:
-    element = sighting.element
-    if attribute := sighting.attribute:
+def _name(document: Document, occurrence: Occurrence) -> str:
+    element = occurrence.element
+    if attribute := occurrence.attribute:
         return _ATTRIBUTE_NAMES.get(attribute) or _snake(attribute.removeprefix("data-"))
     line = tree.lineage(element)[:2]
     if any(re.fullmatch("h[1-6]|title", each.tag) for each in line):
@@ -102,12 +102,12 @@ def _unused(name: str, taken: list[str]) -> str:
     return next(each for each in names if each not in taken)
 
 
-def _with_fellows(document: Document, sighting: Sighting, top: Scope) -> list[Sighting]:
-    """The sighting, and the like ones beside it, such as a record's other tags."""
-    element = sighting.element
-    if element is top.node or not within(top, [sighting]):
-        return [sighting]
-    listing = find_listing(document, [(sighting.attribute or "value", [sighting])], surely=True)
+def _with_siblings(document: Document, occurrence: Occurrence, top: Scope) -> list[Occurrence]:
+    """The occurrence, and the like ones beside it, such as a record's other tags."""
+    element = occurrence.element
+    if element is top.node or not within(top, [occurrence]):
+        return [occurrence]
+    listing = find_listing(document, [(occurrence.attribute or "value", [occurrence])], surely=True)
     if listing and top.node not in listing.levels and tree.contains(top.node, listing.levels[-1]):
         like = listing.counterparts(element, listing.units)
     elif element.tag == "a" and good_kinds(element) and tree.contains(top.node, element):
@@ -115,31 +115,35 @@ def _with_fellows(document: Document, sighting: Sighting, top: Scope) -> list[Si
         like = [each for each in tree.siblings(element) if kinds(each) == kinds(element)]
     else:
         like = []
-    fellows = [
-        _sighting(document, each, sighting.attribute)
+    alongside = [
+        _occurrence(document, each, occurrence.attribute)
         for each in like
         if each is not element and alike(each, element)
         if (
-            each.attr(sighting.attribute) or "" if sighting.attribute else document.text_in(each)
+            each.attr(occurrence.attribute) or ""
+            if occurrence.attribute
+            else document.text_in(each)
         ).strip()
     ]
-    return [sighting, *fellows[:200]]
+    return [occurrence, *alongside[:200]]
 
 
 def _field(
-    name: str, sighting: Sighting, records: list[Scope], many: bool = False
+    name: str, occurrence: Occurrence, records: list[Scope], many: bool = False
 ) -> tuple[v1.Field, list[int]]:
     """The field, and the positions of what it reads in these records."""
-    scope = next((each for each in records if within(each, [sighting])), records[0])
+    scope = next((each for each in records if within(each, [occurrence])), records[0])
     document = scope.document
     others = [each for each in records if each is not scope]
-    fellows = _with_fellows(document, sighting, scope) if many or others else []
-    for seen in (fellows, [sighting]):
-        values = [Wanted.of(each.text, document) for each in seen]
-        example = Example(name, values, [[each] for each in seen], [[] for _ in seen])
+    alongside = _with_siblings(document, occurrence, scope) if many or others else []
+    for seen in (alongside, [occurrence]):
+        values = [TargetValue.of(each.text, document) for each in seen]
+        example = FieldExample(name, values, [[each] for each in seen], [[] for _ in seen])
         if seen and (chosen := choose(example, scope, others, hint="")):
-            field, choice = chosen
-            assert choice.reading
-            found = (choice.reading.elements(each)[: None if field.many else 1] for each in records)
+            field, candidate = chosen
+            assert candidate.locator
+            found = (
+                candidate.locator.elements(each)[: None if field.many else 1] for each in records
+            )
             return field, sorted({document.position(each) for part in found for each in part})
-    raise BadInputError(f"found no selector for this <{sighting.element.tag}>")
+    raise BadInputError(f"found no selector for this <{occurrence.element.tag}>")

@@ -1,1 +1,1 @@
-"""Mends the parts of a job that no longer give its old records."""
+"""Repairs the parts of a job that no longer give its old records."""

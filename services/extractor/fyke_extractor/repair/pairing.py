@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from fyke.content.dom import Node
 from fyke.steps.values import text_of
 from fyke_extractor.learning.document import Scope
-from fyke_extractor.learning.fields import spread_out
-from fyke_extractor.learning.readings import parts_of
+from fyke_extractor.learning.fields import evenly_spaced
+from fyke_extractor.learning.locators import parts_of
 
 # Old records of one page that are looked for.
 MAX_PAIRED = 60
@@ -18,7 +18,7 @@ MAX_PAIRED = 60
 Values = dict[str, Any]
 
 
-class Case(NamedTuple):
+class PairedRecord(NamedTuple):
     """A part of a page as it is now, and the values that it used to give."""
 
     scope: Scope
@@ -63,9 +63,9 @@ def _content(record: Scope, records: set[Node]) -> str:
     return _spaced(" ".join([*map(record.document.text_in, parts), *attributes]))
 
 
-def pair(records: list[Scope], olds: list[Values]) -> tuple[list[Case], float]:
+def pair(records: list[Scope], olds: list[Values]) -> tuple[list[PairedRecord], float]:
     """Each old record with the record that holds most of it, and the share of old values found."""
-    olds = spread_out(olds, MAX_PAIRED)
+    olds = evenly_spaced(olds, MAX_PAIRED)
     signs = [set(map(_sign, leaves(old))) for old in olds]
     commonness = Counter(sign for each in signs for sign in each)
     nodes = {record.node for record in records}
@@ -84,5 +84,5 @@ def pair(records: list[Scope], olds: list[Values]) -> tuple[list[Case], float]:
         if index not in paired and place not in paired.values():
             paired[index] = place
             found += count
-    cases = [Case(records[place], olds[index]) for index, place in sorted(paired.items())]
+    cases = [PairedRecord(records[place], olds[index]) for index, place in sorted(paired.items())]
     return cases, found / max(1, sum(map(len, signs)))

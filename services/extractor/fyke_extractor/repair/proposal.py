@@ -10,26 +10,28 @@ from fyke_extractor.repair.pairing import Values
 
 
 @dataclass
-class Sample:
+class SamplePage:
+    """A page as it is now, with the records and links that it gave when the job worked."""
+
     document: Document
     records: list[Values]
     links: set[str]
 
 
 @dataclass(frozen=True)
-class Where:
-    """A place in the job."""
+class JobPath:
+    """The path to a chain in the job, and its name in notes."""
 
     rule: int
     path: tuple[str, ...] = ()
     name: str = ""
 
-    def at(self, *path: str | int, name: str = "") -> "Where":
+    def at(self, *path: str | int, name: str = "") -> "JobPath":
         dotted = ".".join(filter(None, (self.name, name)))
         return replace(self, path=(*self.path, *map(str, path)), name=dotted)
 
 
-def named_rules(job: v1.Job, sample: Sample) -> list[str]:
+def named_rules(job: v1.Job, sample: SamplePage) -> list[str]:
     """The rules that run only where they are asked for, and must have been for this page."""
     tables = {old.get("_table") for old in sample.records}
     asked = (rule for rule in job.rules if rule.name and rule.fields and not rule.match)
@@ -37,17 +39,19 @@ def named_rules(job: v1.Job, sample: Sample) -> list[str]:
 
 
 class Proposal:
-    def __init__(self, response: v1.RepairResponse, samples: list[Sample]) -> None:
+    """Collects a repair's changes and notes, and applies each change to a copy of the job."""
+
+    def __init__(self, response: v1.RepairResponse, samples: list[SamplePage]) -> None:
         self._response, self.job, self.samples = response, response.job, samples
         self.by_url = {sample.document.url: sample for sample in samples}
 
-    def change(self, where: Where, chain: v1.Chain, steps: Sequence[str]) -> None:
+    def change(self, where: JobPath, chain: v1.Chain, steps: Sequence[str]) -> None:
         if list(chain.steps) != list(steps):
             self._response.changes.add(
                 rule=where.rule, field=where.name, path=where.path, before=chain
             ).after.steps.extend(steps)
             chain.steps[:] = steps
 
-    def note(self, where: Where, text: str) -> None:
+    def note(self, where: JobPath, text: str) -> None:
         rule = self.job.rules[where.rule].name or f"#{where.rule + 1}"
         self._response.notes.append(f"rule {rule}, {where.name}: {text}")

@@ -1,4 +1,4 @@
-"""Mending the parts of a job that no longer give its old records, and only those."""
+"""Repairing the parts of a job that no longer give its old records, and only those."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -12,10 +12,10 @@ from fyke.languages import check_job
 from fyke.model.records import table_of
 from fyke.web.weburl import compile_patterns
 from fyke_extractor.learning.document import Scope, documents_of, refusing_unreadable_pages
-from fyke_extractor.repair import mending, relinking
-from fyke_extractor.repair.mending import Steps, is_empty
-from fyke_extractor.repair.pairing import Case, Values
-from fyke_extractor.repair.proposal import Proposal, Sample, Where, named_rules
+from fyke_extractor.repair import link_chains, replacements
+from fyke_extractor.repair.pairing import PairedRecord, Values
+from fyke_extractor.repair.proposal import JobPath, Proposal, SamplePage, named_rules
+from fyke_extractor.repair.replacements import Steps, is_empty
 from fyke_extractor.types.numbers import DEFAULT_LOCALE
 
 # A new chain must give at least this share of the old values, and this much more than the old.
@@ -36,14 +36,14 @@ def repair(request: v1.RepairRequest) -> v1.RepairResponse:
     for document, sample in zip(documents, request.samples, strict=True):
         document.locale = request.job.locale or DEFAULT_LOCALE
         document.params = dict(request.job.params)
-        samples.append(Sample(document, _old_records(sample), set(sample.links)))
+        samples.append(SamplePage(document, _old_records(sample), set(sample.links)))
     response = v1.RepairResponse(job=request.job)
-    mender = _Mender(Proposal(response, samples))
+    mender = _Repairer(Proposal(response, samples))
     for index in range(len(response.job.rules)):
-        mender.mend_rule(index)
+        mender.repair_rule(index)
     # A lost link is one that no rule finds, so the others must be mended first.
     for index in range(len(response.job.rules)):
-        mender.mend_follows(index)
+        mender.repair_follows(index)
     pages = [each for each in samples if any("_table" in old for old in each.records)]
     response.before, response.after = _lines(pages, request.job), _lines(pages, response.job)
     return response
@@ -60,7 +60,7 @@ def _old_records(sample: v1.RepairSample) -> list[Values]:
     return [item if isinstance(item, dict) else {"": item} for item in items]
 
 
-def _lines(samples: list[Sample], job: v1.Job) -> bytes:
+def _lines(samples: list[SamplePage], job: v1.Job) -> bytes:
     found = (sample.document.records(job, named_rules(job, sample)) for sample in samples)
     return b"".join(orjson.dumps(record) + b"\n" for records in found for record in records)
 
@@ -75,22 +75,22 @@ def _names(fields: Iterable[v1.Field]) -> set[str]:
     }
 
 
-class _Mender:
+class _Repairer:
     def __init__(self, proposal: Proposal) -> None:
         self._proposal, self._job, self._samples = proposal, proposal.job, proposal.samples
         self._change, self._note = proposal.change, proposal.note
         # For each rule, the samples that it applies to.
-        self._pages: dict[int, list[Sample]] = {}
+        self._pages: dict[int, list[SamplePage]] = {}
 
-    def _olds(self, rule: v1.Rule, sample: Sample) -> list[Values]:
+    def _olds(self, rule: v1.Rule, sample: SamplePage) -> list[Values]:
         """The sample's old records that this rule may have given."""
         names, table = _names(rule.fields), table_of(self._job, rule)
         if rule.match and not compile_patterns(rule.match)(sample.document.url):
             return []
         return [old for old in sample.records if old.get("_table") == table and names & old.keys()]
 
-    def _is_source(self, rule: v1.Rule, sample: Sample) -> bool:
-        """Of rules that share a table, such as those for two layouts, only one is mended."""
+    def _is_source(self, rule: v1.Rule, sample: SamplePage) -> bool:
+        """Whether this rule gave the sample's records, of those that share its table."""
         rivals = [each for each in self._job.rules if self._olds(each, sample)]
         scope = sample.document.scope
 
@@ -104,20 +104,20 @@ class _Mender:
         rivals = [each for each in rivals if table_of(self._job, each) == table]
         return rule in rivals and (len(rivals) == 1 or max(rivals, key=fitness) == rule)
 
-    def mend_rule(self, index: int) -> None:
-        rule, where = self._job.rules[index], Where(index)
+    def repair_rule(self, index: int) -> None:
+        rule, where = self._job.rules[index], JobPath(index)
         sources = [sample for sample in self._samples if self._is_source(rule, sample)]
         groups = [(sample.document.scope, self._olds(rule, sample)) for sample in sources]
         matches = compile_patterns(rule.match or ["*"])
         matching = [sample for sample in self._samples if matches(sample.document.url)]
         if groups:
             strangers = [sample.document.scope for sample in matching if sample not in sources]
-            self._mend_when(rule, where, groups, strangers)
+            self._repair_when(rule, where, groups, strangers)
             if rule.each.steps:
-                cases = self._mend_each(rule.each, where.at("each", name="(each)"), groups)
+                cases = self._repair_each(rule.each, where.at("each", name="(each)"), groups)
             else:
-                cases = [Case(scope, olds[0]) for scope, olds in groups]
-            self._mend_fields(rule.fields, where, cases)
+                cases = [PairedRecord(scope, olds[0]) for scope, olds in groups]
+            self._repair_fields(rule.fields, where, cases)
         pages = sources if rule.fields else matching
         pages = [
             page
@@ -125,25 +125,25 @@ class _Mender:
             if all(page.document.scope.run(tuple(c.steps)) for c in rule.when)
         ]
         if rule.next.link.steps:
-            relinking.mend_next(
+            link_chains.repair_next(
                 self._proposal, rule.next.link, where.at("next", "link", name="(next)"), pages
             )
         self._pages[index] = pages
 
-    def mend_follows(self, index: int) -> None:
-        where, pages = Where(index), self._pages[index]
+    def repair_follows(self, index: int) -> None:
+        where, pages = JobPath(index), self._pages[index]
         for position, follow in enumerate(self._job.rules[index].follow):
-            relinking.mend_follow(
+            link_chains.repair_follow(
                 self._proposal,
                 follow,
                 where.at("follow", position, "steps", name="(follow)"),
                 pages,
             )
 
-    def _mend_when(
+    def _repair_when(
         self,
         rule: v1.Rule,
-        where: Where,
+        where: JobPath,
         groups: list[tuple[Scope, list[Values]]],
         strangers: list[Scope],
     ) -> None:
@@ -153,10 +153,12 @@ class _Mender:
                 continue
             place = where.at("when", position, name="(when)")
             refused = [scope for scope in strangers if not scope.run(tuple(chain.steps))]
-            case = Case(failing[0][0], failing[0][1][0])
+            case = PairedRecord(failing[0][0], failing[0][1][0])
             fitting = [
                 (sum(bool(scope.select(css)) for scope in refused), css.isalnum(), rank, css)
-                for rank, css in enumerate(mending.marks(case, mending.hint_of("", chain.steps)))
+                for rank, css in enumerate(
+                    replacements.marks(case, replacements.hint_of("", chain.steps))
+                )
                 if all(scope.select(css) for scope, _ in groups)
             ]
             if fitting:
@@ -165,56 +167,62 @@ class _Mender:
             else:
                 self._note(place, "it finds nothing, and no replacement was found")
 
-    def _mend_each(
-        self, chain: v1.Chain, where: Where, groups: list[tuple[Scope, list[Values]]]
-    ) -> list[Case]:
-        cases, share, _ = mending.paired(chain.steps, groups)
-        mended = mending.mend_each(groups) if share < 0.97 else None
-        if mended and mended[1] >= LEAST_AGREEMENT:
-            steps = mended[0] + mending.later_steps(chain.steps)
-            better, new_share, _ = mending.paired(steps, groups)
+    def _repair_each(
+        self, chain: v1.Chain, where: JobPath, groups: list[tuple[Scope, list[Values]]]
+    ) -> list[PairedRecord]:
+        cases, share, _ = replacements.paired(chain.steps, groups)
+        repaired = replacements.repair_each(groups) if share < 0.97 else None
+        if repaired and repaired[1] >= LEAST_AGREEMENT:
+            steps = repaired[0] + replacements.later_steps(chain.steps)
+            better, new_share, _ = replacements.paired(steps, groups)
             if new_share > share + LEAST_GAIN or len(better) > len(cases):
                 self._change(where, chain, steps)
                 cases = better
         if not cases:
             self._note(where, "none of the old records was found on the pages")
-        elif lost := len(mending.lost_records(groups, cases)):
+        elif lost := len(replacements.lost_records(groups, cases)):
             self._note(where, f"{lost} of {lost + len(cases)} old records were not found")
         return cases
 
-    def _mend_fields(self, fields: Sequence[v1.Field], where: Where, cases: list[Case]) -> None:
+    def _repair_fields(
+        self, fields: Sequence[v1.Field], where: JobPath, cases: list[PairedRecord]
+    ) -> None:
         for position, field in enumerate(fields if cases else ()):
             place = where.at("fields", position, name=field.name)
             if field.flatten:
-                known = [Case(scope, {field.name: old}) for scope, old in cases]
+                known = [PairedRecord(scope, {field.name: old}) for scope, old in cases]
             else:
                 known = [case for case in cases if field.name in case.old]
             if field.HasField("from"):
                 known = self._child_cases(field, place, cases)
             if field.fields:
-                self._mend_object(field, place, known)
+                self._repair_object(field, place, known)
             elif known:
-                self._mend_value(field, place, known)
+                self._repair_value(field, place, known)
             elif field.hidden and all(is_empty(case.scope.value(field)) for case in cases):
                 self._note(place, "it finds nothing, and being hidden it has no old values")
 
-    def _child_cases(self, field: v1.Field, where: Where, cases: list[Case]) -> list[Case]:
-        """Mend the link of a field that is read on another page, and give those pages."""
+    def _child_cases(
+        self, field: v1.Field, where: JobPath, cases: list[PairedRecord]
+    ) -> list[PairedRecord]:
+        """Repair the link of a field that is read on another page, and give those pages."""
         names = _names(field.fields) or {""}
         children = {
             url: olds
             for url, sample in self._proposal.by_url.items()
             if (olds := [o for o in sample.records if "_table" not in o and names <= o.keys()])
         }
-        relinking.mend_from(self._proposal, field, where, cases, set(children))
+        link_chains.repair_from(self._proposal, field, where, cases, set(children))
         if not children:
             self._note(where, "not checked, since none of the pages that it reads was sampled")
         return [
-            Case(self._proposal.by_url[url].document.scope, {field.name: _child_value(field, olds)})
+            PairedRecord(
+                self._proposal.by_url[url].document.scope, {field.name: _child_value(field, olds)}
+            )
             for url, olds in children.items()
         ]
 
-    def _mend_object(self, field: v1.Field, where: Where, cases: list[Case]) -> None:
+    def _repair_object(self, field: v1.Field, where: JobPath, cases: list[PairedRecord]) -> None:
         cases = [case for case in cases if isinstance(case.old[field.name], dict | list)]
         cases = [case for case in cases if case.old[field.name]]
         if field.first_of and cases:
@@ -222,28 +230,32 @@ class _Mender:
         if field.each.steps:
             groups = [(scope, old[field.name]) for scope, old in cases]
             place = where.at("each", name="(each)")
-            inner = self._mend_each(field.each, place, groups) if groups else []
+            inner = self._repair_each(field.each, place, groups) if groups else []
         else:
-            inner = [Case(scope, old[field.name]) for scope, old in cases]
-        self._mend_fields(field.fields, where, inner)
+            inner = [PairedRecord(scope, old[field.name]) for scope, old in cases]
+        self._repair_fields(field.fields, where, inner)
 
-    def _narrow(self, field: v1.Field, where: Where, cases: list[Case]) -> list[Case]:
+    def _narrow(
+        self, field: v1.Field, where: JobPath, cases: list[PairedRecord]
+    ) -> list[PairedRecord]:
         """The cases, within the part of the page that an object's own steps choose."""
 
-        def narrowed(chains: list[Steps]) -> list[Case]:
+        def narrowed(chains: list[Steps]) -> list[PairedRecord]:
             inner = [
                 (next((s for c in chains for s in scope.each(c)), None), old)
                 for scope, old in cases
             ]
-            return [Case(scope, old) for scope, old in inner if scope]
+            return [PairedRecord(scope, old) for scope, old in inner if scope]
 
         if found := narrowed([tuple(chain.steps) for chain in field.first_of]):
             return found
         scope, old = cases[0]
         value = old[field.name]
         values = value if isinstance(value, dict) else dict(enumerate(value))
-        example = Case(scope, {str(name): each for name, each in values.items()})
-        for css in mending.marks(example, mending.hint_of(field.name, field.first_of[0].steps)):
+        example = PairedRecord(scope, {str(name): each for name, each in values.items()})
+        for css in replacements.marks(
+            example, replacements.hint_of(field.name, field.first_of[0].steps)
+        ):
             found = narrowed([(f"css {css}",)])
             if len(found) == len(cases) and len(scope.select(css)) == 1:
                 self._change(where.at("first_of", 0), field.first_of[0], [f"css {css}"])
@@ -251,12 +263,14 @@ class _Mender:
         self._note(where, "it finds nothing, and no replacement was found")
         return []
 
-    def _mend_value(self, field: v1.Field, where: Where, cases: list[Case]) -> None:
+    def _repair_value(self, field: v1.Field, where: JobPath, cases: list[PairedRecord]) -> None:
         default = orjson.loads(field.default_json or "null")
         valued = [
             c for c in cases if not is_empty(c.old[field.name]) and c.old[field.name] != default
         ]
-        chains = [i for i, chain in enumerate(field.first_of) if mending.reads_page(chain.steps)]
+        chains = [
+            i for i, chain in enumerate(field.first_of) if replacements.reads_page(chain.steps)
+        ]
         if not valued or not chains:
             return
         now = [case.scope.value(field) for case in valued]
@@ -265,18 +279,18 @@ class _Mender:
         if not differ:
             return
         named = not lost and _only_values_changed(field, valued)
-        mended = None
+        repaired = None
         if not named or differ == len(valued):
-            mended = mending.mend_field(field, chains[-1], cases)
-        if mended:
-            new = mending.with_chain(field, chains[-1], mended)
-            share = mending.agreement(new, valued)
-            gain = mending.agreement(new, cases) - mending.agreement(field, cases)
+            repaired = replacements.repair_field(field, chains[-1], cases)
+        if repaired:
+            new = replacements.with_chain(field, chains[-1], repaired)
+            share = replacements.agreement(new, valued)
+            gain = replacements.agreement(new, cases) - replacements.agreement(field, cases)
             if named and not (share == 1 and _are_names([c.old[field.name] for c in valued])):
                 if share >= LEAST_AGREEMENT:
-                    self._note(where, f"left alone, though `{mended[0]}` has the old values")
+                    self._note(where, f"left alone, though `{repaired[0]}` has the old values")
             elif share >= LEAST_AGREEMENT and gain > (0 if lost else LEAST_GAIN):
-                self._change(where.at("first_of", chains[-1]), field.first_of[chains[-1]], mended)
+                self._change(where.at("first_of", chains[-1]), field.first_of[chains[-1]], repaired)
                 differ, lost = round(len(valued) * (1 - share)), 0
         if lost:
             self._note(
@@ -292,7 +306,7 @@ def _child_value(field: v1.Field, records: list[Values]) -> Any:
     return values if field.each.steps or field.many else values[0]
 
 
-def _only_values_changed(field: v1.Field, cases: list[Case]) -> bool:
+def _only_values_changed(field: v1.Field, cases: list[PairedRecord]) -> bool:
     """Whether a selector still finds the element that it names, and that has a new value.
 
     The old value may be on the page still, as a struck-out price is.
@@ -308,7 +322,7 @@ def _only_values_changed(field: v1.Field, cases: list[Case]) -> bool:
 
 
 def _are_names(values: list[Any]) -> bool:
-    """Unlike amounts or a status, whose former values a page may well go on showing."""
+    """Whether these are names, and not amounts or a status, which a page may go on showing."""
     return (
         len({each for each in values if isinstance(each, str) and not re.search(r"\d", each)}) > 2
     )

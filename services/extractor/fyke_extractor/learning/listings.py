@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from fyke.content.dom import Element, Node
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document
-from fyke_extractor.learning.likeness import akin, alike, label_of
 from fyke_extractor.learning.naming import good_kinds, kinds, words
-from fyke_extractor.learning.sightings import Sighting
+from fyke_extractor.learning.occurrences import Occurrence
+from fyke_extractor.learning.similarity import akin, alike, label_of
 
 # The most sibling rows that one record may take up.
 MAX_ROWS = 6
@@ -19,8 +19,8 @@ _NO_RECORDS = {"html", "head", "body", "main", "meta", "script", "title", "link"
 _INLINE = {"a", "span", "b", "i", "em", "strong", "code", "font", "small", "td", "th", "img"}
 
 
-class Pattern:
-    """What a record has inside it, going by the example."""
+class RecordPattern:
+    """Tests whether an element has the same parts inside it as the example's record."""
 
     def __init__(self, top: Element, parts: list[Element]) -> None:
         rows = [top, *tree.after(top)]
@@ -81,16 +81,16 @@ class Listing:
     complete: bool = False
 
     def counterparts(self, level: Element, units: list[Element]) -> list[Element]:
-        """What stands in other units where `level` stands in the example's."""
+        """The element of each unit that is in the same position as `level` in the example's."""
         way = tree.lineage(level, self.levels[-1])[::-1]
-        pattern = Pattern(level, self.parts)
+        pattern = RecordPattern(level, self.parts)
         inner = (next(filter(pattern.fits, descend([unit], way)), None) for unit in units)
         return [each for each in inner if each]
 
     def records(self) -> set[Element]:
-        """Each record's least element. Where the example is alone in a group, others may not be."""
+        """The smallest element that holds each record. One unit may hold several records."""
         core, unit = self.levels[0], self.levels[-1]
-        way, pattern = tree.lineage(core, unit)[::-1], Pattern(core, self.parts)
+        way, pattern = tree.lineage(core, unit)[::-1], RecordPattern(core, self.parts)
 
         def cores(top: Element) -> list[Element]:
             return list(filter(pattern.fits, descend([top], way)))
@@ -125,7 +125,7 @@ def _repeating(container: Element, parts: list[Element]) -> Listing | None:
         if unit.tag in _NO_RECORDS:
             break
         levels.append(unit)
-        pattern = Pattern(unit, parts)
+        pattern = RecordPattern(unit, parts)
         same_tag = [each for each in tree.siblings(unit) if each.tag == unit.tag]
         # An element with nothing to look for inside must itself be like the example.
         related = alike if parts == [unit] else akin
@@ -134,7 +134,7 @@ def _repeating(container: Element, parts: list[Element]) -> Listing | None:
             continue
         if sum(bool(kinds(each)) for each in units) == 1:
             # Alone among plain rows, such as a heading, it may have its like in other tables.
-            units = max(units, _namesakes(unit, pattern), key=len)
+            units = max(units, _same_class(unit, pattern), key=len)
         elif len(set(parts)) > 1:
             units = _with_stripes(units, same_tag)
         listing = Listing(levels.copy(), units, parts)
@@ -146,21 +146,21 @@ def _repeating(container: Element, parts: list[Element]) -> Listing | None:
     if weak is None and len(set(parts)) > 1:
         # A lead story, or one of a front page's sections, has its like elsewhere on the page.
         for height, unit in enumerate(levels[:3], 1):
-            pattern = Pattern(unit, parts)
-            units = [each for each in _namesakes(unit, pattern) if pattern.share_in(each) == 1]
+            pattern = RecordPattern(unit, parts)
+            units = [each for each in _same_class(unit, pattern) if pattern.share_in(each) == 1]
             if len(units) >= 3:
                 return Listing(levels[:height], units, parts)
     return weak
 
 
-def _namesakes(unit: Element, pattern: Pattern) -> list[Element]:
+def _same_class(unit: Element, pattern: RecordPattern) -> list[Element]:
     names = good_kinds(unit)
     everything = tree.lineage(unit)[-1].iter_elements() if names else ()
     return [e for e in everything if e.tag == unit.tag and names <= kinds(e) and pattern.fits(e)]
 
 
 def _with_stripes(units: list[Element], rows: list[Element]) -> list[Element]:
-    """With the rows between, if every other row is a unit and those differ only in class."""
+    """Add the rows between the units, in a striped list whose rows alternate in class."""
 
     def build(row: Element) -> list[tuple[str, frozenset[str]]]:
         return [(child.tag, kinds(child)) for child in tree.children(row)]
@@ -184,7 +184,7 @@ def _repeating_rows(container: Element, parts: list[Element]) -> Listing | None:
     if last - first >= MAX_ROWS:
         return None
     head = rows[first]
-    opening = Pattern(head, [part for part in parts if held[part] == first])
+    opening = RecordPattern(head, [part for part in parts if held[part] == first])
 
     def opens(row: Element) -> bool:
         return alike(head, row) and opening.fits(row)
@@ -192,7 +192,7 @@ def _repeating_rows(container: Element, parts: list[Element]) -> Listing | None:
     if any(map(opens, rows[first + 1 : last + 1])):
         return None
     units = list(filter(opens, rows))
-    pattern = Pattern(head, parts)
+    pattern = RecordPattern(head, parts)
     whole = sum(pattern.share_in(unit) > 0.6 for unit in units)
     return Listing([head], units, parts) if whole >= max(2, len(units) / 2) else None
 
@@ -207,73 +207,77 @@ def listing_around(parts: list[Element]) -> Listing | None:
     return rows or items
 
 
-def _nearest(document: Document, anchor: Element, found: list[Sighting]) -> tuple[int, Sighting]:
-    """The sighting that best belongs with an element, and how far above that the two join."""
+def _nearest(
+    document: Document, anchor: Element, found: list[Occurrence]
+) -> tuple[int, Occurrence]:
+    """The occurrence that best belongs with an element, and how far above that the two join."""
     heights = {each: height for height, each in enumerate(tree.lineage(anchor))}
 
-    def gap(sighting: Sighting) -> int:
-        return document.position(sighting.element) - document.position(anchor)
+    def gap(occurrence: Occurrence) -> int:
+        return document.position(occurrence.element) - document.position(anchor)
 
-    def height(sighting: Sighting) -> int:
-        return next(heights[each] for each in tree.lineage(sighting.element) if each in heights)
+    def height(occurrence: Occurrence) -> int:
+        return next(heights[each] for each in tree.lineage(occurrence.element) if each in heights)
 
-    def cost(sighting: Sighting) -> float:
-        distance = 1.2 * math.log2(6 + abs(gap(sighting))) + 0.5 * (gap(sighting) < 0)
-        return sighting.cost + 0.7 * height(sighting) + distance
+    def cost(occurrence: Occurrence) -> float:
+        distance = 1.2 * math.log2(6 + abs(gap(occurrence))) + 0.5 * (gap(occurrence) < 0)
+        return occurrence.cost + 0.7 * height(occurrence) + distance
 
     best = min(heapq.nsmallest(30, found, key=lambda each: abs(gap(each))), key=cost)
     return height(best), best
 
 
 def _placements(
-    document: Document, sightings: list[tuple[str, list[Sighting]]]
-) -> Iterator[list[tuple[int, str, Sighting]]]:
-    """Ways to pick one sighting of each value so that they lie close together. Each pick comes with
-    how many levels above the first it joins it; the nearest come first."""
-    rarest = min(sightings, key=lambda each: (each[1][0].cost > 2.5, len(each[1])))
+    document: Document, occurrences: list[tuple[str, list[Occurrence]]]
+) -> Iterator[list[tuple[int, str, Occurrence]]]:
+    """Ways to pick one occurrence of each value so that they lie close together.
+
+    Each pick comes with the height at which it joins the first. The nearest come first.
+    """
+    rarest = min(occurrences, key=lambda each: (each[1][0].cost > 2.5, len(each[1])))
     for anchor in rarest[1][:_MAX_ANCHORS]:
         picks = [(0, rarest[0], anchor)]
-        for name, found in (each for each in sightings if each is not rarest):
-            height, sighting = _nearest(document, anchor.element, found)
-            picks.append((height, name, sighting))
+        for name, found in (each for each in occurrences if each is not rarest):
+            height, occurrence = _nearest(document, anchor.element, found)
+            picks.append((height, name, occurrence))
         yield sorted(picks, key=lambda pick: pick[0])
 
 
-def _headlines(document: Document, sightings: list[tuple[str, list[Sighting]]]) -> set[str]:
+def _headlines(document: Document, occurrences: list[tuple[str, list[Occurrence]]]) -> set[str]:
     """The fields whose value is what the whole page is about."""
     headings = [each for each in document.select("h1", document.root) if document.text_in(each)]
     found = set()
-    for name, seen in sightings:
-        for sighting in seen:
-            element = sighting.element
-            if sighting.attribute or sighting.context.strip()[:1].isalnum():
+    for name, seen in occurrences:
+        for occurrence in seen:
+            element = occurrence.element
+            if occurrence.attribute or occurrence.context.strip()[:1].isalnum():
                 continue
             if element.tag == "title" or (len(headings) == 1 and headings[0] is element):
                 found.add(name)
     return found
 
 
-def _seen_elsewhere(listing: Listing, seen: list[Sighting]) -> bool:
+def _seen_elsewhere(listing: Listing, seen: list[Occurrence]) -> bool:
     rows: set[Node] = {row for unit in listing.units for row in rows_of(unit)}
     return any(each.cost < 3 and rows.isdisjoint(tree.lineage(each.element)) for each in seen)
 
 
 def find_listing(
-    document: Document, sightings: list[tuple[str, list[Sighting]]], surely: bool = False
+    document: Document, occurrences: list[tuple[str, list[Occurrence]]], surely: bool = False
 ) -> Listing | None:
     """The list that the example belongs to; None if it is the page's only record.
 
-    `sightings` has a field's name and sightings for each value. `surely` says that there is a list.
+    `occurrences` pairs each value with its field. `surely` says that there is a list.
     """
-    names = {name for name, _ in sightings}
-    headlines = set() if surely else _headlines(document, sightings)
-    own = [each for each in sightings if each[0] not in headlines] or sightings
+    names = {name for name, _ in occurrences}
+    headlines = set() if surely else _headlines(document, occurrences)
+    own = [each for each in occurrences if each[0] not in headlines] or occurrences
     if headlines and len(names - headlines) < 2:
         return None
     found = []
     least = math.inf
     for picks in _placements(document, own):
-        cost = sum(sighting.cost for _, _, sighting in picks) / len(picks)
+        cost = sum(occurrence.cost for _, _, occurrence in picks) / len(picks)
         least = min(least, cost)
         for count in range(len(picks), 0, -1):
             inside = {name for _, name, _ in picks[:count]}
@@ -281,12 +285,12 @@ def find_listing(
                 picks[count][0] == picks[count - 1][0] or len(inside) < max(2, len(names) / 2)
             ):
                 continue
-            listing = listing_around([sighting.element for _, _, sighting in picks[:count]])
+            listing = listing_around([occurrence.element for _, _, occurrence in picks[:count]])
             if listing and (inside == names or len(listing.units) >= 3):
                 rows = rows_of(listing.levels[-1])
                 outside = {
                     name
-                    for name, seen in sightings
+                    for name, seen in occurrences
                     if not any(tree.contains(row, each.element) for each in seen for row in rows)
                 }
                 merit = cost - 0.3 * math.log(len(listing.units))
@@ -299,19 +303,21 @@ def find_listing(
         return best
     if merit > least + 1 or _is_labelled_value(document, best):
         return None
-    if len(names) == 1 and _is_one_property(document, best, *sightings[0]):
+    if len(names) == 1 and _is_one_property(document, best, *occurrences[0]):
         return None
     scattered = len({unit.parent for unit in best.units}) > 1
-    if headlines and (scattered or all(_seen_elsewhere(best, seen) for _, seen in sightings)):
+    if headlines and (scattered or all(_seen_elsewhere(best, seen) for _, seen in occurrences)):
         return None
     return best
 
 
-def _is_one_property(document: Document, listing: Listing, name: str, seen: list[Sighting]) -> bool:
+def _is_one_property(
+    document: Document, listing: Listing, name: str, seen: list[Occurrence]
+) -> bool:
     """Whether the value has its field's name for a label, which the other "records" lack."""
-    sighting = next(each for each in seen if each.element in listing.parts)
-    label = label_of(document, sighting.element, None)
-    lead = sighting.source[: sighting.start].strip()
+    occurrence = next(each for each in seen if each.element in listing.parts)
+    label = label_of(document, occurrence.element, None)
+    lead = occurrence.source[: occurrence.start].strip()
     text = lead or (label.text if label else "")
     sharing = sum(text in document.text_in(unit) for unit in listing.units)
     return bool(words(name) & words(text)) and sharing <= len(listing.units) / 2

@@ -8,7 +8,7 @@ from fyke.content.dom import Element, Node, Text
 from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.learning.naming import TELLING_TAGS, kinds, words
-from fyke_extractor.learning.sightings import Sighting
+from fyke_extractor.learning.occurrences import Occurrence
 
 MAX_LABEL_LENGTH = 40
 _LABEL_TAGS = {"th", "dt", "label", "legend", "h2", "h3", "h4", "h5", "h6"}
@@ -44,7 +44,7 @@ class Label:
 
     @property
     def names_property(self) -> bool:
-        """Unlike a heading, which may be a record's own title."""
+        """Whether it is a property's name. A heading is not, since it may be a record's title."""
         return self.certain and not (self.element and self.element.tag[0] == "h")
 
 
@@ -96,14 +96,14 @@ def _traits(document: Document, element: Element) -> set[str]:
     return traits
 
 
-class Likeness:
-    """An example element, to measure the elements found in other records against."""
+class Similarity:
+    """Measures how like the example's element an element in another record is."""
 
     def __init__(
-        self, scope: Scope, sighting: Sighting, label: Label | None, rivals: list[Element]
+        self, scope: Scope, occurrence: Occurrence, label: Label | None, rivals: list[Element]
     ) -> None:
         """`label` is one that other records have too; `rivals` play other parts in this record."""
-        self._element = element = sighting.element
+        self._element = element = occurrence.element
         self._label = label
         self._column = (
             _column(element) if isinstance(scope.node, Element) and scope.node.tag == "tr" else None
@@ -111,7 +111,7 @@ class Likeness:
         self._traits = _traits(scope.document, element)
         self._rivals = [_traits(scope.document, each) for each in rivals]
         self._ancestry = _ancestry(element, scope.node)
-        self._wrapped = None if sighting.inner else _wrapped_tag(scope.document, element)
+        self._wrapped = None if occurrence.inner else _wrapped_tag(scope.document, element)
         self._path = _path(element, scope.node)
         near = tree.lineage(element, scope.node)[:4] or [element]
         self._roles = {name for each in near[-1].iter_elements() for name in kinds(each)}
@@ -135,7 +135,7 @@ class Likeness:
         return not label or label.text != self._label.text
 
     def _is_variant(self, scope: Scope, other: Element) -> bool:
-        """In the example's very place, with no class that plays another part in its record."""
+        """Whether it is in the example's position, and has no class of another of its parts."""
         strange = kinds(other) - kinds(self._element)
         return (
             other.tag in TELLING_TAGS

@@ -1,4 +1,4 @@
-"""The chains that read a sighted value from its record."""
+"""The selectors that lead from a record to an occurrence of a value."""
 
 import bisect
 import heapq
@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from fyke.content.dom import Element, Node
 from fyke_extractor.learning import tree
-from fyke_extractor.learning.cuts import Cut, cuts
+from fyke_extractor.learning.cuts import TextCut, cuts
 from fyke_extractor.learning.document import Document, Scope
-from fyke_extractor.learning.layout import rows_of
-from fyke_extractor.learning.likeness import MAX_LABEL_LENGTH, currency_signs, label_of
+from fyke_extractor.learning.listings import rows_of
 from fyke_extractor.learning.naming import words
+from fyke_extractor.learning.occurrences import OWN_TEXT, Occurrence
 from fyke_extractor.learning.selectors import (
     Selector,
     by_exact_label,
@@ -21,20 +21,20 @@ from fyke_extractor.learning.selectors import (
     selectors,
     tag_of,
 )
-from fyke_extractor.learning.sightings import OWN_TEXT, Sighting
+from fyke_extractor.learning.similarity import MAX_LABEL_LENGTH, currency_signs, label_of
 
-MAX_SIGHTINGS = 20
+MAX_OCCURRENCES = 20
 MAX_TRIED = 700
 _SALE = re.compile(r"sale|special|discount|\bins\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Reading:
-    """A selector for a sighting. Steps that cut the value out of the text may follow it."""
+class Locator:
+    """A selector for an occurrence. Steps that cut the value out of the text may follow it."""
 
     cost: float
     css: str
-    sighting: Sighting
+    occurrence: Occurrence
     # From the whole page, although the scope is a record.
     from_root: bool
 
@@ -42,13 +42,13 @@ class Reading:
     def steps(self) -> tuple[str, ...]:
         kind = "xpath" if self.css[0] == "/" else "css"
         start = ("root",) * self.from_root
-        if self.sighting.inner:
-            return (*start, f"{kind} {self.css}", *self.sighting.inner)
-        return (*start, f"{kind} {self.css}{self.sighting.ending}")
+        if self.occurrence.inner:
+            return (*start, f"{kind} {self.css}", *self.occurrence.inner)
+        return (*start, f"{kind} {self.css}{self.occurrence.ending}")
 
     def elements(self, scope: Scope) -> list[Element]:
-        """Those that it reads something from."""
-        document, attribute = scope.document, self.sighting.attribute
+        """The elements that it matches in this scope and that have a value to read."""
+        document, attribute = scope.document, self.occurrence.attribute
         found = document.select(self.css, document.root if self.from_root else scope.node)
         if attribute in ("", OWN_TEXT):
             return [each for each in found if document.text_in(each)]
@@ -56,7 +56,7 @@ class Reading:
 
 
 def parts_of(scope: Scope) -> list[Node]:
-    """Where a scope's values may be."""
+    """The nodes that hold a scope's values: its own, and a record's later rows."""
     return list(rows_of(scope.node)) if isinstance(scope.node, Element) else [scope.node]
 
 
@@ -66,16 +66,16 @@ def runs_on(scope: Scope, element: Element) -> bool:
     return scope.is_record and row not in (None, scope.node) and row not in parts_of(scope)
 
 
-def within(scope: Scope, sightings: list[Sighting]) -> list[Sighting]:
+def within(scope: Scope, occurrences: list[Occurrence]) -> list[Occurrence]:
     parts = set(parts_of(scope))
     return [
-        each for each in sightings if each.element in parts or parts & {*each.element.ancestors}
+        each for each in occurrences if each.element in parts or parts & {*each.element.ancestors}
     ]
 
 
-def _markers(text: str, sighting: Sighting, hint: str) -> Iterator[tuple[float, str]]:
-    """A label may also stand in the text around the value: "Weight: 3 kg", "143 comments"."""
-    lead, _, rest = text.partition(sighting.text)
+def _markers(text: str, occurrence: Occurrence, hint: str) -> Iterator[tuple[float, str]]:
+    """Labels in the text around the value, as in "Weight: 3 kg" and "143 comments"."""
+    lead, _, rest = text.partition(occurrence.text)
     if lead.strip().endswith((":", "：")) and len(lead) <= MAX_LABEL_LENGTH:
         yield 1.6, lead.strip()
     around = [word.strip(":：()") for word in f"{lead} {rest}".split()]
@@ -88,25 +88,25 @@ def _markers(text: str, sighting: Sighting, hint: str) -> Iterator[tuple[float, 
         yield 2.9, sign
 
 
-def _by_markers(document: Document, sighting: Sighting, hint: str) -> Iterator[Selector]:
-    element = sighting.element
-    if sighting.attribute not in ("", OWN_TEXT) or not sighting.text:
+def _by_markers(document: Document, occurrence: Occurrence, hint: str) -> Iterator[Selector]:
+    element = occurrence.element
+    if occurrence.attribute not in ("", OWN_TEXT) or not occurrence.text:
         return
     for box in tree.lineage(element)[:2]:
-        text = sighting.source if box is element else document.text_in(box)
+        text = occurrence.source if box is element else document.text_in(box)
         if box is not element and not any(map(str.strip, tree.own_texts(box))):
             return
         extra, way = (0, "") if box is element else (0.4, f" > {tag_of(element)}")
-        for cost, marker in _markers(text, sighting, hint):
+        for cost, marker in _markers(text, occurrence, hint):
             for own in sorted({tag_of(box), own_selectors(box, hint)[0].css}):
                 yield Selector(cost + extra, f"{own}:contains({quoted(marker)}){way}")
 
 
-def _selectors(scope: Scope, sighting: Sighting, hint: str) -> tuple[list[Selector], bool]:
-    element, document = sighting.element, scope.document
+def _selectors(scope: Scope, occurrence: Occurrence, hint: str) -> tuple[list[Selector], bool]:
+    element, document = occurrence.element, scope.document
     parts = parts_of(scope)
     row = next((part for part in parts if tree.contains(part, element)), None)
-    also = tuple(_by_markers(document, sighting, hint))
+    also = tuple(_by_markers(document, occurrence, hint))
     top = row or document.root
     label = label_of(document, element, top.parent if row is not scope.node else top)
     title = document.root.select_one("title")
@@ -116,7 +116,7 @@ def _selectors(scope: Scope, sighting: Sighting, hint: str) -> tuple[list[Select
     if row is None or row is scope.node:
         if (
             label
-            and sighting.attribute != OWN_TEXT
+            and occurrence.attribute != OWN_TEXT
             and (exact := by_exact_label(element, label, hint))
         ):
             bisect.insort(found, exact)
@@ -133,40 +133,40 @@ def _selectors(scope: Scope, sighting: Sighting, hint: str) -> tuple[list[Select
 
 
 def _if_on_sale(css: str, hint: str) -> float:
-    """A price is in a sale price's element only while the sale lasts."""
+    """The extra cost of a selector that finds a price only while a sale lasts."""
     return 2.0 * bool(_SALE.search(css) and not _SALE.search(hint))
 
 
-def _readings_of(scope: Scope, sighting: Sighting, hint: str) -> list[Reading]:
-    found, from_root = _selectors(scope, sighting, hint)
-    base = sighting.cost + 3 * from_root
-    if words(sighting.attribute) & words(hint) - {"title"}:
+def _locators_of(scope: Scope, occurrence: Occurrence, hint: str) -> list[Locator]:
+    found, from_root = _selectors(scope, occurrence, hint)
+    base = occurrence.cost + 3 * from_root
+    if words(occurrence.attribute) & words(hint) - {"title"}:
         base -= 0.8
-    if not sighting.attribute and sighting.element is scope.node and tree.children(scope.node):
+    if not occurrence.attribute and occurrence.element is scope.node and tree.children(scope.node):
         # All of a record's text is one value only as long as the record has nothing else.
         base += 1.5
     # A selector that spells out the value finds no other record's.
-    spelled = re.compile(rf"[.#=]\"?{re.escape(sighting.text[:100])}(?![\w-])", re.IGNORECASE)
+    spelled = re.compile(rf"[.#=]\"?{re.escape(occurrence.text[:100])}(?![\w-])", re.IGNORECASE)
     made = (
-        Reading(
+        Locator(
             base + cost + 5 * bool(spelled.search(css)) + _if_on_sale(css, hint),
             css,
-            sighting,
+            occurrence,
             from_root,
         )
         for cost, css in found
     )
-    return sorted(made, key=lambda reading: reading.cost)
+    return sorted(made, key=lambda locator: locator.cost)
 
 
-def readings(scope: Scope, sightings: list[Sighting], hint: str) -> Iterator[Reading]:
-    """Readings that find their sighting's element in this scope, the simplest first."""
-    each = [_readings_of(scope, sighting, hint) for sighting in sightings[:MAX_SIGHTINGS]]
-    merged = list(heapq.merge(*each, key=lambda reading: reading.cost))
-    for reading in dict.fromkeys([*merged[:MAX_TRIED], *(found[-1] for found in each)]):
-        if reading.sighting.element in reading.elements(scope):
-            yield reading
+def locators(scope: Scope, occurrences: list[Occurrence], hint: str) -> Iterator[Locator]:
+    """Locators that find their occurrence's element in this scope, the simplest first."""
+    each = [_locators_of(scope, occurrence, hint) for occurrence in occurrences[:MAX_OCCURRENCES]]
+    merged = list(heapq.merge(*each, key=lambda locator: locator.cost))
+    for locator in dict.fromkeys([*merged[:MAX_TRIED], *(found[-1] for found in each)]):
+        if locator.occurrence.element in locator.elements(scope):
+            yield locator
 
 
-def cuts_of(sighting: Sighting, number: bool) -> list[Cut]:
-    return cuts(sighting.source, sighting.start, sighting.end, number)
+def cuts_of(occurrence: Occurrence, number: bool) -> list[TextCut]:
+    return cuts(occurrence.source, occurrence.start, occurrence.end, number)

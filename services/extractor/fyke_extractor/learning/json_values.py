@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.learning.naming import words
+from fyke_extractor.learning.occurrences import TargetValue
 from fyke_extractor.learning.selectors import own_selectors, quoted
-from fyke_extractor.learning.sightings import Wanted
 
 MAX_DEPTH = 40
-MAX_PLACES = 30
+MAX_LOCATIONS = 30
 _ASSIGNMENT = re.compile(r"([A-Za-z_$][\w$.]{2,60})\s*=\s*(?:[{\[]|JSON\.parse)")
 _ORIGIN = re.compile(r"^https?://[^/]+(?=/.)")
 _NAME = re.compile(r"[A-Za-z_]\w*")
@@ -18,7 +18,9 @@ _NAME = re.compile(r"[A-Za-z_]\w*")
 Path = tuple[str | int, ...]
 
 
-class Place(NamedTuple):
+class JsonLocation(NamedTuple):
+    """Where a value is in a page's JSON."""
+
     cost: float
     # The steps that give the JSON value that `path` starts from.
     source: tuple[str, ...]
@@ -26,7 +28,7 @@ class Place(NamedTuple):
     path: Path
 
 
-def _sources(document: Document, wanted: Wanted) -> Iterator[tuple[float, tuple[str, ...]]]:
+def _sources(document: Document, wanted: TargetValue) -> Iterator[tuple[float, tuple[str, ...]]]:
     yield 2.0, ("jsonld",)
     # Scripts may escape all but plain letters and digits.
     sign = max(re.findall(r"[A-Za-z0-9]+", _ORIGIN.sub("", wanted.text)), key=len, default="")
@@ -51,7 +53,7 @@ def _leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
             yield from _leaves(inner, (*path, key))
 
 
-def is_wanted(value: Any, wanted: Wanted) -> bool:
+def is_wanted(value: Any, wanted: TargetValue) -> bool:
     if isinstance(value, bool):
         return str(value).lower() == wanted.text
     if isinstance(value, int | float):
@@ -65,11 +67,11 @@ def is_wanted(value: Any, wanted: Wanted) -> bool:
     return " ".join(value.split()) == wanted.text or is_relative_link(value, wanted)
 
 
-def is_relative_link(value: Any, wanted: Wanted) -> bool:
+def is_relative_link(value: Any, wanted: TargetValue) -> bool:
     return bool(wanted.url) and value == _ORIGIN.sub("", wanted.text) != wanted.text
 
 
-def places(scope: Scope, wanted: Wanted) -> list[Place]:
+def places(scope: Scope, wanted: TargetValue) -> list[JsonLocation]:
     document = scope.document
     tops: list[tuple[float, tuple[str, ...], Any]]
     if scope.item is not None:
@@ -81,12 +83,12 @@ def places(scope: Scope, wanted: Wanted) -> list[Place]:
         sources = [(2.0, ("jsonld",))] if scope.is_record else _sources(document, wanted)
         tops = [(cost, source, top) for cost, source in sources for top in scope.run(source)]
     found = [
-        Place(cost + 0.1 * len(path), source, top, path)
+        JsonLocation(cost + 0.1 * len(path), source, top, path)
         for cost, source, top in tops
         for path, value in _leaves(top)
         if path and is_wanted(value, wanted)
     ]
-    return sorted(found, key=lambda place: place.cost)[:MAX_PLACES]
+    return sorted(found, key=lambda place: place.cost)[:MAX_LOCATIONS]
 
 
 def _segment(key: str | int) -> str:
@@ -99,13 +101,13 @@ def _string(text: str) -> str:
     return "'" + re.sub(r"[\\']", r"\\\g<0>", text) + "'"
 
 
-def _steps(place: Place, segments: list[str]) -> tuple[str, ...]:
+def _steps(place: JsonLocation, segments: list[str]) -> tuple[str, ...]:
     path = "".join(segments)
     path = path[1:] if re.match(r"\.\w", path) else "$" + path
     return (*(step for step in place.source if step != "jpath $"), f"jpath {path}")
 
 
-def chains(place: Place, hint: str) -> Iterator[tuple[float, tuple[str, ...]]]:
+def chains(place: JsonLocation, hint: str) -> Iterator[tuple[float, tuple[str, ...]]]:
     """Chains that may read this place. An array's element is best told by its type or its name."""
     last = next((key for key in reversed(place.path) if isinstance(key, str)), "")
     cost = place.cost - (0.4 if words(hint) & words(last) else 0)
@@ -131,7 +133,7 @@ def chains(place: Place, hint: str) -> Iterator[tuple[float, tuple[str, ...]]]:
         yield cost + 0.8, (block, *_steps(place, told))
 
 
-def list_chain(found: list[list[Place]]) -> tuple[tuple[str, ...], Any] | None:
+def list_chain(found: list[list[JsonLocation]]) -> tuple[tuple[str, ...], Any] | None:
     """The chain for the array of objects in one of which all values lie, and that object."""
     for place in min(found, key=len):
         arrays = [size for size, key in enumerate(place.path[:-1], 1) if isinstance(key, int)]

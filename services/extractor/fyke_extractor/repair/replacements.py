@@ -10,17 +10,17 @@ from typing import Any, NamedTuple
 
 from fyke import v1
 from fyke.content.dom import Element, Node
-from fyke_extractor.learning import data, tree
+from fyke_extractor.learning import json_values, tree
 from fyke_extractor.learning.cuts import splits
 from fyke_extractor.learning.document import Scope
 from fyke_extractor.learning.each import each_selectors
-from fyke_extractor.learning.fields import MAX_CUTS, MAX_SIGHTINGS, spread_out
-from fyke_extractor.learning.layout import Listing, find_listing
+from fyke_extractor.learning.fields import MAX_CUTS, MAX_OCCURRENCES, evenly_spaced
+from fyke_extractor.learning.listings import Listing, find_listing
+from fyke_extractor.learning.locators import cuts_of, locators, parts_of
+from fyke_extractor.learning.occurrences import Occurrence, TargetValue, find
 from fyke_extractor.learning.old_prices import without_old_prices
-from fyke_extractor.learning.readings import cuts_of, parts_of, readings
 from fyke_extractor.learning.selectors import selectors
-from fyke_extractor.learning.sightings import Sighting, Wanted, find
-from fyke_extractor.repair.pairing import MAX_PAIRED, Case, Values, leaves, pair
+from fyke_extractor.repair.pairing import MAX_PAIRED, PairedRecord, Values, leaves, pair
 
 Steps = tuple[str, ...]
 
@@ -51,7 +51,7 @@ def reads_page(steps: Sequence[str]) -> bool:
 
 
 def later_steps(steps: Sequence[str]) -> Steps:
-    """Those after the steps that say where the value is."""
+    """The steps after those that say where the value is."""
     return tuple(itertools.dropwhile(_LOCATING.match, steps))
 
 
@@ -67,17 +67,17 @@ def with_chain(field: v1.Field, index: int, steps: Sequence[str]) -> v1.Field:
     return changed
 
 
-def agreement(field: v1.Field, cases: list[Case]) -> float:
+def agreement(field: v1.Field, cases: list[PairedRecord]) -> float:
     return fmean(case.scope.value(field) == case.old[field.name] for case in cases)
 
 
-def _wanted(value: str | float, scope: Scope) -> Wanted:
+def _wanted(value: str | float, scope: Scope) -> TargetValue:
     if isinstance(value, str):
-        return Wanted.of(value, scope.document)
-    return Wanted(str(value), number=value)
+        return TargetValue.of(value, scope.document)
+    return TargetValue(str(value), number=value)
 
 
-def _by_trial(field: v1.Field, index: int, case: Case) -> list[Sighting]:
+def _by_trial(field: v1.Field, index: int, case: PairedRecord) -> list[Occurrence]:
     """Where the old later steps give the old value, which need not be written on the page."""
     document, old = case.scope.document, case.old[field.name]
     trial = with_chain(field, index, later_steps(field.first_of[index].steps))
@@ -91,7 +91,7 @@ def _by_trial(field: v1.Field, index: int, case: Case) -> list[Sighting]:
         ]
         texts += document.attributes(part)
     found = [
-        Sighting(element, attribute, text, 0, len(text), len(text) / 50 + bool(attribute))
+        Occurrence(element, attribute, text, 0, len(text), len(text) / 50 + bool(attribute))
         for element, attribute, text in texts
         if 0 < len(text) < 1000 and Scope(document, element, text).value(trial) == wanted
     ]
@@ -99,21 +99,21 @@ def _by_trial(field: v1.Field, index: int, case: Case) -> list[Sighting]:
 
 
 def _chains(
-    field: v1.Field, index: int, case: Case, limit: Callable[[], float]
+    field: v1.Field, index: int, case: PairedRecord, limit: Callable[[], float]
 ) -> Iterator[tuple[float, Steps]]:
     """Chains that may give this case's old value. Keeping the later steps costs least."""
     scope, old = case.scope, field.first_of[index].steps
     later, hint = later_steps(old), hint_of(field.name, old)
     first = next(leaves(case.old[field.name]), None)
     wanted = None if first is None else _wanted(first, scope)
-    for place in data.places(scope, wanted) if wanted else ():
-        for cost, steps in data.chains(place, hint):
+    for place in json_values.places(scope, wanted) if wanted else ():
+        for cost, steps in json_values.chains(place, hint):
             yield from ((cost, steps + later), (cost + 3, steps))
     if scope.item is not None:
         return
     tops: list[Node] = [scope.document.root] if old[0] == "root" else parts_of(scope)
     seen = find(scope.document, wanted, tops) if wanted and not field.map else []
-    seen = seen[:MAX_SIGHTINGS]
+    seen = seen[:MAX_OCCURRENCES]
     seen += without_old_prices(seen, [scope])
     tried = (
         _by_trial(field, index, case)
@@ -125,28 +125,28 @@ def _chains(
     if markup and isinstance(first, str) and not seen:
         text = scope.document.cut(("css *:text",), first)[:1] if "<" in first else []
         words = text[0] if text else " ".join(first.split()[1:6])
-        seen = find(scope.document, Wanted(words), tops) if words else []
+        seen = find(scope.document, TargetValue(words), tops) if words else []
         seen += [
-            Sighting(outer, "", "", 0, 0, 1)
+            Occurrence(outer, "", "", 0, 0, 1)
             for each in seen[:2]
             for outer in tree.lineage(each.element)[1:4]
         ]
-    for sightings in (tried, seen):
-        for reading in itertools.islice(readings(scope, sightings, hint), MAX_CHAINS):
-            if reading.cost > limit():
+    for occurrences in (tried, seen):
+        for locator in itertools.islice(locators(scope, occurrences, hint), MAX_CHAINS):
+            if locator.cost > limit():
                 break
             if markup:
-                bare = f"css {reading.css}{ending[0] if ending else ''}"
-                yield reading.cost - 0.1, (*reading.steps[:-1], bare, *later)
-            spelled = any(f".{text}" in reading.css for text in field.map)
-            yield reading.cost + 5 * spelled, reading.steps + later
-            if sightings is seen:
-                number = reading.sighting.type == v1.FIELD_TYPE_FLOAT
-                ways = cuts_of(reading.sighting, number)[:MAX_CUTS]
+                bare = f"css {locator.css}{ending[0] if ending else ''}"
+                yield locator.cost - 0.1, (*locator.steps[:-1], bare, *later)
+            spelled = any(f".{text}" in locator.css for text in field.map)
+            yield locator.cost + 5 * spelled, locator.steps + later
+            if occurrences is seen:
+                number = locator.occurrence.type == v1.FIELD_TYPE_FLOAT
+                ways = cuts_of(locator.occurrence, number)[:MAX_CUTS]
                 if field.many:
-                    ways += splits(reading.sighting.source, reading.sighting.start)
+                    ways += splits(locator.occurrence.source, locator.occurrence.start)
                 for cut in ways:
-                    yield reading.cost + cut.cost + 2 * bool(later), reading.steps + cut.steps
+                    yield locator.cost + cut.cost + 2 * bool(later), locator.steps + cut.steps
 
 
 def _either(old: Sequence[str], new: Steps) -> Steps | None:
@@ -156,9 +156,9 @@ def _either(old: Sequence[str], new: Steps) -> Steps | None:
     return None
 
 
-def mend_field(field: v1.Field, index: int, cases: list[Case]) -> Steps | None:
+def repair_field(field: v1.Field, index: int, cases: list[PairedRecord]) -> Steps | None:
     """The best replacement for one of a field's chains."""
-    cases = spread_out(cases, MAX_CASES)
+    cases = evenly_spaced(cases, MAX_CASES)
     failing = [
         case
         for case in cases
@@ -170,10 +170,10 @@ def mend_field(field: v1.Field, index: int, cases: list[Case]) -> Steps | None:
     drawn = 0
 
     def limit() -> float:
-        """Old values that have changed cost every chain alike, so its own cost bounds a search."""
+        """The cost past which no chain can beat the best so far."""
         return min(best.total, best.cost + 8) if best else math.inf
 
-    for case in spread_out(failing, 4 * MAX_DRAWN):
+    for case in evenly_spaced(failing, 4 * MAX_DRAWN):
         for cost, steps in _chains(field, index, case, limit):
             if cost >= limit() or steps in tried:
                 continue
@@ -190,7 +190,7 @@ def mend_field(field: v1.Field, index: int, cases: list[Case]) -> Steps | None:
     return best.steps if best else None
 
 
-def _judged(field: v1.Field, steps: Steps, cost: float, cases: list[Case]) -> _Candidate:
+def _judged(field: v1.Field, steps: Steps, cost: float, cases: list[PairedRecord]) -> _Candidate:
     share = agreement(field, cases)
     total = cost + _WRONG * (1 - share) * min(len(cases), 20) / 5
     if not field.many:
@@ -198,7 +198,7 @@ def _judged(field: v1.Field, steps: Steps, cost: float, cases: list[Case]) -> _C
     return _Candidate(total, cost, steps, share)
 
 
-def _sightings(scope: Scope, old: Values) -> list[tuple[str, list[Sighting]]]:
+def _occurrences(scope: Scope, old: Values) -> list[tuple[str, list[Occurrence]]]:
     found = [
         (name, find(scope.document, _wanted(value, scope), parts_of(scope)))
         for name in old
@@ -211,7 +211,7 @@ def _sightings(scope: Scope, old: Values) -> list[tuple[str, list[Sighting]]]:
 
 def paired(
     steps: Sequence[str], groups: list[tuple[Scope, list[Values]]]
-) -> tuple[list[Case], float, int]:
+) -> tuple[list[PairedRecord], float, int]:
     """The cases that `each` gives, the share of old values in them, and its record count."""
     found = [(scope.each(tuple(steps)), olds) for scope, olds in groups]
     results = [pair(records, olds) for records, olds in found]
@@ -229,16 +229,18 @@ def _with_known_units(listing: Listing, scope: Scope, olds: list[Values]) -> lis
     return [listing]
 
 
-def mend_each(groups: list[tuple[Scope, list[Values]]]) -> tuple[Steps, float] | None:
+def repair_each(groups: list[tuple[Scope, list[Values]]]) -> tuple[Steps, float] | None:
     """The best `each` for these scopes and their old records, and the share of values it holds."""
     candidates: dict[Steps, float] = {}
     largest = sorted(groups, key=lambda group: -len(group[1]))
     for scope, olds in largest[:MAX_DRAWN]:
-        for old in spread_out(olds, 2):
-            placed = [data.places(scope, _wanted(value, scope)) for value in leaves(old)]
-            if any(placed) and (listed := data.list_chain([each for each in placed if each])):
+        for old in evenly_spaced(olds, 2):
+            placed = [json_values.places(scope, _wanted(value, scope)) for value in leaves(old)]
+            if any(placed) and (
+                listed := json_values.list_chain([each for each in placed if each])
+            ):
                 candidates[listed[0]] = 4
-            seen = _sightings(scope, old) if scope.item is None else []
+            seen = _occurrences(scope, old) if scope.item is None else []
             listing = find_listing(scope.document, seen, surely=True) if seen else None
             if listing and tree.contains(scope.node, listing.levels[-1]):
                 for each in _with_known_units(listing, scope, olds):
@@ -258,17 +260,17 @@ def mend_each(groups: list[tuple[Scope, list[Values]]]) -> tuple[Steps, float] |
                 share,
             )
         )
-    return _with_stragglers(*min(ranked)[1:], groups) if ranked else None
+    return _with_missed_records(*min(ranked)[1:], groups) if ranked else None
 
 
-def _with_stragglers(
+def _with_missed_records(
     steps: Steps, share: float, groups: list[tuple[Scope, list[Values]]]
 ) -> tuple[Steps, float]:
     """With a second selector, if some old records, such as a lead story, now look different."""
     cases, _, count = paired(steps, groups)
     for scope, olds in groups[:MAX_DRAWN] if steps[0].startswith("css ") and not steps[1:] else ():
         for old in lost_records([(scope, olds)], cases)[:1]:
-            for css in marks(Case(scope, old), "")[:20]:
+            for css in marks(PairedRecord(scope, old), "")[:20]:
                 wider = (f"{steps[0]}, {css}",)
                 more, new_share, new_count = paired(wider, groups)
                 if new_share > share and len(more) - len(cases) == new_count - count > 0:
@@ -276,15 +278,19 @@ def _with_stragglers(
     return steps, share
 
 
-def lost_records(groups: list[tuple[Scope, list[Values]]], cases: list[Case]) -> list[Values]:
+def lost_records(
+    groups: list[tuple[Scope, list[Values]]], cases: list[PairedRecord]
+) -> list[Values]:
     """Of the old records that were looked for, those in no case."""
     found = [case.old for case in cases]
-    return [old for _, olds in groups for old in spread_out(olds, MAX_PAIRED) if old not in found]
+    return [
+        old for _, olds in groups for old in evenly_spaced(olds, MAX_PAIRED) if old not in found
+    ]
 
 
-def marks(case: Case, hint: str) -> list[str]:
+def marks(case: PairedRecord, hint: str) -> list[str]:
     """Selectors for the elements around a case's old values, the plainest first."""
-    seen = [each[0].element for _, each in _sightings(case.scope, case.old)]
+    seen = [each[0].element for _, each in _occurrences(case.scope, case.old)]
     document = case.scope.document
     shown = [each for each in seen if "body" in {outer.tag for outer in tree.lineage(each)}]
     if not shown:

@@ -8,12 +8,12 @@ from fyke.steps.links import absolute_url
 from fyke.web.weburl import normalize
 from fyke_extractor.learning import paging
 from fyke_extractor.learning.document import Document, Scope
-from fyke_extractor.learning.fields import spread_out
-from fyke_extractor.learning.readings import parts_of, readings
-from fyke_extractor.learning.sightings import Sighting
-from fyke_extractor.repair import mending
-from fyke_extractor.repair.pairing import Case
-from fyke_extractor.repair.proposal import Proposal, Sample, Where, named_rules
+from fyke_extractor.learning.fields import evenly_spaced
+from fyke_extractor.learning.locators import locators, parts_of
+from fyke_extractor.learning.occurrences import Occurrence
+from fyke_extractor.repair import replacements
+from fyke_extractor.repair.pairing import PairedRecord
+from fyke_extractor.repair.proposal import JobPath, Proposal, SamplePage, named_rules
 
 _MAX_TRIED = 80
 
@@ -42,30 +42,32 @@ def _chain_for(
     targets: list[tuple[Scope, set[str]]], hint: str, only_first: bool = False
 ) -> tuple[str, ...] | None:
     """A chain that finds these URLs in their scopes, and besides them only URLs of their kind."""
-    targets = spread_out([(scope, urls) for scope, urls in targets if urls], 40)
+    targets = evenly_spaced([(scope, urls) for scope, urls in targets if urls], 40)
     families = {_family(url) for _, urls in targets for url in urls}
     ranked = []
-    for scope, urls in spread_out(targets, 2):
+    for scope, urls in evenly_spaced(targets, 2):
         seen = [
-            Sighting(element, "href", url, 0, len(url), 0)
+            Occurrence(element, "href", url, 0, len(url), 0)
             for element, url in _links_in(scope).items()
             if url in urls
         ]
-        for count, reading in enumerate(readings(scope, seen[:4], hint)):
+        for count, locator in enumerate(locators(scope, seen[:4], hint)):
             if count == _MAX_TRIED:
                 break
             missed = strays = 0.0
             for other, wanted in targets:
-                found = set(_urls_from(other, reading.steps)[: 1 if only_first else None])
+                found = set(_urls_from(other, locator.steps)[: 1 if only_first else None])
                 missed += len(wanted - found) / len(wanted)
                 extra = [0.05 if _family(url) in families else 1 for url in found - wanted]
                 strays += sum(extra) / max(len(found), 1)
             if missed < len(targets):
-                ranked.append((reading.cost + 40 * (missed + strays) / len(targets), reading.steps))
+                ranked.append((locator.cost + 40 * (missed + strays) / len(targets), locator.steps))
     return min(ranked)[1] if ranked else None
 
 
-def mend_next(proposal: Proposal, chain: v1.Chain, where: Where, pages: list[Sample]) -> None:
+def repair_next(
+    proposal: Proposal, chain: v1.Chain, where: JobPath, pages: list[SamplePage]
+) -> None:
     if any(page.document.scope.run(tuple(chain.steps)) for page in pages):
         return
     links = [
@@ -75,12 +77,12 @@ def mend_next(proposal: Proposal, chain: v1.Chain, where: Where, pages: list[Sam
         if not page.links or _url_of(page.document, link.attr("href") or "") in page.links
     ]
     if links and (step := paging.next_step(links)):
-        proposal.change(where, chain, (step, *mending.later_steps(chain.steps)))
+        proposal.change(where, chain, (step, *replacements.later_steps(chain.steps)))
     elif pages:
         proposal.note(where, "none of the sampled pages has a link to a next page")
 
 
-def _lost_links(proposal: Proposal, page: Sample, follow: v1.Follow) -> set[str]:
+def _lost_links(proposal: Proposal, page: SamplePage, follow: v1.Follow) -> set[str]:
     """The links that the page still has, and that this follow is likely to have found."""
     linked = set(_links_in(page.document.scope).values()) - {page.document.url}
     linked &= page.links or proposal.by_url.keys()
@@ -97,26 +99,32 @@ def _lost_links(proposal: Proposal, page: Sample, follow: v1.Follow) -> set[str]
     return linked - children or linked
 
 
-def mend_follow(proposal: Proposal, follow: v1.Follow, where: Where, pages: list[Sample]) -> None:
+def repair_follow(
+    proposal: Proposal, follow: v1.Follow, where: JobPath, pages: list[SamplePage]
+) -> None:
     steps = tuple(follow.steps.steps)
-    if not mending.reads_page(steps) or any(page.document.scope.run(steps) for page in pages):
+    if not replacements.reads_page(steps) or any(page.document.scope.run(steps) for page in pages):
         return
     # With a URL template, the steps find values, of which no record is kept.
     plain = [] if follow.request.url else pages
     targets = [(page.document.scope, _lost_links(proposal, page, follow)) for page in plain]
-    if mended := _chain_for(targets, mending.hint_of(follow.rule, steps)):
-        proposal.change(where, follow.steps, mended + mending.later_steps(steps))
+    if repaired := _chain_for(targets, replacements.hint_of(follow.rule, steps)):
+        proposal.change(where, follow.steps, repaired + replacements.later_steps(steps))
     elif pages:
         proposal.note(where, "it finds no links on the sampled pages, and no replacement was found")
 
 
-def mend_from(
-    proposal: Proposal, field: v1.Field, where: Where, cases: list[Case], children: set[str]
+def repair_from(
+    proposal: Proposal,
+    field: v1.Field,
+    where: JobPath,
+    cases: list[PairedRecord],
+    children: set[str],
 ) -> None:
-    """`children` are the sampled pages that the field used to read."""
+    """Repair a `from` field's link. `children` are the sampled pages that it used to read."""
     link: v1.Chain = getattr(field, "from").steps
     steps = tuple(link.steps)
-    if mending.reads_page(steps) and not any(scope.run(steps) for scope, _ in cases):
+    if replacements.reads_page(steps) and not any(scope.run(steps) for scope, _ in cases):
         place = where.at("from", "steps")
         targets, families = [], set(map(_family, children))
         for scope, _ in cases:
@@ -126,8 +134,8 @@ def mend_from(
                 url for url in linked if url in old_links and _family(url) in families
             ]
             targets.append((scope, set(urls[:1])))
-        hint = mending.hint_of(field.name, steps)
-        if mended := _chain_for(targets, hint, only_first=True):
-            proposal.change(place, link, mended + mending.later_steps(steps))
+        hint = replacements.hint_of(field.name, steps)
+        if repaired := _chain_for(targets, hint, only_first=True):
+            proposal.change(place, link, repaired + replacements.later_steps(steps))
         else:
             proposal.note(place, "its link is not found, and no replacement was found")

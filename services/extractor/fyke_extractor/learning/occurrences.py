@@ -41,8 +41,8 @@ _UNSEEN = {"script", "style", "template"}
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """A value to find, in each of the forms that it may have."""
+class TargetValue:
+    """A value to look for, as text and, where it reads as one, as a number, time or URL."""
 
     text: str
     number: float | None = None
@@ -50,7 +50,7 @@ class Wanted:
     url: str | None = None
 
     @classmethod
-    def of(cls, text: str, document: Document) -> "Wanted":
+    def of(cls, text: str, document: Document) -> "TargetValue":
         text = " ".join(text.split())
         number = moment = None
         if _PLAIN_NUMBER.fullmatch(text):
@@ -64,7 +64,9 @@ class Wanted:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Occurrence:
+    """One place where a value is written: a span of an element's text or of an attribute."""
+
     element: Element
     # Empty for the element's text.
     attribute: str
@@ -172,22 +174,26 @@ def _by_date(moment: datetime, may_hold: Callable[[str], bool], document: Docume
 
 
 def same_moment(found: datetime | None, wanted: datetime) -> bool:
-    """A wanted time with no zone is read off the page's own clock, and midnight is a whole day."""
+    """Compare times. With no zone, `wanted` is in the page's zone, and midnight means that day."""
     if found is None or wanted.tzinfo:
         return found == wanted
     whole_day = wanted.time() == datetime.min.time()
     return found.date() == wanted.date() if whole_day else found.replace(tzinfo=None) == wanted
 
 
-def _sighting(element: Element, attribute: str, source: str, match: Match, cost: float) -> Sighting:
+def _occurrence(
+    element: Element, attribute: str, source: str, match: Match, cost: float
+) -> Occurrence:
     start, end, extra, kind = match
     if around := len(source.strip()) - (end - start):
         extra += 0.3 + min(around, 100) / 25
-    return Sighting(element, attribute, source, start, end, cost + extra + _in_menu(element), kind)
+    return Occurrence(
+        element, attribute, source, start, end, cost + extra + _in_menu(element), kind
+    )
 
 
 def _in_menu(element: Element) -> float:
-    """A menu is the same on every page, so it has a record's value only by chance."""
+    """The extra cost of a value in a menu, which has a record's value only by chance."""
     line = tree.lineage(element)[:5]
     return 1.0 * (any(each.tag == "nav" for each in line) and not any(map(_is_trail, line)))
 
@@ -198,7 +204,7 @@ def _is_trail(element: Element) -> bool:
 
 def _in_text(
     document: Document, top: Node, may_hold: Callable[[str], bool], match: Matcher, length: int
-) -> Iterator[Sighting]:
+) -> Iterator[Occurrence]:
     waiting = [top] if isinstance(top, Element) else tree.children(top)
     while waiting:
         element = waiting.pop()
@@ -210,9 +216,9 @@ def _in_text(
         found = next(match(text), None) if len(text) <= length + MAX_CONTEXT else None
         cost = 1.0 if element.tag == "title" else 0.0
         if found and not any(next(match(document.text_in(each)), None) for each in holders):
-            yield _sighting(element, "", text, found, cost)
+            yield _occurrence(element, "", text, found, cost)
         elif found and _only_wraps(document, element) and len(text) - found[1] + found[0] < 30:
-            yield _sighting(element, "", text, found, cost + (0.3 if len(inner) == 1 else 1))
+            yield _occurrence(element, "", text, found, cost + (0.3 if len(inner) == 1 else 1))
         if inner:
             yield from _in_lines(document, element, may_hold, match, length)
 
@@ -223,7 +229,7 @@ def _in_lines(
     may_hold: Callable[[str], bool],
     match: Matcher,
     length: int,
-) -> Iterator[Sighting]:
+) -> Iterator[Occurrence]:
     """In the texts between an element's children, such as the lines between <br>."""
     lines = (node for node in element.children if isinstance(node, Text))
     for place, line in enumerate(lines, 1):
@@ -232,17 +238,17 @@ def _in_lines(
             continue
         if not (found := next(match(text), None)):
             continue
-        sighting = _sighting(element, OWN_TEXT, text, found, 1.2)
+        occurrence = _occurrence(element, OWN_TEXT, text, found, 1.2)
         before = line.previous_sibling
         if isinstance(before, Element) and _LABEL.fullmatch(label := document.text_in(before)):
             step = (
                 f"xpath .//{before.tag}[normalize-space()='{label}']/following-sibling::text()[1]"
             )
-            yield replace(sighting, cost=sighting.cost - 0.6, inner=(step,))
+            yield replace(occurrence, cost=occurrence.cost - 0.6, inner=(step,))
             continue
-        yield sighting
+        yield occurrence
         if place > 1:
-            yield replace(sighting, cost=sighting.cost + 0.3, inner=(f"xpath text()[{place}]",))
+            yield replace(occurrence, cost=occurrence.cost + 0.3, inner=(f"xpath text()[{place}]",))
 
 
 def _only_wraps(document: Document, element: Element) -> bool:
@@ -252,16 +258,16 @@ def _only_wraps(document: Document, element: Element) -> bool:
 
 def _in_attributes(
     document: Document, top: Node, may_hold: Callable[[str], bool], match: Matcher
-) -> Iterator[Sighting]:
+) -> Iterator[Occurrence]:
     for element, name, value in document.attributes(top):
         if may_hold(value) and (found := next(match(value), None)):
             cost = _ATTRIBUTE_COSTS.get(name, 1.0)
             if name in _LINKS and found[1] - found[0] < len(value.strip()):
                 cost += 1.5
-            yield _sighting(element, name, value, found, cost)
+            yield _occurrence(element, name, value, found, cost)
 
 
-def _as_link(document: Document, top: Node, url: str) -> Iterator[Sighting]:
+def _as_link(document: Document, top: Node, url: str) -> Iterator[Occurrence]:
     for element, name, value in document.attributes(top):
         if name in _LINKS or (name == "content" and "/" in value):
             if document.has_address or value.startswith("http"):
@@ -271,23 +277,25 @@ def _as_link(document: Document, top: Node, url: str) -> Iterator[Sighting]:
                 leads = len(value) > 1 and value[0] != "#" and url.endswith(value.lstrip("./"))
             if leads:
                 cost = _ATTRIBUTE_COSTS.get(name, 1.0) + ("#" in value)
-                yield Sighting(element, name, value, 0, len(value), cost, v1.FIELD_TYPE_URL)
+                yield Occurrence(element, name, value, 0, len(value), cost, v1.FIELD_TYPE_URL)
 
 
-def _as_paragraphs(document: Document, top: Node, text: str) -> Iterator[Sighting]:
+def _as_paragraphs(document: Document, top: Node, text: str) -> Iterator[Occurrence]:
     """An article's text, without the pictures and adverts between its paragraphs."""
     steps = ("css > p:text", "join")
     for box in document.select(":has(> p)", top):
         if document.run(steps, box) == [text]:
-            yield Sighting(box, "", text, 0, len(text), 0, inner=steps)
+            yield Occurrence(box, "", text, 0, len(text), 0, inner=steps)
 
 
-def find(document: Document, wanted: Wanted, tops: list[Node] | None = None) -> list[Sighting]:
+def find(
+    document: Document, wanted: TargetValue, tops: list[Node] | None = None
+) -> list[Occurrence]:
     """Where the value is written, under `tops` or anywhere; the plainest places first."""
     tops = tops or [document.root]
 
-    def search(may_hold: Callable[[str], bool], match: Matcher) -> list[Sighting]:
-        found: list[Sighting] = []
+    def search(may_hold: Callable[[str], bool], match: Matcher) -> list[Occurrence]:
+        found: list[Occurrence] = []
         for top in tops:
             found += _in_text(document, top, may_hold, match, len(wanted.text))
             found += _in_attributes(document, top, may_hold, match)
