@@ -30,7 +30,9 @@ def _framed(message: object) -> bytes:
     return _LENGTH.pack(len(data)) + data
 
 
-class Isolation:
+class IsolatedExtractor:
+    """Extracts pages in a child process, which the system ends if one takes too long."""
+
     def __init__(self, plugins: tuple[str, ...]) -> None:
         self._plugins = plugins
         self._process: asyncio.subprocess.Process | None = None
@@ -61,7 +63,7 @@ class Isolation:
             )
         to, back = self._process.stdin, self._process.stdout
         assert to and back
-        job = None if engine is self._engine else engine.plan.job.SerializeToString()
+        job = None if engine is self._engine else engine.job.message.SerializeToString()
         self._engine = engine
         seconds = seconds_for(work.page.body) * _GRACE
         to.write(_framed((job, seconds, isinstance(work, v1.PageTask), work.SerializeToString())))

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 class RegistryFollower:
-    """Keeps the last rules that it saw while it is cut off, and catches up afterwards."""
+    """Watches the rule registry and keeps a copy, which stays in use while it is cut off."""
 
     def __init__(self, peers: Peers) -> None:
         # By name. A changed entry gets a new Job object; an unchanged one keeps its own.

@@ -16,10 +16,10 @@ from fyke.steps.chain import Chain
 from fyke.steps.page import ParsedPage, UnreadablePage, seconds_for
 from fyke.steps.processors import find_processor, load_plugins
 from fyke_extractor.engine.engine import Engine
-from fyke_extractor.rulebook import Rulebook
+from fyke_extractor.engine_cache import EngineCache
 
 if TYPE_CHECKING:
-    from fyke_extractor.isolation import Isolation
+    from fyke_extractor.isolation import IsolatedExtractor
 
 
 # Work on a batch pauses this often, so that the process's other calls are served.
@@ -32,17 +32,19 @@ SECONDS = metrics.Histogram("extractor_page_seconds", "Time to extract from one 
 
 
 class ExtractorService(Service):
+    """Serves the Extractor RPCs: gives a page's records, links and failures by a job's rules."""
+
     async def start(self) -> None:
         keep_freed_memory()
         load_plugins(self.settings.plugins)
-        self._isolation: Isolation | None = None
+        self._isolation: IsolatedExtractor | None = None
         self._follower = None
         if not self.settings.embedded:
             from fyke_extractor.registry_follower import RegistryFollower
 
             self._follower = RegistryFollower(self.peers)
             self._follower.start()
-        self._rulebook = Rulebook(self.peers, self._follower)
+        self._cache = EngineCache(self.peers, self._follower)
 
     async def close(self) -> None:
         for part in (self._follower, self._isolation):
@@ -54,7 +56,7 @@ class ExtractorService(Service):
             raise BadInputError("page is required")
         began = time.perf_counter()
         engines = await self._engines(
-            request.rules, self._rulebook.compiled(request.rules), request.page
+            request.rules, self._cache.compiled(request.rules), request.page
         )
         response = v1.ExtractResponse()
         for engine in engines:
@@ -85,7 +87,7 @@ class ExtractorService(Service):
         known: dict[int, tuple[v1.Rules, Engine | None]] = {}
         async for request in requests:
             for number, rules in request.rules.items():
-                known[number] = v1.Rules(name=rules.name), self._rulebook.compiled(rules)
+                known[number] = v1.Rules(name=rules.name), self._cache.compiled(rules)
             response, size = v1.ExtractStreamResponse(), 0
             turn_began = began = time.perf_counter()
             for task in request.pages:
@@ -93,7 +95,11 @@ class ExtractorService(Service):
                     raise BadInputError(f"rules_id: no rules were sent under {task.rules_id}")
                 rules, engine = known[task.rules_id]
                 result = response.results.add()
-                if engine and not engine.plan.job.rules_from and not engine.may_run_away(task.page):
+                if (
+                    engine
+                    and not engine.job.message.rules_from
+                    and not engine.may_run_away(task.page)
+                ):
                     engine.visit(task, result)
                 else:
                     await self._visit_each(
@@ -114,10 +120,10 @@ class ExtractorService(Service):
                 yield response
 
     async def _engines(self, rules: v1.Rules, engine: Engine | None, page: v1.Page) -> list[Engine]:
-        name = engine.plan.job.rules_from if engine else rules.name
-        if engine and (engine.plan.rules or not name):
+        name = engine.job.message.rules_from if engine else rules.name
+        if engine and (engine.job.rules or not name):
             return [engine]
-        return Engine.best_for(await self._rulebook.registered(name, page.url), page)
+        return Engine.best_for(await self._cache.registered(name, page.url), page)
 
     async def _visit_each(
         self, engines: list[Engine], task: v1.PageTask, result: v1.PageResult
@@ -143,9 +149,9 @@ class ExtractorService(Service):
         work: v1.PageTask | v1.ExtractRequest,
         answer: v1.PageResult | v1.ExtractResponse,
     ) -> None:
-        from fyke_extractor.isolation import Isolation
+        from fyke_extractor.isolation import IsolatedExtractor
 
-        self._isolation = self._isolation or Isolation(self.settings.plugins)
+        self._isolation = self._isolation or IsolatedExtractor(self.settings.plugins)
         if (reply := await self._isolation.run(engine, work)) is not None:
             answer.ParseFromString(reply)
             return
@@ -186,8 +192,8 @@ class ExtractorService(Service):
 
 def _check(engine: Engine, request: v1.ExtractRequest) -> None:
     for name in request.named_rules:
-        if name not in engine.plan.named:
-            known = ", ".join(rule.id for rule in engine.plan.rules)
+        if name not in engine.job.named:
+            known = ", ".join(rule.id for rule in engine.job.rules)
             raise BadInputError(f"named_rules: there is no rule {name!r}; there are: {known}")
     for name in engine.processors:
         find_processor(name)

@@ -47,7 +47,7 @@ def _gunzip(body: bytes) -> bytes:
 
 
 def _text_entries(body: bytes, url: str) -> Iterator[_Entry]:
-    """A line that is no URL is an entry too, so that the caller can report it."""
+    """The entries of a text sitemap or robots.txt, with bad lines for the caller to report."""
     base = weburl.normalize(url)
     is_robots = named_robots = url.endswith("/robots.txt")
     found = other = False
@@ -206,5 +206,5 @@ def read(request: v1.ReadIndexRequest) -> v1.ReadIndexResponse:
         return _collect(entries, v1.ReadIndexRequest(), v1.ReadIndexResponse())
     try:
         return _read_xml(request, body, mend=False)
-    except xmlstream.MalformedError:
+    except xmlstream.MalformedXmlError:
         return _read_xml(request, body, mend=True)

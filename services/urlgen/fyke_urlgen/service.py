@@ -42,6 +42,8 @@ def _resume(template: v1.UrlTemplate, cursor: str) -> tuple[series.UrlSeries, in
 
 
 class UrlgenService(Service):
+    """Serves the Urlgen RPCs: expands templates and starts, and reads sitemaps and feeds."""
+
     async def generate(self, request: v1.GenerateRequest) -> v1.GenerateResponse:
         if not 0 <= request.limit <= MAX_LIMIT:
             raise BadInputError(f"limit must be from 0 to {MAX_LIMIT:,}; for more, use the stream")

@@ -30,8 +30,8 @@ _MENDABLE = re.compile(
 _CONTROL_CODES = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-class MalformedError(BadInputError):
-    pass
+class MalformedXmlError(BadInputError):
+    """The XML is not well formed. Mending it may help."""
 
 
 def is_markup(body: bytes) -> bool:
@@ -109,16 +109,16 @@ def _elements(body: bytes, recover: bool) -> Iterator[Any]:
             if is_last:
                 parser.close()
         except etree.XMLSyntaxError as error:
-            raise MalformedError(f"its XML is broken: {error.msg}") from None
+            raise MalformedXmlError(f"its XML is broken: {error.msg}") from None
         # Recovery is for undeclared prefixes. After a worse fault it drops entries and each &amp;.
         if recover and (faults := parser.feed_error_log.filter_from_fatals()):
-            raise MalformedError(f"its XML is broken: {faults[0].message}")
+            raise MalformedXmlError(f"its XML is broken: {faults[0].message}")
         for _, element in parser.read_events():
             if root is None:
                 root = element
                 # What a DTD declares is never looked up; mending reads such entities as HTML's.
                 if root.getroottree().docinfo.doctype:
-                    raise MalformedError("it has a DTD")
+                    raise MalformedXmlError("it has a DTD")
                 yield root
         finished = [] if root is None else _finished(root, is_last)
         pending = 0 if finished else pending + _CHUNK_BYTES
@@ -138,5 +138,5 @@ def read(body: bytes, mend: bool) -> tuple[str, Iterator[Any]]:
     elements = _elements(_mended(body) if mend else body, recover=mend)
     root = next(elements, None)
     if root is None:
-        raise MalformedError(_NOT_AN_INDEX)
+        raise MalformedXmlError(_NOT_AN_INDEX)
     return name_of(root), elements

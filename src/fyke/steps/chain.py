@@ -17,7 +17,7 @@ SAMPLE_LENGTH = 120
 
 
 class Nothing(list[Any]):
-    """No values, and why."""
+    """An empty result, which names the step that emptied it and why."""
 
     def __init__(self, step: str, detail: str = "", error: bool = False) -> None:
         self.step = step
@@ -26,7 +26,10 @@ class Nothing(list[Any]):
 
 
 class Chain:
-    """Running it gives a list of values, or a Nothing. With no steps it gives its scope."""
+    """Compiled steps that run in order, each on the values of the one before.
+
+    It gives a list of values, or a Nothing. With no steps it gives the value that it starts from.
+    """
 
     def __init__(self, lines: Iterable[str], *, keep_blanks: bool = False) -> None:
         self.steps = []
@@ -54,7 +57,7 @@ class Chain:
         first: bool = False,
         trace: list[v1.TraceStep] | None = None,
     ) -> list[Any]:
-        """With `first`, later values may be left out."""
+        """Run the steps from `scope`. With `first`, values after the first may be left out."""
         values = [scope]
         for line, run, gives_blanks in (
             self._for_first if first and trace is None else self._for_all

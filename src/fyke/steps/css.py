@@ -6,7 +6,7 @@ from typing import Any
 
 from fyke.content import dom
 from fyke.steps.page import ParsedPage
-from fyke.steps.selectors import Piece, Select, compile_arms, split_arms, standard_form
+from fyke.steps.selectors import Select, SelectorToken, compile_arms, split_arms, standard_form
 from fyke.steps.syntax import Arguments, Peek, Step, unquote
 from fyke.steps.values import Labelled, node_of, read, removing, without_blanks
 
@@ -20,7 +20,7 @@ _BARE_ATTRIBUTE = re.compile(r"\[\s*([\w:.-]+)\s*\]")
 def css(arguments: Arguments) -> Step:
     selector = arguments.rest("a selector")
     endings = [_split_ending(arm) for arm in split_arms(selector, arguments.column)]
-    by_part: dict[str, list[list[Piece]]] = {}
+    by_part: dict[str, list[list[SelectorToken]]] = {}
     for arm, part in endings:
         # An ending on the last selector of a list serves those that have none.
         by_part.setdefault(part or endings[-1][1] or _bare_part(arm), []).append(arm)
@@ -50,16 +50,16 @@ def _peek_at_page(selector: str, part: str, otherwise: Peek) -> Peek:
 
 
 def clear(arguments: Arguments) -> Step:
-    arms: list[list[Piece]] = []
+    arms: list[list[SelectorToken]] = []
     while arguments.ahead or not arms:
         tag = arguments.word("the names of the elements to remove").rstrip(",")
         if not re.fullmatch(r"[^\W\d][\w-]*", tag):
             raise arguments.error(f"{tag!r} is no element's name; for a selector, use css ... -r")
-        arms += [[Piece(spelling, arguments.column)] for spelling in {tag, tag.lower()}]
+        arms += [[SelectorToken(spelling, arguments.column)] for spelling in {tag, tag.lower()}]
     return _step({"outer": compile_arms(arms)}, not arguments.inverse)
 
 
-def _split_ending(arm: list[Piece]) -> tuple[list[Piece], str]:
+def _split_ending(arm: list[SelectorToken]) -> tuple[list[SelectorToken], str]:
     last = arm[-1].text
     if found := _ATTRIBUTE_ENDING.fullmatch(last):
         part = "@" + unquote(found[1] or found[2])
@@ -76,7 +76,7 @@ def _split_ending(arm: list[Piece]) -> tuple[list[Piece], str]:
     return arm[:-1] if spaced else arm, part
 
 
-def _bare_part(arm: list[Piece]) -> str:
+def _bare_part(arm: list[SelectorToken]) -> str:
     found = _BARE_ATTRIBUTE.fullmatch(arm[-1].text)
     return "=" + found[1] if found else "outer"
 

@@ -22,7 +22,7 @@ _PYTHON_NAMES = {"GBK": "gb18030", "Shift_JIS": "cp932", "EUC-KR": "cp949", "Big
 
 
 def absolute_url(href: str, page: ParsedPage) -> str | None:
-    """With any scheme, and with its fragment."""
+    """A link as an absolute URL of any scheme, with its fragment; None if it is no URL."""
     if not href.strip():
         return None
     href = _with_encoded_query(href, page)
@@ -34,7 +34,7 @@ def absolute_url(href: str, page: ParsedPage) -> str | None:
 
 
 def _with_encoded_query(href: str, page: ParsedPage) -> str:
-    """A browser writes a link's query in the page's own encoding."""
+    """Escape a link's query in the page's own encoding, as a browser does."""
     if href.isascii() or "?" not in href or page.kind != "html" or page.encoding.startswith("UTF"):
         return href
 
@@ -50,7 +50,7 @@ def _with_encoded_query(href: str, page: ParsedPage) -> str:
 
 
 class LinkResolver:
-    """Most of a page's links are on the site's other pages too, so their URLs are remembered."""
+    """Turns hrefs into URLs, with a cache: most of a page's links are on other pages too."""
 
     def __init__(self) -> None:
         # By the part of the base that the hrefs depend on.

@@ -40,7 +40,7 @@ def decode_text(page: v1.Page) -> str:
 
 
 class ParsedPage:
-    """The value that a chain starts from, and all that its steps may read besides their values."""
+    """A page that is parsed on demand, with the variables and fields that steps may read."""
 
     def __init__(self, page: v1.Page) -> None:
         self.message = page

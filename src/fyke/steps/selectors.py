@@ -32,7 +32,7 @@ _NESTED = re.compile(r"""\\.|(?<=[(=\s])(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|
 _COMPARISON = re.compile(r"\[\s*([^\s=~|^$*!]+)\s*([~|^$*!]?)=\s*(.*?)(\s+[isIS])?\s*\]", re.S)
 
 
-class Piece(NamedTuple):
+class SelectorToken(NamedTuple):
     """A combinator, a comma, a pseudo-class, an attribute test, or a run of names."""
 
     text: str
@@ -43,9 +43,9 @@ class Piece(NamedTuple):
         return self.text in (" ", ">", "+", "~")
 
 
-def split_arms(text: str, column: int) -> list[list[Piece]]:
+def split_arms(text: str, column: int) -> list[list[SelectorToken]]:
     """The pieces of each selector in a comma-separated list."""
-    arms: list[list[Piece]] = [[]]
+    arms: list[list[SelectorToken]] = [[]]
     for piece in _pieces(text, column):
         if piece.text == ",":
             arms.append([])
@@ -56,7 +56,7 @@ def split_arms(text: str, column: int) -> list[list[Piece]]:
     return arms
 
 
-def _pieces(text: str, column: int) -> Iterator[Piece]:
+def _pieces(text: str, column: int) -> Iterator[SelectorToken]:
     position = 0
     while found := _PIECE.match(text, position):
         end = found.end()
@@ -64,7 +64,7 @@ def _pieces(text: str, column: int) -> Iterator[Piece]:
             end = _closed(text, position, column)
         elif found[0][0] == ":" and text.startswith("[" if found[0] == ":" else "(", end):
             end = _closed(text, end, column)
-        yield Piece(text[position:end].strip() or " ", column + position)
+        yield SelectorToken(text[position:end].strip() or " ", column + position)
         position = end
 
 
@@ -78,7 +78,7 @@ def _closed(text: str, opening: int, column: int) -> int:
     raise StepError(f"this {brackets[0]} is never closed", column + opening)
 
 
-def compile_arms(arms: list[list[Piece]]) -> Select:
+def compile_arms(arms: list[list[SelectorToken]]) -> Select:
     selects = [_compile_arm(arm) for arm in arms]
     if len(selects) == 1:
         return selects[0]
@@ -87,12 +87,12 @@ def compile_arms(arms: list[list[Piece]]) -> Select:
     )
 
 
-def standard_form(arms: list[list[Piece]]) -> str:
+def standard_form(arms: list[list[SelectorToken]]) -> str:
     """The selector as the engine takes it from a whole page; empty if it needs more than that."""
     (pieces, *others) = arms
     if others or not pieces or pieces[0].combines or pieces[0].text == ":scope":
         return ""
-    compounds = _compounds([Piece(" ", pieces[0].column), *pieces])
+    compounds = _compounds([SelectorToken(" ", pieces[0].column), *pieces])
     if any(each.filters for each in compounds):
         return ""
     return " ".join(f"{each.combinator} {each.standard}" for each in compounds).strip()
@@ -105,12 +105,12 @@ class _Compound(NamedTuple):
     filters: list[Filter]
 
 
-def _compile_arm(pieces: list[Piece]) -> Select:
+def _compile_arm(pieces: list[SelectorToken]) -> Select:
     if pieces and pieces[0].text == ":scope":
         return _compile_walk(pieces[1:])
     if not pieces or pieces[0].combines:
         return _compile_walk(pieces)
-    first, *later = _compounds([Piece(" ", pieces[0].column), *pieces])
+    first, *later = _compounds([SelectorToken(" ", pieces[0].column), *pieces])
     filters, tail = first.filters, ""
     while later and not filters:
         combinator, standard, filters = later.pop(0)
@@ -135,7 +135,7 @@ def _compile_arm(pieces: list[Piece]) -> Select:
     )
 
 
-def _compile_walk(pieces: list[Piece]) -> Select:
+def _compile_walk(pieces: list[SelectorToken]) -> Select:
     """A selector that starts at the node itself."""
     own = next((index for index, piece in enumerate(pieces) if piece.combines), len(pieces))
     filters, later = _filters(pieces[:own]), _compounds(pieces[own:])
@@ -174,7 +174,7 @@ def _siblings(nodes: Nodes, combinator: str) -> Iterator[dom.Element]:
                     break
 
 
-def _compounds(pieces: list[Piece]) -> list[_Compound]:
+def _compounds(pieces: list[SelectorToken]) -> list[_Compound]:
     """The pieces start with a combinator."""
     starts = [index for index, piece in enumerate(pieces) if piece.combines]
     compounds = []
@@ -187,7 +187,7 @@ def _compounds(pieces: list[Piece]) -> list[_Compound]:
     return compounds
 
 
-def _pseudo_class(piece: Piece) -> tuple[str, str, int]:
+def _pseudo_class(piece: SelectorToken) -> tuple[str, str, int]:
     """Its name, its argument, and the argument's column."""
     name, _, argument = piece.text[1:].partition("(")
     if piece.text[0] != ":":
@@ -195,14 +195,14 @@ def _pseudo_class(piece: Piece) -> tuple[str, str, int]:
     return name.lower(), argument[:-1].strip(), piece.column + len(name) + 2
 
 
-def _is_filter(piece: Piece) -> bool:
+def _is_filter(piece: SelectorToken) -> bool:
     name, argument, column = _pseudo_class(piece)
     if name in ("not", "has", "is"):
         return any(_is_filter(inner) for arm in split_arms(argument, column) for inner in arm)
     return name in _PLACES or name in _RANGES or name == "contains"
 
 
-def _standard(pieces: list[Piece]) -> str:
+def _standard(pieces: list[SelectorToken]) -> str:
     selector = ""
     for piece in pieces:
         selector += _spelled(piece)
@@ -215,7 +215,7 @@ def _standard(pieces: list[Piece]) -> str:
     return selector or "*"
 
 
-def _spelled(piece: Piece) -> str:
+def _spelled(piece: SelectorToken) -> str:
     """In standard CSS: jQuery allows [a!=b] and any unquoted value, and XML has prefixes."""
     name, argument, column = _pseudo_class(piece)
     if name in ("not", "has", "is"):
@@ -230,11 +230,11 @@ def _spelled(piece: Piece) -> str:
     return re.sub(r"^(\w+)\|(?=\w)", r"\1\\:", piece.text)
 
 
-def _filters(pieces: list[Piece]) -> list[Filter]:
+def _filters(pieces: list[SelectorToken]) -> list[Filter]:
     return [_filter(piece) for piece in pieces]
 
 
-def _filter(piece: Piece) -> Filter:
+def _filter(piece: SelectorToken) -> Filter:
     if not _is_filter(piece):
         standard = _standard([piece])
         return lambda nodes, _: [node for node in nodes if node.matches(standard)]
@@ -263,7 +263,7 @@ def _filter(piece: Piece) -> Filter:
     return lambda nodes, _: nodes[place]
 
 
-def _arm_filter(arm: list[Piece]) -> Filter:
+def _arm_filter(arm: list[SelectorToken]) -> Filter:
     if not any(piece.combines for piece in arm):
         filters = _filters(arm)
         return lambda nodes, page: _narrow(nodes, filters, page)

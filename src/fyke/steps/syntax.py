@@ -37,7 +37,10 @@ class StepFailure(Exception):
 
 @dataclass(slots=True)
 class Step:
-    """Maps values to values, and gives no blank text and no null unless `gives_blanks`."""
+    """One compiled step: a function from values to values, and what the engine knows of it.
+
+    It gives no blank text and no null, unless `gives_blanks` is set.
+    """
 
     run: Run
     # Like `run`, but may stop at the first value.

@@ -20,7 +20,7 @@ _DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
 
 
 class Inner:
-    """What is inside a node."""
+    """A node's inner markup: its children without the node itself, as `:html` gives."""
 
     __slots__ = ("node",)
 
@@ -29,7 +29,7 @@ class Inner:
 
 
 class Labelled:
-    """A node to a node step, and a text of its own to any other."""
+    """A node with a text of its own. Node steps read the node, and other steps the text."""
 
     __slots__ = ("node", "text")
 

@@ -21,7 +21,9 @@ _PHRASES = {status.value: status.phrase.encode() for status in HTTPStatus}
 _LEFT_OUT = (b"set-cookie", b"set-cookie2", b"content-length", b"transfer-encoding", b"")
 
 
-class Response(NamedTuple):
+class ArchivedResponse(NamedTuple):
+    """An HTTP reply as it is read back from a WARC response record."""
+
     # The record's own fields, by lower-case name.
     fields: dict[str, str]
     date: datetime
@@ -84,7 +86,7 @@ def write_response(
     return _record("response", date, {**own, **fields}, head, body)
 
 
-def read_response(record: bytes) -> Response:
+def read_response(record: bytes) -> ArchivedResponse:
     """Read what `write_response` wrote. Raises ValueError for anything else."""
     stream = zlib.decompressobj(_GZIP)
     try:
@@ -97,7 +99,7 @@ def read_response(record: bytes) -> Response:
         raise ValueError(error) from None
     if not stream.eof or not 100 <= status <= 999:
         raise ValueError("not a whole response record")
-    return Response(fields, date, status, lines, rest[:-4])
+    return ArchivedResponse(fields, date, status, lines, rest[:-4])
 
 
 def read_pages(path: Path | str) -> Iterator[v1.ArchivedPage]:
@@ -116,7 +118,7 @@ def read_pages(path: Path | str) -> Iterator[v1.ArchivedPage]:
 
 
 def _pages(records: Iterable[Any]) -> Iterator[v1.ArchivedPage]:
-    """Some tools write a request before its reply and some after, so each page is held a while."""
+    """Pair each reply with its request, which some tools write before it and some after."""
     page, label = None, ""
     page_ids: set[str] = set()
     request_ids: set[str] = set()

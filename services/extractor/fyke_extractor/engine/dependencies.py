@@ -7,28 +7,28 @@ from fyke import v1
 from fyke.steps.chain import Chain
 
 
-class Reads(NamedTuple):
-    """Names that must come from outside. A placeholder may be either kind, so it is in both."""
+class Dependencies(NamedTuple):
+    """The fields and variables that a part of a rule reads. A placeholder is listed in both."""
 
     fields: set[str]
     variables: set[str]
 
 
-def _united(parts: Iterable[Reads]) -> Reads:
-    whole = Reads(set(), set())
+def _united(parts: Iterable[Dependencies]) -> Dependencies:
+    whole = Dependencies(set(), set())
     for part in parts:
         whole.fields.update(part.fields)
         whole.variables.update(part.variables)
     return whole
 
 
-def _of_chains(chains: Iterable[v1.Chain]) -> Reads:
+def _of_chains(chains: Iterable[v1.Chain]) -> Dependencies:
     steps = [step for chain in chains for step in Chain(chain.steps).steps]
     fields = {name for step in steps for name in (step.field, step.field.partition(".")[0])}
-    return Reads(fields - {""}, {step.variable for step in steps} - {""})
+    return Dependencies(fields - {""}, {step.variable for step in steps} - {""})
 
 
-def of_follow(follow: v1.Follow) -> Reads:
+def of_follow(follow: v1.Follow) -> Dependencies:
     reads = _of_chains([follow.steps, *(each.chain for each in (*follow.carry, *follow.values))])
     if not follow.request.ByteSize():
         return reads
@@ -36,10 +36,10 @@ def of_follow(follow: v1.Follow) -> Reads:
 
     own = {each.name for each in follow.values} | ({"value"} if follow.steps.steps else set())
     names = set(RequestBuilder(follow.request).names) - own
-    return _united([reads, Reads(names | {name.partition(".")[0] for name in names}, names)])
+    return _united([reads, Dependencies(names | {name.partition(".")[0] for name in names}, names)])
 
 
-def of_content(field: v1.Field) -> Reads:
+def of_content(field: v1.Field) -> Dependencies:
     """What the field reads on the page that holds it."""
     paging = [field.next.link, getattr(field.next, "while"), *(s.chain for s in field.next.set)]
     parts = [_of_chains([*field.first_of, field.each, *paging])]
@@ -47,12 +47,12 @@ def of_content(field: v1.Field) -> Reads:
     for inner in field.fields:
         reads = _of_field(inner)
         outside = {name for name in reads.fields if name.partition(".")[0] not in earlier}
-        parts.append(Reads(outside, reads.variables))
+        parts.append(Dependencies(outside, reads.variables))
         earlier.update(names_of([inner]))
     return _united(parts)
 
 
-def _of_field(field: v1.Field) -> Reads:
+def _of_field(field: v1.Field) -> Dependencies:
     return _united([of_follow(getattr(field, "from")), of_content(field)])
 
 

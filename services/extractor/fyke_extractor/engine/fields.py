@@ -1,4 +1,4 @@
-"""Builds records: runs fields, explains the empty ones, and leaves holes for other pages."""
+"""Builds records: runs fields, explains the empty ones, and marks those that wait for a page."""
 
 from itertools import islice
 from typing import Any
@@ -10,9 +10,9 @@ from fyke.model.records import key_of, seal, value_at
 from fyke.steps.chain import Nothing, sample_of
 from fyke.steps.syntax import StepFailure
 from fyke.steps.values import Inner, Labelled, text_of
-from fyke_extractor.engine.following import Lead, follow_links, leads_of
-from fyke_extractor.engine.harvest import Harvest, json_object
-from fyke_extractor.engine.plan import FieldPlan, RulePlan
+from fyke_extractor.engine.compiled import CompiledField, CompiledRule
+from fyke_extractor.engine.context import RuleOutput, json_object
+from fyke_extractor.engine.following import LinkedRequest, follow_links, requests_of
 
 Path = tuple[str | int, ...]
 Steps = list[v1.TraceStep] | None
@@ -22,60 +22,62 @@ BASE = " base"
 _TO_BE_EXPLAINED = (StepFailure, ValueError, RecursionError, MemoryError, orjson.JSONEncodeError)
 
 
-class Builder:
+class RecordBuilder:
     """Builds one record, or one child's value."""
 
-    def __init__(self, harvest: Harvest) -> None:
-        self.harvest = harvest
-        self.page = harvest.page
-        self.holes: list[v1.Hole] = []
+    def __init__(self, output: RuleOutput) -> None:
+        self.output = output
+        self.page = output.page
+        self.pending: list[v1.Hole] = []
         self.rejected = False
-        self._explain = harvest.errand.traces is not None
+        self._explain = output.context.traces is not None
         self._lists_open = 0
 
-    def add_record(self, rule: RulePlan, scope: Any) -> None:
-        harvest = self.harvest
+    def add_record(self, rule: CompiledRule, scope: Any) -> None:
+        output = self.output
         values: dict[str, Any] = {}
         self.page.fields = [values]
         self._fill(values, rule.fields, scope, ())
-        if harvest.errand.plan.counts_pages:
-            own = [value for name, value in values.items() if name not in rule.circumstantial]
-            harvest.contents.append(self.content(own))
+        if output.context.job.counts_pages:
+            own = [value for name, value in values.items() if name not in rule.off_page_fields]
+            output.contents.append(self.content(own))
         if self.rejected:
-            harvest.rejected += 1
+            output.rejected += 1
             return
         for follow in rule.record_follows:
-            follow_links(harvest, follow, scope)
+            follow_links(output, follow, scope)
         if rule.merged:
             later = {name: values.get(name) for name in rule.merged.nulls()}
-            self._continue(rule.merged, {k: v for k, v in later.items() if v is not None}, (), b"")
+            self._request_next_page(
+                rule.merged, {k: v for k, v in later.items() if v is not None}, (), b""
+            )
         values["_url"], values["_table"] = self.page.url or None, rule.table
-        record = v1.Record(table=rule.table, rule=rule.index, position=harvest.position)
-        if self.holes:
+        record = v1.Record(table=rule.table, rule=rule.index, position=output.position)
+        if self.pending:
             record.json = orjson.dumps(values)
-            record.holes.extend(self.holes)
+            record.holes.extend(self.pending)
             record.key_paths.extend(rule.key)
             record.hidden.extend(rule.hidden)
         else:
             seal(record, values, rule.key, rule.hidden)
-        harvest.records.append(record)
+        output.records.append(record)
 
-    def set_child_value(self, field: FieldPlan) -> None:
-        """The field's value on the page that its parent sent for."""
-        harvest, state = self.harvest, self.harvest.visit.state
-        self.page.fields = [json_object(harvest.visit.values, "visit.values")]
+    def set_child_value(self, field: CompiledField) -> None:
+        """Read a `from` field on the page that its parent record requested."""
+        output, state = self.output, self.output.visit.state
+        self.page.fields = [json_object(output.visit.values, "visit.values")]
         value = self._on_this_page(field, self.page, (), state)
-        if self.rejected or (value in (None, []) and not self.holes):
+        if self.rejected or (value in (None, []) and not self.pending):
             return
-        harvest.value = v1.Record(json=orjson.dumps(value), holes=self.holes)
+        output.value = v1.Record(json=orjson.dumps(value), holes=self.pending)
 
-    def content(self, value: Any, first_hole: int = 0) -> bytes:
-        """What tells a value from another, though parts of it are still to come."""
-        requests = (hole.link.request for hole in self.holes[first_hole:])
+    def content(self, value: Any, first_pending: int = 0) -> bytes:
+        """Bytes that identify a value, with the requests for its pending parts."""
+        requests = (hole.link.request for hole in self.pending[first_pending:])
         return orjson.dumps(value) + b"".join(each.url.encode() + each.body for each in requests)
 
     def _fill(
-        self, values: dict[str, Any], fields: list[FieldPlan], scope: Any, path: Path
+        self, values: dict[str, Any], fields: list[CompiledField], scope: Any, path: Path
     ) -> None:
         page, quick = self.page, not self._explain
         for field in fields:
@@ -108,15 +110,17 @@ class Builder:
             else:
                 values[field.name] = value
 
-    def _missing(self, field: FieldPlan, why: list[Any], required: bool = False) -> None:
+    def _missing(self, field: CompiledField, why: list[Any], required: bool = False) -> None:
         assert isinstance(why, Nothing)
         if required or (field.required and field.default is None):
             self.rejected = True
-            self.harvest.fail(v1.FAILURE_KIND_REQUIRED, field.dotted, why.step, why.detail)
+            self.output.fail(v1.FAILURE_KIND_REQUIRED, field.dotted, why.step, why.detail)
         else:
-            self.harvest.miss(field.dotted, why)
+            self.output.miss(field.dotted, why)
 
-    def _first_found(self, field: FieldPlan, scope: Any, steps: Steps, as_text: bool) -> list[Any]:
+    def _first_found(
+        self, field: CompiledField, scope: Any, steps: Steps, as_text: bool
+    ) -> list[Any]:
         """What the first chain that finds something finds, or the first error, or the last miss."""
         error = None
         for chain in field.chains:
@@ -134,7 +138,7 @@ class Builder:
                 error = found
         return found if error is None else error
 
-    def _scalar(self, field: FieldPlan, scope: Any) -> Any:
+    def _scalar(self, field: CompiledField, scope: Any) -> Any:
         """A value, or with `many` a list of values."""
         steps: Steps = [] if self._explain else None
         found = self._first_found(field, scope, steps, True)
@@ -150,10 +154,10 @@ class Builder:
             detail = f"{sample_of(found[0])!r} gave no value of the field's type"
             self._missing(field, Nothing(field.chains[-1].last_line, detail))
         if steps is not None:
-            self.harvest.trace(field.dotted, steps, field.empty() if value is None else value)
+            self.output.trace(field.dotted, steps, field.empty() if value is None else value)
         return value
 
-    def _converted(self, field: FieldPlan, value: Any, steps: Steps) -> Any:
+    def _converted(self, field: CompiledField, value: Any, steps: Steps) -> Any:
         if field.untyped and type(value) is str:
             return value
         self.page.check_time()
@@ -161,14 +165,14 @@ class Builder:
             return field.convert(value, self.page)
         except (ValueError, orjson.JSONEncodeError) as error:
             detail = f"{sample_of(value)!r} {error}"
-            self.harvest.fail(v1.FAILURE_KIND_CONVERSION, field.dotted, "(type)", detail)
+            self.output.fail(v1.FAILURE_KIND_CONVERSION, field.dotted, "(type)", detail)
             if steps is not None:
                 steps.append(v1.TraceStep(step="(type)", error=detail))
             return None
 
     def _on_this_page(
         self,
-        field: FieldPlan,
+        field: CompiledField,
         scope: Any,
         path: Path,
         state: bytes,
@@ -176,41 +180,49 @@ class Builder:
     ) -> Any:
         if not field.next:
             return self._value(field, scope, path, set(), parent)
-        from fyke_extractor.engine.paging import Trail
+        from fyke_extractor.engine.paging import PagingHistory
 
-        first_hole, trail = len(self.holes), Trail(state)
-        failures = dict(self.harvest.failures)
-        value = self._value(field, scope, path, trail.keys, None)
+        first_pending, history = len(self.pending), PagingHistory(state)
+        failures = dict(self.output.failures)
+        value = self._value(field, scope, path, history.keys, None)
         if isinstance(value, dict) and state:
             value = {name: each for name, each in value.items() if each is not None}
         if state and not value:
             # Paging ends on an empty page, and that is no fault.
-            self.harvest.failures, self.rejected = failures, False
-        return self._continue(field, value, path, trail.saved(), first_hole)
+            self.output.failures, self.rejected = failures, False
+        return self._request_next_page(field, value, path, history.saved(), first_pending)
 
-    def _continue(
-        self, field: FieldPlan, value: Any, path: Path, state: bytes, first_hole: int | None = None
+    def _request_next_page(
+        self,
+        field: CompiledField,
+        value: Any,
+        path: Path,
+        state: bytes,
+        first_pending: int | None = None,
     ) -> Any:
-        """Leave a hole for the next page. Gives the value, unless an earlier page gave it."""
-        from fyke_extractor.engine.paging import Trail, next_in_chain
+        """Queue a field's next page. Gives this page's value, emptied if it repeats a page."""
+        from fyke_extractor.engine.paging import PagingHistory, next_in_chain
 
         assert field.next
-        first_hole = len(self.holes) if first_hole is None else first_hole
-        trail, values = Trail(state), self.page.fields[-1] if self.harvest.visit.child else {}
-        if trail.repeats(self.content(value, first_hole) if value else b"") and value:
+        first_pending = len(self.pending) if first_pending is None else first_pending
+        history, values = (
+            PagingHistory(state),
+            self.page.fields[-1] if self.output.visit.child else {},
+        )
+        if history.repeats(self.content(value, first_pending) if value else b"") and value:
             value = type(value)() if isinstance(value, dict | list) else None
-            del self.holes[first_hole:]
+            del self.pending[first_pending:]
         base = values.get(BASE, self.page.base)
-        following = next_in_chain(self.harvest, field.next, trail, bool(value), values, base)
+        following = next_in_chain(self.output, field.next, history, bool(value), values, base)
         if following:
-            lead = Lead(following[0], self.harvest.carried, following[1])
-            hole = self._hole(field, lead, path, v1.FILL_APPEND, base)
-            hole.link.paging, hole.link.visits[0].state = True, trail.saved()
+            linked = LinkedRequest(following[0], self.output.carried, following[1])
+            hole = self._add_pending(field, linked, path, v1.FILL_APPEND, base)
+            hole.link.paging, hole.link.visits[0].state = True, history.saved()
         return value
 
     def _value(
         self,
-        field: FieldPlan,
+        field: CompiledField,
         scope: Any,
         path: Path,
         keys: set[str],
@@ -224,7 +236,7 @@ class Builder:
             lists = [field.each.items(each, self.page, steps) for each in found]
             found = [item for items in lists for item in items] or lists[-1]
         if steps:
-            self.harvest.trace(f"{field.dotted} (scope)", steps)
+            self.output.trace(f"{field.dotted} (scope)", steps)
         if not found:
             self._missing(field, found, field.flatten and field.must_be_found())
             return [] if field.is_list else None
@@ -238,15 +250,17 @@ class Builder:
         values = self._object(field, found[0], path)
         return {name: value for name, value in values.items() if name not in field.hidden}
 
-    def _object(self, field: FieldPlan, scope: Any, path: Path) -> dict[str, Any]:
+    def _object(self, field: CompiledField, scope: Any, path: Path) -> dict[str, Any]:
         values: dict[str, Any] = {}
         self.page.fields.insert(0, values)
         self._fill(values, field.fields, scope, path)
         del self.page.fields[0]
         return values
 
-    def _items(self, field: FieldPlan, scopes: list[Any], path: Path, keys: set[str]) -> list[Any]:
-        """An item that lacks a required field, or repeats a key, is left out."""
+    def _items(
+        self, field: CompiledField, scopes: list[Any], path: Path, keys: set[str]
+    ) -> list[Any]:
+        """A list field's objects, less those that lack a required field or repeat a key."""
         from fyke_extractor.engine.paging import digest
 
         items: list[Any] = []
@@ -254,11 +268,11 @@ class Builder:
         self._lists_open += 1
         for scope in scopes:
             self.page.check_time()
-            self.rejected, first_hole = False, len(self.holes)
+            self.rejected, first_pending = False, len(self.pending)
             values = self._object(field, scope, (*path, len(items)))
             key = key_of(values, field.key)
             if self.rejected or (key and digest(key) in keys):
-                del self.holes[first_hole:]
+                del self.pending[first_pending:]
                 continue
             if key:
                 keys.add(digest(key))
@@ -269,46 +283,61 @@ class Builder:
             self._missing(field, Nothing("(each)", "every item was left out"))
         return items
 
-    def _from_another_page(self, field: FieldPlan, scope: Any, path: Path) -> Any:
-        """What a failed child leaves."""
+    def _from_another_page(self, field: CompiledField, scope: Any, path: Path) -> Any:
+        """Queue the requests for a field that is read from another page.
+
+        Gives the value that the field keeps if those requests fail.
+        """
         assert field.source
         if not field.fetched:
             return None
         counter = field.next and field.next.counter
         given = {counter.name: counter.start} if counter else {}
-        leads = leads_of(self.harvest, field.source, scope, f"{field.dotted} (from)", given)
-        if not leads:
-            self._missing(field, leads, field.must_be_found())
+        requests = requests_of(self.output, field.source, scope, f"{field.dotted} (from)", given)
+        if not requests:
+            self._missing(field, requests, field.must_be_found())
             return None
         if field.link_each:
-            for position, lead in enumerate(leads):
-                self._hole(field, lead, (*path, position), v1.FILL_UNSPECIFIED, self.page.base)
-            return [field.nulls() for _ in leads]
+            for position, linked in enumerate(requests):
+                self._add_pending(
+                    field, linked, (*path, position), v1.FILL_UNSPECIFIED, self.page.base
+                )
+            return [field.nulls() for _ in requests]
         fill = v1.FILL_MERGE if field.flatten else v1.FILL_UNSPECIFIED
-        hole = self._hole(field, leads[0], path, fill, self.page.base)
+        hole = self._add_pending(field, requests[0], path, fill, self.page.base)
         hole.required = field.must_be_found() and not self._lists_open
         return None
 
-    def _hole(
-        self, field: FieldPlan, lead: Lead, path: Path, fill: "v1.Fill.ValueType", base: str
+    def _add_pending(
+        self,
+        field: CompiledField,
+        linked: LinkedRequest,
+        path: Path,
+        fill: "v1.Fill.ValueType",
+        base: str,
     ) -> v1.Hole:
-        """The visit holds only what the child reads, so that parents can share its result."""
-        carried = {name: lead.carried[name] for name in field.reads.variables & lead.carried.keys()}
+        """Mark a place in the record as waiting for another page.
+
+        The visit holds only the values that the child reads, so that parents can share its result.
+        """
+        carried = {
+            name: linked.carried[name] for name in field.reads.variables & linked.carried.keys()
+        }
         values: dict[str, Any] = {}
         for scope in reversed(self.page.fields):
             values |= {name: value_at(scope, name) for name in field.reads.fields & scope.keys()}
         if field.next and field.next.builder and field.source:
-            values |= lead.values
+            values |= linked.values
             if "://" not in field.source.template:
                 values[BASE] = base
         visit = v1.Visit(
             rule=field.id, child=True, carried=_packed(carried), values=_packed(values)
         )
-        link = v1.Link(request=lead.request, visits=[visit])
-        self.holes.append(
+        link = v1.Link(request=linked.request, visits=[visit])
+        self.pending.append(
             v1.Hole(path=orjson.dumps(path), fill=fill, link=link, field=field.dotted)
         )
-        return self.holes[-1]
+        return self.pending[-1]
 
 
 def _packed(values: dict[str, Any]) -> bytes:

@@ -11,7 +11,7 @@ _BUTTON = "input[type=submit i], button:not([type=button i], [type=reset i])"
 
 
 def read_form(page: ParsedPage, chain: Chain) -> v1.ReadFormResponse:
-    """The chain may find the form, something inside it, or something around it."""
+    """Read the form that a chain finds, or finds something inside or around."""
     found = chain.run(page, page, first=True)
     node = node_of(found[0])[0] if found else None
     if node is None or not (form := node.closest("form") or node.select_one("form")):
@@ -35,7 +35,7 @@ def read_form(page: ParsedPage, chain: Chain) -> v1.ReadFormResponse:
 
 
 def _controls_of(form: dom.Element, page: ParsedPage) -> list[tuple[str, str]]:
-    """With those elsewhere on the page that name the form as theirs."""
+    """A form's names and values, with the controls elsewhere on the page that belong to it."""
     whole = dom.detached_copy(form)
     controls = list(page.tree.select("[form]"))
     # A form that opens between a table and its rows is left empty, and owns the rows' controls.

@@ -12,9 +12,9 @@ from fyke.errors import BadInputError
 from fyke.steps.values import is_blank, plain_of, text_of
 from fyke.templates.request import FORM, JSON, defuse_encoded, defuse_json
 from fyke.web import secrets, weburl
+from fyke_extractor.engine.compiled import CompiledPaging
+from fyke_extractor.engine.context import RuleOutput, json_object
 from fyke_extractor.engine.following import resolved, urls_of
-from fyke_extractor.engine.harvest import Harvest, json_object
-from fyke_extractor.engine.plan import PagingPlan
 
 # Pages that are appended to one value.
 MAX_CHAIN = 1000
@@ -23,15 +23,15 @@ RECENT_PAGES = 32
 
 _LABEL = "(next)"
 # A request, and the values of its template.
-Next = tuple[v1.Request, dict[str, Any]]
+NextRequest = tuple[v1.Request, dict[str, Any]]
 
 
 def digest(data: bytes) -> str:
     return hashlib.blake2b(data, digest_size=8).hexdigest()
 
 
-class Trail:
-    """Visit.state: what the earlier pages were."""
+class PagingHistory:
+    """What a list's earlier pages requested and held. It travels in Visit.state."""
 
     def __init__(self, state: bytes) -> None:
         saved = json_object(state, "visit.state")
@@ -56,22 +56,22 @@ def _identity(request: v1.Request) -> str:
     return digest(orjson.dumps([request.url, headers]) + request.body)
 
 
-def _goes_on(harvest: Harvest, paging: PagingPlan) -> bool:
+def _condition_holds(output: RuleOutput, paging: CompiledPaging) -> bool:
     if not paging.condition:
         return True
-    found = harvest.find("(while)", paging.condition, harvest.page, first=True)
+    found = output.find("(while)", paging.condition, output.page, first=True)
     return bool(found) and text_of(found[0]).strip().lower() not in ("false", "0", "[]")
 
 
-def _by_links(harvest: Harvest, paging: PagingPlan) -> list[str]:
-    urls = urls_of(harvest, harvest.find(_LABEL, paging.link, harvest.page)) if paging.link else []
-    return [url for url in urls if url != harvest.page.url]
+def _by_links(output: RuleOutput, paging: CompiledPaging) -> list[str]:
+    urls = urls_of(output, output.find(_LABEL, paging.link, output.page)) if paging.link else []
+    return [url for url in urls if url != output.page.url]
 
 
-def _request_for(harvest: Harvest, url: str) -> v1.Request:
-    """On the same site, the next page is asked for as this one was."""
-    request, before = v1.Request(url=url), harvest.errand.task.request
-    if before.HasField("options") and (before.url or harvest.page.url).startswith(
+def _request_for(output: RuleOutput, url: str) -> v1.Request:
+    """The request for a next page. On the same site it keeps this page's options."""
+    request, before = v1.Request(url=url), output.context.task.request
+    if before.HasField("options") and (before.url or output.page.url).startswith(
         weburl.origin_of(url) + "/"
     ):
         request.options.CopyFrom(before.options)
@@ -79,10 +79,10 @@ def _request_for(harvest: Harvest, url: str) -> v1.Request:
 
 
 def _by_values(
-    harvest: Harvest, paging: PagingPlan, has_items: bool, values: dict[str, Any], base: str
-) -> Next | None:
+    output: RuleOutput, paging: CompiledPaging, has_items: bool, values: dict[str, Any], base: str
+) -> NextRequest | None:
     """The request again, with the counter moved on or the cursors changed."""
-    request = harvest.errand.request
+    request = output.context.request
     try:
         if counter := paging.counter:
             if not has_items:
@@ -98,15 +98,15 @@ def _by_values(
                 number = (int(found[1]) if found else counter.start) + (counter.step or 1)
                 _change(request, f"query.{counter.name}", number)
         for name, chain in paging.set:
-            cursors = harvest.find(_LABEL, chain, harvest.page, first=True)
+            cursors = output.find(_LABEL, chain, output.page, first=True)
             cursor = plain_of(cursors[0]) if cursors else None
             if is_blank(cursor) or cursor is False or cursor in ([], {}):
                 return None
             _change(request, name, cursor)
     except BadInputError as error:
-        harvest.fail(v1.FAILURE_KIND_ERROR, _LABEL, "", str(error))
+        output.fail(v1.FAILURE_KIND_ERROR, _LABEL, "", str(error))
         return None
-    changed = _identity(request) != _identity(harvest.errand.request)
+    changed = _identity(request) != _identity(output.context.request)
     return (request, values) if changed else None
 
 
@@ -130,7 +130,7 @@ def _change(request: v1.Request, target: str, value: Any) -> None:
 
 
 def _with_pair(encoded: str, name: str, value: Any) -> str:
-    """The other pairs stay exactly as they were written."""
+    """Set one pair of a query or form, and leave the others exactly as they were written."""
     pair = defuse_encoded(f"{quote(name, '[]')}={quote(text_of(value), '')}")
     pairs = encoded.split("&") if encoded else []
     names = [unquote_plus(each.partition("=")[0]) for each in pairs]
@@ -156,65 +156,65 @@ def _with_member(body: bytes, path: list[str], value: Any) -> bytes:
 
 
 def next_requests(
-    harvest: Harvest, paging: PagingPlan, has_items: bool, values: dict[str, Any]
-) -> list[Next]:
-    """For pages that give records of their own. The frontier drops any that it has seen."""
-    if not _goes_on(harvest, paging):
+    output: RuleOutput, paging: CompiledPaging, has_items: bool, values: dict[str, Any]
+) -> list[NextRequest]:
+    """The next pages of a list whose pages give their own records. Some may have been seen."""
+    if not _condition_holds(output, paging):
         return []
-    found = [(_request_for(harvest, url), values) for url in _by_links(harvest, paging)]
+    found = [(_request_for(output, url), values) for url in _by_links(output, paging)]
     if paging.set or paging.counter:
-        found += filter(None, [_by_values(harvest, paging, has_items, values, harvest.page.base)])
+        found += filter(None, [_by_values(output, paging, has_items, values, output.page.base)])
     return found
 
 
 def counted(state: bytes, contents: list[bytes]) -> tuple[bool, bytes]:
     """Whether a counter's page repeats an earlier one, and the state for the next."""
-    trail = Trail(state)
-    repeats = trail.repeats(b"\n".join(contents))
-    del trail.contents[1:-RECENT_PAGES]
-    return repeats and bool(contents), trail.saved()
+    history = PagingHistory(state)
+    repeats = history.repeats(b"\n".join(contents))
+    del history.contents[1:-RECENT_PAGES]
+    return repeats and bool(contents), history.saved()
 
 
 def is_second(state: bytes) -> bool:
-    return len(Trail(state).contents) == 1
+    return len(PagingHistory(state).contents) == 1
 
 
 def next_in_chain(
-    harvest: Harvest,
-    paging: PagingPlan,
-    trail: Trail,
+    output: RuleOutput,
+    paging: CompiledPaging,
+    history: PagingHistory,
     has_items: bool,
     values: dict[str, Any],
     base: str,
-) -> Next | None:
-    """For pages that add to one value: the one to read next, which is never an earlier one."""
-    here = (_identity(harvest.errand.request), _identity(v1.Request(url=harvest.page.url)))
-    trail.requests += [each for each in dict.fromkeys(here) if each not in trail.requests]
-    if not _goes_on(harvest, paging):
+) -> NextRequest | None:
+    """The next page of a value that spans pages. It is never an earlier one."""
+    here = (_identity(output.context.request), _identity(v1.Request(url=output.page.url)))
+    history.requests += [each for each in dict.fromkeys(here) if each not in history.requests]
+    if not _condition_holds(output, paging):
         return None
     following = None
     if paging.set or paging.counter:
-        following = _by_values(harvest, paging, has_items, values, base)
-        if following and _identity(following[0]) in trail.requests:
+        following = _by_values(output, paging, has_items, values, base)
+        if following and _identity(following[0]) in history.requests:
             return None
     else:
-        seen = set(trail.requests)
-        urls = dict.fromkeys([*_by_links(harvest, paging), *trail.waiting])
+        seen = set(history.requests)
+        urls = dict.fromkeys([*_by_links(output, paging), *history.waiting])
         unread = _in_page_order([u for u in urls if _identity(v1.Request(url=u)) not in seen])
         if unread:
-            trail.requests.append(_identity(v1.Request(url=unread[0])))
-            following, trail.waiting = (
-                (_request_for(harvest, unread[0]), values),
+            history.requests.append(_identity(v1.Request(url=unread[0])))
+            following, history.waiting = (
+                (_request_for(output, unread[0]), values),
                 unread[1:MAX_CHAIN],
             )
-    if following and len(trail.contents) >= MAX_CHAIN:
-        harvest.fail(v1.FAILURE_KIND_ERROR, _LABEL, "", f"stopped after {MAX_CHAIN:,} pages")
+    if following and len(history.contents) >= MAX_CHAIN:
+        output.fail(v1.FAILURE_KIND_ERROR, _LABEL, "", f"stopped after {MAX_CHAIN:,} pages")
         return None
     return following
 
 
 def _in_page_order(urls: list[str]) -> list[str]:
-    """By number, if that is all they differ in: a pager may list "last" before "3"."""
+    """Sort URLs that differ only in numbers, since a pager may list "last" before "3"."""
     if len({re.sub(r"\d+", "0", url) for url in urls}) > 1:
         return urls
     return sorted(urls, key=lambda url: [(len(each), each) for each in re.findall(r"\d+", url)])

@@ -17,10 +17,10 @@ from fyke.steps.chain import Chain
 from fyke.steps.links import LinkResolver
 from fyke.steps.page import ParsedPage, UnreadablePage
 from fyke.steps.values import Inner, Labelled, address_of
+from fyke_extractor.engine.compiled import CompiledJob
+from fyke_extractor.engine.context import PageContext, RuleOutput
 from fyke_extractor.engine.engine import Engine
-from fyke_extractor.engine.fields import Builder
-from fyke_extractor.engine.harvest import Errand, Harvest
-from fyke_extractor.engine.plan import Plan
+from fyke_extractor.engine.fields import RecordBuilder
 from fyke_extractor.types.conversion import Convert, converter
 from fyke_extractor.types.numbers import DEFAULT_LOCALE, locale_data
 
@@ -49,13 +49,13 @@ def _converter(kind: v1.FieldType.ValueType, locale: str) -> Convert:
 
 
 @functools.lru_cache(maxsize=256)
-def _plan_of(packed_field: bytes, locale: str) -> Plan | None:
+def _plan_of(packed_field: bytes, locale: str) -> CompiledJob | None:
     field = v1.Field.FromString(packed_field)
     field.name, field.required, field.hidden = "value", False, False
     field.ClearField("from")
     field.ClearField("next")
     try:
-        return Plan(v1.Job(rules=[v1.Rule(fields=[field])], locale=locale))
+        return CompiledJob(v1.Job(rules=[v1.Rule(fields=[field])], locale=locale))
     except BadInputError:
         return None
 
@@ -204,12 +204,12 @@ class Scope:
         document = self.document
         if not (plan := _plan_of(field.SerializeToString(), document.locale)):
             return None
-        errand = Errand(plan, LinkResolver(), v1.Page())
-        errand.page = document
-        harvest = Harvest(errand, plan.rules[0], v1.Visit())
+        context = PageContext(plan, LinkResolver(), v1.Page())
+        context.page = document
+        output = RuleOutput(context, plan.rules[0], v1.Visit())
         document.variables = document.params
-        Builder(harvest).add_record(plan.rules[0], self._start)
-        return orjson.loads(harvest.records[0].json)["value"]
+        RecordBuilder(output).add_record(plan.rules[0], self._start)
+        return orjson.loads(output.records[0].json)["value"]
 
 
 @contextlib.contextmanager

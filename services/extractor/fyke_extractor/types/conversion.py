@@ -12,7 +12,7 @@ from fyke.errors import BadInputError
 from fyke.steps.links import absolute_url
 from fyke.steps.page import ParsedPage
 from fyke.steps.values import Numeral, address_of, content_of, plain_of, text_of
-from fyke_extractor.types.numbers import Numbers, finite
+from fyke_extractor.types.numbers import NumberReader, finite
 
 # Raises ValueError with the end of a sentence about the value: "is not a number".
 Convert = Callable[[Any, ParsedPage], Any]
@@ -52,7 +52,7 @@ def converter(field: v1.Field, locale: str) -> Convert:
 
 def _for_type(field: v1.Field, locale: str) -> Convert:
     if field.type in (v1.FIELD_TYPE_INT, v1.FIELD_TYPE_FLOAT, v1.FIELD_TYPE_PRICE):
-        numbers = Numbers(locale)
+        numbers = NumberReader(locale)
         if field.type == v1.FIELD_TYPE_INT:
             return lambda value, _: _integer(_numeral(value, numbers))
         if field.type == v1.FIELD_TYPE_FLOAT:
@@ -101,7 +101,7 @@ def _seen(value: Any) -> str:
     return (text if text.isascii() else _INVISIBLE.sub("", text)).strip()
 
 
-def _numeral(value: Any, numbers: Numbers) -> str:
+def _numeral(value: Any, numbers: NumberReader) -> str:
     if type(value) in (int, float, Numeral):
         return str(value)
     return numbers.plain(_seen(value))
@@ -121,7 +121,7 @@ def _integer(numeral: str) -> int:
     return number
 
 
-def _price(value: Any, numbers: Numbers) -> dict[str, Any]:
+def _price(value: Any, numbers: NumberReader) -> dict[str, Any]:
     if type(value) in (int, float, Numeral):
         return {"amount": finite(float(value)), "currency": None}
     if type(value) in (dict, list):
@@ -146,9 +146,9 @@ def _url(value: Any, page: ParsedPage) -> str:
 def _datetime(field: v1.Field, locale: str) -> Convert:
     from datetime import UTC, datetime
 
-    from fyke_extractor.types.dates import Dates
+    from fyke_extractor.types.dates import DateReader
 
-    dates = Dates(locale, field.format, field.tz)
+    dates = DateReader(locale, field.format, field.tz)
 
     def convert(value: Any, page: ParsedPage) -> str:
         now = datetime.fromtimestamp(page.message.fetched_at.seconds or time.time(), UTC)

@@ -31,7 +31,9 @@ def _may_be_day_first(written: str, day: datetime) -> bool:
     return bool(first and int(first[1]) != day.day and day.day <= 12)
 
 
-class Dates:
+class DateReader:
+    """Reads dates and times in one locale, format and zone."""
+
     def __init__(self, locale: str, written_as: str, zone: str) -> None:
         self._locale = locale
         self._format = written_as

@@ -60,8 +60,8 @@ def locale_data(name: str) -> "Locale":
         raise BadInputError(f"locale: {name!r} is not known; write as en-US or de-DE") from None
 
 
-class Numbers:
-    """Each method raises ValueError for text that it would have to guess at."""
+class NumberReader:
+    """Reads numbers in one locale. Raises ValueError for text that it would have to guess at."""
 
     def __init__(self, locale: str) -> None:
         self._locale = locale

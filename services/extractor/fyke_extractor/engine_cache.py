@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 MAX_ENGINES = 64
 
 
-class Rulebook:
+class EngineCache:
+    """Compiles the rules that calls hold or name, and keeps the engines that were used last."""
+
     def __init__(self, peers: Peers, follower: "RegistryFollower | None") -> None:
         self._peers = peers
         self._follower = follower
@@ -49,7 +51,7 @@ class Rulebook:
         if len(self._registered) > len(jobs):
             self._registered = {k: engine for k, engine in self._registered.items() if k in jobs}
         for each in [name] if name else jobs:
-            if each not in self._registered or self._registered[each].plan.job is not jobs[each]:
+            if each not in self._registered or self._registered[each].job.message is not jobs[each]:
                 self._registered[each] = Engine(jobs[each])
         if name:
             return [self._registered[name]]
@@ -66,9 +68,9 @@ def _job_of(rules: v1.Rules) -> v1.Job:
 
 
 def _serves(engine: Engine, url: str) -> bool:
-    """By its `match` patterns; with none, by its starts' sites; with neither, always."""
-    if patterned := [rule for rule in engine.plan.general if rule.patterns]:
+    """Whether a job is for this URL: by its `match` patterns, else by its starts' sites."""
+    if patterned := [rule for rule in engine.job.general if rule.patterns]:
         return any(rule.matches(url) for rule in patterned)
-    starts = (weburl.normalize(start.request.url) for start in engine.plan.job.starts)
+    starts = (weburl.normalize(start.request.url) for start in engine.job.message.starts)
     sites = tuple(weburl.origin_of(start) + "/" for start in starts if start)
     return not sites or url.startswith(sites)

@@ -1,4 +1,4 @@
-"""What one rule makes of one page, while it is being made."""
+"""The state of one page's extraction, and of each rule that runs on it."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from fyke.errors import BadInputError
 from fyke.steps.chain import Chain, Nothing
 from fyke.steps.links import LinkResolver
 from fyke.steps.page import ParsedPage
-from fyke_extractor.engine.plan import Plan, RulePlan
+from fyke_extractor.engine.compiled import CompiledJob, CompiledRule
 
 MAX_TRACES = 5000
 
@@ -26,13 +26,13 @@ def json_object(data: bytes, name: str) -> dict[str, Any]:
     return value
 
 
-class Errand:
-    """One page, with the request and the visits that led to it."""
+class PageContext:
+    """A parsed page, with the job and the task that it is being extracted for."""
 
     def __init__(
-        self, plan: Plan, resolver: LinkResolver, page: v1.Page, task: v1.PageTask = _NO_TASK
+        self, job: CompiledJob, resolver: LinkResolver, page: v1.Page, task: v1.PageTask = _NO_TASK
     ) -> None:
-        self.plan = plan
+        self.job = job
         self.resolver = resolver
         self.task = task
         self.page = ParsedPage(page)
@@ -40,21 +40,23 @@ class Errand:
 
     @property
     def request(self) -> v1.Request:
-        """A copy, to change."""
+        """A copy of the page's request, which the caller may change."""
         request = v1.Request()
         request.CopyFrom(self.task.request)
         request.url = request.url or self.page.url
         return request
 
 
-class Harvest:
-    def __init__(self, errand: Errand, rule: RulePlan | None, visit: v1.Visit) -> None:
-        self.errand = errand
-        self.page = page = errand.page
+class RuleOutput:
+    """Collects the records, links and failures that one rule gives on one page."""
+
+    def __init__(self, context: PageContext, rule: CompiledRule | None, visit: v1.Visit) -> None:
+        self.context = context
+        self.page = page = context.page
         self.rule = rule
         self.visit = visit
         self.carried = json_object(visit.carried, "visit.carried") if visit.carried else {}
-        page.variables = errand.plan.params | self.carried if self.carried else errand.plan.params
+        page.variables = context.job.params | self.carried if self.carried else context.job.params
         page.fields = []
         self.records: list[v1.Record] = []
         self.value: v1.Record | None = None
@@ -84,7 +86,7 @@ class Harvest:
         self.fail(kind, field, nothing.step, nothing.detail)
 
     def trace(self, field: str, steps: list[v1.TraceStep], value: Any = None) -> None:
-        traces = self.errand.traces
+        traces = self.context.traces
         if traces is not None and len(traces) < MAX_TRACES:
             trace = v1.Trace(position=self.position, field=field, steps=steps)
             if self.rule:
@@ -95,7 +97,7 @@ class Harvest:
 
     def find(self, label: str, chain: Chain, scope: Any, first: bool = False) -> list[Any]:
         """Run a chain that is no field's value. Finding nothing is no failure, but an error is."""
-        steps: list[v1.TraceStep] | None = None if self.errand.traces is None else []
+        steps: list[v1.TraceStep] | None = None if self.context.traces is None else []
         page = self.page
         found = chain.run(scope, page, True, steps) if first else chain.items(scope, page, steps)
         if steps:
@@ -110,6 +112,6 @@ class Harvest:
         return any(value is not False and value != [] for value in found)
 
     def visits_for(self, rule: str, carried: bytes) -> list[v1.Visit]:
-        """A named rule runs besides those that match."""
-        general = [v1.Visit(carried=carried)] if self.errand.plan.general or not rule else []
+        """The visits for a link to a named rule: that rule's, and one for the rules that match."""
+        general = [v1.Visit(carried=carried)] if self.context.job.general or not rule else []
         return [*general, v1.Visit(rule=rule, carried=carried)] if rule else general

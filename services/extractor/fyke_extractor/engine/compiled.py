@@ -19,24 +19,24 @@ if TYPE_CHECKING:
 _SETTABLE = ("json.", "query.", "form.", "header.")
 
 
-class Plan:
-    """The whole job."""
+class CompiledJob:
+    """A job's rules, compiled and indexed by the names that visits call them."""
 
     def __init__(self, job: v1.Job) -> None:
-        self.job = job
+        self.message = job
         self.params = dict(job.params)
         self.locale = job.locale or DEFAULT_LOCALE
         self.steps: list[Step] = []
         # What a child visit may ask for, by its Visit.rule.
-        self.children: dict[str, FieldPlan] = {}
+        self.children: dict[str, CompiledField] = {}
         self.visit_names = visit_names(job)
-        self.rules = [RulePlan(self, rule, index) for index, rule in enumerate(job.rules)]
+        self.rules = [CompiledRule(self, rule, index) for index, rule in enumerate(job.rules)]
         self.named = {
             name: rule for rule in self.rules for name in (f"#{rule.index + 1}", rule.visit_name)
         }
         self.general = [rule for rule in self.rules if rule.general]
         self.start_paging = {
-            number: PagingPlan(self, start.next, _builder(start.request, start.vars))
+            number: CompiledPaging(self, start.next, _builder(start.request, start.vars))
             for number, start in enumerate(job.starts, 1)
             if start.HasField("next")
         }
@@ -65,12 +65,14 @@ def _builder(
     return RequestBuilder(template, formats_of(variables))
 
 
-class FollowPlan:
-    def __init__(self, plan: Plan, follow: v1.Follow) -> None:
-        self.steps = plan.chain(follow.steps)
+class CompiledFollow:
+    """A `follow` or a `from`: the steps that find links, and the template for their requests."""
+
+    def __init__(self, job: CompiledJob, follow: v1.Follow) -> None:
+        self.steps = job.chain(follow.steps)
         self.rule = follow.rule
-        self.carry = plan.named_chains(follow.carry)
-        self.values = plan.named_chains(follow.values)
+        self.carry = job.named_chains(follow.carry)
+        self.values = job.named_chains(follow.values)
         self.builder = _builder(follow.request) if follow.request.ByteSize() else None
         self.template = follow.request.url
         self.plain = not (self.rule or self.carry or self.builder)
@@ -78,11 +80,15 @@ class FollowPlan:
         self.reads = dependencies.of_follow(follow)
 
 
-class PagingPlan:
-    def __init__(self, plan: Plan, paging: v1.Paging, builder: "RequestBuilder | None") -> None:
-        self.link = plan.optional(paging.link)
-        self.set = plan.named_chains(paging.set)
-        self.condition = plan.optional(getattr(paging, "while"))
+class CompiledPaging:
+    """A `next`: how a page leads to the following one, by link, cursor or counter."""
+
+    def __init__(
+        self, job: CompiledJob, paging: v1.Paging, builder: "RequestBuilder | None"
+    ) -> None:
+        self.link = job.optional(paging.link)
+        self.set = job.named_chains(paging.set)
+        self.condition = job.optional(getattr(paging, "while"))
         self.counter = paging.counter if paging.counter.name else None
         # The template that the counter is a placeholder of. None: it is a query parameter.
         self.builder = builder if builder and paging.counter.name in builder.names else None
@@ -91,42 +97,48 @@ class PagingPlan:
                 raise BadInputError(f"next.set: {name!r} must start with {' '.join(_SETTABLE)}")
 
 
-class RulePlan:
-    def __init__(self, plan: Plan, rule: v1.Rule, index: int) -> None:
+class CompiledRule:
+    """A rule: which pages it takes, and the fields and links that it reads from them."""
+
+    def __init__(self, job: CompiledJob, rule: v1.Rule, index: int) -> None:
         self.index = index
         self.id = rule.name or f"#{index + 1}"
-        self.visit_name = plan.visit_names[index]
-        self.table = table_of(plan.job, rule)
+        self.visit_name = job.visit_names[index]
+        self.table = table_of(job.message, rule)
         self.general = bool(rule.match) or not rule.name
         self.patterns = list(rule.match)
         self.matches = weburl.compile_patterns(rule.match) if rule.match else lambda _: True
         self.group = rule.group
         self.layout_of = rule.layout_of
-        self.when = [plan.chain(each) for each in rule.when]
-        self.each = plan.optional(rule.each)
+        self.when = [job.chain(each) for each in rule.when]
+        self.each = job.optional(rule.each)
         self.key = list(rule.key)
         self.hidden = list(dependencies.hidden_names(rule.fields))
         kept = {name for path in self.key for name in (path, path.partition(".")[0])}
         kept |= {each.name for each in rule.fields if each.required}
-        self.fields = _field_plans(plan, self, rule.fields, "", kept)
-        follows = [FollowPlan(plan, each) for each in rule.follow]
+        self.fields = _compiled_fields(job, self, rule.fields, "", kept)
+        follows = [CompiledFollow(job, each) for each in rule.follow]
         names = set(dependencies.names_of(rule.fields))
         self.record_follows = [each for each in follows if each.reads.fields & names]
         self.page_follows = [each for each in follows if each not in self.record_follows]
-        self.downloads = [(plan.chain(each.steps), each.to) for each in rule.download]
-        self.next = PagingPlan(plan, rule.next, None) if rule.HasField("next") else None
+        self.downloads = [(job.chain(each.steps), each.to) for each in rule.download]
+        self.next = CompiledPaging(job, rule.next, None) if rule.HasField("next") else None
         # Fields that tell pages apart even when their items are the same.
-        self.circumstantial = {each.name for each in rule.fields if dependencies.ignores_page(each)}
+        self.off_page_fields = {
+            each.name for each in rule.fields if dependencies.ignores_page(each)
+        }
         # The record's fields that later pages add to, as one flattened field.
         self.merged = None
         if rule.next.merge and rule.fields and not self.each:
             merged = dependencies.merged_field(rule)
-            self.merged, self.next = FieldPlan(plan, self, merged, "", set()), None
+            self.merged, self.next = CompiledField(job, self, merged, "", set()), None
 
 
-class FieldPlan:
+class CompiledField:
+    """A field: its chains, its type's converter, and the fields inside it."""
+
     def __init__(
-        self, plan: Plan, rule: RulePlan, field: v1.Field, prefix: str, kept: set[str]
+        self, job: CompiledJob, rule: CompiledRule, field: v1.Field, prefix: str, kept: set[str]
     ) -> None:
         """`kept` names the hidden fields that the record needs, for its key or to be accepted."""
         self.rule = rule
@@ -139,26 +151,30 @@ class FieldPlan:
         self.key = list(field.key)
         # Objects are taken as they are: arrays stay whole, and nulls stay in.
         self.exact = field.type == v1.FIELD_TYPE_OBJECT and field.many
-        self.chains = [plan.chain(each, self.exact) for each in field.first_of or [v1.Chain()]]
-        self.convert = converter(field, plan.locale)
+        self.chains = [job.chain(each, self.exact) for each in field.first_of or [v1.Chain()]]
+        self.convert = converter(field, job.locale)
         self.untyped = not field.type and not field.map
         self.default = parse_json(field.default_json or "null", f"{self.dotted}.default")
-        self.each = plan.optional(field.each)
+        self.each = job.optional(field.each)
         self.is_list = bool(self.each) or field.many
         kept = kept if self.flatten or field.name in kept else set()
         inner_prefix = prefix if self.flatten else f"{self.dotted}."
-        self.fields: list[FieldPlan] = _field_plans(
-            plan, rule, field.fields, inner_prefix, kept if self.flatten else set()
+        self.fields: list[CompiledField] = _compiled_fields(
+            job, rule, field.fields, inner_prefix, kept if self.flatten else set()
         )
         hidden = dependencies.hidden_names(field.fields)
         self.hidden = [name for name in hidden if not (self.flatten and name in kept)]
-        self.source = FollowPlan(plan, getattr(field, "from")) if field.HasField("from") else None
+        self.source = (
+            CompiledFollow(job, getattr(field, "from")) if field.HasField("from") else None
+        )
         # A hidden field's page is not worth a request: fields that use it make their own.
         self.fetched = not field.hidden or bool(kept)
         self.link_each = bool(self.fields) and field.many and not (field.first_of or self.each)
         self.next = None
         if field.HasField("next"):
-            self.next = PagingPlan(plan, field.next, self.source.builder if self.source else None)
+            self.next = CompiledPaging(
+                job, field.next, self.source.builder if self.source else None
+            )
         self.simple = not (self.fields or self.source or self.next or self.each)
         # Most fields of most pages find their value at the first try, and need no explaining.
         self.peeks = self.chains[0].peeks if self.simple and not self.many else []
@@ -166,9 +182,9 @@ class FieldPlan:
         if self.source or self.next:
             self.reads = dependencies.of_content(field)
             self.id = f"{rule.visit_name}/{self.dotted}"
-            while self.id in plan.children:
+            while self.id in job.children:
                 self.id += "'"
-            plan.children[self.id] = self
+            job.children[self.id] = self
 
     def must_be_found(self) -> bool:
         inner = not self.is_list and any(each.must_be_found() for each in self.fields)
@@ -190,7 +206,7 @@ class FieldPlan:
             yield from each.nulls().items() if each.flatten else [(each.name, each.empty())]
 
 
-def _field_plans(
-    plan: Plan, rule: RulePlan, fields: Sequence[v1.Field], prefix: str, kept: set[str]
-) -> list[FieldPlan]:
-    return [FieldPlan(plan, rule, each, prefix, kept) for each in dependencies.deferred(fields)]
+def _compiled_fields(
+    job: CompiledJob, rule: CompiledRule, fields: Sequence[v1.Field], prefix: str, kept: set[str]
+) -> list[CompiledField]:
+    return [CompiledField(job, rule, each, prefix, kept) for each in dependencies.deferred(fields)]
