@@ -6,7 +6,7 @@ import pytest
 
 from fyke import v1
 from fyke_coordinator.logic import politeness, traps
-from fyke_coordinator.store import step
+from fyke_coordinator.store import cycle
 from tests.coordinator.conftest import links, page_job, reasons
 from tests.support.site import Reply, redirect
 
@@ -51,8 +51,8 @@ async def test_redirects_are_free_of_the_page_limit(rig, site):
 
 async def test_a_reached_page_limit_does_not_spin(rig, site, monkeypatch):
     sites = [site({"/": Reply("x", delay=1)}, host=f"127.0.0.{n}") for n in range(1, 6)]
-    steps, take = [], step.take
-    monkeypatch.setattr(step, "take", lambda *a: steps.append(1) or take(*a))
+    steps, take = [], cycle.commit_and_lease
+    monkeypatch.setattr(cycle, "commit_and_lease", lambda *a: steps.append(1) or take(*a))
     await rig.run(
         {
             "start": [www.url + "/" for www in sites],

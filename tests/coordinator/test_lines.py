@@ -10,8 +10,8 @@ from collections import Counter
 
 import pytest
 
-from fyke_coordinator.crawl.robots_gate import FRESH_SECONDS, RobotsGate
 from fyke_coordinator.logic import politeness
+from fyke_coordinator.logic.robots_gate import FRESH_SECONDS, RobotsGate
 from fyke_fetcher.streams import lines
 from fyke_fetcher.streams.lines import Lines
 from tests.coordinator.test_politeness import Crowd, numbered
@@ -63,7 +63,7 @@ async def test_a_stalled_page_holds_up_no_other(rig, site):
 
 
 async def test_a_task_that_comes_back_while_robots_is_due_again(rig, site, monkeypatch):
-    give_back, admits, join = [], RobotsGate.admits, Lines.join
+    give_back, decide, join = [], RobotsGate.decide, Lines.join
 
     def holding(self, line, url, ticket):
         if line in self._busy and not give_back:
@@ -71,14 +71,14 @@ async def test_a_task_that_comes_back_while_robots_is_due_again(rig, site, monke
         else:
             join(self, line, url, ticket)
 
-    def a_day_later(self, lane, task, now):
+    def a_day_later(self, url, now):
         if len(give_back) != 1:
-            return admits(self, lane, task, now)
+            return decide(self, url, now)
         give_back.append(asyncio.get_running_loop().call_soon(give_back[0]))
-        return admits(self, lane, task, now + FRESH_SECONDS)
+        return decide(self, url, now + FRESH_SECONDS)
 
     monkeypatch.setattr(Lines, "join", holding)
-    monkeypatch.setattr(RobotsGate, "admits", a_day_later)
+    monkeypatch.setattr(RobotsGate, "decide", a_day_later)
     www = site(default=Reply("<h1>x</h1>", delay=0.005))
     async with asyncio.timeout(30):
         run = await rig.run(numbered(www, 40, limits={"per_host": 1}))

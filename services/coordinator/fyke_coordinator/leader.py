@@ -23,6 +23,8 @@ OUTPUT_RETRY_SECONDS = 5.0
 
 
 class Leader:
+    """Does the parts of one run that only one coordinator may do."""
+
     def __init__(
         self,
         settings: Settings,
@@ -30,17 +32,17 @@ class Leader:
         database: Database,
         streams: Streams,
         run: int,
-        poke: Callable[[], None],
+        wake: Callable[[], None],
     ) -> None:
         self._settings = settings
         self._peers = peers
         self._database = database
         self._streams = streams
         self._run = run
-        self._poke = poke
+        self._wake = wake
 
     async def lead(self) -> None:
-        """Returns once the run's outputs are published."""
+        """Feed the run its starts and write its outputs. Returns once those are published."""
         accounts, job = await self._database.read(ledger.with_job, self._run)
         following = asyncio.create_task(self._follow_rules(job, accounts.run.rules_version))
         try:
@@ -75,15 +77,15 @@ class Leader:
                     await asyncio.sleep(BACKLOG_SECONDS)
                     accounts = await self._database.read(ledger.read, self._run)
                 accounts = await self._database.write(add, batch)
-                self._poke()
+                self._wake()
                 if accounts.sources_done:
                     return
                 cursor = batch.cursor
         await self._database.write(add, None)
-        self._poke()
+        self._wake()
 
     async def _follow_rules(self, job: v1.Job, version: int) -> None:
-        """Returns when the run has taken a newer version of its registry entry."""
+        """Watch the registry until the run has taken a newer version of its rules."""
         while job.rules_from:
             with contextlib.suppress(UnavailableError):
                 watch = self._peers.registry.watch_rules(v1.WatchRulesRequest())
@@ -93,7 +95,7 @@ class Leader:
                             newer = rules.version > version and not rules.deleted
                             if newer and rules.name == job.rules_from:
                                 await self._database.write(runs.take_rules, self._run, rules)
-                                self._poke()
+                                self._wake()
                                 return
             await asyncio.sleep(1)
 

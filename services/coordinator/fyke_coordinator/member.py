@@ -11,7 +11,7 @@ from fyke.errors import UnavailableError
 from fyke.runtime.db.database import Database
 from fyke_coordinator import metrics
 from fyke_coordinator.store import membership
-from fyke_coordinator.store.membership import Roll
+from fyke_coordinator.store.membership import MembershipView
 from fyke_coordinator.store.schema import PARTITIONS
 
 log = logging.getLogger(__name__)
@@ -22,18 +22,20 @@ LEASE_SECONDS = 6.0
 
 
 class Member:
+    """Keeps this coordinator's heartbeat going, and knows which partitions it owns."""
+
     def __init__(self, database: Database, changed: Callable[[], None]) -> None:
         self._database = database
         self._changed = changed
         self.id = 0
-        self.roll = Roll({}, frozenset(), frozenset())
+        self.view = MembershipView({}, frozenset(), frozenset())
         # On the steady clock. Nobody can have evicted this member before then.
         self.owns_until = -math.inf
         self._last_change: dict[tuple[int, int], float] = {}
 
     def leads(self, run: int) -> bool:
-        """Each run has one coordinator that reads its sources and writes its outputs."""
-        return run % PARTITIONS in self.roll.owned
+        """Whether this is the one coordinator that reads the run's sources and writes outputs."""
+        return run % PARTITIONS in self.view.owned
 
     async def keep(self) -> None:
         """Stay a member. Returns at once where no other process can share the database."""
@@ -56,22 +58,22 @@ class Member:
             self.id = await self._database.write(membership.join, alone=not self._database.shared)
         began = time.monotonic()
         silent = [seen for seen, at in self._last_change.items() if began - at > LEASE_SECONDS]
-        roll = await self._database.write(membership.beat, self.id, silent)
-        if roll is None:
+        view = await self._database.write(membership.beat, self.id, silent)
+        if view is None:
             log.warning("this coordinator's lease had expired; it joins again")
             self.id, self.owns_until = 0, -math.inf
-            roll = Roll({}, frozenset(), frozenset())
+            view = MembershipView({}, frozenset(), frozenset())
         else:
             self.owns_until = began + LEASE_SECONDS if self._database.shared else math.inf
         now = time.monotonic()
-        self._last_change = {seen: self._last_change.get(seen, now) for seen in roll.beats.items()}
-        self.roll = roll
-        metrics.PARTITIONS.set(len(roll.owned))
+        self._last_change = {seen: self._last_change.get(seen, now) for seen in view.beats.items()}
+        self.view = view
+        metrics.PARTITIONS.set(len(view.owned))
         self._changed()
 
     async def give_up_surplus(self, parts: frozenset[int]) -> None:
         await self._database.write(membership.give_up, self.id, parts)
-        self.roll = Roll(self.roll.beats, self.roll.owned - parts, frozenset())
+        self.view = MembershipView(self.view.beats, self.view.owned - parts, frozenset())
 
     async def leave(self) -> None:
         """Let the others take over at once."""

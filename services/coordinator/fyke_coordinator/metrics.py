@@ -7,7 +7,7 @@ from fyke import v1
 from fyke.model.labels import reason_label, state_name
 from fyke.runtime import metrics
 from fyke.runtime.metrics import Counter, Gauge, Histogram
-from fyke_coordinator.store.commit import Finished
+from fyke_coordinator.store.commit import FinishedTask
 
 OUTCOMES = Counter(
     "coordinator_outcomes_total", "Tasks that came back, by their fate.", "fate", "reason", "egress"
@@ -26,7 +26,7 @@ DRIFT = Gauge(
 )
 
 
-def count_commit(group: Sequence[Finished], seconds: float) -> None:
+def count_commit(group: Sequence[FinishedTask], seconds: float) -> None:
     if not (group and metrics.enabled()):
         return
     COMMIT_SECONDS.observe(seconds)

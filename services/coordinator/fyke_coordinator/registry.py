@@ -48,6 +48,8 @@ def _compile(request: v1.PutRulesRequest) -> v1.RuleVersion:
 
 
 class RegistryService(Service):
+    """Serves the registry's RPCs: storing, reading and watching versions of rules."""
+
     def __init__(self, settings: Settings, peers: Peers) -> None:
         super().__init__(settings, peers)
         self._database = Database(settings.database_for("registry"), read_only=settings.read_only)

@@ -37,6 +37,8 @@ def _check_reading(cursor: int, table: str) -> None:
 
 
 class CoordinatorService(Service):
+    """Serves the coordinator's RPCs: jobs, runs, their records and their reports."""
+
     async def start(self) -> None:
         location = self.settings.database_for("coordinator")
         self._database = Database(location, read_only=self.settings.read_only)

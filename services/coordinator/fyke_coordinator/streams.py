@@ -14,6 +14,8 @@ _ARCHIVE_PAGES = 50
 
 
 class Streams:
+    """Follows a run's state, records or archive in the store, for any number of readers."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._milestone = asyncio.Event()

@@ -81,14 +81,14 @@ def _check_downloads(job: v1.Job, policy: OutputPolicy) -> None:
 
 
 async def _check_rules(job: v1.Job, peers: Peers) -> None:
-    """Only an extractor knows which processors are installed."""
+    """Have an extractor compile the rules, since only it knows the installed processors."""
     rules = v1.Rules(job=v1.Job(name=job.name, rules=job.rules, locale=job.locale))
     with contextlib.suppress(UnavailableError):
         await peers.extractor.extract(v1.ExtractRequest(page=v1.Page(), rules=rules))
 
 
 async def _check_starts(job: v1.Job, peers: Peers) -> None:
-    """The URL generator refuses a bad start before its first batch. If it is down, it will then."""
+    """Have the URL generator check the starts. If it is down, it does so when the run begins."""
     request = v1.ExpandStartsRequest(starts=job.starts, files=job.files)
     with contextlib.suppress(UnavailableError):
         async with contextlib.aclosing(peers.urlgen.expand_starts(request)) as batches:

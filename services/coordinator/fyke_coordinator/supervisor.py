@@ -14,8 +14,8 @@ from fyke.runtime.peers import Peers
 from fyke.runtime.settings import Settings
 from fyke.runtime.tasks import together
 from fyke_coordinator import metrics
-from fyke_coordinator.crawl.crawl import Crawl
-from fyke_coordinator.crawl.dispatch import Dispatcher
+from fyke_coordinator.crawl.dispatcher import Dispatcher
+from fyke_coordinator.crawl.loop import CrawlLoop
 from fyke_coordinator.leader import Leader
 from fyke_coordinator.member import Member
 from fyke_coordinator.store import jobs, ledger, reports, runs
@@ -30,6 +30,8 @@ HANDOVER_SECONDS = 3.0
 
 
 class Supervisor:
+    """Starts and stops this coordinator's crawl loops and leaders as runs and members change."""
+
     def __init__(
         self, settings: Settings, peers: Peers, database: Database, streams: Streams
     ) -> None:
@@ -43,6 +45,8 @@ class Supervisor:
         self._member_database = own
         self._member = Member(own, self._membership_changed)
         self._crawls: dict[int, asyncio.Task[None]] = {}
+        # Of those tasks, the ones whose loop has begun.
+        self._loops: dict[int, CrawlLoop] = {}
         # With the version of the job that each was started for.
         self._leaders: dict[int, tuple[int, asyncio.Task[None]]] = {}
         # An embedded coordinator runs only what it is given, and not what it finds unfinished.
@@ -54,14 +58,13 @@ class Supervisor:
         self._main = asyncio.create_task(self._supervise())
 
     def attend(self, run: int) -> None:
-        """Something about this run has changed."""
+        """Look at this run soon, since something about it has changed."""
         if self._settings.embedded:
             self._given.add(run)
         self._wake.set()
         self._streams.announce()
-        for crawl in self._dispatcher.crawls:
-            if crawl.run == run:
-                crawl.poke()
+        if loop := self._loops.get(run):
+            loop.wake()
 
     def halt(self, error: Exception) -> None:
         self._streams.halted.update(dict.fromkeys(self._given, error))
@@ -84,17 +87,16 @@ class Supervisor:
 
     def _membership_changed(self) -> None:
         member = self._member
-        self._dispatcher.owns_until = member.owns_until
-        self._dispatcher.schedule()
-        seen = (member.id, frozenset(member.roll.beats), member.roll.owned)
+        self._dispatcher.own_hosts_until(member.owns_until)
+        seen = (member.id, frozenset(member.view.beats), member.view.owned)
         if member.id != self._last_seen[0]:
             for task in self._tasks():
                 task.cancel()
         if seen != self._last_seen:
             self._last_seen = seen
             self._wake.set()
-            for crawl in self._dispatcher.crawls:
-                crawl.poke(members_changed=True)
+            for loop in self._loops.values():
+                loop.wake(members_changed=True)
 
     def _tasks(self) -> list[asyncio.Task[None]]:
         return [*self._crawls.values(), *(task for _, task in self._leaders.values())]
@@ -115,7 +117,7 @@ class Supervisor:
 
     async def _tick(self) -> None:
         member = self._member
-        if surplus := member.roll.surplus:
+        if surplus := member.view.surplus:
             await self._stop_all(HANDOVER_SECONDS)
             await member.give_up_surplus(surplus)
         if not self._settings.embedded:
@@ -148,16 +150,21 @@ class Supervisor:
         accounts, job = await self._database.read(ledger.with_job, run)
         if not self._draining:
             member, dispatcher = self._member.id, self._dispatcher
-            await Crawl(self._database, self._peers, dispatcher, member, run, accounts, job).drive()
+            loop = CrawlLoop(self._database, self._peers, dispatcher, member, run, accounts, job)
+            self._loops[run] = loop
+            try:
+                await loop.run()
+            finally:
+                del self._loops[run]
 
     async def _lead(self, run: int) -> None:
-        def poke() -> None:
+        def wake() -> None:
             self.attend(run)
 
-        await Leader(self._settings, self._peers, self._database, self._streams, run, poke).lead()
+        await Leader(self._settings, self._peers, self._database, self._streams, run, wake).lead()
 
     async def _guarded(self, run: int, work: Callable[[int], Awaitable[None]]) -> None:
-        """What is down is waited for. Any other error pauses the run, and says why."""
+        """Do the work. Wait for a service that is down; on any other error, pause the run."""
         try:
             await work(run)
         except Exception as error:
@@ -191,12 +198,11 @@ class Supervisor:
     async def _stop_all(self, grace_seconds: float) -> None:
         for _, task in self._leaders.values():
             task.cancel()
-        driving = {crawl.run for crawl in self._dispatcher.crawls}
         for run, task in self._crawls.items():
-            if run not in driving:
+            if run not in self._loops:
                 task.cancel()
-        for crawl in self._dispatcher.crawls:
-            crawl.stop(grace_seconds)
+        for loop in self._loops.values():
+            loop.stop(grace_seconds)
         await asyncio.gather(*self._tasks(), return_exceptions=True)
 
     async def drain(self, grace_seconds: float) -> None:

@@ -5,7 +5,6 @@ import contextlib
 import logging
 import time
 from collections.abc import AsyncIterator, Callable
-from typing import Protocol
 
 from fyke import v1
 from fyke.errors import FykeError
@@ -18,23 +17,21 @@ log = logging.getLogger(__name__)
 RECONNECT_SECONDS = 0.25
 _LOCAL = "local"
 
-
-class Flight(Protocol):
-    """A request that a fetcher has been given."""
-
-    def landed(self, outcome: v1.Outcome | None) -> None:
-        """None: the fetcher died with it."""
+# Takes a request's outcome, or None if the fetcher died with the request.
+OutcomeHandler = Callable[[v1.Outcome | None], None]
 
 
-class Connection:
+class FetcherConnection:
+    """The Crawl stream to one fetcher, and the requests that the fetcher has been given."""
+
     def __init__(self, instance: Instance) -> None:
         self.instance = instance
         # Connected, known to be healthy, and not draining.
         self.open = False
         self.listed = True
-        # It has a suspect page to itself, or is being emptied for one.
+        # It has a page that may kill workers to itself, or is being emptied for one.
         self.reserved = False
-        self.flights: dict[int, Flight] = {}
+        self.in_flight: dict[int, OutcomeHandler] = {}
         self.last_used = 0
         self._plans: set[int] = set()
         self._next = v1.CrawlRequest()
@@ -43,9 +40,15 @@ class Connection:
     def serves(self, egress: str) -> bool:
         return self.open and self.listed and (not egress or self.instance.egress in (egress, ""))
 
-    def add(self, number: int, flight: Flight, plan_id: int, plan: v1.Plan) -> v1.Task:
-        """The task to fill in. It goes with the next `send`."""
-        self.flights[number] = flight
+    def reserve(self) -> None:
+        self.reserved = True
+
+    def release(self) -> None:
+        self.reserved = False
+
+    def add(self, number: int, handler: OutcomeHandler, plan_id: int, plan: v1.Plan) -> v1.Task:
+        """Add a task to the batch that the next `send` sends, and give it to be filled in."""
+        self.in_flight[number] = handler
         self.last_used = number
         if plan_id not in self._plans:
             self._plans.add(plan_id)
@@ -89,8 +92,8 @@ class Connection:
                     async for response in stream:
                         self.open = not response.draining
                         for outcome in response.outcomes:
-                            if flight := self.flights.pop(outcome.lease, None):
-                                flight.landed(outcome)
+                            if handler := self.in_flight.pop(outcome.lease, None):
+                                handler(outcome)
                         changed()
             except FykeError as error:
                 if self.open:
@@ -99,19 +102,21 @@ class Connection:
                 self._outbox.close()
                 self._outbox, self._next, self._plans = Batcher(), v1.CrawlRequest(), set()
                 self.open = self.reserved = False
-                lost, self.flights = self.flights, {}
-                for flight in lost.values():
-                    flight.landed(None)
+                lost, self.in_flight = self.in_flight, {}
+                for handler in lost.values():
+                    handler(None)
                 changed()
             await asyncio.sleep(RECONNECT_SECONDS)
 
 
-class Fetchers:
+class FetcherPool:
+    """The connections to every healthy fetcher. `changed` is called when one may have room."""
+
     def __init__(self, peers: Peers, local_egress: str, changed: Callable[[], None]) -> None:
         self._peers = peers
         self._local_egress = local_egress
         self._changed = changed
-        self.connections: dict[str, Connection] = {}
+        self.connections: dict[str, FetcherConnection] = {}
 
     async def follow(self) -> None:
         """Connect to the fetchers as they come and go. Never returns."""
@@ -125,7 +130,7 @@ class Fetchers:
                     connection.listed = address in healthy
                     connection.instance = healthy.get(address, connection.instance)
                 for address in healthy.keys() - self.connections.keys():
-                    self.connections[address] = Connection(healthy[address])
+                    self.connections[address] = FetcherConnection(healthy[address])
                     group.create_task(self._keep(address))
                 self._changed()
                 await self._peers.changed()
@@ -136,15 +141,48 @@ class Fetchers:
         finally:
             del self.connections[address]
 
-    def serving(self, egress: str) -> list[Connection]:
+    def release(self, connection: FetcherConnection) -> None:
+        """End a reservation, which other hosts' requests may have been waiting for."""
+        connection.release()
+        self._changed()
+
+    def serving(self, egress: str) -> list[FetcherConnection]:
         return [each for each in self.connections.values() if each.serves(egress)]
 
-    def choose(self, egress: str) -> Connection | None:
+    def choose(self, egress: str) -> FetcherConnection | None:
         """The least busy one, and of those the one that has waited longest."""
         best = None
         for each in self.connections.values():
             if each.serves(egress) and not each.reserved:
-                load = (len(each.flights), each.last_used)
-                if best is None or load < (len(best.flights), best.last_used):
+                load = (len(each.in_flight), each.last_used)
+                if best is None or load < (len(best.in_flight), best.last_used):
                     best = each
         return best
+
+
+class Reservation:
+    """One host queue's claim on a fetcher, which is emptied for a page that must run alone."""
+
+    def __init__(self, pool: FetcherPool) -> None:
+        self._pool = pool
+        self._claimed: FetcherConnection | None = None
+
+    def choose(self, egress: str, *, alone: bool) -> FetcherConnection | None:
+        """A fetcher for the next request. With `alone`, None until the claimed one is empty."""
+        claimed = self._claimed
+        if claimed and not (alone and claimed.reserved and claimed.serves(egress)):
+            self.cancel()
+        if not alone:
+            return self._pool.choose(egress)
+        connection = self._claimed = self._claimed or self._pool.choose(egress)
+        if connection:
+            connection.reserve()
+            if not connection.in_flight:
+                self._claimed = None
+                return connection
+        return None
+
+    def cancel(self) -> None:
+        if self._claimed:
+            claimed, self._claimed = self._claimed, None
+            self._pool.release(claimed)

@@ -1,4 +1,4 @@
-"""A job's login: the steps that start its session, and the signs that the session has ended."""
+"""Takes the steps of a job's login, which start its session."""
 
 import asyncio
 import copy
@@ -13,34 +13,7 @@ from fyke.v1.interfaces import Fetcher
 from fyke.web import secrets, weburl
 from fyke.web.request_options import merged, method_of
 from fyke_coordinator.logic import verdict
-from fyke_coordinator.logic.policy import DEFAULT_ATTEMPTS, Policy
-
-
-class Login:
-    """No request of the run starts while a login is wanted, so only one runs at a time."""
-
-    def __init__(self, policy: Policy) -> None:
-        self._policy = policy
-        self.generation = 0
-        self.valid = not policy.logs_in
-        self.wanted = asyncio.Event()
-
-    def has_ended(self, outcome: v1.Outcome) -> bool:
-        return (
-            outcome.problem.reason == v1.REASON_LOGIN
-            or outcome.status in self._policy.job.login.expired_statuses
-            or (bool(outcome.redirect) and self._policy.is_login_page(outcome.redirect))
-        )
-
-    def expire(self, generation: int) -> None:
-        """A request that was sent before the latest login says nothing about it."""
-        if generation == self.generation:
-            self.valid = False
-
-    def succeeded(self) -> None:
-        self.generation += 1
-        self.valid = True
-        self.wanted.clear()
+from fyke_coordinator.logic.policy import DEFAULT_ATTEMPTS
 
 
 async def fetch_as_job(
@@ -88,7 +61,7 @@ async def _take_steps(
         request = build_request(template, values)
         request.url = weburl.normalize(request.url, page.url or None) or request.url
         if step.HasField("submit"):
-            _say_where_from(request, page.url, job.request)
+            _add_referer(request, page.url, job.request)
         response = await fetch_as_job(fetcher, plan, request, session, egress)
         page, version = response.page, response.jar_version or version
         if response.problem.reason or page.status >= 400:
@@ -109,8 +82,8 @@ def _failure(cause: str, plan: v1.Plan, kind: type[FykeError] = FykeError) -> Fy
     return kind(f"the login failed: {secrets.redact(cause, plan.access.secrets)}")
 
 
-def _say_where_from(request: v1.Request, form_url: str, job_options: v1.RequestOptions) -> None:
-    """As a browser does. Many sites refuse a form without these."""
+def _add_referer(request: v1.Request, form_url: str, job_options: v1.RequestOptions) -> None:
+    """Add Referer and Origin as a browser does. Many sites refuse a form without them."""
     origin = weburl.origin_of(form_url)
     in_full = request.url.startswith(origin + "/") and not secrets.names_in(form_url)
     headers = {"Referer": form_url if in_full else origin + "/"}
@@ -121,7 +94,7 @@ def _say_where_from(request: v1.Request, form_url: str, job_options: v1.RequestO
 
 
 def _filled_form(form: v1.ReadFormResponse, given: v1.RequestTemplate) -> v1.RequestTemplate:
-    """The page's own values are text; only the job's may hold placeholders."""
+    """The request that submits the form. Only the job's own values may hold placeholders."""
     from fyke.templates import escape
 
     names = {pair.name for pair in given.form}

@@ -1,19 +1,23 @@
 """Which source IP a request leaves by, and which jar it takes its cookies from."""
 
+from collections.abc import Mapping
+
 from fyke import v1
-from fyke_coordinator.crawl.fetchers import Fetchers
+from fyke_coordinator.crawl.fetchers import FetcherPool
 from fyke_coordinator.logic.access import all_options
 from fyke_coordinator.logic.identity import digest
 from fyke_coordinator.logic.policy import Policy
 
 
 def jar_prefix(run: v1.Run) -> str:
-    """The jars that belong to one run, and end with it."""
+    """How the names start of the jars that belong to one run, and end with it."""
     return f"run/{run.uid}/"
 
 
 class Routes:
-    def __init__(self, policy: Policy, ledger: v1.Ledger, fetchers: Fetchers) -> None:
+    """Chooses the egress IP and the cookie jar for each of a run's requests."""
+
+    def __init__(self, policy: Policy, ledger: v1.Ledger, fetchers: FetcherPool) -> None:
         self._fetchers = fetchers
         self._prefix = jar_prefix(ledger.run)
         options = policy.job.request
@@ -25,8 +29,11 @@ class Routes:
         # The IP that each named session stays on.
         self.pinned = dict(ledger.session_egress)
 
+    def pin(self, egress_by_session: Mapping[str, str]) -> None:
+        self.pinned.update(egress_by_session)
+
     def egress_for(self, spec: v1.TaskSpec, turn: int) -> str | None:
-        """Empty for any fetcher's own IP; None while no fetcher has one that is allowed."""
+        """The IP to send from. Empty: any fetcher's. None: no fetcher has an allowed one now."""
         if self._replay:
             return ""
         allowed = (spec.HasField("request") and spec.request.options.egress) or self._job_egress

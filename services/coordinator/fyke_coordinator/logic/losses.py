@@ -37,7 +37,7 @@ def losses(ledger: v1.Ledger, policy: Policy) -> Iterator[str]:
 
 
 def drift(ledger: v1.Ledger, earlier: Sequence[v1.Ledger], policy: Policy) -> Iterator[v1.Drift]:
-    """`earlier` are finished runs, newest first."""
+    """The tables and fields that have collapsed since the `earlier` runs, newest first."""
     expected = set(policy.job.tolerate.drift)
     tables = {table.name: table for table in ledger.run.tables}
     alike = [run for run in earlier if run.coverage_digest == ledger.coverage_digest]

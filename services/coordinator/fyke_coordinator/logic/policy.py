@@ -27,6 +27,8 @@ RANK_ORDINARY = 1 << 32
 
 
 class Policy:
+    """Answers what a job allows and prefers, from its settings and their defaults."""
+
     def __init__(self, job: v1.Job, *, replay: bool = False) -> None:
         self.job = job
         self.replay = replay
@@ -119,7 +121,7 @@ def is_written_out(start: v1.Start) -> bool:
 
 
 def coverage_digest(job: v1.Job) -> bytes:
-    """Runs that agree on this should find about as many records."""
+    """A digest of the starts, scope and limits. Runs that share it should be of a size."""
     limits = v1.Limits(
         depth=job.limits.depth if job.limits.HasField("depth") else None,
         pages=job.limits.pages,
@@ -129,7 +131,7 @@ def coverage_digest(job: v1.Job) -> bytes:
 
 
 def _rules_digest(job: v1.Job) -> bytes:
-    """Under the same digest, an unchanged page gives the same result."""
+    """A digest of all that decides an unchanged page's result."""
     options = job.request
     part = v1.Job(
         rules=job.rules,

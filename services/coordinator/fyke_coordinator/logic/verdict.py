@@ -27,6 +27,8 @@ _PASSING_PROBLEMS = frozenset(
 
 
 class Fate(enum.Enum):
+    """What becomes of a task after a request."""
+
     DONE = enum.auto()
     RETRY = enum.auto()
     FAIL = enum.auto()
@@ -34,6 +36,8 @@ class Fate(enum.Enum):
 
 
 class Verdict(NamedTuple):
+    """A task's fate, with the reason for it."""
+
     fate: Fate
     reason: v1.Reason.ValueType = v1.REASON_UNSPECIFIED
     detail: str = ""
@@ -56,7 +60,7 @@ def is_passing(outcome: v1.Outcome) -> bool:
 
 
 def is_passing_reply(response: v1.FetchResponse) -> bool:
-    """The same for a request that was made outside the frontier."""
+    """`is_passing`, for the reply to a request that was made outside the frontier."""
     return is_passing(v1.Outcome(status=response.page.status, problem=response.problem))
 
 

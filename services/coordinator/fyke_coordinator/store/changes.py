@@ -34,7 +34,7 @@ def _in_run(run: int, row: KeyedRow) -> bytes:
 
 
 def _save_events(tx: Transaction, change: str, events: list[tuple[KeyedRow, bytes]]) -> None:
-    """Each is a record, and for `changed` the record before."""
+    """Store change events, each from a record and, for `changed`, the record before."""
     lines: dict[str, list[bytes]] = defaultdict(list)
     mark = b',"_change":"%b"' % change.encode()
     for row, before in events:
@@ -153,7 +153,7 @@ def _carry_over(tx: Transaction, rows: Collection[KeyedRow]) -> None:
 
 
 def _a_list_is_incomplete(tx: Transaction) -> bool:
-    """Records move between the pages of a list, so one may be on a page that was not had."""
+    """Whether a list lacks a page, to which a missing record may have moved."""
     run = tx.ledger.run
     if any(each.reason == v1.REASON_PAGE_LIMIT for each in run.reasons):
         return True

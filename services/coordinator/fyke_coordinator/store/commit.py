@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from fyke import v1
 from fyke_coordinator.logic.verdict import MAX_REDIRECTS, Fate, Verdict
-from fyke_coordinator.store import leads, leasing, results
-from fyke_coordinator.store.frontier import Lead
-from fyke_coordinator.store.joins import RECORD, Value, nothing_from
+from fyke_coordinator.store import candidates, leasing, results
+from fyke_coordinator.store.frontier import CandidateRequest
+from fyke_coordinator.store.joins import RECORD, ChildValue, nothing_from
 from fyke_coordinator.store.tasks import DELAYED, DONE, FAILED, LEASED, PENDING, SKIPPED, Task
 from fyke_coordinator.store.transaction import Transaction
 
@@ -16,7 +16,7 @@ _FIELD_ERRORS = (v1.FAILURE_KIND_CONVERSION, v1.FAILURE_KIND_ERROR)
 
 
 @dataclass(slots=True)
-class Finished:
+class FinishedTask:
     """A leased task that has come back."""
 
     # As it was when leased.
@@ -35,17 +35,19 @@ class Finished:
 
 
 class Commit:
+    """Applies one group of finished tasks to a transaction."""
+
     def __init__(self, transaction: Transaction, now: float) -> None:
         self._tx = transaction
         self._now = now
         self._counts: Counter[str] = Counter()
         self._routes: Counter[tuple[str, str, bool]] = Counter()
-        self._leads: list[Lead] = []
-        self._redirects: list[tuple[Task, list[Lead]]] = []
+        self._candidates: list[CandidateRequest] = []
+        self._redirects: list[tuple[Task, list[CandidateRequest]]] = []
         self._results: dict[int, v1.StoredResult] = {}
         self._listing = transaction.policy.job.listing
 
-    def apply(self, group: Sequence[Finished], owner: int) -> None:
+    def apply(self, group: Sequence[FinishedTask], owner: int) -> None:
         tx = self._tx
         tx.tasks.load_ids(finished.task.id for finished in group)
         # A lease that was taken away in the meantime counts for nothing.
@@ -60,13 +62,13 @@ class Commit:
         self._save_results(revisited)
         if tx.policy.job.archive and not tx.policy.replay:
             self._archive(current)
-        tx.admit(self._leads)
+        tx.admit(self._candidates)
         for task, found in self._redirects:
-            if not any(lead.queued for lead in found):
+            if not any(candidate.queued for candidate in found):
                 leasing.refund(tx, task)
         self._save_counts()
 
-    def _apply(self, task: Task, finished: Finished) -> None:
+    def _apply(self, task: Task, finished: FinishedTask) -> None:
         verdict, result = finished.verdict, finished.result
         if result is not None:
             outcome = result.outcome
@@ -90,7 +92,7 @@ class Commit:
                 leasing.refund(self._tx, task)
             self._tx.end(task, SKIPPED, verdict.reason, verdict.detail)
 
-    def _done(self, task: Task, finished: Finished, result: v1.StoredResult) -> None:
+    def _done(self, task: Task, finished: FinishedTask, result: v1.StoredResult) -> None:
         spec, outcome = task.spec, result.outcome
         first, last = spec.visited, len(finished.task.spec.visits)
         task.owner, task.reason = 0, finished.verdict.reason
@@ -100,14 +102,14 @@ class Commit:
             self._extracted(task, position, extraction, result)
         spec.visited = last
         result.comes_back = bool(outcome.redirect) and self._comes_back(task, result)
-        found = self._tx.leads_of(task, result, first)
+        found = self._tx.candidates_of(task, result, first)
         if outcome.redirect and not first:
             self._redirects.append((task, found))
         if (index := finished.index) is not None:
-            entries = list(leads.of_index(index, task, self._tx.policy))
+            entries = list(candidates.of_index(index, task, self._tx.policy))
             self._counts["invalid_links"] += len(index.pages) + len(index.sitemaps) - len(entries)
             found += entries
-        self._leads += found
+        self._candidates += found
         if not outcome.extractions:
             self._pass_on_children(task, range(first, last), result, found)
         # A visit that came while the page was in flight costs one more fetch.
@@ -125,7 +127,7 @@ class Commit:
         tx, hop = self._tx, task
         result.comes_back = False
         for _ in range(MAX_REDIRECTS):
-            key = leads.of_redirect(result, (), hop, tx.policy).key(tx.run)
+            key = candidates.of_redirect(result, (), hop, tx.policy).key(tx.run)
             tx.tasks.load_keys([key])
             target = tx.tasks.by_key.get(key)
             if target is task or target is None or target.state != DONE:
@@ -137,9 +139,9 @@ class Commit:
         return False
 
     def _pass_on_children(
-        self, task: Task, positions: range, result: v1.StoredResult, found: list[Lead]
+        self, task: Task, positions: range, result: v1.StoredResult, found: list[CandidateRequest]
     ) -> None:
-        """A child that redirects has its target's value; one that is not found has none."""
+        """Give a redirecting child its target's value, and a child that is not found none."""
         for position in positions:
             visit = task.spec.visits[position]
             if visit.child and result.outcome.redirect:
@@ -170,11 +172,11 @@ class Commit:
             if extraction.value.holes:
                 self._wait(task, position, extraction.value, result)
             else:
-                tx.joins.provide(task, position, Value(extraction.value.json))
+                tx.joins.provide(task, position, ChildValue(extraction.value.json))
 
     def _wait(self, task: Task, visit: int, record: v1.Record, result: v1.StoredResult) -> None:
-        children = [leads.of_link(hole.link, task, self._tx.policy) for hole in record.holes]
-        self._leads += children
+        children = [candidates.of_link(hole.link, task, self._tx.policy) for hole in record.holes]
+        self._candidates += children
         self._tx.joins.wait(task, visit, record, result.fetched_at, children)
 
     def _save_results(self, revisited: dict[int, v1.StoredResult]) -> None:
@@ -189,7 +191,7 @@ class Commit:
             self._results[task] = earlier
         results.save(self._tx.db, self._results, replaced)
 
-    def _archive(self, group: list[tuple[Task, Finished]]) -> None:
+    def _archive(self, group: list[tuple[Task, FinishedTask]]) -> None:
         kept = [task for task, each in group if each.result and not each.warc]
         kept = [task for task in kept if task.id in self._results]
         earlier = results.archived(self._tx.db, self._tx.ledger.baseline, kept)

@@ -26,8 +26,8 @@ _REFUSALS_OF_A_LINK = (
 
 
 @dataclass(slots=True)
-class Lead:
-    """A request as it was found. Leads may share a spec, which nothing changes."""
+class CandidateRequest:
+    """A request that was found and is not yet a task. Several may share one unchanging spec."""
 
     url: str
     spec: v1.TaskSpec
@@ -50,6 +50,8 @@ class Lead:
 
 
 class Frontier:
+    """Turns candidate requests into tasks, dropping duplicates and applying the scope."""
+
     def __init__(
         self, db: Connection, run: int, ledger: v1.Ledger, policy: Policy, tasks: Tasks
     ) -> None:
@@ -61,37 +63,40 @@ class Frontier:
         self._prefix = schema.key_prefix(run)
         self._in_scope: dict[tuple[bytes, str], bool] = {}
 
-    def admit(self, leads: Sequence[Lead]) -> list[Task]:
-        """Gives the finished tasks whose depth fell, and whose links must therefore come again."""
-        keys = [lead.key(self._run) for lead in leads]
-        hosts = [weburl.host_of(lead.url) for lead in leads]
+    def admit(self, candidates: Sequence[CandidateRequest]) -> list[Task]:
+        """Add the candidates, and give the done tasks whose depth fell: their links come again."""
+        keys = [candidate.key(self._run) for candidate in candidates]
+        hosts = [weburl.host_of(candidate.url) for candidate in candidates]
         self._tasks.load_keys(keys)
-        self._load_scope(leads, hosts)
+        self._load_scope(candidates, hosts)
         raised: dict[int, Task] = {}
-        for lead, key, host in zip(leads, keys, hosts, strict=True):
-            lead.refusal = lead.refusal or self._refusal(lead, host)
-            task = lead.task = self._tasks.by_key.get(key)
+        for candidate, key, host in zip(candidates, keys, hosts, strict=True):
+            candidate.refusal = candidate.refusal or self._refusal(candidate, host)
+            task = candidate.task = self._tasks.by_key.get(key)
             if task is None:
-                lead.task = self._create(lead, key, host)
-            elif self._merge(lead, task) and task.spec.visited:
+                candidate.task = self._create(candidate, key, host)
+            elif self._merge(candidate, task) and task.spec.visited:
                 raised[task.id] = task
         return list(raised.values())
 
     def refusals(self, known: Sequence[Task]) -> list[v1.Reason.ValueType]:
         """Why the job, as it is now, would refuse each of these tasks."""
-        leads = [Lead(task.url, task.spec, b"", task.depth) for task in known]
-        self._load_scope(leads, [task.host for task in known])
-        return [self._refusal(lead, task.host) for lead, task in zip(leads, known, strict=True)]
+        candidates = [CandidateRequest(task.url, task.spec, b"", task.depth) for task in known]
+        self._load_scope(candidates, [task.host for task in known])
+        return [
+            self._refusal(candidate, task.host)
+            for candidate, task in zip(candidates, known, strict=True)
+        ]
 
     def _site_key(self, realm: bytes, host: str) -> bytes:
         return self._prefix + realm + self._policy.site_of(host).encode()
 
-    def _load_scope(self, leads: Sequence[Lead], hosts: Sequence[str]) -> None:
+    def _load_scope(self, candidates: Sequence[CandidateRequest], hosts: Sequence[str]) -> None:
         wanted: dict[tuple[bytes, str], bool] = {}
-        for lead, host in zip(leads, hosts, strict=True):
-            place = (lead.spec.realm, host)
+        for candidate, host in zip(candidates, hosts, strict=True):
+            place = (candidate.spec.realm, host)
             if not self._in_scope.get(place):
-                wanted[place] = lead.opens_site or wanted.get(place, False)
+                wanted[place] = candidate.opens_site or wanted.get(place, False)
         keys = {place: self._site_key(*place) for place in wanted}
         found = self._db.rows_in("SELECT key FROM sites WHERE key IN ?*", list(keys.values()))
         known = {key for (key,) in found}
@@ -112,79 +117,83 @@ class Frontier:
                 if spec.realm == realm and spec.visits and task.reason == v1.REASON_OFF_SITE:
                     task.state, task.reason = PENDING, v1.REASON_UNSPECIFIED
 
-    def _refusal(self, lead: Lead, host: str) -> v1.Reason.ValueType:
-        spec, policy = lead.spec, self._policy
-        if (spec.chain or not spec.written) and policy.denies(lead.url):
+    def _refusal(self, candidate: CandidateRequest, host: str) -> v1.Reason.ValueType:
+        spec, policy = candidate.spec, self._policy
+        if (spec.chain or not spec.written) and policy.denies(candidate.url):
             return v1.REASON_DENIED
         if spec.kind or spec.start:
             return v1.REASON_UNSPECIFIED
         if not self._in_scope[spec.realm, host]:
             return v1.REASON_OFF_SITE
-        return self._refusal_on_site(lead)
+        return self._refusal_on_site(candidate)
 
-    def _refusal_on_site(self, lead: Lead) -> v1.Reason.ValueType:
-        spec, policy = lead.spec, self._policy
+    def _refusal_on_site(self, candidate: CandidateRequest) -> v1.Reason.ValueType:
+        spec, policy = candidate.spec, self._policy
         if _only_children(spec):
             return v1.REASON_UNSPECIFIED
-        if not policy.allows(lead.url):
+        if not policy.allows(candidate.url):
             return v1.REASON_DENIED
-        if policy.max_depth is not None and lead.depth > policy.max_depth:
+        if policy.max_depth is not None and candidate.depth > policy.max_depth:
             return v1.REASON_DEPTH_LIMIT
         endless = spec.series >= traps.ENDED_AFTER and policy.max_depth is None
-        if endless or (lead.depth and traps.repeats_itself(lead.url)):
+        if endless or (candidate.depth and traps.repeats_itself(candidate.url)):
             return v1.REASON_TRAP
         return v1.REASON_UNSPECIFIED
 
-    def _create(self, lead: Lead, key: bytes, host: str) -> Task | None:
-        if lead.refusal:
-            if self._ledger.skipped_kept >= MAX_SKIPPED_KEPT and not _only_children(lead.spec):
-                self._tasks.count_unkept(lead.refusal)
+    def _create(self, candidate: CandidateRequest, key: bytes, host: str) -> Task | None:
+        if candidate.refusal:
+            if self._ledger.skipped_kept >= MAX_SKIPPED_KEPT and not _only_children(candidate.spec):
+                self._tasks.count_unkept(candidate.refusal)
                 return None
             self._ledger.skipped_kept += 1
         spec = v1.TaskSpec()
-        spec.CopyFrom(lead.spec)
-        task = self._tasks.create(key, host, lead.url, spec)
-        self._place(task, lead)
-        if lead.refusal:
-            task.state, task.reason = SKIPPED, lead.refusal
+        spec.CopyFrom(candidate.spec)
+        task = self._tasks.create(key, host, candidate.url, spec)
+        self._place(task, candidate)
+        if candidate.refusal:
+            task.state, task.reason = SKIPPED, candidate.refusal
             self._ledger.lost_starts += spec.written
-            if not self._awaits_only_its_site(lead):
+            if not self._awaits_only_its_site(candidate):
                 del spec.visits[:]
         else:
-            task.state, lead.queued = PENDING, True
-        if lead.refusal == v1.REASON_TRAP or spec.series == traps.NAMED_AFTER:
-            add_notice(self._ledger, traps.notice(lead.url))
+            task.state, candidate.queued = PENDING, True
+        if candidate.refusal == v1.REASON_TRAP or spec.series == traps.NAMED_AFTER:
+            add_notice(self._ledger, traps.notice(candidate.url))
         return task
 
-    def _awaits_only_its_site(self, lead: Lead) -> bool:
-        return lead.refusal == v1.REASON_OFF_SITE and not self._refusal_on_site(lead)
+    def _awaits_only_its_site(self, candidate: CandidateRequest) -> bool:
+        return candidate.refusal == v1.REASON_OFF_SITE and not self._refusal_on_site(candidate)
 
-    def _place(self, task: Task, lead: Lead) -> None:
-        task.depth = lead.depth
+    def _place(self, task: Task, candidate: CandidateRequest) -> None:
+        task.depth = candidate.depth
         task.parent, task.start = (
-            (lead.parent.id, lead.parent.start) if lead.parent else (0, task.id)
+            (candidate.parent.id, candidate.parent.start) if candidate.parent else (0, task.id)
         )
-        if task.paid or task.spec.download_to or (lead.paid and not (task.state or lead.refusal)):
+        if (
+            task.paid
+            or task.spec.download_to
+            or (candidate.paid and not (task.state or candidate.refusal))
+        ):
             task.rank = RANK_PAID
-        elif _only_children(lead.spec):
+        elif _only_children(candidate.spec):
             task.rank = RANK_CHILD
         else:
             task.rank = self._policy.rank(task.url, task.depth, task.spec)
 
-    def _merge(self, lead: Lead, task: Task) -> bool:
-        """Add what the lead brings to a known task; say whether that made its depth less."""
-        nearer = lead.depth < task.depth
+    def _merge(self, candidate: CandidateRequest, task: Task) -> bool:
+        """Add what the candidate brings to a known task; say whether its depth fell."""
+        nearer = candidate.depth < task.depth
         if nearer:
-            self._place(task, lead)
-        if lead.refusal and not self._awaits_only_its_site(lead):
+            self._place(task, candidate)
+        if candidate.refusal and not self._awaits_only_its_site(candidate):
             return nearer
         spec = task.spec
-        if not lead.refusal and task.state == SKIPPED and task.reason in _REFUSALS_OF_A_LINK:
+        if not candidate.refusal and task.state == SKIPPED and task.reason in _REFUSALS_OF_A_LINK:
             task.state, task.reason = PENDING, v1.REASON_UNSPECIFIED
-        if lead.spec.start and not spec.start:
-            spec.start, spec.written = True, lead.spec.written
+        if candidate.spec.start and not spec.start:
+            spec.start, spec.written = True, candidate.spec.written
             self._ledger.lost_starts += spec.written and task.state != FAILED and bool(task.reason)
-        for visit in lead.spec.visits:
+        for visit in candidate.spec.visits:
             if identity.position_of(visit, spec) is None:
                 spec.visits.append(visit)
                 if task.state == DONE:

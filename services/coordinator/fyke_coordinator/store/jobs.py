@@ -52,7 +52,7 @@ def _latest(db: Connection, name: str, states: tuple[int, ...], *, replay: bool 
 def submit(
     db: Connection, job: v1.StoredJob, request: v1.SubmitJobRequest, rules: v1.RuleVersion | None
 ) -> tuple[int, bool]:
-    """The run's id, 0 if none was asked for, and whether it is an earlier one."""
+    """Store the job. Gives its run's id, or 0 for no run, and whether that run was resumed."""
     run, resumed = _submit(db, job, request)
     if run and rules:
         runs.take_rules(db, run, rules)
@@ -76,7 +76,7 @@ def _submit(db: Connection, job: v1.StoredJob, request: v1.SubmitJobRequest) -> 
 
 
 def _digest(job: v1.Job) -> bytes:
-    """Of the keys that decide what a crawl finds. Its pace and its outputs may change freely."""
+    """A digest of the keys that decide what a crawl finds: not its pace or its outputs."""
     part = v1.Job()
     part.CopyFrom(job)
     for name in ("outputs", "schedule", "tolerate", "resume_within", "keep_runs"):

@@ -14,9 +14,9 @@ from fyke import v1
 from fyke.model import records
 from fyke.model.labels import reason_name
 from fyke.runtime.db.database import Connection
-from fyke_coordinator.logic import holes, identity
+from fyke_coordinator.logic import child_values, identity
 from fyke_coordinator.store import schema
-from fyke_coordinator.store.frontier import Lead
+from fyke_coordinator.store.frontier import CandidateRequest
 from fyke_coordinator.store.records import Records
 from fyke_coordinator.store.tasks import DONE, FAILED, SKIPPED, Task, Tasks
 
@@ -29,7 +29,9 @@ _VALUE_COLUMNS = "id, visit, json, problem, partial, tail, tail_visit"
 Child = tuple[int, int]
 
 
-class Value(NamedTuple):
+class ChildValue(NamedTuple):
+    """What a child page gave to the records that wait for it."""
+
     # Empty: the child gave nothing.
     json: bytes = b""
     # Why, as a serialized Problem.
@@ -42,7 +44,9 @@ class Value(NamedTuple):
 
 
 @dataclass(slots=True)
-class Waiter:
+class WaitingRecord:
+    """A record, or a child's value, that lacks values from other pages."""
+
     task: int
     visit: int
     fetched_at: float
@@ -51,30 +55,32 @@ class Waiter:
     children: list[Child]
 
 
-def nothing_from(task: Task) -> Value:
-    """What a child's parents get when it has ended without a page."""
+def nothing_from(task: Task) -> ChildValue:
+    """The value that a child gives its parents when it has ended without a page."""
     partial = task.state == FAILED or task.reason == v1.REASON_PAGE_LIMIT
     reason = reason_name(task.reason)
     problem = v1.Problem(reason=task.reason, detail=f"{task.url}: {task.spec.detail or reason}")
-    return Value(b"", problem.SerializeToString(), int(partial))
+    return ChildValue(b"", problem.SerializeToString(), int(partial))
 
 
-def values_of(db: Connection, children: list[Child]) -> dict[Child, Value]:
+def values_of(db: Connection, children: list[Child]) -> dict[Child, ChildValue]:
     sql = f"SELECT {_VALUE_COLUMNS} FROM child_values WHERE id IN ?*"
     rows = db.rows_in(sql, list({task for task, _ in children}))
-    return {(task, visit): Value(*value) for task, visit, *value in rows}
+    return {(task, visit): ChildValue(*value) for task, visit, *value in rows}
 
 
-def whole_value(db: Connection, value: Value) -> Any:
+def whole_value(db: Connection, value: ChildValue) -> Any:
     found = orjson.loads(value.json or b"null")
     while value.tail:
         tail = (value.tail, value.tail_visit)
         value = values_of(db, [tail])[tail]
-        found = holes.appended(found, orjson.loads(value.json or b"null"))
+        found = child_values.appended(found, orjson.loads(value.json or b"null"))
     return found
 
 
 class Joins:
+    """Stores the records that wait for child pages, and completes them as the values come."""
+
     def __init__(
         self, db: Connection, run: int, ledger: v1.Ledger, tasks: Tasks, output: Records
     ) -> None:
@@ -83,16 +89,21 @@ class Joins:
         self._ledger = ledger
         self._tasks = tasks
         self._output = output
-        self._new: list[tuple[Waiter, list[Lead]]] = []
-        self._provided: dict[Child, Value] = {}
+        self._new: list[tuple[WaitingRecord, list[CandidateRequest]]] = []
+        self._provided: dict[Child, ChildValue] = {}
 
     def wait(
-        self, task: Task, visit: int, record: v1.Record, fetched_at: float, leads: list[Lead]
+        self,
+        task: Task,
+        visit: int,
+        record: v1.Record,
+        fetched_at: float,
+        candidates: list[CandidateRequest],
     ) -> None:
-        """`leads` are the holes' requests, which must be admitted before `settle`."""
-        self._new.append((Waiter(task.id, visit, fetched_at, record, []), leads))
+        """Hold a record until its holes are filled. Admit `candidates` before `settle`."""
+        self._new.append((WaitingRecord(task.id, visit, fetched_at, record, []), candidates))
 
-    def provide(self, task: Task, visit: int, value: Value) -> None:
+    def provide(self, task: Task, visit: int, value: ChildValue) -> None:
         self._provided.setdefault((task.id, visit), value)
 
     def settle(self) -> None:
@@ -102,10 +113,10 @@ class Joins:
             self._complete(ready)
             ready = self._release()
 
-    def _register(self) -> list[Waiter]:
-        for waiter, leads in self._new:
-            for hole, lead in zip(waiter.record.holes, leads, strict=True):
-                waiter.children.append(self._child_of(hole, lead))
+    def _register(self) -> list[WaitingRecord]:
+        for waiter, candidates in self._new:
+            for hole, candidate in zip(waiter.record.holes, candidates, strict=True):
+                waiter.children.append(self._child_of(hole, candidate))
         waiters, self._new = [waiter for waiter, _ in self._new], []
         known = values_of(self._db, [child for waiter in waiters for child in waiter.children])
         ready, rows, edges = [], [], []
@@ -124,8 +135,8 @@ class Joins:
         self._db.insert("edges (id, hole, child, visit)", edges)
         return ready
 
-    def _child_of(self, hole: v1.Hole, lead: Lead) -> Child:
-        task = lead.task
+    def _child_of(self, hole: v1.Hole, candidate: CandidateRequest) -> Child:
+        task = candidate.task
         if task is None:
             raise AssertionError("admission keeps every child")
         visit = identity.position_of(hole.link.visits[0], task.spec)
@@ -135,7 +146,7 @@ class Joins:
             self.provide(task, visit, nothing_from(task))
         return task.id, visit
 
-    def _release(self) -> list[Waiter]:
+    def _release(self) -> list[WaitingRecord]:
         """Store the values that were provided; give the waiters that lacked only those."""
         known = values_of(self._db, list(self._provided))
         new = {child: value for child, value in self._provided.items() if child not in known}
@@ -155,7 +166,7 @@ class Joins:
         whole = [each for each, count in counts if count <= closed[each]]
         sql = "DELETE FROM waiters WHERE id IN ?* RETURNING id, task, visit, fetched_at, record"
         waiters = {
-            number: Waiter(task, visit, fetched_at, v1.Record.FromString(record), [])
+            number: WaitingRecord(task, visit, fetched_at, v1.Record.FromString(record), [])
             for number, task, visit, fetched_at, record in sorted(self._db.rows_in(sql, whole))
         }
         sql = "DELETE FROM edges WHERE id IN ?* RETURNING id, hole, child, visit"
@@ -163,7 +174,7 @@ class Joins:
             waiters[number].children.append((task, visit))
         return list(waiters.values())
 
-    def _complete(self, waiters: list[Waiter]) -> None:
+    def _complete(self, waiters: list[WaitingRecord]) -> None:
         values = values_of(self._db, [child for waiter in waiters for child in waiter.children])
         self._tasks.load_ids(waiter.task for waiter in waiters)
         failures: list[tuple[int, bytes]] = []
@@ -178,8 +189,8 @@ class Joins:
                 else:
                     found = whole_value(self._db, value)
                 if found is not None:
-                    whole = holes.fill(whole, hole, found)
-                rejects = hole.required and holes.is_nothing(found)
+                    whole = child_values.fill(whole, hole, found)
+                rejects = hole.required and child_values.is_nothing(found)
                 rejected |= rejects
                 if hole.field and (rejects or _is_failure(hole, value)):
                     failures.append((task.id, _failure(record, hole, value, rejects)))
@@ -195,7 +206,7 @@ class Joins:
             self.provide(
                 task,
                 waiter.visit,
-                Value(json, problem, int(partial), *((0, 0) if rejected else tail)),
+                ChildValue(json, problem, int(partial), *((0, 0) if rejected else tail)),
             )
         self._db.insert("join_failures (id, failure)", failures)
 
@@ -235,19 +246,19 @@ class Joins:
         for child, visit in edges:
             task = self._tasks.by_id[child]
             loop = v1.Problem(reason=v1.REASON_TOO_MANY_REDIRECTS, detail=f"{task.url}: a loop")
-            looped = Value(b"", loop.SerializeToString(), 1)
+            looped = ChildValue(b"", loop.SerializeToString(), 1)
             self.provide(task, visit, looped if task.state == DONE else nothing_from(task))
         self.settle()
         return bool(edges)
 
 
-def _is_failure(hole: v1.Hole, value: Value) -> bool:
-    """A next page that is not found is how a counter ends."""
+def _is_failure(hole: v1.Hole, value: ChildValue) -> bool:
+    """Whether the child failed. A next page that is not found is only a counter's end."""
     reason = v1.Problem.FromString(value.problem).reason
     return bool(reason) and not (hole.link.paging and reason == v1.REASON_NOT_FOUND)
 
 
-def _failure(record: v1.Record, hole: v1.Hole, value: Value, rejects: bool) -> bytes:
+def _failure(record: v1.Record, hole: v1.Hole, value: ChildValue, rejects: bool) -> bytes:
     return v1.Failure(
         kind=v1.FAILURE_KIND_REQUIRED if rejects else v1.FAILURE_KIND_CHILD,
         rule=f"#{record.rule + 1}",

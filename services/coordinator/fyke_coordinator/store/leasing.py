@@ -15,7 +15,9 @@ _CHUNK = 5000
 
 
 @dataclass(slots=True)
-class Leased:
+class LeasedTask:
+    """A task that a coordinator has leased, with what earlier runs know of its page."""
+
     task: Task
     # The last run's result, which stands if the page has not changed.
     earlier: v1.StoredResult | None = None
@@ -24,8 +26,10 @@ class Leased:
 
 
 @dataclass
-class Grant:
-    leased: list[Leased] = field(default_factory=list)
+class LeaseGrant:
+    """The tasks that one cycle has leased, and whether more can be had."""
+
+    leased: list[LeasedTask] = field(default_factory=list)
     # The hosts that have more to give.
     backlogged: set[str] = field(default_factory=set)
     # Tasks were ended instead of leased, so asking again at once may give more.
@@ -55,15 +59,15 @@ def pages_left(tx: Transaction) -> int:
 
 
 def refund(tx: Transaction, task: Task) -> None:
-    """The task will give no page after all."""
+    """Give back what the page limits were charged for a task that gave no page."""
     if tx.policy.has_budget and not task.spec.kind:
         tx.ledger.pages -= 1
         tx.db.execute("UPDATE budgets SET pages = pages - 1 WHERE id = ?", task.start)
 
 
-def lease(tx: Transaction, owner: int, held: dict[str, int], now: float) -> Grant:
+def lease(tx: Transaction, owner: int, held: dict[str, int], now: float) -> LeaseGrant:
     """Top up the hosts that `owner` is responsible for. `held` is what it has yet to send."""
-    grant, ahead = Grant(), tx.policy.leased_ahead
+    grant, ahead = LeaseGrant(), tx.policy.leased_ahead
     room = MAX_HELD - sum(held.values())
     most = len(held) + min(max(room, 0), 2 * tx.policy.connections)
     hosts = tx.db.rows(
@@ -99,7 +103,7 @@ def lease(tx: Transaction, owner: int, held: dict[str, int], now: float) -> Gran
 
 
 def _charge(tx: Transaction, tasks: list[Task]) -> list[Task]:
-    """Those that the page limits allow. Sitemaps, feeds and files are free."""
+    """Charge the page limits, and give the tasks within them. Sitemaps and files are free."""
     per_start = tx.policy.job.limits.pages_per_start
     starts = list({task.start for task in tasks}) if per_start else []
     spent = Counter(dict(tx.db.rows_in("SELECT id, pages FROM budgets WHERE id IN ?*", starts)))
@@ -122,13 +126,13 @@ def _charge(tx: Transaction, tasks: list[Task]) -> list[Task]:
     return allowed
 
 
-def _with_pages(tx: Transaction, tasks: list[Task]) -> list[Leased]:
+def _with_pages(tx: Transaction, tasks: list[Task]) -> list[LeasedTask]:
     ledger = tx.ledger
     if ledger.run.replay:
         pages = results.archived(tx.db, ledger.archive, tasks)
-        return [Leased(task, archived=pages.get(task.id, b"")) for task in tasks]
+        return [LeasedTask(task, archived=pages.get(task.id, b"")) for task in tasks]
     earlier = results.earlier(tx.db, ledger.baseline, tasks, tx.policy) if ledger.baseline else {}
-    return [Leased(task, earlier.get(task.id)) for task in tasks]
+    return [LeasedTask(task, earlier.get(task.id)) for task in tasks]
 
 
 def skip_past_limit(tx: Transaction) -> bool:

@@ -10,7 +10,9 @@ from fyke.runtime.db.database import Connection
 from fyke_coordinator.store.schema import PARTITIONS
 
 
-class Roll(NamedTuple):
+class MembershipView(NamedTuple):
+    """The live coordinators, and one member's partitions, as of its last heartbeat."""
+
     # Each member's heartbeat count.
     beats: dict[int, int]
     owned: frozenset[int]
@@ -28,7 +30,7 @@ def next_number(db: Connection, sequence: str) -> int:
 
 
 def join(db: Connection, *, alone: bool) -> int:
-    """`alone`: this process has locked the database, so any other member is an earlier self."""
+    """Add a member. `alone`: no other process can have the database, so remove all others."""
     db.lock("membership")
     if alone:
         db.execute("DELETE FROM coordinators")
@@ -41,7 +43,7 @@ def is_member(db: Connection, member: int) -> bool:
     return db.row("SELECT 1 FROM coordinators WHERE id = ?", member) is not None
 
 
-def beat(db: Connection, member: int, silent: Sequence[tuple[int, int]]) -> Roll | None:
+def beat(db: Connection, member: int, silent: Sequence[tuple[int, int]]) -> MembershipView | None:
     """Show life, evict those whose count still stands where it did, and take free partitions."""
     db.lock("membership")
     if not db.execute("UPDATE coordinators SET beat = beat + 1 WHERE id = ?", member):
@@ -55,7 +57,7 @@ def beat(db: Connection, member: int, silent: Sequence[tuple[int, int]]) -> Roll
     free = [part for part in range(PARTITIONS) if part not in owners]
     taken = free[: max(0, share - len(owned))]
     db.insert("partitions (part, owner)", [(part, member) for part in taken])
-    return Roll(beats, frozenset(owned + taken), frozenset(owned[share:]))
+    return MembershipView(beats, frozenset(owned + taken), frozenset(owned[share:]))
 
 
 def give_up(db: Connection, member: int, parts: frozenset[int]) -> None:

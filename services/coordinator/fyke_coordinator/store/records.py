@@ -26,6 +26,8 @@ KEYED_COLUMNS = "key, name, precedence, page, partial, json"
 
 
 class KeyedRow(NamedTuple):
+    """A record that has a key, as a row of the `keyed` table."""
+
     key: bytes
     table: str
     # Of the records with one key, the least wins.

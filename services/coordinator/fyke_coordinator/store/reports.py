@@ -9,9 +9,9 @@ from fyke.errors import BadInputError
 from fyke.runtime.db.database import Connection
 from fyke.web import weburl
 from fyke.web.request_options import method_of
-from fyke_coordinator.logic import holes, identity
+from fyke_coordinator.logic import child_values, identity
 from fyke_coordinator.logic.policy import Policy
-from fyke_coordinator.store import jobs, joins, leads, ledger, results, schema, tasks
+from fyke_coordinator.store import candidates, jobs, joins, ledger, results, schema, tasks
 from fyke_coordinator.store.commit import attempt_of
 from fyke_coordinator.store.frontier import MAX_SKIPPED_KEPT
 from fyke_coordinator.store.records import stored_key
@@ -23,7 +23,7 @@ _STARTS_PER_PASS = 20_000
 
 
 def latest_ledgers(db: Connection) -> list[v1.Ledger]:
-    """Of each job's latest replay, every unfinished run, and last its latest run."""
+    """The ledgers of each job's latest replay, unfinished runs and, last, its latest run."""
     rows = db.rows_in(
         "SELECT ledger FROM runs WHERE id IN"
         " (SELECT MAX(id) FROM runs WHERE state > 0 GROUP BY job, replay) OR state IN ?*"
@@ -187,11 +187,13 @@ def _joined(db: Connection, run: int, task: Task, record: v1.Record, policy: Pol
         return record.json
     whole = orjson.loads(record.json)
     for hole in record.holes:
-        for child in tasks.select(db, "key = ?", leads.of_link(hole.link, task, policy).key(run)):
+        for child in tasks.select(
+            db, "key = ?", candidates.of_link(hole.link, task, policy).key(run)
+        ):
             place = (child.id, identity.position_of(hole.link.visits[0], child.spec) or 0)
             value = joins.values_of(db, [place]).get(place)
             if value and (found := joins.whole_value(db, value)) is not None:
-                whole = holes.fill(whole, hole, found)
+                whole = child_values.fill(whole, hole, found)
     return orjson.dumps(whole)
 
 

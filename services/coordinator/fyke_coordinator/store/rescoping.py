@@ -35,12 +35,12 @@ def judge_again(tx: Transaction) -> None:
     if tx.policy.has_budget:
         redirects = {task.id for task in done if stored[task.id].outcome.redirect}
         _charge_again(tx, [task for task in known if task.id not in redirects])
-    tx.admit([lead for task in done for lead in tx.leads_of(task, stored[task.id])])
+    tx.admit([candidate for task in done for candidate in tx.candidates_of(task, stored[task.id])])
     tx.flush()
 
 
 def _charge_again(tx: Transaction, tasks: list[Task]) -> None:
-    """A run with no page limit has kept no count. A page that is still to come pays when leased."""
+    """Count these pages against the new limits. One that is still to come pays when leased."""
     spent: Counter[int] = Counter()
     for task in tasks:
         if not task.paid or task.spec.kind or task.state == SKIPPED:

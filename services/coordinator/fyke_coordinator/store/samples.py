@@ -14,13 +14,15 @@ MAX_PAGES = 48
 _PAGES_LOOKED_AT = 3000
 
 
-class Sample(NamedTuple):
+class KnownPage(NamedTuple):
+    """A page of a good run, with the records and links that it gave then."""
+
     task: tasks.Task
     # Without its page.
     known: v1.RepairSample
 
 
-def of_last_good_run(db: Connection, job: str) -> list[Sample]:
+def of_last_good_run(db: Connection, job: str) -> list[KnownPage]:
     ledger.check_name(job)
     # A replay is never checked for drift, so nothing says that it is good.
     sql = "SELECT id, ledger FROM runs WHERE job = ? AND state = ? AND replay = 0 ORDER BY id DESC"
@@ -39,15 +41,15 @@ def of_last_good_run(db: Connection, job: str) -> list[Sample]:
             db, f"{where} {condition} ORDER BY id LIMIT {_PAGES_LOOKED_AT}", *ids
         )
     }
-    kinds: dict[tuple[str | bytes, ...], list[Sample]] = defaultdict(list)
+    kinds: dict[tuple[str | bytes, ...], list[KnownPage]] = defaultdict(list)
     for number, result in sorted(results.load(db, list(pages)).items()):
         task, extractions = pages[number], result.outcome.extractions
         if extractions:
             tables = {record.table for each in extractions for record in each.records}
             tables.update(visit.rule for visit in task.spec.visits if visit.child)
             kind = tuple(sorted(tables)) or ("", traps.shape(task.url))
-            kinds[kind].append(Sample(task, _known(list(extractions))))
-    chosen: list[Sample] = []
+            kinds[kind].append(KnownPage(task, _known(list(extractions))))
+    chosen: list[KnownPage] = []
     for group, samples in sorted(kinds.items(), key=lambda item: (not item[0][0], -len(item[1]))):
         count = PAGES_PER_KIND if group[0] else 2
         chosen += samples[:: max(1, len(samples) // count)][:count]

@@ -6,8 +6,8 @@ from fyke import v1
 from fyke.errors import ConflictError, UnavailableError
 from fyke.web import weburl
 from fyke_coordinator.logic import access, identity
-from fyke_coordinator.store import leads, schema, tasks
-from fyke_coordinator.store.frontier import Lead
+from fyke_coordinator.store import candidates, schema, tasks
+from fyke_coordinator.store.frontier import CandidateRequest
 from fyke_coordinator.store.ledger import UNFINISHED
 from fyke_coordinator.store.transaction import Transaction
 
@@ -48,13 +48,13 @@ def _admit(tx: Transaction, seeds: list[tuple[v1.Seed, v1.Start]]) -> None:
     found, origins = [], tx.ledger.origins
     needs_origins = len(origins) < MAX_FILE_ORIGINS and access.has_credentials(tx.policy.job)
     for seed, start in seeds:
-        lead = leads.of_seed(seed, start, tx.policy)
-        if not lead.url:
-            _fail_invalid(tx, seed, lead.spec)
+        candidate = candidates.of_seed(seed, start, tx.policy)
+        if not candidate.url:
+            _fail_invalid(tx, seed, candidate.spec)
             continue
-        found.append(lead)
+        found.append(candidate)
         if needs_origins and (start.csv or start.list) and len(origins) < MAX_FILE_ORIGINS:
-            origin = weburl.origin_of(lead.url)
+            origin = weburl.origin_of(candidate.url)
             origins.extend({origin}.difference(origins))
     tx.admit(found)
 
@@ -82,8 +82,8 @@ def recall(tx: Transaction) -> bool:
     return found is not None
 
 
-def _pages_with_records(tx: Transaction) -> list[Lead] | None:
-    """Those that gave the baseline's records, then those whose records it only kept."""
+def _pages_with_records(tx: Transaction) -> list[CandidateRequest] | None:
+    """The next pages that gave the baseline's records, or whose records it only kept."""
     ledger, baseline, rows = tx.ledger, tx.ledger.baseline, []
     if len(ledger.phase_cursor) <= _ID_BYTES:
         rows = tx.db.rows(
@@ -112,11 +112,11 @@ def _pages_with_records(tx: Transaction) -> list[Lead] | None:
             spec.request.CopyFrom(old.request)
         # Without the rule that gave its records, a page would seem to have lost them.
         if spec.visits and all(tx.policy.has_rule(visit.rule) for visit in spec.visits):
-            found.append(Lead(url, spec, identity.variant(spec), depth))
+            found.append(CandidateRequest(url, spec, identity.variant(spec), depth))
     return _not_yet_asked(tx, found)
 
 
-def _archived_pages(tx: Transaction) -> list[Lead] | None:
+def _archived_pages(tx: Transaction) -> list[CandidateRequest] | None:
     ledger = tx.ledger
     pages = tx.db.rows(
         f"SELECT key, url FROM pages WHERE key > ? AND key < ? ORDER BY key LIMIT {_ROWS}",
@@ -135,11 +135,11 @@ def _archived_pages(tx: Transaction) -> list[Lead] | None:
         low = schema.key_prefix(tx.run) + key[schema.KEY_PREFIX_BYTES :]
         asked = tasks.select(tx.db, "key >= ? AND key <= ? LIMIT 1", low, low + b"\xff" * 16)
         if not (asked and asked[0].spec.visits and asked[0].reason != v1.REASON_OFF_SITE):
-            found.append(Lead(url, spec, key[_URL_END:], opens_site=True))
+            found.append(CandidateRequest(url, spec, key[_URL_END:], opens_site=True))
     return found
 
 
-def _not_yet_asked(tx: Transaction, found: list[Lead]) -> list[Lead]:
-    keys = [lead.key(tx.run) for lead in found]
+def _not_yet_asked(tx: Transaction, found: list[CandidateRequest]) -> list[CandidateRequest]:
+    keys = [candidate.key(tx.run) for candidate in found]
     known = {task.key for task in tasks.select_in(tx.db, "key", keys) if task.spec.visits}
-    return [lead for lead, key in zip(found, keys, strict=True) if key not in known]
+    return [candidate for candidate, key in zip(found, keys, strict=True) if key not in known]

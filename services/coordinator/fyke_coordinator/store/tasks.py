@@ -23,6 +23,8 @@ _UPDATE = f"UPDATE tasks SET {_CHANGING.replace(',', ' = ?,')} = ? WHERE id = ?"
 
 @dataclass(slots=True, eq=False)
 class Task:
+    """One request of a run, as a row of the `tasks` table."""
+
     id: int
     key: bytes
     host: str

@@ -7,16 +7,23 @@ from fyke import v1
 from fyke.runtime.db.database import Connection
 from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.logic.verdict import MAX_REDIRECTS
-from fyke_coordinator.store import leads, ledger, results
-from fyke_coordinator.store.frontier import Frontier, Lead
+from fyke_coordinator.store import candidates, ledger, results
+from fyke_coordinator.store.frontier import CandidateRequest, Frontier
 from fyke_coordinator.store.joins import Joins, nothing_from
 from fyke_coordinator.store.records import Records
 from fyke_coordinator.store.tasks import DONE, SKIPPED, Task, Tasks, select
 
 
 class Transaction:
+    """A run's locked ledger, with its tasks, records, joins and frontier, ready to change."""
+
     def __init__(
-        self, db: Connection, run: int, accounts: v1.Ledger, policy: Policy, seen: leads.Seen
+        self,
+        db: Connection,
+        run: int,
+        accounts: v1.Ledger,
+        policy: Policy,
+        seen: candidates.SeenLinks,
     ) -> None:
         self.db = db
         self.run = run
@@ -28,29 +35,35 @@ class Transaction:
         self.joins = Joins(db, run, accounts, self.tasks, self.records)
         self.frontier = Frontier(db, run, accounts, policy, self.tasks)
 
-    def leads_of(self, task: Task, result: v1.StoredResult, first: int = 0) -> list[Lead]:
-        """Where a result leads, holes aside. It holds the task's visits from `first` on."""
+    def candidates_of(
+        self, task: Task, result: v1.StoredResult, first: int = 0
+    ) -> list[CandidateRequest]:
+        """The redirect or links in a result, which holds the task's visits from `first` on."""
         outcome, visits = result.outcome, task.spec.visits[first : task.spec.visited]
         if outcome.redirect:
-            # Child visits may go where the others are refused, so they have a lead of their own.
+            # Child visits may go where the others are refused, so they get their own candidate.
             groups = ([each for each in visits if each.child == child] for child in (True, False))
-            return [leads.of_redirect(result, each, task, self.policy) for each in groups if each]
+            return [
+                candidates.of_redirect(result, each, task, self.policy) for each in groups if each
+            ]
         return [
-            lead
+            candidate
             for visit, extraction in zip(visits, outcome.extractions, strict=False)
-            for lead in leads.of_extraction(extraction, visit, task, self.policy, self.seen)
+            for candidate in candidates.of_extraction(
+                extraction, visit, task, self.policy, self.seen
+            )
         ]
 
-    def admit(self, found: Sequence[Lead]) -> None:
-        """Admit the leads, and pass each depth that falls on to the pages behind it."""
+    def admit(self, found: Sequence[CandidateRequest]) -> None:
+        """Admit the candidates, and pass each depth that falls on to the pages behind it."""
         while found:
             raised = self.frontier.admit(found)
             stored = results.load(self.db, [task.id for task in raised])
             found = [
-                lead
+                candidate
                 for task in raised
                 if task.id in stored
-                for lead in self.leads_of(task, stored[task.id])
+                for candidate in self.candidates_of(task, stored[task.id])
             ]
 
     def end(self, task: Task, state: int, reason: v1.Reason.ValueType, detail: str = "") -> None:
@@ -71,10 +84,10 @@ class Transaction:
 
 @contextmanager
 def changing(
-    db: Connection, run: int, policy: Policy, seen: leads.Seen | None = None
+    db: Connection, run: int, policy: Policy, seen: candidates.SeenLinks | None = None
 ) -> Iterator[Transaction]:
     with ledger.locked(db, run) as accounts:
-        transaction = Transaction(db, run, accounts, policy, seen or leads.Seen())
+        transaction = Transaction(db, run, accounts, policy, seen or candidates.SeenLinks())
         yield transaction
         transaction.flush()
 
@@ -85,8 +98,8 @@ def destination(db: Connection, run: int, task: Task, policy: Policy) -> Task | 
         result = results.load(db, [task.id]).get(task.id) if task.state == DONE else None
         if result is None or not result.outcome.redirect:
             return task
-        lead = leads.of_redirect(result, (), task, policy)
-        found = select(db, "key = ?", lead.key(run))
+        candidate = candidates.of_redirect(result, (), task, policy)
+        found = select(db, "key = ?", candidate.key(run))
         if not found:
             break
         task = found[0]

@@ -27,7 +27,7 @@ def fill(whole: Any, hole: v1.Hole, value: Any) -> Any:
 
 
 def appended(first: Any, more: Any) -> Any:
-    """Uses up `first`, whose lists grow in place: a series may have thousands of pages."""
+    """Add a next page's value to `first`. Lists grow in place, as there may be many pages."""
     if is_nothing(first) or is_nothing(more):
         return first if is_nothing(more) else more
     if isinstance(first, dict) and isinstance(more, dict):

@@ -9,18 +9,29 @@ from fyke_coordinator.store.tasks import Task
 
 
 @dataclass(slots=True, eq=False)
-class Errand:
-    """One for robots.txt, or to probe a host, has a task with no row."""
+class QueuedRequest:
+    """A leased task that waits for its turn at a host.
+
+    The coordinator's own requests, for robots.txt or to probe a host, have a task with no row.
+    """
 
     task: Task
     earlier: v1.StoredResult | None = None
     archived: bytes = b""
     # Takes the outcome of a request that is the coordinator's own.
     report_to: Callable[[v1.Outcome], None] | None = None
+    # The workers that died with it, and the logins that did not open its page.
     deaths: int = 0
     logins: int = 0
 
+    def note_death(self) -> None:
+        self.deaths += not self.report_to
+
+    def note_login(self) -> None:
+        self.logins += 1
+
     def describe(self, task: v1.Task) -> None:
+        """Write the request into the message that a fetcher gets."""
         spec = self.task.spec
         task.url, task.kind = self.task.url, spec.kind
         if not spec.kind:
@@ -37,6 +48,7 @@ class Errand:
             task.etag, task.last_modified = earlier.etag, earlier.last_modified
 
     def result(self, outcome: v1.Outcome, rules: bytes, egress: str) -> v1.StoredResult:
+        """What to store for this outcome. After a 304, that is the earlier outcome."""
         result = v1.StoredResult(fetched_at=time.time(), rules=rules, egress=egress)
         if outcome.status == 304 and self.earlier:
             result.not_modified, outcome = True, self.earlier.outcome
@@ -44,7 +56,17 @@ class Errand:
         return result
 
 
-def probe(good: Task) -> Errand:
-    """Asking again for a page that the host has given tells a ban from forbidden pages."""
+def robots_request(url: str, page: Task, report_to: Callable[[v1.Outcome], None]) -> QueuedRequest:
+    """A request for robots.txt, with the options and the session of the page that needs it."""
+    spec = v1.TaskSpec(kind=v1.TASK_KIND_ROBOTS, session=page.spec.session)
+    if page.spec.request.HasField("options"):
+        spec.request.options.CopyFrom(page.spec.request.options)
+    return QueuedRequest(Task(0, b"", page.host, url, spec=spec), report_to=report_to)
+
+
+def probe(good: Task) -> QueuedRequest:
+    """A second request for a page that the host gave, to tell a ban from forbidden pages."""
     spec = v1.TaskSpec(session=good.spec.session, request=good.spec.request)
-    return Errand(Task(0, b"", good.host, good.url, spec=spec), report_to=lambda outcome: None)
+    return QueuedRequest(
+        Task(0, b"", good.host, good.url, spec=spec), report_to=lambda outcome: None
+    )

@@ -7,11 +7,11 @@ from fyke import v1
 from fyke.errors import BadInputError
 from fyke.runtime.peers import Peers
 from fyke_coordinator.logic.verdict import DONE, Fate, Verdict
-from fyke_coordinator.store.commit import Finished
+from fyke_coordinator.store.commit import FinishedTask
 
 
-async def store_cookies(peers: Peers, group: Sequence[Finished]) -> dict[str, int]:
-    """Cookies are durable before the pages that set them, so no link is followed without them."""
+async def store_cookies(peers: Peers, group: Sequence[FinishedTask]) -> dict[str, int]:
+    """Store the group's cookies first, so that no link is followed without them."""
     jars: dict[str, v1.JarChanges] = {}
     for finished in group:
         if finished.cookies and finished.jar:
@@ -23,7 +23,7 @@ async def store_cookies(peers: Peers, group: Sequence[Finished]) -> dict[str, in
     return dict(response.versions)
 
 
-async def read_indexes(peers: Peers, group: Sequence[Finished], last_run: int) -> None:
+async def read_indexes(peers: Peers, group: Sequence[FinishedTask], last_run: int) -> None:
     for finished in group:
         task, result = finished.task, finished.result
         if task.spec.kind != v1.TASK_KIND_BODY or result is None:

@@ -1,25 +1,16 @@
-"""Holds each origin's tasks until its robots.txt is known, and stops those that it forbids."""
+"""Decides from each origin's robots.txt whether a URL may be requested, and when to read it."""
 
-from __future__ import annotations
-
-import functools
 import math
-import time
 from collections import OrderedDict
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from fyke import v1
 from fyke.web import weburl
-from fyke_coordinator.crawl.errand import Errand
 from fyke_coordinator.logic import verdict
+from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.logic.robots import Robots
 from fyke_coordinator.logic.verdict import Fate, Verdict
-from fyke_coordinator.store.tasks import Task
-
-if TYPE_CHECKING:
-    from fyke_coordinator.crawl.lane import Lane
-    from fyke_coordinator.logic.policy import Policy
 
 ORIGINS_REMEMBERED = 30_000
 FRESH_SECONDS = 24 * 3600
@@ -28,44 +19,59 @@ UNAVAILABLE_SECONDS = 60
 MIN_ATTEMPTS = 3
 
 
+class RobotsDecision(NamedTuple):
+    """What to do with a URL. With nothing set: wait for the robots.txt that was asked for."""
+
+    allowed: bool = False
+    crawl_delay: float = 0.0
+    # End its task with this.
+    refusal: Verdict | None = None
+    # Request this robots.txt first, and give the outcome to `RobotsGate.learn`.
+    fetch: str = ""
+    # Ask the gate again after this many seconds.
+    retry_in: float = 0.0
+
+
+_ALLOWED = RobotsDecision(allowed=True)
+
+
 @dataclass(slots=True)
 class _Origin:
     robots: Robots | None = None
+    allowed: RobotsDecision = _ALLOWED
     failure: Verdict | None = None
-    # On the steady clock: when to ask, or to ask again.
+    # When to ask, or to ask again.
     ask_at: float = -math.inf
     asking: bool = False
     failures: int = 0
 
 
 class RobotsGate:
+    """One run's knowledge of each origin's robots.txt. Times are seconds on any steady clock."""
+
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._origins: OrderedDict[str, _Origin] = OrderedDict()
-        # Of the origin that was last admitted.
-        self.crawl_delay = 0.0
 
-    def admits(self, lane: Lane, task: Task, now: float) -> bool:
-        """Whether the lane's first task may go. If not, it is settled or the lane is woken."""
+    def decide(self, url: str, now: float) -> RobotsDecision:
         if not self._policy.obeys_robots:
-            return True
-        name = weburl.origin_of(task.url)
+            return _ALLOWED
+        name = weburl.origin_of(url)
         origin = self._origins.get(name) or self._remember(name)
         if origin.asking:
-            return False
+            return RobotsDecision()
         if now >= origin.ask_at:
-            self._ask(lane, task, name, origin)
-        elif origin.robots:
-            self.crawl_delay = origin.robots.crawl_delay
-            line = origin.robots.forbidding_line(task.url)
+            origin.asking, origin.failure = True, None
+            return RobotsDecision(fetch=f"{name}/robots.txt")
+        if origin.robots:
+            line = origin.robots.forbidding_line(url)
             if line is None:
-                return True
-            lane.settle(Verdict(Fate.SKIP, v1.REASON_ROBOTS, f"{name}/robots.txt {line}"))
-        elif origin.failure:
-            lane.settle(origin.failure)
-        else:
-            lane.wake_in(origin.ask_at - now)
-        return False
+                return origin.allowed
+            forbidden = Verdict(Fate.SKIP, v1.REASON_ROBOTS, f"{name}/robots.txt {line}")
+            return RobotsDecision(refusal=forbidden)
+        if origin.failure:
+            return RobotsDecision(refusal=origin.failure)
+        return RobotsDecision(retry_in=origin.ask_at - now)
 
     def _remember(self, name: str) -> _Origin:
         if len(self._origins) >= ORIGINS_REMEMBERED:
@@ -73,22 +79,15 @@ class RobotsGate:
         origin = self._origins[name] = _Origin()
         return origin
 
-    def _ask(self, lane: Lane, task: Task, name: str, origin: _Origin) -> None:
-        origin.asking, origin.failure = True, None
-        spec = v1.TaskSpec(kind=v1.TASK_KIND_ROBOTS, session=task.spec.session)
-        # It leaves by the same way, and under the same name, as the request that it is for.
-        if task.spec.request.HasField("options"):
-            spec.request.options.CopyFrom(task.spec.request.options)
-        asking = Task(0, b"", task.host, f"{name}/robots.txt", spec=spec)
-        lane.queue.appendleft(Errand(asking, report_to=functools.partial(self._learn, origin)))
-        lane.wake()
-
-    def _learn(self, origin: _Origin, outcome: v1.Outcome) -> None:
-        now, reason = time.monotonic(), outcome.problem.reason
+    def learn(self, url: str, outcome: v1.Outcome, now: float) -> None:
+        """Take in the answer to a request for the robots.txt at `url`."""
+        name, reason = weburl.origin_of(url), outcome.problem.reason
+        origin = self._origins.get(name) or self._remember(name)
         origin.asking = False
         passing = verdict.is_passing(outcome)
         if not passing and reason in (v1.REASON_UNSPECIFIED, v1.REASON_TOO_MANY_REDIRECTS):
             origin.robots = Robots(outcome.body if 200 <= outcome.status < 300 else b"")
+            origin.allowed = RobotsDecision(allowed=True, crawl_delay=origin.robots.crawl_delay)
             origin.ask_at, origin.failures = now + FRESH_SECONDS, 0
             return
         origin.failures += 1

@@ -9,22 +9,22 @@ from fyke.web import weburl
 from fyke.web.request_options import method_of
 from fyke_coordinator.logic import identity, traps
 from fyke_coordinator.logic.policy import Policy, is_written_out
-from fyke_coordinator.store.frontier import Lead
+from fyke_coordinator.store.frontier import CandidateRequest
 from fyke_coordinator.store.tasks import Task
 
 SEEN_LINKS = 400_000
 _NEVER_SEEN = 1 << 62
 
 
-class Seen:
-    """Spares the database the plain links that every page repeats. Forgetting is always safe."""
+class SeenLinks:
+    """A cache of the links already admitted, since most pages repeat them. It may forget any."""
 
     def __init__(self) -> None:
         self._depths: dict[bytes, dict[str, int]] = {}
         self._size = 0
 
     def nearer(self, variant: bytes, urls: list[str], depth: int) -> list[str]:
-        """Those not yet admitted at this depth or less; from now on they count as admitted."""
+        """The URLs not yet admitted at this depth or less, which now count as admitted."""
         if self._size > SEEN_LINKS:
             self._depths, self._size = {}, 0
         depths = self._depths.setdefault(variant, {})
@@ -52,8 +52,8 @@ def _spec(request: v1.Request, visits: Iterable[v1.Visit], parent: Task | None) 
     return spec
 
 
-def of_seed(seed: v1.Seed, start: v1.Start, policy: Policy) -> Lead:
-    """The lead's URL is empty if the seed's is not valid."""
+def of_seed(seed: v1.Seed, start: v1.Start, policy: Policy) -> CandidateRequest:
+    """The request for a start URL. Its URL is empty if the seed's is not valid."""
     url = weburl.normalize(seed.request.url) or ""
     spec = _spec(seed.request, policy.start_visits(seed, start), None)
     spec.start, spec.written, spec.since = True, is_written_out(start), start.since
@@ -62,20 +62,22 @@ def of_seed(seed: v1.Seed, start: v1.Start, policy: Policy) -> Lead:
     if policy.job.scope.per_start:
         spec.realm = identity.digest(url.encode(), seed.carried, seed.request.body)
     url = policy.without_dropped_params(url)
-    return Lead(url, spec, identity.variant(spec), opens_site=True)
+    return CandidateRequest(url, spec, identity.variant(spec), opens_site=True)
 
 
-def of_link(link: v1.Link, parent: Task, policy: Policy) -> Lead:
+def of_link(link: v1.Link, parent: Task, policy: Policy) -> CandidateRequest:
     spec = _spec(link.request, link.visits or [v1.Visit()], parent)
     if link.download_to:
         spec.kind, spec.download_to = v1.TASK_KIND_DOWNLOAD, link.download_to
     url = policy.without_dropped_params(link.request.url)
-    return Lead(url, spec, identity.variant(spec), parent.depth + (not link.paging), parent)
+    return CandidateRequest(
+        url, spec, identity.variant(spec), parent.depth + (not link.paging), parent
+    )
 
 
 def of_extraction(
-    extraction: v1.Extraction, visit: v1.Visit, task: Task, policy: Policy, seen: Seen
-) -> Iterator[Lead]:
+    extraction: v1.Extraction, visit: v1.Visit, task: Task, policy: Policy, seen: SeenLinks
+) -> Iterator[CandidateRequest]:
     for link in extraction.links:
         yield of_link(link, task, policy)
     packed, spec = extraction.urls, task.spec
@@ -99,7 +101,7 @@ def of_extraction(
             in_series = _in_series(spec, task, traps.mark(own_shape, urls))
     for url in new:
         chosen = in_series if in_series is not spec and traps.shape(url) == own_shape else spec
-        yield Lead(policy.without_dropped_params(url), chosen, variant, depth, task)
+        yield CandidateRequest(policy.without_dropped_params(url), chosen, variant, depth, task)
 
 
 def _in_series(plain: v1.TaskSpec, task: Task, mark: int) -> v1.TaskSpec:
@@ -111,8 +113,8 @@ def _in_series(plain: v1.TaskSpec, task: Task, mark: int) -> v1.TaskSpec:
 
 def of_redirect(
     result: v1.StoredResult, visits: Iterable[v1.Visit], task: Task, policy: Policy
-) -> Lead:
-    """The same task at another URL."""
+) -> CandidateRequest:
+    """The request for a redirect's target: the same task at another URL."""
     outcome, spec = result.outcome, v1.TaskSpec()
     spec.CopyFrom(task.spec)
     for name in ("visits", "visited", "attempts", "detail"):
@@ -135,10 +137,10 @@ def of_redirect(
     if result.comes_back or identity.url_key(url) + variant in spec.chain:
         # Back to where it came from, as after a cookie check: that is no duplicate.
         variant += bytes([len(spec.chain)])
-    return Lead(url, spec, variant, task.depth, task, paid=True, opens_site=spec.start)
+    return CandidateRequest(url, spec, variant, task.depth, task, paid=True, opens_site=spec.start)
 
 
-def of_index(index: v1.ReadIndexResponse, task: Task, policy: Policy) -> Iterator[Lead]:
+def of_index(index: v1.ReadIndexResponse, task: Task, policy: Policy) -> Iterator[CandidateRequest]:
     """A sitemap's or feed's entries, with the options and visits that its start gave it."""
     request, unchanged = v1.Request(options=task.spec.request.options), set(index.unchanged)
     for entries, are_sitemaps in ((index.sitemaps, True), (index.pages, False)):
@@ -151,13 +153,15 @@ def of_index(index: v1.ReadIndexResponse, task: Task, policy: Policy) -> Iterato
             elif entry.title or index.title:
                 _carry_entry(spec, entry)
             url = policy.without_dropped_params(url)
-            lead = Lead(url, spec, identity.variant(spec), task.depth, task, opens_site=True)
+            candidate = CandidateRequest(
+                url, spec, identity.variant(spec), task.depth, task, opens_site=True
+            )
             # What the last run missed is fetched, however old it is.
             if entry.url in unchanged and task.spec.since == "last_run":
                 spec.unchanged = True
             elif entry.url in unchanged:
-                lead.refusal = v1.REASON_UNCHANGED
-            yield lead
+                candidate.refusal = v1.REASON_UNCHANGED
+            yield candidate
 
 
 def _carry_entry(spec: v1.TaskSpec, entry: v1.IndexEntry) -> None:

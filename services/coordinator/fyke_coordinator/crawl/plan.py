@@ -1,0 +1,61 @@
+"""What the fetchers are told about a run: its job, its access, and its cookie jars' versions."""
+
+from collections.abc import Mapping
+
+from fyke import v1
+from fyke_coordinator.crawl.dispatcher import Dispatcher
+from fyke_coordinator.crawl.fetchers import FetcherConnection, OutcomeHandler
+from fyke_coordinator.crawl.queued import QueuedRequest
+from fyke_coordinator.crawl.routes import Routes
+from fyke_coordinator.logic import access
+from fyke_coordinator.logic.policy import Policy
+
+
+class RunPlan:
+    """A run's job in the form that fetchers take. `adopt` replaces it when the job changes."""
+
+    def __init__(self, dispatcher: Dispatcher, job: v1.Job, ledger: v1.Ledger) -> None:
+        self._dispatcher = dispatcher
+        self._jar_versions: dict[str, int] = dict(ledger.jar_versions)
+        self._id = 0
+        self.adopt(job, ledger)
+
+    def adopt(self, job: v1.Job, ledger: v1.Ledger) -> None:
+        self.policy = Policy(job, replay=ledger.run.replay)
+        self.routes = Routes(self.policy, ledger, self._dispatcher.fetchers)
+        allowed = None if self.policy.replay else access.access_for(job, ledger.origins)
+        self.message = v1.Plan(job=job, access=allowed)
+        self.withdraw()
+        self._id = self._dispatcher.next_number()
+        self._version = (ledger.job_version, len(ledger.origins))
+
+    def is_outdated_by(self, ledger: v1.Ledger) -> bool:
+        return (ledger.job_version, len(ledger.origins)) != self._version
+
+    def withdraw(self) -> None:
+        """Tell the fetchers that they can forget it."""
+        for connection in self._dispatcher.fetchers.connections.values():
+            connection.forget(self._id)
+
+    def note_jar_versions(self, versions: Mapping[str, int]) -> None:
+        for jar, version in versions.items():
+            self._jar_versions[jar] = max(version, self._jar_versions.get(jar, 0))
+
+    def add_task(
+        self,
+        fetcher: FetcherConnection,
+        number: int,
+        request: QueuedRequest,
+        jar: str,
+        handler: OutcomeHandler,
+    ) -> v1.Task:
+        """Add the request to the fetcher's next batch."""
+        spec, routes = request.task.spec, self.routes
+        task = fetcher.add(number, handler, self._id, self.message)
+        # A session whose name came from a template may be in the store, unknown to this run.
+        task.jar, task.jar_version = jar, self._jar_versions.get(jar, 1 if spec.session else 0)
+        request.describe(task)
+        if routes.has_proxy_pool and (session := spec.session or routes.job_session):
+            # The fetcher picks a session's proxy by its name.
+            task.request.options.session = session
+        return task

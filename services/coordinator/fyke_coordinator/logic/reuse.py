@@ -1,0 +1,36 @@
+"""When a page's result from the last run makes a new request needless."""
+
+import enum
+
+from fyke import v1
+from fyke_coordinator.logic.policy import Policy
+
+
+class Reuse(enum.Enum):
+    """Whether an earlier result may be used again, and why."""
+
+    NO = enum.auto()
+    # It is within its rule's `revisit` period, or the run retries only failures.
+    FRESH = enum.auto()
+    # A sitemap or feed says that the page has not changed.
+    CONFIRMED = enum.auto()
+
+
+def decide(
+    earlier: v1.StoredResult,
+    url: str,
+    spec: v1.TaskSpec,
+    ledger: v1.Ledger,
+    policy: Policy,
+    now: float,
+) -> Reuse:
+    outcome = earlier.outcome
+    if ledger.retry_failed:
+        return Reuse.FRESH
+    if outcome.status not in (301, 308) and (outcome.redirect or outcome.status >= 300):
+        return Reuse.NO
+    if spec.unchanged:
+        known_at = max(earlier.fetched_at, earlier.confirmed_at)
+        return Reuse.NO if known_at < ledger.baseline_started else Reuse.CONFIRMED
+    period = 0 if spec.kind else policy.revisit_seconds(url, spec.visits)
+    return Reuse.FRESH if now < earlier.fetched_at + period else Reuse.NO
