@@ -31,7 +31,7 @@ class Database:
 @pytest.fixture
 def batch_by_batch(monkeypatch):
     """Each batch is written alone, however small, so that a few records take many writes."""
-    monkeypatch.setattr("fyke.sinks.feed.BURST_BYTES", 1)
+    monkeypatch.setattr("fyke.sinks.record_stream.BURST_BYTES", 1)
     monkeypatch.setattr("fyke.sinks.parquet._CONVERT_BYTES", 1)
     monkeypatch.setattr("fyke.sinks.parquet.ROW_GROUP_BYTES", 1)
 

@@ -31,7 +31,9 @@ def _same(given: str, wanted: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), wanted.encode())
 
 
-class Access:
+class AccessPolicy:
+    """Decides which requests the console answers, and signs its session cookies."""
+
     def __init__(self, token: str, listen: Address, other_hosts: Iterable[str]) -> None:
         if not token and not listen.is_loopback:
             raise BadInputError(f"the console needs a token (FYKE_TOKEN) to listen on {listen}")
@@ -40,7 +42,7 @@ class Access:
         self._hosts = {listen.host.lower(), *map(_host_name, other_hosts)}
 
     def check_host(self, request: web.Request) -> None:
-        """Stops DNS rebinding, which needs a name: nobody else can point an address at us."""
+        """Refuse an unknown Host name, which stops DNS rebinding. An IP address is safe."""
         name = _host_name(request.headers.get("Host", ""))
         known = name in self._hosts or Address(name, 0).is_loopback
         if not known and not (self._public and _is_address(name)):
@@ -50,7 +52,7 @@ class Access:
             )
 
     def check_site(self, request: web.Request) -> None:
-        """Another site may link to a screen, since a GET changes nothing. It may do no more."""
+        """Refuse a request made by another site, unless it is a followed link."""
         headers = request.headers
         site = headers.get("Sec-Fetch-Site")
         if site is None:

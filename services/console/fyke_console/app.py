@@ -12,7 +12,7 @@ from fyke.errors import FykeError, UnauthenticatedError, UnavailableError
 from fyke.runtime import metrics
 from fyke.runtime.peers import Peers
 from fyke_console import screens
-from fyke_console.access import Access
+from fyke_console.access import AccessPolicy
 from fyke_console.pages import ACCESS, PEERS, link, patience_of, redirect, render, status_of
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ _SECONDS = metrics.Histogram(
 )
 
 
-def make_app(peers: Peers, access: Access) -> web.Application:
+def make_app(peers: Peers, access: AccessPolicy) -> web.Application:
     app = web.Application(
         middlewares=[_measure, _explain_errors, _guard], client_max_size=MAX_REQUEST_MIB << 20
     )

@@ -14,7 +14,7 @@ SHORTEST_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Chart:
-    """`lines` are SVG points in a box of 100 by 100, whose top is `ceiling` a second."""
+    """A throughput chart. `lines` are SVG points in a 100 by 100 box whose top is `ceiling`."""
 
     lines: dict[str, str]
     ceiling: float

@@ -16,7 +16,9 @@ class NameTakenError(ConflictError):
 
 
 @dataclass
-class Draft:
+class JobDraft:
+    """A job's source texts, params and input files, while they are being edited."""
+
     sources: list[v1.Source]
     # What --set gave.
     params: dict[str, str] = field(default_factory=dict)
@@ -44,7 +46,7 @@ class Draft:
 
     @property
     def fingerprint(self) -> str:
-        """Tells a form that the text changed after it was shown."""
+        """A hash of the texts, by which a form notices that they changed after it was shown."""
         text = repr([(source.name, source.text) for source in self.sources])
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
@@ -58,7 +60,7 @@ class Draft:
     async def submit(
         self, peers: Peers, mode: "v1.SubmitMode.ValueType", *, may_replace: str = ""
     ) -> str:
-        """Gives the job's name."""
+        """Submit the job to the coordinator, and return its name."""
         name = self.compile().name
         if name != may_replace:
             with contextlib.suppress(NotFoundError):

@@ -24,7 +24,7 @@ def rate(number: float) -> str:
 
 
 def percent(share: float) -> str:
-    """Only nothing is 0%, and only everything is 100%."""
+    """A share as a percentage, never rounded to 0% or 100%."""
     if 0 < share < 0.001:
         return "<0.1%"
     return f"{min(round(share * 100, 1), 100 if share >= 1 else 99.9):g}%"

@@ -12,10 +12,10 @@ from fyke.errors import BadInputError, FykeError
 from fyke.runtime.peers import Peers
 from fyke.web import weburl
 from fyke_console import formats
-from fyke_console.access import Access
+from fyke_console.access import AccessPolicy
 
 PEERS = web.AppKey("peers", Peers)
-ACCESS = web.AppKey("access", Access)
+ACCESS = web.AppKey("access", AccessPolicy)
 PATIENCE_SECONDS = 15
 
 _Handler = TypeVar("_Handler")
@@ -34,7 +34,7 @@ def status_of(error: FykeError) -> int:
 
 
 def waits(seconds: int | None) -> Callable[[_Handler], _Handler]:
-    """Marks a handler that may take longer than most. None is no limit."""
+    """Give a handler its own time limit, or with None no limit."""
 
     def mark(handler: _Handler) -> _Handler:
         vars(handler)["patience"] = seconds

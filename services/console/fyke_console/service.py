@@ -7,16 +7,18 @@ from aiohttp import web
 from fyke.errors import UnavailableError
 from fyke.runtime.rpc.addresses import Address
 from fyke.runtime.services import Service
-from fyke_console.access import Access
+from fyke_console.access import AccessPolicy
 from fyke_console.app import make_app
 
 SHUTDOWN_SECONDS = 2
 
 
 class ConsoleService(Service):
+    """Serves the web console over HTTP, as a client of the other services."""
+
     async def start(self) -> None:
         address = Address.parse(self.settings.console)
-        access = Access(self.settings.token, address, self.settings.console_hosts)
+        access = AccessPolicy(self.settings.token, address, self.settings.console_hosts)
         self._runner = web.AppRunner(
             make_app(self.peers, access),
             access_log=None,

@@ -12,7 +12,9 @@ from fyke import v1
 CONTEXT_LINES = 3
 
 
-class Grid(NamedTuple):
+class RecordGrid(NamedTuple):
+    """Records with the order of their columns, for an HTML table."""
+
     columns: list[str]
     rows: list[dict[str, Any]]
 
@@ -21,15 +23,15 @@ def parse_records(jsonl: bytes) -> list[dict[str, Any]]:
     return [orjson.loads(line) for line in jsonl.split(b"\n") if line]
 
 
-def grid(records: Iterable[dict[str, Any]], without: Sequence[str] = ("_table",)) -> Grid:
+def grid(records: Iterable[dict[str, Any]], without: Sequence[str] = ("_table",)) -> RecordGrid:
     rows = list(records)
     names = dict.fromkeys(itertools.chain.from_iterable(rows))
     columns = [name for name in names if name not in without]
-    return Grid(sorted(columns, key=lambda name: (name != "_change", name == "_url")), rows)
+    return RecordGrid(sorted(columns, key=lambda name: (name != "_change", name == "_url")), rows)
 
 
-def grids_by_table(records: Iterable[dict[str, Any]]) -> dict[str, Grid]:
-    """The fields alone."""
+def grids_by_table(records: Iterable[dict[str, Any]]) -> dict[str, RecordGrid]:
+    """A grid for each table, without the _table and _url columns."""
     tables: dict[str, list[dict[str, Any]]] = {}
     for record in records:
         tables.setdefault(record.get("_table", ""), []).append(record)
@@ -37,6 +39,8 @@ def grids_by_table(records: Iterable[dict[str, Any]]) -> dict[str, Grid]:
 
 
 class DiffLine(NamedTuple):
+    """One line of a diff between two rule texts."""
+
     # same, added, removed, or gap for lines left out.
     kind: str
     number: int | None = None

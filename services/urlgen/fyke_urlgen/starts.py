@@ -10,8 +10,15 @@ import orjson
 
 from fyke import v1
 from fyke.errors import BadInputError
-from fyke.templates import RequestBuilder, formats_of, placeholders, ranges, render_text, tables
-from fyke.templates.series import Product
+from fyke.templates import (
+    RequestBuilder,
+    formats_of,
+    input_files,
+    placeholders,
+    ranges,
+    render_text,
+)
+from fyke.templates.series import Combinations
 from fyke.templates.url import sitemap_address
 
 BATCH_SEEDS = 1000
@@ -55,12 +62,12 @@ class Source:
             axes.append(ranges.listed(_ROW, self._read_rows(files)))
         elif self._columns:
             raise BadInputError(f"{{{self._columns[0]}}} is not one of its vars")
-        self._product = Product(axes)
+        self._product = Combinations(axes)
         self.size = self._product.size
         if self.size and not self._file:
             self._build(self._product.at(0))
 
-    def _read_rows(self, files: Mapping[str, bytes]) -> list[tables.Row]:
+    def _read_rows(self, files: Mapping[str, bytes]) -> list[input_files.Row]:
         if self._start.csv and self._start.list:
             raise BadInputError("it has both csv and list")
         if self._file not in files:
@@ -68,14 +75,14 @@ class Source:
         if not self._columns:
             raise BadInputError(f"its URL has no placeholder for the values of {self._file}")
         if self._start.csv:
-            return tables.read_csv(self._file, files[self._file], self._columns)
+            return input_files.read_csv(self._file, files[self._file], self._columns)
         if len(self._columns) > 1:
             first, second = self._columns[:2]
             raise BadInputError(
                 f"a line of {self._file} is one value, not both {{{first}}} and {{{second}}}; "
                 "for columns, use csv"
             )
-        return tables.read_list(self._file, files[self._file])
+        return input_files.read_list(self._file, files[self._file])
 
     def seed(self, position: int) -> v1.Seed:
         values = self._product.at(position)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fyke import v1
 from fyke.cli import state
 from fyke.content import textfile
-from fyke.templates.tables import read_list
+from fyke.templates.input_files import read_list
 from fyke.web import weburl
 
 _URLS_PER_CALL = 5000

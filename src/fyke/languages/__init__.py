@@ -6,7 +6,7 @@ A front end only parses and lowers. `checks` then judges the Job, whichever lang
 from fyke import v1
 from fyke.languages.checks import check_job, check_name
 from fyke.languages.load import LoadedJob, compile_sources, load_job
-from fyke.languages.places import SourceError
+from fyke.languages.locations import SourceError
 
 __all__ = [
     "LoadedJob",

@@ -3,8 +3,8 @@
 import re
 
 from fyke import v1
-from fyke.languages.jobfile.document import Node
-from fyke.languages.places import Lowered, shorten
+from fyke.languages.jobfile.document import YamlNode
+from fyke.languages.locations import LoweredFile, shorten
 from fyke.languages.spelling import slashed, unused
 
 _CALL = re.compile(r"\s*(deleteChild|removeText|substring)\s*\((.*)\)\s*", re.DOTALL)
@@ -13,30 +13,32 @@ _FUNCTIONS = "deleteChild(css), removeText(text) or substring(begin,end)"
 MAX_FUNCTIONS = 100
 
 
-def _member(node: Node, *names: str) -> Node | None:
+def _member(node: YamlNode, *names: str) -> YamlNode | None:
     if not isinstance(node.value, dict):
         raise node.place.error(f"expected an object with {names[0]!r}")
     given = (node.value[name] for name in names if name in node.value)
     return next((each for each in given if not each.is_null and each.value not in ("", [])), None)
 
 
-def _needed(node: Node, *names: str) -> Node:
+def _needed(node: YamlNode, *names: str) -> YamlNode:
     if member := _member(node, *names):
         return member
     raise node.place.error(f"{names[0]!r} is missing or empty in this object")
 
 
-def _text(node: Node | None) -> str:
+def _text(node: YamlNode | None) -> str:
     if node and not isinstance(node.value, str):
         raise node.place.error("expected a string")
     return str(node.value).strip() if node else ""
 
 
-def _items(node: Node | None) -> list[Node]:
+def _items(node: YamlNode | None) -> list[YamlNode]:
     if node and not isinstance(node.value, list):
         raise node.place.error("expected an array")
     return (
-        [item for item in node.value if isinstance(item, Node) and not item.is_null] if node else []
+        [item for item in node.value if isinstance(item, YamlNode) and not item.is_null]
+        if node
+        else []
     )
 
 
@@ -45,8 +47,8 @@ def _unquoted(text: str) -> str:
     return bare[1:-1] if len(bare) > 1 and bare[0] in _QUOTES and bare[-1] in _QUOTES else text
 
 
-def lower(root: Node) -> Lowered:
-    lowered = Lowered(root.place.file)
+def lower(root: YamlNode) -> LoweredFile:
+    lowered = LoweredFile(root.place.file)
     names: set[str] = set()
     for entry in _items(root):
         pattern = _needed(entry, "urlPattern")
@@ -72,7 +74,7 @@ def lower(root: Node) -> Lowered:
     return lowered
 
 
-def _fields(template: Node, lowered: Lowered) -> list[v1.Field]:
+def _fields(template: YamlNode, lowered: LoweredFile) -> list[v1.Field]:
     fields: list[v1.Field] = []
     for path in _items(_needed(template, "cssPaths")):
         chains = _PathChains(path, lowered)
@@ -105,7 +107,7 @@ def _fields(template: Node, lowered: Lowered) -> list[v1.Field]:
 class _PathChains:
     """A path's steps after each of its functions. Children go before the text is read."""
 
-    def __init__(self, path: Node, lowered: Lowered) -> None:
+    def __init__(self, path: YamlNode, lowered: LoweredFile) -> None:
         self._places = lowered.places
         self._selector = _needed(path, "cssPath")
         attribute = _text(_member(path, "attr"))
@@ -120,7 +122,7 @@ class _PathChains:
         read = [f"css {self._ending}"] if self._deletions else []
         return [select, *self._deletions, *read, *self._edits]
 
-    def apply(self, expression: Node) -> None:
+    def apply(self, expression: YamlNode) -> None:
         call = _CALL.fullmatch(_text(expression))
         argument = _unquoted(call[2]) if call else ""
         if not call or not argument:

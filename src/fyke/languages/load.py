@@ -11,7 +11,7 @@ from fyke import v1
 from fyke.content import textfile
 from fyke.errors import BadInputError
 from fyke.languages import checks
-from fyke.languages.places import Fault, FieldPath, Lowered, Place, shorten, suggest
+from fyke.languages.locations import Fault, FieldPath, Location, LoweredFile, shorten, suggest
 from fyke.languages.spelling import name_of_file
 
 MAX_SOURCE_BYTES = 4 * 2**20
@@ -24,6 +24,8 @@ _ReadInput = Callable[[str, str], bytes]
 
 
 class LoadedJob(NamedTuple):
+    """A checked Job, with the texts that it came from and the warnings about them."""
+
     job: v1.Job
     sources: list[v1.Source]
     # Each begins with file, line and column.
@@ -31,7 +33,7 @@ class LoadedJob(NamedTuple):
 
     @property
     def paths(self) -> list[Path]:
-        """Where its own files, and the input files beside them, would be."""
+        """The paths of the job's own files and of its input files."""
         own = [Path(source.name) for source in self.sources]
         return own + [path.parent / name for path in own for name in self.job.files]
 
@@ -62,7 +64,7 @@ def compile_sources(
     params: Mapping[str, str] | None = None,
     files: Mapping[str, bytes] | None = None,
 ) -> v1.Job:
-    """The same from texts. Input files come from `files`, never from the disk."""
+    """Compile one job from its texts. Input files come from `files`, never from the disk."""
 
     def read_input(source: str, name: str) -> bytes:
         if name not in (files or {}):
@@ -103,13 +105,13 @@ def _ending(source: v1.Source) -> str:
     return PurePath(source.name).suffix.lower()
 
 
-def _lower(source: v1.Source, params: Mapping[str, str], endings: set[str]) -> Lowered:
-    """Each front end is imported only when a file needs it."""
+def _lower(source: v1.Source, params: Mapping[str, str], endings: set[str]) -> LoweredFile:
+    """Translate one file with its language's front end, which is imported only now."""
     name, ending = source.name, _ending(source)
     if ending not in ENDINGS:
         raise BadInputError(f"{shorten(name)} must end in one of {' '.join(ENDINGS)}")
     if len(source.text) > MAX_SOURCE_BYTES:
-        raise Place(name).error(f"larger than the limit of {MAX_SOURCE_BYTES >> 20} MiB")
+        raise Location(name).error(f"larger than the limit of {MAX_SOURCE_BYTES >> 20} MiB")
     text = re.sub(r"\r\n?", "\n", source.text.removeprefix("\ufeff"))
     if ending == ".crs":
         from fyke.languages.creeper.lowering import lower as lower_creeper
@@ -162,8 +164,8 @@ def _compile(
     return job, warnings + [_place_of(each, parts).warning(each.message) for each in doubts]
 
 
-def _keep_requests_apart(parts: list[Lowered]) -> None:
-    """Joined, one file's cookies and passwords would go to another file's site."""
+def _keep_requests_apart(parts: list[LoweredFile]) -> None:
+    """Refuse to join files if one's cookies or passwords would go to another's site."""
     starting = [part for part in parts if part.job.starts]
     for earlier, part in itertools.pairwise(starting):
         if part.job.request != earlier.job.request:
@@ -173,8 +175,8 @@ def _keep_requests_apart(parts: list[Lowered]) -> None:
             )
 
 
-def _clear_restated(message: Any, part: Lowered, at: FieldPath = ()) -> None:
-    """A merge alone would not let a later file say false or 0, and would mix two durations."""
+def _clear_restated(message: Any, part: LoweredFile, at: FieldPath = ()) -> None:
+    """Clear the settings that a later file gives again, so that it can say false or 0."""
     for field, value in message.ListFields():
         if field.is_repeated:
             continue
@@ -184,7 +186,7 @@ def _clear_restated(message: Any, part: Lowered, at: FieldPath = ()) -> None:
             message.ClearField(field.name)
 
 
-def _read_inputs(part: Lowered, read_input: _ReadInput, earlier: Mapping[str, bytes]) -> None:
+def _read_inputs(part: LoweredFile, read_input: _ReadInput, earlier: Mapping[str, bytes]) -> None:
     for index, start in enumerate(part.job.starts):
         for kind in ("csv", "list"):
             name = getattr(start, kind)
@@ -199,7 +201,7 @@ def _read_inputs(part: Lowered, read_input: _ReadInput, earlier: Mapping[str, by
                 raise place.error(f"an earlier file has another {shorten(name)}; rename one")
 
 
-def _place_of(fault: Fault, parts: list[Lowered]) -> Place:
+def _place_of(fault: Fault, parts: list[LoweredFile]) -> Location:
     """Find the file that gave the faulty part: lists were joined, and otherwise the last won."""
     path: FieldPath = fault.path
     if len(path) > 1 and isinstance(index := path[1], int):

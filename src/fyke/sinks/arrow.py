@@ -8,8 +8,9 @@ from typing import Any
 
 from fyke import v1
 from fyke.errors import BadInputError, FykeError
+from fyke.model.field_types import ColumnKind
+from fyke.sinks.columns import ColumnType, as_json, as_lists, columns_of, parse, widen_fields
 from fyke.sinks.schema import tables_of
-from fyke.sinks.values import Kind, Type, as_json, as_lists, columns_of, parse, widen_fields
 
 try:
     import pyarrow as pa
@@ -18,17 +19,17 @@ except ImportError:
     raise FykeError("Arrow needs the parquet extra: pip install 'fyke[parquet]'") from None
 
 _SCALARS = {
-    Kind.UNKNOWN: pa.string(),
-    Kind.STRING: pa.string(),
-    Kind.INT: pa.int64(),
-    Kind.FLOAT: pa.float64(),
-    Kind.BOOL: pa.bool_(),
-    Kind.DATETIME: pa.timestamp("us", "UTC"),
-    Kind.JSON: pa.json_(),
+    ColumnKind.UNKNOWN: pa.string(),
+    ColumnKind.STRING: pa.string(),
+    ColumnKind.INT: pa.int64(),
+    ColumnKind.FLOAT: pa.float64(),
+    ColumnKind.BOOL: pa.bool_(),
+    ColumnKind.DATETIME: pa.timestamp("us", "UTC"),
+    ColumnKind.JSON: pa.json_(),
 }
 # A column with no type yet must refuse every value, so that its type is learnt. A time is read as
 # text, since the reader takes one with no offset for UTC, where a cast refuses it.
-_READ_AS = _SCALARS | {Kind.UNKNOWN: pa.null(), Kind.DATETIME: pa.string()}
+_READ_AS = _SCALARS | {ColumnKind.UNKNOWN: pa.null(), ColumnKind.DATETIME: pa.string()}
 
 
 def to_table(
@@ -54,11 +55,15 @@ def to_table(
             return pa.concat_tables(parts) if parts else pa.Table.from_batches([], schema)
 
 
-def schema_of(columns: Mapping[str, Type], scalars: Mapping[Kind, Any] = _SCALARS) -> pa.Schema:
+def schema_of(
+    columns: Mapping[str, ColumnType], scalars: Mapping[ColumnKind, Any] = _SCALARS
+) -> pa.Schema:
     return pa.schema([(name, _arrow_type(type_, scalars)) for name, type_ in columns.items()])
 
 
-def convert(jsonl: bytes, columns: Mapping[str, Type]) -> tuple[Mapping[str, Type], pa.Table]:
+def convert(
+    jsonl: bytes, columns: Mapping[str, ColumnType]
+) -> tuple[Mapping[str, ColumnType], pa.Table]:
     """The columns, widened where these records need it, and the records in them."""
     if all(map(_reads_natively, columns.values())) and (table := _read(jsonl, columns)):
         return columns, table
@@ -68,8 +73,8 @@ def convert(jsonl: bytes, columns: Mapping[str, Type]) -> tuple[Mapping[str, Typ
     return columns, pa.Table.from_arrays(arrays, schema=schema_of(columns))
 
 
-def _read(jsonl: bytes, columns: Mapping[str, Type]) -> pa.Table | None:
-    """Arrow's own reader is several times faster, and refuses records that do not fit."""
+def _read(jsonl: bytes, columns: Mapping[str, ColumnType]) -> pa.Table | None:
+    """Read with Arrow's own, much faster parser; None if the records do not fit the columns."""
     try:
         return pyarrow.json.read_json(
             io.BytesIO(jsonl),
@@ -82,37 +87,37 @@ def _read(jsonl: bytes, columns: Mapping[str, Type]) -> pa.Table | None:
         return None
 
 
-def _reads_natively(type_: Type) -> bool:
+def _reads_natively(type_: ColumnType) -> bool:
     if type_.item:
         # Arrow's reader miscounts the nulls in a list of the null type.
-        return type_.item.kind is not Kind.UNKNOWN and _reads_natively(type_.item)
+        return type_.item.kind is not ColumnKind.UNKNOWN and _reads_natively(type_.item)
     # It would round a huge whole number that stands among floats.
-    guessed_float = type_.kind is Kind.FLOAT and not type_.declared
-    plain = type_.kind is not Kind.JSON and not guessed_float
+    guessed_float = type_.kind is ColumnKind.FLOAT and not type_.declared
+    plain = type_.kind is not ColumnKind.JSON and not guessed_float
     return plain and all(map(_reads_natively, type_.fields.values()))
 
 
-def _arrow_type(type_: Type, scalars: Mapping[Kind, Any] = _SCALARS) -> pa.DataType:
+def _arrow_type(type_: ColumnType, scalars: Mapping[ColumnKind, Any] = _SCALARS) -> pa.DataType:
     if type_.item:
         return pa.list_(_arrow_type(type_.item, scalars))
-    if type_.kind is Kind.OBJECT:
+    if type_.kind is ColumnKind.OBJECT:
         return pa.struct(schema_of(type_.fields, scalars))
     return scalars[type_.kind]
 
 
-def _array(type_: Type, values: list[Any]) -> pa.Array:
+def _array(type_: ColumnType, values: list[Any]) -> pa.Array:
     if type_.item:
         lists = as_lists(values) if type_.unwrapped else values
         offsets = list(accumulate((len(each or ()) for each in lists), initial=0))
         items = list(chain.from_iterable(filter(None, lists)))
         return pa.ListArray.from_arrays(offsets, _array(type_.item, items), mask=_nulls(values))
-    if type_.kind is Kind.OBJECT:
+    if type_.kind is ColumnKind.OBJECT:
         columns = columns_of([value or {} for value in values], type_.fields)
         arrays = [_array(type_.fields[name], column) for name, column in columns.items()]
         return pa.StructArray.from_arrays(arrays, list(columns), mask=_nulls(values))
-    if type_.kind is Kind.JSON:
+    if type_.kind is ColumnKind.JSON:
         return pa.ExtensionArray.from_storage(pa.json_(), pa.array(as_json(values), pa.string()))
-    if type_.kind is Kind.DATETIME:
+    if type_.kind is ColumnKind.DATETIME:
         values = [value and datetime.fromisoformat(value) for value in values]
     return pa.array(values, _SCALARS[type_.kind])
 

@@ -1,56 +1,24 @@
 """What an output's `to` means: its format, its address, and how to name it without its secrets."""
 
 import contextlib
-import enum
 import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from fyke.errors import BadInputError, FykeError, UnavailableError
+from fyke.sinks import formats
 from fyke.web import secrets
 
 STANDARD_OUTPUT = "-"
 TABLE = "{table}"
-
-
-class Format(enum.Enum):
-    JSONL = "JSON Lines"
-    JSON = "JSON"
-    CSV = "CSV"
-    TEXT = "text"
-    PARQUET = "Parquet"
-    WARC = "WARC"
-    SQLITE = "SQLite"
-    POSTGRES = "PostgreSQL"
-    WEBHOOK = "a webhook"
-
-
-_STREAM_ENDINGS = {
-    "jsonl": Format.JSONL,
-    "ndjson": Format.JSONL,
-    "json": Format.JSON,
-    "csv": Format.CSV,
-    "txt": Format.TEXT,
-    "warc": Format.WARC,
-}
-_OTHER_ENDINGS = {
-    "parquet": Format.PARQUET,
-    "db": Format.SQLITE,
-    "sqlite": Format.SQLITE,
-    "sqlite3": Format.SQLITE,
-}
-_SCHEMES = {
-    "postgresql": Format.POSTGRES,
-    "postgres": Format.POSTGRES,
-    "http": Format.WEBHOOK,
-    "https": Format.WEBHOOK,
-}
 _QUERY_PASSWORD = r"password=([^&\s]+)"
 
 
 class Destination(NamedTuple):
-    format: Format
+    """An output's format and address, parsed from its `to`."""
+
+    format: formats.OutputFormat
     # A path or URL with its secrets filled in. It may hold {table}.
     address: str
     # The name for messages.
@@ -71,10 +39,10 @@ class Destination(NamedTuple):
         return self.address.startswith("s3://")
 
     def address_for(self, table: str) -> str:
-        """A table's name stays one piece of the path."""
+        """The address with {table} filled in, escaped to stay one piece of the path."""
         if not self.per_table:
             return self.address
-        if self.format in _SCHEMES.values():
+        if formats.format_by_prefix(self.address):
             piece = quote(table, safe="")
         else:
             piece = re.sub(r"[/\\%?\x00-\x1f]|^~", lambda found: f"%{ord(found[0]):02X}", table)
@@ -105,7 +73,7 @@ class Destination(NamedTuple):
 
 def parse_destination(to: str) -> Destination:
     if to == STANDARD_OUTPUT:
-        return Destination(Format.JSONL, to, "standard output")
+        return Destination(formats.JSON_LINES, to, "standard output")
     if not to:
         raise BadInputError("an output needs a path or URL in `to`")
     values = secrets.from_environment(secrets.names_in(to))
@@ -115,31 +83,23 @@ def parse_destination(to: str) -> Destination:
     address = scheme + address[len(scheme) :]
     if "\0" in address:
         problem = "it holds a NUL character"
-    elif scheme in _SCHEMES:
-        return Destination(_SCHEMES[scheme], address, shown, secrets=values)
-    elif scheme == "sqlite" and address.startswith("sqlite:///"):
-        return Destination(Format.SQLITE, address.removeprefix("sqlite:///"), shown, secrets=values)
-    elif scheme not in ("", "s3"):
-        problem = "a URL must begin with postgresql://, sqlite:///, s3://, http:// or https://"
-    elif chosen := _format_by_ending(address):
+    elif by_prefix := formats.format_by_prefix(address):
+        # As in sqlite:///PATH, a prefix with no host is followed by a file's path.
+        path = address.removeprefix(by_prefix[1]) if by_prefix[1].endswith("///") else address
+        return Destination(by_prefix[0], path, shown, secrets=values)
+    elif (chosen := formats.format_by_ending(address)) and (
+        not scheme or f"{scheme}://" in chosen[0].stores
+    ):
         return Destination(chosen[0], address, shown, chosen[1], values)
+    elif scheme not in ("", "s3"):
+        problem = f"a URL must begin with {formats.known_prefixes()}"
     else:
-        problem = (
-            "the name must end in .jsonl, .json, .csv or .txt (each may add .gz or .zst),"
-            " .parquet or .db"
-        )
+        problem = f"the name must end in {formats.known_endings()}"
     raise BadInputError(f"cannot write to {shown}: {problem}")
 
 
-def _format_by_ending(address: str) -> tuple[Format, str] | None:
-    endings = address.lower().split(".")[1:]
-    compression = endings.pop() if endings[-1:] in (["gz"], ["zst"]) else ""
-    known = _STREAM_ENDINGS if compression else _STREAM_ENDINGS | _OTHER_ENDINGS
-    return (known[endings[-1]], compression) if endings and endings[-1] in known else None
-
-
 def _with_secrets(to: str, values: dict[str, str]) -> str:
-    """A secret is escaped in a URL's user, password and query, and put in as it is elsewhere."""
+    """Fill in secrets: escaped in a URL's user, password and query, and as they are elsewhere."""
     # Up to the last @, since a password is often written without its escapes.
     parts = values and re.fullmatch(r"([^/]*://)(?:([^?]*)@)?([^?]*)(.*)", to, re.DOTALL)
     if not parts:
@@ -157,13 +117,13 @@ def _without_credentials(to: str) -> str:
     scheme, is_url, rest = to.partition("://")
     if not is_url:
         return scheme
-    webhook = _SCHEMES.get(scheme.lower()) is Format.WEBHOOK
+    chosen = formats.format_by_prefix(to)
+    secret_path = chosen and chosen[0].secret_path
     # An unescaped password may hold / or ?, so only the last @ is sure to end it.
-    if re.match(r"[^/]*:", rest) and not (webhook and re.match(r"[^/@]*:\d+/", rest)):
+    if re.match(r"[^/]*:", rest) and not (secret_path and re.match(r"[^/@]*:\d+/", rest)):
         rest = rest.rpartition("@")[2]
     place = re.sub(r"^[^/]*@", "", rest.partition("?")[0])
-    # A webhook's path is often its only credential.
-    return f"{scheme}://{re.sub(r'/.+', '/...', place) if webhook else place}"
+    return f"{scheme}://{re.sub(r'/.+', '/...', place) if secret_path else place}"
 
 
 def _passwords_in(address: str) -> list[str]:

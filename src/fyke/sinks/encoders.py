@@ -1,12 +1,12 @@
 """File formats: from JSON Lines to a file's bytes."""
 
+import importlib
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from fyke.sinks.destination import Format
-from fyke.sinks.plan import Plan
-from fyke.sinks.values import Records, Type, parse
+from fyke.sinks.columns import ColumnType, Records, parse
+from fyke.sinks.plan import OutputPlan
 
 Write = Callable[[bytes], object]
 # Twice as fast as gzip's default, for a file a few percent larger.
@@ -15,9 +15,9 @@ _GZIP_CONTAINER = 31
 
 
 class Encoder:
-    """JSON Lines, and the base of the other formats."""
+    """Turns records into a file's bytes. This base class writes JSON Lines."""
 
-    def __init__(self, write: Write, columns: Mapping[str, Type]) -> None:
+    def __init__(self, write: Write, columns: Mapping[str, ColumnType]) -> None:
         self.write = write
         self.columns = columns
         # What was written does not fit `columns`, which from here on are only learnt.
@@ -36,7 +36,9 @@ class Encoder:
         """Release everything, whether or not the file was ended."""
 
 
-class _JsonArray(Encoder):
+class JsonArrayEncoder(Encoder):
+    """Writes the records as one JSON array."""
+
     _begun = False
 
     def add(self, jsonl: bytes) -> None:
@@ -47,7 +49,9 @@ class _JsonArray(Encoder):
         self.write(b"\n]\n" if self._begun else b"[]\n")
 
 
-class _UrlList(Encoder):
+class UrlListEncoder(Encoder):
+    """Writes each record's `url`, or else its page's, on a line."""
+
     def add(self, jsonl: bytes) -> None:
         self._add_records(parse(jsonl))
 
@@ -61,24 +65,17 @@ class _UrlList(Encoder):
         self.write("".join([f"{url}\n" for url in urls if url]).encode())
 
 
-class _PageList(_UrlList):
+class _PageListEncoder(UrlListEncoder):
     def add(self, jsonl: bytes) -> None:
         self._add_records([page for page in parse(jsonl) if 200 <= (page["status"] or 0) < 300])
 
 
-def encoder_for(plan: Plan) -> type[Encoder]:
-    format_ = plan.destination.format
-    if format_ is Format.TEXT and any(table.lists_pages for table in plan.tables.values()):
-        return _PageList
-    if format_ is Format.CSV:
-        from fyke.sinks.spreadsheet import CsvEncoder
-
-        return CsvEncoder
-    if format_ is Format.PARQUET:
-        from fyke.sinks.parquet import ParquetEncoder
-
-        return ParquetEncoder
-    return {Format.JSON: _JsonArray, Format.TEXT: _UrlList}.get(format_, Encoder)
+def encoder_for(plan: OutputPlan) -> type[Encoder]:
+    module, _, name = plan.destination.format.encoder.partition(":")
+    encoder: type[Encoder] = getattr(importlib.import_module(module), name)
+    if encoder is UrlListEncoder and any(table.lists_pages for table in plan.tables.values()):
+        return _PageListEncoder
+    return encoder
 
 
 def compressed(write: Write, compression: str) -> tuple[Write, Callable[[], object]]:

@@ -4,32 +4,34 @@ import contextlib
 import logging
 from collections.abc import Callable, Mapping
 
+from fyke.sinks.columns import ColumnType, join_fields
 from fyke.sinks.encoders import Encoder, compressed, encoder_for
-from fyke.sinks.feed import Feed
-from fyke.sinks.plan import Plan
+from fyke.sinks.plan import OutputPlan
+from fyke.sinks.record_stream import RecordStream
 from fyke.sinks.staging import check_place, stage
-from fyke.sinks.values import Type, join_fields
 
 _log = logging.getLogger(__name__)
 
 
-def check(plan: Plan, address: str) -> str:
+def check(plan: OutputPlan, address: str) -> str:
     return check_place(address, plan.policy)
 
 
-def write(plan: Plan, feed: Feed) -> None:
-    """A file whose columns turn out too narrow is written again, with the columns it has learnt."""
-    columns: dict[str, Mapping[str, Type]] = {}
+def write(plan: OutputPlan, stream: RecordStream) -> None:
+    """Write every file. One whose columns turn out too narrow is written again, wider."""
+    columns: dict[str, Mapping[str, ColumnType]] = {}
     if not plan.destination.per_table:
         columns[plan.destination.address] = {}
     for name, table in plan.tables.items():
         address = plan.address_of(name)
         columns[address] = join_fields(columns.get(address, {}), table.columns)
-    while not _write_files(plan, feed, columns):
+    while not _write_files(plan, stream, columns):
         pass
 
 
-def _write_files(plan: Plan, feed: Feed, columns: dict[str, Mapping[str, Type]]) -> bool:
+def _write_files(
+    plan: OutputPlan, stream: RecordStream, columns: dict[str, Mapping[str, ColumnType]]
+) -> bool:
     with contextlib.ExitStack() as stack:
         files: dict[str, _File] = {}
 
@@ -41,7 +43,7 @@ def _write_files(plan: Plan, feed: Feed, columns: dict[str, Mapping[str, Type]])
         for address in columns:
             file_at(address)
         unfilled = {plan.address_of(table) for table in plan.never_empty}
-        for batch in feed.batches():
+        for batch in stream.batches():
             address = plan.address_of(batch.table)
             file_at(address).encoder.add(batch.jsonl)
             unfilled.discard(address)
@@ -53,13 +55,13 @@ def _write_files(plan: Plan, feed: Feed, columns: dict[str, Mapping[str, Type]])
         for address in unfilled:
             if files[address].staged.replaces_a_file():
                 del files[address]
-                feed.kept_earlier = True
+                stream.kept_earlier = True
                 shown = plan.destination.shown_for(address)
                 _log.warning("%s is left as it was, since the run has no records for it", shown)
         # A full disk shows itself here, before any earlier file is replaced.
         for file in files.values():
             file.seal()
-        feed.pause(0)
+        stream.pause(0)
         for file in files.values():
             file.staged.commit()
         return True
@@ -68,9 +70,9 @@ def _write_files(plan: Plan, feed: Feed, columns: dict[str, Mapping[str, Type]])
 class _File:
     def __init__(
         self,
-        plan: Plan,
+        plan: OutputPlan,
         address: str,
-        columns: Mapping[str, Type],
+        columns: Mapping[str, ColumnType],
         at_exit: Callable[[Callable[[], None]], object],
     ) -> None:
         self.staged = stage(address, plan.policy)

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from fyke.sinks.arrow import convert, schema_of
+from fyke.sinks.columns import ColumnType
 from fyke.sinks.encoders import Encoder, Write
-from fyke.sinks.values import Type
 
 ROW_GROUP_BYTES = 24 * 2**20
 # A live crawl gives a few records at a time, and each Arrow table has a cost of its own.
@@ -17,7 +17,9 @@ _CONVERT_BYTES = 2**19
 
 
 class ParquetEncoder(Encoder):
-    def __init__(self, write: Write, columns: Mapping[str, Type]) -> None:
+    """Writes records as Parquet, holding at most one row group in memory."""
+
+    def __init__(self, write: Write, columns: Mapping[str, ColumnType]) -> None:
         super().__init__(write, columns)
         self._waiting = bytearray()
         self._group: list[pa.Table] = []

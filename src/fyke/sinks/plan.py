@@ -5,47 +5,42 @@ import importlib.util
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from fyke import v1
 from fyke.errors import BadInputError, FykeError
-from fyke.sinks.destination import STANDARD_OUTPUT, Destination, Format, parse_destination
+from fyke.sinks.destination import STANDARD_OUTPUT, Destination, parse_destination
+from fyke.sinks.formats import FORMATS, WARC, OutputFormat
 from fyke.sinks.policy import TRUSTED, OutputPolicy
-from fyke.sinks.schema import Table, tables_of
+from fyke.sinks.record_stream import RecordStream
+from fyke.sinks.schema import TableSchema, tables_of
 from fyke.web import secrets
-
-if TYPE_CHECKING:
-    from fyke.sinks.feed import Feed
-
-_DATABASES = (Format.SQLITE, Format.POSTGRES)
-_SINK_MODULES = {Format.SQLITE: "sqlite", Format.POSTGRES: "postgres", Format.WEBHOOK: "webhook"}
-# Each format's extra, and the module that shows it is installed.
-_EXTRAS = {Format.PARQUET: ("parquet", "pyarrow"), Format.POSTGRES: ("postgres", "psycopg")}
 
 
 class Sink(Protocol):
-    """What a sink's module has. Both functions block."""
+    """The two functions that a sink's module has. Both block."""
 
-    def check(self, plan: "Plan", address: str) -> str:
-        """Refuse an address that cannot work, and give the one spelling of one that can."""
+    def check(self, plan: "OutputPlan", address: str) -> str:
+        """Refuse an address that cannot work; return the canonical form of one that can."""
 
-    def write(self, plan: "Plan", feed: "Feed") -> None:
-        """Return when every record is durable."""
+    def write(self, plan: "OutputPlan", stream: RecordStream) -> None:
+        """Write the stream's records, and return when every one is durable."""
 
 
-class Plan(NamedTuple):
+class OutputPlan(NamedTuple):
+    """An output that has been checked: where it goes, and which tables it gets."""
+
     output: v1.Output
     destination: Destination
     # The tables that are expected. Rules that change during a run may bring others.
-    tables: dict[str, Table]
+    tables: dict[str, TableSchema]
     policy: OutputPolicy
     # Tables that are empty only if the run has failed.
     never_empty: frozenset[str] = frozenset()
 
     @property
     def sink(self) -> Sink:
-        name = _SINK_MODULES.get(self.destination.format, "files")
-        return importlib.import_module(f"fyke.sinks.{name}")
+        return importlib.import_module(self.destination.format.sink)
 
     def name_of(self, table: str) -> str:
         """The table's name at the destination."""
@@ -81,7 +76,7 @@ def check_inputs_are_spared(
                 )
 
 
-def check_plans(plans: Sequence[Plan]) -> None:
+def check_plans(plans: Sequence[OutputPlan]) -> None:
     taken: dict[str, set[str]] = {}
     for plan in plans:
         try:
@@ -91,16 +86,19 @@ def check_plans(plans: Sequence[Plan]) -> None:
             raise BadInputError(str(error)) from None
 
 
-def _claim_places(plan: Plan, taken: dict[str, set[str]]) -> None:
-    """`taken` has the tables written at each place; "" stands for a whole file."""
+def _claim_places(plan: OutputPlan, taken: dict[str, set[str]]) -> None:
+    """Refuse an output that would write where an earlier one does.
+
+    `taken` has the tables written at each place; "" stands for a whole file.
+    """
     format_ = plan.destination.format
     names = [plan.name_of(table) for table in plan.tables] or ["table"]
     addresses = {name: plan.destination.address_for(name) for name in names}
     places = {address: plan.sink.check(plan, address) for address in set(addresses.values())}
-    if format_ is Format.WEBHOOK:
+    if format_.shared:
         return
     claims = {
-        (places[address], name if format_ in _DATABASES else "")
+        (places[address], name if format_.is_database else "")
         for name, address in addresses.items()
     }
     for place, name in sorted(claims):
@@ -112,14 +110,14 @@ def _claim_places(plan: Plan, taken: dict[str, set[str]]) -> None:
         others.add(name)
 
 
-def plan_for(output: v1.Output, job: v1.Job, policy: OutputPolicy) -> Plan:
+def plan_for(output: v1.Output, job: v1.Job, policy: OutputPolicy) -> OutputPlan:
     destination = parse_destination(output.to)
     with destination.named_in_errors():
         tables = _chosen_tables(output, job)
     return plan_tables(output, destination, tables, policy)
 
 
-def plan_for_run(output: v1.Output, job: v1.Job, policy: OutputPolicy) -> Plan:
+def plan_for_run(output: v1.Output, job: v1.Job, policy: OutputPolicy) -> OutputPlan:
     """The plan for a whole run, whose failure must not wipe out an earlier file."""
     plan = plan_for(output, job, policy)
     if output.changes:
@@ -128,37 +126,36 @@ def plan_for_run(output: v1.Output, job: v1.Job, policy: OutputPolicy) -> Plan:
 
 
 def plan_tables(
-    output: v1.Output, destination: Destination, tables: dict[str, Table], policy: OutputPolicy
-) -> Plan:
+    output: v1.Output,
+    destination: Destination,
+    tables: dict[str, TableSchema],
+    policy: OutputPolicy,
+) -> OutputPlan:
     with destination.named_in_errors():
         format_, listed = destination.format, ", ".join(tables)
-        if format_ is Format.WARC:
+        if format_ is WARC:
             raise BadInputError("WARC holds pages, not records; use `fyke export --archive`")
         if destination.address == STANDARD_OUTPUT and not policy.trusted:
             raise BadInputError("a submitted job has none; stream its records instead")
         if len(tables) > 1 and getattr(output, "as"):
             raise BadInputError(f"`as` renames one table; set `table` to one of {listed}")
-        if (
-            len(tables) > 1
-            and format_ in (Format.CSV, Format.PARQUET)
-            and not destination.per_table
-        ):
+        if len(tables) > 1 and format_.one_table and not destination.per_table:
             raise BadInputError(
-                f"{format_.value} holds one table, and the job has {listed};"
+                f"{format_.name} holds one table, and the job has {listed};"
                 " put {table} in the name, or choose one table"
             )
         _check_mode(output, format_, tables)
         require_extras(destination)
-    return Plan(output, destination, tables, policy)
+    return OutputPlan(output, destination, tables, policy)
 
 
 def require_extras(destination: Destination) -> None:
-    for needed in (_EXTRAS.get(destination.format), ("s3", "s3fs") if destination.on_s3 else None):
+    for needed in (destination.format.extra, ("s3", "s3fs") if destination.on_s3 else None):
         if needed and not importlib.util.find_spec(needed[1]):
             raise BadInputError(f"it needs the {needed[0]} extra: pip install 'fyke[{needed[0]}]'")
 
 
-def _chosen_tables(output: v1.Output, job: v1.Job) -> dict[str, Table]:
+def _chosen_tables(output: v1.Output, job: v1.Job) -> dict[str, TableSchema]:
     tables = tables_of(job, changes=output.changes)
     if output.table in tables:
         tables = {output.table: tables[output.table]}
@@ -174,9 +171,10 @@ def _chosen_tables(output: v1.Output, job: v1.Job) -> dict[str, Table]:
     return tables
 
 
-def _check_mode(output: v1.Output, format_: Format, tables: dict[str, Table]) -> None:
-    if output.mode and format_ not in _DATABASES:
-        raise BadInputError("`mode` is only for SQLite and PostgreSQL")
+def _check_mode(output: v1.Output, format_: OutputFormat, tables: dict[str, TableSchema]) -> None:
+    if output.mode and not format_.is_database:
+        *others, last = (each.name for each in FORMATS if each.is_database)
+        raise BadInputError(f"`mode` is only for {', '.join(others)} and {last}")
     for name, table in tables.items():
         if output.mode == v1.WRITE_MODE_UPSERT and not table.key:
             raise BadInputError(

@@ -9,6 +9,8 @@ from fyke.runtime.settings import Settings
 
 
 class OutputPolicy(NamedTuple):
+    """The folders, buckets and networks to which a job's outputs may be written."""
+
     # The job's author is the operator, and may write anywhere.
     trusted: bool = False
     allow_output: tuple[str, ...] = ()

@@ -11,12 +11,13 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from fyke.errors import BadInputError, UnavailableError
-from fyke.sinks.feed import Feed
+from fyke.model.field_types import ColumnKind
+from fyke.sinks.columns import as_json, as_literals, as_text
 from fyke.sinks.network import allowed_addresses, check_host
-from fyke.sinks.plan import Plan
+from fyke.sinks.plan import OutputPlan
 from fyke.sinks.policy import OutputPolicy
-from fyke.sinks.sql import Database, Stored, fingerprint, listed, quoted, write_tables
-from fyke.sinks.values import Kind, as_json, as_literals, as_text
+from fyke.sinks.record_stream import RecordStream
+from fyke.sinks.sql import OutputDatabase, Stored, fingerprint, listed, quoted, write_tables
 
 # PostgreSQL's text cannot hold a NUL, so it gets the character that pictures one.
 NUL_PICTURE = "\u2400"
@@ -35,13 +36,13 @@ _NO_FILE = f"{os.devnull}/none"
 _MAX_NAME_BYTES = 63
 _SYSTEM_COLUMNS = frozenset(["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"])
 _KINDS = {
-    "text": Kind.STRING,
-    "bigint": Kind.INT,
-    "double precision": Kind.FLOAT,
-    "boolean": Kind.BOOL,
-    "timestamp with time zone": Kind.DATETIME,
-    "jsonb": Kind.JSON,
-    "json": Kind.JSON,
+    "text": ColumnKind.STRING,
+    "bigint": ColumnKind.INT,
+    "double precision": ColumnKind.FLOAT,
+    "boolean": ColumnKind.BOOL,
+    "timestamp with time zone": ColumnKind.DATETIME,
+    "jsonb": ColumnKind.JSON,
+    "json": ColumnKind.JSON,
 }
 _COPY_ESCAPES = {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r", "\0": NUL_PICTURE}
 _NEEDS_ESCAPE = re.compile(r"[\\\t\n\r\0]")
@@ -50,7 +51,7 @@ _FAR_OFFSET = re.compile(r"[+-](?:1[6-9]|2\d):\d\d\Z")
 _JSON_NUL = re.compile(r"\\(?:\\|(u0000))")
 
 
-def check(plan: Plan, address: str) -> str:
+def check(plan: OutputPlan, address: str) -> str:
     options = _options(address, plan.policy)
     check_host(options.get("host", ""), plan.policy)
     for table in plan.tables:
@@ -59,8 +60,8 @@ def check(plan: Plan, address: str) -> str:
     return repr([options.get(name) for name in ("host", "port", "dbname", "user", "options")])
 
 
-def write(plan: Plan, feed: Feed) -> None:
-    write_tables(plan, feed, lambda address: _Postgres(address, plan.policy))
+def write(plan: OutputPlan, stream: RecordStream) -> None:
+    write_tables(plan, stream, lambda address: _Postgres(address, plan.policy))
 
 
 def _options(address: str, policy: OutputPolicy) -> dict[str, str]:
@@ -109,15 +110,15 @@ def _isolated(options: dict[str, str], policy: OutputPolicy) -> dict[str, str]:
     }
 
 
-class _Postgres(Database):
+class _Postgres(OutputDatabase):
     types = {  # noqa: RUF012
-        Kind.UNKNOWN: "text",
-        Kind.STRING: "text",
-        Kind.DATETIME: "timestamptz",
-        Kind.INT: "bigint",
-        Kind.FLOAT: "double precision",
-        Kind.BOOL: "boolean",
-        Kind.JSON: "jsonb",
+        ColumnKind.UNKNOWN: "text",
+        ColumnKind.STRING: "text",
+        ColumnKind.DATETIME: "timestamptz",
+        ColumnKind.INT: "bigint",
+        ColumnKind.FLOAT: "double precision",
+        ColumnKind.BOOL: "boolean",
+        ColumnKind.JSON: "jsonb",
     }
 
     def __init__(self, address: str, policy: OutputPolicy) -> None:
@@ -183,10 +184,10 @@ class _Postgres(Database):
         )
         return {index: {column.lower() for column in columns} for index, columns in indexes}
 
-    def retype(self, table: str, column: str, old: Kind, new: Kind) -> None:
+    def retype(self, table: str, column: str, old: ColumnKind, new: ColumnKind) -> None:
         column, type_name = quoted(column), self.types[new]
         using = f"to_jsonb({column})"
-        if new is not Kind.JSON:
+        if new is not ColumnKind.JSON:
             using = f"({using} #>> '{{}}')::{type_name}"
         self.execute(f"ALTER TABLE {quoted(table)} ALTER {column} TYPE {type_name} USING {using}")
 
@@ -218,16 +219,16 @@ def _column_name(field: str) -> str:
     return f"{field}_" if field in _SYSTEM_COLUMNS else field
 
 
-def _cells(values: list[Any], kind: Kind | None) -> list[str]:
+def _cells(values: list[Any], kind: ColumnKind | None) -> list[str]:
     """A column in COPY's text format."""
-    if kind in (Kind.INT, Kind.FLOAT, Kind.BOOL):
+    if kind in (ColumnKind.INT, ColumnKind.FLOAT, ColumnKind.BOOL):
         return as_literals(values, "\\N")
-    if kind is Kind.DATETIME:
+    if kind is ColumnKind.DATETIME:
         values = [_in_utc(text) if text and _FAR_OFFSET.search(text) else text for text in values]
-    texts = as_json(values) if kind is Kind.JSON else as_text(values)
+    texts = as_json(values) if kind is ColumnKind.JSON else as_text(values)
     joined = "".join(filter(None, texts))
     if any(character in joined for character in _COPY_ESCAPES):
-        if kind is Kind.JSON:
+        if kind is ColumnKind.JSON:
             texts = [text and _JSON_NUL.sub(_without_nul, text) for text in texts]
         texts = [text and _NEEDS_ESCAPE.sub(_escape, text) for text in texts]
     return ["\\N" if text is None else text for text in texts]

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from fyke import v1
 from fyke.errors import ConflictError, UnavailableError
 from fyke.runtime.tasks import together
-from fyke.sinks.destination import STANDARD_OUTPUT, Format
-from fyke.sinks.feed import Feed, Read, SaveCursor
-from fyke.sinks.plan import Plan, check_plans, plan_for, plan_for_run
+from fyke.sinks.destination import STANDARD_OUTPUT
+from fyke.sinks.plan import OutputPlan, check_plans, plan_for, plan_for_run
 from fyke.sinks.policy import TRUSTED, OutputPolicy
+from fyke.sinks.record_stream import Read, RecordStream, SaveCursor
 
 if TYPE_CHECKING:
     from fyke.v1.interfaces import Coordinator
@@ -41,7 +41,7 @@ async def publish(
     It may be killed at any moment and called again. `cursor` is the last number that an earlier
     call gave to `save_cursor`; it is a sink's own note of its progress, not an export number.
     """
-    await _deliver(plan_for_run(output, job, policy), Feed(run, read, cursor, save_cursor))
+    await _deliver(plan_for_run(output, job, policy), RecordStream(run, read, cursor, save_cursor))
 
 
 async def export_run(
@@ -57,11 +57,12 @@ async def export_run(
     """
     found = await coordinator.get_run(v1.GetRunRequest(run=run_ref))
     plans = _plans(outputs, found.job, plan_for if partial else plan_for_run)
-    feeds = [
-        Feed(found.run, read_run(coordinator, found.run, plan.output, partial)) for plan in plans
+    streams = [
+        RecordStream(found.run, read_run(coordinator, found.run, plan.output, partial))
+        for plan in plans
     ]
-    await together(*map(_deliver, plans, feeds))
-    return not any(feed.kept_earlier for feed in feeds)
+    await together(*map(_deliver, plans, streams))
+    return not any(stream.kept_earlier for stream in streams)
 
 
 async def write_records(outputs: Sequence[v1.Output], job: v1.Job, batches: Batches) -> None:
@@ -70,16 +71,16 @@ async def write_records(outputs: Sequence[v1.Output], job: v1.Job, batches: Batc
 
 
 async def write_plans(
-    plans: Sequence[Plan], job_name: str, batches: Batches, uid: str = ""
+    plans: Sequence[OutputPlan], job_name: str, batches: Batches, uid: str = ""
 ) -> None:
-    """A database takes the batches of one `uid` only once."""
+    """Write the batches to each output. A database takes those of one `uid` only once."""
     run = v1.Run(ref=v1.RunRef(job=job_name), uid=uid or os.urandom(16).hex())
 
-    async def deliver(plan: Plan, source: Batches) -> None:
-        await _deliver(plan, Feed(run, lambda cursor: _of_table(source, plan.output.table)))
+    async def deliver(plan: OutputPlan, source: Batches) -> None:
+        await _deliver(plan, RecordStream(run, lambda cursor: _of_table(source, plan.output.table)))
 
-    # CSV and Parquet may ask for the records a second time.
-    if len(plans) == 1 and plans[0].destination.format not in (Format.CSV, Format.PARQUET):
+    # A format with fixed columns may ask for the records a second time.
+    if len(plans) == 1 and not plans[0].destination.format.one_table:
         await deliver(plans[0], batches)
         return
     from fyke.sinks.spool import Spool
@@ -93,19 +94,19 @@ async def write_plans(
 def _plans(
     outputs: Sequence[v1.Output],
     job: v1.Job,
-    plan: Callable[[v1.Output, v1.Job, OutputPolicy], Plan],
-) -> list[Plan]:
+    plan: Callable[[v1.Output, v1.Job, OutputPolicy], OutputPlan],
+) -> list[OutputPlan]:
     plans = [plan(each, job, TRUSTED) for each in outputs or [v1.Output(to=STANDARD_OUTPUT)]]
     check_plans(plans)
     return plans
 
 
-async def _deliver(plan: Plan, feed: Feed) -> None:
+async def _deliver(plan: OutputPlan, stream: RecordStream) -> None:
     def write() -> None:
         with plan.destination.named_in_errors():
-            plan.sink.write(plan, feed)
+            plan.sink.write(plan, stream)
 
-    await feed.serve(write)
+    await stream.serve(write)
 
 
 async def _of_table(batches: Batches, table: str) -> AsyncGenerator[v1.RecordBatch, None]:

@@ -8,13 +8,15 @@ import orjson
 
 from fyke import v1
 from fyke.errors import BadInputError
+from fyke.model.field_types import ColumnKind
 from fyke.model.labels import reason_label
-from fyke.sinks.destination import STANDARD_OUTPUT, Format, parse_destination
-from fyke.sinks.plan import Plan, check_plans, plan_tables, require_extras
+from fyke.sinks.columns import ColumnType
+from fyke.sinks.destination import STANDARD_OUTPUT, parse_destination
+from fyke.sinks.formats import JSON_LINES, WARC
+from fyke.sinks.plan import OutputPlan, check_plans, plan_tables, require_extras
 from fyke.sinks.policy import TRUSTED
 from fyke.sinks.publishing import Batches, write_plans
-from fyke.sinks.schema import INT, STRING, Table
-from fyke.sinks.values import Kind, Type
+from fyke.sinks.schema import INT, STRING, TableSchema
 
 if TYPE_CHECKING:
     from fyke.v1.interfaces import Coordinator
@@ -28,9 +30,9 @@ async def export_starts(
     coordinator: "Coordinator", job: v1.Job, run: v1.Run, outputs: Sequence[v1.Output]
 ) -> None:
     columns = _OUTCOME | dict.fromkeys(_START_COUNTS, INT)
-    carried = {pair.name: Type() for start in job.starts for pair in start.carry}
+    carried = {pair.name: ColumnType() for start in job.starts for pair in start.carry}
     if carried:
-        columns["carried"] = Type(Kind.OBJECT, fields=carried)
+        columns["carried"] = ColumnType(ColumnKind.OBJECT, fields=carried)
 
     def row(start: v1.StartReport) -> dict[str, Any]:
         values = _outcome(start) | {name: getattr(start, name) for name in _START_COUNTS}
@@ -84,27 +86,27 @@ async def export_archive(
     await write_plans(plans, run.job, batches())
 
 
-def _archive_plan(output: v1.Output) -> Plan:
+def _archive_plan(output: v1.Output) -> OutputPlan:
     if output.to != STANDARD_OUTPUT and not output.to.lower().endswith(".warc.gz"):
         raise BadInputError("an archive's name must end in .warc.gz")
     destination = parse_destination(output.to)
     with destination.named_in_errors():
         require_extras(destination)
-        if destination.format not in (Format.WARC, Format.JSONL):
+        if destination.format not in (WARC, JSON_LINES):
             raise BadInputError("an archive goes to a file, to S3 or to standard output")
     # Its records are gzipped already.
-    return Plan(output, destination._replace(compression=""), {}, TRUSTED)
+    return OutputPlan(output, destination._replace(compression=""), {}, TRUSTED)
 
 
 async def _write_table(
     name: str,
-    columns: Mapping[str, Type],
+    columns: Mapping[str, ColumnType],
     run: v1.Run,
     outputs: Sequence[v1.Output],
     batches: Batches,
     states: Sequence[int] = (),
 ) -> None:
-    tables = {name: Table(columns)}
+    tables = {name: TableSchema(columns)}
     plans = [plan_tables(each, parse_destination(each.to), tables, TRUSTED) for each in outputs]
     check_plans(plans)
     # Until the crawl ends, each export is another list.

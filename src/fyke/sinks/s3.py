@@ -23,7 +23,9 @@ def check(url: str, policy: OutputPolicy) -> str:
     return url
 
 
-class Upload:
+class S3Upload:
+    """A staged file on S3: a multipart upload that `commit` completes."""
+
     def __init__(self, url: str) -> None:
         import fsspec
 
@@ -36,7 +38,7 @@ class Upload:
             self._file = self._s3.open(url, "wb", block_size=PART_BYTES, autocommit=False)
 
     def _abort_earlier_uploads(self) -> None:
-        """A killed export leaves its parts, which are paid for. This also finds a wrong bucket."""
+        """Abort the uploads that a killed export left, since their parts are paid for."""
         where = {"Bucket": self._bucket}
         try:
             found = self._s3.call_s3("list_multipart_uploads", **where, Prefix=self._key)

@@ -6,23 +6,13 @@ from typing import NamedTuple
 import orjson
 
 from fyke import v1
+from fyke.model.field_types import ColumnKind, FieldTypeSpec, spec_of
 from fyke.model.records import all_fields, gives_records, table_of
-from fyke.sinks.values import JSON, UNKNOWN, Kind, Type, join_fields, widen
+from fyke.sinks.columns import JSON, UNKNOWN, ColumnType, join_fields, widen
 
-STRING = Type(Kind.STRING, declared=True)
-INT = Type(Kind.INT, declared=True)
-_FLOAT = Type(Kind.FLOAT, declared=True)
-_DATETIME = Type(Kind.DATETIME, declared=True)
-_DECLARED = {
-    v1.FIELD_TYPE_STRING: STRING,
-    v1.FIELD_TYPE_INT: INT,
-    v1.FIELD_TYPE_FLOAT: _FLOAT,
-    v1.FIELD_TYPE_BOOL: Type(Kind.BOOL, declared=True),
-    v1.FIELD_TYPE_DATETIME: _DATETIME,
-    v1.FIELD_TYPE_URL: STRING,
-    v1.FIELD_TYPE_PRICE: Type(Kind.OBJECT, fields={"amount": _FLOAT, "currency": STRING}),
-    v1.FIELD_TYPE_OBJECT: JSON,
-}
+STRING = ColumnType(ColumnKind.STRING, declared=True)
+INT = ColumnType(ColumnKind.INT, declared=True)
+_DATETIME = ColumnType(ColumnKind.DATETIME, declared=True)
 _META = {"_fetched_at": _DATETIME, "_run": INT}
 _LISTINGS = {
     v1.LISTING_PAGES: ("pages", {"url": STRING, "status": INT, "depth": INT, "title": STRING}),
@@ -30,8 +20,10 @@ _LISTINGS = {
 }
 
 
-class Table(NamedTuple):
-    columns: Mapping[str, Type]
+class TableSchema(NamedTuple):
+    """A table's columns, and the key by which its rows can be upserted."""
+
+    columns: Mapping[str, ColumnType]
     # Some rule of the table has a key, so it has changes.
     keyed: bool = False
     # The paths to upsert by: a key that every rule of the table has, and that the records show.
@@ -40,10 +32,10 @@ class Table(NamedTuple):
     lists_pages: bool = False
 
 
-def tables_of(job: v1.Job, *, changes: bool = False) -> dict[str, Table]:
+def tables_of(job: v1.Job, *, changes: bool = False) -> dict[str, TableSchema]:
     if job.listing:
         name, columns = _LISTINGS[job.listing]
-        return {name: Table(columns, lists_pages=job.listing == v1.LISTING_PAGES)}
+        return {name: TableSchema(columns, lists_pages=job.listing == v1.LISTING_PAGES)}
     added = {name: _META.get(name, UNKNOWN) for name in job.meta}
     added |= {"_url": STRING, "_table": STRING}
     if changes:
@@ -67,42 +59,46 @@ def _child_rules(job: v1.Job) -> set[str]:
     return children - {rule.name for rule in job.rules if rule.match} - {""}
 
 
-def _table(rules: list[v1.Rule], named: Mapping[str, v1.Rule], added: dict[str, Type]) -> Table:
-    columns: dict[str, Type] = {}
+def _table(
+    rules: list[v1.Rule], named: Mapping[str, v1.Rule], added: dict[str, ColumnType]
+) -> TableSchema:
+    columns: dict[str, ColumnType] = {}
     for rule in rules:
         columns = join_fields(columns, _columns(rule.fields, _without(named, rule.name)))
     columns |= added
     keys = {tuple(rule.key) for rule in rules}
     key = next(iter(keys))
     usable = len(keys) == 1 and all(type_at(columns, path) for path in key)
-    return Table(columns, keyed=any(keys), key=key if usable else ())
+    return TableSchema(columns, keyed=any(keys), key=key if usable else ())
 
 
-def type_at(columns: Mapping[str, Type], path: str) -> Type | None:
+def type_at(columns: Mapping[str, ColumnType], path: str) -> ColumnType | None:
     """The type of a field, or of a dotted path into objects; None if records cannot have it."""
     if path in columns:
         return columns[path]
     name, _, rest = path.partition(".")
     if name not in columns:
         return None
-    return type_at(columns[name].fields, rest) if columns[name].kind is Kind.OBJECT else UNKNOWN
+    return (
+        type_at(columns[name].fields, rest) if columns[name].kind is ColumnKind.OBJECT else UNKNOWN
+    )
 
 
 def _without(named: Mapping[str, v1.Rule], name: str) -> dict[str, v1.Rule]:
     return {other: rule for other, rule in named.items() if other != name}
 
 
-def _columns(fields: Iterable[v1.Field], named: Mapping[str, v1.Rule]) -> dict[str, Type]:
-    columns: dict[str, Type] = {}
+def _columns(fields: Iterable[v1.Field], named: Mapping[str, v1.Rule]) -> dict[str, ColumnType]:
+    columns: dict[str, ColumnType] = {}
     for field in fields:
         if not field.hidden:
             type_ = _type(field, named)
-            flat = field.flatten and type_.kind is Kind.OBJECT
+            flat = field.flatten and type_.kind is ColumnKind.OBJECT
             columns |= type_.fields if flat else {field.name: type_}
     return columns
 
 
-def _type(field: v1.Field, named: Mapping[str, v1.Rule]) -> Type:
+def _type(field: v1.Field, named: Mapping[str, v1.Rule]) -> ColumnType:
     listed = field.many or field.HasField("each")
     child = getattr(field, "from").rule
     if field.fields:
@@ -114,16 +110,23 @@ def _type(field: v1.Field, named: Mapping[str, v1.Rule]) -> Type:
     elif child:
         return JSON
     elif field.type:
-        type_ = _DECLARED.get(field.type, JSON)
+        type_ = _declared(spec_of(field))
     else:
         type_ = widen(UNKNOWN, [orjson.loads(text) for text in field.map.values()])
     if listed:
-        type_ = Type(Kind.LIST, type_, unwrapped=field.unwrap_single)
+        type_ = ColumnType(ColumnKind.LIST, type_, unwrapped=field.unwrap_single)
     if field.default_json and type_ != UNKNOWN:
         type_ = widen(type_, [orjson.loads(field.default_json)])
     return type_
 
 
-def _object(fields: Iterable[v1.Field], named: Mapping[str, v1.Rule]) -> Type:
+def _declared(spec: FieldTypeSpec) -> ColumnType:
+    if spec.members:
+        members = {name: ColumnType(kind, declared=True) for name, kind in spec.members.items()}
+        return ColumnType(spec.column, fields=members)
+    return JSON if spec.column is ColumnKind.JSON else ColumnType(spec.column, declared=True)
+
+
+def _object(fields: Iterable[v1.Field], named: Mapping[str, v1.Rule]) -> ColumnType:
     columns = _columns(fields, named)
-    return Type(Kind.OBJECT, fields=columns) if columns else JSON
+    return ColumnType(ColumnKind.OBJECT, fields=columns) if columns else JSON

@@ -10,6 +10,8 @@ from fyke.errors import UnavailableError
 
 
 class Spool:
+    """A temporary file of record batches, which can be read any number of times."""
+
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._sizes: list[int] = []

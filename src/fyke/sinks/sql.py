@@ -13,29 +13,29 @@ from typing import Any
 
 from fyke import v1
 from fyke.errors import UnavailableError
+from fyke.model.field_types import ColumnKind
 from fyke.model.records import is_blank, value_at
-from fyke.sinks.feed import Feed
-from fyke.sinks.plan import Plan
-from fyke.sinks.schema import Table, type_at
-from fyke.sinks.values import (
+from fyke.sinks.columns import (
     EXACT_IN_FLOAT,
     UNKNOWN,
-    Kind,
+    ColumnType,
     Records,
-    Type,
     as_lists,
     columns_of,
     join_kinds,
     parse,
     widen_fields,
 )
+from fyke.sinks.plan import OutputPlan
+from fyke.sinks.record_stream import RecordStream
+from fyke.sinks.schema import TableSchema, type_at
 
 PROGRESS = "_fyke_exports"
 KEYLESS = "_fyke_keyless"
 KEY_INDEX = "_fyke_key_"
 
 # A column's kind; None for a type of the user's own, which the database converts to.
-Stored = dict[str, Kind | None]
+Stored = dict[str, ColumnKind | None]
 
 
 def quoted(name: str) -> str:
@@ -50,10 +50,10 @@ def fingerprint(*names: str) -> str:
     return f"{zlib.crc32(chr(0).join(names).encode()):08x}"
 
 
-class Database(abc.ABC):
-    """A connection, and what differs between the databases. Names are given unquoted."""
+class OutputDatabase(abc.ABC):
+    """A connection to an output database, in its SQL dialect. Names are given unquoted."""
 
-    types: Mapping[Kind, str]
+    types: Mapping[ColumnKind, str]
 
     @abc.abstractmethod
     def transaction(self, table: str) -> AbstractContextManager[None]:
@@ -74,7 +74,7 @@ class Database(abc.ABC):
     def unique_indexes(self, table: str) -> dict[str, set[str]]: ...
 
     @abc.abstractmethod
-    def retype(self, table: str, column: str, old: Kind, new: Kind) -> None: ...
+    def retype(self, table: str, column: str, old: ColumnKind, new: ColumnKind) -> None: ...
 
     @abc.abstractmethod
     def insert(
@@ -88,9 +88,11 @@ class Database(abc.ABC):
         self.execute(f"CREATE TABLE IF NOT EXISTS {quoted(table)} ({definition})")
 
 
-def write_tables(plan: Plan, feed: Feed, connect: Callable[[str], Database]) -> None:
+def write_tables(
+    plan: OutputPlan, stream: RecordStream, connect: Callable[[str], OutputDatabase]
+) -> None:
     with contextlib.ExitStack() as stack:
-        databases: dict[str, Database] = {}
+        databases: dict[str, OutputDatabase] = {}
         writers: dict[str, _TableWriter] = {}
 
         def writer_of(table: str) -> _TableWriter:
@@ -98,12 +100,12 @@ def write_tables(plan: Plan, feed: Feed, connect: Callable[[str], Database]) -> 
                 address = plan.address_of(table)
                 if address not in databases:
                     databases[address] = stack.enter_context(contextlib.closing(connect(address)))
-                writers[table] = _TableWriter(databases[address], plan, table, feed.run.uid)
+                writers[table] = _TableWriter(databases[address], plan, table, stream.run.uid)
             return writers[table]
 
         for table in plan.tables:
             writer_of(table)
-        for burst in feed.bursts():
+        for burst in stream.bursts():
             for table in dict.fromkeys(batch.table for batch in burst):
                 writer_of(table).add([batch for batch in burst if batch.table == table])
         for writer in writers.values():
@@ -111,14 +113,16 @@ def write_tables(plan: Plan, feed: Feed, connect: Callable[[str], Database]) -> 
 
 
 class _TableWriter:
-    def __init__(self, database: Database, plan: Plan, source: str, run_uid: str) -> None:
-        table = plan.tables.get(source, Table({}))
+    def __init__(
+        self, database: OutputDatabase, plan: OutputPlan, source: str, run_uid: str
+    ) -> None:
+        table = plan.tables.get(source, TableSchema({}))
         self._db = database
         self._name = plan.name_of(source)
         self._key = () if plan.output.mode == v1.WRITE_MODE_APPEND else table.key
         # A key inside an object gets a column of its own.
         self._nested_key = [path for path in self._key if path not in table.columns]
-        self._columns: Mapping[str, Type] = {
+        self._columns: Mapping[str, ColumnType] = {
             **table.columns,
             **{path: type_at(table.columns, path) or UNKNOWN for path in self._nested_key},
         }
@@ -193,7 +197,7 @@ class _TableWriter:
         if records:
             self._db.insert(self._name, columns, stored, on_conflict)
 
-    def _fit(self, wanted: Mapping[str, Type]) -> Stored:
+    def _fit(self, wanted: Mapping[str, ColumnType]) -> Stored:
         """Create the table, add the columns that it lacks, and widen those that are too narrow."""
         db, table = self._db, self._name
         kinds = {name: _column_kind(type_) for name, type_ in wanted.items()}
@@ -214,17 +218,19 @@ class _TableWriter:
                     altered = True
         return db.stored(table, list(wanted)) if altered else stored
 
-    def _widened(self, column: str, old: Kind, needed: Kind, declared: bool) -> Kind:
+    def _widened(
+        self, column: str, old: ColumnKind, needed: ColumnKind, declared: bool
+    ) -> ColumnKind:
         new = join_kinds(old, needed)
-        if new is old or (declared and old is Kind.STRING):
+        if new is old or (declared and old is ColumnKind.STRING):
             return old
         if not self._any_row(f"{column} IS NOT NULL"):
             return needed
-        if new is Kind.FLOAT and self._any_row(
+        if new is ColumnKind.FLOAT and self._any_row(
             f"{column} NOT BETWEEN -{EXACT_IN_FLOAT} AND {EXACT_IN_FLOAT}"
         ):
-            return Kind.JSON
-        return Kind.STRING if declared and needed is Kind.STRING else new
+            return ColumnKind.JSON
+        return ColumnKind.STRING if declared and needed is ColumnKind.STRING else new
 
     def _ensure_key(self, key: list[str]) -> None:
         indexes = self._db.unique_indexes(self._name)
@@ -244,7 +250,7 @@ class _TableWriter:
             self._db.execute(f"CREATE UNIQUE INDEX {index} ON {quoted(self._name)} ({listed(key)})")
 
     def _replace_keyless(self, key: list[str], columns: Mapping[str, list[Any]]) -> None:
-        """Records with a null key never merge. They replace those that their page gave earlier."""
+        """Delete the null-keyed rows that these records' pages gave in an earlier export."""
         if not any(None in columns[name] for name in key):
             return
         rows = zip(columns["_url"], *(columns[name] for name in key), strict=True)
@@ -267,12 +273,12 @@ class _TableWriter:
                 db.execute(f"DELETE FROM {table} WHERE _url = $1 AND ({keyless})", url)
 
 
-def _column_kind(type_: Type) -> Kind:
-    return Kind.JSON if type_.kind in (Kind.LIST, Kind.OBJECT) else type_.kind
+def _column_kind(type_: ColumnType) -> ColumnKind:
+    return ColumnKind.JSON if type_.kind in (ColumnKind.LIST, ColumnKind.OBJECT) else type_.kind
 
 
 def _null_blank_keys(key: list[list[Any]]) -> None:
-    """A unique index keeps null keys apart, and would merge blank ones."""
+    """Turn blank keys into nulls, which a unique index does not merge."""
     if all(key[0]) and dict not in map(type, key[0]):
         return
     for position, parts in enumerate(zip(*key, strict=True)):
@@ -282,7 +288,7 @@ def _null_blank_keys(key: list[list[Any]]) -> None:
 
 
 def _last_of_each_key(columns: dict[str, list[Any]], key: list[str]) -> dict[str, list[Any]]:
-    """One statement may not change a row twice. Only records of no run can repeat a key."""
+    """Keep only the last row of each key, since one statement may not change a row twice."""
     with contextlib.suppress(TypeError):  # A list or an object in the key has no hash.
         if len(set(zip(*(columns[name] for name in key), strict=True))) == len(columns[key[0]]):
             return columns

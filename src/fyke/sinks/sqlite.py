@@ -10,25 +10,34 @@ from typing import Any
 import orjson
 
 from fyke.errors import BadInputError, UnavailableError
-from fyke.sinks.feed import Feed
-from fyke.sinks.plan import Plan
-from fyke.sinks.sql import KEY_INDEX, Database, Stored, fingerprint, listed, quoted, write_tables
+from fyke.model.field_types import ColumnKind
+from fyke.sinks.columns import as_json, as_text
+from fyke.sinks.plan import OutputPlan
+from fyke.sinks.record_stream import RecordStream
+from fyke.sinks.sql import (
+    KEY_INDEX,
+    OutputDatabase,
+    Stored,
+    fingerprint,
+    listed,
+    quoted,
+    write_tables,
+)
 from fyke.sinks.staging import check_file
-from fyke.sinks.values import Kind, as_json, as_text
 
 BUSY_SECONDS = 30
 _CACHE_KIB = 32 * 1024
 # By SQLite's rules of affinity, in their order.
 _KINDS = (
-    ("JSON TEXT", Kind.JSON),
-    ("INT", Kind.INT),
-    ("CHAR|CLOB|TEXT", Kind.STRING),
-    ("REAL|FLOA|DOUB", Kind.FLOAT),
-    ("BOOL", Kind.BOOL),
+    ("JSON TEXT", ColumnKind.JSON),
+    ("INT", ColumnKind.INT),
+    ("CHAR|CLOB|TEXT", ColumnKind.STRING),
+    ("REAL|FLOA|DOUB", ColumnKind.FLOAT),
+    ("BOOL", ColumnKind.BOOL),
 )
 
 
-def check(plan: Plan, address: str) -> str:
+def check(plan: OutputPlan, address: str) -> str:
     if plan.destination.on_s3:
         raise BadInputError("a SQLite file cannot be written to S3")
     path = check_file(address, plan.policy)
@@ -43,20 +52,20 @@ def check(plan: Plan, address: str) -> str:
     return str(path)
 
 
-def write(plan: Plan, feed: Feed) -> None:
-    write_tables(plan, feed, lambda address: _Sqlite(Path(check(plan, address))))
+def write(plan: OutputPlan, stream: RecordStream) -> None:
+    write_tables(plan, stream, lambda address: _Sqlite(Path(check(plan, address))))
 
 
-class _Sqlite(Database):
+class _Sqlite(OutputDatabase):
     # A plain JSON column would have numeric affinity, and turn the text 1.0 into the number 1.
     types = {  # noqa: RUF012
-        Kind.UNKNOWN: "TEXT",
-        Kind.STRING: "TEXT",
-        Kind.DATETIME: "TEXT",
-        Kind.INT: "INTEGER",
-        Kind.FLOAT: "REAL",
-        Kind.BOOL: "BOOLEAN",
-        Kind.JSON: "JSON TEXT",
+        ColumnKind.UNKNOWN: "TEXT",
+        ColumnKind.STRING: "TEXT",
+        ColumnKind.DATETIME: "TEXT",
+        ColumnKind.INT: "INTEGER",
+        ColumnKind.FLOAT: "REAL",
+        ColumnKind.BOOL: "BOOLEAN",
+        ColumnKind.JSON: "JSON TEXT",
     }
 
     def __init__(self, path: Path) -> None:
@@ -106,11 +115,11 @@ class _Sqlite(Database):
             indexes.setdefault(index, set()).add((column or "").lower())
         return indexes
 
-    def retype(self, table: str, column: str, old: Kind, new: Kind) -> None:
+    def retype(self, table: str, column: str, old: ColumnKind, new: ColumnKind) -> None:
         """SQLite cannot change a column's type, so a new column takes its place."""
 
         def convert(value: Any) -> Any:
-            value = bool(value) if old is Kind.BOOL else value
+            value = bool(value) if old is ColumnKind.BOOL else value
             return _encoded([value], new)[0]
 
         self._db.create_function("fyke_convert", 1, convert)
@@ -142,10 +151,10 @@ class _Sqlite(Database):
         self._db.close()
 
 
-def _encoded(values: list[Any], kind: Kind | None) -> list[Any]:
-    if kind is Kind.JSON:
+def _encoded(values: list[Any], kind: ColumnKind | None) -> list[Any]:
+    if kind is ColumnKind.JSON:
         return as_json(values)
-    if kind is Kind.STRING:
+    if kind is ColumnKind.STRING:
         return as_text(values)
     if kind is None:
         return [

@@ -1,4 +1,4 @@
-"""Places for bytes, which show nothing under their name until they are complete."""
+"""Writing a file so that it appears under its name only when it is complete."""
 
 import contextlib
 import fcntl
@@ -15,7 +15,9 @@ from fyke.sinks.policy import OutputPolicy
 _PART_PREFIX, _PART_SUFFIX = ".fyke-", ".part"
 
 
-class Staged(Protocol):
+class StagedFile(Protocol):
+    """A file being written, which appears under its name only when it is committed."""
+
     def write(self, data: bytes, /) -> object: ...
 
     def replaces_a_file(self) -> bool: ...
@@ -24,7 +26,7 @@ class Staged(Protocol):
         """Make the bytes durable, so that little can go wrong in `commit`."""
 
     def commit(self) -> None:
-        """Put them under the name."""
+        """Put the bytes under the final name."""
 
     def close(self) -> None:
         """Drop what was not committed."""
@@ -40,13 +42,13 @@ def check_place(address: str, policy: OutputPolicy) -> str:
     return str(check_file(address, policy))
 
 
-def stage(address: str, policy: OutputPolicy) -> Staged:
+def stage(address: str, policy: OutputPolicy) -> StagedFile:
     if address == STANDARD_OUTPUT:
         return _StandardOutput()
     if address.startswith("s3://"):
         from fyke.sinks import s3
 
-        return s3.Upload(s3.check(address, policy))
+        return s3.S3Upload(s3.check(address, policy))
     path = _replaceable(address, policy)
     path.parent.mkdir(parents=True, exist_ok=True)
     _remove_abandoned_parts(path.parent)
@@ -90,7 +92,7 @@ class _StandardOutput:
 
 
 class _LocalFile:
-    """Written beside its name. The writer holds a lock, so a part with none was left by a kill."""
+    """A locked temporary file beside the final name. One with no lock was left by a kill."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -15,9 +15,9 @@ import orjson
 
 from fyke import __version__
 from fyke.errors import BadInputError, UnavailableError
-from fyke.sinks.feed import Feed
 from fyke.sinks.network import allowed_addresses, check_host
-from fyke.sinks.plan import Plan
+from fyke.sinks.plan import OutputPlan
+from fyke.sinks.record_stream import RecordStream
 from fyke.web import weburl
 
 MAX_RECORDS = 500
@@ -32,31 +32,33 @@ _CURSOR_BASE = 1000
 _MAX_ANSWER_BYTES = 2**16
 
 
-def check(plan: Plan, address: str) -> str:
+def check(plan: OutputPlan, address: str) -> str:
     url = _normalized(address)
     check_host(urlsplit(url).hostname or "", plan.policy)
     return url
 
 
-def write(plan: Plan, feed: Feed) -> None:
-    """A request's extent is saved before it is sent, so after a kill the same one is sent again."""
-    offset, under_way = divmod(feed.cursor, _CURSOR_BASE)
-    with contextlib.closing(_Client(plan, feed)) as client:
-        for address, lines in _requests(plan, feed, offset, under_way):
-            feed.save(offset * _CURSOR_BASE + len(lines))
-            client.post(address, *_message(plan, feed, offset, lines))
+def write(plan: OutputPlan, stream: RecordStream) -> None:
+    """POST the records. Each request's extent is saved first, so a kill repeats the same one."""
+    offset, under_way = divmod(stream.cursor, _CURSOR_BASE)
+    with contextlib.closing(_Client(plan, stream)) as client:
+        for address, lines in _requests(plan, stream, offset, under_way):
+            stream.save(offset * _CURSOR_BASE + len(lines))
+            client.post(address, *_message(plan, stream, offset, lines))
             offset += len(lines)
-        feed.save(offset * _CURSOR_BASE)
+        stream.save(offset * _CURSOR_BASE)
 
 
-def _requests(plan: Plan, feed: Feed, skip: int, size: int) -> Iterator[tuple[str, list[bytes]]]:
+def _requests(
+    plan: OutputPlan, stream: RecordStream, skip: int, size: int
+) -> Iterator[tuple[str, list[bytes]]]:
     """Group the records after the first `skip`; the first group has `size` of them, if not 0.
 
     With no saved cursor a new attempt starts again, so the groups depend on the records alone.
     """
     address, length = "", 0
     group: list[bytes] = []
-    for burst in feed.bursts():
+    for burst in stream.bursts():
         records = [
             (plan.address_of(batch.table), line)
             for batch in burst
@@ -73,16 +75,18 @@ def _requests(plan: Plan, feed: Feed, skip: int, size: int) -> Iterator[tuple[st
             if len(group) == (size or MAX_RECORDS):
                 yield address, group
                 group, length, size = [], 0, 0
-        if group and feed.saves_cursor and not size:
+        if group and stream.saves_cursor and not size:
             yield address, group
             group, length = [], 0
     if group:
         yield address, group
 
 
-def _message(plan: Plan, feed: Feed, offset: int, lines: list[bytes]) -> tuple[bytes, str]:
+def _message(
+    plan: OutputPlan, stream: RecordStream, offset: int, lines: list[bytes]
+) -> tuple[bytes, str]:
     """A request's body and its idempotency key."""
-    run = feed.run
+    run = stream.run
     envelope = {"job": run.ref.job, "run": run.ref.number, "uid": run.uid, "offset": offset}
     if name := plan.name_of(plan.output.table):
         envelope["table"] = name
@@ -98,11 +102,11 @@ def _normalized(address: str) -> str:
 
 
 class _Client:
-    """Follows no redirect and uses no proxy, so it talks only to the address that was checked."""
+    """Posts with retries. It follows no redirect or proxy, so it stays on the checked address."""
 
-    def __init__(self, plan: Plan, feed: Feed) -> None:
+    def __init__(self, plan: OutputPlan, stream: RecordStream) -> None:
         self._policy = plan.policy
-        self._feed = feed
+        self._feed = stream
         self._origin = ""
         self._connection: http.client.HTTPConnection | None = None
 

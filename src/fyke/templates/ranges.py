@@ -34,6 +34,8 @@ class _Times:
 
 
 class Axis(NamedTuple):
+    """One variable's values, in order."""
+
     name: str
     # Only ever sliced.
     values: Sequence[Any] | _Times

@@ -14,7 +14,7 @@ from urllib.parse import quote_plus
 
 from fyke import v1
 from fyke.errors import BadInputError
-from fyke.templates.text import Part, Secret, Slot, Values, fill, names_in, parse_with
+from fyke.templates.text import Part, Placeholder, Secret, Values, fill, names_in, parse_with
 from fyke.templates.url import parse_url
 from fyke.templates.values import write
 from fyke.web import secrets, weburl
@@ -51,7 +51,7 @@ def _encoded(parts: Iterable[Part], encode: Callable[[str], str]) -> list[Part]:
         return encode(write(value, spec))
 
     def convert(part: Part) -> Part:
-        if isinstance(part, Slot):
+        if isinstance(part, Placeholder):
             return part._replace(writer=writer)
         return part if isinstance(part, Secret) else encode(part)
 
@@ -85,7 +85,7 @@ def _json_parts(text: str, formats: Mapping[str, str]) -> list[Part]:
         parts.append(text[position : found.start()])
         position = found.end(1)
         inner = parse_with(json.loads(found[1]), formats)
-        if len(inner) == 1 and isinstance(inner[0], Slot) and not found[2]:
+        if len(inner) == 1 and isinstance(inner[0], Placeholder) and not found[2]:
             parts.append(inner[0]._replace(writer=_as_json))
         else:
             parts += ['"', *_encoded(inner, lambda piece: _as_json(piece)[1:-1]), '"']
@@ -93,7 +93,7 @@ def _json_parts(text: str, formats: Mapping[str, str]) -> list[Part]:
 
 
 class RequestBuilder:
-    """A parsed template. `formats` are for placeholders that have none; see `formats_of`."""
+    """Builds requests from a template. `formats` serve placeholders that give none."""
 
     def __init__(
         self, template: v1.RequestTemplate, formats: Mapping[str, str] | None = None
@@ -139,7 +139,7 @@ class RequestBuilder:
         return names_in([*self._url, *self._body, *headers, *self._session])
 
     def build(self, values: Values) -> v1.Request:
-        """The URL is as the template gives it: it may be relative, or invalid."""
+        """Build one request. Its URL is as the template gives it: maybe relative, or invalid."""
         request = v1.Request()
         request.CopyFrom(self._blank)
         request.url = self._build_url(values)

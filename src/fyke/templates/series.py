@@ -12,7 +12,7 @@ from fyke import v1
 from fyke.errors import BadInputError
 from fyke.templates import ranges
 from fyke.templates.ranges import Axis
-from fyke.templates.text import Slot, names_in, placeholders
+from fyke.templates.text import Placeholder, names_in, placeholders
 from fyke.templates.url import is_after_host, parse_url
 from fyke.templates.values import NAMED_TIME_FORMATS, formats_of
 
@@ -27,7 +27,7 @@ _PLAIN_TIME = re.compile(r"(?=.*%)(?:%[YmdHMS]|[\w/:.~-])+", re.ASCII)
 _TIME_FIELDS = {"Y": "year", "m": "month", "d": "day", "H": "hour", "M": "minute", "S": "second"}
 
 
-class Product:
+class Combinations:
     """Every combination of some variables' values. The last variable changes fastest."""
 
     def __init__(self, axes: Sequence[Axis]) -> None:
@@ -49,9 +49,11 @@ class Product:
 
 
 class UrlSeries:
+    """The URLs that a template gives for every combination of its variables' values."""
+
     def __init__(self, template: str, axes: Sequence[Axis], formats: Mapping[str, str]) -> None:
         self._parts = parse_url(template, formats)
-        self._product = Product(axes)
+        self._product = Combinations(axes)
         self.size = self._product.size
         names = names_in(self._parts)
         for name in names:
@@ -87,16 +89,16 @@ class UrlSeries:
         for position in range(start, self.size, count):
             yield self.between(position, position + count)
 
-    def _column(self, slot: Slot, start: int, stop: int) -> Iterable[str]:
+    def _column(self, placeholder: Placeholder, start: int, stop: int) -> Iterable[str]:
         """A placeholder's text at each position. Each value is written once."""
-        axis, stride = self._product.axes[slot.name]
+        axis, stride = self._product.axes[placeholder.name]
         first, last = start // stride, (stop - 1) // stride
         runs = last - first + 1
         offset = first % axis.size
         wrapped = min(offset, max(0, offset + runs - axis.size))
         texts: Iterable[str] = itertools.chain(
-            _written(slot, axis.values[offset : offset + runs]),
-            _written(slot, axis.values[:wrapped]),
+            _written(placeholder, axis.values[offset : offset + runs]),
+            _written(placeholder, axis.values[:wrapped]),
         )
         if runs > axis.size:
             texts = itertools.islice(itertools.cycle(texts), runs)
@@ -107,16 +109,16 @@ class UrlSeries:
         return itertools.chain.from_iterable(map(itertools.repeat, texts, lengths))
 
 
-def _written(slot: Slot, values: Sequence[Any]) -> Iterable[str]:
-    spec = slot.format
-    if values and is_after_host(slot):
+def _written(placeholder: Placeholder, values: Sequence[Any]) -> Iterable[str]:
+    spec = placeholder.format
+    if values and is_after_host(placeholder):
         if isinstance(values, range) and _PLAIN_NUMBER.fullmatch(spec):
             return map(format, values, itertools.repeat(spec)) if spec else map(str, values)
         if _PLAIN_TIME.fullmatch(spec) and set(map(type, values)) == {datetime}:
             # Several times as fast as strftime.
             fields = attrgetter(*(_TIME_FIELDS[letter] for letter in re.findall("%(.)", spec)))
             return map(re.sub("%.", "%02d", spec).__mod__, map(fields, values))
-    return [slot.text_of(value) for value in values]
+    return [placeholder.text_of(value) for value in values]
 
 
 def current_time() -> datetime:

@@ -22,7 +22,9 @@ class Secret(str):
     """A {secret.NAME} that the template's author wrote."""
 
 
-class Slot(NamedTuple):
+class Placeholder(NamedTuple):
+    """A {name} or {name:format} in a template, and how its value is written there."""
+
     name: str
     format: str
     writer: Writer = write
@@ -37,7 +39,7 @@ class Slot(NamedTuple):
             raise BadInputError(f"{{{self.name}}}: {error}") from None
 
 
-Part = str | Slot
+Part = str | Placeholder
 
 
 def _look_up(values: Values, name: str) -> Any:
@@ -51,7 +53,7 @@ def _look_up(values: Values, name: str) -> Any:
 
 @functools.lru_cache(maxsize=1024)
 def parse(text: str) -> tuple[Part, ...]:
-    """A brace that opens no placeholder is text, so JSON needs no doubled braces."""
+    """Split a template into text and placeholders. A brace that opens none is text."""
     parts: list[Part] = []
     literal: list[str] = []
     # Whether each open brace was doubled: in {"a":{"b":1}}, the last two are not one.
@@ -63,7 +65,10 @@ def parse(text: str) -> tuple[Part, ...]:
         if found := _PLACEHOLDER.match(text, start):
             check_format(spec := found[2] or "")
             is_secret = not spec and _SECRET_NAME.fullmatch(found[1])
-            parts += "".join(literal), Secret(found[0]) if is_secret else Slot(found[1], spec)
+            parts += (
+                "".join(literal),
+                Secret(found[0]) if is_secret else Placeholder(found[1], spec),
+            )
             literal, position = [], found.end()
             continue
         twice = text.startswith(brace[0], start + 1)
@@ -83,7 +88,7 @@ def escape(text: str) -> str:
 
 
 def names_in(parts: Iterable[Part]) -> list[str]:
-    return list(dict.fromkeys(part.name for part in parts if isinstance(part, Slot)))
+    return list(dict.fromkeys(part.name for part in parts if isinstance(part, Placeholder)))
 
 
 def placeholders(text: str) -> list[str]:
@@ -94,15 +99,15 @@ def placeholders(text: str) -> list[str]:
 def parse_with(text: str, formats: Mapping[str, str]) -> list[Part]:
     """Parse, and give each placeholder that has no format the one of its name."""
     return [
-        Slot(part.name, part.format or formats.get(part.name, ""))
-        if isinstance(part, Slot)
+        Placeholder(part.name, part.format or formats.get(part.name, ""))
+        if isinstance(part, Placeholder)
         else part
         for part in parse(text)
     ]
 
 
 def fill(parts: Sequence[Part], values: Values, defuse: Callable[[str], str] | None = None) -> str:
-    """`defuse` sees all the text between the author's secrets, since values may adjoin."""
+    """Fill in the values. `defuse` is applied to each stretch between the author's secrets."""
     if defuse is None:
         return "".join([part if isinstance(part, str) else part.fill(values) for part in parts])
     runs = itertools.groupby(parts, lambda part: isinstance(part, Secret))

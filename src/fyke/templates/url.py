@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from fyke.errors import BadInputError
-from fyke.templates.text import Part, Secret, Slot, Writer, parse_with
+from fyke.templates.text import Part, Placeholder, Secret, Writer, parse_with
 from fyke.templates.values import RAW, is_time_format, write
 from fyke.web import weburl
 
@@ -69,8 +69,8 @@ def _as_segment(value: Any, spec: str) -> str:
     return text
 
 
-def is_after_host(slot: Slot) -> bool:
-    return slot.writer in (_as_component, _as_segment)
+def is_after_host(placeholder: Placeholder) -> bool:
+    return placeholder.writer in (_as_component, _as_segment)
 
 
 def _writer(before: str, after: str) -> Writer:
@@ -99,11 +99,11 @@ def parse_url(template: str, formats: Mapping[str, str]) -> list[Part]:
     parts = parse_with(template, formats)
     # A secret that opens the URL is a whole base; elsewhere it is some plain text.
     outline = [
-        _SLOT if isinstance(part, Slot) or (isinstance(part, Secret) and not index) else part
+        _SLOT if isinstance(part, Placeholder) or (isinstance(part, Secret) and not index) else part
         for index, part in enumerate(parts)
     ]
     for index, part in enumerate(parts):
-        if isinstance(part, Slot):
+        if isinstance(part, Placeholder):
             writer = _writer("".join(outline[:index]), "".join(outline[index + 1 :]))
             parts[index] = part._replace(writer=writer)
             if writer is _as_rest:
@@ -112,6 +112,6 @@ def parse_url(template: str, formats: Mapping[str, str]) -> list[Part]:
 
 
 def sitemap_address(url: str) -> str:
-    """A site's front page stands for the sitemaps that its robots.txt names."""
+    """The URL to read for a sitemap start: robots.txt if it is a site's front page."""
     normal = weburl.normalize(url)
     return normal + "robots.txt" if normal and normal == weburl.normalize("/", normal) else url

@@ -41,7 +41,7 @@ def formats_of(variables: Iterable[v1.Variable]) -> dict[str, str]:
 
 
 def write(value: Any, spec: str) -> str:
-    """A number or a time may also be given as text, as a CSV or a page gives it."""
+    """The value as text in this format. A number or a time may be given as text."""
     if value is None:
         return ""
     if not spec or spec == RAW:

@@ -9,8 +9,9 @@ from fyke import v1
 from fyke.content import textfile
 from fyke.errors import BadInputError, ConflictError, FykeError
 from fyke.languages import SourceError, to_yaml
-from fyke_console.drafts import Draft, NameTakenError
-from fyke_console.editing import LANGUAGES, is_job_yaml, job_yaml
+from fyke.languages.editing import job_yaml
+from fyke.languages.editing.fields import LANGUAGES, is_job_yaml
+from fyke_console.drafts import JobDraft, NameTakenError
 from fyke_console.pages import PEERS, form_of, link, redirect, render, status_of, text_in, waits
 from fyke_console.screens.runs import shown_by
 
@@ -24,7 +25,7 @@ _MODES = {
 
 
 async def _form_page(
-    request: web.Request, draft: Draft, error: FykeError | None = None, fingerprint: str = ""
+    request: web.Request, draft: JobDraft, error: FykeError | None = None, fingerprint: str = ""
 ) -> web.Response:
     shown = await shown_by(request) if "job" in request.match_info else None
     return render(
@@ -58,7 +59,7 @@ def _read_sources(form: Any) -> list[v1.Source]:
     ]
 
 
-def _add_uploads(draft: Draft, form: Any) -> None:
+def _add_uploads(draft: JobDraft, form: Any) -> None:
     """A file in a rule language joins or replaces the typed text. Any other is an input file."""
     sources = {source.name: source for source in draft.sources if source.text.strip()}
     for upload in form.getall("files", []):
@@ -78,13 +79,13 @@ def _add_uploads(draft: Draft, form: Any) -> None:
 
 @routes.get("/new")
 async def new_job(request: web.Request) -> web.Response:
-    return await _form_page(request, Draft([v1.Source(name="job.yaml")]))
+    return await _form_page(request, JobDraft([v1.Source(name="job.yaml")]))
 
 
 @routes.get("/jobs/{job}/definition")
 async def definition(request: web.Request) -> web.Response:
     return await _form_page(
-        request, await Draft.of_job(request.app[PEERS], request.match_info["job"])
+        request, await JobDraft.of_job(request.app[PEERS], request.match_info["job"])
     )
 
 
@@ -94,11 +95,11 @@ async def definition(request: web.Request) -> web.Response:
 async def save(request: web.Request) -> web.Response:
     peers, name = request.app[PEERS], request.match_info.get("job", "")
     form = await form_of(request)
-    draft, fingerprint = Draft(_read_sources(form)), text_in(form, "fingerprint")
+    draft, fingerprint = JobDraft(_read_sources(form)), text_in(form, "fingerprint")
     try:
         draft.params = _read_params(text_in(form, "params"))
         if name:
-            stored = await Draft.of_job(peers, name)
+            stored = await JobDraft.of_job(peers, name)
             draft.files = stored.files
             if fingerprint != stored.fingerprint:
                 fingerprint = stored.fingerprint
@@ -115,10 +116,10 @@ async def save(request: web.Request) -> web.Response:
 @routes.post("/jobs/{job}/schedule")
 async def set_schedule(request: web.Request) -> web.Response:
     peers, form, name = request.app[PEERS], await form_of(request), request.match_info["job"]
-    draft = await Draft.of_job(peers, name)
+    draft = await JobDraft.of_job(peers, name)
     if len(draft.sources) > 1 or not is_job_yaml(draft.sources[0]):
         text = to_yaml(draft.compile())
-        draft = Draft([v1.Source(name=f"{name}.yaml", text=text)], files=draft.files)
+        draft = JobDraft([v1.Source(name=f"{name}.yaml", text=text)], files=draft.files)
     cron = "" if "remove" in form else text_in(form, "cron").strip()
     job_yaml.set_schedule(draft.sources[0], cron, text_in(form, "tz").strip() or "UTC")
     try:

@@ -27,7 +27,7 @@ if importlib.util.find_spec("pyarrow"):
 
 
 async def _first_table(coordinator: Coordinator, run: v1.Run, changes: bool) -> str:
-    """One that has something to show, if any does."""
+    """The first table that has something to show, if any does."""
     if changes:
         first = await coordinator.list_records(
             v1.ListRecordsRequest(run=run.ref, changes=True, limit=1)
@@ -84,7 +84,7 @@ async def browse(request: web.Request) -> web.Response:
 @routes.get("/jobs/{job}/download")
 @waits(None)
 async def download(request: web.Request) -> web.StreamResponse:
-    """The file is finished before its first byte is sent, so a failure is never a short file."""
+    """Send the records as a file. It is written first, so a failure never gives a short one."""
     from fyke.sinks import export_run
 
     shown = await shown_by(request)

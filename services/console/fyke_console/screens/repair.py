@@ -7,16 +7,18 @@ from fyke.errors import FykeError
 from fyke.languages.editing.repairs import apply_changes
 from fyke.runtime.peers import Peers
 from fyke_console import tables
-from fyke_console.drafts import Draft
+from fyke_console.drafts import JobDraft
 from fyke_console.pages import PEERS, form_of, link, redirect, render, status_of, text_in, waits
-from fyke_console.screens.runs import Shown, shown_by
+from fyke_console.screens.runs import ShownRun, shown_by
 
 routes = web.RouteTableDef()
 
 
-async def _rules_of(peers: Peers, shown: Shown) -> Draft:
+async def _rules_of(peers: Peers, shown: ShownRun) -> JobDraft:
     followed = shown.stored.job.rules_from
-    return await (Draft.of_rules(peers, followed) if followed else Draft.of_job(peers, shown.name))
+    return await (
+        JobDraft.of_rules(peers, followed) if followed else JobDraft.of_job(peers, shown.name)
+    )
 
 
 @routes.get("/jobs/{job}/repair")
@@ -69,7 +71,7 @@ async def accept(request: web.Request) -> web.Response:
     else:
         # A job that was written out anew has its params in its text.
         params = draft.params if source.name == draft.sources[0].name else {}
-        repaired = Draft([source], params, draft.files)
+        repaired = JobDraft([source], params, draft.files)
         await repaired.submit(peers, v1.SUBMIT_MODE_STORE, may_replace=shown.name)
     if "run" not in form:
         return redirect(link("registry", followed) if followed else shown.link("definition"))

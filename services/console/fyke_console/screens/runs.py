@@ -15,7 +15,7 @@ HOSTS_SHOWN = 15
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownRun:
     """The job that a screen is about, and the run: `?run=N`, else the latest, if there is one."""
 
     name: str
@@ -30,14 +30,14 @@ class Shown:
         return link("jobs", self.name, *segments, **{"run": number, **query})
 
 
-async def shown_by(request: web.Request) -> Shown:
+async def shown_by(request: web.Request) -> ShownRun:
     name, number = request.match_info["job"], number_in(request.query, "run")
     stored = await request.app[PEERS].coordinator.get_job(v1.GetJobRequest(name=name))
     latest = min(stored.runs, key=lambda run: run.replay, default=None)
     run = next((run for run in stored.runs if run.ref.number == number), None) if number else latest
     if number and not run:
         raise NotFoundError(f"the job {name} has no run {number}")
-    return Shown(name, stored, run, latest)
+    return ShownRun(name, stored, run, latest)
 
 
 @routes.get("/")

@@ -11,14 +11,15 @@ from aiohttp import web
 from fyke import v1
 from fyke.errors import BadInputError, ConflictError
 from fyke.languages import SourceError, to_yaml
+from fyke.languages.editing import fields as editing
+from fyke.languages.editing.job_yaml import start_at
 from fyke.model.labels import counted
 from fyke.model.records import gives_records
 from fyke.web import weburl
-from fyke_console import editing, formats, sandbox, tables
-from fyke_console.desk import Desk, bytes_in, draft_of
-from fyke_console.drafts import Draft, NameTakenError
-from fyke_console.editing.job_yaml import start_at
+from fyke_console import formats, sandbox, tables
+from fyke_console.drafts import JobDraft, NameTakenError
 from fyke_console.pages import PEERS, fragment, link, render, text_in, waits
+from fyke_console.workbench_request import WorkbenchRequest, bytes_in, draft_of
 
 routes = web.RouteTableDef()
 
@@ -58,16 +59,16 @@ async def frame(request: web.Request) -> web.Response:
     return response
 
 
-async def _fetch(desk: Desk, url: str) -> v1.Page:
+async def _fetch(workbench: WorkbenchRequest, url: str) -> v1.Page:
     options = v1.RequestOptions()
     with contextlib.suppress(BadInputError):
-        options.CopyFrom(desk.job.request)
+        options.CopyFrom(workbench.job.request)
     for field, value in options.ListFields():
         if field.name not in _BORROWED_OPTIONS or "{secret." in str(value):
             options.ClearField(field.name)  # type: ignore[arg-type]
     options.max_body_bytes = MAX_PAGE_MIB << 20
     asked = v1.FetchRequest(request=v1.Request(url=url, options=options))
-    fetched = await desk.peers.fetcher.fetch(asked)
+    fetched = await workbench.peers.fetcher.fetch(asked)
     if fetched.problem.reason:
         raise BadInputError(f"the page was not fetched: {fetched.problem.detail}")
     return fetched.page
@@ -76,20 +77,20 @@ async def _fetch(desk: Desk, url: str) -> v1.Page:
 @routes.post("/workbench/page")
 @waits(90)
 async def open_page(request: web.Request) -> web.Response:
-    desk = await Desk.of(request)
-    typed = desk.text("url")
+    workbench = await WorkbenchRequest.of(request)
+    typed = workbench.text("url")
     url = weburl.as_typed(typed) or ""
-    if not url and (typed or "content" not in desk.values):
+    if not url and (typed or "content" not in workbench.values):
         raise BadInputError(f"{formats.clip(typed, 80)!r} is not an http or https URL")
-    if "content" in desk.values:
-        charset = "utf-8" if desk.values.get("pasted") else ""
-        page = v1.Page(url=url, body=bytes_in(desk.values, "content"), charset=charset)
+    if "content" in workbench.values:
+        charset = "utf-8" if workbench.values.get("pasted") else ""
+        page = v1.Page(url=url, body=bytes_in(workbench.values, "content"), charset=charset)
         if not page.body.strip():
             raise BadInputError("paste the page, or choose its file")
         if len(page.body) > MAX_PAGE_MIB << 20:
             raise BadInputError(f"the workbench takes pages of up to {MAX_PAGE_MIB} MiB")
     else:
-        page = await _fetch(desk, url)
+        page = await _fetch(workbench, url)
     view = await asyncio.to_thread(sandbox.view, page)
     facts = (page.status, page.media_type or view["kind"], formats.size(len(page.body)))
     warning = ""
@@ -133,26 +134,26 @@ def _why_no_records(job: v1.Job, url: str, extraction: v1.Extraction) -> str:
 @routes.post("/workbench/preview")
 @waits(60)
 async def preview(request: web.Request) -> web.Response:
-    desk = await Desk.of(request)
+    workbench = await WorkbenchRequest.of(request)
     try:
-        job = v1.Job() if desk.is_blank else desk.job
+        job = v1.Job() if workbench.is_blank else workbench.job
     except SourceError as error:
         problem: dict[str, object] = {"message": str(error)}
-        if error.file == desk.source.name:
+        if error.file == workbench.source.name:
             problem = {"message": error.message, "line": error.line, "column": error.column}
         return web.json_response({"problem": problem})
-    if not desk.has_page:
+    if not workbench.has_page:
         return web.json_response({"name": job.name})
     extracted = v1.ExtractResponse()
     if job.rules:
-        extracted = await desk.extract(job, desk.page, explain=True)
+        extracted = await workbench.extract(job, workbench.page, explain=True)
     extraction, traces = extracted.extraction, extracted.traces
     records = (orjson.loads(record.json) for record in extraction.records)
     html = fragment(
         "preview.html",
         extraction=extraction,
         grids=tables.grids_by_table(records),
-        why_none=_why_no_records(job, desk.page.url, extraction),
+        why_none=_why_no_records(job, workbench.page.url, extraction),
         waiting=sorted({hole.field for record in extraction.records for hole in record.holes}),
         traces=[trace for trace in traces if trace.position == traces[0].position],
         links=[*(each.request.url for each in extraction.links), *extraction.urls.split()],
@@ -161,60 +162,62 @@ async def preview(request: web.Request) -> web.Response:
     return web.json_response({"name": job.name, "html": html, "summary": summary})
 
 
-def _as_yaml(desk: Desk, text: str) -> dict[str, str]:
-    return {"name": f"{PurePath(desk.source.name).stem or 'rules'}.yaml", "text": text}
+def _as_yaml(workbench: WorkbenchRequest, text: str) -> dict[str, str]:
+    return {"name": f"{PurePath(workbench.source.name).stem or 'rules'}.yaml", "text": text}
 
 
 @routes.post("/workbench/yaml")
 async def rewrite_as_yaml(request: web.Request) -> web.Response:
-    desk = await Desk.of(request)
-    job = Draft([desk.source], files=desk.draft.files).compile()
-    return web.json_response(_as_yaml(desk, to_yaml(job)))
+    workbench = await WorkbenchRequest.of(request)
+    job = JobDraft([workbench.source], files=workbench.draft.files).compile()
+    return web.json_response(_as_yaml(workbench, to_yaml(job)))
 
 
 @routes.post("/workbench/learn")
 @waits(60)
 async def learn(request: web.Request) -> web.Response:
-    desk = await Desk.of(request)
-    asked = v1.LearnRequest(pages=[desk.page], name=desk.name)
-    for line in filter(str.strip, desk.text("examples").split("\n")):
+    workbench = await WorkbenchRequest.of(request)
+    asked = v1.LearnRequest(pages=[workbench.page], name=workbench.name)
+    for line in filter(str.strip, workbench.text("examples").split("\n")):
         name, equals, value = line.partition("=")
         if not equals:
             raise BadInputError(f"write each example as FIELD = VALUE, not {line!r}")
         asked.examples.add(name=name.strip(), value=value.strip())
-    learned = await desk.peers.extractor.learn(asked)
-    return web.json_response({**_as_yaml(desk, learned.yaml), "notes": " ".join(learned.notes)})
+    learned = await workbench.peers.extractor.learn(asked)
+    return web.json_response(
+        {**_as_yaml(workbench, learned.yaml), "notes": " ".join(learned.notes)}
+    )
 
 
 @routes.post("/workbench/publish")
 async def publish(request: web.Request) -> web.Response:
-    desk = await Desk.of(request)
+    workbench = await WorkbenchRequest.of(request)
     asked = v1.PutRulesRequest(
-        name=desk.text("entry") or desk.job.name,
-        sources=desk.draft.sources,
-        comment=desk.text("comment"),
+        name=workbench.text("entry") or workbench.job.name,
+        sources=workbench.draft.sources,
+        comment=workbench.text("comment"),
     )
-    if not desk.job.rules:
+    if not workbench.job.rules:
         raise BadInputError("there are no rules to publish")
-    rules = (await desk.peers.registry.put_rules(asked)).rules
+    rules = (await workbench.peers.registry.put_rules(asked)).rules
     message = f"Published as version {rules.version} of {rules.name}."
     return web.json_response({"message": message, "location": link("registry", rules.name)})
 
 
 @routes.post("/workbench/run")
 async def run(request: web.Request) -> web.Response:
-    desk = await Desk.of(request)
-    job, draft = desk.job, desk.draft
+    workbench = await WorkbenchRequest.of(request)
+    job, draft = workbench.job, workbench.draft
     if not job.starts:
-        if not desk.has_page or not desk.page.url:
+        if not workbench.has_page or not workbench.page.url:
             raise BadInputError("a job needs a start; fetch a page, or write a start in the rules")
-        job.starts.append(start_at(desk.page.url))
-        draft = Draft([v1.Source(name=f"{job.name}.yaml", text=to_yaml(job))])
-    confirmed = bool(desk.values.get("confirmed"))
+        job.starts.append(start_at(workbench.page.url))
+        draft = JobDraft([v1.Source(name=f"{job.name}.yaml", text=to_yaml(job))])
+    confirmed = bool(workbench.values.get("confirmed"))
     mode = v1.SUBMIT_MODE_FRESH if confirmed else v1.SUBMIT_MODE_UNSPECIFIED
     try:
         await draft.submit(
-            desk.peers, mode, may_replace=job.name if confirmed else desk.text("job")
+            workbench.peers, mode, may_replace=job.name if confirmed else workbench.text("job")
         )
     except NameTakenError:
         question = f"There is a job named {job.name} already. Replace it, and start a new run?"

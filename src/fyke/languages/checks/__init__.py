@@ -6,11 +6,11 @@ from fyke import v1
 from fyke.errors import BadInputError
 from fyke.languages.checks import requests, rules, settings
 from fyke.languages.checks.findings import Findings
-from fyke.languages.places import Fault, FieldPath, shorten
+from fyke.languages.locations import Fault, FieldPath, shorten
 
 
 def check(job: v1.Job, plugins: Iterable[str] | None = None) -> list[Fault]:
-    """Raise a Fault for the first mistake. Give the doubts, which are only warnings."""
+    """Raise a Fault for the first mistake, and return the warnings."""
     findings = Findings(job)
     settings.check_settings(job, findings)
     for index, start in enumerate(job.starts):
@@ -35,7 +35,7 @@ def check_job(job: v1.Job) -> None:
 
 
 def check_name(name: str) -> None:
-    """Of a job or a registry entry."""
+    """Refuse text that cannot name a job or a registry entry."""
     if not settings.is_name(name):
         raise BadInputError(f"name: {shorten(name)} {settings.NO_NAME}")
 

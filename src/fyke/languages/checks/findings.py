@@ -7,7 +7,7 @@ from typing import Any
 
 from fyke import v1
 from fyke.errors import BadInputError
-from fyke.languages.places import Fault, FieldPath, shorten, suggest
+from fyke.languages.locations import Fault, FieldPath, shorten, suggest
 from fyke.steps import StepError, compile_step
 from fyke.web import weburl
 

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from fyke.languages.places import Fault, FieldPath
+from fyke.languages.locations import Fault, FieldPath
 
 MAX_DEPTH = 40
 _SIGNED = ("NumberRange", "Counter")

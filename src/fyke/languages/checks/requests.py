@@ -7,7 +7,7 @@ from datetime import datetime
 
 from fyke import templates, v1
 from fyke.languages.checks.findings import Findings, blamed_on, check_unique, is_among
-from fyke.languages.places import Fault, FieldPath, shorten, suggest
+from fyke.languages.locations import Fault, FieldPath, shorten, suggest
 from fyke.steps import compile_step
 from fyke.web import weburl
 
@@ -149,7 +149,7 @@ def _check_variables(
 
 
 def _are_days(first: int, last: int) -> bool:
-    """Both read as yyyymmdd, and counting between them would pass a day such as the 32nd."""
+    """Whether both numbers read as yyyymmdd, in different months."""
     return first // 100 != last // 100 and all(
         1970_00_00 < end < 2100_00_00 and 1 <= end // 100 % 100 <= 12 and 1 <= end % 100 <= 31
         for end in (first, last)
@@ -157,7 +157,7 @@ def _are_days(first: int, last: int) -> bool:
 
 
 def _check_input(start: v1.Start, at: FieldPath, columns: list[str], job: v1.Job) -> None:
-    from fyke.templates import tables
+    from fyke.templates import input_files
 
     name, path = start.csv or start.list, (*at, "csv" if start.csv else "list")
     if start.csv and start.list:
@@ -169,9 +169,9 @@ def _check_input(start: v1.Start, at: FieldPath, columns: list[str], job: v1.Job
         raise Fault(path, f"the start's `url` must name {wanted}")
     with blamed_on(path):
         if start.csv:
-            tables.read_csv(name, job.files[name], columns)
+            input_files.read_csv(name, job.files[name], columns)
         else:
-            tables.read_list(name, job.files[name])
+            input_files.read_list(name, job.files[name])
 
 
 def _check_since(start: v1.Start, at: FieldPath) -> None:
@@ -193,7 +193,7 @@ def check_paging(
     fields: Collection[str] = (),
     placeholders: Collection[str] | None = None,
 ) -> None:
-    """`placeholders` are those of the request that a counter repeats, if there is one."""
+    """Check a `next`. `placeholders` are those of the request that a counter repeats."""
     ways = paging.HasField("link") + bool(paging.set) + paging.HasField("counter")
     if ways != 1:
         raise Fault(
@@ -218,7 +218,7 @@ def check_paging(
 def check_follow(
     follow: v1.Follow, at: FieldPath, findings: Findings, fields: Collection[str], counter: str = ""
 ) -> Collection[str]:
-    """Gives its request's placeholders."""
+    """Check a link to follow, and return its request's placeholders."""
     if follow.HasField("steps") or not follow.request.url:
         findings.chain(follow.steps, (*at, "steps"), fields)
     if follow.rule:

@@ -9,11 +9,10 @@ import orjson
 from fyke import v1
 from fyke.languages.checks.findings import Findings, check_zone, is_among
 from fyke.languages.checks.requests import check_follow, check_paging
-from fyke.languages.places import Fault, FieldPath, shorten, suggest
+from fyke.languages.locations import Fault, FieldPath, shorten, suggest
 from fyke.languages.spelling import RESERVED_FIELDS
+from fyke.model.field_types import spec_of
 
-_MAY_HOLD_OBJECTS = (v1.FIELD_TYPE_UNSPECIFIED, v1.FIELD_TYPE_OBJECT, v1.FIELD_TYPE_PRICE)
-_NOT_TEXT = (v1.FIELD_TYPE_INT, v1.FIELD_TYPE_FLOAT, v1.FIELD_TYPE_BOOL, v1.FIELD_TYPE_PRICE)
 # Each key of a field, and the key that it means nothing without.
 _NEEDS = {
     "each": "fields",
@@ -173,7 +172,7 @@ def _check_conversion(field: v1.Field, at: FieldPath) -> None:
             (*at, "type"), "a field with `fields` is an object; give each of those its type"
         )
     for key in ("format", "tz"):
-        if getattr(field, key) and field.type != v1.FIELD_TYPE_DATETIME:
+        if getattr(field, key) and not spec_of(field).is_time:
             raise Fault((*at, key), f"`{key}` needs `type: datetime` beside it")
     check_zone(field.tz, (*at, "tz"))
     if field.format:
@@ -188,7 +187,7 @@ def _check_conversion(field: v1.Field, at: FieldPath) -> None:
 
 
 def _doubt_default(field: v1.Field, at: FieldPath, findings: Findings) -> None:
-    if field.type in _NOT_TEXT and field.default_json.startswith('"'):
+    if not spec_of(field).may_be_text and field.default_json.startswith('"'):
         findings.doubt(
             (*at, "default_json"),
             "this default is text and the field's type is not, so typed outputs get a JSON column",
@@ -221,11 +220,9 @@ def _paths_of(fields: Iterable[v1.Field]) -> dict[str, v1.Field]:
 def check_paths(
     paths: Sequence[str], at: FieldPath, fields: Iterable[v1.Field], also: str = ""
 ) -> None:
-    """Each must name a field, or lead into a value that may be an object."""
+    """Refuse a path that neither names a field nor leads into a possible object."""
     known = _paths_of(fields) if paths else {}
-    opaque = tuple(
-        f"{p}." for p, f in known.items() if not f.fields and f.type in _MAY_HOLD_OBJECTS
-    )
+    opaque = tuple(f"{p}." for p, f in known.items() if not f.fields and spec_of(f).may_be_object)
     for index, path in enumerate(paths):
         if path not in known and not (also and path == also) and not path.startswith(opaque):
             raise Fault((*at, index), f"no field is named {shorten(path)}{suggest(path, known)}")
@@ -234,7 +231,7 @@ def check_paths(
 def check_shown(
     paths: Sequence[str], at: FieldPath, fields: Sequence[v1.Field], *, nested_only: bool = False
 ) -> None:
-    """None may lead through a hidden field, which is dropped when its object is complete."""
+    """Refuse a path through a hidden field, which is dropped when its object is complete."""
     known = _paths_of(fields) if paths else {}
     own = {field.name for field in _members(fields)} if nested_only else ()
     hidden = [name for name, field in known.items() if field.hidden and name not in own]

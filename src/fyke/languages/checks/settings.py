@@ -8,7 +8,7 @@ from fyke import v1
 from fyke.languages.checks.findings import Findings, blamed_on, check_zone
 from fyke.languages.checks.requests import check_options
 from fyke.languages.checks.rules import check_paths, check_shown
-from fyke.languages.places import Fault, FieldPath, shorten, suggest
+from fyke.languages.locations import Fault, FieldPath, shorten, suggest
 from fyke.model import records
 from fyke.web import secrets, weburl
 

@@ -4,8 +4,8 @@ import itertools
 import json
 import re
 
-from fyke.languages.creeper.script import Call
-from fyke.languages.places import FieldPath, Place, shorten, suggest
+from fyke.languages.creeper.script import ScriptCall
+from fyke.languages.locations import FieldPath, Location, shorten, suggest
 from fyke.languages.spelling import slashed
 
 _ENDINGS = {"text": ":text", "html": ":html", "outerHTML": ":ohtml"} | {
@@ -23,7 +23,7 @@ _FUNS = {name: (f".{name}", {0}) for name in _ENDINGS} | {
 _SELECTOR_PIECE = re.compile(r"""\\.|"[^"]*"|'[^']*'|[][(),]""")
 
 
-def _arguments_of(fun: Call) -> list[str]:
+def _arguments_of(fun: ScriptCall) -> list[str]:
     name = fun.name.text
     if name not in _FUNS:
         raise fun.name.place.error(f"unknown fun {shorten(name)}{suggest(name, _FUNS)}")
@@ -47,18 +47,22 @@ def _below(selector: str) -> str:
 
 
 def steps_of(
-    funs: list[Call], places: dict[FieldPath | str, Place], *, on_page: bool, as_nodes: bool
+    funs: list[ScriptCall],
+    places: dict[FieldPath | str, Location],
+    *,
+    on_page: bool,
+    as_nodes: bool,
 ) -> list[str]:
     """`on_page`: the chain begins at a whole page. `as_nodes`: its elements are not read."""
     steps: list[str] = []
     # A selection that waits to learn what is read from it.
-    selector, selected_at, is_text = "", Place(""), False
+    selector, selected_at, is_text = "", Location(""), False
 
-    def emit(step: str, place: Place) -> None:
+    def emit(step: str, place: Location) -> None:
         steps.append(step)
         places.setdefault(step, place)
 
-    def read(ending: str, place: Place) -> None:
+    def read(ending: str, place: Location) -> None:
         nonlocal selector
         emit(f"css {selector}{ending}", selected_at if selector else place)
         selector = ""

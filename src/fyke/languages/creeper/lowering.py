@@ -9,9 +9,9 @@ from typing import NamedTuple
 from fyke import v1
 from fyke.languages.creeper import script
 from fyke.languages.creeper.funs import steps_of
-from fyke.languages.creeper.script import Node
-from fyke.languages.creeper.towns import Towns
-from fyke.languages.places import Lowered, Place, shorten, suggest
+from fyke.languages.creeper.script import ScriptNode
+from fyke.languages.creeper.towns import TownExpander
+from fyke.languages.locations import Location, LoweredFile, shorten, suggest
 from fyke.languages.spelling import chain, name_of_file, unused
 
 NEXT = "@next"
@@ -27,22 +27,24 @@ class _Source(NamedTuple):
     counter: v1.Counter | None = None
 
 
-def lower(file: str, text: str, overrides: Mapping[str, str]) -> Lowered:
+def lower(file: str, text: str, overrides: Mapping[str, str]) -> LoweredFile:
     parsed = script.parse(file, text)
     if not parsed.nodes:
-        raise Place(file).error('the script has no nodes; add one, as items[]: page -> $("li")')
-    lowering = _Lowering(Lowered(file, settable=list(parsed.towns)), Towns(parsed.towns, overrides))
+        raise Location(file).error('the script has no nodes; add one, as items[]: page -> $("li")')
+    lowering = _Lowering(
+        LoweredFile(file, settable=list(parsed.towns)), TownExpander(parsed.towns, overrides)
+    )
     return lowering.script(parsed.nodes)
 
 
-def _next_of(node: Node) -> Node | None:
+def _next_of(node: ScriptNode) -> ScriptNode | None:
     found = [child for child in node.children if child.name.text == NEXT]
     if found and (not node.is_array or found[0].page or found[0].children or found[1:]):
         raise found[-1].name.place.error("an array takes one @next, with only funs after it")
     return found[0] if found else None
 
 
-def _keys(nodes: list[Node]) -> list[str]:
+def _keys(nodes: list[ScriptNode]) -> list[str]:
     keys = []
     for node in nodes:
         if node.is_key:
@@ -53,12 +55,12 @@ def _keys(nodes: list[Node]) -> list[str]:
 
 
 class _Lowering:
-    def __init__(self, lowered: Lowered, towns: Towns) -> None:
+    def __init__(self, lowered: LoweredFile, towns: TownExpander) -> None:
         self._lowered, self._job, self._towns = lowered, lowered.job, towns
         self._names: set[str] = set()
         self._hosts: dict[str, None] = {}
 
-    def script(self, nodes: list[Node]) -> Lowered:
+    def script(self, nodes: list[ScriptNode]) -> LoweredFile:
         for node in nodes:
             if node.name.text[0] in "@$":
                 raise node.name.place.error("a top-level name cannot begin with @ or $")
@@ -78,7 +80,7 @@ class _Lowering:
         self._job.params.update({name: constants[name] for name in constants.keys() - self._names})
         return self._lowered
 
-    def _add(self, rule: v1.Rule, node: Node, start: v1.Start | None) -> None:
+    def _add(self, rule: v1.Rule, node: ScriptNode, start: v1.Start | None) -> None:
         self._lowered.places["rules", len(self._job.rules)] = node.name.place
         self._job.rules.append(rule)
         if start and node.page:
@@ -86,7 +88,7 @@ class _Lowering:
             start.rules.append(rule.name)
             self._job.starts.append(start)
 
-    def _table(self, node: Node) -> None:
+    def _table(self, node: ScriptNode) -> None:
         """A top-level array is a table, with one record for each element."""
         start, source = None, self._source(node, ChainMap())
         if source:
@@ -104,7 +106,7 @@ class _Lowering:
             rule.next.link.steps.extend(self._steps(following, on_page=True))
         self._add(rule, node, start)
 
-    def _record(self, nodes: list[Node]) -> None:
+    def _record(self, nodes: list[ScriptNode]) -> None:
         """The other top-level nodes make one record, which starts at the first one's page."""
         source = self._source(nodes[0], ChainMap())
         own = source and source.follow
@@ -112,13 +114,13 @@ class _Lowering:
         rule = v1.Rule(name=name, fields=self._fields(nodes, ChainMap(), on_page=True, own=own))
         self._add(rule, nodes[0], own and v1.Start(request=own.request))
 
-    def _steps(self, node: Node, *, on_page: bool) -> list[str]:
+    def _steps(self, node: ScriptNode, *, on_page: bool) -> list[str]:
         as_nodes = any(child.name.text != NEXT for child in node.children)
         if not node.funs and not as_nodes:
             raise node.name.place.error('this node reads nothing; add funs, as $("h1").text')
         return steps_of(node.funs, self._lowered.places, on_page=on_page, as_nodes=as_nodes)
 
-    def _source(self, node: Node, earlier: _Earlier) -> _Source | None:
+    def _source(self, node: ScriptNode, earlier: _Earlier) -> _Source | None:
         if not node.page:
             return None
         name = node.page.name
@@ -136,7 +138,7 @@ class _Lowering:
             self._hosts[host[1].lower()] = None
         return _Source(v1.Follow(request=v1.RequestTemplate(url=address.url)), address.counter)
 
-    def _local_keys(self, nodes: list[Node]) -> list[str]:
+    def _local_keys(self, nodes: list[ScriptNode]) -> list[str]:
         """A nested array drops repeats before other pages arrive, so their links stand in."""
         local = [node for node in nodes if not node.page]
         keys = _keys(local)
@@ -149,7 +151,12 @@ class _Lowering:
         return keys
 
     def _fields(
-        self, nodes: list[Node], outer: _Earlier, *, on_page: bool, own: v1.Follow | None = None
+        self,
+        nodes: list[ScriptNode],
+        outer: _Earlier,
+        *,
+        on_page: bool,
+        own: v1.Follow | None = None,
     ) -> list[v1.Field]:
         """`own` is the way to the page that these nodes are on already."""
         earlier = outer.new_child()
@@ -169,7 +176,7 @@ class _Lowering:
         return _sharing_visits(fields, self._names)
 
     def _field(
-        self, node: Node, source: _Source | None, earlier: _Earlier, *, on_page: bool
+        self, node: ScriptNode, source: _Source | None, earlier: _Earlier, *, on_page: bool
     ) -> v1.Field:
         field = v1.Field(name=node.name.text, hidden=node.name.text.startswith("_"))
         steps = self._steps(node, on_page=on_page)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fyke.languages.creeper.tokens import Statement, Token, statements_of
-from fyke.languages.places import shorten
+from fyke.languages.locations import shorten
 from fyke.languages.spelling import MAX_NESTING
 
 _VALUES = ("string", "number", "name")
@@ -17,37 +17,45 @@ class Argument(NamedTuple):
     value: Token
 
 
-class Call(NamedTuple):
+class ScriptCall(NamedTuple):
+    """A call of a town or a fun, with its arguments."""
+
     name: Token
     arguments: list[Argument]
 
 
 @dataclass
 class Town:
+    """Creeper's name for a URL template with parameters."""
+
     # Each parameter's default.
     parameters: dict[str, Token | None]
     template: Token
 
 
 @dataclass
-class Node:
+class ScriptNode:
+    """A field in a script: its page, its chain of funs and its children."""
+
     name: Token
     is_array: bool
     is_key: bool
-    page: Call | None
-    funs: list[Call]
-    children: list["Node"] = field(default_factory=list)
+    page: ScriptCall | None
+    funs: list[ScriptCall]
+    children: list["ScriptNode"] = field(default_factory=list)
 
 
 class Script(NamedTuple):
+    """A parsed Creeper script."""
+
     towns: dict[str, Town]
-    nodes: list[Node]
+    nodes: list[ScriptNode]
 
 
 def parse(file: str, text: str) -> Script:
     script = Script({}, [])
     # The nodes that are still open, outermost first, with their indents.
-    open_nodes: list[tuple[int, Node]] = []
+    open_nodes: list[tuple[int, ScriptNode]] = []
     for statement in statements_of(file, text):
         name = statement.expect("a town's or a node's name", "name")
         if statement.peek().kind in ("(", "="):
@@ -95,18 +103,22 @@ def _town(statement: Statement) -> Town:
     return Town(parameters, template)
 
 
-def _node(name: Token, statement: Statement) -> Node:
+def _node(name: Token, statement: Statement) -> ScriptNode:
     is_key = statement.accept("*")
     is_array = statement.accept("[") and statement.expect("]", "]")
     is_key = is_key or statement.accept("*")
     statement.expect("a colon after a node's name, or = after a town's", ":")
     page = None
     if any(token.kind == "->" for token in statement.tokens):
-        page = Call(statement.expect("a town or an earlier field", "name"), _arguments(statement))
+        page = ScriptCall(
+            statement.expect("a town or an earlier field", "name"), _arguments(statement)
+        )
         statement.expect("->", "->")
-    funs: list[Call] = []
+    funs: list[ScriptCall] = []
     while not statement.accept("end"):
         if not statement.accept(".") and (funs or not statement.peek().text.startswith("$")):
             statement.expect("a dot" if funs else '$("css"), .text or PAGE -> ...', ".")
-        funs.append(Call(statement.expect("a fun, as text or href", "name"), _arguments(statement)))
-    return Node(name, bool(is_array), bool(is_key), page, funs)
+        funs.append(
+            ScriptCall(statement.expect("a fun, as text or href", "name"), _arguments(statement))
+        )
+    return ScriptNode(name, bool(is_array), bool(is_key), page, funs)

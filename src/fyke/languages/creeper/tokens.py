@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fyke.languages.places import Place, SourceError, shorten
+from fyke.languages.locations import Location, SourceError, shorten
 from fyke.languages.spelling import RESERVED_FIELDS
 
 _TOKEN = re.compile(
@@ -18,10 +18,12 @@ _ESCAPES = {r"\\": "\\", r"\"": '"', r"\n": "\n", r"\r": "\r", r"\t": "\t"}
 
 
 class Token(NamedTuple):
+    """A string, number, name or mark in a Creeper script."""
+
     # string, number, name, end, or the mark itself.
     kind: str
     text: str
-    place: Place
+    place: Location
 
 
 @dataclass
@@ -30,7 +32,7 @@ class Statement:
 
     indent: int
     tokens: list[Token] = field(default_factory=list)
-    end: Place = field(default=Place(""))
+    end: Location = field(default=Location(""))
     _position: int = 0
 
     def peek(self) -> Token:
@@ -56,7 +58,7 @@ class Statement:
 
 def statements_of(file: str, text: str) -> list[Statement]:
     statements: list[Statement] = []
-    place, position, line_start, is_first = Place(file), 0, 0, True
+    place, position, line_start, is_first = Location(file), 0, 0, True
     while position < len(text):
         found = _TOKEN.match(text, position)
         if not found:
@@ -81,11 +83,11 @@ def _continues(statement: Statement, text: str) -> bool:
 
 
 def own_name(name: str) -> str:
-    """A script may well call a hidden field _url, which in our records is the page's."""
+    """The field's name in Fyke: changed if the script uses one that Fyke reserves, as _url."""
     return f"{name}_" if name in RESERVED_FIELDS else name
 
 
-def _token(found: re.Match[str], place: Place) -> Token:
+def _token(found: re.Match[str], place: Location) -> Token:
     if found.lastgroup == "raw":
         return Token("string", found[0][1:-1], place)
     if found.lastgroup == "quoted":

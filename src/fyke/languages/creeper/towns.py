@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from fyke import v1
-from fyke.languages.creeper.script import Call, Town
+from fyke.languages.creeper.script import ScriptCall, Town
 from fyke.languages.creeper.tokens import Token, own_name
-from fyke.languages.places import shorten, suggest
+from fyke.languages.locations import shorten, suggest
 from fyke.languages.spelling import MAX_NESTING, escape_braces, unused
 from fyke.web.weburl import MAX_URL_LENGTH
 
@@ -16,19 +16,23 @@ _PLACEHOLDER = re.compile(r"\{(@?\w[\w-]*)\}")
 
 
 @dataclass
-class Address:
+class TownUrl:
+    """A URL template, with the counter that its @page stands for."""
+
     url: str = ""
     counter: v1.Counter | None = None
 
 
-class Towns:
+class TownExpander:
+    """Expands calls of a script's towns into URL templates."""
+
     def __init__(self, towns: dict[str, Town], overrides: Mapping[str, str]) -> None:
         self.by_name = towns
         for name in towns.keys() & overrides.keys():
             towns[name].template = towns[name].template._replace(text=overrides[name])
 
-    def address(self, call: Call, fields: Collection[str], *, counts: bool) -> Address:
-        """`fields` are the earlier ones. Unless it `counts`, @page keeps its first value."""
+    def address(self, call: ScriptCall, fields: Collection[str], *, counts: bool) -> TownUrl:
+        """Expand a call that may use `fields`. Unless it `counts`, @page keeps its first value."""
         expansion = _Expansion(self.by_name, fields, counts)
         expansion.address.url = expansion.town(call, 0)
         return expansion.address
@@ -47,11 +51,11 @@ class Towns:
 
 class _Expansion:
     def __init__(self, towns: dict[str, Town], fields: Collection[str], counts: bool) -> None:
-        self.address = Address()
+        self.address = TownUrl()
         self._towns, self._fields, self._counts = towns, fields, counts
         self._room = 1000
 
-    def town(self, call: Call, depth: int) -> str:
+    def town(self, call: ScriptCall, depth: int) -> str:
         town = self._towns[call.name.text]
         self._room -= 1
         if depth > MAX_NESTING or self._room < 0:
@@ -74,7 +78,7 @@ class _Expansion:
                 raise template.place.error(f"a URL may have at most {MAX_URL_LENGTH:,} characters")
         return url
 
-    def _bind(self, call: Call, town: Town) -> dict[str, Token | None]:
+    def _bind(self, call: ScriptCall, town: Town) -> dict[str, Token | None]:
         bound: dict[str, Token | None] = {}
         for name, value in call.arguments:
             if name is None and value.kind == "name" and value.text in town.parameters:
@@ -104,7 +108,7 @@ class _Expansion:
             # Scripts cut a piece of path from one link to build another.
             return f"{{{value.text}:raw}}"
         if value.text in self._towns:
-            return self.town(Call(value, []), depth + 1)
+            return self.town(ScriptCall(value, []), depth + 1)
         hint = suggest(value.text, [*self._fields, *self._towns])
         raise value.place.error(
             f"{shorten(value.text)} has no value: it is no argument, earlier field or town{hint}"

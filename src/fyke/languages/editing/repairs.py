@@ -5,20 +5,13 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
-from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from fyke import v1
 from fyke.errors import BadInputError
 from fyke.languages import compile_sources, to_yaml
-
-# Where text starts and ends, and what replaces it.
-Edit = tuple[int, int, str]
-
-
-class _UnplacedError(Exception):
-    """The file does not write the chain where the job has it."""
+from fyke.languages.editing.yaml_editor import NoPlaceError, YamlEditor, value_of
 
 
 def apply_changes(
@@ -35,14 +28,16 @@ def apply_changes(
         edited = v1.Source(name=source.name, text=_edit(source.text, repair.changes))
         if compile_sources([edited], params, files or repair.job.files).rules == repair.job.rules:
             return edited
-    except (_UnplacedError, YAMLError, BadInputError):
+    except (NoPlaceError, YAMLError, BadInputError):
         pass
     return v1.Source(name=str(name.with_suffix(".repaired.yaml")), text=to_yaml(repair.job))
 
 
 def _edit(text: str, changes: Sequence[v1.RuleChange]) -> str:
-    rules = _child(YAML(pure=True).compose(text), "rules")
-    edits: set[Edit] = set()
+    editor = YamlEditor(text)
+    rules = value_of(editor.root, "rules")
+    if rules is None:
+        raise NoPlaceError
     for change in changes:
         node = rules
         for previous, key in itertools.pairwise(("rules", str(change.rule), *change.path)):
@@ -51,10 +46,8 @@ def _edit(text: str, changes: Sequence[v1.RuleChange]) -> str:
             elif previous in ("follow", "when") and _is_chain(node, change.before):
                 break
             node = _child(node, key)
-        edits.update(_chain_edits(text, _child(node, "steps"), change))
-    for start, end, replacement in sorted(edits, reverse=True):
-        text = text[:start] + replacement + text[end:]
-    return text
+        _edit_chain(editor, _child(node, "steps"), change)
+    return editor.result()
 
 
 def _child(node: Node, key: str) -> Node:
@@ -70,7 +63,7 @@ def _child(node: Node, key: str) -> Node:
         return _listed(node)
     if key.isdigit() and isinstance(node, SequenceNode):
         if int(key) >= len(node.value):
-            raise _UnplacedError
+            raise NoPlaceError
         item: Node = node.value[int(key)]
         return item
     return node
@@ -88,31 +81,25 @@ def _listed(chain: Node) -> Node:
     return SequenceNode(None, [chain])
 
 
-def _chain_edits(text: str, node: Node, change: v1.RuleChange) -> list[Edit]:
+def _edit_chain(editor: YamlEditor, node: Node, change: v1.RuleChange) -> None:
     steps = list(change.after.steps)
     old = node.value if isinstance(node, SequenceNode) else [node]
     if _texts(old) != change.before.steps:
-        raise _UnplacedError
+        raise NoPlaceError
     if isinstance(node, ScalarNode) and len(steps) > 1:
-        return [_replace(node, "[" + ", ".join(_quoted(step, "'") for step in steps) + "]")]
+        editor.replace(node, "[" + ", ".join(_quoted(step, "'") for step in steps) + "]")
+        return
     flow = isinstance(node, SequenceNode) and bool(node.flow_style)
-    newline = "\r\n" if "\r\n" in text else "\n"
-    separator = ", " if flow else f"{newline}{' ' * (old[0].start_mark.column - 2)}- "
+    separator = ", " if flow else f"{editor.newline}{' ' * (old[0].start_mark.column - 2)}- "
     # Steps are matched from the end, since it is the first ones that change.
     surplus = len(old) - len(steps)
-    edits = []
     if surplus > 0:
-        edits.append((old[0].start_mark.index, old[surplus].start_mark.index, ""))
+        editor.splice(old[0].start_mark.index, old[surplus].start_mark.index, "")
     kept = old[max(surplus, 0) :]
     first = steps[: len(steps) - len(kept) + 1]
     for each, new in zip(kept, [first, *([step] for step in steps[len(first) :])], strict=True):
         if new != _texts([each]):
-            edits.append(_replace(each, separator.join(_like(step, each) for step in new)))
-    return edits
-
-
-def _replace(node: Node, text: str) -> Edit:
-    return node.start_mark.index, node.end_mark.index, text
+            editor.replace(each, separator.join(_like(step, each) for step in new))
 
 
 def _quoted(step: str, style: str) -> str:

@@ -4,11 +4,11 @@ import itertools
 import re
 from typing import Any
 
-from fyke.languages.jobfile.document import QUOTE_IT, Node
+from fyke.languages.jobfile.document import QUOTE_IT, YamlNode
 from fyke.languages.jobfile.params import Params
 from fyke.languages.jobfile.scalars import Literal
-from fyke.languages.jobfile.shapes import Cursor, Definitions, Schema, Several, Shape, Values
-from fyke.languages.places import shorten
+from fyke.languages.jobfile.shapes import Definitions, ListOf, ReadContext, Schema, Shape, Values
+from fyke.languages.locations import shorten
 from fyke.steps import STEP_NAMES
 
 _READS_ATTRIBUTE = re.compile(
@@ -19,10 +19,12 @@ _SELECTS = re.compile(r"(css|xpath) ")
 _WORKS_ON_TEXT = re.compile(r"(reg|regS|regR|ex|exp|text|match|expand|slice) ")
 
 
-class Step(Literal):
+class StepShape(Literal):
+    """One step's line. It refuses the forms that YAML would silently misread."""
+
     wanted = "a step, as 'css h1:text'"
 
-    def read(self, node: Node, at: Cursor) -> str:
+    def read(self, node: YamlNode, at: ReadContext) -> str:
         if isinstance(node.value, dict) and " " in (key := next(iter(node.value), "")):
             step = shorten(key + ": ...")
             raise node.place.error(f"YAML reads ': ' in {step} as the end of a key: {QUOTE_IT}")
@@ -49,14 +51,14 @@ class Step(Literal):
         return {"type": "string"}
 
 
-class Chain(Shape):
+class ChainShape(Shape):
     """One step, or a list of steps."""
 
-    _steps = Several(Step())
+    _steps = ListOf(StepShape())
 
-    def read(self, node: Node, at: Cursor) -> Values:
+    def read(self, node: YamlNode, at: ReadContext) -> Values:
         if node.value == []:
-            raise node.place.error(f"expected {Step.wanted}")
+            raise node.place.error(f"expected {StepShape.wanted}")
         return {"steps": self._steps.read(node, at.into(node, "steps"))}
 
     def write(self, value: Any, params: Params) -> Any:
@@ -67,10 +69,10 @@ class Chain(Shape):
         return {"$ref": "#/$defs/steps"}
 
 
-class OnlyChain(Chain):
-    """A chain that is a list's one item."""
+class SingleChainShape(ChainShape):
+    """One chain, read into a field that is a list of chains."""
 
-    def read(self, node: Node, at: Cursor) -> Any:
+    def read(self, node: YamlNode, at: ReadContext) -> Any:
         return [super().read(node, at.into(node, 0))]
 
     def write(self, value: Any, params: Params) -> Any:
@@ -82,10 +84,10 @@ def _may_be_one_chain(first: Any, second: Any) -> bool:
     return bool(texts and _READS_TEXT.match(first) and _WORKS_ON_TEXT.match(second))
 
 
-class Tests(Several):
-    """Chains that each stand alone, as under `when`."""
+class ConditionsShape(ListOf):
+    """A list of chains that are each a test of their own, as under `when`."""
 
-    def items_of(self, node: Node) -> list[Node]:
+    def items_of(self, node: YamlNode) -> list[YamlNode]:
         items = super().items_of(node)
         for first, second in itertools.pairwise(items):
             if _may_be_one_chain(first.value, second.value):
@@ -102,20 +104,20 @@ class Tests(Several):
         return items
 
 
-class Links(Several):
-    """Ways to find URLs. A flat list of steps is one way, up to where a new selector begins."""
+class LinksShape(ListOf):
+    """A list of links to follow. A flat list of steps is split where a new selector begins."""
 
-    def items_of(self, node: Node) -> list[Node]:
+    def items_of(self, node: YamlNode) -> list[YamlNode]:
         items = super().items_of(node)
         if not all(isinstance(item.value, str) for item in items):
             return items
-        chains: list[list[Node]] = []
+        chains: list[list[YamlNode]] = []
         for item in items:
             ended = not chains or _READS_ATTRIBUTE.match(str(chains[-1][-1].value))
             if not chains or (ended and _SELECTS.match(str(item.value))):
                 chains.append([])
             chains[-1].append(item)
-        return [Node(chain, chain[0].place) for chain in chains]
+        return [YamlNode(chain, chain[0].place) for chain in chains]
 
     def write(self, value: Any, params: Params) -> Any:
         items = super().write(value, params)

@@ -12,7 +12,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
-from fyke.languages.places import Place, SourceError, shorten
+from fyke.languages.locations import Location, SourceError, shorten
 
 MAX_DEPTH = 64
 MAX_REPEATED = 1_000_000
@@ -36,9 +36,11 @@ _PARSER_HINTS = (
 
 
 @dataclass(eq=False, repr=False)
-class Node:
-    value: "str | list[Node] | dict[str, Node]"
-    place: Place
+class YamlNode:
+    """A scalar, list or mapping, with its location in the file."""
+
+    value: "str | list[YamlNode] | dict[str, YamlNode]"
+    place: Location
     # Written without quotes.
     plain: bool = False
     # The rest of a scalar's last line.
@@ -46,7 +48,7 @@ class Node:
     # A scalar's lines after its first, as they stand in the file.
     later_lines: Sequence[str] = ()
     # Where its key stands, in a mapping.
-    key_place: Place | None = None
+    key_place: Location | None = None
     # Its nodes and characters, with aliases written out.
     weight: int = 1
     height: int = 1
@@ -62,19 +64,19 @@ class Node:
         return len(items) == 1 and items[0].value == "" and items[0].rest.startswith("}")
 
 
-def parse(file: str, text: str) -> Node:
-    page = _Page(file, text)
+def parse(file: str, text: str) -> YamlNode:
+    page = _YamlText(file, text)
     try:
         return _Composer(page, YAML(typ="base", pure=True).parse(page.text)).document()
     except MarkedYAMLError as error:
         raise _explain(page, error) from None
     except ReaderError as error:
-        _, line, column = Place(file).within(page.text, error.position)
+        _, line, column = Location(file).within(page.text, error.position)
         place = page.place(line - 1, column - 1)
         raise place.error(f"the character U+{error.character:04X} cannot stand in YAML") from None
 
 
-class _Page:
+class _YamlText:
     """The text as the parser sees it. Lines and columns count from 0."""
 
     def __init__(self, file: str, text: str) -> None:
@@ -90,11 +92,11 @@ class _Page:
     def line(self, number: int) -> str:
         return self.lines[number] if 0 <= number < len(self.lines) else ""
 
-    def place(self, line: int, column: int) -> Place:
-        return Place(self.file, line + 1, max(0, column - self._tabs.get(line, 0)) + 1)
+    def place(self, line: int, column: int) -> Location:
+        return Location(self.file, line + 1, max(0, column - self._tabs.get(line, 0)) + 1)
 
 
-def _explain(page: _Page, error: MarkedYAMLError) -> SourceError:
+def _explain(page: _YamlText, error: MarkedYAMLError) -> SourceError:
     mark, opened = error.problem_mark or error.context_mark, error.context_mark
     problem = error.problem or error.context
     if re.search("end of stream|stream end|could not find expected", problem):
@@ -120,11 +122,11 @@ def _explain(page: _Page, error: MarkedYAMLError) -> SourceError:
 
 
 class _Composer:
-    def __init__(self, page: _Page, stream: Iterator[Any]) -> None:
+    def __init__(self, page: _YamlText, stream: Iterator[Any]) -> None:
         self._page, self._stream = page, stream
-        self._anchors: dict[str, Node] = {}
+        self._anchors: dict[str, YamlNode] = {}
         self._repeated = 0
-        self._last = Place(page.file)
+        self._last = Location(page.file)
 
     def _next(self) -> Any:
         try:
@@ -135,17 +137,17 @@ class _Composer:
         self._last = self._page.place(event.start_mark.line, event.start_mark.column)
         return event
 
-    def document(self) -> Node:
+    def document(self) -> YamlNode:
         self._next()
         if isinstance(self._next(), events.StreamEndEvent):
-            return Node("", Place(self._page.file), plain=True)
+            return YamlNode("", Location(self._page.file), plain=True)
         root = self._node(self._next(), 1)
         self._next()
         if not isinstance(self._next(), events.StreamEndEvent):
             raise self._last.error("a file holds one job; remove this second document")
         return root
 
-    def _node(self, event: Any, depth: int) -> Node:
+    def _node(self, event: Any, depth: int) -> YamlNode:
         place = self._last
         if isinstance(event, events.AliasEvent):
             node = self._alias(event.anchor)
@@ -157,7 +159,7 @@ class _Composer:
             node = self._scalar(event)
         else:
             is_list = isinstance(event, events.SequenceStartEvent)
-            node = Node(self._items(depth) if is_list else self._entries(depth), place)
+            node = YamlNode(self._items(depth) if is_list else self._entries(depth), place)
             assert not isinstance(node.value, str)
             children = node.value.values() if isinstance(node.value, dict) else node.value
             node.weight += sum(child.weight for child in children)
@@ -168,7 +170,7 @@ class _Composer:
             self._anchors[event.anchor] = node
         return node
 
-    def _alias(self, name: str) -> Node:
+    def _alias(self, name: str) -> YamlNode:
         if name not in self._anchors:
             raise self._last.error(f"YAML reads a value that starts with * as an alias: {QUOTE_IT}")
         self._repeated += self._anchors[name].weight
@@ -176,7 +178,7 @@ class _Composer:
             raise self._last.error(f"aliases repeat more than {MAX_REPEATED:,} characters")
         return self._anchors[name]
 
-    def _scalar(self, event: Any) -> Node:
+    def _scalar(self, event: Any) -> YamlNode:
         try:
             # JSON writes a character beyond U+FFFF as two escapes.
             text = event.value.encode("utf-16", "surrogatepass").decode("utf-16")
@@ -184,7 +186,7 @@ class _Composer:
             raise self._last.error("half of a surrogate pair is no character") from None
         end = event.end_mark
         first_line = event.start_mark.line + (event.style in ("|", ">"))
-        return Node(
+        return YamlNode(
             text,
             self._last.right(event.style in ("'", '"')),
             plain=not event.style and not event.tag,
@@ -193,15 +195,15 @@ class _Composer:
             weight=1 + len(text),
         )
 
-    def _items(self, depth: int) -> list[Node]:
+    def _items(self, depth: int) -> list[YamlNode]:
         items = []
         while not isinstance(event := self._next(), events.SequenceEndEvent):
             items.append(self._node(event, depth + 1))
         return items
 
-    def _entries(self, depth: int) -> dict[str, Node]:
-        entries: dict[str, Node] = {}
-        own: dict[str, Place] = {}
+    def _entries(self, depth: int) -> dict[str, YamlNode]:
+        entries: dict[str, YamlNode] = {}
+        own: dict[str, Location] = {}
         while not isinstance(event := self._next(), events.MappingEndEvent):
             place = self._last
             key = self._node(event, depth + 1)

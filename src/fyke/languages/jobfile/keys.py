@@ -3,45 +3,57 @@
 import json
 
 from fyke import v1
-from fyke.languages.jobfile.chains import Chain, Links, OnlyChain, Tests
-from fyke.languages.jobfile.document import Node
-from fyke.languages.jobfile.requests import JOB_OPTIONS, REQUEST_KEYS, TEMPLATE, TEXT, TEXTS, Inline
+from fyke.languages.jobfile.chains import ChainShape, ConditionsShape, LinksShape, SingleChainShape
+from fyke.languages.jobfile.document import YamlNode
+from fyke.languages.jobfile.request_options import JOB_OPTIONS
+from fyke.languages.jobfile.requests import REQUEST_KEYS
 from fyke.languages.jobfile.scalars import (
     INT64,
     JSON_SCALAR,
-    Choice,
+    TEMPLATE,
+    TEXT,
+    TEXTS,
     Duration,
     Flag,
+    Integer,
     Json,
     Literal,
-    Losses,
+    LossLimit,
+    OneOf,
     Rate,
     UrlPattern,
-    Whole,
 )
-from fyke.languages.jobfile.shapes import Key, Named, Record, Several, Table, Values
-from fyke.languages.jobfile.variables import Variable, lower_counter, print_counter
+from fyke.languages.jobfile.shapes import (
+    InlineShape,
+    Key,
+    ListOf,
+    MapOf,
+    MessageShape,
+    NamedListOf,
+    Values,
+)
+from fyke.languages.jobfile.variables import VariableShape, lower_counter, print_counter
+from fyke.model.field_types import FIELD_TYPES, type_name
 
 NEVER_SECONDS = 1000 * 365 * 86_400
-_TYPES = "string int float bool datetime url price object".split()
 
 _FLAG = Flag()
 _NAME = Literal()
-_NAMES = Several(_NAME)
-_PATTERNS = Several(UrlPattern())
-_CHAIN = Chain()
-_CHAINS = Named(_CHAIN, "chain")
-_TESTS = Tests(_CHAIN)
+_NAMES = ListOf(_NAME)
+_PATTERNS = ListOf(UrlPattern())
+_CHAIN = ChainShape()
+_CHAINS = NamedListOf(_CHAIN, "chain")
+_TESTS = ConditionsShape(_CHAIN)
 
-_COUNTER = Record(
+_COUNTER = MessageShape(
     "a counter",
     [
         Key("name", _NAME, "The placeholder that counts."),
-        Key("start", Whole(-INT64, INT64), "Its first value. Default: 0."),
-        Key("step", Whole(-INT64, INT64), "Default: 1."),
+        Key("start", Integer(-INT64, INT64), "Its first value. Default: 0."),
+        Key("step", Integer(-INT64, INT64), "Default: 1."),
     ],
 )
-_PAGING = Record(
+_PAGING = MessageShape(
     "a next",
     [
         Key("link", _CHAIN, "Finds the next page's link, or several."),
@@ -52,7 +64,7 @@ _PAGING = Record(
     ],
     short="link",
 )
-_FOLLOW = Record(
+_FOLLOW = MessageShape(
     "a link",
     [
         Key("steps", _CHAIN, "Finds URLs; with `url`, the values that each make one request."),
@@ -65,7 +77,7 @@ _FOLLOW = Record(
 )
 
 
-def _keep_text(field: Values, node: Node) -> None:
+def _keep_text(field: Values, node: YamlNode) -> None:
     """In a string field, a default or a mapped value such as 1.10 is text."""
 
     def as_text(value: str) -> str:
@@ -76,15 +88,15 @@ def _keep_text(field: Values, node: Node) -> None:
         field["map"] = {text: as_text(value) for text, value in field.get("map", {}).items()}
 
 
-_FIELD = Record("a field", [], short="steps", after_read=_keep_text)
+_FIELD = MessageShape("a field", [], short="steps", after_read=_keep_text)
 _FIELD.keys += [
     Key("from", _FOLLOW, "Read this field on the page that these steps or this request give."),
-    Key("steps", OnlyChain(), "One step or a list of steps.", field="first_of"),
-    Key("first_of", Several(_CHAIN, listed=True), "Chains; the first to find something is used."),
+    Key("steps", SingleChainShape(), "One step or a list of steps.", field="first_of"),
+    Key("first_of", ListOf(_CHAIN, listed=True), "Chains; the first to find something is used."),
     Key("each", _CHAIN, "With `fields`: a list, with one object for each match."),
     Key(
         "type",
-        Choice({name: v1.FieldType.Value(f"FIELD_TYPE_{name.upper()}") for name in _TYPES}),
+        OneOf({type_name(each): each for each in FIELD_TYPES}),
         "Default: text from a page, or a JSON value as it is.",
     ),
     Key("format", _NAME, "For a datetime: a % format."),
@@ -93,20 +105,20 @@ _FIELD.keys += [
     Key("unwrap_single", _FLAG, "With `many`: give a lone value bare."),
     Key("required", _FLAG, "Reject the record when this is empty."),
     Key("default", Json(), "The value of an empty field.", field="default_json"),
-    Key("map", Table(Json()), "Replacements for values, by their text."),
+    Key("map", MapOf(Json()), "Replacements for values, by their text."),
     Key("hidden", _FLAG, "Usable by later fields and as a key, but left out of the record."),
     Key("flatten", _FLAG, "Put `fields` into the parent."),
     Key("key", _NAMES, "With `each`: the sub-fields that drop repeats."),
     Key("next", _PAGING, "With `from`: later pages, whose items are appended."),
     Key("description", _NAME, "A note for readers."),
-    Key("fields", Named(_FIELD), "Makes this an object."),
+    Key("fields", NamedListOf(_FIELD), "Makes this an object."),
 ]
-_DOWNLOAD = Record(
+_DOWNLOAD = MessageShape(
     "a download",
     [Key("steps", _CHAIN, "Finds the files' URLs."), Key("to", TEXT, "The folder.")],
     short="steps",
 )
-_RULE = Record(
+_RULE = MessageShape(
     "a rule",
     [
         Key("name", _NAME, "With a name and no `match`, a rule runs only where it is asked for."),
@@ -120,21 +132,21 @@ _RULE = Record(
         Key("key", _NAMES, "Fields that identify a record; detail.upc reaches into an object."),
         Key("revisit", Duration(never=NEVER_SECONDS), "Keep a result younger than this; or never."),
         Key("each", _CHAIN, "One record for each match. Default: one for the page."),
-        Key("fields", Named(_FIELD), "The record's fields, in order."),
-        Key("follow", Links(_FOLLOW), "Links to follow."),
+        Key("fields", NamedListOf(_FIELD), "The record's fields, in order."),
+        Key("follow", LinksShape(_FOLLOW), "Links to follow."),
         Key("next", _PAGING, "The next page. Paging adds nothing to depth."),
-        Key("download", Links(_DOWNLOAD), "Linked files to save."),
+        Key("download", LinksShape(_DOWNLOAD), "Linked files to save."),
     ],
 )
 
 
-def _finish_start(start: Values, node: Node) -> None:
+def _finish_start(start: Values, node: YamlNode) -> None:
     lower_counter(start, node)
     if "list" in start:
         start.setdefault("request", {}).setdefault("url", "{value}")
 
 
-_START = Record(
+_START = MessageShape(
     "a start",
     [
         Key("csv", TEXT, "A file with one start for each row; its columns are placeholders."),
@@ -154,9 +166,13 @@ _START = Record(
             implies={"kind": v1.START_KIND_FEED},
         ),
         *REQUEST_KEYS,
-        Key("vars", Named(Variable()), "Values for placeholders. Several give their product."),
+        Key(
+            "vars",
+            NamedListOf(VariableShape()),
+            "Values for placeholders. Several give their product.",
+        ),
         Key("since", TEXT, "Skip a sitemap's or feed's entries before last_run, or this time."),
-        Key("carry", Named(TEMPLATE, "value"), "Values for all pages reached from here."),
+        Key("carry", NamedListOf(TEMPLATE, "value"), "Values for all pages reached from here."),
         Key("rule", _NAMES, "Named rules to run here, besides those that match.", field="rules"),
         Key("next", _PAGING, "The next page."),
     ],
@@ -164,18 +180,18 @@ _START = Record(
     after_read=_finish_start,
     after_write=print_counter,
 )
-_LIMITS = Record(
+_LIMITS = MessageShape(
     "limits",
     [
-        Key("per_host", Whole(1), "Connections to one host. Default: 4."),
+        Key("per_host", Integer(1), "Connections to one host. Default: 4."),
         Key("rate", Rate(), "Requests a second to one host; 0 is no cap. Default: 5."),
-        Key("depth", Whole(), "Link distance from a start. Default: no limit."),
-        Key("pages", Whole(0, INT64), "Pages in a run. Default: no limit."),
-        Key("pages_per_start", Whole(0, INT64), "Pages from one start. Default: no limit."),
-        Key("connections", Whole(1), "Connections in all. Default: 256, or per_host if more."),
+        Key("depth", Integer(), "Link distance from a start. Default: no limit."),
+        Key("pages", Integer(0, INT64), "Pages in a run. Default: no limit."),
+        Key("pages_per_start", Integer(0, INT64), "Pages from one start. Default: no limit."),
+        Key("connections", Integer(1), "Connections in all. Default: 256, or per_host if more."),
     ],
 )
-_SCOPE = Record(
+_SCOPE = MessageShape(
     "scope",
     [
         Key("hosts", TEXTS, "Host wildcards, besides the start URLs' hosts."),
@@ -184,21 +200,21 @@ _SCOPE = Record(
         Key("drop_params", TEXTS, "Wildcards for query parameters to remove."),
         Key(
             "per",
-            Choice({"job": False, "start": True}),
+            OneOf({"job": False, "start": True}),
             "start: each start has its own site, seen set and budget. Default: job.",
             field="per_start",
         ),
     ],
 )
-_RETRY = Record(
+_RETRY = MessageShape(
     "retry",
     [
-        Key("attempts", Whole(1), "Tries in all. Default: 3."),
+        Key("attempts", Integer(1), "Tries in all. Default: 3."),
         Key("when", _TESTS, "A 2xx page on which any of these finds something is a failure."),
     ],
     short="attempts",
 )
-_LOGIN_STEP = Record(
+_LOGIN_STEP = MessageShape(
     "a login step",
     [
         Key("submit", _CHAIN, "Finds a form on the previous page; `form` lies over its fields."),
@@ -207,23 +223,23 @@ _LOGIN_STEP = Record(
     ],
     short="url",
 )
-_EXPIRED = Inline(
+_EXPIRED = InlineShape(
     "expired",
     [
-        Key("status", Several(Whole(100, 599)), "These statuses.", field="expired_statuses"),
+        Key("status", ListOf(Integer(100, 599)), "These statuses.", field="expired_statuses"),
         Key("url", _PATTERNS, "A redirect to one of these URL patterns.", field="expired_urls"),
         Key("when", _TESTS, "A page on which any of these finds something.", field="expired_when"),
     ],
 )
-_LOGIN = Record(
+_LOGIN = MessageShape(
     "login",
     [
-        Key("steps", Several(_LOGIN_STEP, listed=True), "The requests, in order."),
+        Key("steps", ListOf(_LOGIN_STEP, listed=True), "The requests, in order."),
         Key("ok", _CHAIN, "Must find something on the last step's page."),
         Key("expired", _EXPIRED, "What shows that the session has ended.", field=""),
     ],
 )
-_SCHEDULE = Record(
+_SCHEDULE = MessageShape(
     "schedule",
     [
         Key("cron", TEXT, "Five fields, or six with seconds first."),
@@ -231,27 +247,32 @@ _SCHEDULE = Record(
     ],
     short="cron",
 )
-_TOLERATE = Record(
+_TOLERATE = MessageShape(
     "tolerate",
     [
-        Key("failed", Losses(), "Lost URLs and rejected records: 5, or 10%. Default: 0.", field=""),
+        Key(
+            "failed",
+            LossLimit(),
+            "Lost URLs and rejected records: 5, or 10%. Default: 0.",
+            field="",
+        ),
         Key("empty", TEXTS, "Tables that may be empty."),
         Key("drift", TEXTS, "Tables, or table.field, that may collapse against earlier runs."),
     ],
 )
-_CHANGES = Record(
+_CHANGES = MessageShape(
     "changes",
     [
         Key("watch", _NAMES, "The fields that count. Default: all."),
         Key(
             "removed",
-            Choice({"missing": False, "gone": True}),
+            OneOf({"missing": False, "gone": True}),
             "gone: only on 404 or 410. Default: missing, also when a good page lacks the key.",
             field="removed_only_when_gone",
         ),
     ],
 )
-_OUTPUT = Record(
+_OUTPUT = MessageShape(
     "an output",
     [
         Key(
@@ -261,21 +282,21 @@ _OUTPUT = Record(
         Key("as", TEXT, "The table's name at the destination."),
         Key(
             "mode",
-            Choice({"upsert": v1.WRITE_MODE_UPSERT, "append": v1.WRITE_MODE_APPEND}),
+            OneOf({"upsert": v1.WRITE_MODE_UPSERT, "append": v1.WRITE_MODE_APPEND}),
             "Default: upsert where the table has a key.",
         ),
         Key("changes", _FLAG, "Only what was added, changed or removed since the last run."),
     ],
     short="to",
 )
-JOB = Record(
+JOB = MessageShape(
     "a job",
     [
         Key(
             "name", _NAME, "Letters, digits, dots, hyphens, underscores. Default: the file's name."
         ),
-        Key("params", Table(_NAME), "Values for {name} placeholders, which --set overrides."),
-        Key("start", Several(_START, listed=True), "Where the crawl begins.", field="starts"),
+        Key("params", MapOf(_NAME), "Values for {name} placeholders, which --set overrides."),
+        Key("start", ListOf(_START, listed=True), "Where the crawl begins.", field="starts"),
         Key("limits", _LIMITS, "How hard and how far to crawl."),
         Key("scope", _SCOPE, "Which URLs belong to the job."),
         Key("prefer", _PATTERNS, "URL patterns, or names of rules, whose pages go first."),
@@ -286,20 +307,20 @@ JOB = Record(
         Key("retry", _RETRY, "When to try a page again."),
         Key("login", _LOGIN, "How to start a session, and how to tell that it has ended."),
         Key("locale", TEXT, "How the pages write numbers and dates. Default: en-US."),
-        Key("rules", Several(_RULE, listed=True), "Every rule that matches a 2xx page applies."),
+        Key("rules", ListOf(_RULE, listed=True), "Every rule that matches a 2xx page applies."),
         Key("rules_from", TEXT, "Follow this registry entry, live, in place of `rules`."),
         Key(
             "listing",
-            Choice({"pages": v1.LISTING_PAGES, "links": v1.LISTING_LINKS}),
+            OneOf({"pages": v1.LISTING_PAGES, "links": v1.LISTING_LINKS}),
             "Write the pages or links found, as `fyke crawl` does, in place of `rules`.",
         ),
         Key("archive", _FLAG, "Keep the pages as WARC."),
         Key("schedule", _SCHEDULE, "When a served coordinator starts runs."),
         Key("resume_within", Duration(), "How long an idle run resumes unasked. Default: 12h."),
-        Key("keep_runs", Whole(1), "Finished runs to keep. Default: 10."),
+        Key("keep_runs", Integer(1), "Finished runs to keep. Default: 10."),
         Key("tolerate", _TOLERATE, "The losses that a complete run may have. Default: none."),
         Key("changes", _CHANGES, "What counts as a change between runs."),
         Key("meta", _NAMES, "Added to each record: _fetched_at, _run."),
-        Key("output", Several(_OUTPUT, listed=True), "Places for records.", field="outputs"),
+        Key("output", ListOf(_OUTPUT, listed=True), "Places for records.", field="outputs"),
     ],
 )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from fyke.errors import BadInputError
-from fyke.languages.places import suggest
+from fyke.languages.locations import suggest
 from fyke.languages.spelling import escape_braces
 from fyke.templates.values import check_format, write
 
@@ -15,6 +15,8 @@ MAX_FILLED = 16_000_000
 
 
 class Params:
+    """A job's params, and the filling of {name} placeholders with them."""
+
     def __init__(self, values: Mapping[str, str] | None = None) -> None:
         self.values = dict(values or {})
         # Those whose default is a number or a boolean, and so stay one in a JSON body.
@@ -31,7 +33,7 @@ class Params:
         return given.removesuffix("/") if is_base else given
 
     def fill(self, text: str, *, template: bool) -> str:
-        """Any other {name} stays as it is."""
+        """Put in the params, and leave any other {name} as it is."""
 
         def value(found: re.Match[str]) -> str:
             if found[1] not in self.values:
@@ -47,7 +49,7 @@ class Params:
         return (_IN_TEMPLATE if template else _IN_TEXT).sub(value, text)
 
     def fill_all(self, text: str) -> str:
-        """For text that nothing fills later. {{name}} gives {name}."""
+        """Put in the params, and refuse any other {name}. {{name}} gives {name}."""
 
         def value(found: re.Match[str]) -> str:
             if found[1] is None:

@@ -21,8 +21,14 @@ _PLAIN = re.compile(
 )
 
 
+def to_data(job: v1.Job) -> dict[str, Any]:
+    """The job as the plain mappings and lists of a job file."""
+    data: dict[str, Any] = JOB.write(job, Params(job.params))
+    return data
+
+
 def to_yaml(job: v1.Job) -> str:
-    return "".join(f"{line}\n" for line in _block(JOB.write(job, Params(job.params)), 0))
+    return "".join(f"{line}\n" for line in block_lines(to_data(job), 0))
 
 
 def schema_text() -> str:
@@ -55,16 +61,17 @@ def _key(name: str) -> str:
     return name if name in ("n", "y") else _scalar(name, in_flow=True)
 
 
-def _flow(value: Any) -> str:
+def flow_text(value: Any) -> str:
+    """The value as YAML on one line, with brackets and braces."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_key(name)}: {_flow(v)}" for name, v in value.items()) + "}"
+        return "{" + ", ".join(f"{_key(name)}: {flow_text(v)}" for name, v in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(_flow, value)) + "]"
+        return "[" + ", ".join(map(flow_text, value)) + "]"
     return _scalar(value, in_flow=True)
 
 
 def _depth(value: Any) -> int:
-    """Of nested mappings."""
+    """How deeply mappings nest in the value."""
     if isinstance(value, dict):
         return 1 + max(map(_depth, value.values()), default=0)
     return max(map(_depth, value), default=0) if isinstance(value, list) else 0
@@ -75,19 +82,20 @@ def _one_line(value: Any, room: int, *, block: bool) -> str | None:
         return _scalar(value, in_flow=False)
     if value and (block or _depth(value) > 1):
         return None
-    text = _flow(value)
+    text = flow_text(value)
     return text if len(text) <= room or not value else None
 
 
-def _block(value: dict[str, Any] | list[Any], indent: int) -> Iterator[str]:
+def block_lines(value: dict[str, Any] | list[Any], indent: int) -> Iterator[str]:
+    """The value as indented lines of YAML."""
     margin = " " * indent
     if isinstance(value, dict):
         for name, item in value.items():
             head = f"{margin}{_key(name)}:"
             line = _one_line(item, _WIDTH - len(head) - 1, block=name in _ALWAYS_BLOCK)
-            yield from [f"{head} {line}"] if line else [head, *_block(item, indent + 2)]
+            yield from [f"{head} {line}"] if line else [head, *block_lines(item, indent + 2)]
         return
     for item in value:
         line = _one_line(item, _WIDTH - indent - 2, block=isinstance(item, dict))
-        first, *rest = [line] if line else _block(item, indent + 2)
+        first, *rest = [line] if line else block_lines(item, indent + 2)
         yield from [f"{margin}- {first.lstrip(' ')}", *rest]

@@ -4,19 +4,19 @@ import re
 from collections.abc import Mapping
 
 from fyke import v1
-from fyke.languages.jobfile.document import Node
+from fyke.languages.jobfile.document import YamlNode
 from fyke.languages.jobfile.keys import JOB
 from fyke.languages.jobfile.params import NAME, Params
 from fyke.languages.jobfile.scalars import JSON_SCALAR, Text
-from fyke.languages.jobfile.shapes import Cursor, entries_of
-from fyke.languages.places import Lowered, shorten
+from fyke.languages.jobfile.shapes import ReadContext, entries_of
+from fyke.languages.locations import LoweredFile, shorten
 
 
-def lower(root: Node, overrides: Mapping[str, str]) -> Lowered:
+def lower(root: YamlNode, overrides: Mapping[str, str]) -> LoweredFile:
     if root.is_null:
         raise root.place.error("the file is empty; a job has `start` and `rules`")
-    lowered = Lowered(root.place.file)
-    at = Cursor(Params(), lowered.places)
+    lowered = LoweredFile(root.place.file)
+    at = ReadContext(Params(), lowered.places)
     declared = entries_of(root, "a job, with keys such as 'start' and 'rules'").get("params")
     if declared and not declared.is_null:
         _read_params(declared, overrides, at)
@@ -27,7 +27,7 @@ def lower(root: Node, overrides: Mapping[str, str]) -> Lowered:
     return lowered
 
 
-def _read_params(declared: Node, overrides: Mapping[str, str], at: Cursor) -> None:
+def _read_params(declared: YamlNode, overrides: Mapping[str, str], at: ReadContext) -> None:
     """A param may use those before it."""
     for name, node in entries_of(declared, "a mapping of names to values").items():
         if not re.fullmatch(NAME, name):

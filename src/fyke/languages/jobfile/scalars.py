@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from fyke.languages.jobfile.document import QUOTE_IT, Node
+from fyke.languages.jobfile.document import QUOTE_IT, YamlNode
 from fyke.languages.jobfile.params import NAME, Params
-from fyke.languages.jobfile.shapes import Cursor, Definitions, Schema, Shape
-from fyke.languages.places import shorten, suggest
+from fyke.languages.jobfile.shapes import Definitions, ListOf, ReadContext, Schema, Shape
+from fyke.languages.locations import shorten, suggest
 from fyke.web import weburl
 
 INT32 = 2**31 - 1
@@ -22,11 +22,11 @@ _FROM_PARAM = {"type": "string", "pattern": r"^\{.+\}$"}
 
 
 class Scalar(Shape):
-    """Subclasses turn text into a value, and raise ValueError where it is none."""
+    """A single value. A subclass's `parse` converts its text, or raises ValueError."""
 
     wanted = "text"
 
-    def read(self, node: Node, at: Cursor) -> Any:
+    def read(self, node: YamlNode, at: ReadContext) -> Any:
         if isinstance(node.value, dict):
             raise node.place.error(
                 f"expected {self.wanted}, but YAML reads a mapping here: {QUOTE_IT}"
@@ -61,6 +61,8 @@ class Literal(Scalar):
 
 @dataclass(eq=False, repr=False)
 class Text(Scalar):
+    """Text in which params are filled in."""
+
     # Other placeholders are filled in later, and {{ and }} are braces.
     template: bool = False
 
@@ -71,8 +73,8 @@ class Text(Scalar):
         return params.restore(value, template=self.template)
 
 
-class Option(Text):
-    """Text that is sent as it stands, so that a {name} which is no param is a mistake."""
+class OptionText(Text):
+    """Text that nothing fills later, so a {name} that is no param is an error."""
 
     def fill(self, text: str, params: Params) -> str:
         return params.fill_all(_without_near_secrets(text))
@@ -82,6 +84,8 @@ class Option(Text):
 
 
 class UrlPattern(Text):
+    """A wildcard or /regex/ that is matched against URLs."""
+
     def parse(self, text: str) -> str:
         """It is matched against normalized URLs, so a site that it writes out is normalized."""
         site = re.match(r"https?://[^/*?#{@\\]+/", text, re.IGNORECASE)
@@ -96,7 +100,9 @@ def _without_near_secrets(text: str) -> str:
 
 
 @dataclass(eq=False, repr=False)
-class Whole(Scalar):
+class Integer(Scalar):
+    """A whole number within bounds."""
+
     least: int = 0
     most: int = INT32
     wanted = "a whole number"
@@ -115,6 +121,8 @@ class Whole(Scalar):
 
 
 class Rate(Scalar):
+    """A number of requests a second."""
+
     wanted = "a number of requests a second, as 5 or 0.5"
 
     def parse(self, text: str) -> float:
@@ -131,6 +139,8 @@ class Rate(Scalar):
 
 @dataclass(eq=False, repr=False)
 class Flag(Scalar):
+    """True or false, also written yes, no, on or off."""
+
     # The field says the opposite of the key.
     inverted: bool = False
     wanted = "true or false"
@@ -148,7 +158,9 @@ class Flag(Scalar):
 
 
 @dataclass(eq=False, repr=False)
-class Choice(Scalar):
+class OneOf(Scalar):
+    """One of a fixed set of words, each standing for a value."""
+
     options: Mapping[str, Any]
 
     def parse(self, text: str) -> Any:
@@ -170,6 +182,8 @@ def _largest_unit(amount: int, units: Mapping[str, int]) -> str:
 
 @dataclass(eq=False, repr=False)
 class Duration(Scalar):
+    """A length of time, such as 30s or 1h30m."""
+
     # The seconds that `never` stands for, where it is allowed.
     never: int = 0
     # A number with no unit is seconds.
@@ -211,6 +225,8 @@ class Duration(Scalar):
 
 
 class Size(Scalar):
+    """A number of bytes, such as 500KB."""
+
     wanted = "a size, as 500KB or 64MiB"
     _BYTES: ClassVar = {
         "GiB": 2**30,
@@ -239,8 +255,8 @@ class Size(Scalar):
         return {"type": ["string", "integer"]}
 
 
-class Losses(Scalar):
-    """Fills a Tolerance's `failed` or `failed_share`."""
+class LossLimit(Scalar):
+    """A count or a percentage, for a Tolerance's `failed` or `failed_share`."""
 
     wanted = "a number, or a share from 0% to 100%"
 
@@ -271,7 +287,7 @@ class Json(Shape):
 
     template: bool = False
 
-    def read(self, node: Node, at: Cursor) -> str:
+    def read(self, node: YamlNode, at: ReadContext) -> str:
         if isinstance(node.value, list):
             return f"[{','.join(self.read(item, at) for item in node.value)}]"
         if isinstance(node.value, dict):
@@ -299,3 +315,8 @@ class Json(Shape):
 
 def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
+
+
+TEXT = Text()
+TEXTS = ListOf(TEXT)
+TEMPLATE = Text(template=True)

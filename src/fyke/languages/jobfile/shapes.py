@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
-from fyke.languages.jobfile.document import QUOTE_IT, Node
+from fyke.languages.jobfile.document import QUOTE_IT, YamlNode
 from fyke.languages.jobfile.params import Params
-from fyke.languages.places import FieldPath, Place, shorten, suggest
+from fyke.languages.locations import FieldPath, Location, shorten, suggest
 from fyke.steps import STEP_NAMES
 
 Schema = dict[str, Any]
@@ -18,22 +18,24 @@ Definitions = dict[str, Schema]
 Values = dict[str, Any]
 
 
-class Cursor(NamedTuple):
-    """The part of the Job that is being read."""
+class ReadContext(NamedTuple):
+    """Where reading has got to in the Job, with the params and the locations noted so far."""
 
     params: Params
-    places: dict[FieldPath | str, Place]
+    places: dict[FieldPath | str, Location]
     path: FieldPath = ()
 
-    def into(self, node: Node, *names: str | int) -> "Cursor":
+    def into(self, node: YamlNode, *names: str | int) -> "ReadContext":
         inner = self._replace(path=(*self.path, *names))
         self.places[inner.path] = node.place
         return inner
 
 
 class Shape(ABC):
+    """A form of value in the job file, which can be read, printed and given as JSON Schema."""
+
     @abstractmethod
-    def read(self, node: Node, at: Cursor) -> Any:
+    def read(self, node: YamlNode, at: ReadContext) -> Any:
         """The value for a message's constructor."""
 
     @abstractmethod
@@ -44,7 +46,7 @@ class Shape(ABC):
     def schema(self, definitions: Definitions) -> Schema: ...
 
 
-def entries_of(node: Node, wanted: str) -> dict[str, Node]:
+def entries_of(node: YamlNode, wanted: str) -> dict[str, YamlNode]:
     if not isinstance(node.value, dict):
         found = "a list" if isinstance(node.value, list) else shorten(node.value)
         raise node.place.error(f"expected {wanted}, not {found}")
@@ -52,17 +54,17 @@ def entries_of(node: Node, wanted: str) -> dict[str, Node]:
 
 
 @dataclass(eq=False, repr=False)
-class Several(Shape):
+class ListOf(Shape):
     """A list. One item may stand alone."""
 
     item: Shape
     # Print a list even for one item.
     listed: bool = False
 
-    def items_of(self, node: Node) -> list[Node]:
+    def items_of(self, node: YamlNode) -> list[YamlNode]:
         return node.value if isinstance(node.value, list) else [node]
 
-    def read(self, node: Node, at: Cursor) -> list[Any]:
+    def read(self, node: YamlNode, at: ReadContext) -> list[Any]:
         items = self.items_of(node)
         return [self.item.read(item, at.into(item, index)) for index, item in enumerate(items)]
 
@@ -77,12 +79,12 @@ class Several(Shape):
 
 
 @dataclass(eq=False, repr=False)
-class Table(Shape):
+class MapOf(Shape):
     """A mapping with keys of the author's choice, for a map field."""
 
     item: Shape
 
-    def read(self, node: Node, at: Cursor) -> Any:
+    def read(self, node: YamlNode, at: ReadContext) -> Any:
         entries = entries_of(node, "a mapping of names to values")
         return {name: self.item.read(item, at.into(item, name)) for name, item in entries.items()}
 
@@ -94,13 +96,13 @@ class Table(Shape):
 
 
 @dataclass(eq=False, repr=False)
-class Named(Table):
-    """The same, for a list of messages that have a `name`."""
+class NamedListOf(MapOf):
+    """A mapping with keys of the author's choice, for a list of messages that have a `name`."""
 
     # The field that the item fills. Default: the item is the message.
     field: str = ""
 
-    def read(self, node: Node, at: Cursor) -> list[Values]:
+    def read(self, node: YamlNode, at: ReadContext) -> list[Values]:
         messages = []
         for index, (name, item) in enumerate(
             entries_of(node, "a mapping of names to values").items()
@@ -123,6 +125,8 @@ class Named(Table):
 
 @dataclass(eq=False, repr=False)
 class Key:
+    """One key of the job file: its name, its shape, its help text and the field that it fills."""
+
     name: str
     shape: Shape
     help: str
@@ -137,7 +141,7 @@ class Key:
         field = self.name if self.field is None else self.field
         return field.split(".") if field else []
 
-    def read_into(self, values: Values, node: Node, at: Cursor) -> None:
+    def read_into(self, values: Values, node: YamlNode, at: ReadContext) -> None:
         value = self.shape.read(node, at.into(node, *self.path) if self.path else at)
         for name in () if self.path else value:
             at.places.setdefault((*at.path, name), node.place)
@@ -167,7 +171,7 @@ def _merge(values: Values, more: Values) -> bool:
 
 
 @dataclass(eq=False, repr=False)
-class Record(Shape):
+class MessageShape(Shape):
     """A mapping with fixed keys, for a message."""
 
     # As in "an unknown key in a rule".
@@ -176,7 +180,7 @@ class Record(Shape):
     # The key whose value may stand for the whole mapping.
     short: str = ""
     # Adjusts what was read.
-    after_read: Callable[[Values, Node], None] | None = None
+    after_read: Callable[[Values, YamlNode], None] | None = None
     # Adjusts what will be printed.
     after_write: Callable[[Values, Any], None] | None = None
 
@@ -184,7 +188,7 @@ class Record(Shape):
     def _by_name(self) -> dict[str, Key]:
         return {key.name: key for key in self.keys}
 
-    def read(self, node: Node, at: Cursor) -> Values:
+    def read(self, node: YamlNode, at: ReadContext) -> Values:
         if self.short and not isinstance(node.value, dict):
             entries = {self.short: node}
         else:
@@ -200,7 +204,7 @@ class Record(Shape):
             self.after_read(values, node)
         return values
 
-    def _unknown(self, name: str, item: Node) -> str:
+    def _unknown(self, name: str, item: YamlNode) -> str:
         message = f"unknown key {shorten(name)} in {self.title}"
         if " " in name and name.split(" ")[0] in STEP_NAMES:
             return f"YAML reads ': ' in {shorten(name + ': ...')} as the end of a key: {QUOTE_IT}"
@@ -209,7 +213,7 @@ class Record(Shape):
         if item.value == "" and item.plain and item.rest[:1] in ",}" and item.rest:
             return f"{message}; if it is part of a value with a comma or braces, {QUOTE_IT}"
         for key in self.keys:
-            if isinstance(key.shape, Record) and name in key.shape._by_name:
+            if isinstance(key.shape, MessageShape) and name in key.shape._by_name:
                 return f"{message}; it belongs under {key.name!r}"
         return message + suggest(name, self._by_name)
 
@@ -239,3 +243,10 @@ class Record(Shape):
                 full = {"anyOf": [self._by_name[self.short].shape.schema(definitions), full]}
             definitions[name] = full
         return {"$ref": f"#/$defs/{name}"}
+
+
+class InlineShape(MessageShape):
+    """A mapping whose keys fill fields of the message around it."""
+
+    def write(self, value: Any, params: Params) -> Any:
+        return super().write(value, params) or None

@@ -3,16 +3,16 @@
 import re
 from typing import Any
 
-from fyke.languages.jobfile.document import Node
+from fyke.languages.jobfile.document import YamlNode
 from fyke.languages.jobfile.params import Params
-from fyke.languages.jobfile.scalars import INT64, Duration, Flag, Text, Whole
+from fyke.languages.jobfile.scalars import INT64, Duration, Flag, Integer, Text
 from fyke.languages.jobfile.shapes import (
-    Cursor,
     Definitions,
     Key,
-    Record,
+    ListOf,
+    MessageShape,
+    ReadContext,
     Schema,
-    Several,
     Shape,
     Values,
 )
@@ -20,9 +20,9 @@ from fyke.templates.ranges import padding_of
 from fyke.templates.values import is_time_format
 
 _TEXT = Text()
-_WHOLE = Whole(-INT64, INT64)
+_WHOLE = Integer(-INT64, INT64)
 _FORMAT = Key("format", _TEXT, "How a value is written: 04d, %Y/%m/%d, unix, unix_ms.")
-_NUMBERS = Record(
+_NUMBERS = MessageShape(
     "a number range",
     [
         Key("start", _WHOLE, "The first number.", field="numbers.start"),
@@ -33,7 +33,7 @@ _NUMBERS = Record(
         _FORMAT,
     ],
 )
-_TIMES = Record(
+_TIMES = MessageShape(
     "a date range",
     [
         Key("start", _TEXT, "An ISO 8601 date or time, today, or today-7d.", field="times.start"),
@@ -42,10 +42,10 @@ _TIMES = Record(
         _FORMAT,
     ],
 )
-_VALUES = Record(
+_VALUES = MessageShape(
     "a list of values",
     [
-        Key("values", Several(_TEXT, listed=True), "The values.", field="list.values"),
+        Key("values", ListOf(_TEXT, listed=True), "The values.", field="list.values"),
         Key("now", Flag(), "The one value is the run's start time."),
         _FORMAT,
     ],
@@ -53,8 +53,10 @@ _VALUES = Record(
 )
 
 
-class Variable(Shape):
-    def read(self, node: Node, at: Cursor) -> Values:
+class VariableShape(Shape):
+    """A start's variable: a list, a range of numbers or times, or `now`."""
+
+    def read(self, node: YamlNode, at: ReadContext) -> Values:
         if node.value == "now":
             return {"now": True}
         if node.plain and (span := re.fullmatch(r"(\d+) ?(?:-|\.\.) ?(\d+)", str(node.value))):
@@ -93,7 +95,7 @@ class Variable(Shape):
         return {"anyOf": [each.schema(definitions) for each in (_NUMBERS, _TIMES, _VALUES)]}
 
 
-def lower_counter(start: Values, node: Node) -> None:
+def lower_counter(start: Values, node: YamlNode) -> None:
     """Turn a number range with no end into the start's counter."""
     for variable in list(start.get("vars", ())):
         if "end" in variable.get("numbers", {"end": 0}):

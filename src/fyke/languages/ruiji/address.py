@@ -3,8 +3,8 @@
 import re
 
 from fyke import v1
-from fyke.languages.places import Place, shorten
-from fyke.languages.ruiji.lines import Line
+from fyke.languages.locations import Location, shorten
+from fyke.languages.ruiji.lines import SourceLine
 from fyke.languages.spelling import escape_braces, unused
 
 _MAX_CALLS = 32
@@ -34,7 +34,7 @@ _TIME_PARTS = {
 }
 
 
-def template_of(line: Line, start: v1.Start) -> str:
+def template_of(line: SourceLine, start: v1.Start) -> str:
     """Each call becomes a placeholder, and one of the start's variables."""
     text, position, template = line.text, 0, ""
     while (opening := text.find("{#", position)) >= 0:
@@ -51,7 +51,7 @@ def template_of(line: Line, start: v1.Start) -> str:
     return template + escape_braces(text[position:])
 
 
-def _variable(call: str, place: Place) -> v1.Variable:
+def _variable(call: str, place: Location) -> v1.Variable:
     if found := re.fullmatch(rf"page\({_NUMBER},{_NUMBER}\)", call):
         first, last = map(int, found.groups())
         return v1.Variable(name="page", numbers=v1.NumberRange(start=first, end=last))
@@ -68,7 +68,7 @@ def _variable(call: str, place: Place) -> v1.Variable:
     raise place.error(f"cannot read {shorten(call)}; a call is {_CALLS}")
 
 
-def _time_format(pattern: str, place: Place) -> str:
+def _time_format(pattern: str, place: Location) -> str:
     """From .NET's letters to a % format."""
 
     def translate(found: re.Match[str]) -> str:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fyke.languages.places import Place, shorten, suggest
-from fyke.languages.ruiji.lines import BRACKETED, Line, Section, sections_of
+from fyke.languages.locations import Location, shorten, suggest
+from fyke.languages.ruiji.lines import BRACKETED, Section, SourceLine, sections_of
 from fyke.languages.spelling import MAX_NESTING
 
 MAX_PARTS = 10_000
@@ -12,22 +12,22 @@ _SECTIONS = ("block", "blocks", "tile", "meta", "paging")
 
 
 @dataclass(eq=False, repr=False)
-class Part:
+class ExpressionPart:
     """A block, a tile or a meta: a name, its selectors, and what lies within them."""
 
-    place: Place
+    place: Location
     name: str = ""
-    steps: list[Line] = field(default_factory=list)
-    metas: list["Part"] = field(default_factory=list)
-    tile: "Part | None" = None
-    paging: list[Line] = field(default_factory=list)
-    references: list[Line] = field(default_factory=list)
-    blocks: list["Part"] = field(default_factory=list)
+    steps: list[SourceLine] = field(default_factory=list)
+    metas: list["ExpressionPart"] = field(default_factory=list)
+    tile: "ExpressionPart | None" = None
+    paging: list[SourceLine] = field(default_factory=list)
+    references: list[SourceLine] = field(default_factory=list)
+    blocks: list["ExpressionPart"] = field(default_factory=list)
 
 
-def parse(lines: list[Line]) -> tuple[Part, list[Part]]:
+def parse(lines: list[SourceLine]) -> tuple[ExpressionPart, list[ExpressionPart]]:
     """The root block, and the blocks that it does not reach."""
-    blocks: list[Part] = []
+    blocks: list[ExpressionPart] = []
     tile_indent = 0
     for section in sections_of(lines, BRACKETED):
         name, place = section.name.replace("pagging", "paging"), section.heading.place
@@ -35,7 +35,7 @@ def parse(lines: list[Line]) -> tuple[Part, list[Part]]:
             blocks.append(_named(section))
             continue
         if not blocks:
-            blocks.append(Part(place))
+            blocks.append(ExpressionPart(place))
         block = blocks[-1]
         owner = block.tile if block.tile and section.heading.indent > tile_indent else block
         if name == "tile" and block.tile:
@@ -55,14 +55,14 @@ def parse(lines: list[Line]) -> tuple[Part, list[Part]]:
     return _link(blocks)
 
 
-def _name(line: Line) -> str:
+def _name(line: SourceLine) -> str:
     if not (name := line.text[1:].strip()):
         raise line.place.error("a name must follow #")
     return name
 
 
-def _named(section: Section) -> Part:
-    part = Part(section.heading.place)
+def _named(section: Section) -> ExpressionPart:
+    part = ExpressionPart(section.heading.place)
     for line in section.lines:
         if not line.text.startswith("#"):
             part.steps.append(line)
@@ -73,11 +73,11 @@ def _named(section: Section) -> Part:
     return part
 
 
-def _metas(lines: list[Line]) -> list[Part]:
-    metas: list[Part] = []
+def _metas(lines: list[SourceLine]) -> list[ExpressionPart]:
+    metas: list[ExpressionPart] = []
     for line in lines:
         if line.text.startswith("#"):
-            metas.append(Part(line.place, _name(line)))
+            metas.append(ExpressionPart(line.place, _name(line)))
         elif metas:
             metas[-1].steps.append(line)
         else:
@@ -85,8 +85,8 @@ def _metas(lines: list[Line]) -> list[Part]:
     return metas
 
 
-def _link(blocks: list[Part]) -> tuple[Part, list[Part]]:
-    by_name: dict[str, Part] = {}
+def _link(blocks: list[ExpressionPart]) -> tuple[ExpressionPart, list[ExpressionPart]]:
+    by_name: dict[str, ExpressionPart] = {}
     for block in blocks:
         if block.tile and not (block.tile.steps or block.tile.metas or block.tile.paging):
             block.tile = None
@@ -112,7 +112,7 @@ class _Size(NamedTuple):
     height: int
 
 
-def _measure(block: Part, outer: list[Part], sizes: dict[int, _Size]) -> _Size:
+def _measure(block: ExpressionPart, outer: list[ExpressionPart], sizes: dict[int, _Size]) -> _Size:
     """Refuse a cycle, and blocks that multiply each other beyond reason."""
     if id(block) not in sizes:
         path = [*outer, block]

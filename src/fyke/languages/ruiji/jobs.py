@@ -3,9 +3,9 @@
 import re
 
 from fyke import v1
-from fyke.languages.places import Lowered, Place, suggest
+from fyke.languages.locations import Location, LoweredFile, suggest
 from fyke.languages.ruiji import expression, settings
-from fyke.languages.ruiji.lines import Line, lines_of, sections_of
+from fyke.languages.ruiji.lines import SourceLine, lines_of, sections_of
 from fyke.languages.ruiji.rules import RuleWriter
 from fyke.languages.spelling import chain, name_of_file
 
@@ -16,15 +16,17 @@ _HOST = re.compile(r"[\w*]+://([\w*-]+(?:\.[\w*-]+)+)(?:[:/]|$)")
 _HANDED_OVER = "feed"
 
 
-def lower(file: str, text: str, ending: str, *, handing_over: bool) -> Lowered:
-    """With `handing_over`, the job has both .feed and .rule files."""
-    lowered = Lowered(file)
+def lower(file: str, text: str, ending: str, *, handing_over: bool) -> LoweredFile:
+    """Translate one file. `handing_over` says that the job has both .feed and .rule files."""
+    lowered = LoweredFile(file)
     sections = _sections(lines_of(file, text))
     settings.lower_request(sections.get("request", []), lowered)
     settings.lower_setting(sections.get("setting", []), lowered)
     settings.lower_storage(sections.get("storage", []), lowered)
     if not sections.get("extract"):
-        raise Place(file).error("there is no expression; write one, under ##extract in a job file")
+        raise Location(file).error(
+            "there is no expression; write one, under ##extract in a job file"
+        )
     root, unreached = expression.parse(sections["extract"])
     for block in unreached:
         lowered.warnings.append(
@@ -45,8 +47,8 @@ def lower(file: str, text: str, ending: str, *, handing_over: bool) -> Lowered:
     return lowered
 
 
-def _sections(lines: list[Line]) -> dict[str, list[Line]]:
-    sections: dict[str, list[Line]] = {}
+def _sections(lines: list[SourceLine]) -> dict[str, list[SourceLine]]:
+    sections: dict[str, list[SourceLine]] = {}
     for section in sections_of(lines, _HEADING):
         name = section.name or "extract" * (section.heading in section.lines[:1])
         if name not in _SECTIONS:
@@ -61,7 +63,9 @@ def _sections(lines: list[Line]) -> dict[str, list[Line]]:
     return sections
 
 
-def _feed_rule(writer: RuleWriter, root: expression.Part, lowered: Lowered) -> v1.Rule:
+def _feed_rule(
+    writer: RuleWriter, root: expression.ExpressionPart, lowered: LoweredFile
+) -> v1.Rule:
     rule = writer.links(root)
     rule.name = name_of_file(lowered.file)
     for follow in rule.follow:
@@ -71,7 +75,9 @@ def _feed_rule(writer: RuleWriter, root: expression.Part, lowered: Lowered) -> v
     return rule
 
 
-def _choose_pages(rule: v1.Rule, lines: list[Line], writer: RuleWriter, lowered: Lowered) -> None:
+def _choose_pages(
+    rule: v1.Rule, lines: list[SourceLine], writer: RuleWriter, lowered: LoweredFile
+) -> None:
     chosen = settings.read_settings(lines, ("wildcard", "feature"))
     rule.group = "ruiji"
     for line in chosen.get("wildcard", ()):

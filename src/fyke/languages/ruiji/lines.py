@@ -3,37 +3,43 @@
 import re
 from typing import NamedTuple
 
-from fyke.languages.places import Place
+from fyke.languages.locations import Location
 
 BRACKETED = re.compile(r"\[\s*([A-Za-z]\w*)\s*\]")
 
 
-class Line(NamedTuple):
+class SourceLine(NamedTuple):
+    """A trimmed line of a RuiJi file, with its location and indentation."""
+
     text: str
-    place: Place
+    place: Location
     indent: int = 0
 
 
 class Section(NamedTuple):
+    """A heading and the lines under it."""
+
     # In lower case. Empty for what stands before the first heading.
     name: str
-    heading: Line
-    lines: list[Line]
+    heading: SourceLine
+    lines: list[SourceLine]
 
 
-def lines_of(file: str, text: str) -> list[Line]:
-    """Without the blank ones."""
+def lines_of(file: str, text: str) -> list[SourceLine]:
+    """The file's lines, without the blank ones."""
     lines = []
     for number, raw in enumerate(text.split("\n"), 1):
         if stripped := raw.strip():
             margin = raw[: raw.index(stripped[0])]
             lines.append(
-                Line(stripped, Place(file, number, len(margin) + 1), len(margin.expandtabs(4)))
+                SourceLine(
+                    stripped, Location(file, number, len(margin) + 1), len(margin.expandtabs(4))
+                )
             )
     return lines
 
 
-def sections_of(lines: list[Line], heading: re.Pattern[str]) -> list[Section]:
+def sections_of(lines: list[SourceLine], heading: re.Pattern[str]) -> list[Section]:
     sections: list[Section] = []
     for line in lines:
         if found := heading.fullmatch(line.text):

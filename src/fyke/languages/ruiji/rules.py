@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from fyke import v1
-from fyke.languages.places import Lowered
-from fyke.languages.ruiji.expression import Part
-from fyke.languages.ruiji.lines import Line
+from fyke.languages.locations import LoweredFile
+from fyke.languages.ruiji.expression import ExpressionPart
+from fyke.languages.ruiji.lines import SourceLine
 from fyke.languages.spelling import chain
 
 Listed = TypeVar("Listed", v1.Rule, v1.Field)
 
 MAX_STEPS = 100
-_TYPES = {
+TYPE_ENDINGS = {
     "s": v1.FIELD_TYPE_STRING,
     "i": v1.FIELD_TYPE_INT,
     "l": v1.FIELD_TYPE_INT,
@@ -28,12 +28,14 @@ _NAMES_A_LINK = re.compile(r"url|link|href|address", re.IGNORECASE)
 
 def _name_and_type(name: str) -> tuple[str, "v1.FieldType.ValueType"]:
     stem, _, ending = name.rpartition("_")
-    if stem and ending in _TYPES:
-        return stem, _TYPES[ending]
+    if stem and ending in TYPE_ENDINGS:
+        return stem, TYPE_ENDINGS[ending]
     return name, v1.FIELD_TYPE_UNSPECIFIED
 
 
-def _within(block: Part, scope: list[Line]) -> Iterator[tuple[Part, list[Line]]]:
+def _within(
+    block: ExpressionPart, scope: list[SourceLine]
+) -> Iterator[tuple[ExpressionPart, list[SourceLine]]]:
     """This block or tile and all those inside it, each with the steps that reach it."""
     scope = scope + block.steps
     yield block, scope
@@ -43,19 +45,22 @@ def _within(block: Part, scope: list[Line]) -> Iterator[tuple[Part, list[Line]]]
 
 
 class RuleWriter:
-    """A block's selectors go in front of each chain inside it, so that all its matches count."""
+    """Turns a parsed expression into a rule.
 
-    def __init__(self, lowered: Lowered) -> None:
+    A block's selectors go in front of each chain inside it, so that all its matches count.
+    """
+
+    def __init__(self, lowered: LoweredFile) -> None:
         self._places = lowered.places
 
-    def chain(self, lines: list[Line]) -> v1.Chain | None:
+    def chain(self, lines: list[SourceLine]) -> v1.Chain | None:
         if len(lines) > MAX_STEPS:
             raise lines[MAX_STEPS].place.error(f"a chain may have at most {MAX_STEPS} steps")
         for line in lines:
             self._places.setdefault(line.text, line.place)
         return chain(*(line.text for line in lines))
 
-    def records(self, root: Part) -> v1.Rule:
+    def records(self, root: ExpressionPart) -> v1.Rule:
         rule = v1.Rule(next=self._paging(root))
         if root.metas or root.blocks:
             rule.fields.extend(self._members(root, []))
@@ -69,8 +74,8 @@ class RuleWriter:
             raise root.place.error("this expression extracts nothing; add a [tile] or a [meta]")
         return rule
 
-    def links(self, root: Part) -> v1.Rule:
-        """A feed's: it follows its bare tiles and chains, and the metas that hold a link."""
+    def links(self, root: ExpressionPart) -> v1.Rule:
+        """The rule of a feed, which follows its bare tiles and chains and its link metas."""
         chains = []
         for part, scope in _within(root, []):
             if scope and not (part.metas or part.tile or part.blocks):
@@ -85,17 +90,17 @@ class RuleWriter:
             raise root.place.error("this feed extracts no links; add a [tile] such as css a[href]")
         for index, lines in enumerate(chains):
             if _GIVES_ELEMENTS.fullmatch(lines[-1].text) and "::" not in lines[-1].text:
-                chains[index] = [*lines, Line("css a:[href]", lines[-1].place)]
+                chains[index] = [*lines, SourceLine("css a:[href]", lines[-1].place)]
         follow = [v1.Follow(steps=self.chain(lines)) for lines in chains]
         return v1.Rule(follow=follow, next=self._paging(root))
 
-    def _paging(self, root: Part) -> v1.Paging | None:
+    def _paging(self, root: ExpressionPart) -> v1.Paging | None:
         paged = [(part.paging, scope) for part, scope in _within(root, []) if part.paging]
         if len(paged) > 1:
             raise paged[1][0][0].place.error("an expression can page in one way; keep one [paging]")
         return v1.Paging(link=self.chain(paged[0][1] + paged[0][0])) if paged else None
 
-    def _listed(self, kind: type[Listed], part: Part, scope: list[Line]) -> Listed:
+    def _listed(self, kind: type[Listed], part: ExpressionPart, scope: list[SourceLine]) -> Listed:
         """One object for each value of a tile, or of a block that is only a chain."""
         fields = [self._meta(meta, []) for meta in part.metas]
         return kind(
@@ -103,7 +108,7 @@ class RuleWriter:
             fields=fields or [v1.Field(name="value", type=_name_and_type(part.name)[1])],
         )
 
-    def _members(self, block: Part, scope: list[Line]) -> list[v1.Field]:
+    def _members(self, block: ExpressionPart, scope: list[SourceLine]) -> list[v1.Field]:
         scope = scope + block.steps
         fields = [self._meta(meta, scope) for meta in block.metas]
         if block.tile:
@@ -115,7 +120,7 @@ class RuleWriter:
                 fields.append(self._named(inner, self._listed(v1.Field, inner, scope)))
         return fields
 
-    def _meta(self, meta: Part, scope: list[Line]) -> v1.Field:
+    def _meta(self, meta: ExpressionPart, scope: list[SourceLine]) -> v1.Field:
         if not meta.steps:
             raise meta.place.error("a selector must follow this name, as css h1:text")
         field = v1.Field(
@@ -124,7 +129,7 @@ class RuleWriter:
         )
         return self._named(meta, field)
 
-    def _named(self, part: Part, field: v1.Field) -> v1.Field:
+    def _named(self, part: ExpressionPart, field: v1.Field) -> v1.Field:
         field.name = _name_and_type(part.name)[0] or "tiles"
         self._places[field.name] = part.place
         return field

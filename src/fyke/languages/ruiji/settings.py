@@ -6,9 +6,9 @@ from pathlib import PureWindowsPath
 from urllib.parse import quote
 
 from fyke import v1
-from fyke.languages.places import Lowered, shorten, suggest
+from fyke.languages.locations import LoweredFile, shorten, suggest
 from fyke.languages.ruiji.address import template_of
-from fyke.languages.ruiji.lines import BRACKETED, Line, sections_of
+from fyke.languages.ruiji.lines import BRACKETED, SourceLine, sections_of
 from fyke.languages.spelling import as_name
 
 _REQUEST = (
@@ -18,11 +18,11 @@ _REQUEST = (
 # Those whose value may have several lines.
 _LONG = ("address", "headers", "data", "ua", "ip", "proxy", "wildcard", "feature")
 
-Settings = dict[str, list[Line]]
+Settings = dict[str, list[SourceLine]]
 
 
-def read_settings(lines: list[Line], names: Iterable[str]) -> Settings:
-    """By name, as `names` spells it. Empty ones are left out."""
+def read_settings(lines: list[SourceLine], names: Iterable[str]) -> Settings:
+    """Each setting's lines, by its spelling in `names`. Empty settings are left out."""
     known = {name.lower(): name for name in names}
     settings: Settings = {}
     for section in sections_of(lines, BRACKETED):
@@ -40,13 +40,13 @@ def read_settings(lines: list[Line], names: Iterable[str]) -> Settings:
     return {name: lines for name, lines in settings.items() if lines}
 
 
-def _number(line: Line, wanted: str) -> int:
+def _number(line: SourceLine, wanted: str) -> int:
     if not re.fullmatch(r"\d{1,9}", line.text):
         raise line.place.error(f"expected {wanted}, not {shorten(line.text)}")
     return int(line.text)
 
 
-def lower_request(lines: list[Line], lowered: Lowered) -> None:
+def lower_request(lines: list[SourceLine], lowered: LoweredFile) -> None:
     settings = read_settings(lines, _REQUEST)
     for line in (line for lines in settings.values() for line in lines):
         lowered.places.setdefault(line.text, line.place)
@@ -66,7 +66,7 @@ def _text(settings: Settings, name: str) -> str:
     return "\n".join(line.text for line in settings.get(name, ()))
 
 
-def _template(settings: Settings, lowered: Lowered) -> v1.RequestTemplate:
+def _template(settings: Settings, lowered: LoweredFile) -> v1.RequestTemplate:
     method, data = _text(settings, "method").upper(), _text(settings, "data")
     if method in ("", "GET"):
         if data:
@@ -78,7 +78,7 @@ def _template(settings: Settings, lowered: Lowered) -> v1.RequestTemplate:
     return v1.RequestTemplate(method=method, content_type=content_type)
 
 
-def _options(settings: Settings, lowered: Lowered) -> v1.RequestOptions:
+def _options(settings: Settings, lowered: LoweredFile) -> v1.RequestOptions:
     def given(name: str) -> list[str]:
         return [line.text for line in settings.get(name, ()) if line.text.lower() != "auto"]
 
@@ -113,7 +113,7 @@ def _options(settings: Settings, lowered: Lowered) -> v1.RequestOptions:
     return options
 
 
-def _proxy(line: Line) -> str:
+def _proxy(line: SourceLine) -> str:
     words = line.text.split()
     if len(words) not in (2, 3, 5) or not words[1].isdigit():
         raise line.place.error("a proxy is written as HOST PORT [SCHEME [USER PASSWORD]]")
@@ -122,7 +122,7 @@ def _proxy(line: Line) -> str:
     return f"{scheme.lower()}://{user}{'@' * bool(user)}{host}:{port}"
 
 
-def lower_setting(lines: list[Line], lowered: Lowered) -> None:
+def lower_setting(lines: list[SourceLine], lowered: LoweredFile) -> None:
     settings = read_settings(lines, ("id", "delay", "cron", "corn"))
     for line in settings.get("id", ()):
         # A rule's id names only itself, not the job that it joins.
@@ -136,8 +136,8 @@ def lower_setting(lines: list[Line], lowered: Lowered) -> None:
         lowered.job.schedule.cron, lowered.places["schedule",] = _cron(line), line.place
 
 
-def _cron(line: Line) -> str:
-    """Quartz counts weekdays from Sunday = 1, has ? for *, and may add a year."""
+def _cron(line: SourceLine) -> str:
+    """Translate a Quartz line, which counts weekdays from 1, has ? for *, and may add a year."""
     fields = line.text.replace("?", "*").split()
     if len(fields) not in (6, 7):
         raise line.place.error("expected six fields, seconds first, as 0 0/5 * * * ?")
@@ -153,7 +153,7 @@ def _cron(line: Line) -> str:
     return " ".join([*fields[:5], weekdays])
 
 
-def lower_storage(lines: list[Line], lowered: Lowered) -> None:
+def lower_storage(lines: list[SourceLine], lowered: LoweredFile) -> None:
     for line in lines:
         kind, target = (*line.text.split(None, 1), "")[:2]
         if kind.lower() not in ("file", "api"):

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 
+from fyke.languages.editing.addition import CSS_STEP, FieldAddition
 from fyke.web import weburl
-from fyke_console.editing.addition import CSS_STEP, Addition
 
 
-def texts_with(text: str, addition: Addition) -> Iterator[str]:
+def texts_with(text: str, addition: FieldAddition) -> Iterator[str]:
     css = CSS_STEP.fullmatch(addition.steps[0])
     try:
         patterns = json.loads(text.strip() or "[]")

@@ -3,14 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from fyke import v1
-from fyke_console.editing.addition import Addition, indent_of, inserted, sections
+from fyke.languages.editing.addition import FieldAddition, indent_of, inserted, sections
+from fyke.languages.ruiji.rules import TYPE_ENDINGS
 
-_TYPE_ENDINGS = {
-    v1.FIELD_TYPE_INT: "_i",
-    v1.FIELD_TYPE_FLOAT: "_f",
-    v1.FIELD_TYPE_BOOL: "_b",
-    v1.FIELD_TYPE_DATETIME: "_dt",
+# Of the endings for one type, the first is written. Text needs none.
+_ENDINGS = {
+    type_: f"_{ending}" for ending, type_ in reversed(TYPE_ENDINGS.items()) if ending != "s"
 }
 _NEXT_SECTION = r"\s*(\[\w+\]\s*$|##)"
 
@@ -20,7 +18,7 @@ def _indented(indent: str, lines: list[str]) -> list[str]:
 
 
 def _at_the_end(text: str, new: list[str]) -> Iterator[str]:
-    """Of the expression, which in a job file is one of several sections."""
+    """The text with lines added at the end of its expression, wherever that may be."""
     lines = text.split("\n")
     for _, stop in sections(lines, r"\s*##extract", r"\s*##"):
         yield inserted(lines, stop, ["", *new])
@@ -28,12 +26,12 @@ def _at_the_end(text: str, new: list[str]) -> Iterator[str]:
     yield inserted(lines, len(lines), ["", *heading, *new])
 
 
-def texts_with(text: str, addition: Addition) -> Iterator[str]:
+def texts_with(text: str, addition: FieldAddition) -> Iterator[str]:
     if addition.paging:
         yield from _at_the_end(text, ["[paging]", *addition.steps])
         return
     lines = text.split("\n")
-    name = addition.field.name + _TYPE_ENDINGS.get(addition.field.type, "")
+    name = addition.field.name + _ENDINGS.get(addition.field.type, "")
     meta = [f"#{name}", *addition.steps]
     for first, stop in sections(lines, r"\s*\[meta\]", _NEXT_SECTION):
         yield inserted(lines, stop, ["", *_indented(indent_of(lines[first]), meta)])

@@ -4,16 +4,15 @@ Each language offers texts that might do it. The first that compiles to the want
 """
 
 import contextlib
-import dataclasses
+from collections.abc import Callable
 from pathlib import PurePath
 
 from fyke import v1
 from fyke.errors import BadInputError
+from fyke.languages.editing import creeper, htmlextractor, job_yaml, ruiji
+from fyke.languages.editing.addition import FieldAddition
 from fyke.model.records import gives_records
 from fyke.web import weburl
-from fyke_console.drafts import Draft
-from fyke_console.editing import creeper, htmlextractor, job_yaml, ruiji
-from fyke_console.editing.addition import Addition
 
 LANGUAGES = {
     **dict.fromkeys((".yaml", ".yml"), job_yaml.texts_with),
@@ -32,7 +31,7 @@ def is_job_yaml(source: v1.Source) -> bool:
 
 
 def has_records_per_item(source: v1.Source) -> bool:
-    """HtmlExtractor gives one record for a page, whatever the page holds."""
+    """Whether the language can give several records for a page. HtmlExtractor cannot."""
     return _ending(source) != ".json"
 
 
@@ -54,16 +53,16 @@ def rule_for(job: v1.Job, url: str) -> int | None:
     return min(fitting)[1] if fitting else None
 
 
-def add_field(draft: Draft, source: v1.Source, addition: Addition) -> str:
-    """The text of one of the draft's sources, with the field added."""
+def add_field(
+    source: v1.Source, addition: FieldAddition, compile_with: Callable[[v1.Source], v1.Job]
+) -> str:
+    """The source's text with the field added. `compile_with` compiles the job after an edit."""
     texts_with = LANGUAGES.get(_ending(source))
     if not texts_with:
         raise BadInputError(f"the file's name must end in one of {' '.join(LANGUAGES)}")
     for text in texts_with(source.text, addition):
-        edited = v1.Source(name=source.name, text=text)
-        sources = [edited if each is source else each for each in draft.sources]
         with contextlib.suppress(BadInputError):
-            if _has_addition(dataclasses.replace(draft, sources=sources).compile(), addition):
+            if _has_addition(compile_with(v1.Source(name=source.name, text=text)), addition):
                 return text
     raise BadInputError(
         f"this cannot be added to {source.name} by a click; write it in yourself, or switch "
@@ -71,7 +70,7 @@ def add_field(draft: Draft, source: v1.Source, addition: Addition) -> str:
     )
 
 
-def _has_addition(job: v1.Job, addition: Addition) -> bool:
+def _has_addition(job: v1.Job, addition: FieldAddition) -> bool:
     position = rule_for(job, addition.url)
     if position is None:
         return False

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from fyke_console.editing.addition import CSS_STEP, Addition, indent_of, inserted, sections
+from fyke.languages.editing.addition import CSS_STEP, FieldAddition, indent_of, inserted, sections
 
 _REG_STEP = re.compile(r"reg /(?P<pattern>[^`]+)/(?: 1)?")
 
@@ -31,7 +31,7 @@ def _funs(steps: list[str]) -> str | None:
     return chain
 
 
-def texts_with(text: str, addition: Addition) -> Iterator[str]:
+def texts_with(text: str, addition: FieldAddition) -> Iterator[str]:
     lines, funs = text.split("\n"), _funs(addition.steps)
     if funs is None:
         return

@@ -11,7 +11,9 @@ CSS_STEP = re.compile(r"css (?P<selector>.+?)(?P<ending>:text|:\[(?P<attribute>[
 
 
 @dataclass(frozen=True)
-class Addition:
+class FieldAddition:
+    """A field, or a link to the next page, that is to be added to a rule."""
+
     field: v1.Field
     # The rule that gets it. None: a new one, with `each`.
     rule: int | None

@@ -19,7 +19,9 @@ class SourceError(BadInputError):
         self.file, self.line, self.column, self.message = file, line, column, message
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
+    """A file, line and column. Lines and columns count from 1."""
+
     file: str
     line: int = 1
     column: int = 1
@@ -30,15 +32,15 @@ class Place(NamedTuple):
     def warning(self, message: str) -> str:
         return f"{self.file}:{self.line}:{self.column}: warning: {message}"
 
-    def right(self, columns: int) -> "Place":
+    def right(self, columns: int) -> "Location":
         return self._replace(column=self.column + columns)
 
-    def within(self, text: str, offset: int) -> "Place":
+    def within(self, text: str, offset: int) -> "Location":
         """The place of `text[offset]`, where the text begins at this one."""
         lines = text.count("\n", 0, offset)
         if not lines:
             return self.right(offset)
-        return Place(self.file, self.line + lines, offset - text.rfind("\n", 0, offset))
+        return Location(self.file, self.line + lines, offset - text.rfind("\n", 0, offset))
 
 
 class Fault(Exception):
@@ -50,24 +52,24 @@ class Fault(Exception):
 
 
 @dataclass(eq=False, repr=False)
-class Lowered:
-    """What a front end makes of one file."""
+class LoweredFile:
+    """One rule file translated to a Job, with the location of each part."""
 
     file: str
     job: v1.Job = field(default_factory=v1.Job)
     # Where each part of the job came from: by its path, or else by its text.
-    places: dict[FieldPath | str, Place] = field(default_factory=dict)
+    places: dict[FieldPath | str, Location] = field(default_factory=dict)
     # The names that --set may give.
     settable: Iterable[str] = ()
     warnings: list[str] = field(default_factory=list)
 
-    def place_of(self, path: FieldPath, text: str = "", offset: int = 0) -> Place:
+    def place_of(self, path: FieldPath, text: str = "", offset: int = 0) -> Location:
         exact = self.places.get(path) or self.places.get(text)
         if exact:
             return exact.right(offset)
         while path and path not in self.places:
             path = path[:-1]
-        return self.places.get(path, Place(self.file))
+        return self.places.get(path, Location(self.file))
 
 
 def shorten(text: str) -> str:

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from fyke.sinks.encoders import Encoder
-from fyke.sinks.values import (
-    Kind,
-    Type,
+from fyke.model.field_types import ColumnKind
+from fyke.sinks.columns import (
+    ColumnType,
     as_json,
     as_lists,
     as_literals,
@@ -16,6 +15,7 @@ from fyke.sinks.values import (
     parse,
     widen_fields,
 )
+from fyke.sinks.encoders import Encoder
 
 # What a spreadsheet would run. Quotes that are there already get one more, so it can be undone.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+@]|\s*-(?!\d+(?:\.\d+)?(?:e-?\d+)?\Z))")
@@ -27,7 +27,7 @@ _NEEDS_QUOTES = re.compile(f"[{_SPECIAL}]")
 
 
 class CsvEncoder(Encoder):
-    """An object's fields become columns named `parent.field`; a list is JSON text."""
+    """Writes CSV. An object's fields become columns named `parent.field`; a list is JSON text."""
 
     _header: list[str] | None = None
 
@@ -51,27 +51,29 @@ class CsvEncoder(Encoder):
         self.write("\r\n".join([*map(",".join, rows), ""]).encode())
 
 
-def _names(columns: Mapping[str, Type], prefix: str = "") -> Iterator[str]:
+def _names(columns: Mapping[str, ColumnType], prefix: str = "") -> Iterator[str]:
     for name, type_ in columns.items():
-        if type_.kind is Kind.OBJECT:
+        if type_.kind is ColumnKind.OBJECT:
             yield from _names(type_.fields, f"{prefix}{name}.")
         else:
             yield prefix + name
 
 
-def _cells(columns: Mapping[str, Type], values: Mapping[str, list[Any]]) -> Iterator[list[str]]:
-    """Working by column, most of which need no quotes, is twice as fast as the csv module."""
+def _cells(
+    columns: Mapping[str, ColumnType], values: Mapping[str, list[Any]]
+) -> Iterator[list[str]]:
+    """The cells, column by column. Most need no quotes, so this is twice as fast as `csv`."""
     for name, type_ in columns.items():
         column = values[name]
-        if type_.kind is Kind.OBJECT:
+        if type_.kind is ColumnKind.OBJECT:
             objects = [value or {} for value in column]
             yield from _cells(type_.fields, columns_of(objects, type_.fields))
-        elif type_.kind in (Kind.INT, Kind.FLOAT, Kind.BOOL):
+        elif type_.kind in (ColumnKind.INT, ColumnKind.FLOAT, ColumnKind.BOOL):
             yield as_literals(column, "")
-        elif type_.kind is Kind.LIST:
+        elif type_.kind is ColumnKind.LIST:
             yield _text_cells(as_json(as_lists(column) if type_.unwrapped else column))
         else:
-            yield _text_cells(as_text(column) if type_.kind is Kind.JSON else column)
+            yield _text_cells(as_text(column) if type_.kind is ColumnKind.JSON else column)
 
 
 def _text_cells(values: list[Any]) -> list[str]:

@@ -1,7 +1,6 @@
 """The types of columns, and how they widen so that they hold every value."""
 
 import contextlib
-import enum
 from collections.abc import Mapping
 from datetime import datetime
 from functools import reduce
@@ -12,6 +11,8 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from fyke.model.field_types import ColumnKind
+
 # Beyond this a float loses digits of a whole number.
 EXACT_IN_FLOAT = 2**53
 # Lists nested deeper than this are kept as JSON.
@@ -20,58 +21,55 @@ _MAX_LIST_DEPTH = 3
 Records = list[dict[str, Any]]
 
 
-class Kind(enum.Enum):
-    # No type was declared, and no value has been seen.
-    UNKNOWN = enum.auto()
-    STRING = enum.auto()
-    INT = enum.auto()
-    FLOAT = enum.auto()
-    BOOL = enum.auto()
-    DATETIME = enum.auto()
-    LIST = enum.auto()
-    OBJECT = enum.auto()
-    # Holds anything.
-    JSON = enum.auto()
+class ColumnType(NamedTuple):
+    """A column's type: its kind, with the types of a list's items or an object's fields."""
 
-
-class Type(NamedTuple):
-    kind: Kind = Kind.UNKNOWN
-    item: "Type | None" = None
-    fields: Mapping[str, "Type"] = {}
+    kind: ColumnKind = ColumnKind.UNKNOWN
+    item: "ColumnType | None" = None
+    fields: Mapping[str, "ColumnType"] = {}
     # A list whose lone value is written bare.
     unwrapped: bool = False
     # The job names this type, rather than the values suggesting it.
     declared: bool = False
 
 
-UNKNOWN = Type()
-JSON = Type(Kind.JSON)
-_KINDS = {str: Kind.STRING, int: Kind.INT, float: Kind.FLOAT, bool: Kind.BOOL}
+UNKNOWN = ColumnType()
+JSON = ColumnType(ColumnKind.JSON)
+_KINDS = {
+    str: ColumnKind.STRING,
+    int: ColumnKind.INT,
+    float: ColumnKind.FLOAT,
+    bool: ColumnKind.BOOL,
+}
 
 
-def join_kinds(first: Kind, second: Kind) -> Kind:
-    kinds = {first, second} - {Kind.UNKNOWN}
+def join_kinds(first: ColumnKind, second: ColumnKind) -> ColumnKind:
+    kinds = {first, second} - {ColumnKind.UNKNOWN}
     if len(kinds) < 2:
-        return kinds.pop() if kinds else Kind.UNKNOWN
-    if kinds == {Kind.INT, Kind.FLOAT}:
-        return Kind.FLOAT
-    return Kind.STRING if kinds == {Kind.STRING, Kind.DATETIME} else Kind.JSON
+        return kinds.pop() if kinds else ColumnKind.UNKNOWN
+    if kinds == {ColumnKind.INT, ColumnKind.FLOAT}:
+        return ColumnKind.FLOAT
+    return (
+        ColumnKind.STRING if kinds == {ColumnKind.STRING, ColumnKind.DATETIME} else ColumnKind.JSON
+    )
 
 
-def join(first: Type, second: Type) -> Type:
+def join(first: ColumnType, second: ColumnType) -> ColumnType:
     """The narrowest type that holds the values of both."""
-    if Kind.UNKNOWN in (first.kind, second.kind):
-        return second if first.kind is Kind.UNKNOWN else first
+    if ColumnKind.UNKNOWN in (first.kind, second.kind):
+        return second if first.kind is ColumnKind.UNKNOWN else first
     kind = join_kinds(first.kind, second.kind)
-    if kind is Kind.OBJECT:
-        return Type(kind, fields=join_fields(first.fields, second.fields))
-    if kind is Kind.LIST:
+    if kind is ColumnKind.OBJECT:
+        return ColumnType(kind, fields=join_fields(first.fields, second.fields))
+    if kind is ColumnKind.LIST:
         item = join(first.item or UNKNOWN, second.item or UNKNOWN)
-        return Type(kind, item, unwrapped=first.unwrapped or second.unwrapped)
-    return JSON if kind is Kind.JSON else first._replace(kind=kind)
+        return ColumnType(kind, item, unwrapped=first.unwrapped or second.unwrapped)
+    return JSON if kind is ColumnKind.JSON else first._replace(kind=kind)
 
 
-def join_fields(first: Mapping[str, Type], second: Mapping[str, Type]) -> dict[str, Type]:
+def join_fields(
+    first: Mapping[str, ColumnType], second: Mapping[str, ColumnType]
+) -> dict[str, ColumnType]:
     return {
         name: join(first.get(name, UNKNOWN), second.get(name, UNKNOWN))
         for name in {**first, **second}
@@ -83,7 +81,7 @@ def parse(jsonl: bytes) -> Records:
     return records
 
 
-def columns_of(records: Records, known: Mapping[str, Type]) -> dict[str, list[Any]]:
+def columns_of(records: Records, known: Mapping[str, ColumnType]) -> dict[str, list[Any]]:
     """The known fields' values, then those of any other field that the records have."""
     # Nearly always, every record has just the known fields.
     if sum(map(len, records)) == len(records) * len(known):
@@ -93,13 +91,15 @@ def columns_of(records: Records, known: Mapping[str, Type]) -> dict[str, list[An
     return {name: [record.get(name) for record in records] for name in names}
 
 
-def widen_fields(known: Mapping[str, Type], columns: Mapping[str, list[Any]]) -> dict[str, Type]:
+def widen_fields(
+    known: Mapping[str, ColumnType], columns: Mapping[str, list[Any]]
+) -> dict[str, ColumnType]:
     return {name: widen(known.get(name, UNKNOWN), values) for name, values in columns.items()}
 
 
-def widen(type_: Type, values: list[Any], depth: int = 0) -> Type:
+def widen(type_: ColumnType, values: list[Any], depth: int = 0) -> ColumnType:
     """The narrowest type that holds the type's values and these."""
-    if type_.kind is Kind.JSON:
+    if type_.kind is ColumnKind.JSON:
         return type_
     if type_.unwrapped:
         values = as_lists(values)
@@ -109,22 +109,24 @@ def widen(type_: Type, values: list[Any], depth: int = 0) -> Type:
         values = [value for value in values if value is not None]
     if not values:
         return type_
-    if classes == {dict} and type_.kind is Kind.OBJECT:
+    if classes == {dict} and type_.kind is ColumnKind.OBJECT:
         return type_._replace(fields=widen_fields(type_.fields, columns_of(values, type_.fields)))
-    if classes == {list} and type_.kind in (Kind.LIST, Kind.UNKNOWN):
-        if type_.kind is Kind.UNKNOWN and depth >= _MAX_LIST_DEPTH:
+    if classes == {list} and type_.kind in (ColumnKind.LIST, ColumnKind.UNKNOWN):
+        if type_.kind is ColumnKind.UNKNOWN and depth >= _MAX_LIST_DEPTH:
             return JSON
         item = widen(type_.item or UNKNOWN, list(chain.from_iterable(values)), depth + 1)
-        return type_._replace(kind=Kind.LIST, item=item)
-    if classes == {str} and type_.kind is Kind.DATETIME and _are_instants(values):
+        return type_._replace(kind=ColumnKind.LIST, item=item)
+    if classes == {str} and type_.kind is ColumnKind.DATETIME and _are_instants(values):
         return type_
-    kind = reduce(join_kinds, [type_.kind, *(_KINDS.get(each, Kind.JSON) for each in classes)])
-    if int in classes and kind is not Kind.JSON:
-        largest = EXACT_IN_FLOAT if kind is Kind.FLOAT else 2**63 - 1
+    kind = reduce(
+        join_kinds, [type_.kind, *(_KINDS.get(each, ColumnKind.JSON) for each in classes)]
+    )
+    if int in classes and kind is not ColumnKind.JSON:
+        largest = EXACT_IN_FLOAT if kind is ColumnKind.FLOAT else 2**63 - 1
         whole = values if len(classes) == 1 else [each for each in values if type(each) is int]
         if max(map(abs, whole)) > largest:
             return JSON
-    return JSON if kind is Kind.JSON else type_._replace(kind=kind)
+    return JSON if kind is ColumnKind.JSON else type_._replace(kind=kind)
 
 
 def as_lists(values: list[Any]) -> list[Any]:
@@ -145,7 +147,7 @@ def as_text(values: list[Any]) -> list[str | None]:
 
 
 def as_literals(values: list[Any], null: str) -> list[str]:
-    """Numbers or booleans, of which there is at least one, as JSON writes them."""
+    """A non-empty column of numbers or booleans, each written as in JSON."""
     return orjson.dumps(values)[1:-1].decode().replace("null", null).split(",")
 
 

@@ -23,8 +23,8 @@ class _Stopped(BaseException):
     """Unwinds the sink when the export is cancelled, or its source has failed."""
 
 
-class Feed:
-    """A run's records, as a sink's thread sees them."""
+class RecordStream:
+    """Hands a run's records from the event loop to a sink that runs on its own thread."""
 
     def __init__(
         self, run: v1.Run, read: Read, cursor: int = 0, save_cursor: SaveCursor | None = None
@@ -52,7 +52,7 @@ class Feed:
             yield batch
 
     def bursts(self) -> Iterator[list[v1.RecordBatch]]:
-        """The same, gathered for a moment, for a sink where each write has a cost of its own."""
+        """Like `batches`, in groups gathered for a moment, for a sink whose writes are costly."""
         self._on_loop(self._start, self._pump)
         while batch := self._take(None):
             burst, size, deadline = [batch], len(batch.jsonl), time.monotonic() + BURST_SECONDS

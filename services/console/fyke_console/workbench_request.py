@@ -3,7 +3,7 @@
 import base64
 import contextlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,18 +12,18 @@ from google.protobuf.message import DecodeError
 
 from fyke import v1
 from fyke.errors import BadInputError
+from fyke.languages.editing import fields as editing
 from fyke.runtime.peers import Peers
 from fyke.web import weburl
-from fyke_console import editing
-from fyke_console.drafts import Draft
+from fyke_console.drafts import JobDraft
 from fyke_console.pages import PEERS, text_in
 
 
-async def draft_of(peers: Peers, job: str, rules: str) -> Draft:
+async def draft_of(peers: Peers, job: str, rules: str) -> JobDraft:
     """The stored job or registry entry that the workbench was opened on, if any."""
     if rules:
-        return await Draft.of_rules(peers, rules)
-    return await Draft.of_job(peers, job) if job else Draft([])
+        return await JobDraft.of_rules(peers, rules)
+    return await JobDraft.of_job(peers, job) if job else JobDraft([])
 
 
 def bytes_in(values: dict[str, Any], name: str) -> bytes:
@@ -34,12 +34,14 @@ def bytes_in(values: dict[str, Any], name: str) -> bytes:
 
 
 @dataclass(frozen=True)
-class Desk:
+class WorkbenchRequest:
+    """One call from the workbench: the page being looked at, and the rules being written."""
+
     peers: Peers
     values: dict[str, Any]
     # The editor's text, and the draft in which it stands beside its job's other files.
     source: v1.Source
-    draft: Draft
+    draft: JobDraft
 
     @classmethod
     async def of(cls, request: web.Request) -> Self:
@@ -86,6 +88,11 @@ class Desk:
         if self.is_blank:
             raise BadInputError("there are no rules yet; click on the page to make a field")
         return self.draft.compile()
+
+    def compile_with(self, edited: v1.Source) -> v1.Job:
+        """Compile the job with this source in place of the editor's."""
+        sources = [edited if each is self.source else each for each in self.draft.sources]
+        return replace(self.draft, sources=sources).compile()
 
     @property
     def name(self) -> str:
