@@ -13,7 +13,7 @@ from bench.harness import BENCH, WORK, Comparison, nginx
 from fyke import v1
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
-from fyke_fetcher.transports.browser.renderer import MOST_TABS
+from fyke_fetcher.transports.browser.transport import MOST_TABS
 from tests.support.programs import program
 
 ITEMS = 50

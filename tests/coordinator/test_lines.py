@@ -13,7 +13,7 @@ import pytest
 from fyke_coordinator.logic import politeness
 from fyke_coordinator.logic.robots_gate import FRESH_SECONDS, RobotsGate
 from fyke_fetcher.streams import lines
-from fyke_fetcher.streams.lines import Lines
+from fyke_fetcher.streams.lines import LineQueues
 from tests.coordinator.test_politeness import Crowd, numbered
 from tests.support.site import Reply
 
@@ -27,13 +27,13 @@ def any_host_is_quick(monkeypatch):
 
 def count_joins(monkeypatch):
     """Gives a list of the tasks that had to wait in a line."""
-    waited, join = [], Lines.join
+    waited, join = [], LineQueues.join
 
     def noting(self, line, url, ticket):
         waited.extend([url] if line in self._busy else [])
         join(self, line, url, ticket)
 
-    monkeypatch.setattr(Lines, "join", noting)
+    monkeypatch.setattr(LineQueues, "join", noting)
     return waited
 
 
@@ -63,11 +63,11 @@ async def test_a_stalled_page_holds_up_no_other(rig, site):
 
 
 async def test_a_task_that_comes_back_while_robots_is_due_again(rig, site, monkeypatch):
-    give_back, decide, join = [], RobotsGate.decide, Lines.join
+    give_back, decide, join = [], RobotsGate.decide, LineQueues.join
 
     def holding(self, line, url, ticket):
         if line in self._busy and not give_back:
-            give_back.append(lambda: self._give_back(ticket))
+            give_back.append(lambda: self._return_item(ticket))
         else:
             join(self, line, url, ticket)
 
@@ -77,7 +77,7 @@ async def test_a_task_that_comes_back_while_robots_is_due_again(rig, site, monke
         give_back.append(asyncio.get_running_loop().call_soon(give_back[0]))
         return decide(self, url, now + FRESH_SECONDS)
 
-    monkeypatch.setattr(Lines, "join", holding)
+    monkeypatch.setattr(LineQueues, "join", holding)
     monkeypatch.setattr(RobotsGate, "decide", a_day_later)
     www = site(default=Reply("<h1>x</h1>", delay=0.005))
     async with asyncio.timeout(30):
@@ -107,7 +107,7 @@ async def play(rng):
         del started[line]
         waiting.leave(line, status)
 
-    waiting, tickets = Lines(start, lambda ticket: fates.update([ticket])), []
+    waiting, tickets = LineQueues(start, lambda ticket: fates.update([ticket])), []
     for number in range(300):
         if started and rng.random() < 0.45:
             end(rng.choice(list(started)), rng.choice([200] * 20 + [0, 429, 503]))

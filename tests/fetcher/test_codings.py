@@ -6,7 +6,7 @@ import zlib
 import brotli
 import pytest
 
-from fyke_fetcher.http.codings import Decoder
+from fyke_fetcher.http.codings import ContentDecoder
 from fyke_fetcher.http.problems import FetchError
 
 if sys.version_info >= (3, 14):
@@ -25,7 +25,7 @@ PACKERS = [
 
 def decode(header, data, chance, limit=1 << 30):
     pieces = []
-    decoder = Decoder(header.encode(), pieces.append, limit)
+    decoder = ContentDecoder(header.encode(), pieces.append, limit)
     while data:
         size = chance.choice((1, 2, 7, 500, 16384))
         decoder.feed(data[:size])
@@ -57,7 +57,7 @@ def test_streams_may_follow_one_another(name, pack):
 @pytest.mark.parametrize(("name", "pack"), PACKERS)
 def test_a_bomb_stops_at_the_limit(name, pack):
     sizes = []
-    decoder = Decoder(name.encode(), lambda piece: sizes.append(len(piece)), 1 << 20)
+    decoder = ContentDecoder(name.encode(), lambda piece: sizes.append(len(piece)), 1 << 20)
     with pytest.raises(FetchError, match="limit"):
         decoder.feed(pack(bytes(16 << 20)))
     assert 0 < sum(sizes) <= 1 << 20

@@ -155,7 +155,7 @@ def write_text(cookies: Iterable[Cookie]) -> bytes:
 
 
 def write_json(cookies: Iterable[Cookie]) -> bytes:
-    """Extensions and Playwright each find the keys that they know."""
+    """Write JSON with both the keys that browser extensions read and those of Playwright."""
     entries = []
     for cookie in cookies:
         seconds = None if cookie.expires == SESSION else cookie.expires // SECOND

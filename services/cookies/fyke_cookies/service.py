@@ -45,6 +45,8 @@ def _domain(text: str) -> str:
 
 
 class CookiesService(Service):
+    """Serves fyke.v1.CookiesService: stores cookie jars, and imports and exports them."""
+
     def __init__(self, settings: Settings, peers: Peers) -> None:
         super().__init__(settings, peers)
         self._location = settings.database_for("cookies")
@@ -68,7 +70,7 @@ class CookiesService(Service):
             return self._database
 
     async def _open_if_any(self) -> Database | None:
-        """A job that meets no cookie should not pay for a file."""
+        """Open the database only if it exists, so that a job with no cookies makes no file."""
         if not self._database and isinstance(self._location, Path) and not self._location.exists():
             return None
         return await self._open()

@@ -48,7 +48,7 @@ class _JarRow:
 
 
 def _jar_row(db: Connection, session: str) -> _JarRow:
-    """A jar that is not stored is empty as of the latest version."""
+    """Read a jar's row. A jar that is not stored is empty as of the latest version."""
     row = db.row("SELECT * FROM cookie_jars WHERE name = ?", session)
     if row:
         return _JarRow(*row)

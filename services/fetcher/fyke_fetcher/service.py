@@ -11,25 +11,31 @@ from fyke.runtime import metrics
 from fyke.runtime.memory import keep_freed_memory
 from fyke.runtime.services import Service
 from fyke.web.jar.cache import JarCache
+from fyke_fetcher.http.egress import EgressChooser
 from fyke_fetcher.http.problems import FetchError
-from fyke_fetcher.streams.base import Exchange
-from fyke_fetcher.streams.crawl import Crawl
-from fyke_fetcher.streams.fetch import Fetcher, FetchStream, check
-from fyke_fetcher.transports.curl.transport import Client
+from fyke_fetcher.streams.base import BatchStream
+from fyke_fetcher.streams.crawl import CrawlStream
+from fyke_fetcher.streams.fetch import FetchStream, UrlFetcher, check
+from fyke_fetcher.transports.routing import Transports
 
 _STREAMS = metrics.Gauge("fetcher_streams", "Open Crawl and FetchStream calls.")
 
 
 class FetcherService(Service):
+    """Serves fyke.v1.FetcherService."""
+
     async def start(self) -> None:
         keep_freed_memory()
         try:
-            self._client = Client(self.settings)
+            self._egress = EgressChooser(self.settings.egress)
         except FetchError as error:
             raise BadInputError(error.detail) from None
+        self._transports = Transports(self.settings)
         self._jars = JarCache(self.peers)
-        self._fetcher = Fetcher(self._client, self._jars, self.settings, self.peers)
-        self._streams: set[Exchange[Any, Any]] = set()
+        self._fetcher = UrlFetcher(
+            self._transports, self._egress, self._jars, self.settings, self.peers
+        )
+        self._streams: set[BatchStream[Any, Any]] = set()
         self._calls = 0
         self._draining = False
 
@@ -43,14 +49,14 @@ class FetcherService(Service):
         for stream in self._streams:
             stream.fail(UnavailableError("the fetcher has shut down"))
             stream.stop()
-        await self._client.close()
+        await self._transports.close()
 
     def _refuse_if_draining(self) -> None:
         if self._draining:
             raise UnavailableError("the fetcher is shutting down")
 
     @contextmanager
-    def _tracking(self, stream: Exchange[Any, Any]) -> Iterator[None]:
+    def _tracking(self, stream: BatchStream[Any, Any]) -> Iterator[None]:
         self._refuse_if_draining()
         self._streams.add(stream)
         _STREAMS.set(len(self._streams))
@@ -87,7 +93,7 @@ class FetcherService(Service):
     async def crawl(
         self, requests: AsyncIterator[v1.CrawlRequest]
     ) -> AsyncGenerator[v1.CrawlResponse, None]:
-        stream = Crawl(self._client, self._jars, self.settings, self.peers)
+        stream = CrawlStream(self._transports, self._egress, self._jars, self.settings, self.peers)
         with self._tracking(stream):
             yield v1.CrawlResponse()
             async with aclosing(stream.run(requests)) as batches:

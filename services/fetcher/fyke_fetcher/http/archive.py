@@ -6,7 +6,7 @@ from fyke import v1
 from fyke.web import warc
 from fyke.web.request_options import method_of
 from fyke_fetcher.http.problems import FetchError
-from fyke_fetcher.http.reply import EnoughError, Reply, Wanted, failed
+from fyke_fetcher.http.reply import BodyPolicy, Reply, StopReadingError, failed
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -30,14 +30,14 @@ def record(url: str, reply: Reply, request: v1.Request | None = None) -> bytes:
     return warc.write_response(url, date, reply.status, headers, reply.body, fields)
 
 
-def replay(url: str, archived: bytes, wanted: Wanted) -> Reply:
+def replay(url: str, archived: bytes, body_policy: BodyPolicy) -> Reply:
     try:
         response = warc.read_response(archived)
         name, _, detail = response.fields.get("fyke-problem", "").partition(" ")
         problem = FetchError(v1.Reason.Value(name), detail) if name else None
     except ValueError:
         return failed(url, FetchError(v1.REASON_NOT_ARCHIVED, "the archived record is damaged"))
-    reply = Reply(url, wanted)
+    reply = Reply(url, body_policy)
     reply.fetched_at = (response.date.astimezone(UTC) - _EPOCH) // _MICROSECOND
     reply.rendered = "fyke-rendered" in response.fields
     reply.set_head(response.status, response.header_lines)
@@ -45,10 +45,10 @@ def replay(url: str, archived: bytes, wanted: Wanted) -> Reply:
         if problem:
             raise problem
         reply.expect_body()
-        if "warc-truncated" in response.fields and not wanted.truncate:
+        if "warc-truncated" in response.fields and not body_policy.truncate:
             raise FetchError(v1.REASON_BROKEN_REPLY, "the archive has only part of the body")
         reply.feed(response.body)
-    except (FetchError, EnoughError) as stop:
+    except (FetchError, StopReadingError) as stop:
         reply.finish(stop)
     else:
         reply.finish()

@@ -128,7 +128,7 @@ _CODINGS: dict[bytes, type[_Coding]] = {
 }
 
 
-class Decoder:
+class ContentDecoder:
     """Undoes a Content-Encoding header. As in a browser, a name that is no coding is ignored."""
 
     def __init__(self, header: bytes, write: Callable[[bytes], None], limit: int) -> None:

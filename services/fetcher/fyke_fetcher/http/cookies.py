@@ -6,8 +6,8 @@ from fyke import v1
 from fyke.web.jar.cache import CachedJar
 
 
-class Cookies:
-    """Keeps the changes that one request makes, for whoever stores them."""
+class RequestCookies:
+    """The jar that a request uses, with the changes that are yet to be stored."""
 
     __slots__ = ("changes", "jar")
 

@@ -1,10 +1,10 @@
-"""The fetcher's way to give up on one request."""
+"""The errors that fail one request."""
 
 from fyke import v1
 
 
 class FetchError(Exception):
-    """Costs one request only: it becomes a `Problem` in that request's result."""
+    """Fails one request, not its stream. It becomes the `Problem` in that request's result."""
 
     def __init__(self, reason: "v1.Reason.ValueType", detail: str) -> None:
         super().__init__(detail)

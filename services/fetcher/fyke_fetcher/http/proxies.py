@@ -25,13 +25,15 @@ _SCHEMES = {
 
 
 class Proxy(NamedTuple):
+    """A proxy's address, for connecting and for showing."""
+
     # For libcurl, with credentials.
     url: str
     shown: str
 
 
 def parse_proxy(written: str, values: Mapping[str, str]) -> Proxy:
-    """A secret may be the whole URL, or a part of it."""
+    """Check a proxy's URL, and fill in its secrets. One may be the whole URL."""
     whole = written.startswith("{secret.") and not written.partition("}")[2]
     text = secrets.fill(written, values, str if whole else lambda value: quote(value, safe=""))
     try:
@@ -48,7 +50,7 @@ def parse_proxy(written: str, values: Mapping[str, str]) -> Proxy:
 
 
 class ProxyPool:
-    """A proxy that fails rests, twice as long each time, until it works again."""
+    """Chooses a proxy for each request. One that fails rests, twice as long each time."""
 
     def __init__(self) -> None:
         self._turns = itertools.count()
@@ -58,7 +60,7 @@ class ProxyPool:
         self._misses: dict[tuple[Proxy, str], tuple[int, float]] = {}
 
     def choose(self, proxies: Sequence[Proxy], session: str, now: float, host: str = "") -> Proxy:
-        """Take turns, but keep a session on one. If all rest, the one that is nearest its end."""
+        """Pick proxies in turn, but keep a session on one. If all rest, pick the first to wake."""
         awake = [each for each in proxies if each not in self._rests or self._rests[each][0] <= now]
         if not awake:
             return min(proxies, key=self._rests.__getitem__)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fyke import v1
 from fyke.web import weburl
 from fyke_fetcher.http import media
-from fyke_fetcher.http.codings import Decoder
+from fyke_fetcher.http.codings import ContentDecoder
 from fyke_fetcher.http.problems import FetchError, too_large
 
 REDIRECTS = frozenset((301, 302, 303, 307, 308))
@@ -17,8 +17,8 @@ _HIGH_BYTES = {byte: f"%{byte:02X}" for byte in range(0x80, 0x100)}
 
 
 @dataclass(frozen=True, slots=True)
-class Wanted:
-    """What to do with a body."""
+class BodyPolicy:
+    """How much of a reply's body to read, and where to put it."""
 
     limit: int
     # Drop a 2xx body that rules cannot read.
@@ -29,8 +29,8 @@ class Wanted:
     write: Callable[[bytes], None] | None = None
 
 
-class EnoughError(Exception):
-    """The rest of the body is not wanted."""
+class StopReadingError(Exception):
+    """Stops a transfer whose remaining body is not needed. It is no failure."""
 
 
 def _parse(line: bytes) -> tuple[bytes, bytes, bytes]:
@@ -52,7 +52,10 @@ _parse_cached = functools.lru_cache(maxsize=4096)(_parse)
 
 
 class Reply:
-    """With a `problem`, the status is 0 unless the head arrived, and the body is empty."""
+    """An HTTP response, or the failure to get one.
+
+    With a `problem`, the body is empty, and the status is 0 unless the head arrived.
+    """
 
     status = 0
     problem: FetchError | None = None
@@ -68,12 +71,12 @@ class Reply:
     sent = False
     # Whether another proxy might do better.
     proxy_failed = False
-    _decoder: Decoder | None = None
+    _decoder: ContentDecoder | None = None
     _coded_size = 0
 
-    def __init__(self, url: str, wanted: Wanted) -> None:
+    def __init__(self, url: str, body_policy: BodyPolicy) -> None:
         self.url = url
-        self.wanted = wanted
+        self.body_policy = body_policy
         # In microseconds, which is what an archive keeps.
         self.fetched_at = time.time_ns() // 1000
         self.lines: list[tuple[bytes, bytes, bytes]] = []
@@ -120,21 +123,21 @@ class Reply:
         self.set_head(status, (b"%s: %s" % header for header in headers))
 
     def expect_body(self) -> None:
-        """Refuse now what the head alone condemns."""
-        wanted, headers = self.wanted, self.headers
-        if wanted.readable_only and self.ok:
+        """Get ready for the body. Raises FetchError if the headers show that it is not wanted."""
+        body_policy, headers = self.body_policy, self.headers
+        if body_policy.readable_only and self.ok:
             self._require_readable(self.declared_type)
         length = headers.get(b"content-length", b"")[:20]
-        if length.isdigit() and int(length) > wanted.limit and not wanted.truncate:
-            raise too_large(wanted.limit)
+        if length.isdigit() and int(length) > body_policy.limit and not body_policy.truncate:
+            raise too_large(body_policy.limit)
         if b"content-encoding" in headers:
             codings = b",".join(self.values(b"content-encoding"))
-            self._decoder = Decoder(codings, self._keep, self._coded_limit)
+            self._decoder = ContentDecoder(codings, self._keep, self._coded_limit)
 
     @property
     def _coded_limit(self) -> int:
         # Room for a piece past the limit, so that `_keep` is the one to judge an honest body.
-        return self.wanted.limit + (1 << 20)
+        return self.body_policy.limit + (1 << 20)
 
     def _require_readable(self, media_type: str) -> None:
         if not media.is_readable(media_type):
@@ -146,27 +149,27 @@ class Reply:
             return
         self._coded_size += len(data)
         if self._coded_size > self._coded_limit:
-            raise too_large(self.wanted.limit)
+            raise too_large(self.body_policy.limit)
         self._decoder.feed(data)
 
     def _keep(self, piece: bytes) -> None:
-        wanted = self.wanted
-        if not self.size and wanted.readable_only and self.ok:
+        body_policy = self.body_policy
+        if not self.size and body_policy.readable_only and self.ok:
             self._require_readable(media.corrected(self.declared_type, piece))
         self.size += len(piece)
-        if self.size > wanted.limit:
-            if not wanted.truncate:
-                raise too_large(wanted.limit)
-            self._pieces.append(piece[: wanted.limit - self.size])
-            self.size = wanted.limit
-            raise EnoughError
-        if wanted.write is None:
+        if self.size > body_policy.limit:
+            if not body_policy.truncate:
+                raise too_large(body_policy.limit)
+            self._pieces.append(piece[: body_policy.limit - self.size])
+            self.size = body_policy.limit
+            raise StopReadingError
+        if body_policy.write is None:
             self._pieces.append(piece)
         elif self.ok:
-            wanted.write(piece)
+            body_policy.write(piece)
 
     def finish(self, stopped: Exception | None = None) -> None:
-        """The body has ended, by itself or for the reason given."""
+        """Complete the reply. `stopped` is the reason, if the body did not reach its end."""
         if stopped is None and self._decoder is not None:
             try:
                 self._decoder.finish()
@@ -196,6 +199,6 @@ class Reply:
 
 
 def failed(url: str, problem: FetchError) -> Reply:
-    reply = Reply(url, Wanted(0))
+    reply = Reply(url, BodyPolicy(0))
     reply.problem = problem
     return reply

@@ -1,4 +1,4 @@
-"""One request as its caller asked for it, and the call on the wire that it becomes."""
+"""A request as its caller asked for it, and the form in which it goes on the wire."""
 
 from __future__ import annotations
 
@@ -8,35 +8,54 @@ from fyke import v1
 from fyke.web import secrets, weburl
 from fyke.web.request_options import method_of
 from fyke_fetcher.http import secrecy
-from fyke_fetcher.http.cookies import Cookies
+from fyke_fetcher.http.cookies import RequestCookies
+from fyke_fetcher.http.headers import TOKEN, HeaderSet, header_line
 from fyke_fetcher.http.problems import invalid
-from fyke_fetcher.http.profile import TOKEN, Audience, Profile, header_line
+from fyke_fetcher.http.profile import RequestProfile
 from fyke_fetcher.http.proxies import Proxy
-from fyke_fetcher.http.reply import Reply, Wanted
-from fyke_fetcher.transports.curl.handle import Call
+from fyke_fetcher.http.reply import BodyPolicy, Reply
 
 
 @dataclass(slots=True)
-class Order:
-    profile: Profile
+class WireRequest:
+    """One request as it goes on the wire, with its secrets filled in."""
+
+    url: str
+    method: str
+    headers: list[bytes]
+    body: bytes
+    timeout: float
+    body_policy: BodyPolicy
+    # The URL for results, with any secret still under its name.
+    shown_url: str
+    egress: str
+    # Whether the host that is connected to, the site or its proxy, is exempt from the guard.
+    trusted: bool
+    proxy: Proxy | None = None
+
+
+@dataclass(slots=True)
+class OutgoingRequest:
+    """A checked request with its options, ready for a transport. Secrets are still only names."""
+
+    profile: RequestProfile
     # In WHATWG form.
     url: str
-    wanted: Wanted
+    body_policy: BodyPolicy
     timeout: float
     # The origins that get credentials.
     origins: frozenset[str]
     egress: str = ""
-    cookies: Cookies | None = None
+    cookies: RequestCookies | None = None
     method: str = "GET"
     body: bytes = b""
     content_type: str = ""
     has_secrets: bool = False
-    render: bool = False
     # Sent unless the options have a header of the same name.
     headers: dict[str, str] = field(default_factory=dict)
 
-    def take(self, request: v1.Request) -> None:
-        """Adopt a request's method and body."""
+    def adopt(self, request: v1.Request) -> None:
+        """Check a message's method and body, and take them as this request's."""
         self.method = method_of(request)
         if not TOKEN.fullmatch(self.method) or self.method == "CONNECT":
             raise invalid(f"{self.method[:100]!r} is not a method that can be sent")
@@ -46,13 +65,12 @@ class Order:
         self.has_secrets = request.has_secrets
 
     def make_conditional(self, etag: str, last_modified: str) -> None:
-        # What a page's scripts fetch may have changed though the page has not.
-        if etag and not self.render:
+        if etag:
             self.headers["If-None-Match"] = etag
-        if last_modified and not self.render:
+        if last_modified:
             self.headers["If-Modified-Since"] = last_modified
 
-    def redirected(self, reply: Reply) -> Order:
+    def redirected(self, reply: Reply) -> OutgoingRequest:
         """The request that a browser would make next."""
         url = reply.location()
         following = replace(self, url=url, has_secrets=secrecy.restorable(url, reply.echoed))
@@ -68,39 +86,54 @@ class Order:
         return following
 
     @property
-    def audience(self) -> Audience:
+    def header_set(self) -> HeaderSet:
         profile = self.profile
         if profile.has_credentials and weburl.origin_of(self.url) in self.origins:
-            return profile.insiders
-        return profile.outsiders
+            return profile.private_headers
+        return profile.public_headers
 
-    def call(self, proxy: Proxy | None, *, trusted: bool) -> Call:
-        url, body, audience = self.url, self.body, self.audience
+    def redact(self, reply: Reply) -> Reply:
+        """Take the secrets out of this request's reply, if the site may know them."""
+        redactor = self.profile.redactor
+        if redactor and weburl.origin_of(self.url) in self.origins:
+            if self.has_secrets:
+                reply.echoed |= secrets.names_in(self.url)
+            redactor.reply(reply)
+        if redactor and reply.problem:
+            reply.problem.detail = redactor.text(reply.problem.detail, set())
+        return reply
+
+    def for_wire(self, proxy: Proxy | None, *, trusted: bool) -> WireRequest:
+        """Fill in the secrets, and add the cookies and all other headers."""
+        url, body, header_set = self.url, self.body, self.header_set
         # A header may refine the body's own type, but a job's JSON header must not relabel a form.
-        refines = self.content_type.rpartition("/")[2] in audience.content_type
-        content_type = audience.content_type if refines else self.content_type
+        refines = self.content_type.rpartition("/")[2] in header_set.content_type
+        content_type = header_set.content_type if refines else self.content_type
         if self.has_secrets:
             origin = weburl.origin_of(url)
             if origin not in self.origins:
                 raise invalid(f"the request holds a secret, and {origin} is not a start's origin")
             url, body = secrecy.fill_request(url, body, content_type, self.profile.secrets)
-        headers = audience.lines(self.url)
+        headers = header_set.lines(self.url)
         cookie = self.cookies.jar.header(self.url) if self.cookies else b""
-        if cookie or audience.cookie:
-            headers = [*headers, b"Cookie: " + b"; ".join(filter(None, (audience.cookie, cookie)))]
+        if cookie or header_set.cookie:
+            headers = [
+                *headers,
+                b"Cookie: " + b"; ".join(filter(None, (header_set.cookie, cookie))),
+            ]
         if self.headers:
-            headers = audience.with_defaults(headers, self.headers)
+            headers = header_set.with_defaults(headers, self.headers)
         if body or content_type or self.method not in ("GET", "HEAD"):
             # With no value, these stop libcurl from adding its own.
             typed = header_line("Content-Type", content_type) if content_type else b"Content-Type:"
             headers = [*headers, typed, b"Expect:"]
-        return Call(
+        return WireRequest(
             url,
             self.method,
             headers,
             body,
             self.timeout,
-            self.wanted,
+            self.body_policy,
             self.url,
             self.egress,
             trusted,

@@ -45,7 +45,7 @@ def fill_request(
 
 
 def _occurs_by_chance(value: str) -> bool:
-    """Replacing such a value would ruin pages, and every login form."""
+    """Whether a value is so short or common that replacing it would ruin pages."""
     return len(value) < SHORTEST_SOUGHT or value.lower() in ("password", "username")
 
 

@@ -11,23 +11,26 @@ from fyke.runtime.rpc.batches import Batcher
 log = logging.getLogger(__name__)
 
 MAX_WAITING_BYTES = 64 << 20
-# A message costs more than a page does, so results wait this long for half of those in hand.
+# A message costs more than a page does, so results wait this long for half of those pending.
 GATHER_SECONDS = 0.005
 
 Requests = TypeVar("Requests")
 Result = TypeVar("Result")
 
 
-class Exchange(Generic[Requests, Result]):
-    """A request is in hand from `admit` until the caller has taken its result."""
+class BatchStream(Generic[Requests, Result]):
+    """A two-way stream of batches, with a limit on the work that is pending.
 
-    def __init__(self, most_in_hand: int) -> None:
+    A request is pending from `admit` until the caller has taken its result.
+    """
+
+    def __init__(self, most_pending: int) -> None:
         self.results: Batcher[Result] = Batcher()
         self.draining = False
         # The bytes of bodies that wait for something other than the caller.
         self.held_bytes = 0
-        self._most_in_hand = most_in_hand
-        self._in_hand = 0
+        self._most_pending = most_pending
+        self._pending = 0
         self._all_read = False
         self._ended = False
         self._progress = asyncio.Event()
@@ -49,7 +52,7 @@ class Exchange(Generic[Requests, Result]):
 
     @property
     def full(self) -> bool:
-        return self._in_hand >= self._most_in_hand or self.overflowing
+        return self._pending >= self._most_pending or self.overflowing
 
     async def room(self) -> None:
         while self.full:
@@ -60,7 +63,7 @@ class Exchange(Generic[Requests, Result]):
         await self._progress.wait()
 
     def admit(self) -> None:
-        self._in_hand += 1
+        self._pending += 1
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
@@ -83,20 +86,20 @@ class Exchange(Generic[Requests, Result]):
             await self.accept(batch)
             await self.room()
         self._all_read = True
-        if not self._in_hand:
+        if not self._pending:
             self.results.close()
 
     async def run(self, batches: AsyncIterator[Requests]) -> AsyncGenerator[list[Result], None]:
         self.spawn(self._read(batches))
         async for results in self.results:
             yield results
-            self._in_hand -= len(results)
+            self._pending -= len(results)
             self._progress.set()
-            if self._all_read and not self._in_hand:
+            if self._all_read and not self._pending:
                 return
-            await self.results.gather(lambda: self._in_hand // 2, GATHER_SECONDS)
+            await self.results.gather(lambda: self._pending // 2, GATHER_SECONDS)
 
     async def drain(self) -> None:
         self.draining = True
-        while self._in_hand and not self._ended:
+        while self._pending and not self._ended:
             await self.progress()

@@ -2,8 +2,6 @@
 
 import functools
 import time
-from collections.abc import Callable
-from datetime import UTC
 from typing import NamedTuple
 
 from fyke import v1
@@ -13,26 +11,31 @@ from fyke.runtime.settings import Settings
 from fyke.web import request_options
 from fyke.web.jar.cache import CachedJar, JarCache
 from fyke_fetcher.http import archive, secrecy
-from fyke_fetcher.http.cookies import Cookies
+from fyke_fetcher.http.cookies import RequestCookies
+from fyke_fetcher.http.egress import EgressChooser
 from fyke_fetcher.http.problems import FetchError
-from fyke_fetcher.http.profile import Profile
-from fyke_fetcher.http.reply import Reply, Wanted, failed
-from fyke_fetcher.http.request import Order, checked_url
-from fyke_fetcher.streams.base import Exchange
-from fyke_fetcher.streams.extractors import Extractors, Parcel
-from fyke_fetcher.streams.lines import Lines
-from fyke_fetcher.transports.curl.transport import Client
+from fyke_fetcher.http.profile import RequestProfile
+from fyke_fetcher.http.reply import BodyPolicy, Reply, failed
+from fyke_fetcher.http.request import OutgoingRequest, checked_url
+from fyke_fetcher.streams.base import BatchStream
+from fyke_fetcher.streams.extractors import ExtractorPool, PendingPage
+from fyke_fetcher.streams.lines import LineQueues
+from fyke_fetcher.streams.outcomes import outcome_of
+from fyke_fetcher.transports.base import Cancel, Transport
+from fyke_fetcher.transports.routing import Transports
 
 MOST_TASKS = 8192
 ROBOTS_REDIRECTS = 5
-_ROBOTS_BODY = Wanted(500 << 10, truncate=True)
+_ROBOTS_BODY = BodyPolicy(500 << 10, truncate=True)
 # A download has its own way to keep a body, and a replay of one saves nothing.
-_NO_BODY = Wanted(0, truncate=True)
+_NO_BODY = BodyPolicy(0, truncate=True)
 _PROFILES_KEPT = 64
 
 
-class _Plan:
-    def __init__(self, plan: v1.Plan, settings: Settings, extractors: Extractors) -> None:
+class _OpenPlan:
+    """A run's job and access, with its extractors and its compiled options."""
+
+    def __init__(self, plan: v1.Plan, settings: Settings, extractors: ExtractorPool) -> None:
         self._plan = plan
         self._settings = settings
         self.extractors = extractors
@@ -41,37 +44,48 @@ class _Plan:
         self.open_tasks = 0
         self.forgotten = False
 
-    def _compile(self, own_options: bytes) -> Profile:
+    def _compile(self, own_options: bytes) -> RequestProfile:
         own = v1.RequestOptions.FromString(own_options)
         options = request_options.merged(self._plan.job.request, own)
-        return Profile(options, self._plan.access, self._settings)
+        return RequestProfile(options, self._plan.access, self._settings)
 
 
-class _Terms(NamedTuple):
+class _BatchContext(NamedTuple):
     """What the tasks of one batch share."""
 
     start_by: float
     jars: dict[str, CachedJar]
     # Why the jars could not be brought up to date.
-    excuse: str
+    jar_error: str
 
 
-_Ticket = tuple[_Plan, v1.Task, _Terms]
+_QueuedTask = tuple[_OpenPlan, v1.Task, _BatchContext]
 
 
-class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
-    """A result of None stands for the news that the fetcher is draining."""
+class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | None]):
+    """A coordinator's stream: fetches each task, has its page extracted, and gives its outcome.
 
-    def __init__(self, client: Client, jars: JarCache, settings: Settings, peers: Peers) -> None:
+    A result of None tells the coordinator that the fetcher is draining.
+    """
+
+    def __init__(
+        self,
+        transports: Transports,
+        egress: EgressChooser,
+        jars: JarCache,
+        settings: Settings,
+        peers: Peers,
+    ) -> None:
         super().__init__(MOST_TASKS)
-        self._client = client
+        self._transports = transports
+        self._egress = egress
         self._jars = jars
         self._settings = settings
         self._peers = peers
-        self._plans: dict[int, _Plan] = {}
-        self._open_plans: set[_Plan] = set()
-        self._transfers: dict[int, Callable[[], None]] = {}
-        self._lines = Lines(self._start, self._give_back)
+        self._plans: dict[int, _OpenPlan] = {}
+        self._open_plans: set[_OpenPlan] = set()
+        self._cancels: dict[int, Cancel] = {}
+        self._lines = LineQueues(self._start, self._return_task)
 
     async def accept(self, batch: v1.CrawlRequest) -> None:
         for number, written in batch.plans.items():
@@ -79,7 +93,7 @@ class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
             self._plans[number] = self._open_plan(written)
         tasks = list(batch.tasks)
         start_by = batch.start_by.ToNanoseconds() / 1e9 or float("inf")
-        terms = _Terms(start_by, *await self._catch_up(tasks))
+        context = _BatchContext(start_by, *await self._catch_up(tasks))
         for task in tasks:
             plan = self._plans.get(task.plan)
             if plan is None:
@@ -88,21 +102,21 @@ class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
                 await self.room()
             self.admit()
             plan.open_tasks += 1
-            ticket = (plan, task, terms)
+            item = (plan, task, context)
             if line := task.line:
-                self._lines.join(line, task.url or task.request.url, ticket)
+                self._lines.join(line, task.url or task.request.url, item)
             else:
-                self._start(ticket)
+                self._start(item)
         for number in batch.forget:
             self._forget(number)
 
-    def _open_plan(self, written: v1.Plan) -> _Plan:
+    def _open_plan(self, written: v1.Plan) -> _OpenPlan:
         # A part of a message would keep its whole batch in memory.
         own = v1.Plan.FromString(written.SerializeToString())
-        extractors = Extractors(
-            self._peers, own.job, lambda parcel, result: self._extracted(plan, parcel, result)
+        extractors = ExtractorPool(
+            self._peers, own.job, lambda pending, result: self._extracted(plan, pending, result)
         )
-        plan = _Plan(own, self._settings, extractors)
+        plan = _OpenPlan(own, self._settings, extractors)
         self._open_plans.add(plan)
         return plan
 
@@ -111,7 +125,7 @@ class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
             plan.forgotten = True
             self._close_if_idle(plan)
 
-    def _close_if_idle(self, plan: _Plan) -> None:
+    def _close_if_idle(self, plan: _OpenPlan) -> None:
         if not plan.open_tasks:
             plan.extractors.close()
             self._open_plans.discard(plan)
@@ -127,100 +141,108 @@ class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
         except FykeError as error:
             return {}, f"the cookies are out of reach: {error}"
 
-    def _start(self, ticket: _Ticket) -> None:
-        plan, task, (start_by, jars, excuse) = ticket
+    def _start(self, item: _QueuedTask) -> None:
+        plan, task, (start_by, jars, jar_error) = item
         try:
             if self.draining:
                 raise FetchError(v1.REASON_RETURNED, "the fetcher is shutting down")
             if time.time() > start_by:
                 raise FetchError(v1.REASON_RETURNED, "the task came too late, by this clock")
-            if excuse and task.jar:
-                raise FetchError(v1.REASON_RETURNED, excuse)
+            if jar_error and task.jar:
+                raise FetchError(v1.REASON_RETURNED, jar_error)
             self._begin(plan, task, jars)
         except FetchError as problem:
             self._conclude(plan, task, None, failed(task.url, problem))
 
-    def _give_back(self, ticket: _Ticket) -> None:
-        plan, task, _ = ticket
+    def _return_task(self, item: _QueuedTask) -> None:
+        plan, task, _ = item
         problem = v1.Problem(reason=v1.REASON_RETURNED, detail="its line was held up")
-        self._give(plan, v1.Outcome(lease=task.lease, problem=problem))
+        self._emit(plan, v1.Outcome(lease=task.lease, problem=problem))
 
-    def _begin(self, plan: _Plan, task: v1.Task, jars: dict[str, CachedJar]) -> None:
+    def _begin(self, plan: _OpenPlan, task: v1.Task, jars: dict[str, CachedJar]) -> None:
         has_request = task.HasField("request")
         profile = plan.profile(task.request.options.SerializeToString() if has_request else b"")
         kind = task.kind
         url = checked_url(task.url or task.request.url)
-        wanted = profile.any_body if kind else profile.page_body
+        body_policy = profile.any_body if kind else profile.page_body
         if kind == v1.TASK_KIND_ROBOTS:
-            wanted = _ROBOTS_BODY
+            body_policy = _ROBOTS_BODY
         elif kind == v1.TASK_KIND_DOWNLOAD:
-            wanted = _NO_BODY
-        order = Order(profile, url, wanted, profile.timeout, profile.origins)
-        order.render = profile.render and not kind
+            body_policy = _NO_BODY
+        request = OutgoingRequest(profile, url, body_policy, profile.timeout, profile.origins)
         if task.archived:
-            self._conclude(plan, task, order, archive.replay(url, task.archived, wanted))
+            self._conclude(plan, task, request, archive.replay(url, task.archived, body_policy))
             return
-        order.egress = self._client.egress(profile, url, task.egress)
+        request.egress = self._egress.choose(profile.egress, profile.session, url, task.egress)
+        transport = self._transports.plain if kind else self._transports.for_page(profile.options)
         if profile.managed:
-            order.cookies = Cookies(jars.get(task.jar) or CachedJar())
+            request.cookies = RequestCookies(jars.get(task.jar) or CachedJar())
         if has_request:
-            order.take(task.request)
-        if task.etag or task.last_modified:
-            order.make_conditional(task.etag, task.last_modified)
-        if kind or order.render or profile.proxies:
-            self.spawn(self._carry_out(plan, task, order))
+            request.adopt(task.request)
+        if (task.etag or task.last_modified) and transport.revalidates:
+            request.make_conditional(task.etag, task.last_modified)
+        on_reply = functools.partial(self._on_reply, plan, task, request)
+        if not kind and (cancel := transport.start(request, on_reply)):
+            self._cancels[id(request)] = cancel
         else:
-            arrive = functools.partial(self._arrive, plan, task, order)
-            if abandon := self._client.start(order, arrive):
-                self._transfers[id(order)] = abandon
+            self.spawn(self._fetch(plan, task, request, transport))
 
-    def _arrive(self, plan: _Plan, task: v1.Task, order: Order, reply: Reply) -> None:
-        self._transfers.pop(id(order), None)
+    def _on_reply(
+        self, plan: _OpenPlan, task: v1.Task, request: OutgoingRequest, reply: Reply
+    ) -> None:
+        self._cancels.pop(id(request), None)
         try:
-            self._conclude(plan, task, order, reply)
+            self._conclude(plan, task, request, reply)
         except Exception as error:
             self.fail(error)
 
-    async def _carry_out(self, plan: _Plan, task: v1.Task, order: Order) -> None:
+    async def _fetch(
+        self, plan: _OpenPlan, task: v1.Task, request: OutgoingRequest, transport: Transport
+    ) -> None:
         saved_as = ""
         try:
             if task.kind == v1.TASK_KIND_DOWNLOAD:
                 from fyke_fetcher.streams.downloads import download
 
                 reply, saved_as = await download(
-                    self._client, order, task.download_to, self._settings
+                    transport, request, task.download_to, self._settings
                 )
             elif task.kind == v1.TASK_KIND_ROBOTS:
-                reply, _ = await self._client.follow(order, ROBOTS_REDIRECTS)
+                reply, _ = await transport.follow(request, ROBOTS_REDIRECTS)
             else:
-                reply = await self._client.send(order)
+                reply = await transport.send(request)
         except FetchError as problem:
-            reply = failed(order.url, problem)
-        self._conclude(plan, task, order, reply, saved_as)
+            reply = failed(request.url, problem)
+        self._conclude(plan, task, request, reply, saved_as)
 
     def _conclude(
-        self, plan: _Plan, task: v1.Task, order: Order | None, reply: Reply, saved_as: str = ""
+        self,
+        plan: _OpenPlan,
+        task: v1.Task,
+        request: OutgoingRequest | None,
+        reply: Reply,
+        saved_as: str = "",
     ) -> None:
         if line := task.line:
             self._lines.leave(line, reply.status)
-        outcome, kind = _describe(task, reply), task.kind
+        outcome, kind = outcome_of(task, reply), task.kind
         if saved_as:
             outcome.saved_as = saved_as
-        if order is not None:
-            if order.cookies and order.cookies.changes:
-                outcome.cookies.extend(order.cookies.changes)
+        if request is not None:
+            if request.cookies and request.cookies.changes:
+                outcome.cookies.extend(request.cookies.changes)
             if plan.archives and reply.status not in (0, 304):
-                outcome.warc = task.archived or archive.record(order.url, reply, task.request)
+                outcome.warc = task.archived or archive.record(request.url, reply, task.request)
             if reply.ok and not reply.problem and not kind:
-                reply.override_charset(order.profile.charset)
+                reply.override_charset(request.profile.charset)
                 self.held_bytes += reply.size
-                plan.extractors.send(Parcel(task, reply, outcome))
+                plan.extractors.send(PendingPage(task, reply, outcome))
                 return
-        self._give(plan, outcome)
+        self._emit(plan, outcome)
 
-    def _extracted(self, plan: _Plan, parcel: Parcel, result: v1.PageResult) -> None:
-        outcome, echoed = parcel.outcome, parcel.reply.echoed
-        self.held_bytes -= parcel.reply.size
+    def _extracted(self, plan: _OpenPlan, pending: PendingPage, result: v1.PageResult) -> None:
+        outcome, echoed = pending.outcome, pending.reply.echoed
+        self.held_bytes -= pending.reply.size
         outcome.extractions.extend(result.extractions)
         if result.HasField("problem"):
             outcome.problem.CopyFrom(result.problem)
@@ -228,12 +250,12 @@ class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
             outcome.redirect = result.refresh
             outcome.redirect_has_secrets = secrecy.restorable(result.refresh, echoed)
         if echoed:
-            visits = parcel.task.visits or [v1.Visit()]
+            visits = pending.task.visits or [v1.Visit()]
             for visit, extraction in zip(visits, outcome.extractions, strict=False):
                 secrecy.restore_links(extraction, visit.carried, echoed)
-        self._give(plan, outcome)
+        self._emit(plan, outcome)
 
-    def _give(self, plan: _Plan, outcome: v1.Outcome) -> None:
+    def _emit(self, plan: _OpenPlan, outcome: v1.Outcome) -> None:
         self.results.put(outcome, outcome.ByteSize())
         plan.open_tasks -= 1
         if plan.forgotten:
@@ -242,8 +264,8 @@ class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
     def stop(self) -> None:
         super().stop()
         self._lines.close()
-        while self._transfers:
-            self._transfers.popitem()[1]()
+        while self._cancels:
+            self._cancels.popitem()[1]()
         for plan in self._open_plans:
             plan.extractors.close()
 
@@ -251,56 +273,3 @@ class Crawl(Exchange[v1.CrawlRequest, v1.Outcome | None]):
         self.admit()
         self.results.put(None)
         await super().drain()
-
-
-def _describe(task: v1.Task, reply: Reply) -> v1.Outcome:
-    outcome = v1.Outcome(
-        lease=task.lease, status=reply.status, latency_seconds=reply.latency, body_bytes=reply.size
-    )
-    headers = reply.headers
-    if reply.proxy:
-        outcome.proxy = reply.proxy
-    if b"etag" in headers:
-        outcome.etag = _validator(headers[b"etag"])
-    if b"last-modified" in headers:
-        outcome.last_modified = _validator(headers[b"last-modified"])
-    if b"retry-after" in headers:
-        outcome.retry_after_seconds = retry_after(reply)
-    # An error status says all that there is to say, whatever became of its body.
-    problem = reply.problem if reply.status < 400 else None
-    if problem is None and reply.redirects:
-        try:
-            outcome.redirect = reply.location()
-            outcome.redirect_has_secrets = secrecy.restorable(outcome.redirect, reply.echoed)
-        except FetchError as unusable:
-            problem = unusable
-    if problem:
-        outcome.problem.reason, outcome.problem.detail = problem.reason, problem.detail
-    elif task.kind in (v1.TASK_KIND_BODY, v1.TASK_KIND_ROBOTS) and reply.ok:
-        outcome.body = reply.body
-    return outcome
-
-
-def _validator(value: bytes) -> str:
-    """One that could not be sent back exactly is no use."""
-    text = value.decode("latin-1")
-    return text if len(text) < 1024 and text.isascii() and text.isprintable() else ""
-
-
-def retry_after(reply: Reply) -> float:
-    """Seconds, or a date, which counts from the server's own clock."""
-    from email.utils import parsedate_to_datetime
-
-    asked = reply.text(b"retry-after")
-    if asked.isascii() and asked.replace(".", "", 1).isdigit():
-        return min(float(asked), 1e9)
-    moments = []
-    for text in (asked, reply.text(b"date")):
-        try:
-            moment = parsedate_to_datetime(text)
-            moments.append(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-        except (ValueError, OverflowError):
-            if not moments:
-                return 0
-            moments.append(reply.fetched_at / 1e6)
-    return max(moments[0] - moments[1], 0)

@@ -18,9 +18,9 @@ from fyke.runtime.settings import Settings
 from fyke.sinks.policy import OutputPolicy
 from fyke_fetcher.http import media
 from fyke_fetcher.http.problems import FetchError
-from fyke_fetcher.http.reply import Reply, Wanted
-from fyke_fetcher.http.request import Order
-from fyke_fetcher.transports.curl.transport import Client
+from fyke_fetcher.http.reply import BodyPolicy, Reply
+from fyke_fetcher.http.request import OutgoingRequest
+from fyke_fetcher.transports.base import Transport
 
 FILE_BYTES = 1 << 30
 TIMEOUT_SECONDS = 600.0
@@ -30,8 +30,8 @@ _VAGUE_TYPES = (media.UNKNOWN, "application/zip", "text/plain")
 _SCRIPTS = re.compile(r"\.(?:php\d?|as[hp]x|asp|jsp|cfm|cgi|do|action)")
 
 
-def _fingerprint(order: Order) -> str:
-    return hashlib.sha256(order.url.encode() + b" " + order.body).hexdigest()[:16]
+def _fingerprint(request: OutgoingRequest) -> str:
+    return hashlib.sha256(request.url.encode() + b" " + request.body).hexdigest()[:16]
 
 
 def _offered_name(reply: Reply) -> str:
@@ -41,7 +41,7 @@ def _offered_name(reply: Reply) -> str:
 
 
 def _extension(media_type: str, *names: str) -> str:
-    """The content's own. Where that says little, as zip does of a spreadsheet, a name's."""
+    """The media type's extension, or a name's if the type is vague (a spreadsheet is a zip)."""
     extension = media.extension(media_type)
     if media_type in _VAGUE_TYPES or not extension:
         for suffix in (PurePosixPath(name).suffix.lower() for name in names):
@@ -50,17 +50,17 @@ def _extension(media_type: str, *names: str) -> str:
     return extension or ".bin"
 
 
-def _file_name(order: Order, reply: Reply, first_bytes: bytes) -> str:
+def _file_name(request: OutgoingRequest, reply: Reply, first_bytes: bytes) -> str:
     """The URL's last segment made harmless, a hash of the request, and an extension."""
-    last = unquote(urlsplit(order.url).path.rpartition("/")[2]).replace("/", "-")
+    last = unquote(urlsplit(request.url).path.rpartition("/")[2]).replace("/", "-")
     stem = re.sub(r"[^\w-]+", "-", PurePosixPath(last).stem).strip("-")
     stem = stem.encode()[:_STEM_BYTES].decode(errors="ignore") or "file"
     media_type = media.identify(reply.declared_type, first_bytes)
-    return f"{stem}-{_fingerprint(order)}{_extension(media_type, _offered_name(reply), last)}"
+    return f"{stem}-{_fingerprint(request)}{_extension(media_type, _offered_name(reply), last)}"
 
 
 class _PartFile:
-    """Its name is fixed, so that the retry after a crash replaces what the crash left."""
+    """A download in progress. Its name is fixed, so a retry replaces what a crash left."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -120,22 +120,24 @@ class _PartFile:
                 self._path.unlink()
 
 
-async def download(client: Client, order: Order, to: str, settings: Settings) -> tuple[Reply, str]:
-    """Gives the reply, and the file's path if there is one."""
+async def download(
+    transport: Transport, request: OutgoingRequest, to: str, settings: Settings
+) -> tuple[Reply, str]:
+    """Save a reply's body in the folder `to`. Gives the reply, and the path of any file."""
     try:
         folder = OutputPolicy.of(settings).local_path(to)
     except (ForbiddenError, ValueError) as error:
         raise FetchError(v1.REASON_STORAGE, f"cannot save in {to}: {error}") from None
-    options = order.profile.options
-    part = _PartFile(folder / f".{_fingerprint(order)}.part")
-    wanted = Wanted(options.max_body_bytes or FILE_BYTES, write=part.write)
-    timeout = order.timeout if options.HasField("timeout") else TIMEOUT_SECONDS
+    options = request.profile.options
+    part = _PartFile(folder / f".{_fingerprint(request)}.part")
+    body_policy = BodyPolicy(options.max_body_bytes or FILE_BYTES, write=part.write)
+    timeout = request.timeout if options.HasField("timeout") else TIMEOUT_SECONDS
     try:
         await part.open(timeout)
-        reply = await client.send(replace(order, wanted=wanted, timeout=timeout))
+        reply = await transport.send(replace(request, body_policy=body_policy, timeout=timeout))
         if reply.problem or not reply.ok:
             return reply, ""
-        name = _file_name(order, reply, part.first_bytes)
+        name = _file_name(request, reply, part.first_bytes)
         await part.keep_as(name)
         return reply, str(Path(to, name))
     finally:

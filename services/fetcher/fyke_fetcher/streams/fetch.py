@@ -13,13 +13,15 @@ from fyke.runtime.settings import Settings
 from fyke.web import weburl
 from fyke.web.jar.cache import CachedJar, JarCache
 from fyke_fetcher.http import media
-from fyke_fetcher.http.cookies import Cookies
+from fyke_fetcher.http.cookies import RequestCookies
+from fyke_fetcher.http.egress import EgressChooser
 from fyke_fetcher.http.problems import FetchError
-from fyke_fetcher.http.profile import Profile
+from fyke_fetcher.http.profile import RequestProfile
 from fyke_fetcher.http.reply import Reply, failed
-from fyke_fetcher.http.request import Order, checked_url
-from fyke_fetcher.streams.base import Exchange
-from fyke_fetcher.transports.curl.transport import Client
+from fyke_fetcher.http.request import OutgoingRequest, checked_url
+from fyke_fetcher.streams.base import BatchStream
+from fyke_fetcher.transports.base import Transport
+from fyke_fetcher.transports.routing import Transports
 
 REDIRECTS = 20
 MOST_REDIRECTS = 100
@@ -30,8 +32,8 @@ _HEAD_BYTES = 1000
 
 
 @dataclass(slots=True)
-class Fetched:
-    """A result, kept apart from its message so that the body is copied only into its batch."""
+class FetchResult:
+    """The result of one fetch. It is not yet a message, so that its body is copied only once."""
 
     id: int
     reply: Reply
@@ -65,53 +67,62 @@ class Fetched:
         return response
 
 
-class Fetcher:
-    def __init__(self, client: Client, jars: JarCache, settings: Settings, peers: Peers) -> None:
-        self._client = client
+class UrlFetcher:
+    """Fetches one URL for a client: follows its redirects and stores its cookies."""
+
+    def __init__(
+        self,
+        transports: Transports,
+        egress: EgressChooser,
+        jars: JarCache,
+        settings: Settings,
+        peers: Peers,
+    ) -> None:
+        self._transports = transports
+        self._egress = egress
         self._jars = jars
         self._settings = settings
         self._peers = peers
         self._profile = functools.lru_cache(_PROFILES_KEPT)(self._compile)
 
-    def _compile(self, options: bytes, access: bytes) -> Profile:
+    def _compile(self, options: bytes, access: bytes) -> RequestProfile:
         parsed = v1.RequestOptions.FromString(options), v1.Access.FromString(access)
-        return Profile(*parsed, self._settings)
+        return RequestProfile(*parsed, self._settings)
 
-    def _order(self, asked: v1.FetchRequest) -> Order:
-        request = asked.request
-        url = checked_url(request.url)
+    def _prepare(self, asked: v1.FetchRequest) -> tuple[Transport, OutgoingRequest]:
+        url = checked_url(asked.request.url)
         profile = self._profile(
-            request.options.SerializeToString(), asked.access.SerializeToString()
+            asked.request.options.SerializeToString(), asked.access.SerializeToString()
         )
         origins = profile.origins or frozenset((weburl.origin_of(url),))
-        order = Order(profile, url, profile.any_body, profile.timeout, origins)
-        order.render = profile.render
-        order.egress = self._client.egress(profile, url)
-        order.take(request)
-        if order.render and (asked.etag or asked.last_modified):
+        request = OutgoingRequest(profile, url, profile.any_body, profile.timeout, origins)
+        transport = self._transports.for_page(profile.options)
+        request.egress = self._egress.choose(profile.egress, profile.session, url)
+        request.adopt(asked.request)
+        if not transport.revalidates and (asked.etag or asked.last_modified):
             raise FetchError(v1.REASON_RENDER, "render cannot honour etag or last_modified")
-        order.make_conditional(asked.etag, asked.last_modified)
-        return order
+        request.make_conditional(asked.etag, asked.last_modified)
+        return transport, request
 
-    async def fetch(self, asked: v1.FetchRequest) -> Fetched:
+    async def fetch(self, asked: v1.FetchRequest) -> FetchResult:
         began = time.monotonic_ns()
         try:
-            order = self._order(asked)
+            transport, request = self._prepare(asked)
         except FetchError as problem:
-            return Fetched(asked.id, failed("", problem))
-        session = order.profile.session if order.profile.managed else ""
+            return FetchResult(asked.id, failed("", problem))
+        session = request.profile.session if request.profile.managed else ""
         # With no cookie service, a session lasts as long as this fetcher remembers it.
         durable = bool(session) and self._peers.has("cookies")
         if session:
             jars = await self._jars.catch_up({session: None if durable else 0})
-            order.cookies = Cookies(jars[session])
-        elif order.profile.managed:
-            order.cookies = Cookies(CachedJar())
+            request.cookies = RequestCookies(jars[session])
+        elif request.profile.managed:
+            request.cookies = RequestCookies(CachedJar())
         most = asked.max_redirects if asked.HasField("max_redirects") else REDIRECTS
-        reply, hops = await self._client.follow(order, most)
-        reply.override_charset(order.profile.charset)
-        fetched = Fetched(asked.id, reply, hops, order.egress, asked.as_text)
-        if durable and (cookies := order.cookies):
+        reply, hops = await transport.follow(request, most)
+        reply.override_charset(request.profile.charset)
+        fetched = FetchResult(asked.id, reply, hops, request.egress, asked.as_text)
+        if durable and (cookies := request.cookies):
             fetched.jar_version = await self._jars.write_through(cookies.jar, cookies.changes)
         fetched.nanoseconds = time.monotonic_ns() - began
         return fetched
@@ -122,8 +133,10 @@ def check(asked: v1.FetchRequest) -> None:
         raise BadInputError(f"max_redirects must be from 0 to {MOST_REDIRECTS}")
 
 
-class FetchStream(Exchange[v1.FetchStreamRequest, Fetched]):
-    def __init__(self, fetcher: Fetcher) -> None:
+class FetchStream(BatchStream[v1.FetchStreamRequest, FetchResult]):
+    """A client's stream of URLs, fetched concurrently with a limit for each host."""
+
+    def __init__(self, fetcher: UrlFetcher) -> None:
         super().__init__(MOST_REQUESTS)
         self._fetcher = fetcher
         # By host: the requests that wait for a turn, and how many tasks are working through them.

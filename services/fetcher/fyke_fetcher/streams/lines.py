@@ -12,31 +12,32 @@ from fyke.web import weburl
 WAIT_SECONDS = 0.25
 _BROKEN_REMEMBERED = 20_000
 
-Ticket = TypeVar("Ticket")
+Item = TypeVar("Item")
 
 
-class Lines(Generic[Ticket]):
-    """Each ticket that joins is either started, and must then `leave`, or given back."""
+class LineQueues(Generic[Item]):
+    """Starts the tasks of each line (one connection to a host) one at a time, in order.
 
-    def __init__(
-        self, start: Callable[[Ticket], None], give_back: Callable[[Ticket], None]
-    ) -> None:
+    Each item that joins is either started, and must then `leave`, or returned to the caller.
+    """
+
+    def __init__(self, start: Callable[[Item], None], return_item: Callable[[Item], None]) -> None:
         self._start = start
-        self._give_back = give_back
+        self._return_item = return_item
         # The lines with a request under way: its URL, and who waits behind it until when.
-        self._busy: dict[int, tuple[str, deque[tuple[Ticket, float]]]] = {}
+        self._busy: dict[int, tuple[str, deque[tuple[Item, float]]]] = {}
         self._broken: set[int] = set()
         self._sweeper: asyncio.TimerHandle | None = None
 
-    def join(self, line: int, url: str, ticket: Ticket) -> None:
+    def join(self, line: int, url: str, item: Item) -> None:
         if line in self._broken:
-            self._give_back(ticket)
+            self._return_item(item)
         elif busy := self._busy.get(line):
-            busy[1].append((ticket, time.monotonic() + WAIT_SECONDS))
+            busy[1].append((item, time.monotonic() + WAIT_SECONDS))
             self._sweeper = self._sweeper or self._sweep_later()
         else:
             self._busy[line] = (url, deque())
-            self._start(ticket)
+            self._start(item)
 
     def leave(self, line: int, status: int) -> None:
         """The line's request has ended, with this HTTP status or 0."""
@@ -61,13 +62,13 @@ class Lines(Generic[Ticket]):
         self._broken.add(line)
         waiting = self._busy[line][1]
         while waiting:
-            self._give_back(waiting.popleft()[0])
+            self._return_item(waiting.popleft()[0])
 
     def _sweep_later(self) -> asyncio.TimerHandle:
         return asyncio.get_running_loop().call_later(WAIT_SECONDS, self._sweep)
 
     def _sweep(self) -> None:
-        """A stalled page must not hold up another."""
+        """Return the items that have waited too long, behind a page that has stalled."""
         now, self._sweeper = time.monotonic(), None
         for line, (_, waiting) in self._busy.items():
             if waiting and waiting[0][1] < now:

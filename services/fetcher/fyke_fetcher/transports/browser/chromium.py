@@ -14,7 +14,7 @@ from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from fyke import v1
 from fyke_fetcher.http.problems import FetchError
-from fyke_fetcher.transports.browser.window import Window
+from fyke_fetcher.transports.browser.window import BrowserWindow
 
 log = logging.getLogger(__name__)
 
@@ -82,14 +82,14 @@ async def _start(playwright: Playwright) -> Browser:
 
 
 class Chromium:
-    """With a driver of its own. When that dies, Playwright raises a bare Exception."""
+    """A running browser and its driver. When the driver dies, calls raise a bare Exception."""
 
     def __init__(self, playwright: Playwright, browser: Browser) -> None:
         self._playwright = playwright
         self.browser = browser
         self.open_pages = 0
         self.pages_opened = 0
-        self.spare_windows: list[Window] = []
+        self.spare_windows: list[BrowserWindow] = []
         self._watcher = asyncio.create_task(self._watch_memory())
 
     @classmethod
@@ -106,7 +106,7 @@ class Chromium:
         return not (self._watcher.done() or self._watcher.cancelling())
 
     async def check(self) -> None:
-        """After a page has failed: if the browser has gone, the page may not be to blame."""
+        """Raise FetchError if the browser has died, in which case the page may not be to blame."""
         try:
             async with asyncio.timeout(_ANSWER_SECONDS):
                 await (await self.browser.new_browser_cdp_session()).detach()

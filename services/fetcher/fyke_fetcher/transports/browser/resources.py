@@ -1,4 +1,4 @@
-"""A page's own requests, turned into the fetcher's orders and back."""
+"""A page's own requests, turned into the fetcher's requests and back."""
 
 import re
 import time
@@ -11,9 +11,9 @@ from playwright.async_api import Error, Request
 from fyke import v1
 from fyke.web import weburl
 from fyke_fetcher.http import secrecy
-from fyke_fetcher.http.cookies import Cookies
+from fyke_fetcher.http.cookies import RequestCookies
 from fyke_fetcher.http.reply import Reply
-from fyke_fetcher.http.request import Order, checked_url
+from fyke_fetcher.http.request import OutgoingRequest, checked_url
 
 CACHE_BYTES = 32 << 20
 CACHE_SECONDS = 300
@@ -30,7 +30,7 @@ def _site(url: str) -> str:
     return weburl.registrable_domain(host) or host
 
 
-def _asker(request: Request, page: Order) -> str:
+def _initiator(request: Request, page: OutgoingRequest) -> str:
     """The URL of the document that makes a request."""
     try:
         frame = request.frame
@@ -41,29 +41,29 @@ def _asker(request: Request, page: Order) -> str:
     return weburl.normalize(frame.url) or page.url
 
 
-def order_for(request: Request, page: Order, echoed: set[str]) -> Order:
-    """Other sites get no cookies, and their frames cannot act with the job's credentials."""
-    url, asker = checked_url(request.url), _asker(request, page)
-    first_party = _site(url) == _site(asker) == _site(page.url)
-    trusted = weburl.origin_of(asker) in page.origins
+def outgoing_request(request: Request, page: OutgoingRequest, echoed: set[str]) -> OutgoingRequest:
+    """Convert a page's request. Other sites get no cookies, and their frames no credentials."""
+    url, initiator = checked_url(request.url), _initiator(request, page)
+    first_party = _site(url) == _site(initiator) == _site(page.url)
+    trusted = weburl.origin_of(initiator) in page.origins
     headers = request.headers
-    order = replace(
+    outgoing = replace(
         page,
         url=url,
-        wanted=page.profile.any_body,
+        body_policy=page.profile.any_body,
         origins=page.origins if trusted else frozenset(),
-        cookies=Cookies(page.cookies.jar) if page.cookies and first_party else None,
+        cookies=RequestCookies(page.cookies.jar) if page.cookies and first_party else None,
         headers={name: value for name, value in headers.items() if not _OWN_HEADERS.match(name)},
     )
-    order.take(
+    outgoing.adopt(
         v1.Request(
             method=request.method,
             body=request.post_data_buffer or b"",
             content_type=headers.get("content-type", ""),
         )
     )
-    order.has_secrets = trusted and not order.body and secrecy.restorable(url, echoed)
-    return order
+    outgoing.has_secrets = trusted and not outgoing.body and secrecy.restorable(url, echoed)
+    return outgoing
 
 
 def headers_for(reply: Reply) -> dict[str, str]:
@@ -77,17 +77,17 @@ def headers_for(reply: Reply) -> dict[str, str]:
 
 
 class ScriptCache:
-    """Scripts and style sheets, which a site's pages share. Chromium's own cache is not used."""
+    """Caches the scripts and style sheets that a site's pages share."""
 
     def __init__(self) -> None:
         self._replies: OrderedDict[Hashable, tuple[float, Reply]] = OrderedDict()
         self._size = 0
 
     @staticmethod
-    def key(order: Order) -> Hashable:
-        cookie = order.cookies.jar.header(order.url) if order.cookies else b""
-        asker = order.headers.get("origin")
-        return order.url, order.profile, order.origins, order.egress, cookie, asker
+    def key(outgoing: OutgoingRequest) -> Hashable:
+        cookie = outgoing.cookies.jar.header(outgoing.url) if outgoing.cookies else b""
+        initiator = outgoing.headers.get("origin")
+        return outgoing.url, outgoing.profile, outgoing.origins, outgoing.egress, cookie, initiator
 
     def get(self, key: Hashable) -> Reply | None:
         until, reply = self._replies.get(key, (0, None))

@@ -8,7 +8,7 @@ from typing import Any
 from playwright.async_api import BrowserContext, Error
 
 from fyke import v1
-from fyke_fetcher.http.cookies import Cookies
+from fyke_fetcher.http.cookies import RequestCookies
 
 _Key = tuple[str, str, str]
 _LONG_AGO = 1
@@ -46,7 +46,9 @@ def _for_browser(cookie: v1.Cookie) -> Any:
 
 
 class ScriptCookies:
-    def __init__(self, context: BrowserContext, cookies: Cookies) -> None:
+    """Copies cookies between a request's jar and the browser, in both directions."""
+
+    def __init__(self, context: BrowserContext, cookies: RequestCookies) -> None:
         self._context = context
         self._cookies = cookies
         self._known: dict[_Key, v1.Cookie] = {}

@@ -9,35 +9,41 @@ from typing import Any, Self
 from playwright.async_api import Browser, CDPSession, Error, Page, Request, Route
 
 from fyke.web import weburl
-from fyke_fetcher.http.request import Order
+from fyke_fetcher.http.request import OutgoingRequest
 
 _CLEANING_SECONDS = 10
 
 
-def owner_of(order: Order) -> Hashable:
-    """A window serves one visitor on one origin, so what cleaning misses reaches nobody else."""
-    return order.profile, order.cookies and order.cookies.jar, weburl.origin_of(order.url)
+def owner_of(outgoing: OutgoingRequest) -> Hashable:
+    """Who may reuse a window: one visitor on one origin, in case cleaning misses something."""
+    return (
+        outgoing.profile,
+        outgoing.cookies and outgoing.cookies.jar,
+        weburl.origin_of(outgoing.url),
+    )
 
 
-class Window:
-    def __init__(self, page: Page, session: CDPSession, order: Order) -> None:
+class BrowserWindow:
+    """A browser context with one page, which is cleaned and used again."""
+
+    def __init__(self, page: Page, session: CDPSession, outgoing: OutgoingRequest) -> None:
         self.page = page
-        self.owner = owner_of(order)
+        self.owner = owner_of(outgoing)
         self.intercept: Callable[[Route, Request], Awaitable[None]] | None = None
         self._session = session
-        self._origin = weburl.origin_of(order.url)
+        self._origin = weburl.origin_of(outgoing.url)
 
     @classmethod
-    async def open(cls, browser: Browser, order: Order) -> Self:
+    async def open(cls, browser: Browser, outgoing: OutgoingRequest) -> Self:
         context = await browser.new_context(
-            user_agent=order.profile.outsiders.user_agent(order.url),
+            user_agent=outgoing.profile.public_headers.user_agent(outgoing.url),
             service_workers="block",
             accept_downloads=False,
         )
         try:
             page = await context.new_page()
             page.set_default_timeout(0)
-            window = cls(page, await context.new_cdp_session(page), order)
+            window = cls(page, await context.new_cdp_session(page), outgoing)
             await context.route("**/*", window._route)
         except BaseException:
             await context.close()
@@ -50,7 +56,7 @@ class Window:
             await (self.intercept(route, request) if self.intercept else route.abort())
 
     async def evaluate(self, function: str, argument: object = None) -> Any:
-        """Playwright's own ways first load its helpers into the page, which costs far more."""
+        """Call a function in the page, without the cost of loading Playwright's helpers there."""
         call = {"expression": f"({function})({json.dumps(argument)})", "returnByValue": True}
         answer = await self._session.send("Runtime.evaluate", call)
         if "exceptionDetails" in answer:

@@ -5,7 +5,6 @@ import os
 import socket
 import ssl
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import pycurl
@@ -14,7 +13,8 @@ from fyke import v1
 from fyke.web import guard, weburl
 from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.http.proxies import Proxy
-from fyke_fetcher.http.reply import EnoughError, Reply, Wanted
+from fyke_fetcher.http.reply import Reply, StopReadingError
+from fyke_fetcher.http.request import WireRequest
 
 CONNECT_SECONDS = 20.0
 _NO_SOCKET: int = pycurl.SOCKET_BAD
@@ -37,24 +37,6 @@ _REASONS = {
 }
 
 
-@dataclass(slots=True)
-class Call:
-    """One request as it goes on the wire, secrets and all."""
-
-    url: str
-    method: str
-    headers: list[bytes]
-    body: bytes
-    timeout: float
-    wanted: Wanted
-    # The URL for results, with any secret still under its name.
-    shown_url: str
-    egress: str
-    # Whether the host that is connected to, the site or its proxy, is exempt from the guard.
-    trusted: bool
-    proxy: Proxy | None = None
-
-
 @functools.cache
 def _roots(*_environment: str | None) -> list[tuple[int, str]]:
     """libcurl's own default is a path on the machine that built it."""
@@ -72,8 +54,10 @@ def _roots(*_environment: str | None) -> list[tuple[int, str]]:
     return options
 
 
-class Transfer:
-    call: Call
+class CurlHandle:
+    """Sends one request at a time, checks each address, and feeds what arrives to a Reply."""
+
+    wire: WireRequest
     reply: Reply
     done: Callable[[Reply], None]
     began: float
@@ -115,37 +99,37 @@ class Transfer:
         for option, value in options:
             self.curl.setopt(option, value)
 
-    def prepare(self, call: Call, done: Callable[[Reply], None], *, fresh: bool) -> None:
-        self.call, self.done, self.began = call, done, self._clock()
-        self.reply = Reply(call.shown_url, call.wanted)
+    def prepare(self, wire: WireRequest, done: Callable[[Reply], None], *, fresh: bool) -> None:
+        self.wire, self.done, self.began = wire, done, self._clock()
+        self.reply = Reply(wire.shown_url, wire.body_policy)
         self._stopped = self._unopened = None
         self.dropped = False
         self._lines.clear()
         setopt = self.curl.setopt
-        setopt(pycurl.URL, call.url)
-        if self._has_target or "%" in call.url:
-            self._set_target(call)
-        if call.headers != self._headers:
-            setopt(pycurl.HTTPHEADER, call.headers)
-            self._headers = call.headers
-        if call.proxy != self._proxy:
-            setopt(pycurl.PROXY, call.proxy.url if call.proxy else "")
-            self._proxy = call.proxy
+        setopt(pycurl.URL, wire.url)
+        if self._has_target or "%" in wire.url:
+            self._set_target(wire)
+        if wire.headers != self._headers:
+            setopt(pycurl.HTTPHEADER, wire.headers)
+            self._headers = wire.headers
+        if wire.proxy != self._proxy:
+            setopt(pycurl.PROXY, wire.proxy.url if wire.proxy else "")
+            self._proxy = wire.proxy
         if fresh != self._fresh:
             setopt(pycurl.FRESH_CONNECT, fresh)
             # Or each such request would leave one more connection open.
             setopt(pycurl.FORBID_REUSE, fresh)
             self._fresh = fresh
-        if call.body or call.method != "GET" or self._method != "GET":
-            self._set_method(call.method, call.body)
+        if wire.body or wire.method != "GET" or self._method != "GET":
+            self._set_method(wire.method, wire.body)
 
-    def _set_target(self, call: Call) -> None:
+    def _set_target(self, wire: WireRequest) -> None:
         """libcurl would change %2f in a path to %2F, and some sites answer only one spelling."""
-        url = call.url
+        url = wire.url
         # pycurl cannot unset the option, so this handle needs it from now on.
         self._has_target = True
         target = url[url.index("/", 8) :]
-        if call.proxy and call.proxy.url.startswith("http") and url.startswith("http:"):
+        if wire.proxy and wire.proxy.url.startswith("http") and url.startswith("http:"):
             target = weburl.origin_of(url) + target
         self.curl.setopt(pycurl.REQUEST_TARGET, target)
 
@@ -159,10 +143,10 @@ class Transfer:
         self._method = "" if body else method
 
     def _refusal(self, address: str) -> FetchError | None:
-        refusal = not self.call.trusted and guard.refusal(address, self._allow_net)
+        refusal = not self.wire.trusted and guard.refusal(address, self._allow_net)
         if not refusal:
             return None
-        whose = "the proxy at " if self.call.proxy else ""
+        whose = "the proxy at " if self.wire.proxy else ""
         return FetchError(v1.REASON_ADDRESS_REFUSED, whose + refusal)
 
     def _open_socket(self, _purpose: int, address: Any) -> socket.socket | int:
@@ -191,7 +175,7 @@ class Transfer:
             # libcurl would send it again, though the site may have acted on it.
             self.dropped = True
             self._stopped = FetchError(v1.REASON_CONNECTION, "the connection closed with no reply")
-        elif not self.call.trusted:
+        elif not self.wire.trusted:
             self._stopped = self._refusal(address)
         if self._stopped:
             return _ABORT
@@ -214,7 +198,7 @@ class Transfer:
             if status >= 200:
                 self.reply.set_head(status, lines[start + 1 : end])
                 self.reply.latency = max(self._clock() - self._sent_at, 0.0)
-                if self.call.method != "HEAD" and status not in _NO_BODY:
+                if self.wire.method != "HEAD" and status not in _NO_BODY:
                     self.reply.expect_body()
                 return True
             start = end + 1
@@ -225,7 +209,7 @@ class Transfer:
             if not self.reply.status:
                 self._read_head()
             self.reply.feed(data)
-        except (FetchError, EnoughError) as stop:
+        except (FetchError, StopReadingError) as stop:
             self._stopped = stop
             return 0
         return None
@@ -237,19 +221,19 @@ class Transfer:
             if reply.sent and not reply.status:
                 self._read_head()
             if reply.redirects and spent > reply.latency + 1:
-                raise EnoughError
-            if not reply.sent and spent > (limit := min(self.call.timeout, CONNECT_SECONDS)):
+                raise StopReadingError
+            if not reply.sent and spent > (limit := min(self.wire.timeout, CONNECT_SECONDS)):
                 raise self._unreached(v1.REASON_TIMEOUT, f"no connection within {limit:g} s")
-            if spent > self.call.timeout:
+            if spent > self.wire.timeout:
                 what = "the body did not end" if reply.status else "no reply"
-                detail = f"{what} within the timeout of {self.call.timeout:.3g} s"
+                detail = f"{what} within the timeout of {self.wire.timeout:.3g} s"
                 raise FetchError(v1.REASON_TIMEOUT, detail)
-        except (FetchError, EnoughError) as stop:
+        except (FetchError, StopReadingError) as stop:
             self._stopped = stop
         return self._stopped is not None
 
     def finish(self, code: int = 0, message: str = "") -> Reply:
-        reply, proxy = self.reply, self.call.proxy
+        reply, proxy = self.reply, self.wire.proxy
         if reply.sent and not reply.status and not self._stopped:
             try:
                 if not self._read_head() and not code:
@@ -264,7 +248,7 @@ class Transfer:
                 reply.status = 0
                 self._stopped = self._unreached(v1.REASON_PROXY, "it refused the credentials (407)")
         reply.finish(self._stopped)
-        del self.call, self.reply, self.done
+        del self.wire, self.reply, self.done
         self._stopped = None
         return reply
 
@@ -280,10 +264,10 @@ class Transfer:
         )
 
     def _unreached(self, reason: "v1.Reason.ValueType", detail: str) -> FetchError:
-        if self.call.proxy is None:
+        if self.wire.proxy is None:
             return FetchError(reason, detail)
         self.reply.proxy_failed = True
-        return FetchError(v1.REASON_PROXY, f"proxy {self.call.proxy.shown}: {detail}")
+        return FetchError(v1.REASON_PROXY, f"proxy {self.wire.proxy.shown}: {detail}")
 
     def _explain(self, code: int, message: str) -> FetchError:
         if self._unopened and not self.reply.sent and not self.curl.getinfo(pycurl.OS_ERRNO):
@@ -296,10 +280,10 @@ class Transfer:
             reason = v1.REASON_BROKEN_REPLY
         if code == pycurl.E_UNSUPPORTED_PROTOCOL:
             message = "the reply is not HTTP"
-        if self.reply.sent or self.call.proxy is None or reason == v1.REASON_INVALID_REQUEST:
+        if self.reply.sent or self.wire.proxy is None or reason == v1.REASON_INVALID_REQUEST:
             return FetchError(reason, message)
         tunnel = self.curl.getinfo(pycurl.HTTP_CONNECTCODE)
-        if reason == v1.REASON_TLS and (tunnel == 200 or self.call.proxy.url.startswith("socks")):
+        if reason == v1.REASON_TLS and (tunnel == 200 or self.wire.proxy.url.startswith("socks")):
             return FetchError(reason, message)
         problem = self._unreached(reason, message)
         # A proxy that says it cannot reach the site is itself in good health.

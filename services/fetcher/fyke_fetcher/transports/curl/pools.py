@@ -14,7 +14,9 @@ from fyke import v1
 from fyke.web import weburl
 from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.http.reply import Reply, failed
-from fyke_fetcher.transports.curl.handle import Call, Transfer
+from fyke_fetcher.http.request import WireRequest
+from fyke_fetcher.transports.base import Cancel
+from fyke_fetcher.transports.curl.handle import CurlHandle
 
 TICK_SECONDS = 0.05
 # After a kept connection fails a request, its origin gets new ones for this long.
@@ -33,8 +35,8 @@ _EVENTS = {
 def _raise_file_limit() -> int:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     # macOS reports no hard limit, and refuses more than the second figure.
-    for wanted in (65_536, 10_240):
-        limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+    for target in (65_536, 10_240):
+        limit = target if hard == resource.RLIM_INFINITY else min(target, hard)
         with contextlib.suppress(ValueError, OSError):
             if soft < limit:
                 resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
@@ -46,8 +48,8 @@ class _Pool:
     """The connections from one source IP. libcurl would lend them to a request that binds none."""
 
     def __init__(self, idle_connections: int) -> None:
-        self.active: dict[pycurl.Curl, Transfer] = {}
-        self.idle: list[Transfer] = []
+        self.active: dict[pycurl.Curl, CurlHandle] = {}
+        self.idle: list[CurlHandle] = []
         self._loop = asyncio.get_running_loop()
         self._woken = False
         # One descriptor stands for all of libcurl's, so that the loop wakes us once for many.
@@ -71,7 +73,7 @@ class _Pool:
             self._selector.register(descriptor, _EVENTS[what])
 
     def _set_timer(self, milliseconds: int) -> None:
-        # Later times are left to the transport's tick.
+        # Later times are left to the tick.
         if milliseconds == 0 and not self._woken:
             self._woken = True
             self._loop.call_soon(self.wake)
@@ -96,13 +98,15 @@ class _Pool:
         for curl in self.active:
             self.multi.remove_handle(curl)
         self.multi.close()
-        for transfer in (*self.active.values(), *self.idle):
-            transfer.curl.close()
+        for handle in (*self.active.values(), *self.idle):
+            handle.curl.close()
         self.active.clear()
         self._selector.close()
 
 
-class Transport:
+class ConnectionPools:
+    """Runs transfers, with a pool of connections for each source IP, and enforces timeouts."""
+
     def __init__(self, allow_net: tuple[str, ...]) -> None:
         self._allow_net = allow_net
         self._idle_connections = min(_IDLE_CONNECTIONS, _raise_file_limit() // 4)
@@ -117,32 +121,31 @@ class Transport:
         """Seconds, less those in which the loop was busy: a slow rule is not the site's fault."""
         return min(time.monotonic(), self._tick_due) - self._stalled
 
-    def start(self, call: Call, done: Callable[[Reply], None]) -> Callable[[], None] | None:
-        """Send a request, at most once. Gives a function that abandons it."""
-        pool = self._pools.get(call.egress) or self._open_pool(call.egress)
+    def start(self, wire: WireRequest, done: Callable[[Reply], None]) -> Cancel:
+        """Send a request, at most once. Gives a function that cancels it."""
+        pool = self._pools.get(wire.egress) or self._open_pool(wire.egress)
         if self._ticker is None:
-            self._wind()
-        transfer = (
-            pool.idle.pop() if pool.idle else Transfer(call.egress, self._allow_net, self.clock)
+            self._schedule_tick()
+        handle = (
+            pool.idle.pop() if pool.idle else CurlHandle(wire.egress, self._allow_net, self.clock)
         )
         # A kept connection may be closing. Then the request is lost, which only a GET can afford.
-        fresh = call.method not in ("GET", "HEAD") or (
+        fresh = wire.method not in ("GET", "HEAD") or (
             bool(self._distrusted)
-            and self._distrusted.get(weburl.origin_of(call.url), 0) > time.monotonic()
+            and self._distrusted.get(weburl.origin_of(wire.url), 0) > time.monotonic()
         )
         try:
-            transfer.prepare(call, done, fresh=fresh)
+            handle.prepare(wire, done, fresh=fresh)
         except (pycurl.error, ValueError):
-            transfer.curl.close()
+            handle.curl.close()
             problem = FetchError(v1.REASON_INVALID_REQUEST, "HTTP cannot carry this request")
-            done(failed(call.shown_url, problem))
-            return None
-        pool.active[transfer.curl] = transfer
-        pool.multi.add_handle(transfer.curl)
-        return functools.partial(self._abandon, pool, transfer.curl, call)
+            return self._loop.call_soon(done, failed(wire.shown_url, problem)).cancel
+        pool.active[handle.curl] = handle
+        pool.multi.add_handle(handle.curl)
+        return functools.partial(self._cancel, pool, handle.curl, wire)
 
-    def _abandon(self, pool: _Pool, curl: pycurl.Curl, call: Call) -> None:
-        if curl in pool.active and pool.active[curl].call is call:
+    def _cancel(self, pool: _Pool, curl: pycurl.Curl, wire: WireRequest) -> None:
+        if curl in pool.active and pool.active[curl].wire is wire:
             del pool.active[curl]
             pool.multi.remove_handle(curl)
             curl.close()
@@ -156,30 +159,30 @@ class Transport:
         return pool
 
     def _end(self, pool: _Pool, curl: pycurl.Curl, code: int, message: str) -> None:
-        transfer = pool.active.pop(curl, None)
-        if transfer is None:
+        handle = pool.active.pop(curl, None)
+        if handle is None:
             return
         pool.multi.remove_handle(curl)
-        if transfer.dropped:
+        if handle.dropped:
             if len(self._distrusted) >= _DISTRUSTED_ORIGINS:
                 self._distrusted.clear()
-            origin = weburl.origin_of(transfer.call.url)
+            origin = weburl.origin_of(handle.wire.url)
             self._distrusted[origin] = time.monotonic() + DISTRUST_SECONDS
-        done = transfer.done
-        reply = transfer.finish(code, message)
+        done = handle.done
+        reply = handle.finish(code, message)
         if len(pool.idle) < _IDLE_HANDLES:
-            pool.idle.append(transfer)
+            pool.idle.append(handle)
         else:
             curl.close()
         done(reply)
 
-    def _wind(self) -> None:
+    def _schedule_tick(self) -> None:
         self._tick_due = time.monotonic() + TICK_SECONDS
         self._ticker = self._loop.call_later(TICK_SECONDS, self._tick)
 
     def _tick(self) -> None:
         self._stalled += max(time.monotonic() - self._tick_due, 0)
-        self._wind()
+        self._schedule_tick()
         for pool in list(self._pools.values()):
             pool.wake()
             now = self.clock()

@@ -15,6 +15,8 @@ _REMEMBERED_HOSTS = 10_000
 
 
 class ProxyGuard:
+    """Refuses to ask a proxy for a host that the address guard would refuse."""
+
     def __init__(self, settings: Settings) -> None:
         self._allow_net = settings.allow_net
         self._embedded = settings.embedded

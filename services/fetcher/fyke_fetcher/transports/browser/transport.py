@@ -1,19 +1,15 @@
 """Fetches a page as usual, then lets Chromium run it."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import time
 from collections.abc import AsyncIterator
-from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from fyke import v1
 from fyke_fetcher.http import media
 from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.http.reply import Reply
-from fyke_fetcher.http.request import Order
+from fyke_fetcher.http.request import OutgoingRequest
 
 try:
     from fyke_fetcher.transports.browser.chromium import Chromium
@@ -21,12 +17,10 @@ except ImportError:
     detail = "render needs the browser extra: install fyke[browser]"
     raise FetchError(v1.REASON_RENDER, detail) from None
 
+from fyke_fetcher.transports.base import Transport
+from fyke_fetcher.transports.browser.rendering import Rendering
 from fyke_fetcher.transports.browser.resources import ScriptCache
-from fyke_fetcher.transports.browser.tab import Tab
-from fyke_fetcher.transports.browser.window import Window, owner_of
-
-if TYPE_CHECKING:
-    from fyke_fetcher.transports.curl.transport import Client
+from fyke_fetcher.transports.browser.window import BrowserWindow, owner_of
 
 MOST_TABS = 4
 PAGES_PER_PROCESS = 200
@@ -34,29 +28,33 @@ IDLE_SECONDS = 60
 _HTML = ("text/html", "application/xhtml+xml")
 
 
-class Browser:
-    def __init__(self, client: Client) -> None:
-        self._client = client
+class BrowserTransport(Transport):
+    """Gives the document that a page's scripts build. `http` makes every request."""
+
+    # What a page's scripts fetch may have changed though the page has not.
+    revalidates = False
+
+    def __init__(self, http: Transport) -> None:
+        self._http = http
         self._cache = ScriptCache()
         self._tabs = asyncio.Semaphore(MOST_TABS)
         self._launching = asyncio.Lock()
         self._chromium: Chromium | None = None
         self._idler: asyncio.Task[None] | None = None
 
-    async def render(self, order: Order) -> Reply:
+    async def send(self, request: OutgoingRequest) -> Reply:
         """A reply that is not a 2xx HTML page is given as it came."""
-        if order.method == "HEAD":
+        if request.method == "HEAD":
             raise FetchError(v1.REASON_RENDER, "render cannot honour the method HEAD")
-        plain = replace(order, render=False)
-        reply = await self._client.send(plain)
+        reply = await self._http.send(request)
         is_html = media.identify(reply.declared_type, reply.body) in _HTML
         if reply.problem or not reply.ok or not reply.body or not is_html:
             return reply
         # The wait for a tab is not the site's doing, so the timeout does not count it.
-        left = order.timeout - (time.time() - reply.fetched_at / 1e6)
+        left = request.timeout - (time.time() - reply.fetched_at / 1e6)
         try:
-            async with self._tabs, self._window(order) as window:
-                await Tab(self._client, self._cache, window, plain, reply).run(left)
+            async with self._tabs, self._window(request) as window:
+                await Rendering(self._http, self._cache, window, request, reply).run(left)
         except FetchError as problem:
             reply.problem = problem
         except Exception as error:
@@ -64,7 +62,7 @@ class Browser:
             reply.problem = FetchError(v1.REASON_RENDER, f"Chromium failed: {cause}")
         if reply.problem:
             reply.body = b""
-        return self._client.conceal(order, reply)
+        return request.redact(reply)
 
     async def _running(self) -> Chromium:
         async with self._launching:
@@ -78,13 +76,13 @@ class Browser:
             return self._chromium
 
     @contextlib.asynccontextmanager
-    async def _window(self, order: Order) -> AsyncIterator[Window]:
+    async def _window(self, request: OutgoingRequest) -> AsyncIterator[BrowserWindow]:
         if self._idler:
             self._idler.cancel()
         chromium = await self._running()
         chromium.open_pages += 1
         chromium.pages_opened += 1
-        spare, owner = chromium.spare_windows, owner_of(order)
+        spare, owner = chromium.spare_windows, owner_of(request)
         window = next((each for each in spare if each.owner == owner), None)
         try:
             if window:
@@ -92,11 +90,11 @@ class Browser:
             else:
                 if spare and len(spare) + chromium.open_pages > MOST_TABS:
                     await spare.pop(0).close()
-                window = await Window.open(chromium.browser, order)
+                window = await BrowserWindow.open(chromium.browser, request)
             try:
                 yield window
                 # A jar with no name ends with its request.
-                lasting = not order.cookies or order.cookies.jar.name
+                lasting = not request.cookies or request.cookies.jar.name
                 if lasting and await window.clean():
                     spare.append(window)
             finally:

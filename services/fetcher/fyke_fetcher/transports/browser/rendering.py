@@ -1,10 +1,8 @@
 """One page in Chromium, from its first byte to its finished document."""
 
-from __future__ import annotations
-
 import asyncio
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from playwright.async_api import Page, Request, Route
 
@@ -12,14 +10,12 @@ from fyke import v1
 from fyke.web import weburl
 from fyke_fetcher.http.problems import FetchError, too_large
 from fyke_fetcher.http.reply import Reply
-from fyke_fetcher.http.request import Order
+from fyke_fetcher.http.request import OutgoingRequest
+from fyke_fetcher.transports.base import Transport
 from fyke_fetcher.transports.browser import resources
 from fyke_fetcher.transports.browser.chromium import PAGE_MEMORY_BYTES
 from fyke_fetcher.transports.browser.script_cookies import ScriptCookies
-from fyke_fetcher.transports.browser.window import Window
-
-if TYPE_CHECKING:
-    from fyke_fetcher.transports.curl.transport import Client
+from fyke_fetcher.transports.browser.window import BrowserWindow
 
 QUIET_SECONDS = 0.5
 MOST_SETTLING_SECONDS = 10.0
@@ -50,23 +46,25 @@ _SERIALIZE = """limit => {
 }"""
 
 
-class Tab:
-    """Replaces the reply's body with the document, or makes it a redirect if the page moves on."""
+class Rendering:
+    """Runs one page. Its reply gets the finished document, or is a redirect if the page moves."""
 
     def __init__(
         self,
-        client: Client,
+        http: Transport,
         cache: resources.ScriptCache,
-        window: Window,
-        order: Order,
+        window: BrowserWindow,
+        outgoing: OutgoingRequest,
         reply: Reply,
     ) -> None:
-        self._client = client
+        self._http = http
         self._cache = cache
         self._window = window
-        self._order = order
+        self._request = outgoing
         self._reply = reply
-        self._cookies = ScriptCookies(window.page.context, order.cookies) if order.cookies else None
+        self._cookies = (
+            ScriptCookies(window.page.context, outgoing.cookies) if outgoing.cookies else None
+        )
         self._served = False
         self._requests = self._bytes = 0
         self._connections = asyncio.Semaphore(CONNECTIONS)
@@ -83,8 +81,8 @@ class Tab:
         page = self._window.page
         page.on("crash", self._crashed)
         self._window.intercept = self._intercept
-        if self._cookies and self._order.cookies:
-            await self._cookies.show(self._order.cookies.jar.cookies_for(self._order.url))
+        if self._cookies and self._request.cookies:
+            await self._cookies.show(self._request.cookies.jar.cookies_for(self._request.url))
         loading = asyncio.create_task(self._load(page))
         try:
             ends: list[asyncio.Future[Any]] = [loading, self._ending]
@@ -122,12 +120,12 @@ class Tab:
             kept = [line[:2] for line in reply.lines if not line[0].startswith(b"content-")]
             reply.set_headers(reply.status, [*kept, (b"Content-Type", b"text/html; charset=utf-8")])
         else:
-            detail = f"{self._stage} within the timeout of {self._order.timeout:.3g} s"
+            detail = f"{self._stage} within the timeout of {self._request.timeout:.3g} s"
             raise FetchError(v1.REASON_TIMEOUT, "; ".join(filter(None, (detail, self._failure))))
 
     async def _load(self, page: Page) -> bytes:
-        selector = self._order.profile.options.wait_for
-        await page.goto(self._order.url, wait_until="domcontentloaded")
+        selector = self._request.profile.options.wait_for
+        await page.goto(self._request.url, wait_until="domcontentloaded")
         if selector:
             self._stage = f"wait_for {selector!r} found nothing"
             await self._wait_for(selector)
@@ -136,7 +134,7 @@ class Tab:
             if self._own_failure:
                 raise self._own_failure
         self._stage = "the page's scripts did not stop"
-        limit = self._order.wanted.limit
+        limit = self._request.body_policy.limit
         text: str | None = await self._window.evaluate(_SERIALIZE, limit)
         if text is None or len(body := text.encode(errors="replace")) > limit:
             raise too_large(limit)
@@ -152,7 +150,7 @@ class Tab:
 
     async def _settle(self) -> None:
         self._busy_at = began = time.monotonic()
-        longest = min(MOST_SETTLING_SECONDS, self._order.timeout / 2)
+        longest = min(MOST_SETTLING_SECONDS, self._request.timeout / 2)
         while self._relays or time.monotonic() - self._busy_at < QUIET_SECONDS:
             if time.monotonic() - began > longest:
                 return
@@ -194,7 +192,7 @@ class Tab:
 
     async def _serve_document(self, route: Route) -> None:
         reply = self._reply
-        body, charset = reply.body, self._order.profile.charset or reply.charset
+        body, charset = reply.body, self._request.profile.charset or reply.charset
         if not charset and b"charset" not in body[:1024].lower():
             from fyke.steps.page import decode_text
 
@@ -231,29 +229,29 @@ class Tab:
         detail = f"its request for {request.url[:200]} failed: {problem.detail}"
         self._failure = self._failure or detail
         # Without its own script or data, a page is not whole. Other origins' often fail.
-        own = request.url.startswith(weburl.origin_of(self._order.url) + "/")
+        own = request.url.startswith(weburl.origin_of(self._request.url) + "/")
         if own and request.resource_type in ("script", *_DATA):
             self._own_failure = self._own_failure or FetchError(problem.reason, detail)
 
     async def _fetch(self, request: Request) -> Reply:
-        order = resources.order_for(request, self._order, self._reply.echoed)
-        if self._cookies and order.cookies:
+        outgoing = resources.outgoing_request(request, self._request, self._reply.echoed)
+        if self._cookies and outgoing.cookies:
             await self._cookies.collect()
-        key = self._cache.key(order) if request.resource_type in _SHARED else None
+        key = self._cache.key(outgoing) if request.resource_type in _SHARED else None
         if key and (cached := self._cache.get(key)):
             return cached
         async with self._connections:
-            reply, _ = await self._client.follow(order, _REDIRECTS)
-        if self._cookies and self._order.cookies and order.cookies:
-            self._order.cookies.changes += order.cookies.changes
-            await self._cookies.show(order.cookies.changes)
+            reply, _ = await self._http.follow(outgoing, _REDIRECTS)
+        if self._cookies and self._request.cookies and outgoing.cookies:
+            self._request.cookies.changes += outgoing.cookies.changes
+            await self._cookies.show(outgoing.cookies.changes)
         if reply.problem:
             raise reply.problem
         self._reply.echoed |= reply.echoed
         # Chromium does not see the redirect, and would take the reply for the first origin's.
-        moved = weburl.origin_of(reply.url) != weburl.origin_of(order.url)
+        moved = weburl.origin_of(reply.url) != weburl.origin_of(outgoing.url)
         allowed = reply.text(b"access-control-allow-origin")
-        if moved and not key and allowed not in ("*", weburl.origin_of(self._order.url)):
+        if moved and not key and allowed not in ("*", weburl.origin_of(self._request.url)):
             raise FetchError(v1.REASON_RENDER, "it redirects to an origin that forbids reading it")
         if key:
             self._cache.put(key, reply)
