@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable
-from urllib.parse import unquote
+from urllib.parse import unquote, unquote_plus
 
 import can_ada
 
@@ -43,6 +43,14 @@ def require_typed(text: str, place: str = "") -> str:
     if url is None:
         raise BadInputError(f"{place}{text[:200]!r} is not an http or https URL")
     return url
+
+
+def replace_pair(encoded: str, name: str, pair: str) -> str:
+    """A query or form with this encoded pair for `name`, and the others exactly as written."""
+    pairs = encoded.split("&") if encoded else []
+    names = [unquote_plus(each.partition("=")[0]) for each in pairs]
+    position = names.index(name) if name in names else len(pairs)
+    return "&".join([*pairs[:position], pair, *pairs[position + 1 :]])
 
 
 def origin_of(url: str) -> str:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from typing import Any
-from urllib.parse import quote, unquote_plus
+from urllib.parse import quote
 
 import orjson
 
@@ -132,10 +132,7 @@ def _change(request: v1.Request, target: str, value: Any) -> None:
 def _with_pair(encoded: str, name: str, value: Any) -> str:
     """Set one pair of a query or form, and leave the others exactly as they were written."""
     pair = defuse_encoded(f"{quote(name, '[]')}={quote(text_of(value), '')}")
-    pairs = encoded.split("&") if encoded else []
-    names = [unquote_plus(each.partition("=")[0]) for each in pairs]
-    position = names.index(name) if name in names else len(pairs)
-    return "&".join([*pairs[:position], pair, *pairs[position + 1 :]])
+    return weburl.replace_pair(encoded, name, pair)
 
 
 def _with_member(body: bytes, path: list[str], value: Any) -> bytes:
