@@ -7,7 +7,7 @@ import sys
 import time
 from datetime import UTC, datetime
 
-from scrapy.utils._sitemap import Sitemap
+from scrapy.utils.sitemap import Sitemap
 from w3lib.url import safe_url_string
 
 body = sys.stdin.buffer.read()

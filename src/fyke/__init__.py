@@ -7,7 +7,7 @@
 
 import importlib
 
-__version__ = "0.1.0"
+from fyke.model.version import __version__ as __version__
 
 # Not typing's: importing that would slow down every command.
 TYPE_CHECKING = False

@@ -16,6 +16,8 @@ class BadInputError(FykeError):
 
 
 class NotFoundError(FykeError):
+    """The job, run or other thing that was named does not exist."""
+
     code = "NOT_FOUND"
 
 
@@ -25,6 +27,12 @@ class ConflictError(FykeError):
     code = "FAILED_PRECONDITION"
 
 
+class ChoiceRequiredError(ConflictError):
+    """The request could mean two things in the present state. The message says how to choose."""
+
+    exit_status = 2
+
+
 class UnavailableError(FykeError):
     """A service, database or output is down. The same call may work later."""
 
@@ -32,6 +40,8 @@ class UnavailableError(FykeError):
 
 
 class UnauthenticatedError(FykeError):
+    """The server asks for a token, and the one given is missing or wrong."""
+
     code = "UNAUTHENTICATED"
 
 

@@ -9,7 +9,7 @@ import pytest
 from fyke import v1
 from fyke.runtime import remote
 from fyke.runtime.consul import discovery
-from fyke.runtime.consul.agent import Agent
+from fyke.runtime.consul.agent import ConsulClient
 from fyke.runtime.peers import Instance, Peers
 from tests.support.cluster import TOKEN, Cluster, ConsulAgent, http
 from tests.support.programs import ROOT, wait_until
@@ -22,7 +22,7 @@ pytestmark = pytest.mark.cluster
 @contextlib.asynccontextmanager
 async def following(consul, service, token=""):
     peers = Peers()
-    task = asyncio.create_task(discovery.follow(Agent(consul.url, token), peers, service))
+    task = asyncio.create_task(discovery.follow(ConsulClient(consul.url, token), peers, service))
     try:
         yield peers
     finally:

@@ -63,7 +63,7 @@ async def test_every_hop_is_guarded(site):
 
 async def test_a_kept_connection_does_not_carry_one_jobs_trust_to_another(site):
     server = site({"/": "hello"})
-    async with fetching(Settings(embedded=True)) as fetch:
+    async with fetching(Settings(trusted=True)) as fetch:
         written = await fetch(server.url, access=v1.Access(written_hosts=["127.0.0.1"]))
         assert written.page.body == b"hello"
         assert reason(await fetch(server.url)) == "ADDRESS_REFUSED"
@@ -80,7 +80,7 @@ async def test_a_name_behind_a_proxy_is_judged_by_what_it_resolves_to(site, monk
         return [(0, 0, 0, "", ("127.0.0.2", 0))]
 
     monkeypatch.setattr(socket, "getaddrinfo", resolve)
-    async with fetching(Settings(embedded=True)) as fetch:
+    async with fetching(Settings(trusted=True)) as fetch:
         for _ in range(2):
             refused = await fetch("http://inner.test/", proxies=[stand_in.url])
             assert reason(refused) == "ADDRESS_REFUSED"
@@ -94,7 +94,7 @@ async def test_the_proxy_and_its_target_are_both_guarded(site, proxy):
         result = await fetch(server.url, proxies=through)
         assert reason(result) == "ADDRESS_REFUSED"
         assert "the proxy at 127.0.0.1" in result.problem.detail
-    async with fetching(Settings(embedded=True)) as fetch:
+    async with fetching(Settings(trusted=True)) as fetch:
         for url in (server.url, f"http://localhost:{server.port}/"):
             assert reason(await fetch(url, proxies=through)) == "ADDRESS_REFUSED"
     assert not server.hits

@@ -16,9 +16,9 @@ from fyke.errors import (
     UnavailableError,
 )
 from fyke.runtime import remote
-from fyke.runtime.rpc import gate
+from fyke.runtime.rpc import admission
+from fyke.runtime.rpc.admission import AdmissionControl
 from fyke.runtime.rpc.credentials import Credentials
-from fyke.runtime.rpc.gate import Gate
 from fyke.runtime.rpc.protocol import methods_of
 from fyke.runtime.rpc.server import make_server
 from tests.support.programs import free_port
@@ -46,7 +46,9 @@ async def batches(count):
 @contextlib.asynccontextmanager
 async def serving(token="", max_calls=1000, **methods):
     service = Scripted(**{"fetch": echo, "fetch_stream": echo_stream} | methods)
-    server = make_server({"fetcher": service}, Gate(Credentials(token=token), max_calls))
+    server = make_server(
+        {"fetcher": service}, AdmissionControl(Credentials(token=token), max_calls)
+    )
     port = server.add_insecure_port("127.0.0.1:0")
     await server.start()
     try:
@@ -157,7 +159,7 @@ async def test_calls_past_the_limit_are_refused_at_once_and_taken_later():
 
 
 async def test_the_requests_in_hand_are_limited_in_bytes(monkeypatch):
-    monkeypatch.setattr(gate, "MAX_MESSAGE_BYTES", 1500)
+    monkeypatch.setattr(admission, "MAX_MESSAGE_BYTES", 1500)
     release, arrived = asyncio.Event(), asyncio.Event()
     large = v1.FetchRequest(etag="x" * 1000)
 

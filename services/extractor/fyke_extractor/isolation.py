@@ -6,7 +6,6 @@ this size, the page goes to a process that the system ends when the page's CPU t
 
 import asyncio
 import contextlib
-import os
 import pickle
 import resource
 import signal
@@ -15,6 +14,7 @@ import sys
 from typing import Any, BinaryIO
 
 from fyke import v1
+from fyke.runtime.processes import become_child, python_command
 from fyke.steps.page import seconds_for
 from fyke.steps.processors import load_plugins
 from fyke_extractor.engine.engine import Engine
@@ -56,7 +56,7 @@ class IsolatedExtractor:
         if self._process is None or self._process.returncode is not None:
             pipe, self._engine = asyncio.subprocess.PIPE, None
             self._process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", __name__, *self._plugins),
+                *python_command(__name__, *self._plugins),
                 stdin=pipe,
                 stdout=pipe,
                 limit=1 << 20,
@@ -102,13 +102,10 @@ def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
 
 
 def _main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    replies = become_child()
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     with contextlib.suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
-    # Whatever a processor prints must stay out of the replies.
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
     load_plugins(sys.argv[1:])
     _serve(sys.stdin.buffer, replies)
 

@@ -29,7 +29,8 @@ from fyke import v1
 from fyke.api import client, jobs, runs
 from fyke.api.client import ConnectOptions, PageLike
 from fyke.api.pages import FetchOptions, Response
-from fyke.api.runs import Record, RunOptions
+from fyke.api.run_options import RunOptions
+from fyke.api.runs import Record
 from fyke.runtime.rpc.protocol import methods_of
 from fyke.v1 import interfaces
 
@@ -160,7 +161,10 @@ async def _pull(requests: Iterable[Value]) -> AsyncIterator[Value]:
 
 
 class Client:
-    """Each service's RPCs are methods: `client.coordinator.list_jobs(v1.ListJobsRequest())`."""
+    """A blocking client of the services, in this process or on a server.
+
+    Each service's RPCs are methods: `client.coordinator.list_jobs(v1.ListJobsRequest())`.
+    """
 
     def __init__(self, inner: client.Client) -> None:
         self._inner = inner
@@ -209,7 +213,7 @@ def _shared_client() -> Client:
 
 
 def fetch(url: str, **options: Unpack[FetchOptions]) -> Response:
-    """One request. A dead host or an error status is a result, not an exception."""
+    """Make one request. A dead host or an error status is a result: see `Response.ok`."""
     return _shared_client().fetch(url, **options)
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import os
 from collections.abc import AsyncIterator, Hashable, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import TypedDict, Unpack
 
 from fyke import v1
@@ -24,6 +23,8 @@ _requests: dict[Hashable, v1.ExtractRequest] = {}
 
 
 class ConnectOptions(TypedDict, total=False):
+    """The keywords of `fyke.connect`."""
+
     # For a server. Default: FYKE_TOKEN.
     token: str | None
     # The rest are for services in this process, and are as the command's options.
@@ -33,7 +34,10 @@ class ConnectOptions(TypedDict, total=False):
 
 
 class Client:
-    """`services` has every RPC: `client.services.coordinator.list_jobs(...)`."""
+    """An asyncio client of the services, in this process or on a server.
+
+    `services` has every RPC: `client.services.coordinator.list_jobs(...)`.
+    """
 
     def __init__(self, services: Peers) -> None:
         self.services = services
@@ -67,7 +71,7 @@ class Client:
 
 
 def _request_with(rules: jobs.JobLike, params: Mapping[str, object] | None) -> v1.ExtractRequest:
-    """Loading rules takes longer than running them, and callers give the same for every page."""
+    """Load rules into a request, cached, since callers give the same rules for every page."""
     key = jobs.fingerprint(rules, params)
     if (request := _requests.get(key)) is None:
         if len(_requests) >= _RULES_KEPT:
@@ -98,11 +102,8 @@ async def connect(
 
         opening = remote.connect(server, token=options.get("token"))
     else:
-        settings = Settings(
-            embedded=True,
-            state=Path(options.get("state", Settings.state)),
-            allow_net=tuple(options.get("allow_net", ())),
-            plugins=tuple(options.get("plugins", ())),
+        settings = Settings.local(
+            options.get("state"), options.get("allow_net", ()), options.get("plugins", ())
         )
         opening = host(["cookies", "urlgen", "extractor", "fetcher"], settings)
     async with opening as services:
@@ -110,7 +111,7 @@ async def connect(
 
 
 async def fetch(url: str, **options: Unpack[FetchOptions]) -> Response:
-    """One request. For many, keep a client from `connect`, which keeps its connections."""
+    """Make one request. A dead host or an error status is a result: see `Response.ok`."""
     async with connect() as client:
         return await client.fetch(url, **options)
 

@@ -9,10 +9,12 @@ import orjson
 
 from fyke import v1
 from fyke.errors import BadInputError
-from fyke.web import weburl
+from fyke.web.fetch_requests import user_request
 
 
 class FetchOptions(TypedDict, total=False):
+    """The keywords of `fyke.fetch`."""
+
     method: str
     headers: Mapping[str, str]
     # At most one of the three.
@@ -70,14 +72,14 @@ def fetch_request(url: str, **options: Unpack[FetchOptions]) -> v1.FetchRequest:
         chosen.cookie_mode = v1.COOKIE_MODE_NONE
     if "timeout" in options:
         chosen.timeout.FromNanoseconds(int(options["timeout"] * 1e9))
-    normalized = weburl.normalize(url)
-    return v1.FetchRequest(
-        request=request,
-        max_redirects=options.get("max_redirects"),
-        etag=options.get("etag", ""),
-        last_modified=options.get("last_modified", ""),
-        access=v1.Access(written_hosts=[weburl.host_of(normalized)] if normalized else []),
-    )
+    # Bytes are data, as a file's content is for the command. So is a URL whose braces are
+    # escaped, as those of a scraped link are.
+    written = url.replace("%7B", "") + ("" if "body" in options else request.body.decode())
+    built = user_request(request, written=written)
+    built.etag, built.last_modified = options.get("etag", ""), options.get("last_modified", "")
+    if (max_redirects := options.get("max_redirects")) is not None:
+        built.max_redirects = max_redirects
+    return built
 
 
 @dataclass(frozen=True)

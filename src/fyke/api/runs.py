@@ -4,24 +4,23 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import dataclasses
-import os
 import warnings
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import orjson
 
 from fyke import v1
 from fyke.api import jobs
-from fyke.api.launch import Options, launch
+from fyke.api.launch import launch
+from fyke.api.run_options import RunOptions, check_options
 from fyke.runtime.tasks import together
 
 if TYPE_CHECKING:
     import pyarrow
 
-    from fyke.api.submitting import Launched
+    from fyke.api.submitting import RunHandle
     from fyke.runtime.peers import Peers
     from fyke.v1.interfaces import Coordinator
 
@@ -37,41 +36,24 @@ class LossWarning(UserWarning):
     """A run finished with losses beyond its job's `tolerate`: what exit status 3 says."""
 
 
-class RunOptions(TypedDict, total=False):
-    """As the options of `fyke run` with the same names."""
-
-    state: str | os.PathLike[str] | None
-    server: str | None
-    token: str | None
-    start: Sequence[str]
-    fresh: bool
-    resume: bool
-    retry_failed: bool
-    sample: int
-    changes: bool
-    allow_net: Sequence[str]
-    plugins: Sequence[str]
-    replay: bool
-    archives: Sequence[str]
-
-
 def records_in(batch: v1.RecordBatch) -> list[Record]:
     return [orjson.loads(line) for line in batch.jsonl.split(b"\n")[:-1]]
 
 
 class Run:
-    """Starts, or resumes, when it is first read. Reading it again gives the same records.
+    """A run's records, as an asynchronous stream of dicts.
 
-    If reading stops early the run stays unfinished, and the same call resumes it, giving every
-    record from the first.
+    It starts, or resumes, when it is first read, and reading it again gives the same records. If
+    reading stops early the run stays unfinished, and the same call resumes it, giving every record
+    from the first.
     """
 
     def __init__(
-        self, job: jobs.JobLike, params: Mapping[str, object] | None, options: Options
+        self, job: jobs.JobLike, params: Mapping[str, object] | None, options: RunOptions
     ) -> None:
-        if not options.server:
+        if not options.get("server"):
             # The program may change its folder while it reads.
-            options = dataclasses.replace(options, state=Path(options.state or ".fyke").absolute())
+            options = {**options, "state": Path(options.get("state") or ".fyke").absolute()}
         self._given, self._params, self._options = job, params, options
         self._job = v1.Job()
         # A sample leaves no state to read again.
@@ -102,7 +84,7 @@ class Run:
         from fyke.sinks.arrow import to_table
 
         batches = [each async for each in self.batches() if table in ("", each.table)]
-        changes = self._options.changes
+        changes = self._options.get("changes", False)
         return await asyncio.to_thread(to_table, self._job, table, batches, changes=changes)
 
     def batches(self) -> AsyncGenerator[v1.RecordBatch, None]:
@@ -112,11 +94,13 @@ class Run:
     def _read(self, coordinator: Coordinator) -> AsyncGenerator[v1.RecordBatch, None]:
         from fyke.sinks.publishing import read_run
 
-        return read_run(coordinator, self.summary, v1.Output(changes=self._options.changes))(0)
+        return read_run(
+            coordinator, self.summary, v1.Output(changes=self._options.get("changes", False))
+        )(0)
 
     async def _crawl(self) -> AsyncGenerator[v1.RecordBatch, None]:
         options = self._options
-        plugins = None if options.server else options.plugins
+        plugins = None if options.get("server") else options.get("plugins", ())
         await _let_dropped_runs_close()
         async with contextlib.AsyncExitStack() as stack:
             stack.callback(_closing.discard, stack)
@@ -125,12 +109,12 @@ class Run:
             )
             self._job, self.summary, self._sampled = run.job, run.run, []
             # Another reading is of this same run.
-            self._options = dataclasses.replace(options, fresh=False)
+            self._options = {**options, "fresh": False}
             batches: asyncio.Queue[v1.RecordBatch | None] = asyncio.Queue(2)
             work = asyncio.create_task(together(self._watch(run), self._pass_on(run, batches)))
             try:
                 while batch := await _next(batches, work):
-                    self._sampled += [batch] if options.sample else []
+                    self._sampled += [batch] if options.get("sample") else []
                     yield batch
                 await run.acknowledge()
                 await work
@@ -138,21 +122,21 @@ class Run:
                 _closing.add(stack)
                 work.cancel()
                 await asyncio.wait([work])
-        if self.losses and not options.sample:
+        if self.losses and not options.get("sample"):
             warnings.warn(f"{self._job.name}: {'; '.join(self.losses)}", LossWarning, stacklevel=2)
 
-    async def _watch(self, run: Launched) -> None:
+    async def _watch(self, run: RunHandle) -> None:
         async for self.summary in run.watch():
             pass
 
-    async def _pass_on(self, run: Launched, batches: asyncio.Queue[v1.RecordBatch | None]) -> None:
+    async def _pass_on(self, run: RunHandle, batches: asyncio.Queue[v1.RecordBatch | None]) -> None:
         async with contextlib.aclosing(self._read(run.coordinator)) as source:
             async for batch in source:
                 await batches.put(batch)
         await batches.put(None)
 
     async def _stored(self) -> AsyncGenerator[v1.RecordBatch, None]:
-        if self._options.sample:
+        if self._options.get("sample"):
             for batch in self._sampled:
                 yield batch
             return
@@ -165,13 +149,13 @@ class Run:
         from fyke.runtime import remote
 
         options = self._options
-        if options.server:
-            return remote.connect(options.server, token=options.token)
-        return open_state(Path(options.state or ".fyke"), self._job.name)
+        if server := options.get("server"):
+            return remote.connect(server, token=options.get("token"))
+        return open_state(Path(options.get("state") or ".fyke"), self._job.name)
 
 
 async def _let_dropped_runs_close() -> None:
-    """After a `break`, asyncio closes the reader in the background, starting a moment later."""
+    """Wait for runs left by a `break` to close, which asyncio does in the background."""
     for _ in range(int(_CLOSING_SECONDS / _POLL_SECONDS)):
         await asyncio.sleep(_POLL_SECONDS)
         if not _closing:
@@ -196,7 +180,5 @@ def run(
     job: jobs.JobLike, params: Mapping[str, object] | None = None, **options: Unpack[RunOptions]
 ) -> Run:
     """Run a job, embedded or on `server`. `params` are as --set."""
-    for name in ("start", "allow_net", "plugins", "archives"):
-        if isinstance(options.get(name), str):
-            raise TypeError(f"{name} takes a list")
-    return Run(job, params, Options(**options))
+    check_options(options)
+    return Run(job, params, options)

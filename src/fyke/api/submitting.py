@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from fyke import v1
-from fyke.api.launch import Options
+from fyke.api.run_options import RunOptions
 from fyke.errors import BadInputError, ConflictError, FykeError, UnavailableError
 from fyke.languages import LoadedJob
 from fyke.model.records import gives_records
@@ -19,11 +19,13 @@ from fyke.v1.interfaces import Coordinator
 from fyke.web import weburl
 
 # How long a client waits for a server that has gone away in mid-run.
-PATIENCE_SECONDS = 60.0
+RECONNECT_SECONDS = 60.0
 
 
 @dataclass
-class Launched:
+class RunHandle:
+    """A client's hold on a submitted run, to watch, acknowledge or suspend it."""
+
     coordinator: Coordinator
     job: v1.Job
     # As last seen.
@@ -33,7 +35,7 @@ class Launched:
     _give_up_at: float | None = None
 
     async def _wait_for_server(self, error: UnavailableError) -> None:
-        self._give_up_at = self._give_up_at or time.monotonic() + PATIENCE_SECONDS
+        self._give_up_at = self._give_up_at or time.monotonic() + RECONNECT_SECONDS
         if self.embedded or time.monotonic() > self._give_up_at:
             raise error
         await asyncio.sleep(0.5)
@@ -55,7 +57,7 @@ class Launched:
                 await self._wait_for_server(error)
 
     async def acknowledge(self) -> None:
-        """This client has all the records that it wants, so the run need not wait for it."""
+        """Tell the coordinator that this client has all the records that it wants."""
         while True:
             try:
                 await self.coordinator.acknowledge_run(v1.AcknowledgeRunRequest(run=self.run.ref))
@@ -80,24 +82,24 @@ def start_at(url: str) -> v1.Start:
     return v1.Start(request=v1.RequestTemplate(url=escape(weburl.require_typed(url))))
 
 
-def _as_asked(job: v1.Job, options: Options) -> v1.Job:
+def _with_options(job: v1.Job, options: RunOptions) -> v1.Job:
     asked = v1.Job()
     asked.CopyFrom(job)
-    if options.start:
+    if starts := options.get("start"):
         # Languages whose rules all have names say on the start which ones run there.
         rules = dict.fromkeys(name for start in job.starts for name in start.rules)
         del asked.starts[:]
-        for url in options.start:
+        for url in starts:
             asked.starts.append(start_at(url))
             asked.starts[-1].rules.extend(rules)
-    if options.sample or options.replay:
+    if options.get("sample") or options.get("replay"):
         del asked.outputs[:]
         asked.ClearField("schedule")
-    if options.sample:
+    if sample := options.get("sample"):
         limits = asked.limits
-        limits.pages, asked.archive = min(options.sample, limits.pages or options.sample), False
+        limits.pages, asked.archive = min(sample, limits.pages or sample), False
         # A few pages should show records, so go for those pages, and not too many at a time.
-        limits.per_host = min(limits.per_host or 4, 1 + options.sample // 20)
+        limits.per_host = min(limits.per_host or 4, 1 + sample // 20)
         for rule in filter(gives_records, job.rules):
             asked.prefer.extend([*rule.match, rule.name] if rule.name else rule.match)
         for rule in asked.rules:
@@ -106,41 +108,48 @@ def _as_asked(job: v1.Job, options: Options) -> v1.Job:
 
 
 async def submit(
-    stack: contextlib.AsyncExitStack, coordinator: Coordinator, loaded: LoadedJob, options: Options
-) -> Launched:
-    job = _as_asked(loaded.job, options)
+    stack: contextlib.AsyncExitStack,
+    coordinator: Coordinator,
+    loaded: LoadedJob,
+    options: RunOptions,
+    *,
+    detach: bool,
+) -> RunHandle:
+    job = _with_options(loaded.job, options)
     request = v1.SubmitJobRequest(
         job=job,
-        changes=options.changes,
-        await_client=not options.detach,
+        changes=options.get("changes", False),
+        await_client=not detach,
         request_id=os.urandom(12).hex(),
     )
-    request.one_off = bool(options.start) and not options.detach
+    request.one_off = bool(options.get("start")) and not detach
     # The text is kept for the console to show, if it is the whole truth.
     if job == loaded.job:
         request.sources.extend(loaded.sources)
     for chosen, mode in (
-        (options.detach and job.schedule.cron, v1.SUBMIT_MODE_STORE),
-        (options.fresh, v1.SUBMIT_MODE_FRESH),
-        (options.resume, v1.SUBMIT_MODE_RESUME),
-        (options.retry_failed, v1.SUBMIT_MODE_RETRY_FAILED),
+        (detach and job.schedule.cron, v1.SUBMIT_MODE_STORE),
+        (options.get("fresh"), v1.SUBMIT_MODE_FRESH),
+        (options.get("resume"), v1.SUBMIT_MODE_RESUME),
+        (options.get("retry_failed"), v1.SUBMIT_MODE_RETRY_FAILED),
     ):
         request.mode = mode if chosen else request.mode
-    if options.replay:
-        request.replay = v1.REPLAY_SOURCE_IMPORTED if options.archives else v1.REPLAY_SOURCE_ARCHIVE
-        request.mode = v1.SUBMIT_MODE_FRESH if options.archives else request.mode
-    if options.sample and options.server:
+    if options.get("replay"):
+        request.replay = (
+            v1.REPLAY_SOURCE_IMPORTED if options.get("archives") else v1.REPLAY_SOURCE_ARCHIVE
+        )
+        request.mode = v1.SUBMIT_MODE_FRESH if options.get("archives") else request.mode
+    if options.get("sample") and options.get("server"):
         request.job.name = f"sample-{request.request_id}"
         for rule in request.job.rules:
             rule.table = rule.table or (job.name if gives_records(rule) else "")
     response = await coordinator.submit_job(request)
-    if options.sample and options.server:
+    if options.get("sample") and options.get("server"):
         stack.push_async_callback(
             coordinator.delete_job, v1.DeleteJobRequest(name=request.job.name)
         )
-    if options.archives:
-        await _import(coordinator, response.run.ref, options.archives)
-    return Launched(coordinator, job, response.run, response.resumed, not options.server)
+    if archives := options.get("archives"):
+        await _import(coordinator, response.run.ref, archives)
+    return RunHandle(coordinator, job, response.run, response.resumed, not options.get("server"))
 
 
 async def _import(coordinator: Coordinator, run: v1.RunRef, paths: Sequence[str]) -> None:

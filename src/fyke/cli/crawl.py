@@ -7,7 +7,6 @@ import math
 import re
 from typing import TYPE_CHECKING
 
-from fyke.api.launch import Options
 from fyke.cli import options, running
 
 if TYPE_CHECKING:
@@ -76,12 +75,5 @@ def _job(arguments: argparse.Namespace) -> LoadedJob:
 
 
 async def run(arguments: argparse.Namespace) -> int:
-    asked = Options(
-        state=arguments.state,
-        server=arguments.server,
-        fresh=arguments.fresh,
-        resume=arguments.resume,
-        retry_failed=arguments.retry_failed,
-        allow_net=arguments.allow_net,
-    )
+    asked = running.run_options(arguments)
     return await running.run_to_end(lambda: _job(arguments), asked, arguments.output)

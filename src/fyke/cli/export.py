@@ -1,7 +1,6 @@
 """`fyke export`: write what a run has stored, with no request to the site."""
 
 import argparse
-import gc
 import sys
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from fyke.cli import options, state
 from fyke.cli.main import LOSSES
 from fyke.cli.running import positive
 from fyke.errors import BadInputError, ConflictError
+from fyke.runtime.memory import tune_collector
 from fyke.sinks import check_inputs_are_spared, export_run, reports
 from fyke.sinks.destination import STANDARD_OUTPUT
 
@@ -45,7 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 async def run(arguments: argparse.Namespace) -> int:
     _check_choices(arguments)
     # Parsed records hold no cycles, and searching them for some takes as long as parsing them.
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    tune_collector(_OBJECTS_PER_COLLECTION)
     common = {
         "table": arguments.table,
         "as": arguments.name,
@@ -98,7 +98,7 @@ def _check_choices(arguments: argparse.Namespace) -> None:
 
 
 def _check_complete(run: v1.Run, arguments: argparse.Namespace, *, can_wait: bool) -> None:
-    """Part of a run must never pass for the whole."""
+    """Refuse to export an unfinished run, whose part could pass for the whole."""
     if arguments.partial or run.state in (v1.RUN_STATE_EXPORTING, v1.RUN_STATE_FINISHED):
         return
     name = f"run {run.ref.number} of {run.ref.job}"

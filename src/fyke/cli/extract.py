@@ -4,7 +4,6 @@ import argparse
 import asyncio
 import contextlib
 import functools
-import gc
 import sys
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable
@@ -18,15 +17,14 @@ from fyke.api.page_records import record_batches, request_for
 from fyke.cli import given_pages, options
 from fyke.cli.given_pages import GivenPages, PageError
 from fyke.cli.main import LOSSES
+from fyke.cli.parallel import ParallelMap
 from fyke.cli.preview import describe_failure
 from fyke.cli.progress import say
-from fyke.cli.sharing import Shared
 from fyke.errors import BadInputError
 from fyke.languages import load_job
 from fyke.model import records
+from fyke.runtime.memory import tune_collector
 from fyke.runtime.peers import Peers
-from fyke.runtime.services import host
-from fyke.runtime.settings import Settings
 from fyke.sinks import check_inputs_are_spared, write_records
 
 # Pages in hand at once, where that saves waiting. It is also a crawl's default for one host.
@@ -148,7 +146,7 @@ async def _outcome_of(
 async def _overlapped(
     work: Callable[[str], Awaitable[_Outcome]], names: list[str]
 ) -> AsyncGenerator[_Outcome, None]:
-    """In the order given."""
+    """Work on several pages at once, and yield the outcomes in the order given."""
     started: deque[asyncio.Future[_Outcome]] = deque()
     try:
         for name in names:
@@ -210,25 +208,19 @@ async def _extract(arguments: argparse.Namespace) -> int:
     outputs = [v1.Output(to=each) for each in arguments.output]
     check_inputs_are_spared(outputs, job, [arguments.rules, *arguments.pages])
     pages = GivenPages(arguments.pages or ["-"], arguments.url, arguments.charset, job.request)
-    settings = Settings(
-        embedded=True, plugins=tuple(arguments.plugin), allow_net=tuple(arguments.allow_net)
-    )
     services = ["extractor", "fetcher"] if pages.needs_fetcher else ["extractor"]
     blank, tally = request_for(job, arguments.rule), _Tally()
     blank.explain = arguments.explain
     async with contextlib.AsyncExitStack() as stack:
-        peers = await stack.enter_async_context(
-            options.connect(arguments) if arguments.server else host(services, settings)
-        )
-        gc.freeze()
-        gc.enable()
+        peers = await stack.enter_async_context(options.open_services(arguments, services))
+        tune_collector()
         work = functools.partial(_outcome_of, pages=pages, blank=blank, peers=peers)
         if arguments.server or len(pages.file_sizes) < len(pages.names):
             outcomes = _overlapped(work, pages.names)
         else:
-            shared = Shared(work, pages.names, pages.file_sizes)
-            stack.callback(shared.close)
-            outcomes = shared.results()
+            parallel = ParallelMap(work, pages.names, pages.file_sizes)
+            stack.callback(parallel.close)
+            outcomes = parallel.results()
         stack.push_async_callback(outcomes.aclose)
         by_page = _records_by_page(pages.names, outcomes, tally, explain=arguments.explain)
         await write_records(outputs, job, record_batches(by_page))

@@ -16,9 +16,8 @@ from fyke.cli.progress import printable, say
 from fyke.content import textfile
 from fyke.errors import BadInputError, FykeError
 from fyke.model.labels import reason_name
-from fyke.runtime.services import host
-from fyke.runtime.settings import Settings
-from fyke.web import secrets, weburl
+from fyke.web import weburl
+from fyke.web.fetch_requests import user_request
 
 _FORM = "application/x-www-form-urlencoded"
 
@@ -189,31 +188,19 @@ def _request(arguments: argparse.Namespace) -> v1.FetchRequest:
     )
     # A file's content is data: only what was typed can name a secret.
     from_file = any(each.names_file for each in arguments.data or arguments.json or ())
-    in_request = secrets.names_in(url + ("" if from_file else body.decode("latin-1")))
-    request.has_secrets = bool(in_request)
-    values = secrets.from_environment(in_request | secrets.names_in(str(request.options)))
-    return v1.FetchRequest(
-        request=request,
-        max_redirects=arguments.max_redirects,
-        as_text=arguments.text or bool(arguments.charset),
-        etag=arguments.etag,
-        last_modified=arguments.last_modified,
-        access=v1.Access(secrets=values, written_hosts=[weburl.host_of(url)]),
-    )
+    built = user_request(request, written=url + ("" if from_file else body.decode("latin-1")))
+    built.as_text = arguments.text or bool(arguments.charset)
+    built.etag, built.last_modified = arguments.etag, arguments.last_modified
+    if arguments.max_redirects is not None:
+        built.max_redirects = arguments.max_redirects
+    return built
 
 
 async def _fetch(arguments: argparse.Namespace, request: v1.FetchRequest) -> v1.FetchResponse:
-    settings = Settings(
-        state=Path(arguments.state or Settings.state),
-        embedded=True,
-        allow_net=tuple(arguments.allow_net),
-    )
     if arguments.server and arguments.allow_net:
         raise BadInputError("with --server, the server's own --allow-net decides")
     services = ["fetcher", "cookies"] if arguments.session else ["fetcher"]
-    async with (
-        options.connect(arguments) if arguments.server else host(services, settings) as peers
-    ):
+    async with options.open_services(arguments, services) as peers:
         return await peers.fetcher.fetch(request)
 
 

@@ -12,7 +12,8 @@ from fyke import v1
 from fyke.cli.interrupts import ending_at_interrupt
 from fyke.errors import BadInputError, FykeError
 from fyke.runtime.peers import Peers
-from fyke.web import secrets, weburl
+from fyke.web import weburl
+from fyke.web.fetch_requests import user_request
 
 MAX_FILE_BYTES = 64 << 20
 
@@ -38,7 +39,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def allow_after_options(parser: argparse.ArgumentParser) -> None:
-    """argparse ends the list of `pages` at the first option, and refuses any that come later."""
+    """Let pages be named after options too, which argparse would refuse."""
     parse = parser.parse_known_args
 
     def parse_all(*given: Any) -> tuple[argparse.Namespace, list[str]]:
@@ -55,7 +56,7 @@ def is_url(name: str) -> bool:
 
 
 class GivenPages:
-    """Checks the names at once, so that a mistake in one is found before any work is done."""
+    """Reads or fetches the pages named on the command line. It checks all names first."""
 
     def __init__(
         self,
@@ -83,7 +84,7 @@ class GivenPages:
                 self._piped = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
 
     async def page(self, name: str, peers: Peers) -> v1.Page:
-        """Raises PageError."""
+        """Read or fetch one page, or raise PageError."""
         return await self._fetched(_normalized(name), peers) if is_url(name) else self._read(name)
 
     def _read(self, name: str) -> v1.Page:
@@ -107,9 +108,7 @@ class GivenPages:
         request = v1.Request(url=url, options=self._options)
         # Each page is asked for alone, so there is no session to keep.
         request.options.charset, request.options.session = self._charset, ""
-        values = secrets.from_environment(secrets.names_in(str(self._options)))
-        access = v1.Access(secrets=values, written_hosts=[weburl.host_of(url)])
-        response = await peers.fetcher.fetch(v1.FetchRequest(request=request, access=access))
+        response = await peers.fetcher.fetch(user_request(request))
         if response.problem.reason:
             raise PageError(f"{url}: {response.problem.detail}")
         if not 200 <= response.page.status < 300:

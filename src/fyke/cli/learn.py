@@ -1,7 +1,6 @@
 """fyke learn: write a job from the values of one record."""
 
 import argparse
-import gc
 import sys
 from pathlib import Path
 
@@ -12,8 +11,7 @@ from fyke.cli.preview import parse_lines, show_records
 from fyke.cli.progress import say
 from fyke.errors import BadInputError, FykeError
 from fyke.languages.spelling import name_of_file
-from fyke.runtime.services import host
-from fyke.runtime.settings import Settings
+from fyke.runtime.memory import tune_collector
 
 SHOWN_RECORDS = 3
 
@@ -71,14 +69,10 @@ async def run(arguments: argparse.Namespace) -> int:
     request = _request(arguments, output)
     pages = given_pages.GivenPages(arguments.pages, arguments.url, arguments.charset)
     services = ["extractor", "fetcher"] if pages.needs_fetcher else ["extractor"]
-    settings = Settings(embedded=True, allow_net=tuple(arguments.allow_net))
-    async with (
-        options.connect(arguments) if arguments.server else host(services, settings) as peers
-    ):
+    async with options.open_services(arguments, services) as peers:
         for name in pages.names:
             request.pages.append(await pages.page(name, peers))
-        gc.freeze()
-        gc.enable()
+        tune_collector()
         with ending_at_interrupt():
             learned = await peers.extractor.learn(request)
     if output:

@@ -5,14 +5,14 @@ A command's module has `configure(parser)` and `async def run(arguments) -> int`
 
 import argparse
 import contextlib
-import gc
 import importlib
 import os
 import sys
 from typing import NoReturn
 
-from fyke import __version__
 from fyke.errors import FykeError
+from fyke.model.version import __version__
+from fyke.runtime.memory import pause_collector
 
 # Exit statuses, besides those of the errors.
 LOSSES = 3
@@ -43,7 +43,7 @@ COMMANDS = {
 }
 _CRAWLING = ("run", "crawl", "replay")
 # Starting and ending are much of these commands' time.
-_BRISK = (*_CRAWLING, "extract", "learn", "repair", "check")
+_SHORT_LIVED = (*_CRAWLING, "extract", "learn", "repair", "check")
 
 
 def _parser(chosen: str) -> argparse.ArgumentParser:
@@ -74,7 +74,7 @@ def run_command(argv: list[str]) -> int:
 
 
 def _open_closed_streams() -> None:
-    """The next file to be opened would otherwise take a closed one's place."""
+    """Point closed standard streams at /dev/null, so that no file takes their place."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
@@ -102,10 +102,10 @@ def main() -> NoReturn:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     _open_closed_streams()
     argv = sys.argv[1:]
-    brisk = bool(argv) and argv[0] in _BRISK
-    if brisk:
-        # Loading makes many objects and no garbage. The command switches it on again.
-        gc.disable()
+    short_lived = bool(argv) and argv[0] in _SHORT_LIVED
+    if short_lived:
+        # The command switches it on again.
+        pause_collector()
     status = _status_of(argv)
     # What came before an error is still output, unless nothing can take it.
     for stream in (sys.stdout, sys.stderr) if status != INTERRUPTED else ():
@@ -113,7 +113,7 @@ def main() -> NoReturn:
             stream.flush()
         except OSError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    if brisk:
+    if short_lived:
         # All is closed, and taking the interpreter apart would add a tenth to a short run.
         os._exit(status)
     sys.exit(status)

@@ -89,3 +89,18 @@ def connect(arguments: argparse.Namespace) -> AbstractAsyncContextManager["Peers
     from fyke.runtime import remote
 
     return remote.connect(arguments.server or DEFAULT_SERVER)
+
+
+def open_services(
+    arguments: argparse.Namespace, names: list[str]
+) -> AbstractAsyncContextManager["Peers"]:
+    """The services at --server, or else the named ones, hosted in this process."""
+    if arguments.server:
+        return connect(arguments)
+    from fyke.runtime.services import host
+    from fyke.runtime.settings import Settings
+
+    given = vars(arguments)
+    return host(
+        names, Settings.local(given.get("state"), arguments.allow_net, given.get("plugin", ()))
+    )

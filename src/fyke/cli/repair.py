@@ -1,7 +1,6 @@
 """fyke repair: propose new rules from a job's last good records, and make them if accepted."""
 
 import argparse
-import gc
 import json
 import sys
 from collections.abc import AsyncIterator
@@ -18,6 +17,7 @@ from fyke.errors import ConflictError, FykeError, NotFoundError
 from fyke.hosting.session import jobs_in
 from fyke.languages import LoadedJob, load_job
 from fyke.languages.editing.repairs import apply_changes
+from fyke.runtime.memory import tune_collector
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
@@ -97,12 +97,7 @@ async def _services(arguments: argparse.Namespace, name: str) -> AsyncIterator[P
     folder = state.state_folder(arguments)
     if name not in jobs_in(folder):
         raise NotFoundError(f"{name} has no run in {folder} to repair it from; see `fyke learn`")
-    settings = Settings(
-        state=folder,
-        embedded=True,
-        allow_net=tuple(arguments.allow_net),
-        plugins=tuple(arguments.plugin),
-    )
+    settings = Settings.local(folder, arguments.allow_net, arguments.plugin)
     async with (
         host(["cookies", "extractor", "fetcher"], settings) as peers,
         host(["coordinator"], replace(settings, state=folder / name, read_only=True), peers),
@@ -115,8 +110,7 @@ async def run(arguments: argparse.Namespace) -> int:
     loaded = load_job(arguments.job, params)
     async with _services(arguments, loaded.job.name) as peers:
         request = v1.RepairJobRequest(job=loaded.job, name=loaded.job.name)
-        gc.freeze()
-        gc.enable()
+        tune_collector()
         with ending_at_interrupt():
             repair = (await peers.coordinator.repair_job(request)).repair
     print(_report(repair) if repair.changes else "No rule was changed.", flush=True)

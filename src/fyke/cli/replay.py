@@ -2,7 +2,6 @@
 
 import argparse
 
-from fyke.api.launch import Options
 from fyke.cli import options, running
 
 
@@ -25,13 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 async def run(arguments: argparse.Namespace) -> int:
     named = [name for name in arguments.job if name.lower().endswith((".warc", ".warc.gz"))]
     arguments.job = [name for name in arguments.job if name not in named]
-    asked = Options(
-        state=arguments.state,
-        server=arguments.server,
-        plugins=arguments.plugin,
-        replay=True,
-        archives=arguments.warc + named,
-    )
+    asked = running.run_options(arguments)
+    asked.update({"replay": True, "archives": arguments.warc + named})
     return await running.run_to_end(
         lambda: running.load_job_files(arguments), asked, arguments.output
     )

@@ -2,7 +2,7 @@
 
 import argparse
 
-from fyke.api.launch import Options
+from fyke.api.run_options import RunOptions
 from fyke.cli import options, running
 
 
@@ -42,19 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 async def run(arguments: argparse.Namespace) -> int:
-    asked = Options(
-        state=arguments.state,
-        server=arguments.server,
-        start=arguments.start,
-        fresh=arguments.fresh,
-        resume=arguments.resume,
-        retry_failed=arguments.retry_failed,
-        sample=arguments.sample,
-        changes=arguments.changes,
-        detach=arguments.detach,
-        allow_net=arguments.allow_net,
-        plugins=arguments.plugin,
-    )
+    asked = running.run_options(arguments)
     if arguments.detach:
         return await _detach(arguments, asked)
     return await running.run_to_end(
@@ -62,14 +50,14 @@ async def run(arguments: argparse.Namespace) -> int:
     )
 
 
-async def _detach(arguments: argparse.Namespace, asked: Options) -> int:
+async def _detach(arguments: argparse.Namespace, asked: RunOptions) -> int:
     from fyke.api.launch import launch
     from fyke.cli.progress import say
     from fyke.errors import BadInputError
 
-    if not asked.server or arguments.output or asked.sample:
+    if not arguments.server or arguments.output or arguments.sample:
         raise BadInputError("--detach needs --server, and goes with neither -o nor --sample")
-    async with launch(lambda: running.load_job_files(arguments), asked) as launched:
+    async with launch(lambda: running.load_job_files(arguments), asked, detach=True) as launched:
         number = launched.run.ref.number
         say(f"{launched.job.name}: " + (f"run {number} is under way" if number else "scheduled"))
     return 0

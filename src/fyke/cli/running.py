@@ -5,21 +5,22 @@ from __future__ import annotations
 import argparse
 import asyncio
 import contextlib
-import gc
 import signal
 import sys
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
-from fyke.api.launch import Options, launch
+from fyke.api.launch import launch
+from fyke.api.run_options import RunOptions
 from fyke.cli.main import INTERRUPTED, LOSSES
-from fyke.errors import ConflictError, UnavailableError
+from fyke.errors import UnavailableError
+from fyke.runtime.memory import tune_collector
 from fyke.runtime.tasks import together
 
 if TYPE_CHECKING:
     from fyke import v1
-    from fyke.api.submitting import Launched
+    from fyke.api.submitting import RunHandle
     from fyke.languages import LoadedJob
 
 FAILURES_SHOWN = 5
@@ -44,6 +45,14 @@ def add_resume_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def run_options(arguments: argparse.Namespace) -> RunOptions:
+    """Pick the run's options from a command's arguments, by name."""
+    given = vars(arguments) | {"plugins": getattr(arguments, "plugin", ())}
+    return cast(
+        RunOptions, {name: given[name] for name in RunOptions.__optional_keys__ & given.keys()}
+    )
+
+
 def load_job_files(arguments: argparse.Namespace) -> LoadedJob:
     from fyke.cli.progress import say
     from fyke.languages import load_job
@@ -58,8 +67,8 @@ def load_job_files(arguments: argparse.Namespace) -> LoadedJob:
     return loaded
 
 
-async def run_to_end(load: Callable[[], LoadedJob], options: Options, names: list[str]) -> int:
-    """`names` are the -o outputs."""
+async def run_to_end(load: Callable[[], LoadedJob], options: RunOptions, names: list[str]) -> int:
+    """Run a job, write its records to the -o outputs in `names`, and return the exit status."""
     began = time.monotonic()
     outputs: list[v1.Output] = []
 
@@ -68,33 +77,28 @@ async def run_to_end(load: Callable[[], LoadedJob], options: Options, names: lis
         from fyke.sinks import OutputPolicy, check_inputs_are_spared, check_outputs
 
         loaded = load()
-        own = [each for each in loaded.job.outputs if each.changes or not options.changes]
-        to_stdout = not names and (options.sample or options.replay or not own)
+        own = [each for each in loaded.job.outputs if each.changes or not options.get("changes")]
+        to_stdout = not names and (options.get("sample") or options.get("replay") or not own)
         for name in ["-"] if to_stdout else names:
-            outputs.append(v1.Output(to=name, changes=options.changes))
+            outputs.append(v1.Output(to=name, changes=options.get("changes", False)))
         if not loaded.job.rules_from:
-            writes_own = not (options.server or options.sample or options.replay)
+            writes_own = not (
+                options.get("server") or options.get("sample") or options.get("replay")
+            )
             written = [*outputs, *(loaded.job.outputs if writes_own else ())]
             check_outputs(written, loaded.job, OutputPolicy(trusted=True))
         check_inputs_are_spared([*outputs, *loaded.job.outputs], loaded.job, loaded.paths)
         return loaded
 
     async with contextlib.AsyncExitStack() as stack:
-        try:
-            launched = await stack.enter_async_context(launch(load_and_check, options))
-        except ConflictError as error:
-            # It asks for an argument.
-            error.exit_status = 2 if "--fresh" in str(error) else 1
-            raise
-        gc.freeze()
-        gc.set_threshold(50_000, 10, 10)
-        gc.enable()
+        launched = await stack.enter_async_context(launch(load_and_check, options))
+        tune_collector()
         finished = await _follow(launched, outputs)
         return await _conclude(launched, options, finished, time.monotonic() - began)
 
 
-async def _follow(launched: Launched, outputs: list[v1.Output]) -> bool:
-    """False if it was interrupted."""
+async def _follow(launched: RunHandle, outputs: list[v1.Output]) -> bool:
+    """Show progress and write the outputs until the run ends. False if it was interrupted."""
     from fyke.cli.progress import Progress, say
     from fyke.sinks import export_run
 
@@ -131,17 +135,23 @@ async def _follow(launched: Launched, outputs: list[v1.Output]) -> bool:
     return True
 
 
-async def _conclude(launched: Launched, options: Options, finished: bool, seconds: float) -> int:
+async def _conclude(
+    launched: RunHandle, options: RunOptions, finished: bool, seconds: float
+) -> int:
     from fyke import v1
     from fyke.cli.progress import say, summary
 
     coordinator, run = launched.coordinator, launched.run
     if not finished:
         run = await launched.suspend()
-    if options.sample:
+    if options.get("sample"):
         del run.losses[:]
     ending = "interrupted" if not finished else "finished with losses" if run.losses else "finished"
-    which = "sample" if options.sample else f"{'replay' if run.replay else 'run'} {run.ref.number}"
+    which = (
+        "sample"
+        if options.get("sample")
+        else f"{'replay' if run.replay else 'run'} {run.ref.number}"
+    )
     say(f"{launched.job.name}: {which} {ending} in {seconds:.1f} s")
     for line in summary(run):
         say(line)
@@ -150,11 +160,11 @@ async def _conclude(launched: Launched, options: Options, finished: bool, second
         for report in (await coordinator.list_urls(request)).urls:
             say(f"  failed   {report.url}: {report.problem.detail}")
     if not finished:
-        if not options.sample:
-            flag = ", without --fresh," if options.fresh else ""
+        if not options.get("sample"):
+            flag = ", without --fresh," if options.get("fresh") else ""
             say(f"Run the same command{flag} to resume.")
         return INTERRUPTED
     if run.losses:
         say("`fyke why URL` explains any URL; `fyke export --failed` lists the failures.")
-    lost = run.losses or (options.sample and (run.counts.failed or not run.counts.done))
+    lost = run.losses or (options.get("sample") and (run.counts.failed or not run.counts.done))
     return LOSSES if lost else 0

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from fyke.cli.options import DEFAULT_SERVER, network
 from fyke.cli.running import positive
 from fyke.errors import BadInputError
-from fyke.hosting.served import DISCOVERED, Process, ServeOptions
+from fyke.hosting.served import DISCOVERED, ServedProcess, ServeOptions
 from fyke.runtime.rpc.addresses import Address
 from fyke.runtime.rpc.credentials import Credentials
 from fyke.runtime.settings import SERVER_FOLDER, Settings
@@ -142,7 +142,7 @@ async def run(arguments: argparse.Namespace) -> int:
     _check_exposure(options)
     if "fetcher" in options.services and given.egress:
         _check_egress(given.egress)
-    await Process(options).run()
+    await ServedProcess(options).run()
     return 0
 
 
@@ -201,7 +201,7 @@ def _resolve(named: list[str], given: argparse.Namespace) -> ServeOptions:
 
 
 def _own_ip() -> str:
-    """What the machine's name stands for, which in a container is the container's address."""
+    """The IP address of this machine's name, which in a container is the container's."""
     with contextlib.suppress(OSError):
         ip = socket.gethostbyname(socket.gethostname())
         if not ipaddress.ip_address(ip).is_loopback:
@@ -210,7 +210,7 @@ def _own_ip() -> str:
 
 
 def _check_egress(ip: str) -> None:
-    """Such a fetcher would pass for healthy, and fail its share of every job's pages."""
+    """Refuse a source IP that is not ours: the fetcher would look healthy and fail every page."""
     try:
         with socket.socket(socket.AF_INET6 if ":" in ip else socket.AF_INET) as probe:
             probe.bind((ip, 0))

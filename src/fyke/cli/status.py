@@ -4,7 +4,7 @@ import argparse
 from contextlib import aclosing
 
 from fyke import v1
-from fyke.api.submitting import Launched
+from fyke.api.submitting import RunHandle
 from fyke.cli import running, state
 from fyke.cli.main import INTERRUPTED, LOSSES
 from fyke.cli.progress import Progress, printable, summary
@@ -25,7 +25,7 @@ async def run(arguments: argparse.Namespace) -> int:
         latest = response.run
         if arguments.watch:
             progress = Progress(records_on_terminal=False)
-            watched = Launched(peers.coordinator, response.job, latest, False, False)
+            watched = RunHandle(peers.coordinator, response.job, latest, False, False)
             async with aclosing(watched.watch()) as updates:
                 async for latest in updates:
                     if state.is_interrupted(arguments, latest):

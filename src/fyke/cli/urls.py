@@ -13,11 +13,10 @@ from fyke.cli.progress import say
 from fyke.content import textfile
 from fyke.errors import BadInputError, FykeError
 from fyke.runtime.peers import Peers
-from fyke.runtime.services import host
-from fyke.runtime.settings import Settings
 from fyke.templates import ranges, series
 from fyke.templates.url import sitemap_address
 from fyke.web import weburl
+from fyke.web.fetch_requests import user_request
 
 MAX_SITEMAPS = 50_000
 _RANGE_OPTIONS = ("start", "end", "format", "period", "values", "cursor")
@@ -141,10 +140,8 @@ class _Lister:
         index = await self._read_index(name, "", textfile.read_bytes(name))
         yield self._urls_of([*index.sitemaps, *index.pages])
 
-    async def _fetch_index(self, url: str, written_host: str) -> v1.ReadIndexResponse:
-        access = v1.Access(written_hosts=[written_host])
-        request = v1.FetchRequest(request=v1.Request(url=url), access=access)
-        reply = await self._peers.fetcher.fetch(request)
+    async def _fetch_index(self, url: str, site: str) -> v1.ReadIndexResponse:
+        reply = await self._peers.fetcher.fetch(user_request(v1.Request(url=url), site=site))
         if reply.HasField("problem"):
             raise FykeError(f"{url}: {reply.problem.detail}")
         if 400 <= reply.page.status < 500 and url.endswith("/robots.txt"):
@@ -158,7 +155,7 @@ class _Lister:
         seen = set(waiting)
         while waiting:
             try:
-                index = await self._fetch_index(waiting.popleft(), weburl.host_of(first))
+                index = await self._fetch_index(waiting.popleft(), first)
             except FykeError as error:
                 if len(seen) == 1:
                     raise
@@ -181,8 +178,7 @@ class _Lister:
 async def run(arguments: argparse.Namespace) -> int:
     _check(arguments)
     names = ["urlgen", "fetcher"] if weburl.normalize(arguments.sitemap or "") else ["urlgen"]
-    settings = Settings(embedded=True, allow_net=tuple(arguments.allow_net))
-    async with options.connect(arguments) if arguments.server else host(names, settings) as peers:
+    async with options.open_services(arguments, names) as peers:
         if arguments.count and not (arguments.csv or arguments.list or arguments.sitemap):
             print((await peers.urlgen.count(v1.CountRequest(template=_template(arguments)))).count)
             return 0

@@ -1,7 +1,6 @@
 """The life of a served process: listen, join the cluster, serve until a signal, and drain."""
 
 import asyncio
-import gc
 import logging
 import signal
 from collections.abc import Coroutine, Mapping
@@ -13,18 +12,19 @@ from typing import TYPE_CHECKING, Any
 import grpc
 from grpc_reflection.v1alpha import reflection
 
-from fyke import __version__
 from fyke.errors import FykeError
 from fyke.hosting.workers import socket_folder, worker_pool
+from fyke.model.version import __version__
 from fyke.runtime import logs, metrics
 from fyke.runtime.db.lock import hold
 from fyke.runtime.fixed_peers import FixedPeers
+from fyke.runtime.memory import tune_collector
 from fyke.runtime.peers import Peers
 from fyke.runtime.rpc.addresses import Address
+from fyke.runtime.rpc.admission import AdmissionControl
 from fyke.runtime.rpc.batches import Batcher
 from fyke.runtime.rpc.credentials import Credentials
-from fyke.runtime.rpc.gate import Gate
-from fyke.runtime.rpc.health import Health
+from fyke.runtime.rpc.health import HealthService
 from fyke.runtime.rpc.protocol import GRPC_SERVICES, full_name
 from fyke.runtime.rpc.server import make_server
 from fyke.runtime.services import host
@@ -50,6 +50,8 @@ _PEERS = metrics.Gauge("peers", "Instances known to this process.", "service", "
 
 @dataclass(frozen=True, kw_only=True)
 class ServeOptions:
+    """What `fyke serve` was asked to host, and where."""
+
     services: tuple[str, ...]
     settings: Settings
     credentials: Credentials
@@ -71,7 +73,9 @@ class ServeOptions:
     drain_seconds: float
 
 
-class Process:
+class ServedProcess:
+    """Hosts services until a signal comes, and then lets them finish their work."""
+
     def __init__(self, options: ServeOptions) -> None:
         self._options = options
         self._services = {*options.services}
@@ -79,8 +83,8 @@ class Process:
             self._services.add("registry")
         self._called = {peer for name in options.services for peer in _CALLS.get(name, ())}
         self._peers = Peers(options.credentials)
-        self._gate = Gate(options.credentials, options.max_calls)
-        self._health = Health(self._services, options.credentials, options.settings.egress)
+        self._admission = AdmissionControl(options.credentials, options.max_calls)
+        self._health = HealthService(self._services, options.credentials, options.settings.egress)
         self._stack = AsyncExitStack()
         self._signalled = asyncio.Event()
         self._tasks: list[asyncio.Task[Any]] = []
@@ -92,9 +96,7 @@ class Process:
             loop.add_signal_handler(number, self._signalled.set)
         async with self._stack:
             membership = await self._start()
-            # Batches allocate many objects that die young; the defaults would rescan the rest.
-            gc.freeze()
-            gc.set_threshold(50_000, 10, 10)
+            tune_collector()
             self._in_background(self._signalled.wait())
             ended, _ = await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
             self._signalled.clear()
@@ -161,16 +163,19 @@ class Process:
         server.add_insecure_port(address)
         await server.start()
         self._stack.push_async_callback(server.stop, None)
-        settings = replace(
-            self._options.settings,
-            worker_log=self._options.log,
-            worker_metrics=str(folder) if self._options.metrics else "",
+        options = self._options
+        workers = worker_pool(
+            options.settings,
+            self._peers,
+            address,
+            log=options.log,
+            metrics_folder=folder if options.metrics else None,
         )
-        pool = await self._stack.enter_async_context(worker_pool(settings, self._peers, address))
+        pool = await self._stack.enter_async_context(workers)
         self._in_background(pool.failure())
 
     def _offered(self) -> dict[str, Any]:
-        """A coordinator passes on calls for its peers, so that a client needs only its address."""
+        """The services on the port. A coordinator adds its peers', so clients need one address."""
         options = self._options
         known = DISCOVERED if options.consul else options.fixed_peers
         passed_on = known if "coordinator" in self._services else ()
@@ -178,7 +183,7 @@ class Process:
 
     async def _listen(self, address: Address) -> Address:
         offered = self._offered()
-        server = make_server(offered, self._gate)
+        server = make_server(offered, self._admission)
         self._health.add_to(server)
         names = [full_name(name) for name in GRPC_SERVICES if name in offered]
         reflection.enable_server_reflection(
@@ -200,7 +205,7 @@ class Process:
         self, addresses: Mapping[str, Address], probed: Address, scraped: Address | None
     ) -> "Membership":
         from fyke.runtime.consul import discovery
-        from fyke.runtime.consul.agent import Agent
+        from fyke.runtime.consul.agent import ConsulClient
         from fyke.runtime.consul.membership import Membership
 
         options = self._options
@@ -208,7 +213,7 @@ class Process:
         def advertised(address: Address) -> Address:
             return Address(options.advertise, address.port) if address.is_wildcard else address
 
-        agent = Agent(options.consul, options.consul_token)
+        agent = ConsulClient(options.consul, options.consul_token)
         membership = Membership(
             agent,
             {name: Address(options.advertise, each.port) for name, each in addresses.items()},
@@ -233,7 +238,7 @@ class Process:
                 # Those that hand out work stop before those that do it.
                 for service in reversed(self._peers.local.values()):
                     await service.drain()
-                await self._gate.calls_finished()
+                await self._admission.calls_finished()
                 if leaving:
                     await leaving
         except TimeoutError:

@@ -20,7 +20,7 @@ from fyke.runtime.settings import SERVER_FOLDER, Settings
 async def coordinate(
     settings: Settings, folder: Path, peers: Peers, pool: WorkerPool
 ) -> AsyncIterator[None]:
-    """Complete the pool's workers with the other services. The job's own state is in `folder`."""
+    """Host the services that the workers do not. The job's own state is in `folder`."""
     if folder.name == SERVER_FOLDER:
         raise BadInputError(f"a job cannot be named {SERVER_FOLDER}, which is a server's state")
     own = dataclasses.replace(settings, state=folder)
@@ -50,7 +50,7 @@ async def _pass_on_failure(pool: WorkerPool, peers: Peers) -> None:
 
 @contextlib.contextmanager
 def scratch_state(settings: Settings) -> Iterator[Settings]:
-    """State for a trial, which starts with the real cookies and leaves nothing behind."""
+    """Make a temporary state folder for a sample, with a copy of the real cookies."""
     with tempfile.TemporaryDirectory(prefix="fyke-sample-") as folder:
         for file in settings.state.glob("cookies.db*"):
             shutil.copy(file, folder)
@@ -65,10 +65,10 @@ def jobs_in(state: Path) -> list[str]:
 
 @contextlib.asynccontextmanager
 async def open_state(state: Path, job: str, *, write: bool = False) -> AsyncIterator[Peers]:
-    """A coordinator on a job's state that crawls nothing. To read it, the job may be running."""
+    """Open a job's state with a coordinator that crawls nothing. Reading works during a run."""
     if job not in jobs_in(state):
         raise NotFoundError(f"{state} has no job named {job}")
-    settings = Settings(state=state, embedded=True)
+    settings = Settings.local(state)
     own = dataclasses.replace(settings, state=state / job, read_only=not write)
     with lock.hold(own.state) if write else contextlib.nullcontext():
         async with (

@@ -1,17 +1,16 @@
 """A worker process: a fetcher and an extractor on one Unix socket."""
 
-import gc
 import json
 import os
 import select
 import shutil
-import signal
-import sys
 import threading
 from pathlib import Path
-from typing import Any, NoReturn, TextIO
+from typing import Any, BinaryIO, NoReturn
 
 from fyke.errors import FykeError
+from fyke.runtime.memory import pause_collector, tune_collector
+from fyke.runtime.processes import become_child
 
 
 def _end_with_parent(folder: Path) -> NoReturn:
@@ -21,55 +20,60 @@ def _end_with_parent(folder: Path) -> NoReturn:
     os._exit(0)
 
 
-async def _serve(orders: dict[str, Any], to_parent: TextIO) -> None:
+def _report(line: str, to_parent: BinaryIO) -> None:
+    to_parent.write(os.fsencode(line) + b"\n")
+    to_parent.flush()
+
+
+async def _serve(config: dict[str, Any], to_parent: BinaryIO) -> None:
     from fyke.runtime.peers import Instance, Peers
     from fyke.runtime.rpc.server import make_server
     from fyke.runtime.services import host
     from fyke.runtime.settings import Settings
 
-    fields = orders["settings"]
+    fields = config["settings"]
     fields |= {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
     settings = Settings(**fields | {"state": Path(fields["state"])})
+    if config.get("log"):
+        from fyke.runtime import logs
+
+        logs.configure(*config["log"])
+    if config.get("metrics"):
+        from fyke.runtime.metrics.exporter import share_metrics
+
+        share_metrics(config["metrics"])
     peers = Peers()
     for service in ("cookies", "coordinator"):
-        peers.set_instances(service, [Instance(orders["services"])])
+        peers.set_instances(service, [Instance(config["services"])])
     async with host(["extractor", "fetcher"], settings, peers):
         server = make_server(peers.local)
-        address = f"unix:{orders['socket']}"
+        address = f"unix:{config['socket']}"
         server.add_insecure_port(address)
         await server.start()
-        gc.freeze()
-        gc.set_threshold(50_000, 10, 10)
-        gc.enable()
-        print(address, file=to_parent, flush=True)
+        tune_collector()
+        _report(address, to_parent)
         await server.wait_for_termination()
 
 
 def main() -> None:
-    # Ctrl-C and a hang-up reach the whole process group; this worker ends with its parent.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    gc.disable()
+    to_parent = become_child()
+    pause_collector()
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     with open(0, "rb", closefd=False) as from_parent:
         line = from_parent.readline()
     if not line:
         return
-    orders = json.loads(line)
-    folder = Path(orders["socket"]).parent
+    config = json.loads(line)
+    folder = Path(config["socket"]).parent
     threading.Thread(target=_end_with_parent, args=[folder], daemon=True).start()
-    # Whatever a plugin prints goes to standard error.
-    to_parent = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
 
     import uvloop
 
     try:
         try:
-            uvloop.run(_serve(orders, to_parent))
+            uvloop.run(_serve(config, to_parent))
         except FykeError as error:
-            print(json.dumps(str(error)), file=to_parent, flush=True)
+            _report(json.dumps(str(error)), to_parent)
     except Exception:
         # With the parent go its end of the pipe and the socket's folder, which is no news.
         if select.select([0], [], [], 0)[0]:

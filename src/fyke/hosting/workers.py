@@ -12,7 +12,7 @@ from pathlib import Path
 
 from fyke.errors import FykeError
 from fyke.hosting import processes
-from fyke.hosting.processes import Process
+from fyke.hosting.processes import WorkerProcess
 from fyke.runtime.peers import Instance, Peers
 from fyke.runtime.settings import Settings
 
@@ -32,32 +32,43 @@ def socket_folder() -> Iterator[Path]:
 
 
 class WorkerPool:
-    """Each worker hosts a fetcher and an extractor, and ends when its standard input closes."""
+    """Keeps the worker processes running. Each hosts a fetcher and an extractor."""
 
-    def __init__(self, settings: Settings, peers: Peers, services: str, folder: Path) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        peers: Peers,
+        services: str,
+        folder: Path,
+        reporting: dict[str, object],
+    ) -> None:
         self._peers = peers
         self._folder = folder
         self._egress = settings.egress
         self.services_address = services or f"unix:{folder / 'services'}"
-        self._orders = {"settings": dataclasses.asdict(settings), "services": self.services_address}
+        self._config = {
+            "settings": dataclasses.asdict(settings),
+            "services": self.services_address,
+            **reporting,
+        }
         self._ready: list[str] = []
         self._started = 0
-        self._processes: set[Process] = set()
+        self._processes: set[WorkerProcess] = set()
         # Started before anything else, so that they load while this process does.
         first = [self._spawn() for _ in range(processes.worker_count())]
         self._keepers = [asyncio.create_task(self._keep(process)) for process in first]
 
-    def _spawn(self) -> Process:
+    def _spawn(self) -> WorkerProcess:
         self._started += 1
         process = processes.start()
         assert process.stdin
-        orders = {**self._orders, "socket": self._folder / str(self._started)}
+        config = {**self._config, "socket": self._folder / str(self._started)}
         with contextlib.suppress(BrokenPipeError):
-            os.write(process.stdin.fileno(), json.dumps(orders, default=str).encode() + b"\n")
+            os.write(process.stdin.fileno(), json.dumps(config, default=str).encode() + b"\n")
         self._processes.add(process)
         return process
 
-    async def _keep(self, process: Process) -> None:
+    async def _keep(self, process: WorkerProcess) -> None:
         failed_starts = 0
         while True:
             first_line = await self._follow(process)
@@ -71,8 +82,8 @@ class WorkerPool:
                 raise FykeError(f"a worker process cannot start (status {status})")
             process = self._spawn()
 
-    async def _follow(self, process: Process) -> str:
-        """Offer the worker for as long as it lives. Its one line is its address, or an error."""
+    async def _follow(self, process: WorkerProcess) -> str:
+        """List the worker among the peers while it lives. Return its address, or its error."""
         output = asyncio.StreamReader()
         assert process.stdout
         transport, _ = await asyncio.get_running_loop().connect_read_pipe(
@@ -93,14 +104,14 @@ class WorkerPool:
         self._peers.set_instances("fetcher", [Instance(each, self._egress) for each in addresses])
         self._peers.set_instances("extractor", [Instance(each) for each in addresses])
 
-    def _reap(self, process: Process) -> int:
+    def _reap(self, process: WorkerProcess) -> int:
         assert process.stdin
         process.stdin.close()
         self._processes.remove(process)
         return process.wait()
 
     async def failure(self) -> None:
-        """Raises once the workers cannot be kept running; never returns."""
+        """Wait until the workers cannot be kept running, and raise the reason."""
         done, _ = await asyncio.wait(self._keepers, return_when=asyncio.FIRST_COMPLETED)
         done.pop().result()
 
@@ -117,11 +128,22 @@ class WorkerPool:
 
 @contextlib.asynccontextmanager
 async def worker_pool(
-    settings: Settings, peers: Peers, services_address: str = ""
+    settings: Settings,
+    peers: Peers,
+    services_address: str = "",
+    *,
+    log: tuple[str, str] | None = None,
+    metrics_folder: Path | None = None,
 ) -> AsyncIterator[WorkerPool]:
-    """Keep workers as `peers`' fetchers and extractors. They find the rest at the address."""
+    """Run workers as the fetchers and extractors of `peers`.
+
+    They reach the other services at `services_address`. Those of a served process log with the
+    format and level in `log`, and leave their metrics in `metrics_folder`.
+    """
     with socket_folder() as folder:
-        pool = WorkerPool(settings, peers, services_address, folder)
+        pool = WorkerPool(
+            settings, peers, services_address, folder, {"log": log, "metrics": metrics_folder}
+        )
         try:
             yield pool
         finally:

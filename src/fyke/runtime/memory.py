@@ -1,6 +1,23 @@
-"""Tuning of the allocator, for services that handle page bodies."""
+"""Tuning of the garbage collector and the allocator."""
+
+import gc
+
+
+def pause_collector() -> None:
+    """Switch the garbage collector off while loading, which makes many objects and no garbage."""
+    gc.disable()
+
+
+def tune_collector(objects_per_collection: int = 50_000) -> None:
+    """Switch the garbage collector on once loading is done, and exempt what was loaded.
+
+    Batches allocate many objects that die young, so the default threshold would rescan too often.
+    """
+    gc.freeze()
+    gc.set_threshold(objects_per_collection, 10, 10)
+    gc.enable()
 
 
 def keep_freed_memory() -> None:
-    """Freeing one large block tells glibc to keep that much, not to fault it in for each page."""
+    """Make glibc keep freed memory for the next page, by freeing one large block now."""
     bytes(16 << 20)

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 
 class Instance(NamedTuple):
+    """One running copy of a service in another process."""
+
     # HOST:PORT or unix:PATH.
     address: str
     egress: str = ""
@@ -20,9 +22,10 @@ class Instance(NamedTuple):
 
 
 class Peers:
-    """A service in this process is called directly; any other through gRPC, on a healthy instance.
+    """Gives a client for each service, wherever that service runs.
 
-    Either way the caller sees the service's class in `fyke.v1.interfaces`, and `FykeError`s.
+    A service in this process is called directly, and any other through gRPC, on a healthy instance.
+    Either way the caller sees its class in `fyke.v1.interfaces`, and `FykeError`s.
     """
 
     def __init__(self, credentials: Credentials | None = None) -> None:

@@ -43,14 +43,6 @@ async def host(
     """Run services in this process. They reach each other, and the caller them, with no socket."""
     wanted = set(names)
     async with AsyncExitStack() as stack:
-        if settings.worker_log:
-            from fyke.runtime import logs
-
-            logs.configure(*settings.worker_log)
-        if settings.worker_metrics:
-            from fyke.runtime.metrics.exporter import share_metrics
-
-            share_metrics(settings.worker_metrics)
         peers = peers or Peers()
         stack.push_async_callback(peers.close)
         for name, path in IMPLEMENTATIONS.items():

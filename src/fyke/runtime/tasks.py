@@ -6,7 +6,7 @@ from typing import Any
 
 
 async def together(*jobs: Coroutine[Any, Any, None]) -> None:
-    """The first error stops the others, and is raised as itself."""
+    """Run coroutines at once. The first error stops the others, and is raised as itself."""
     try:
         async with asyncio.TaskGroup() as group:
             for job in jobs:

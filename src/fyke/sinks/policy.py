@@ -19,7 +19,7 @@ class OutputPolicy(NamedTuple):
     @classmethod
     def of(cls, settings: Settings) -> "OutputPolicy":
         return cls(
-            trusted=settings.embedded,
+            trusted=settings.trusted,
             allow_output=settings.allow_output,
             allow_net=settings.allow_net,
         )

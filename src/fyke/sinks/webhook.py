@@ -13,8 +13,8 @@ from urllib.parse import unquote, urlsplit
 
 import orjson
 
-from fyke import __version__
 from fyke.errors import BadInputError, UnavailableError
+from fyke.model.version import __version__
 from fyke.sinks.network import allowed_addresses, check_host
 from fyke.sinks.plan import OutputPlan
 from fyke.sinks.record_stream import RecordStream

@@ -10,8 +10,9 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fyke import __version__, v1
+from fyke import v1
 from fyke.errors import BadInputError
+from fyke.model.version import __version__
 from fyke.web import weburl
 
 MAX_RECORD_BYTES = 260 << 20

@@ -4,7 +4,7 @@ import os
 import time
 
 from fyke import v1
-from fyke.errors import BadInputError, ConflictError, NotFoundError
+from fyke.errors import BadInputError, ChoiceRequiredError, ConflictError, NotFoundError
 from fyke.runtime.db.database import Connection
 from fyke_coordinator.logic import identity, schedule
 from fyke_coordinator.logic.policy import coverage_digest
@@ -99,10 +99,10 @@ def _resume(db: Connection, run: int, job: v1.Job, request: v1.SubmitJobRequest)
         if job.HasField("resume_within"):
             patience = job.resume_within.seconds
         if mode != v1.SUBMIT_MODE_RESUME and changed:
-            raise ConflictError(f"{job.name} has changed since its unfinished run; {_CHOICE}")
+            raise ChoiceRequiredError(f"{job.name} has changed since its unfinished run; {_CHOICE}")
         if mode != v1.SUBMIT_MODE_RESUME and idle > patience:
             hours = f"{idle / 3600:.1f} hours"
-            raise ConflictError(f"the unfinished run of {job.name} is {hours} old; {_CHOICE}")
+            raise ChoiceRequiredError(f"the unfinished run of {job.name} is {hours} old; {_CHOICE}")
         _replace_job(db, run, accounts, job)
         accounts.await_client = request.await_client
         accounts.recall |= request.changes and bool(accounts.baseline)

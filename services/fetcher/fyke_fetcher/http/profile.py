@@ -34,7 +34,7 @@ class RequestProfile:
         self.options = options
         self.secrets = dict(access.secrets)
         self.origins = frozenset(access.origins)
-        self.written_hosts = frozenset(access.written_hosts if settings.embedded else ())
+        self.written_hosts = frozenset(access.written_hosts if settings.trusted else ())
         self.proxies = [parse_proxy(each, self.secrets) for each in options.proxies]
         self.egress = [source_address(each) for each in options.egress]
         self.session = options.session

@@ -6,7 +6,8 @@ from fyke import v1
 from fyke.errors import BadInputError
 from fyke.languages.checks import requests, rules, settings
 from fyke.languages.checks.findings import Findings
-from fyke.languages.locations import Fault, FieldPath, shorten
+from fyke.languages.locations import Fault, shorten
+from fyke.model.validation import InvalidFieldError, check_message, dotted
 
 
 def check(job: v1.Job, plugins: Iterable[str] | None = None) -> list[Fault]:
@@ -25,20 +26,14 @@ def check(job: v1.Job, plugins: Iterable[str] | None = None) -> list[Fault]:
 
 def check_job(job: v1.Job) -> None:
     """Refuse a Job that a client built, naming the field that is wrong."""
-    from fyke.languages.checks.ranges import check_ranges
-
     try:
-        check_ranges(job, ())
+        check_message(job, strict=True)
         check(job)
-    except Fault as fault:
-        raise BadInputError(f"{_dotted(fault.path)}: {fault.message}") from None
+    except (Fault, InvalidFieldError) as fault:
+        raise BadInputError(f"{dotted(('job', *fault.path))}: {fault.message}") from None
 
 
 def check_name(name: str) -> None:
     """Refuse text that cannot name a job or a registry entry."""
     if not settings.is_name(name):
         raise BadInputError(f"name: {shorten(name)} {settings.NO_NAME}")
-
-
-def _dotted(path: FieldPath) -> str:
-    return "job" + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)

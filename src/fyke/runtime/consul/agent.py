@@ -20,7 +20,9 @@ def consul_name(service: str) -> str:
     return f"fyke-{service}"
 
 
-class Agent:
+class ConsulClient:
+    """Calls a Consul agent's HTTP API without blocking the event loop."""
+
     def __init__(self, url: str, token: str) -> None:
         try:
             parts = urlsplit(url if "//" in url else f"http://{url}")

@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 from fyke.errors import FykeError
-from fyke.runtime.consul.agent import Agent, consul_name
+from fyke.runtime.consul.agent import ConsulClient, consul_name
 from fyke.runtime.peers import Instance, Peers
 from fyke.runtime.rpc.addresses import Address
 
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 SETTLE_SECONDS = 20
 
 
-async def follow(agent: Agent, peers: Peers, service: str) -> None:
+async def follow(agent: ConsulClient, peers: Peers, service: str) -> None:
     """Keep a service's instances up to date. While Consul is down, the last known ones stay."""
     index, settled = 0, 0.0
     remembered: list[Instance] = []
@@ -44,7 +44,7 @@ async def follow(agent: Agent, peers: Peers, service: str) -> None:
         await asyncio.sleep(0.1)
 
 
-async def _query(agent: Agent, service: str, index: int, wait: str) -> tuple[int, Any]:
+async def _query(agent: ConsulClient, service: str, index: int, wait: str) -> tuple[int, Any]:
     latest, entries = await agent.ask(
         lambda client: client.health.service(consul_name(service), index=index, wait=wait)
     )

@@ -6,10 +6,10 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from fyke import __version__
 from fyke.errors import ConflictError, ForbiddenError, FykeError
+from fyke.model.version import __version__
 from fyke.runtime import metrics
-from fyke.runtime.consul.agent import Agent, consul_name
+from fyke.runtime.consul.agent import ConsulClient, consul_name
 from fyke.runtime.rpc.addresses import Address
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ class Membership:
 
     def __init__(
         self,
-        agent: Agent,
+        agent: ConsulClient,
         services: Mapping[str, Address],
         *,
         health: Address,
@@ -56,7 +56,7 @@ class Membership:
         return f"{consul_name(service)}-{address.host.replace(':', '-')}-{address.port}"
 
     async def keep(self) -> None:
-        """Raises if Consul refuses the token at the start, or another fetcher has the egress IP."""
+        """Keep the services registered. Raises for a refused token or a taken egress IP."""
         trouble: FykeError | None = None
         while True:
             try:
@@ -95,7 +95,7 @@ class Membership:
             self._list(client)
 
     def _list(self, client: Any) -> None:
-        """Go by what the agent has: a call that timed out may have taken effect."""
+        """Ask the agent what it has registered, as a call that timed out may have taken effect."""
         present = client.agent.services()
         for service in self._services:
             entry = present.get(self._id(service), {})

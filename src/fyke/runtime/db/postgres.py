@@ -1,4 +1,4 @@
-"""The PostgreSQL side of `fyke.runtime.db.database`."""
+"""The PostgreSQL implementation of `Connection`."""
 
 import functools
 import re
@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from fyke.errors import BadInputError, FykeError, UnavailableError
-from fyke.runtime.db.database import Connection, Row
+from fyke.runtime.db.connection import Connection, Row
 
 try:
     import psycopg
@@ -26,7 +26,7 @@ def _translate(sql: str) -> bytes:
 
 
 def _check_url(url: str) -> None:
-    """libpq would take the rest of a password for a host or a database, and name it in errors."""
+    """Refuse a malformed URL, since libpq would name part of its password in errors."""
     with suppress(psycopg.Error):
         parts = psycopg.conninfo.conninfo_to_dict(url)
         if "@" not in f"{parts.get('host')}{parts.get('port')}{parts.get('dbname')}":
@@ -36,8 +36,8 @@ def _check_url(url: str) -> None:
     )
 
 
-class Postgres(Connection):
-    """Connects when it is first used, and again after the server has gone away."""
+class PostgresConnection(Connection):
+    """A connection to PostgreSQL, made on first use and again after the server has gone away."""
 
     def __init__(self, url: str) -> None:
         _check_url(url)

@@ -36,18 +36,24 @@ class _Metric:
 
 
 class Counter(_Metric):
+    """A total that only grows."""
+
     def add(self, amount: float, *labels: str) -> None:
         if self._metric:
             self._series(labels).inc(amount)
 
 
 class Gauge(_Metric):
+    """A value that goes up and down."""
+
     def set(self, value: float, *labels: str) -> None:
         if self._metric:
             self._series(labels).set(value)
 
 
 class Histogram(_Metric):
+    """A distribution of durations."""
+
     def observe(self, seconds: float, *labels: str) -> None:
         if self._metric:
             self._series(labels).observe(seconds)

@@ -78,7 +78,7 @@ def export_metrics(
 ) -> Iterator[Address]:
     """Serve the metrics to callers with the credentials. Gives the address that was bound."""
 
-    class Handler(MetricsHandler):
+    class _Handler(MetricsHandler):
         timeout = 10
         registry = CollectorRegistry()
 
@@ -88,7 +88,7 @@ def export_metrics(
             else:
                 self.send_error(HTTPStatus.UNAUTHORIZED)
 
-    class Server(ThreadingTCPServer):
+    class _Server(ThreadingTCPServer):
         address_family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
         allow_reuse_address = True
         daemon_threads = True
@@ -97,9 +97,9 @@ def export_metrics(
             log.debug("a scrape from %s failed", client_address[0], exc_info=True)
 
     _enable()
-    Handler.registry.register(_WithWorkers(workers))
+    _Handler.registry.register(_WithWorkers(workers))
     try:
-        server = Server(address, Handler)
+        server = _Server(address, _Handler)
     except OSError as error:
         raise FykeError(f"cannot listen on {address}: {error.strerror}") from None
     if credentials.tls:

@@ -10,6 +10,8 @@ _FORM = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+)):(\d{1,5})", re.ASCII)
 
 
 class Address(NamedTuple):
+    """A host and a port."""
+
     host: str
     port: int
 

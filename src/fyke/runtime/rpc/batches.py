@@ -12,7 +12,7 @@ Item = TypeVar("Item")
 
 
 class Batcher(Generic[Item]):
-    """Iterating gives whatever is waiting, up to about 1 MB at a time."""
+    """A queue that gives its items in batches: whatever is waiting, up to about 1 MB."""
 
     # The least time between two batches that are not full. A served process sets it, because a
     # message over the network costs more CPU than a page does. A lone item is never held back.

@@ -6,7 +6,7 @@ import asyncio
 import functools
 import itertools
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,9 +14,10 @@ import grpc
 
 from fyke.errors import BadInputError, FykeError, UnavailableError
 from fyke.runtime.rpc.protocol import (
+    ERROR_TRAILER,
     KEEPALIVE_OPTIONS,
     MESSAGE_OPTIONS,
-    Method,
+    RpcMethod,
     full_name,
     methods_of,
 )
@@ -38,13 +39,14 @@ _NETWORK_OPTIONS = (
     ("grpc.min_reconnect_backoff_ms", 4000),
     ("grpc.dns_min_time_between_resolutions_ms", 1000),
 )
+_STATUS_POLLS = 50
 _State = grpc.ChannelConnectivity
 # A connection that dies mid-stream surfaces under any of the first four.
 _PASSING = ("UNAVAILABLE", "CANCELLED", "INTERNAL", "DEADLINE_EXCEEDED", "RESOURCE_EXHAUSTED")
 
 
 class Channels:
-    """One channel for each address. A Unix socket is private, and gets no credentials."""
+    """Keeps one gRPC channel for each address. A Unix socket gets no credentials."""
 
     def __init__(self, credentials: Credentials | None = None) -> None:
         self._credentials = credentials
@@ -95,7 +97,7 @@ class Channels:
 
 
 class RemoteService:
-    """Gives the addresses turns, and moves on to the next when one is down or overloaded."""
+    """Calls a service over gRPC. Its addresses take turns, and one that is down is skipped."""
 
     def __init__(
         self, service: str, channels: Channels, addresses: Callable[[], list[str]]
@@ -118,31 +120,31 @@ class RemoteService:
         return addresses[first:] + addresses[:first]
 
     async def _first_up(self) -> str:
-        """A stream cannot be sent twice, so its address is chosen before it starts."""
+        """Choose an address that connects, since a stream cannot be sent a second time."""
         *others, last = self._in_turn()
         for address in others:
             if await self._channels.connects(address):
                 return address
         return last
 
-    async def _call(self, method: Method, request: Any) -> Any:
+    async def _call(self, method: RpcMethod, request: Any) -> Any:
         *others, last = [await self._first_up()] if method.streams_requests else self._in_turn()
         for address in others:
             try:
-                with self._calling(address, method, request) as call:
+                async with self._calling(address, method, request) as call:
                     return await call
             except UnavailableError:
                 continue
-        with self._calling(last, method, request) as call:
+        async with self._calling(last, method, request) as call:
             return await call
 
-    async def _stream(self, method: Method, request: Any) -> AsyncGenerator[Any, None]:
-        with self._calling(await self._first_up(), method, request) as call:
+    async def _stream(self, method: RpcMethod, request: Any) -> AsyncGenerator[Any, None]:
+        async with self._calling(await self._first_up(), method, request) as call:
             async for response in call:
                 yield response
 
-    @contextmanager
-    def _calling(self, address: str, method: Method, request: Any) -> Iterator[Any]:
+    @asynccontextmanager
+    async def _calling(self, address: str, method: RpcMethod, request: Any) -> AsyncIterator[Any]:
         begin = getattr(self._channels.to(address), method.shape)(
             f"/{full_name(self._service)}/{method.name}",
             request_serializer=method.request.SerializeToString,
@@ -153,12 +155,15 @@ class RemoteService:
             # Given the iterator, gRPC would swallow its errors and read on after the call's end.
             call = begin(metadata=self._channels.metadata)
             sender = asyncio.create_task(_send(call, request))
+            # A write that fails after the status has come would replace it: grpc/grpc#36066.
+            call.add_done_callback(functools.partial(_stop_sending, sender))
         else:
             call = begin(request, metadata=self._channels.metadata)
         try:
             yield call
         except grpc.aio.AioRpcError as error:
-            raise self._translate(address, error) from None
+            status = await _final_status(call, error) if sender else error
+            raise self._translate(address, status) from None
         except asyncio.CancelledError:
             if sender and sender.done() and not sender.cancelled() and (cause := sender.result()):
                 raise cause from None
@@ -176,8 +181,28 @@ class RemoteService:
             return UnavailableError(f"the {self._service} at {address} is unavailable: {details}")
         if code == "UNIMPLEMENTED":
             return FykeError(f"{address} does not serve the {self._service}")
-        kinds = (kind for kind in FykeError.__subclasses__() if kind.code == code)
-        return next(kinds, FykeError)(details)
+        name = dict(tuple(error.trailing_metadata() or ())).get(ERROR_TRAILER)
+        kind = next((kind for kind in FykeError.__subclasses__() if kind.code == code), FykeError)
+        return next((each for each in kind.__subclasses__() if each.__name__ == name), kind)(
+            details
+        )
+
+
+def _stop_sending(sender: asyncio.Task[Exception | None], call: Any) -> None:
+    if not call.cancelled():
+        sender.cancel()
+
+
+async def _final_status(call: Any, error: grpc.aio.AioRpcError) -> grpc.aio.AioRpcError:
+    """Wait briefly for the server's status, where a failed write has reported INTERNAL first."""
+    if error.code() != grpc.StatusCode.INTERNAL:
+        return error
+    for _ in range(_STATUS_POLLS):
+        if (code := await call.code()) != grpc.StatusCode.INTERNAL:
+            metadata = await call.initial_metadata(), await call.trailing_metadata()
+            return grpc.aio.AioRpcError(code, *metadata, await call.details())
+        await asyncio.sleep(0.01)
+    return error
 
 
 async def _send(call: Any, requests: AsyncIterator[Any]) -> Exception | None:
@@ -187,8 +212,7 @@ async def _send(call: Any, requests: AsyncIterator[Any]) -> Exception | None:
         async for request in requests:
             if call.done():
                 return None
-            # When it fails, call.write() replaces the server's status with "Internal error".
-            await call._cython_call.send_serialized_message(request.SerializeToString())
+            await call.write(request)
         await call.done_writing()
     except (grpc.aio.AioRpcError, grpc.aio.InternalError):
         # The call has ended, and its reader learns why.

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Credentials:
+    """The token and TLS files that a process shows to its peers, and asks of its callers."""
+
     token: str = field(default="", repr=False)
     # Paths of PEM files.
     tls_cert: str = ""

@@ -9,8 +9,8 @@ from typing import Any
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from fyke.runtime.rpc.admission import shows_token
 from fyke.runtime.rpc.credentials import Credentials
-from fyke.runtime.rpc.gate import shows_token
 from fyke.runtime.rpc.protocol import GRPC_SERVICES, full_name
 from fyke.runtime.rpc.server import EXCLUSIVE_PORT
 
@@ -22,7 +22,9 @@ STUCK_SECONDS = 60
 _Reply = health_pb2.HealthCheckResponse
 
 
-class Health:
+class HealthService:
+    """Answers gRPC health checks: serving, unless the process is draining or stuck."""
+
     def __init__(self, services: Iterable[str], credentials: Credentials, egress: str) -> None:
         self._names = {"", *(full_name(name) for name in services if name in GRPC_SERVICES)}
         self._credentials = credentials
@@ -60,7 +62,7 @@ class Health:
         _add(server, Check=check, Watch=watch)
 
     def probe_server(self) -> grpc.Server:
-        """For Consul and the kubelet. Its threads answer while the event loop is busy."""
+        """Make a server for Consul and the kubelet. It answers while the event loop is busy."""
         server = grpc.server(ThreadPoolExecutor(2, "health"), options=[EXCLUSIVE_PORT])
         _add(server, Check=self._check)
         return server

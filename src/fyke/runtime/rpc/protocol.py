@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
 from google.protobuf import descriptor_pool
@@ -24,9 +25,16 @@ KEEPALIVE_OPTIONS = (
     ("grpc.http2.max_ping_strikes", 0),
 )
 GRPC_SERVICES = ("cookies", "urlgen", "registry", "extractor", "fetcher", "coordinator")
+# A trailer that names the class of an error, where several share a status code.
+ERROR_TRAILER = "fyke-error"
+
+# Gives a call's next message as bytes, and then EOF.
+Read = Callable[[], Awaitable[Any]]
 
 
-class Method(NamedTuple):
+class RpcMethod(NamedTuple):
+    """One gRPC method: its names, its message types, and which sides stream."""
+
     name: str
     attribute: str
     request: Any
@@ -46,11 +54,11 @@ def full_name(service: str) -> str:
 
 
 @functools.cache
-def methods_of(service: str) -> dict[str, Method]:
+def methods_of(service: str) -> dict[str, RpcMethod]:
     """A service's methods, by their names in `fyke.v1.interfaces`."""
     descriptor = descriptor_pool.Default().FindServiceByName(full_name(service))
     methods = (
-        Method(
+        RpcMethod(
             method.name,
             re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower(),
             getattr(v1, method.input_type.name),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, nullcontext
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -11,18 +11,20 @@ import grpc
 from google.protobuf.message import DecodeError
 
 from fyke.errors import BadInputError, FykeError
+from fyke.model.validation import InvalidFieldError, check_message, dotted
 from fyke.runtime.rpc.protocol import (
+    ERROR_TRAILER,
     GRPC_SERVICES,
     KEEPALIVE_OPTIONS,
     MESSAGE_OPTIONS,
-    Method,
+    Read,
+    RpcMethod,
     full_name,
     methods_of,
 )
-from fyke.runtime.rpc.wellformed import check_wellformed
 
 if TYPE_CHECKING:
-    from fyke.runtime.rpc.gate import Gate
+    from fyke.runtime.rpc.admission import AdmissionControl
 
 log = logging.getLogger(__name__)
 
@@ -31,19 +33,18 @@ EXCLUSIVE_PORT = ("grpc.so_reuseport", 0)
 # Status details travel in a header, which clients cap at 8 KB once it is percent-encoded.
 _MAX_DETAIL_BYTES = 2000
 
-# Gives a call's next message as bytes, and then EOF.
-Read = Callable[[], Awaitable[Any]]
 
-
-def make_server(services: Mapping[str, Any], gate: Gate | None = None) -> grpc.aio.Server:
-    """A server for a private socket or, with a gate, for the network."""
+def make_server(
+    services: Mapping[str, Any], admission: AdmissionControl | None = None
+) -> grpc.aio.Server:
+    """A server for a private socket or, with admission control, for the network."""
     server = grpc.aio.server(
-        options=(*MESSAGE_OPTIONS, EXCLUSIVE_PORT, *(KEEPALIVE_OPTIONS if gate else ())),
-        interceptors=[gate] if gate else None,
+        options=(*MESSAGE_OPTIONS, EXCLUSIVE_PORT, *(KEEPALIVE_OPTIONS if admission else ())),
+        interceptors=[admission] if admission else None,
     )
     for name in services.keys() & GRPC_SERVICES:
         handlers = {
-            method.name: _handler(name, services[name], method, gate)
+            method.name: _handler(name, services[name], method, admission)
             for method in methods_of(name).values()
         }
         server.add_generic_rpc_handlers(
@@ -52,11 +53,13 @@ def make_server(services: Mapping[str, Any], gate: Gate | None = None) -> grpc.a
     return server
 
 
-def _handler(name: str, service: Any, method: Method, gate: Gate | None) -> Any:
+def _handler(name: str, service: Any, method: RpcMethod, admission: AdmissionControl | None) -> Any:
     implementation = getattr(service, method.attribute)
 
     def admitted(context: Any) -> Any:
-        return gate.admit(name, method, context.read) if gate else nullcontext(context.read)
+        return (
+            admission.admit(name, method, context.read) if admission else nullcontext(context.read)
+        )
 
     async def call(_: Any, context: Any) -> Any:
         try:
@@ -92,33 +95,37 @@ async def _write(context: Any, response: Any) -> None:
         raise _CallerGoneError from None
 
 
-async def _argument(method: Method, read: Read) -> Any:
+async def _argument(method: RpcMethod, read: Read) -> Any:
     if method.streams_requests:
         return _requests(method, read)
     message = await read()
     if not isinstance(message, bytes):
         raise BadInputError(f"{method.name} needs a {method.request.__name__}")
     request = _parse(method, message)
-    check_wellformed(request)
+    try:
+        check_message(request)
+    except InvalidFieldError as error:
+        raise BadInputError(f"{dotted(error.path)}: {error}") from None
     return request
 
 
-async def _requests(method: Method, read: Read) -> AsyncIterator[Any]:
+async def _requests(method: RpcMethod, read: Read) -> AsyncIterator[Any]:
     while isinstance(message := await read(), bytes):
         yield _parse(method, message)
 
 
-def _parse(method: Method, message: bytes) -> Any:
+def _parse(method: RpcMethod, message: bytes) -> Any:
     try:
         return method.request.FromString(message)
     except DecodeError as error:
         raise BadInputError(f"the request is no {method.request.__name__}: {error}") from None
 
 
-async def _abort(context: Any, method: Method, error: Exception) -> NoReturn:
+async def _abort(context: Any, method: RpcMethod, error: Exception) -> NoReturn:
     if isinstance(error, FykeError):
         details = str(error).encode(errors="replace")[:_MAX_DETAIL_BYTES].decode(errors="ignore")
-        await context.abort(grpc.StatusCode[error.code], details)
+        trailers = ((ERROR_TRAILER, type(error).__name__),)
+        await context.abort(grpc.StatusCode[error.code], details, trailers)
     log.error("%s failed", method.name, exc_info=error)
     await context.abort(grpc.StatusCode.UNKNOWN, f"{method.name} failed; see the service's log")
     raise AssertionError

@@ -19,7 +19,7 @@ class ProxyGuard:
 
     def __init__(self, settings: Settings) -> None:
         self._allow_net = settings.allow_net
-        self._embedded = settings.embedded
+        self._trusted = settings.trusted
         self._lookups: dict[str, tuple[float, asyncio.Future[str | None]]] = {}
 
     async def check(self, host: str, proxy: Proxy, seconds: float) -> None:
@@ -29,7 +29,7 @@ class ProxyGuard:
         elif host.rstrip(".").rpartition(".")[2] == "localhost":
             refusal = guard.refusal("127.0.0.1", self._allow_net)
         # socks5h is the usual way to ask that no name be looked up here.
-        elif not (self._embedded and proxy.shown.startswith("socks5h:")):
+        elif not (self._trusted and proxy.shown.startswith("socks5h:")):
             try:
                 refusal = await asyncio.wait_for(asyncio.shield(self._lookup(host)), seconds)
             except TimeoutError:

@@ -71,7 +71,7 @@ class CurlTransport(Transport):
             if host not in request.profile.written_hosts:
                 await self._proxy_guard.check(host, proxy, request.timeout)
             # Only a job's author can name a proxy.
-            reply = await self._transfer(request.for_wire(proxy, trusted=self._settings.embedded))
+            reply = await self._transfer(request.for_wire(proxy, trusted=self._settings.trusted))
             if not reply.proxy_failed:
                 self._proxies.answered(proxy, host, reply.status, time.monotonic())
                 return reply

@@ -11,8 +11,7 @@ import grpc
 from fyke.errors import FykeError
 from fyke.runtime import metrics
 from fyke.runtime.rpc.credentials import Credentials
-from fyke.runtime.rpc.protocol import MAX_MESSAGE_BYTES, Method
-from fyke.runtime.rpc.server import Read
+from fyke.runtime.rpc.protocol import MAX_MESSAGE_BYTES, Read, RpcMethod
 
 _OPEN_TO_ALL = "/grpc.health.v1.Health/"
 # Time for peers to hear of a drain, collect their results and hang up.
@@ -25,6 +24,8 @@ _REFUSED = metrics.Counter("rpc_unauthenticated_total", "Calls refused for their
 
 
 class OverloadedError(FykeError):
+    """The server has too many calls, or too many request bytes, in hand."""
+
     code = "RESOURCE_EXHAUSTED"
 
 
@@ -32,8 +33,11 @@ def shows_token(credentials: Credentials, metadata: Any) -> bool:
     return credentials.accepts(next((v for k, v in metadata or () if k == "authorization"), ""))
 
 
-class Gate(grpc.aio.ServerInterceptor):
-    """Calls and streams have a limit each, so readers that stall cannot keep calls out."""
+class AdmissionControl(grpc.aio.ServerInterceptor):
+    """Checks the token of each call from the network, limits the load, and counts the calls.
+
+    Calls and streams have a limit each, so readers that stall cannot keep calls out.
+    """
 
     def __init__(self, credentials: Credentials, max_calls: int) -> None:
         self._credentials = credentials
@@ -53,7 +57,7 @@ class Gate(grpc.aio.ServerInterceptor):
         return grpc.stream_stream_rpc_method_handler(_refuse)
 
     @contextmanager
-    def admit(self, service: str, method: Method, read: Read) -> Iterator[Read]:
+    def admit(self, service: str, method: RpcMethod, read: Read) -> Iterator[Read]:
         """Count a call in, or refuse it. Gives the function to read its requests with."""
         kind = "stream" if method.streams_responses else "call"
         began, code, held = time.monotonic(), "CANCELLED", 0

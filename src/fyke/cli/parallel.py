@@ -2,13 +2,12 @@
 
 import asyncio
 import contextlib
-import os
 import pickle
-import signal
-import sys
 import threading
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
-from typing import BinaryIO, Generic, NoReturn, TypeVar
+from typing import IO, BinaryIO, Generic, TypeVar
+
+from fyke.runtime.processes import CAN_FORK, ForkedProcess, become_child
 
 # A copy costs about as much as this many pages.
 MIN_ITEMS_EACH = 12
@@ -17,17 +16,20 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class Shared(Generic[Item, Result]):
-    """`work` must wait for nothing that another event loop owns, and give what pickle takes."""
+class ParallelMap(Generic[Item, Result]):
+    """Applies `work` to each item, in forked copies of this process.
+
+    `work` must wait for nothing that another event loop owns, and return what pickle takes.
+    """
 
     def __init__(
         self, work: Callable[[Item], Awaitable[Result]], items: Sequence[Item], sizes: Sequence[int]
     ) -> None:
         self._work = work
         self._items = items
-        self._copies: dict[int, BinaryIO] = {}
+        self._copies: list[ForkedProcess] = []
         # By an item's position, where its result comes from. This process does any others.
-        self._readers: dict[int, BinaryIO] = {}
+        self._readers: dict[int, IO[bytes]] = {}
         if (count := _processes_for(len(items))) < 2:
             return
         shares: list[list[int]] = [[] for _ in range(count)]
@@ -40,32 +42,21 @@ class Shared(Generic[Item, Result]):
             for share in shares:
                 self._readers |= dict.fromkeys(share, self._fork([items[each] for each in share]))
 
-    def _fork(self, items: Sequence[Item]) -> BinaryIO:
-        ours, theirs = os.pipe()
-        reader = os.fdopen(ours, "rb")
-        with os.fdopen(theirs, "wb") as writer:
-            if not (pid := os.fork()):
-                self._be_copy(items, writer, [reader, *self._copies.values()])
-        self._copies[pid] = reader
-        return reader
-
-    def _be_copy(self, items: Sequence[Item], to: BinaryIO, readers: list[BinaryIO]) -> NoReturn:
-        async def answer() -> None:
+    def _fork(self, items: Sequence[Item]) -> IO[bytes]:
+        async def answer(to_parent: BinaryIO) -> None:
             for item in items:
-                pickle.dump(await self._work(item), to)
-                to.flush()
+                pickle.dump(await self._work(item), to_parent)
+                to_parent.flush()
 
-        try:
-            signal.signal(signal.SIGINT, signal.SIG_IGN)
-            # So that writing fails once the parent has gone.
-            for reader in readers:
-                reader.close()
-            asyncio.run(answer())
-        finally:
-            os._exit(0)
+        def main() -> None:
+            with contextlib.suppress(Exception):
+                asyncio.run(answer(become_child()))
+
+        self._copies.append(ForkedProcess(main))
+        return self._copies[-1].stdout
 
     async def results(self) -> AsyncGenerator[Result, None]:
-        """In the items' order. What a copy fails to do is done here, where its error is seen."""
+        """Yield the results in order. What a copy fails to do is done here, to show its error."""
         for position, item in enumerate(self._items):
             try:
                 result: Result = pickle.load(self._readers[position])
@@ -74,15 +65,15 @@ class Shared(Generic[Item, Result]):
             yield result
 
     def close(self) -> None:
-        for pid, reader in self._copies.items():
-            os.kill(pid, signal.SIGKILL)
-            os.waitpid(pid, 0)
-            reader.close()
+        for copy in self._copies:
+            copy.kill()
+            copy.wait()
+            copy.stdin.close()
+            copy.stdout.close()
 
 
 def _processes_for(items: int) -> int:
-    # A copy of a thread's lock would hang, and macOS's system libraries do not survive a fork.
-    if items < 2 * MIN_ITEMS_EACH or sys.platform != "linux" or threading.active_count() > 1:
+    if items < 2 * MIN_ITEMS_EACH or not CAN_FORK or threading.active_count() > 1:
         return 1
     from fyke.hosting.processes import worker_count
 

@@ -1,0 +1,87 @@
+"""The SQLite implementation of `Connection`."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from fyke.errors import NotFoundError, UnavailableError
+from fyke.runtime.db.connection import Connection, Row
+
+_LIST_CHUNK = 5000
+
+
+class SqliteConnection(Connection):
+    """A connection to one SQLite file, which it creates unless it is read-only."""
+
+    def __init__(self, path: Path, *, read_only: bool) -> None:
+        self._path = path
+        if read_only and not path.exists():
+            raise NotFoundError(f"there is no state in {path.parent}")
+        try:
+            # The state holds cookies and scraped data: it is the owner's alone.
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Closing another descriptor of an open database would drop SQLite's locks on it.
+            if not path.exists():
+                path.touch(mode=0o600)
+            self._db = sqlite3.connect(path, 30, isolation_level=None, check_same_thread=False)
+            if not read_only:
+                self._db.executescript(
+                    "PRAGMA page_size=4096; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
+                    "PRAGMA cache_size=-32768; PRAGMA journal_size_limit=67108864;"
+                    "PRAGMA wal_autocheckpoint=8192"
+                )
+        except (OSError, sqlite3.Error) as error:
+            raise self._unusable(error) from error
+
+    def _unusable(self, error: Exception) -> UnavailableError:
+        damaged = getattr(error, "sqlite_errorname", "") in ("SQLITE_NOTADB", "SQLITE_CORRUPT")
+        advice = "; restore it, or remove it to start again" if damaged else ""
+        return UnavailableError(f"cannot use {self._path}: {error}{advice}")
+
+    def execute(self, sql: str, *parameters: Any) -> int:
+        return self._db.execute(sql, parameters).rowcount
+
+    def execute_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        if rows:
+            self._db.executemany(sql, rows)
+
+    def rows(self, sql: str, *parameters: Any) -> list[Row]:
+        return self._db.execute(sql.removesuffix(" FOR UPDATE"), parameters).fetchall()
+
+    def rows_in(self, sql: str, values: Sequence[Any], *parameters: Any) -> list[Row]:
+        found: list[Row] = []
+        for start in range(0, len(values), _LIST_CHUNK):
+            chunk = values[start : start + _LIST_CHUNK]
+            listed = sql.replace("?*", f"({'?,' * (len(chunk) - 1)}?)")
+            found += self.rows(listed, *parameters, *chunk)
+        return found
+
+    def insert(self, into: str, rows: Sequence[Sequence[Any]], on_conflict: str = "") -> None:
+        if rows:
+            marks = ",".join("?" * len(rows[0]))
+            self._db.executemany(f"INSERT INTO {into} VALUES ({marks}) {on_conflict}", rows)
+
+    def lock(self, name: str) -> None:
+        """A write transaction already has the whole file."""
+
+    def define(self, statement: str) -> None:
+        self._db.execute(statement)
+
+    def has_table(self, name: str) -> bool:
+        return bool(self.rows("SELECT 1 FROM sqlite_master WHERE name = ?", name))
+
+    @contextmanager
+    def transaction(self, *, writes: bool) -> Any:
+        try:
+            with self._db:
+                self._db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+                yield
+        except sqlite3.DatabaseError as error:
+            if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
+                raise
+            raise self._unusable(error) from error
+
+    def close(self) -> None:
+        self._db.close()
