@@ -8,9 +8,10 @@ from selectolax.lexbor import LexborHTMLParser
 
 from fyke import v1
 from fyke.content import dom
+from fyke.content.charsets import decode_text
 from fyke.steps import StepError, check_step
 from fyke.steps.chain import Chain
-from fyke.steps.page import ParsedPage, decode_text
+from fyke.steps.page import ParsedPage
 from fyke_extractor.engine.engine import Engine
 from tests.extractor.support import extract, page, run, values_of
 from tests.support.programs import public_data

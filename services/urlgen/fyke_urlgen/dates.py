@@ -1,9 +1,10 @@
 """The dates of sitemaps and feeds. One whose zone is in doubt is no date."""
 
-import functools
 import re
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+
+from fyke.content.zones import zone_of
 
 _DAY = 86_400
 _LAST_SECOND = 253_402_300_799
@@ -15,27 +16,13 @@ _WEEKDAY = re.compile(r"^[^\W\d]+\.?,\s*")
 _TIME = re.compile(
     r"[ T](\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([AP]M\b)? ?\(?([^()]*?)\)?(?: \(.*\))?( \d{4})?$"
 )
-_OFFSET = re.compile(r"(?:GMT|UTC?)? ?([+-])(\d\d?):?(\d\d)?(?: [A-Z]+)?")
-
-
-@functools.lru_cache(maxsize=256)
-def _zone(name: str) -> tzinfo:
-    if name in ("", "Z", "UT", "UTC", "GMT"):
-        return UTC
-    if found := _OFFSET.fullmatch(name):
-        offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
-        return timezone(-offset if found[1] == "-" else offset)
-    from dateparser.timezone_parser import pop_tz_offset_from_string  # type: ignore[import-untyped]
-
-    rest, zone = pop_tz_offset_from_string(f" {name}") if len(name) < 7 else (name, None)
-    # IST is India, Ireland or Israel.
-    if zone is None or rest.strip() or name == "IST":
-        raise ValueError(name)
-    return timezone(zone.utcoffset(None))
 
 
 def _loosely(text: str) -> tuple[datetime, int]:
-    """The mail parser reads only the day: it takes PM, or a zone that it lacks, for UTC."""
+    """Read a date in any of the mail forms, with its time of day read here.
+
+    The mail parser takes PM, or a zone that it lacks, for UTC.
+    """
     text = _WEEKDAY.sub("", " ".join(text.upper().split()))
     found = _TIME.search(text) if len(text) <= _MAX_LENGTH else None
     if not found and ":" in text:
@@ -48,7 +35,7 @@ def _loosely(text: str) -> tuple[datetime, int]:
         day = parsedate_to_datetime(f"{written} 00:00")
     hour = int(hours) % 12 + 12 * (half == "PM") if half else int(hours or 0)
     time = (hour, int(minutes or 0), int(seconds or 0), 0)
-    return datetime(day.year, day.month, day.day, *time, _zone(zone)), 0 if found else 1
+    return datetime(day.year, day.month, day.day, *time, zone_of(zone)), 0 if found else 1
 
 
 def _read(text: str) -> tuple[datetime, int]:

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urljoin
 
 from fyke import v1
+from fyke.content import charsets
 from fyke.errors import BadInputError
 from fyke.web import weburl
 from fyke_urlgen import dates, xmlstream
@@ -51,7 +52,7 @@ def _text_entries(body: bytes, url: str) -> Iterator[_Entry]:
     base = weburl.normalize(url)
     is_robots = named_robots = url.endswith("/robots.txt")
     found = other = False
-    for match in _LINE.finditer(xmlstream.decode(body)):
+    for match in _LINE.finditer(charsets.decode_data(body)):
         line = match[0].rstrip()
         if line[:8].lower().startswith(_WEB):
             if not named_robots:

@@ -32,8 +32,8 @@ _BARE_DOMAIN = re.compile(r"(?://)?((?:[\w-]+(?:\.[\w-]+)+\.?|localhost)(?::\d+)
 _ROW = ""
 
 
-class Source:
-    """One start, checked, whose seeds can be made in any order."""
+class SeedSource:
+    """Makes the requests of one checked start, in any order."""
 
     def __init__(
         self, number: int, start: v1.Start, files: Mapping[str, bytes], now: datetime
@@ -125,19 +125,23 @@ class Source:
         )
 
 
-def open_all(starts: Sequence[v1.Start], files: Mapping[str, bytes], now: datetime) -> list[Source]:
+def open_all(
+    starts: Sequence[v1.Start], files: Mapping[str, bytes], now: datetime
+) -> list[SeedSource]:
     # Each look-up in a protobuf map copies the file.
     contents = dict(files)
     sources = []
     for number, start in enumerate(starts):
         try:
-            sources.append(Source(number, start, contents, now))
+            sources.append(SeedSource(number, start, contents, now))
         except BadInputError as error:
             raise BadInputError(f"start {number + 1}: {error}") from None
     return sources
 
 
-def _places(sources: list[Source], number: int, position: int) -> Iterator[tuple[Source, int]]:
+def _places(
+    sources: list[SeedSource], number: int, position: int
+) -> Iterator[tuple[SeedSource, int]]:
     """Every seed's place, from the given one on. The order is fixed, so one place is a cursor."""
     begin = position - position % TURN_SEEDS
     while sources := [source for source in sources if source.size > begin]:
@@ -150,7 +154,7 @@ def _places(sources: list[Source], number: int, position: int) -> Iterator[tuple
         number = -1
 
 
-def in_turns(sources: list[Source], cursor: str) -> Iterator[v1.ExpandStartsResponse]:
+def in_turns(sources: list[SeedSource], cursor: str) -> Iterator[v1.ExpandStartsResponse]:
     """At least one batch, so that a caller can tell a good job from a bad one by the first."""
     found = _CURSOR.fullmatch(cursor or "0:0")
     if not found:

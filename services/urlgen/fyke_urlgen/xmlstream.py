@@ -1,14 +1,12 @@
 """A sitemap's or feed's XML, entry by entry, with entities and the network off."""
 
-import html
-import html.entities
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from lxml import etree
 
-from fyke import v1
+from fyke.content import charsets, media, xml
 from fyke.errors import BadInputError
 
 # Only the entry being read is held as a tree.
@@ -16,18 +14,14 @@ MAX_ENTRY_BYTES = 8 << 20
 _CHUNK_BYTES = 64 << 10
 _ROOTS = ("urlset", "sitemapindex", "rss", "RDF", "feed")
 _NOT_AN_INDEX = "it is not a sitemap, RSS or Atom"
-_MARKUP_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff|[\s\0])*+<")
 _ROOT_START = re.compile(rf"<((?:\w{{1,40}}:)?(?:{'|'.join(_ROOTS)}))[\s>]")
-_MENDABLE = re.compile(
+# An entry's text is not needed, and may be raw HTML.
+_PROSE = re.compile(
     r"(?P<cdata><!\[CDATA\[.*?(?:\]\]>|\Z))"
-    # An entry's text is not needed, and may be raw HTML.
     r"|<(?P<prose>description|content:encoded|content|summary)(?:\s[^<>]*)?(?<!/)>"
-    r".*?(?:</(?P=prose)\s*>|\Z)"
-    r"|&(?P<entity>#?\w{1,32};)?"
-    r"|<(?![^\W\d]|[/!?])",
+    r".*?(?:</(?P=prose)\s*>|\Z)",
     re.DOTALL,
 )
-_CONTROL_CODES = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class MalformedXmlError(BadInputError):
@@ -35,8 +29,8 @@ class MalformedXmlError(BadInputError):
 
 
 def is_markup(body: bytes) -> bool:
-    """A server's warnings may come before the root."""
-    return bool(_MARKUP_START.match(body) or _ROOT_START.search(body[:4096].decode("latin-1")))
+    """Whether the body is XML or HTML, though a server's warnings may come before the root."""
+    return media.is_markup(body) or bool(_ROOT_START.search(body[:4096].decode("latin-1")))
 
 
 def name_of(element: Any) -> str:
@@ -45,35 +39,21 @@ def name_of(element: Any) -> str:
     return tag.rpartition("}")[2].rpartition(":")[2] if isinstance(tag, str) else "&"
 
 
-def decode(body: bytes) -> str:
-    from fyke.steps.page import decode_text
-
-    return decode_text(v1.Page(body=body, media_type="text/xml"))
-
-
-def _mend(found: re.Match[str]) -> str:
-    if found["cdata"] or found["prose"]:
-        return found["cdata"] or ""
-    entity = found["entity"] or ""
-    is_known = entity.startswith("#") or entity in html.entities.html5
-    return html.escape(_CONTROL_CODES.sub("", html.unescape(found[0])) if is_known else found[0])
-
-
 def _mended(body: bytes) -> bytes:
     """The root element alone, with the faults of hand-made XML put right.
 
     The parser's own recovery would drop `&b=2` from a URL, and take a cut file for a whole one.
     """
-    text = decode(body)
+    text = charsets.decode_data(body)
     root = _ROOT_START.search(text)
     if not root:
-        is_page = re.search(r"<(?:!doctype )?html", text[:2000], re.IGNORECASE)
+        is_page = media.is_web_page(body, 2000)
         raise BadInputError(_NOT_AN_INDEX + (", but a web page" if is_page else ""))
     end = text.rfind(f"</{root[1]}")
     if end < root.start():
         raise BadInputError(f"its XML is cut short: <{root[1]}> is never closed")
-    text = _CONTROL_CODES.sub("", text[root.start() : end]) + f"</{root[1]}>"
-    return _MENDABLE.sub(_mend, text).encode(errors="replace")
+    text = _PROSE.sub(r"\g<cdata>", f"{text[root.start() : end]}</{root[1]}>")
+    return xml.mend(text).encode(errors="replace")
 
 
 def _finished(root: Any, is_last: bool) -> list[Any]:

@@ -132,7 +132,7 @@ class Response:
     @property
     def text(self) -> str:
         """Decoded as a browser would."""
-        from fyke.steps.page import decode_text
+        from fyke.content.charsets import decode_text
 
         return decode_text(self.page)
 

@@ -10,19 +10,13 @@ from typing import Any
 
 from fyke import v1
 from fyke.cli.interrupts import ending_at_interrupt
+from fyke.content import media
 from fyke.errors import BadInputError, FykeError
 from fyke.runtime.peers import Peers
 from fyke.web import weburl
 from fyke.web.fetch_requests import user_request
 
 MAX_FILE_BYTES = 64 << 20
-
-_MEDIA_TYPES = {
-    "json": "application/json",
-    "xml": "application/xml",
-    "rss": "application/xml",
-    "atom": "application/xml",
-}
 
 
 class PageError(FykeError):
@@ -95,12 +89,12 @@ class GivenPages:
             raise PageError(f"{name}: {error.strerror}") from None
         if len(body) > MAX_FILE_BYTES:
             raise PageError(f"{name} is larger than {MAX_FILE_BYTES >> 20} MiB")
-        if body.startswith((b"\x1f\x8b\x08", b"PK\x03\x04", b"%PDF-")):
+        if media.by_signature(body):
             raise PageError(f"{name} is compressed or binary, and not HTML, XML or JSON")
         return v1.Page(
             url=self._url or ("" if name == "-" else path.absolute().as_uri()),
             body=body,
-            media_type=_MEDIA_TYPES.get(name.rpartition(".")[2].lower(), ""),
+            media_type=media.of_file_name(name),
             charset=self._charset,
         )
 

@@ -64,6 +64,12 @@ def is_charset(label: str) -> bool:
     return True
 
 
+def detect_encoding(body: bytes) -> str:
+    from turbohtml.detect import detect
+
+    return detect(body).encoding or "UTF-8"
+
+
 def decode(body: bytes, encoding: str) -> str:
     """Text, by a WHATWG encoding name, whose tables differ from Python's."""
     import turbohtml.detect  # noqa: F401  (registers the whatwg-* codecs)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import orjson
 
 from fyke import v1
-from fyke.content import dom, loose_json
+from fyke.content import charsets, dom, loose_json, media
 from fyke.web.weburl import normalize
 
 # CPU time for one page's rules. A page gets one more second for each megabyte.
@@ -16,10 +16,6 @@ PAGE_SECONDS = 5.0
 # Reading the CPU clock is a system call, which nearly every page is done without.
 _UNWATCHED_SECONDS = 0.1
 
-_XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml\s|(?:rss|feed|urlset|sitemapindex)[\s>])")
-_HTML_SIGN = re.compile(rb"<(?:!doctype\s+)?html[\s>]", re.IGNORECASE)
-_JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*[\[{]")
-_XML_ENCODING = re.compile(rb"\s*<\?xml\s[^>]{0,200}?encoding\s*=\s*[\"']([\w.:-]+)")
 _SELF_CLOSED = re.compile(rb"<(?!br\b)([a-z][\w:-]*)(\s[^<>]*)?/>")
 _UNREAD: Any = object()
 
@@ -34,11 +30,6 @@ def seconds_for(body: bytes) -> float:
     return PAGE_SECONDS + len(body) / 1e6
 
 
-def decode_text(page: v1.Page) -> str:
-    """The body as text, in the encoding that a browser would choose."""
-    return ParsedPage(page).text
-
-
 class ParsedPage:
     """A page that is parsed on demand, with the variables and fields that steps may read."""
 
@@ -46,7 +37,7 @@ class ParsedPage:
         self.message = page
         self.url = page.url
         self.body = page.body
-        self.kind = _kind_of(page.media_type, self.body)
+        self.kind = media.syntax_of(page.media_type, self.body)
         # Params and carried values.
         self.variables: Mapping[str, Any] = {}
         # The fields so far of the object being built, then of each object around it.
@@ -89,29 +80,24 @@ class ParsedPage:
             elif self.message.media_type.endswith("xml"):
                 # XHTML, in which <script/> is closed. As HTML, it would hold the rest of the page.
                 closed = _SELF_CLOSED.sub(rb"<\1\2></\1>", self.body)
-                self._tree = dom.parse_html(closed, self._declared_charset())
+                charset = charsets.declared_charset(self.body, self.message.charset)
+                self._tree = dom.parse_html(closed, charset)
             else:
                 self._tree = dom.parse_html(self.body, self.message.charset)
         return self._tree
 
-    def _declared_charset(self) -> str:
-        if not self.message.charset and (declared := _XML_ENCODING.match(self.body)):
-            # A declaration that can be read as ASCII is not in UTF-16, whatever it says.
-            return declared[1].decode().lower().replace("utf-16", "utf-8")
-        return self.message.charset
-
     @property
     def encoding(self) -> str:
-        if self.kind == "html":
-            return self.tree.encoding or "UTF-8"
-        charset = self._declared_charset()
-        # Without its markup, so that a meta tag quoted in the data decides nothing.
-        return dom.parse_html(self.body.replace(b"<", b" "), charset).encoding or "UTF-8"
+        """The encoding of an HTML page."""
+        return self.tree.encoding or "UTF-8"
 
     @property
     def text(self) -> str:
         if self._text is None:
-            self._text = dom.decode(self.body, self.encoding)
+            if self.kind == "html":
+                self._text = dom.decode(self.body, self.encoding)
+            else:
+                self._text = charsets.decode_data(self.body, self.message.charset)
         return self._text
 
     @property
@@ -141,16 +127,3 @@ class ParsedPage:
             if self.kind == "html" and (element := self.tree.select_one("base[href]")):
                 self._base = normalize(element.attr("href") or "", self.url or None) or self.url
         return self._base
-
-
-def _kind_of(media_type: str, body: bytes) -> str:
-    """html, xml or json. Servers call anything text/html, so clear first bytes outrank that."""
-    if media_type.endswith("json"):
-        return "json"
-    if media_type == "application/xhtml+xml":
-        return "html"
-    if media_type.endswith(("/xml", "+xml")) or _XML_START.match(body):
-        return (
-            "html" if _HTML_SIGN.search(body, 0, 400) and b"<![CDATA[" not in body[:400] else "xml"
-        )
-    return "json" if media_type != "text/html" and _JSON_START.match(body) else "html"

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, tzinfo
 from email.utils import parsedate_to_datetime
 from zoneinfo import ZoneInfo
 
+from fyke.content import zones
 from fyke.errors import BadInputError
 from fyke_extractor.types.numbers import DEFAULT_LOCALE, locale_data
 
@@ -17,11 +18,8 @@ _MAIL = re.compile(
 _NUMERIC = re.compile(
     r"(\d{1,4})(?:[-/]|\. ?|\s*年\s*)(\d\d?)(?:[-/]|\. ?|\s*月\s*)(\d{1,4})(?:\s*日|\.(?!\d))?"
 )
-# India, Ireland or Israel; Chicago or China.
-_SHARED_ZONE_NAME = re.compile(r"\(?\b(IST|CST)\)?$")
-# These stand for standard time in winter and daylight time in summer; the library has only one.
-_US_ZONE = re.compile(r"[ (]([ECMP])T\)?$")
-_US_ZONES = {"E": "New_York", "C": "Chicago", "M": "Denver", "P": "Los_Angeles"}
+_SHARED_ZONE_NAME = re.compile(rf"\(?\b({'|'.join(zones.AMBIGUOUS)})\)?$")
+_SEASONAL_ZONE = re.compile(rf"[ (]({'|'.join(zones.SEASONAL)})\)?$")
 _UNIX = {"unix": 1, "unix_ms": 1000}
 
 
@@ -70,10 +68,10 @@ class DateReader:
                 return moment
             if zone[1] != "CST" or not self._locale.startswith("en"):
                 return None
-        if zone := _US_ZONE.search(text):
+        if zone := _SEASONAL_ZONE.search(text):
             moment = self._read(text[: zone.start()].strip(), now)
             if moment and not moment.tzinfo:
-                return moment.replace(tzinfo=ZoneInfo(f"America/{_US_ZONES[zone[1]]}"))
+                return moment.replace(tzinfo=zones.zone_of(zone[1]))
             return moment
         if _ISO.fullmatch(text):
             return datetime.fromisoformat(text.upper())

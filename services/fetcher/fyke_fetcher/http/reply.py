@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from fyke import v1
+from fyke.content import media
 from fyke.web import weburl
-from fyke_fetcher.http import media
 from fyke_fetcher.http.codings import ContentDecoder
 from fyke_fetcher.http.problems import FetchError, too_large
 

@@ -13,10 +13,10 @@ from typing import BinaryIO
 from urllib.parse import unquote, urlsplit
 
 from fyke import v1
+from fyke.content import media
 from fyke.errors import ForbiddenError
 from fyke.runtime.settings import Settings
 from fyke.sinks.policy import OutputPolicy
-from fyke_fetcher.http import media
 from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.http.reply import BodyPolicy, Reply
 from fyke_fetcher.http.request import OutgoingRequest

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fyke import v1
+from fyke.content import media
 from fyke.errors import BadInputError, UnavailableError
 from fyke.runtime.peers import Peers
 from fyke.runtime.settings import Settings
 from fyke.web import weburl
 from fyke.web.jar.cache import CachedJar, JarCache
-from fyke_fetcher.http import media
 from fyke_fetcher.http.cookies import RequestCookies
 from fyke_fetcher.http.egress import EgressChooser
 from fyke_fetcher.http.problems import FetchError
@@ -60,7 +60,7 @@ class FetchResult:
             page.media_type = media.identify("", reply.body)
         response.extension = media.extension(page.media_type)
         if self.as_text:
-            from fyke.steps.page import decode_text
+            from fyke.content.charsets import decode_text
 
             response.text = decode_text(page)
             page.ClearField("body")

@@ -194,7 +194,7 @@ class Rendering:
         reply = self._reply
         body, charset = reply.body, self._request.profile.charset or reply.charset
         if not charset and b"charset" not in body[:1024].lower():
-            from fyke.steps.page import decode_text
+            from fyke.content.charsets import decode_text
 
             body, charset = (
                 decode_text(v1.Page(body=body, media_type="text/html")).encode(),

@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator
 
 from fyke import v1
-from fyke_fetcher.http import media
+from fyke.content import media
 from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.http.reply import Reply
 from fyke_fetcher.http.request import OutgoingRequest

@@ -37,6 +37,10 @@ _SAYS_NOTHING = {UNKNOWN, "binary/octet-stream", "application/unknown", "unknown
 _TYPE = re.compile(r"[\w.+-]+/[\w.+-]+", re.ASCII)
 _CHARSET = re.compile(r";\s*charset\s*=\s*[\"']?([\w.:-]+)", re.ASCII)
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml\s|(?:rss|feed|urlset|sitemapindex)[\s>])")
+_JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*[\[{]")
+_MARKUP_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff|[\s\0])*+<")
+_HTML_SIGN = re.compile(rb"<(?:!doctype\s+)?html[\s>]", re.IGNORECASE)
 _READABLE = re.compile(r"text/|application/.*(?:json|\bxml\b|html|script|csv|yaml)")
 
 
@@ -55,12 +59,17 @@ def is_readable(media_type: str) -> bool:
     return not media_type or _READABLE.match(media_type) is not None
 
 
+def by_signature(body: bytes) -> str:
+    """The binary type that the first bytes show; empty if they show none."""
+    found = _SIGNATURE.match(body)
+    return _SIGNATURES[(found.lastindex or 1) - 1][0] if found else ""
+
+
 def corrected(declared: str, body: bytes) -> str:
     """The declared type, unless the first bytes know better. Empty for undeclared text."""
     if body.startswith(b"<"):
         return declared
-    if found := _SIGNATURE.match(body):
-        signed = _SIGNATURES[(found.lastindex or 1) - 1][0]
+    if signed := by_signature(body):
         return declared if signed in _CONTAINERS and not is_readable(declared) else signed
     if declared or body.startswith((b"\xff\xfe", b"\xfe\xff")):
         return declared
@@ -71,12 +80,40 @@ def identify(declared: str, body: bytes) -> str:
     """As `corrected`, but with a name for undeclared text too."""
     if media_type := corrected(declared, body):
         return media_type
-    start = body[:512].removeprefix(b"\xef\xbb\xbf").lstrip().lower()
-    if start.startswith((b"<?xml", b"<rss", b"<feed", b"<urlset")):
+    if _XML_START.match(body):
         return "application/xml"
-    if start.startswith(b"<"):
+    if is_markup(body):
         return "text/html"
-    return "application/json" if start.startswith((b"{", b"[")) else "text/plain"
+    return "application/json" if _JSON_START.match(body) else "text/plain"
+
+
+def is_markup(body: bytes) -> bool:
+    """Whether the body starts with a tag, in UTF-8, UTF-16 or a charset that extends ASCII."""
+    return _MARKUP_START.match(body) is not None
+
+
+def is_web_page(body: bytes, within: int = 400) -> bool:
+    """Whether an HTML document starts in the body's first bytes."""
+    return bool(_HTML_SIGN.search(body, 0, within)) and b"<![CDATA[" not in body[:within]
+
+
+def syntax_of(media_type: str, body: bytes) -> str:
+    """html, xml or json. Servers call anything text/html, so clear first bytes outrank that."""
+    if media_type.endswith("json"):
+        return "json"
+    if media_type == "application/xhtml+xml":
+        return "html"
+    if media_type.endswith(("/xml", "+xml")) or _XML_START.match(body):
+        return "html" if is_web_page(body) else "xml"
+    return "json" if media_type != "text/html" and _JSON_START.match(body) else "html"
+
+
+def of_file_name(name: str) -> str:
+    """The media type of a saved page, if its extension says that it is JSON or XML."""
+    suffix = name.rpartition(".")[2].lower()
+    if suffix == "json":
+        return "application/json"
+    return "application/xml" if suffix in ("xml", "rss", "atom") else ""
 
 
 @functools.lru_cache(maxsize=256)
