@@ -198,3 +198,13 @@ async def test_xml_entities_stay_as_written(extractor, tmp_path):
     assert values_of((await extracted(extractor, xml, TITLE)).extraction) == [
         {"title": "&e9; &file;"}
     ]
+
+
+def test_a_bug_in_the_engine_is_not_blamed_on_the_page(monkeypatch, caplog):
+    from fyke_extractor.engine.engine import Engine
+
+    monkeypatch.setattr("fyke_extractor.engine.engine._run_rules", lambda *_: {}["oops"])
+    problem = Engine(v1.Job()).extract(v1.Page(body=b"<p>")).problem
+    assert problem.reason == v1.REASON_INTERNAL_ERROR
+    assert "KeyError('oops')" in problem.detail
+    assert "Traceback" in caplog.text

@@ -1,4 +1,4 @@
-"""The table of field types. The job file, its checks and the sinks all read it."""
+"""The table of field types. The job file, its checks, the extractor and the sinks all read it."""
 
 import enum
 from collections.abc import Mapping
@@ -24,8 +24,10 @@ class ColumnKind(enum.Enum):
 
 
 class FieldTypeSpec(NamedTuple):
-    """What Fyke knows about one field type, apart from how the extractor converts to it."""
+    """What Fyke knows about one field type."""
 
+    # "module:function" in fyke_extractor.types. Given a field and a locale, it makes a converter.
+    converter: str
     column: ColumnKind
     # The members of an OBJECT column.
     members: Mapping[str, ColumnKind] = {}
@@ -40,18 +42,22 @@ class FieldTypeSpec(NamedTuple):
 
 
 FIELD_TYPES = {
-    v1.FIELD_TYPE_STRING: FieldTypeSpec(ColumnKind.STRING, may_be_text=True),
-    v1.FIELD_TYPE_INT: FieldTypeSpec(ColumnKind.INT),
-    v1.FIELD_TYPE_FLOAT: FieldTypeSpec(ColumnKind.FLOAT),
-    v1.FIELD_TYPE_BOOL: FieldTypeSpec(ColumnKind.BOOL),
-    v1.FIELD_TYPE_DATETIME: FieldTypeSpec(ColumnKind.DATETIME, may_be_text=True, is_time=True),
-    v1.FIELD_TYPE_URL: FieldTypeSpec(ColumnKind.STRING, may_be_text=True),
-    v1.FIELD_TYPE_PRICE: FieldTypeSpec(
-        ColumnKind.OBJECT, {"amount": ColumnKind.FLOAT, "currency": ColumnKind.STRING}
+    v1.FIELD_TYPE_STRING: FieldTypeSpec("plain:to_string", ColumnKind.STRING, may_be_text=True),
+    v1.FIELD_TYPE_INT: FieldTypeSpec("numbers:to_int", ColumnKind.INT),
+    v1.FIELD_TYPE_FLOAT: FieldTypeSpec("numbers:to_float", ColumnKind.FLOAT),
+    v1.FIELD_TYPE_BOOL: FieldTypeSpec("plain:to_bool", ColumnKind.BOOL),
+    v1.FIELD_TYPE_DATETIME: FieldTypeSpec(
+        "dates:to_datetime", ColumnKind.DATETIME, may_be_text=True, is_time=True
     ),
-    v1.FIELD_TYPE_OBJECT: FieldTypeSpec(ColumnKind.JSON, may_be_text=True),
+    v1.FIELD_TYPE_URL: FieldTypeSpec("urls:to_url", ColumnKind.STRING, may_be_text=True),
+    v1.FIELD_TYPE_PRICE: FieldTypeSpec(
+        "numbers:to_price",
+        ColumnKind.OBJECT,
+        {"amount": ColumnKind.FLOAT, "currency": ColumnKind.STRING},
+    ),
+    v1.FIELD_TYPE_OBJECT: FieldTypeSpec("plain:to_object", ColumnKind.JSON, may_be_text=True),
 }
-_UNTYPED = FieldTypeSpec(ColumnKind.JSON, may_be_text=True)
+_UNTYPED = FieldTypeSpec("plain:to_anything", ColumnKind.JSON, may_be_text=True)
 
 
 def spec_of(field: v1.Field) -> FieldTypeSpec:

@@ -115,6 +115,8 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """A linked file could not be written."""
     REASON_UNCHANGED: _Reason.ValueType  # 31
     """A sitemap's or feed's entry is older than the start's `since`."""
+    REASON_INTERNAL_ERROR: _Reason.ValueType  # 32
+    """A bug in Fyke stopped the page's extraction. The extractor's log has the traceback."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """Why a URL failed or was skipped."""
@@ -179,6 +181,8 @@ REASON_STORAGE: Reason.ValueType  # 30
 """A linked file could not be written."""
 REASON_UNCHANGED: Reason.ValueType  # 31
 """A sitemap's or feed's entry is older than the start's `since`."""
+REASON_INTERNAL_ERROR: Reason.ValueType  # 32
+"""A bug in Fyke stopped the page's extraction. The extractor's log has the traceback."""
 Global___Reason: _TypeAlias = Reason  # noqa: Y015
 
 @_typing.final

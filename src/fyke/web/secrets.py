@@ -74,7 +74,7 @@ def _alone(value: str) -> str:
 
 
 class Redaction:
-    """Puts the names back in place of the values, however those were escaped."""
+    """Replaces secrets' values in text with their names, however the values were escaped."""
 
     def __init__(self, named_values: Iterable[tuple[str, str]]) -> None:
         forms = [

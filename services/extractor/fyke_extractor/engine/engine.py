@@ -77,7 +77,7 @@ class Engine:
             outputs = _run_rules(context, self.job.general, v1.Visit(), named)
             _merge_outputs([outputs], [response.extraction])
         except Exception as error:
-            response = v1.ExtractResponse(problem=_unreadable(error))
+            response = v1.ExtractResponse(problem=_problem_of(error))
         response.traces.extend(context.traces or ())
         return response
 
@@ -95,17 +95,22 @@ class Engine:
                     outputs[position] = _follow_start_paging(context, visit, visits, outputs)
             _merge_outputs(outputs, [result.extractions.add() for _ in visits])
         except Exception as error:
-            result.CopyFrom(v1.PageResult(id=task.id, problem=_unreadable(error)))
+            result.CopyFrom(v1.PageResult(id=task.id, problem=_problem_of(error)))
 
 
-def _unreadable(error: Exception) -> v1.Problem:
-    """Even a fault of ours costs one page, and not the stream that carries every other."""
+def _problem_of(error: Exception) -> v1.Problem:
+    """The page's problem. Even a bug costs one page, and not the stream that carries the rest."""
     if isinstance(error, FykeError):
         raise error
     if isinstance(error, UnreadablePage):
         return v1.Problem(reason=v1.REASON_UNREADABLE, detail=str(error))
-    log.debug("extracting from a page failed", exc_info=error)
-    return v1.Problem(reason=v1.REASON_UNREADABLE, detail=ascii(error)[:300])
+    if isinstance(error, RecursionError | MemoryError):
+        return v1.Problem(
+            reason=v1.REASON_UNREADABLE, detail="it is too large or too deeply nested"
+        )
+    log.error("a fault in Fyke stopped the extraction of a page", exc_info=error)
+    detail = f"a fault in Fyke, not in the page; please report it: {ascii(error)[:300]}"
+    return v1.Problem(reason=v1.REASON_INTERNAL_ERROR, detail=detail)
 
 
 def _report_non_page(context: PageContext, result: v1.PageResult) -> bool:

@@ -21,7 +21,8 @@ from fyke_extractor.engine.compiled import CompiledJob
 from fyke_extractor.engine.context import PageContext, RuleOutput
 from fyke_extractor.engine.engine import Engine
 from fyke_extractor.engine.fields import RecordBuilder
-from fyke_extractor.types.conversion import Convert, converter
+from fyke_extractor.types.base import Convert
+from fyke_extractor.types.conversion import converter
 from fyke_extractor.types.numbers import DEFAULT_LOCALE, locale_data
 
 MAX_PAGES = 200

@@ -1,12 +1,17 @@
 """Dates and times, read strictly. Imported only for a datetime field."""
 
 import re
+import time
 from datetime import UTC, datetime, tzinfo
 from email.utils import parsedate_to_datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
+from fyke import v1
 from fyke.content import zones
 from fyke.errors import BadInputError
+from fyke.steps.page import ParsedPage
+from fyke_extractor.types.base import Convert, seen_text
 from fyke_extractor.types.numbers import DEFAULT_LOCALE, locale_data
 
 MAX_LENGTH = 100
@@ -143,3 +148,13 @@ class DateReader:
         reader = DateDataParser(languages, use_given_order=True, settings=settings)
         moment: datetime | None = reader.get_date_data(text).date_obj
         return moment
+
+
+def to_datetime(field: v1.Field, locale: str) -> Convert:
+    dates = DateReader(locale, field.format, field.tz)
+
+    def convert(value: Any, page: ParsedPage) -> str:
+        now = datetime.fromtimestamp(page.message.fetched_at.seconds or time.time(), UTC)
+        return dates.rfc3339(seen_text(value), now)
+
+    return convert

@@ -6,7 +6,10 @@ import re
 import unicodedata
 from typing import TYPE_CHECKING, Any
 
+from fyke import v1
 from fyke.errors import BadInputError
+from fyke.steps.values import Numeral
+from fyke_extractor.types.base import Convert, seen_text
 
 if TYPE_CHECKING:
     from babel import Locale
@@ -141,3 +144,46 @@ def finite(number: float) -> float:
     if not math.isfinite(number):
         raise ValueError("is too large")
     return number
+
+
+def to_int(field: v1.Field, locale: str) -> Convert:
+    numbers = NumberReader(locale)
+    return lambda value, _: _integer(_numeral(value, numbers))
+
+
+def to_float(field: v1.Field, locale: str) -> Convert:
+    numbers = NumberReader(locale)
+    return lambda value, _: finite(float(_numeral(value, numbers)))
+
+
+def to_price(field: v1.Field, locale: str) -> Convert:
+    numbers = NumberReader(locale)
+    return lambda value, _: _price(value, numbers)
+
+
+def _numeral(value: Any, numbers: NumberReader) -> str:
+    if type(value) in (int, float, Numeral):
+        return str(value)
+    return numbers.plain(seen_text(value))
+
+
+def _integer(numeral: str) -> int:
+    if len(numeral) < 19 and numeral.isdecimal():
+        return int(numeral)
+    whole, _, fraction = numeral.partition(".")
+    if "e" in numeral.lower():
+        whole, _, fraction = f"{finite(float(numeral)):.17f}".partition(".")
+    if fraction.strip("0"):
+        raise ValueError("is not a whole number")
+    number = int(whole[:30] if whole.strip("+-") else "0")
+    if not -(1 << 63) <= number < 1 << 63:
+        raise ValueError("is too large for 64 bits")
+    return number
+
+
+def _price(value: Any, numbers: NumberReader) -> dict[str, Any]:
+    if type(value) in (int, float, Numeral):
+        return {"amount": finite(float(value)), "currency": None}
+    if type(value) in (dict, list):
+        raise ValueError("is not a price")
+    return numbers.price(seen_text(value))

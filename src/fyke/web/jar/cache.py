@@ -15,7 +15,7 @@ MAX_COOKIES = 250_000
 
 
 class CachedJar:
-    """URLs are normalized. Changes apply here at once; the caller gets them to the store."""
+    """A local copy of one jar. Changes apply at once, and the caller sends them to the store."""
 
     def __init__(self, name: str = "", clock: Callable[[], int] = current_time) -> None:
         self.name = name

@@ -51,6 +51,8 @@ def fault_of_place(domain: str, path: str) -> str:
 
 
 class Cookie(NamedTuple):
+    """One stored cookie, with its attributes and the time of its last change."""
+
     name: bytes
     value: bytes
     domain: str

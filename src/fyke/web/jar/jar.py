@@ -46,7 +46,10 @@ def _sending_order(cookie: Cookie) -> tuple[int, int]:
 
 
 class Jar:
-    """URLs are normalized. Iterating and len() take in the expired cookies too."""
+    """One session's cookies, looked up by normalized URL.
+
+    Iterating and len() include the expired cookies.
+    """
 
     def __init__(self, cookies: Iterable[Cookie] = ()) -> None:
         # The domain that was written to longest ago comes first.
