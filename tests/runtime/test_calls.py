@@ -10,6 +10,8 @@ from google.protobuf.duration_pb2 import Duration
 from fyke import v1
 from fyke.errors import (
     BadInputError,
+    ChoiceRequiredError,
+    ConflictError,
     FykeError,
     NotFoundError,
     UnauthenticatedError,
@@ -69,6 +71,17 @@ async def test_an_error_keeps_its_class_and_a_fault_keeps_its_details_in_the_log
         with pytest.raises(FykeError, match="does not serve the urlgen"):
             await peers.urlgen.count(v1.CountRequest())
     assert "private" in caplog.text
+
+
+async def test_errors_that_share_a_code_keep_their_own_exit_status():
+    async def fetch(request):
+        raise [ConflictError("a job named --fresh"), ChoiceRequiredError("choose")][request.id]
+
+    async with serving(fetch=fetch) as address, remote.connect(address) as peers:
+        for number, status in enumerate((1, 2)):
+            with pytest.raises(ConflictError) as raised:
+                await peers.fetcher.fetch(v1.FetchRequest(id=number))
+            assert raised.value.exit_status == status
 
 
 @pytest.mark.parametrize("messages", [[b"\xff\xff\xff"], []])
