@@ -63,10 +63,10 @@ def test_a_bad_variable_is_named_and_a_blank_token_is_none(monkeypatch):
 @pytest.mark.parametrize("password", ["hid%zzden", "hid/den", "hid@den", "12/den"])
 def test_a_database_password_that_breaks_the_url_is_not_shown(password):
     pytest.importorskip("psycopg")
-    from fyke.runtime.db.postgres import Postgres
+    from fyke.runtime.db.postgres import PostgresConnection
 
     with pytest.raises(BadInputError, match="percent-encode") as raised:
-        Postgres(f"postgresql://me:{password}@127.0.0.1/fyke")
+        PostgresConnection(f"postgresql://me:{password}@127.0.0.1/fyke")
     assert "den" not in str(raised.value)
 
 
