@@ -13,7 +13,9 @@ from tests.support.programs import free_port, running
 
 BENCH = Path(__file__).resolve().parent
 WORK = BENCH / ".work"
-PEER_PACKAGES = "scrapy uvloop crawlee[parsel] scrapling[fetchers] aiohttp turbohtml can-ada warcio"
+PEER_PACKAGES = (
+    "scrapy uvloop crawlee[parsel,playwright] scrapling[fetchers] aiohttp turbohtml can-ada warcio"
+)
 
 
 @dataclass
