@@ -297,6 +297,7 @@ class PageResult(_message.Message):
     EXTRACTIONS_FIELD_NUMBER: _builtins.int
     PROBLEM_FIELD_NUMBER: _builtins.int
     REFRESH_FIELD_NUMBER: _builtins.int
+    CLICK_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     refresh: _builtins.str
     """The target of a meta refresh that acts as a redirect."""
@@ -308,6 +309,10 @@ class PageResult(_message.Message):
     def problem(self) -> _http_pb2.Problem:
         """REASON_UNREADABLE, REASON_BAD_PAGE, or REASON_LOGIN if the page shows an ended session."""
 
+    @_builtins.property
+    def click(self) -> _http_pb2.BrowserAction:
+        """Given with the extractions: the click that a `next` asks for, with its limit."""
+
     def __init__(
         self,
         *,
@@ -315,10 +320,11 @@ class PageResult(_message.Message):
         extractions: _abc.Iterable[_extraction_pb2.Extraction] | None = ...,
         problem: _http_pb2.Problem | None = ...,
         refresh: _builtins.str = ...,
+        click: _http_pb2.BrowserAction | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["problem", b"problem"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["click", b"click", "problem", b"problem"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["extractions", b"extractions", "id", b"id", "problem", b"problem", "refresh", b"refresh"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["click", b"click", "extractions", b"extractions", "id", b"id", "problem", b"problem", "refresh", b"refresh"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

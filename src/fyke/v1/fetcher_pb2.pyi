@@ -25,6 +25,30 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _WebStorageMode:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _WebStorageModeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WebStorageMode.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    WEB_STORAGE_MODE_UNSPECIFIED: _WebStorageMode.ValueType  # 0
+    """The page starts with them, and its changes are dropped."""
+    WEB_STORAGE_MODE_KEEP: _WebStorageMode.ValueType  # 1
+    """The page starts with them, and its changes are kept for the session."""
+    WEB_STORAGE_MODE_REPLACE: _WebStorageMode.ValueType  # 2
+    """They are emptied first, and the page's changes are kept."""
+
+class WebStorageMode(_WebStorageMode, metaclass=_WebStorageModeEnumTypeWrapper):
+    """What a request does with the localStorage and sessionStorage that its session has."""
+
+WEB_STORAGE_MODE_UNSPECIFIED: WebStorageMode.ValueType  # 0
+"""The page starts with them, and its changes are dropped."""
+WEB_STORAGE_MODE_KEEP: WebStorageMode.ValueType  # 1
+"""The page starts with them, and its changes are kept for the session."""
+WEB_STORAGE_MODE_REPLACE: WebStorageMode.ValueType  # 2
+"""They are emptied first, and the page's changes are kept."""
+Global___WebStorageMode: _TypeAlias = WebStorageMode  # noqa: Y015
+
 class _TaskKind:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -122,6 +146,7 @@ class FetchRequest(_message.Message):
     ETAG_FIELD_NUMBER: _builtins.int
     LAST_MODIFIED_FIELD_NUMBER: _builtins.int
     ACCESS_FIELD_NUMBER: _builtins.int
+    WEB_STORAGE_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The caller's own; given back in the response."""
     max_redirects: _builtins.int
@@ -131,6 +156,8 @@ class FetchRequest(_message.Message):
     etag: _builtins.str
     """Validators from an earlier reply, for a conditional request."""
     last_modified: _builtins.str
+    web_storage: Global___WebStorageMode.ValueType
+    """For a rendered page in a session: what becomes of the session's web storage."""
     @_builtins.property
     def request(self) -> _http_pb2.Request: ...
     @_builtins.property
@@ -147,10 +174,11 @@ class FetchRequest(_message.Message):
         etag: _builtins.str = ...,
         last_modified: _builtins.str = ...,
         access: Global___Access | None = ...,
+        web_storage: Global___WebStorageMode.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_redirects", b"_max_redirects", "access", b"access", "max_redirects", b"max_redirects", "request", b"request"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_redirects", b"_max_redirects", "access", b"access", "as_text", b"as_text", "etag", b"etag", "id", b"id", "last_modified", b"last_modified", "max_redirects", b"max_redirects", "request", b"request"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_redirects", b"_max_redirects", "access", b"access", "as_text", b"as_text", "etag", b"etag", "id", b"id", "last_modified", b"last_modified", "max_redirects", b"max_redirects", "request", b"request", "web_storage", b"web_storage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_redirects: _TypeAlias = _typing.Literal["max_redirects"]  # noqa: Y015
     _WhichOneofArgType__max_redirects: _TypeAlias = _typing.Literal["_max_redirects", b"_max_redirects"]  # noqa: Y015
@@ -198,6 +226,7 @@ class FetchResponse(_message.Message):
     ELAPSED_FIELD_NUMBER: _builtins.int
     JAR_VERSION_FIELD_NUMBER: _builtins.int
     PROXY_FIELD_NUMBER: _builtins.int
+    SCREENSHOT_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     text: _builtins.str
     extension: _builtins.str
@@ -208,6 +237,8 @@ class FetchResponse(_message.Message):
     """The session jar's version after this reply's cookies were stored."""
     proxy: _builtins.str
     """The proxy that was used, without credentials."""
+    screenshot: _builtins.bytes
+    """A PNG of the page, if a browser action failed."""
     @_builtins.property
     def page(self) -> _http_pb2.Page: ...
     @_builtins.property
@@ -231,10 +262,11 @@ class FetchResponse(_message.Message):
         elapsed: _duration_pb2.Duration | None = ...,
         jar_version: _builtins.int = ...,
         proxy: _builtins.str = ...,
+        screenshot: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["elapsed", b"elapsed", "page", b"page", "problem", b"problem"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["egress", b"egress", "elapsed", b"elapsed", "extension", b"extension", "id", b"id", "jar_version", b"jar_version", "page", b"page", "problem", b"problem", "proxy", b"proxy", "redirects", b"redirects", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["egress", b"egress", "elapsed", b"elapsed", "extension", b"extension", "id", b"id", "jar_version", b"jar_version", "page", b"page", "problem", b"problem", "proxy", b"proxy", "redirects", b"redirects", "screenshot", b"screenshot", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -292,6 +324,9 @@ class Plan(_message.Message):
 
     JOB_FIELD_NUMBER: _builtins.int
     ACCESS_FIELD_NUMBER: _builtins.int
+    GRANTS_TURNS_FIELD_NUMBER: _builtins.int
+    grants_turns: _builtins.bool
+    """The caller answers each TurnRequest. If not, none is sent."""
     @_builtins.property
     def job(self) -> _job_pb2.Job:
         """Its `request` options lie under each task's. It has no files."""
@@ -303,10 +338,11 @@ class Plan(_message.Message):
         *,
         job: _job_pb2.Job | None = ...,
         access: Global___Access | None = ...,
+        grants_turns: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["access", b"access", "job", b"job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["access", b"access", "job", b"job"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access", b"access", "grants_turns", b"grants_turns", "job", b"job"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -417,10 +453,31 @@ class CrawlRequest(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class TurnsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.int = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     PLANS_FIELD_NUMBER: _builtins.int
     TASKS_FIELD_NUMBER: _builtins.int
     FORGET_FIELD_NUMBER: _builtins.int
     START_BY_FIELD_NUMBER: _builtins.int
+    TURNS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def plans(self) -> _containers.MessageMap[_builtins.int, Global___Plan]:
         """Kept until the stream ends or they are forgotten."""
@@ -433,6 +490,10 @@ class CrawlRequest(_message.Message):
     def start_by(self) -> _timestamp_pb2.Timestamp:
         """A task that cannot start by then comes back as REASON_RETURNED."""
 
+    @_builtins.property
+    def turns(self) -> _containers.ScalarMap[_builtins.int, _builtins.float]:
+        """By TurnRequest.id: the seconds to wait before the request may be sent."""
+
     def __init__(
         self,
         *,
@@ -440,10 +501,11 @@ class CrawlRequest(_message.Message):
         tasks: _abc.Iterable[Global___Task] | None = ...,
         forget: _abc.Iterable[_builtins.int] | None = ...,
         start_by: _timestamp_pb2.Timestamp | None = ...,
+        turns: _abc.Mapping[_builtins.int, _builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["start_by", b"start_by"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["forget", b"forget", "plans", b"plans", "start_by", b"start_by", "tasks", b"tasks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["forget", b"forget", "plans", b"plans", "start_by", b"start_by", "tasks", b"tasks", "turns", b"turns"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -471,6 +533,8 @@ class Outcome(_message.Message):
     SAVED_AS_FIELD_NUMBER: _builtins.int
     PROXY_FIELD_NUMBER: _builtins.int
     REDIRECT_HAS_SECRETS_FIELD_NUMBER: _builtins.int
+    SCREENSHOT_FIELD_NUMBER: _builtins.int
+    HINTS_FIELD_NUMBER: _builtins.int
     lease: _builtins.int
     status: _builtins.int
     """0 if there was no reply."""
@@ -496,6 +560,8 @@ class Outcome(_message.Message):
     """The site put a secret into `redirect`, where its name now stands. The target's request needs
     has_secrets.
     """
+    screenshot: _builtins.bytes
+    """A PNG of the page, if a browser action failed."""
     @_builtins.property
     def problem(self) -> _http_pb2.Problem:
         """Never set for an HTTP status alone. REASON_POISON: the extractor or the browser died with it."""
@@ -507,6 +573,10 @@ class Outcome(_message.Message):
     @_builtins.property
     def cookies(self) -> _containers.RepeatedCompositeFieldContainer[_cookies_pb2.Cookie]:
         """Already in this fetcher's copy of the task's jar; the coordinator stores them."""
+
+    @_builtins.property
+    def hints(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Advice about this page for a person, as sentences."""
 
     def __init__(
         self,
@@ -527,14 +597,47 @@ class Outcome(_message.Message):
         saved_as: _builtins.str = ...,
         proxy: _builtins.str = ...,
         redirect_has_secrets: _builtins.bool = ...,
+        screenshot: _builtins.bytes = ...,
+        hints: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["problem", b"problem"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "body_bytes", b"body_bytes", "cookies", b"cookies", "etag", b"etag", "extractions", b"extractions", "last_modified", b"last_modified", "latency_seconds", b"latency_seconds", "lease", b"lease", "problem", b"problem", "proxy", b"proxy", "redirect", b"redirect", "redirect_has_secrets", b"redirect_has_secrets", "retry_after_seconds", b"retry_after_seconds", "saved_as", b"saved_as", "status", b"status", "warc", b"warc"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "body_bytes", b"body_bytes", "cookies", b"cookies", "etag", b"etag", "extractions", b"extractions", "hints", b"hints", "last_modified", b"last_modified", "latency_seconds", b"latency_seconds", "lease", b"lease", "problem", b"problem", "proxy", b"proxy", "redirect", b"redirect", "redirect_has_secrets", b"redirect_has_secrets", "retry_after_seconds", b"retry_after_seconds", "saved_as", b"saved_as", "screenshot", b"screenshot", "status", b"status", "warc", b"warc"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Outcome: _TypeAlias = Outcome  # noqa: Y015
+
+@_typing.final
+class TurnRequest(_message.Message):
+    """A rendered page wants to make a data request, which counts against the host's rate."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    HOST_FIELD_NUMBER: _builtins.int
+    RATE_FIELD_NUMBER: _builtins.int
+    id: _builtins.int
+    """The fetcher's own; given back in CrawlRequest.turns."""
+    host: _builtins.str
+    rate: _builtins.float
+    """The limits.rate of the page's job, in requests a second."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.int = ...,
+        host: _builtins.str = ...,
+        rate: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_rate", b"_rate", "rate", b"rate"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rate", b"_rate", "host", b"host", "id", b"id", "rate", b"rate"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__rate: _TypeAlias = _typing.Literal["rate"]  # noqa: Y015
+    _WhichOneofArgType__rate: _TypeAlias = _typing.Literal["_rate", b"_rate"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__rate) -> _WhichOneofReturnType__rate | None: ...
+
+Global___TurnRequest: _TypeAlias = TurnRequest  # noqa: Y015
 
 @_typing.final
 class CrawlResponse(_message.Message):
@@ -544,19 +647,25 @@ class CrawlResponse(_message.Message):
 
     OUTCOMES_FIELD_NUMBER: _builtins.int
     DRAINING_FIELD_NUMBER: _builtins.int
+    TURN_REQUESTS_FIELD_NUMBER: _builtins.int
     draining: _builtins.bool
     """The fetcher is shutting down: it finishes what it has, and wants no more."""
     @_builtins.property
     def outcomes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Outcome]: ...
+    @_builtins.property
+    def turn_requests(self) -> _containers.RepeatedCompositeFieldContainer[Global___TurnRequest]:
+        """Each must be answered in CrawlRequest.turns."""
+
     def __init__(
         self,
         *,
         outcomes: _abc.Iterable[Global___Outcome] | None = ...,
         draining: _builtins.bool = ...,
+        turn_requests: _abc.Iterable[Global___TurnRequest] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["draining", b"draining", "outcomes", b"outcomes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["draining", b"draining", "outcomes", b"outcomes", "turn_requests", b"turn_requests"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

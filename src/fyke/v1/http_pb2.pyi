@@ -117,6 +117,12 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """A sitemap's or feed's entry is older than the start's `since`."""
     REASON_INTERNAL_ERROR: _Reason.ValueType  # 32
     """A bug in Fyke stopped the page's extraction. The extractor's log has the traceback."""
+    REASON_ACTION: _Reason.ValueType  # 33
+    """A browser action failed."""
+    REASON_ACTION_LIMIT: _Reason.ValueType  # 34
+    """A repeated click, a scroll or click paging reached its limit before the list's end."""
+    REASON_HASH_ROUTE: _Reason.ValueType  # 35
+    """The URL is a route such as #/page, which only a browser can follow, and the job does not render."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """Why a URL failed or was skipped."""
@@ -183,6 +189,12 @@ REASON_UNCHANGED: Reason.ValueType  # 31
 """A sitemap's or feed's entry is older than the start's `since`."""
 REASON_INTERNAL_ERROR: Reason.ValueType  # 32
 """A bug in Fyke stopped the page's extraction. The extractor's log has the traceback."""
+REASON_ACTION: Reason.ValueType  # 33
+"""A browser action failed."""
+REASON_ACTION_LIMIT: Reason.ValueType  # 34
+"""A repeated click, a scroll or click paging reached its limit before the list's end."""
+REASON_HASH_ROUTE: Reason.ValueType  # 35
+"""The URL is a route such as #/page, which only a browser can follow, and the job does not render."""
 Global___Reason: _TypeAlias = Reason  # noqa: Y015
 
 @_typing.final
@@ -209,6 +221,78 @@ class Header(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Header: _TypeAlias = Header  # noqa: Y015
+
+@_typing.final
+class BrowserAction(_message.Message):
+    """One thing to do in a rendered page."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLICK_FIELD_NUMBER: _builtins.int
+    FILL_FIELD_NUMBER: _builtins.int
+    PRESS_FIELD_NUMBER: _builtins.int
+    SELECT_FIELD_NUMBER: _builtins.int
+    SCROLL_FIELD_NUMBER: _builtins.int
+    WAIT_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    CONTAINER_FIELD_NUMBER: _builtins.int
+    OPTIONAL_FIELD_NUMBER: _builtins.int
+    REPEAT_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    TIMES_FIELD_NUMBER: _builtins.int
+    click: _builtins.str
+    """A CSS selector: the element to click."""
+    fill: _builtins.str
+    """A CSS selector: the field whose content `text` replaces."""
+    press: _builtins.str
+    """A key, as Enter or Control+a."""
+    select: _builtins.str
+    """A CSS selector: the list in which to choose `value`."""
+    scroll: _builtins.str
+    """Where to scroll to. Only "end" is known."""
+    wait: _builtins.str
+    """A CSS selector: the element to wait for."""
+    text: _builtins.str
+    """For fill. May hold {secret.NAME}."""
+    value: _builtins.str
+    """For select: an option's value or label."""
+    container: _builtins.str
+    """For scroll: a CSS selector for the element to scroll. Default: the page."""
+    optional: _builtins.bool
+    """Go on if the element is not there."""
+    repeat: _builtins.bool
+    """For click: again and again, until the element is gone, stays disabled or adds nothing."""
+    limit: _builtins.int
+    """For a repeated click or a scroll: the page fails if it has more after this many loads. 0: 300."""
+    times: _builtins.int
+    """For a click or a scroll: stop after this many loads, which is no failure. 0: no such number."""
+    def __init__(
+        self,
+        *,
+        click: _builtins.str = ...,
+        fill: _builtins.str = ...,
+        press: _builtins.str = ...,
+        select: _builtins.str = ...,
+        scroll: _builtins.str = ...,
+        wait: _builtins.str = ...,
+        text: _builtins.str = ...,
+        value: _builtins.str = ...,
+        container: _builtins.str = ...,
+        optional: _builtins.bool = ...,
+        repeat: _builtins.bool = ...,
+        limit: _builtins.int = ...,
+        times: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["click", b"click", "fill", b"fill", "kind", b"kind", "press", b"press", "scroll", b"scroll", "select", b"select", "wait", b"wait"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["click", b"click", "container", b"container", "fill", b"fill", "kind", b"kind", "limit", b"limit", "optional", b"optional", "press", b"press", "repeat", b"repeat", "scroll", b"scroll", "select", b"select", "text", b"text", "times", b"times", "value", b"value", "wait", b"wait"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["click", "fill", "press", "select", "scroll", "wait"]  # noqa: Y015
+    _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
+
+Global___BrowserAction: _TypeAlias = BrowserAction  # noqa: Y015
 
 @_typing.final
 class RequestOptions(_message.Message):
@@ -250,6 +334,9 @@ class RequestOptions(_message.Message):
     USERNAME_FIELD_NUMBER: _builtins.int
     PASSWORD_FIELD_NUMBER: _builtins.int
     MAX_BODY_BYTES_FIELD_NUMBER: _builtins.int
+    RENDER_AUTO_FIELD_NUMBER: _builtins.int
+    ACTIONS_FIELD_NUMBER: _builtins.int
+    CAPTURE_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The cookie jar's name. Default: in a job, one jar for each egress IP; otherwise none."""
     cookie_mode: Global___CookieMode.ValueType
@@ -266,6 +353,8 @@ class RequestOptions(_message.Message):
     password: _builtins.str
     max_body_bytes: _builtins.int
     """Bytes of body, after decoding. 0: 64 MiB, or 1 GiB for a download. In memory, at most 256 MiB."""
+    render_auto: _builtins.bool
+    """Fetch plainly, and render only a page that needs it. `render`, if set, outranks this."""
     @_builtins.property
     def headers(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Extra headers. In a job, values may hold {secret.NAME}."""
@@ -286,6 +375,14 @@ class RequestOptions(_message.Message):
     def timeout(self) -> _duration_pb2.Duration:
         """For the whole request, body included. Default: 60 seconds, or 600 for a download."""
 
+    @_builtins.property
+    def actions(self) -> _containers.RepeatedCompositeFieldContainer[Global___BrowserAction]:
+        """Done in order before the page is read. They imply render, unless that is set to false."""
+
+    @_builtins.property
+    def capture(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """URL patterns: replies to the page's own requests to keep in Page.captured. They imply render."""
+
     def __init__(
         self,
         *,
@@ -303,10 +400,13 @@ class RequestOptions(_message.Message):
         username: _builtins.str = ...,
         password: _builtins.str = ...,
         max_body_bytes: _builtins.int = ...,
+        render_auto: _builtins.bool = ...,
+        actions: _abc.Iterable[Global___BrowserAction] | None = ...,
+        capture: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_render", b"_render", "render", b"render", "timeout", b"timeout"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_render", b"_render", "charset", b"charset", "cookie_mode", b"cookie_mode", "custom_cookies", b"custom_cookies", "egress", b"egress", "headers", b"headers", "max_body_bytes", b"max_body_bytes", "password", b"password", "proxies", b"proxies", "render", b"render", "session", b"session", "timeout", b"timeout", "user_agents", b"user_agents", "username", b"username", "wait_for", b"wait_for"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_render", b"_render", "actions", b"actions", "capture", b"capture", "charset", b"charset", "cookie_mode", b"cookie_mode", "custom_cookies", b"custom_cookies", "egress", b"egress", "headers", b"headers", "max_body_bytes", b"max_body_bytes", "password", b"password", "proxies", b"proxies", "render", b"render", "render_auto", b"render_auto", "session", b"session", "timeout", b"timeout", "user_agents", b"user_agents", "username", b"username", "wait_for", b"wait_for"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__render: _TypeAlias = _typing.Literal["render"]  # noqa: Y015
     _WhichOneofArgType__render: _TypeAlias = _typing.Literal["_render", b"_render"]  # noqa: Y015
@@ -376,6 +476,7 @@ class Page(_message.Message):
     MEDIA_TYPE_FIELD_NUMBER: _builtins.int
     CHARSET_FIELD_NUMBER: _builtins.int
     FETCHED_AT_FIELD_NUMBER: _builtins.int
+    CAPTURED_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     """The final URL, without a fragment."""
     status: _builtins.int
@@ -392,6 +493,10 @@ class Page(_message.Message):
     def fetched_at(self) -> _timestamp_pb2.Timestamp:
         """Relative dates on the page count from here. Default: now."""
 
+    @_builtins.property
+    def captured(self) -> _containers.RepeatedCompositeFieldContainer[Global___Page]:
+        """For a rendered page: the replies that RequestOptions.capture asked for, in the order requested."""
+
     def __init__(
         self,
         *,
@@ -402,10 +507,11 @@ class Page(_message.Message):
         media_type: _builtins.str = ...,
         charset: _builtins.str = ...,
         fetched_at: _timestamp_pb2.Timestamp | None = ...,
+        captured: _abc.Iterable[Global___Page] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["fetched_at", b"fetched_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "charset", b"charset", "fetched_at", b"fetched_at", "headers", b"headers", "media_type", b"media_type", "status", b"status", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "captured", b"captured", "charset", b"charset", "fetched_at", b"fetched_at", "headers", b"headers", "media_type", b"media_type", "status", b"status", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

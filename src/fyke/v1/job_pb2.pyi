@@ -664,6 +664,12 @@ class Paging(_message.Message):
     WHILE_FIELD_NUMBER: _builtins.int
     COUNTER_FIELD_NUMBER: _builtins.int
     MERGE_FIELD_NUMBER: _builtins.int
+    CLICK_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    click: _builtins.str
+    """A CSS selector: click this in a browser, and run the rules again, until it is gone or disabled."""
+    limit: _builtins.int
+    """With `click`: the page fails if the list has more after this many clicks. 0: 1,000."""
     @_builtins.property
     def link(self) -> Global___Chain:
         """Finds the next page's link, or several."""
@@ -687,10 +693,12 @@ class Paging(_message.Message):
         set: _abc.Iterable[Global___NamedChain] | None = ...,
         counter: Global___Counter | None = ...,
         merge: _abc.Iterable[_builtins.str] | None = ...,
+        click: _builtins.str = ...,
+        limit: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["counter", b"counter", "link", b"link", "while", b"while"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["counter", b"counter", "link", b"link", "merge", b"merge", "set", b"set", "while", b"while"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["click", b"click", "counter", b"counter", "limit", b"limit", "link", b"link", "merge", b"merge", "set", b"set", "while", b"while"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

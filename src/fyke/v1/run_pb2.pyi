@@ -525,6 +525,7 @@ class UrlReport(_message.Message):
     FAILURES_FIELD_NUMBER: _builtins.int
     LINKS_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
+    SCREENSHOT_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     state: Global___UrlState.ValueType
     status: _builtins.int
@@ -537,6 +538,8 @@ class UrlReport(_message.Message):
     records: _builtins.bytes
     """The page's records, as JSON Lines."""
     links: _builtins.int
+    screenshot: _builtins.bytes
+    """A PNG of the page as it was when a browser action failed."""
     @_builtins.property
     def problem(self) -> _http_pb2.Problem: ...
     @_builtins.property
@@ -565,10 +568,11 @@ class UrlReport(_message.Message):
         failures: _abc.Iterable[_extraction_pb2.Failure] | None = ...,
         links: _builtins.int = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
+        screenshot: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["problem", b"problem"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "depth", b"depth", "failures", b"failures", "linked_from", b"linked_from", "links", b"links", "method", b"method", "notes", b"notes", "problem", b"problem", "records", b"records", "redirect", b"redirect", "state", b"state", "status", b"status", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "depth", b"depth", "failures", b"failures", "linked_from", b"linked_from", "links", b"links", "method", b"method", "notes", b"notes", "problem", b"problem", "records", b"records", "redirect", b"redirect", "screenshot", b"screenshot", "state", b"state", "status", b"status", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -81,6 +81,8 @@ class TaskSpec(_message.Message):
     DETAIL_FIELD_NUMBER: _builtins.int
     SERIES_FIELD_NUMBER: _builtins.int
     SERIES_MARK_FIELD_NUMBER: _builtins.int
+    SCREENSHOT_FIELD_NUMBER: _builtins.int
+    HINTS_FIELD_NUMBER: _builtins.int
     visited: _builtins.int
     """How many of the visits, from the first, have their result."""
     kind: _fetcher_pb2.TaskKind.ValueType
@@ -104,6 +106,8 @@ class TaskSpec(_message.Message):
     series: _builtins.int
     """How many pages in a row led here with URLs of one shape and nothing new, and what they shared."""
     series_mark: _builtins.int
+    screenshot: _builtins.bytes
+    """For a failed task: its last outcome's screenshot and hints."""
     @_builtins.property
     def request(self) -> _http_pb2.Request:
         """Without its URL. Unset for a plain GET."""
@@ -118,6 +122,8 @@ class TaskSpec(_message.Message):
     def attempts(self) -> _containers.RepeatedCompositeFieldContainer[_run_pb2.Attempt]:
         """Those that failed."""
 
+    @_builtins.property
+    def hints(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
@@ -138,10 +144,12 @@ class TaskSpec(_message.Message):
         detail: _builtins.str = ...,
         series: _builtins.int = ...,
         series_mark: _builtins.int = ...,
+        screenshot: _builtins.bytes = ...,
+        hints: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "chain", b"chain", "detail", b"detail", "download_to", b"download_to", "egress", b"egress", "kind", b"kind", "realm", b"realm", "request", b"request", "series", b"series", "series_mark", b"series_mark", "session", b"session", "since", b"since", "start", b"start", "unchanged", b"unchanged", "visited", b"visited", "visits", b"visits", "written", b"written"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "chain", b"chain", "detail", b"detail", "download_to", b"download_to", "egress", b"egress", "hints", b"hints", "kind", b"kind", "realm", b"realm", "request", b"request", "screenshot", b"screenshot", "series", b"series", "series_mark", b"series_mark", "session", b"session", "since", b"since", "start", b"start", "unchanged", b"unchanged", "visited", b"visited", "visits", b"visits", "written", b"written"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
