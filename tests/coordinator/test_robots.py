@@ -5,7 +5,7 @@ import random
 import pytest
 
 from fyke.web import weburl
-from fyke_coordinator.logic.robots import Robots
+from fyke.web.robots import Robots
 from tests.support.programs import public_data
 
 

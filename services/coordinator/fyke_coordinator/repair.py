@@ -7,10 +7,10 @@ from fyke.errors import UnavailableError
 from fyke.runtime.db.database import Database
 from fyke.runtime.peers import Peers
 from fyke.web import weburl
+from fyke.web.robots import Robots
 from fyke_coordinator.crawl.login import fetch_as_job, log_in
 from fyke_coordinator.logic import access, verdict
 from fyke_coordinator.logic.policy import Policy
-from fyke_coordinator.logic.robots import Robots
 from fyke_coordinator.store import samples
 
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from fyke import v1
 from fyke.web import weburl
+from fyke.web.robots import Robots
 from fyke_coordinator.logic import verdict
 from fyke_coordinator.logic.policy import Policy
-from fyke_coordinator.logic.robots import Robots
 from fyke_coordinator.logic.verdict import Fate, Verdict
 
 ORIGINS_REMEMBERED = 30_000
