@@ -64,10 +64,11 @@ rules:
     download: {steps: "css a.pdf:[href]", to: files}
   - name: book
     layout_of: product
+    best_fit: true
     table: books
     key: [upc]
     revisit: 7d
-    next: {link: "css a.more:[href]", merge: title}
+    next: {link: "css a.more:[href]", fallback: "css a.later:[href]", merge: title}
     fields:
       category: var category
       title: {first_of: [[jsonld, "jpath ..name"], "css h1:text"], default: "", required: true}

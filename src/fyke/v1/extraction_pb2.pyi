@@ -44,6 +44,34 @@ FILL_APPEND: Fill.ValueType  # 2
 """Extend a list, or add to a text after a line break. For objects, do so key by key."""
 Global___Fill: _TypeAlias = Fill  # noqa: Y015
 
+class _Canonical:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _CanonicalEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Canonical.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    CANONICAL_UNSPECIFIED: _Canonical.ValueType  # 0
+    """It declares none."""
+    CANONICAL_SELF: _Canonical.ValueType  # 1
+    """The page is at its canonical URL."""
+    CANONICAL_SAME_PATH: _Canonical.ValueType  # 2
+    """The two differ only in scheme, host or a last slash."""
+    CANONICAL_ELSEWHERE: _Canonical.ValueType  # 3
+    """The page is an alias of another."""
+
+class Canonical(_Canonical, metaclass=_CanonicalEnumTypeWrapper):
+    """How a page's URL compares with the canonical URL that it declares."""
+
+CANONICAL_UNSPECIFIED: Canonical.ValueType  # 0
+"""It declares none."""
+CANONICAL_SELF: Canonical.ValueType  # 1
+"""The page is at its canonical URL."""
+CANONICAL_SAME_PATH: Canonical.ValueType  # 2
+"""The two differ only in scheme, host or a last slash."""
+CANONICAL_ELSEWHERE: Canonical.ValueType  # 3
+"""The page is an alias of another."""
+Global___Canonical: _TypeAlias = Canonical  # noqa: Y015
+
 class _FailureKind:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -213,6 +241,7 @@ class Record(_message.Message):
     HOLES_FIELD_NUMBER: _builtins.int
     KEY_PATHS_FIELD_NUMBER: _builtins.int
     HIDDEN_FIELD_NUMBER: _builtins.int
+    CANONICAL_FIELD_NUMBER: _builtins.int
     table: _builtins.str
     json: _builtins.bytes
     """UTF-8 JSON on one line: the fields in the order written, then _url and _table."""
@@ -221,6 +250,8 @@ class Record(_message.Message):
     rule: _builtins.int
     """The rule's position in the job and the record's on the page, which break ties between keys."""
     position: _builtins.int
+    canonical: Global___Canonical.ValueType
+    """Only with a key: how the page's URL compares with its canonical one, which breaks ties first."""
     @_builtins.property
     def holes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hole]:
         """While there are holes, `json` holds what a failed child leaves, and hidden fields too."""
@@ -242,10 +273,11 @@ class Record(_message.Message):
         holes: _abc.Iterable[Global___Hole] | None = ...,
         key_paths: _abc.Iterable[_builtins.str] | None = ...,
         hidden: _abc.Iterable[_builtins.str] | None = ...,
+        canonical: Global___Canonical.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hidden", b"hidden", "holes", b"holes", "json", b"json", "key", b"key", "key_paths", b"key_paths", "position", b"position", "rule", b"rule", "table", b"table"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["canonical", b"canonical", "hidden", b"hidden", "holes", b"holes", "json", b"json", "key", b"key", "key_paths", b"key_paths", "position", b"position", "rule", b"rule", "table", b"table"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

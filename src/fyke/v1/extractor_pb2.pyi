@@ -389,13 +389,26 @@ class ReadFormResponse(_message.Message):
     ACTION_FIELD_NUMBER: _builtins.int
     METHOD_FIELD_NUMBER: _builtins.int
     FIELDS_FIELD_NUMBER: _builtins.int
+    MEDIA_TYPE_FIELD_NUMBER: _builtins.int
+    CHARSET_FIELD_NUMBER: _builtins.int
+    FILE_INPUTS_FIELD_NUMBER: _builtins.int
     action: _builtins.str
     """An absolute URL."""
     method: _builtins.str
     """GET or POST."""
+    media_type: _builtins.str
+    """How a browser encodes the fields: application/x-www-form-urlencoded, multipart/form-data or
+    text/plain.
+    """
+    charset: _builtins.str
+    """The WHATWG name of the encoding that a browser sends them in. Empty: UTF-8."""
     @_builtins.property
     def fields(self) -> _containers.RepeatedCompositeFieldContainer[_job_pb2.Pair]:
         """Hidden fields included."""
+
+    @_builtins.property
+    def file_inputs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of the fields that are file inputs. Their values are empty."""
 
     def __init__(
         self,
@@ -403,10 +416,13 @@ class ReadFormResponse(_message.Message):
         action: _builtins.str = ...,
         method: _builtins.str = ...,
         fields: _abc.Iterable[_job_pb2.Pair] | None = ...,
+        media_type: _builtins.str = ...,
+        charset: _builtins.str = ...,
+        file_inputs: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "fields", b"fields", "method", b"method"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "charset", b"charset", "fields", b"fields", "file_inputs", b"file_inputs", "media_type", b"media_type", "method", b"method"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -666,6 +666,7 @@ class Paging(_message.Message):
     MERGE_FIELD_NUMBER: _builtins.int
     CLICK_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
+    FALLBACK_FIELD_NUMBER: _builtins.int
     click: _builtins.str
     """A CSS selector: click this in a browser, and run the rules again, until it is gone or disabled."""
     limit: _builtins.int
@@ -686,6 +687,10 @@ class Paging(_message.Message):
     def merge(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """These fields of later pages are appended to the first page's record, in page order."""
 
+    @_builtins.property
+    def fallback(self) -> Global___Chain:
+        """With `link`: used in its place on a page where it finds nothing."""
+
     def __init__(
         self,
         *,
@@ -695,10 +700,11 @@ class Paging(_message.Message):
         merge: _abc.Iterable[_builtins.str] | None = ...,
         click: _builtins.str = ...,
         limit: _builtins.int = ...,
+        fallback: Global___Chain | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["counter", b"counter", "link", b"link", "while", b"while"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["counter", b"counter", "fallback", b"fallback", "link", b"link", "while", b"while"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["click", b"click", "counter", b"counter", "limit", b"limit", "link", b"link", "merge", b"merge", "set", b"set", "while", b"while"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["click", b"click", "counter", b"counter", "fallback", b"fallback", "limit", b"limit", "link", b"link", "merge", b"merge", "set", b"set", "while", b"while"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -751,6 +757,7 @@ class Rule(_message.Message):
     DOWNLOAD_FIELD_NUMBER: _builtins.int
     GROUP_FIELD_NUMBER: _builtins.int
     LAYOUT_OF_FIELD_NUMBER: _builtins.int
+    BEST_FIT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """A named rule with no `match` runs only where it is asked for."""
     table: _builtins.str
@@ -760,6 +767,10 @@ class Rule(_message.Message):
     layout_of: _builtins.str
     """Rules that share this are alternatives, as those that share a table are: when one gives a
     record, the others' rejections on that page are neither failures nor losses.
+    """
+    best_fit: _builtins.bool
+    """Where no alternative gives a record, the rule with this that finds most of its required fields
+    gives one, with nulls for the others. Not with `each`.
     """
     @_builtins.property
     def match(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -805,10 +816,11 @@ class Rule(_message.Message):
         download: _abc.Iterable[Global___Download] | None = ...,
         group: _builtins.str = ...,
         layout_of: _builtins.str = ...,
+        best_fit: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["each", b"each", "next", b"next", "revisit", b"revisit"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["download", b"download", "each", b"each", "fields", b"fields", "follow", b"follow", "group", b"group", "key", b"key", "layout_of", b"layout_of", "match", b"match", "name", b"name", "next", b"next", "revisit", b"revisit", "table", b"table", "when", b"when"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["best_fit", b"best_fit", "download", b"download", "each", b"each", "fields", b"fields", "follow", b"follow", "group", b"group", "key", b"key", "layout_of", b"layout_of", "match", b"match", "name", b"name", "next", b"next", "revisit", b"revisit", "table", b"table", "when", b"when"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -423,8 +423,11 @@ class ReadIndexResponse(_message.Message):
     SITEMAPS_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
     UNCHANGED_FIELD_NUMBER: _builtins.int
+    IS_FEED_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     """A feed's title."""
+    is_feed: _builtins.bool
+    """It is a feed, and not a sitemap."""
     @_builtins.property
     def pages(self) -> _containers.RepeatedCompositeFieldContainer[Global___IndexEntry]: ...
     @_builtins.property
@@ -442,10 +445,11 @@ class ReadIndexResponse(_message.Message):
         sitemaps: _abc.Iterable[Global___IndexEntry] | None = ...,
         title: _builtins.str = ...,
         unchanged: _abc.Iterable[_builtins.str] | None = ...,
+        is_feed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pages", b"pages", "sitemaps", b"sitemaps", "title", b"title", "unchanged", b"unchanged"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["is_feed", b"is_feed", "pages", b"pages", "sitemaps", b"sitemaps", "title", b"title", "unchanged", b"unchanged"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

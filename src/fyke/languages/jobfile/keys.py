@@ -57,6 +57,7 @@ _PAGING = MessageShape(
     "a next",
     [
         Key("link", _CHAIN, "Finds the next page's link, or several."),
+        Key("fallback", _CHAIN, "With `link`: used where that finds nothing."),
         Key("set", _CHAINS, "Repeat the request with json.X, query.X or form.X changed."),
         Key("while", _CHAIN, "Go on only while this finds something other than false."),
         Key("counter", _COUNTER, "Count up until a page is empty, repeats, or answers 404."),
@@ -128,6 +129,7 @@ _RULE = MessageShape(
         Key("when", _TESTS, "Steps that must each find something."),
         Key("group", _NAME, "Of a group's rules that fit, the one with most `when` tests applies."),
         Key("layout_of", _NAME, "Rules that share this are alternatives, whatever their tables."),
+        Key("best_fit", _FLAG, "If no alternative fits, the one that finds most gives a record."),
         Key("table", TEXT, "Default: the job's name."),
         Key("key", _NAMES, "Fields that identify a record; detail.upc reaches into an object."),
         Key("revisit", Duration(never=NEVER_SECONDS), "Keep a result younger than this; or never."),
