@@ -90,5 +90,6 @@ def _facts(report: v1.UrlReport) -> Iterator[tuple[str, str]]:
         and not (records or report.failures)
     ):
         yield "record", "none: no rule with fields applied to this page"
+    yield from (("origin", f"{each.field}: {each.origin}") for each in report.origins)
     yield from (("field", describe_failure(failure)) for failure in report.failures)
     yield from (("note", note) for note in report.notes)

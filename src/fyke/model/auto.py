@@ -1,5 +1,7 @@
 """The kinds of page that `auto` reads, and the fields that each gives."""
 
+from collections.abc import Iterable, Iterator
+
 from fyke import v1
 
 _TEXT, _PRICE, _URL = v1.FIELD_TYPE_STRING, v1.FIELD_TYPE_PRICE, v1.FIELD_TYPE_URL
@@ -34,3 +36,16 @@ KINDS = {
     ),
     "list": _fields(title=_TEXT, url=_URL, price=_PRICE, image=_URL, date=_TIME, text=_TEXT),
 }
+
+
+def automatic_fields(rule: v1.Rule) -> list[v1.Field]:
+    """The fields of the rule's kind, less those that it writes itself."""
+    if rule.auto not in KINDS:
+        return []
+    own = set(_names(rule.fields))
+    return [field for field in KINDS[rule.auto] if field.name not in own]
+
+
+def _names(fields: Iterable[v1.Field]) -> Iterator[str]:
+    for field in fields:
+        yield from _names(field.fields) if field.flatten else [field.name]

@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 
 from fyke import v1
+from fyke.model.auto import automatic_fields
 
 
 def table_of(job: v1.Job, rule: v1.Rule) -> str:
@@ -13,14 +14,24 @@ def table_of(job: v1.Job, rule: v1.Rule) -> str:
 
 
 def gives_records(rule: v1.Rule) -> bool:
-    return bool(rule.fields)
+    return bool(rule.fields or rule.auto)
+
+
+def gives_list(rule: v1.Rule) -> bool:
+    """Whether the rule gives any number of records for a page, and not just one."""
+    return rule.HasField("each") or rule.auto == "list"
+
+
+def fields_of(rule: v1.Rule) -> list[v1.Field]:
+    """The fields of the rule's records: those that `auto` gives, then its own."""
+    return [*automatic_fields(rule), *rule.fields]
 
 
 def visit_names(job: v1.Job) -> list[str]:
     """What a Visit calls each rule. A queued visit must outlast a rule being added above it."""
     names: list[str] = []
     for rule in job.rules:
-        name = rule.name or f"#{table_of(job, rule) if rule.fields else ''}#"
+        name = rule.name or f"#{table_of(job, rule) if gives_records(rule) else ''}#"
         while name in names:
             name += "'"
         names.append(name)

@@ -7,7 +7,7 @@ import orjson
 
 from fyke import v1
 from fyke.model.field_types import ColumnKind, FieldTypeSpec, spec_of
-from fyke.model.records import all_fields, gives_records, table_of
+from fyke.model.records import all_fields, fields_of, gives_list, gives_records, table_of
 from fyke.sinks.columns import JSON, UNKNOWN, ColumnType, join_fields, widen
 
 STRING = ColumnType(ColumnKind.STRING, declared=True)
@@ -64,7 +64,7 @@ def _table(
 ) -> TableSchema:
     columns: dict[str, ColumnType] = {}
     for rule in rules:
-        columns = join_fields(columns, _columns(rule.fields, _without(named, rule.name)))
+        columns = join_fields(columns, _columns(fields_of(rule), _without(named, rule.name)))
     columns |= added
     keys = {tuple(rule.key) for rule in rules}
     key = next(iter(keys))
@@ -105,8 +105,8 @@ def _type(field: v1.Field, named: Mapping[str, v1.Rule]) -> ColumnType:
         type_ = _object(field.fields, named)
     elif child in named:
         # Leaving the rule out below itself ends a rule that leads back to itself.
-        type_ = _object(named[child].fields, _without(named, child))
-        listed = listed or named[child].HasField("each")
+        type_ = _object(fields_of(named[child]), _without(named, child))
+        listed = listed or gives_list(named[child])
     elif child:
         return JSON
     elif field.type:

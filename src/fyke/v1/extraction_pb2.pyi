@@ -327,6 +327,35 @@ class Failure(_message.Message):
 Global___Failure: _TypeAlias = Failure  # noqa: Y015
 
 @_typing.final
+class ValueOrigin(_message.Message):
+    """Where an `auto` rule found a value. Of a list, only the first record's values have one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_FIELD_NUMBER: _builtins.int
+    FIELD_FIELD_NUMBER: _builtins.int
+    ORIGIN_FIELD_NUMBER: _builtins.int
+    table: _builtins.str
+    field: _builtins.str
+    """A field's name, or (auto) for why the page was read in this way."""
+    origin: _builtins.str
+    """In words, for a person."""
+    def __init__(
+        self,
+        *,
+        table: _builtins.str = ...,
+        field: _builtins.str = ...,
+        origin: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["field", b"field", "origin", b"origin", "table", b"table"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ValueOrigin: _TypeAlias = ValueOrigin  # noqa: Y015
+
+@_typing.final
 class Extraction(_message.Message):
     """What one visit gave."""
 
@@ -339,6 +368,7 @@ class Extraction(_message.Message):
     FAILURES_FIELD_NUMBER: _builtins.int
     REJECTED_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
+    ORIGINS_FIELD_NUMBER: _builtins.int
     urls: _builtins.str
     """Plain links, one a line: WHATWG form, http or https, no fragment, no repeats. Each is a GET
     for the rules that match, and inherits the visit's carried values.
@@ -359,6 +389,8 @@ class Extraction(_message.Message):
     def value(self) -> Global___Record:
         """For a child visit: the value for its parents. Unset: nothing."""
 
+    @_builtins.property
+    def origins(self) -> _containers.RepeatedCompositeFieldContainer[Global___ValueOrigin]: ...
     def __init__(
         self,
         *,
@@ -369,10 +401,11 @@ class Extraction(_message.Message):
         failures: _abc.Iterable[Global___Failure] | None = ...,
         rejected: _builtins.int = ...,
         value: Global___Record | None = ...,
+        origins: _abc.Iterable[Global___ValueOrigin] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["failures", b"failures", "invalid_links", b"invalid_links", "links", b"links", "records", b"records", "rejected", b"rejected", "urls", b"urls", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failures", b"failures", "invalid_links", b"invalid_links", "links", b"links", "origins", b"origins", "records", b"records", "rejected", b"rejected", "urls", b"urls", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -757,6 +757,7 @@ class Rule(_message.Message):
     DOWNLOAD_FIELD_NUMBER: _builtins.int
     GROUP_FIELD_NUMBER: _builtins.int
     LAYOUT_OF_FIELD_NUMBER: _builtins.int
+    AUTO_FIELD_NUMBER: _builtins.int
     BEST_FIT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """A named rule with no `match` runs only where it is asked for."""
@@ -767,6 +768,10 @@ class Rule(_message.Message):
     layout_of: _builtins.str
     """Rules that share this are alternatives, as those that share a table are: when one gives a
     record, the others' rejections on that page are neither failures nor losses.
+    """
+    auto: _builtins.str
+    """Read the page with no selectors, as a product, an article or a list. `fields` adds to that
+    kind's fields, or replaces those of the same name.
     """
     best_fit: _builtins.bool
     """Where no alternative gives a record, the rule with this that finds most of its required fields
@@ -816,11 +821,12 @@ class Rule(_message.Message):
         download: _abc.Iterable[Global___Download] | None = ...,
         group: _builtins.str = ...,
         layout_of: _builtins.str = ...,
+        auto: _builtins.str = ...,
         best_fit: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["each", b"each", "next", b"next", "revisit", b"revisit"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["best_fit", b"best_fit", "download", b"download", "each", b"each", "fields", b"fields", "follow", b"follow", "group", b"group", "key", b"key", "layout_of", b"layout_of", "match", b"match", "name", b"name", "next", b"next", "revisit", b"revisit", "table", b"table", "when", b"when"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto", b"auto", "best_fit", b"best_fit", "download", b"download", "each", b"each", "fields", b"fields", "follow", b"follow", "group", b"group", "key", b"key", "layout_of", b"layout_of", "match", b"match", "name", b"name", "next", b"next", "revisit", b"revisit", "table", b"table", "when", b"when"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

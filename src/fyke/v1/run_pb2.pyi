@@ -525,6 +525,7 @@ class UrlReport(_message.Message):
     FAILURES_FIELD_NUMBER: _builtins.int
     LINKS_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
+    ORIGINS_FIELD_NUMBER: _builtins.int
     SCREENSHOT_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     state: Global___UrlState.ValueType
@@ -552,6 +553,8 @@ class UrlReport(_message.Message):
     def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Duplicates, robots.txt lines and results kept from earlier runs, as sentences."""
 
+    @_builtins.property
+    def origins(self) -> _containers.RepeatedCompositeFieldContainer[_extraction_pb2.ValueOrigin]: ...
     def __init__(
         self,
         *,
@@ -568,11 +571,12 @@ class UrlReport(_message.Message):
         failures: _abc.Iterable[_extraction_pb2.Failure] | None = ...,
         links: _builtins.int = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
+        origins: _abc.Iterable[_extraction_pb2.ValueOrigin] | None = ...,
         screenshot: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["problem", b"problem"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "depth", b"depth", "failures", b"failures", "linked_from", b"linked_from", "links", b"links", "method", b"method", "notes", b"notes", "problem", b"problem", "records", b"records", "redirect", b"redirect", "screenshot", b"screenshot", "state", b"state", "status", b"status", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "depth", b"depth", "failures", b"failures", "linked_from", b"linked_from", "links", b"links", "method", b"method", "notes", b"notes", "origins", b"origins", "problem", b"problem", "records", b"records", "redirect", b"redirect", "screenshot", b"screenshot", "state", b"state", "status", b"status", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

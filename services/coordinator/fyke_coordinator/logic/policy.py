@@ -162,7 +162,9 @@ def _fields(job: v1.Job) -> dict[str, dict[str, Any]]:
 
     tables: dict[str, dict[str, Any]] = {}
     for rule in job.rules:
-        tables.setdefault(records.table_of(job, rule), {}).update(paths(rule.fields, ""))
+        tables.setdefault(records.table_of(job, rule), {}).update(
+            paths(records.fields_of(rule), "")
+        )
     return tables
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 import orjson
 
 from fyke import v1
-from fyke.model.records import table_of, value_at
+from fyke.model.records import gives_list, table_of, value_at
 from fyke_coordinator.logic import traps
 from fyke_coordinator.store import records, results, schema, tasks
 from fyke_coordinator.store.records import KEYED_COLUMNS, KeyedRow
@@ -95,7 +95,7 @@ def note_removals(tx: Transaction) -> bool:
     keyed = {table_of(job, rule) for rule in job.rules if rule.key}
     if not (accounts.baseline and keyed):
         return False
-    lists = {table_of(job, rule) for rule in job.rules if rule.key and rule.HasField("each")}
+    lists = {table_of(job, rule) for rule in job.rules if rule.key and gives_list(rule)}
     if lists and not accounts.phase_cursor:
         accounts.list_incomplete = _a_list_is_incomplete(tx)
     rows = _next_rows(tx, accounts.baseline)

@@ -176,6 +176,7 @@ def _add_result(
             report.notes.append(note)
     for extraction in outcome.extractions:
         report.failures.extend(extraction.failures)
+        report.origins.extend(extraction.origins)
         report.links += len(extraction.links) + len(extraction.urls.split())
     for (failure,) in db.rows("SELECT failure FROM join_failures WHERE id = ? LIMIT 100", task.id):
         report.failures.append(v1.Failure.FromString(failure))

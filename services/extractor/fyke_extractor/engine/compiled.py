@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from fyke import v1
 from fyke.errors import BadInputError
-from fyke.model.records import table_of, visit_names
+from fyke.model.auto import KINDS, automatic_fields
+from fyke.model.records import fields_of, gives_list, gives_records, table_of, visit_names
 from fyke.steps.chain import Chain
 from fyke.steps.syntax import Step
 from fyke.web import weburl
@@ -112,13 +113,17 @@ class CompiledRule:
         self.layout_of = rule.layout_of
         self.when = [job.chain(each) for each in rule.when]
         self.each = job.optional(rule.each)
+        if rule.auto and rule.auto not in KINDS:
+            raise BadInputError(f"auto: {rule.auto[:60]!r} is not one of {', '.join(KINDS)}")
+        self.auto, self.auto_fields = rule.auto, automatic_fields(rule)
+        self.gives_records, self.gives_list = gives_records(rule), gives_list(rule)
         self.key = list(rule.key)
         self.hidden = list(dependencies.hidden_names(rule.fields))
         kept = {name for path in self.key for name in (path, path.partition(".")[0])}
         kept |= {each.name for each in rule.fields if each.required}
         self.fields = _compiled_fields(job, self, rule.fields, "", kept)
         follows = [CompiledFollow(job, each) for each in rule.follow]
-        names = set(dependencies.names_of(rule.fields))
+        names = set(dependencies.names_of(fields_of(rule)))
         self.record_follows = [each for each in follows if each.reads.fields & names]
         self.page_follows = [each for each in follows if each not in self.record_follows]
         self.downloads = [(job.chain(each.steps), each.to) for each in rule.download]

@@ -68,6 +68,7 @@ class RuleOutput:
         self.failures: dict[tuple[int, str, str], v1.Failure] = {}
         # What each record holds, where a counter must tell this page from earlier ones.
         self.contents: list[bytes] = []
+        self.origins: list[v1.ValueOrigin] = []
         # The record in hand.
         self.position = 0
 

@@ -194,7 +194,11 @@ def _best_of(group: str, fitting: Iterable[CompiledRule]) -> CompiledRule:
 def _run_rule(rule: CompiledRule, output: RuleOutput) -> None:
     page = output.page
     scopes: list[Any] = []
-    if rule.fields:
+    if rule.auto:
+        from fyke_extractor.engine.automatic import add_automatic_records
+
+        scopes = add_automatic_records(rule, output)
+    elif rule.gives_records:
         scopes = output.find("(each)", rule.each, page) if rule.each else [page]
         if not scopes and not output.failures:
             output.miss("(each)", scopes)
@@ -204,7 +208,7 @@ def _run_rule(rule: CompiledRule, output: RuleOutput) -> None:
             RecordBuilder(output).add_record(rule, scope)
         output.position, page.fields = 0, []
     for follow in rule.page_follows:
-        follow_links(output, follow, page, scopes if rule.each else ())
+        follow_links(output, follow, page, scopes if rule.gives_list else ())
     for steps, folder in rule.downloads:
         download(output, steps, folder)
     if rule.next:
@@ -213,7 +217,7 @@ def _run_rule(rule: CompiledRule, output: RuleOutput) -> None:
 
 def _contents(outputs: list[RuleOutput]) -> list[bytes]:
     """A page's items: the records of its lists, or else its records and links."""
-    lists = [each for each in outputs if each.rule and each.rule.each and each.rule.fields]
+    lists = [each for each in outputs if each.rule and each.rule.gives_list]
     contents = [content for each in lists or outputs for content in each.contents]
     for each in () if lists else outputs:
         contents += [url.encode() for urls in each.urls for url in urls]
@@ -300,6 +304,8 @@ def _merge_outputs(by_visit: list[list[RuleOutput]], extractions: list[v1.Extrac
         for output in outputs:
             if output.records:
                 extraction.records.extend(output.records)
+            if output.origins:
+                extraction.origins.extend(output.origins)
             if output.urls:
                 urls += output.urls
             if output.links:
@@ -325,7 +331,9 @@ def _report_failures(
     rule = output.rule
     served = [each.rule for outputs in by_visit for each in outputs if each.records]
     if not (
-        rule and rule.fields and any(each and _are_alternatives(rule, each) for each in served)
+        rule
+        and rule.gives_records
+        and any(each and _are_alternatives(rule, each) for each in served)
     ):
         extraction.rejected += output.rejected
     elif not output.records and not output.visit.child:

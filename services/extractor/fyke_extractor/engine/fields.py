@@ -33,9 +33,12 @@ class RecordBuilder:
         self._explain = output.context.traces is not None
         self._lists_open = 0
 
-    def add_record(self, rule: CompiledRule, scope: Any) -> None:
+    def add_record(
+        self, rule: CompiledRule, scope: Any, given: dict[str, Any] | None = None
+    ) -> None:
+        """`given` holds the values that were found automatically."""
         output = self.output
-        values: dict[str, Any] = {}
+        values = given or {}
         self.page.fields = [values]
         self._fill(values, rule.fields, scope, ())
         if output.context.job.counts_pages:

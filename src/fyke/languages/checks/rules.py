@@ -11,7 +11,9 @@ from fyke.languages.checks.findings import Findings, check_zone, is_among
 from fyke.languages.checks.requests import check_follow, check_paging
 from fyke.languages.locations import Fault, FieldPath, shorten, suggest
 from fyke.languages.spelling import RESERVED_FIELDS
+from fyke.model.auto import KINDS, automatic_fields
 from fyke.model.field_types import spec_of
+from fyke.model.records import fields_of, gives_list, gives_records
 
 # Each key of a field, and the key that it means nothing without.
 _NEEDS = {
@@ -48,7 +50,9 @@ def _check_rule(rule: v1.Rule, at: FieldPath, findings: Findings) -> None:
     findings.patterns(rule.match, (*at, "match"))
     findings.chains(rule.when, (*at, "when"))
     findings.no_placeholders(rule.table, (*at, "table"))
-    if not (rule.fields or rule.follow or rule.download or rule.HasField("next")):
+    if rule.auto:
+        _check_auto(rule, at)
+    if not (gives_records(rule) or rule.follow or rule.download or rule.HasField("next")):
         raise Fault(at, "this rule does nothing; give it `fields`, `follow`, `next` or `download`")
     if rule.HasField("each"):
         findings.chain(rule.each, (*at, "each"))
@@ -57,8 +61,8 @@ def _check_rule(rule: v1.Rule, at: FieldPath, findings: Findings) -> None:
         if rule.next.merge:
             problem = "`merge` is for a rule that gives one record for its page, with no `each`"
             raise Fault((*at, "next", "merge"), problem)
-    fields: _Earlier = ChainMap()
-    _check_fields(rule.fields, (*at, "fields"), findings, fields, narrowed=rule.HasField("each"))
+    fields: _Earlier = ChainMap(dict.fromkeys(field.name for field in automatic_fields(rule)))
+    _check_fields(rule.fields, (*at, "fields"), findings, fields, narrowed=gives_list(rule))
     for name in RESERVED_FIELDS:
         if name in fields:
             index = next((i for i, field in enumerate(rule.fields) if field.name == name), 0)
@@ -67,11 +71,11 @@ def _check_rule(rule: v1.Rule, at: FieldPath, findings: Findings) -> None:
                 f"Fyke adds {name} itself; choose another name",
                 name,
             )
-    check_paths(rule.key, (*at, "key"), rule.fields, also="_url")
+    check_paths(rule.key, (*at, "key"), fields_of(rule), also="_url")
     check_shown(rule.key, (*at, "key"), rule.fields, nested_only=True)
     for index, follow in enumerate(rule.follow):
         names = check_follow(follow, (*at, "follow", index), findings, fields)
-        if rule.HasField("each") and _reads_only_the_page(follow, names, fields):
+        if gives_list(rule) and _reads_only_the_page(follow, names, fields):
             findings.doubt(
                 (*at, "follow", index),
                 "this makes one request for the page; for one for each record, use its fields",
@@ -86,6 +90,17 @@ def _check_rule(rule: v1.Rule, at: FieldPath, findings: Findings) -> None:
             raise Fault(
                 (*at, "download", index), "a download needs a folder: {steps: ..., to: files}"
             )
+
+
+def _check_auto(rule: v1.Rule, at: FieldPath) -> None:
+    if rule.auto not in KINDS:
+        raise Fault((*at, "auto"), f"{shorten(rule.auto)} is not one of {', '.join(KINDS)}")
+    if rule.HasField("each"):
+        raise Fault((*at, "each"), "`auto` finds the records itself, so it takes no `each`")
+    own = {field.name for field in rule.fields}
+    if rule.next.merge and (gives_list(rule) or not own.issuperset(rule.next.merge)):
+        problem = "beside `auto`, `merge` takes only fields with steps, of a product or an article"
+        raise Fault((*at, "next", "merge"), problem)
 
 
 def _reads_only_the_page(follow: v1.Follow, placeholders: Iterable[str], fields: _Earlier) -> bool:

@@ -104,7 +104,7 @@ def _check_references(job: v1.Job) -> None:
     """Keys that name a table or a field."""
     tables: dict[str, list[v1.Field]] = {}
     for rule in filter(records.gives_records, job.rules):
-        tables.setdefault(records.table_of(job, rule), []).extend(rule.fields)
+        tables.setdefault(records.table_of(job, rule), []).extend(records.fields_of(rule))
 
     def check_table(name: str, at: FieldPath) -> None:
         if name not in tables and not job.listing:

@@ -33,6 +33,7 @@ from fyke.languages.jobfile.shapes import (
     Values,
 )
 from fyke.languages.jobfile.variables import VariableShape, lower_counter, print_counter
+from fyke.model.auto import KINDS
 from fyke.model.field_types import FIELD_TYPES, type_name
 
 NEVER_SECONDS = 1000 * 365 * 86_400
@@ -133,6 +134,11 @@ _RULE = MessageShape(
         Key("table", TEXT, "Default: the job's name."),
         Key("key", _NAMES, "Fields that identify a record; detail.upc reaches into an object."),
         Key("revisit", Duration(never=NEVER_SECONDS), "Keep a result younger than this; or never."),
+        Key(
+            "auto",
+            OneOf({kind: kind for kind in KINDS}),
+            "Read this kind of page with no selectors. `fields` adds to or replaces its fields.",
+        ),
         Key("each", _CHAIN, "One record for each match. Default: one for the page."),
         Key("fields", NamedListOf(_FIELD), "The record's fields, in order."),
         Key("follow", LinksShape(_FOLLOW), "Links to follow."),
