@@ -138,6 +138,7 @@ class SubmitJobRequest(_message.Message):
     REPLAY_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     ONE_OFF_FIELD_NUMBER: _builtins.int
+    REPLACE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     mode: Global___SubmitMode.ValueType
     changes: _builtins.bool
@@ -151,6 +152,10 @@ class SubmitJobRequest(_message.Message):
     """A repeated call with the same ID gives the same run."""
     one_off: _builtins.bool
     """Run this job once, and leave the stored job of its name, and its schedule, as they are."""
+    replace: _builtins.bool
+    """Take the name over, even from other files or from a schedule with other params. Without it,
+    such a job is refused with FAILED_PRECONDITION.
+    """
     @_builtins.property
     def job(self) -> _job_pb2.Job: ...
     @_builtins.property
@@ -178,10 +183,11 @@ class SubmitJobRequest(_message.Message):
         replay: Global___ReplaySource.ValueType = ...,
         request_id: _builtins.str = ...,
         one_off: _builtins.bool = ...,
+        replace: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["await_client", b"await_client", "await_urls", b"await_urls", "changes", b"changes", "files", b"files", "job", b"job", "mode", b"mode", "name", b"name", "one_off", b"one_off", "params", b"params", "replay", b"replay", "request_id", b"request_id", "sources", b"sources"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["await_client", b"await_client", "await_urls", b"await_urls", "changes", b"changes", "files", b"files", "job", b"job", "mode", b"mode", "name", b"name", "one_off", b"one_off", "params", b"params", "replace", b"replace", "replay", b"replay", "request_id", b"request_id", "sources", b"sources"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -147,6 +147,7 @@ class FetchRequest(_message.Message):
     LAST_MODIFIED_FIELD_NUMBER: _builtins.int
     ACCESS_FIELD_NUMBER: _builtins.int
     WEB_STORAGE_FIELD_NUMBER: _builtins.int
+    REDIRECT_GAP_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The caller's own; given back in the response."""
     max_redirects: _builtins.int
@@ -164,6 +165,10 @@ class FetchRequest(_message.Message):
     def access(self) -> Global___Access:
         """Default: no secrets, and credentials for the request's own origin."""
 
+    @_builtins.property
+    def redirect_gap(self) -> _duration_pb2.Duration:
+        """Wait this long before following each redirect. Default: 0. At most an hour."""
+
     def __init__(
         self,
         *,
@@ -175,10 +180,11 @@ class FetchRequest(_message.Message):
         last_modified: _builtins.str = ...,
         access: Global___Access | None = ...,
         web_storage: Global___WebStorageMode.ValueType = ...,
+        redirect_gap: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_redirects", b"_max_redirects", "access", b"access", "max_redirects", b"max_redirects", "request", b"request"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_redirects", b"_max_redirects", "access", b"access", "max_redirects", b"max_redirects", "redirect_gap", b"redirect_gap", "request", b"request"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_redirects", b"_max_redirects", "access", b"access", "as_text", b"as_text", "etag", b"etag", "id", b"id", "last_modified", b"last_modified", "max_redirects", b"max_redirects", "request", b"request", "web_storage", b"web_storage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_redirects", b"_max_redirects", "access", b"access", "as_text", b"as_text", "etag", b"etag", "id", b"id", "last_modified", b"last_modified", "max_redirects", b"max_redirects", "redirect_gap", b"redirect_gap", "request", b"request", "web_storage", b"web_storage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_redirects: _TypeAlias = _typing.Literal["max_redirects"]  # noqa: Y015
     _WhichOneofArgType__max_redirects: _TypeAlias = _typing.Literal["_max_redirects", b"_max_redirects"]  # noqa: Y015
@@ -227,6 +233,7 @@ class FetchResponse(_message.Message):
     JAR_VERSION_FIELD_NUMBER: _builtins.int
     PROXY_FIELD_NUMBER: _builtins.int
     SCREENSHOT_FIELD_NUMBER: _builtins.int
+    RETRY_AFTER_SECONDS_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     text: _builtins.str
     extension: _builtins.str
@@ -239,6 +246,8 @@ class FetchResponse(_message.Message):
     """The proxy that was used, without credentials."""
     screenshot: _builtins.bytes
     """A PNG of the page, if a browser action failed."""
+    retry_after_seconds: _builtins.float
+    """Seconds that Retry-After asks for. 0: none."""
     @_builtins.property
     def page(self) -> _http_pb2.Page: ...
     @_builtins.property
@@ -263,10 +272,11 @@ class FetchResponse(_message.Message):
         jar_version: _builtins.int = ...,
         proxy: _builtins.str = ...,
         screenshot: _builtins.bytes = ...,
+        retry_after_seconds: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["elapsed", b"elapsed", "page", b"page", "problem", b"problem"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["egress", b"egress", "elapsed", b"elapsed", "extension", b"extension", "id", b"id", "jar_version", b"jar_version", "page", b"page", "problem", b"problem", "proxy", b"proxy", "redirects", b"redirects", "screenshot", b"screenshot", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["egress", b"egress", "elapsed", b"elapsed", "extension", b"extension", "id", b"id", "jar_version", b"jar_version", "page", b"page", "problem", b"problem", "proxy", b"proxy", "redirects", b"redirects", "retry_after_seconds", b"retry_after_seconds", "screenshot", b"screenshot", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -535,6 +545,7 @@ class Outcome(_message.Message):
     REDIRECT_HAS_SECRETS_FIELD_NUMBER: _builtins.int
     SCREENSHOT_FIELD_NUMBER: _builtins.int
     HINTS_FIELD_NUMBER: _builtins.int
+    CLOCK_AHEAD_SECONDS_FIELD_NUMBER: _builtins.int
     lease: _builtins.int
     status: _builtins.int
     """0 if there was no reply."""
@@ -562,6 +573,10 @@ class Outcome(_message.Message):
     """
     screenshot: _builtins.bytes
     """A PNG of the page, if a browser action failed."""
+    clock_ahead_seconds: _builtins.int
+    """For TASK_KIND_BODY: seconds by which the fetcher's clock is ahead of the reply's Date. 0: not
+    by more than a minute.
+    """
     @_builtins.property
     def problem(self) -> _http_pb2.Problem:
         """Never set for an HTTP status alone. REASON_POISON: the extractor or the browser died with it."""
@@ -599,10 +614,11 @@ class Outcome(_message.Message):
         redirect_has_secrets: _builtins.bool = ...,
         screenshot: _builtins.bytes = ...,
         hints: _abc.Iterable[_builtins.str] | None = ...,
+        clock_ahead_seconds: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["problem", b"problem"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "body_bytes", b"body_bytes", "cookies", b"cookies", "etag", b"etag", "extractions", b"extractions", "hints", b"hints", "last_modified", b"last_modified", "latency_seconds", b"latency_seconds", "lease", b"lease", "problem", b"problem", "proxy", b"proxy", "redirect", b"redirect", "redirect_has_secrets", b"redirect_has_secrets", "retry_after_seconds", b"retry_after_seconds", "saved_as", b"saved_as", "screenshot", b"screenshot", "status", b"status", "warc", b"warc"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "body_bytes", b"body_bytes", "clock_ahead_seconds", b"clock_ahead_seconds", "cookies", b"cookies", "etag", b"etag", "extractions", b"extractions", "hints", b"hints", "last_modified", b"last_modified", "latency_seconds", b"latency_seconds", "lease", b"lease", "problem", b"problem", "proxy", b"proxy", "redirect", b"redirect", "redirect_has_secrets", b"redirect_has_secrets", "retry_after_seconds", b"retry_after_seconds", "saved_as", b"saved_as", "screenshot", b"screenshot", "status", b"status", "warc", b"warc"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

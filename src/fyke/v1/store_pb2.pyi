@@ -437,6 +437,7 @@ class Ledger(_message.Message):
     BASELINE_STARTED_FIELD_NUMBER: _builtins.int
     RESCOPE_FROM_FIELD_NUMBER: _builtins.int
     LIST_INCOMPLETE_FIELD_NUMBER: _builtins.int
+    CLOCK_AHEAD_SECONDS_FIELD_NUMBER: _builtins.int
     phase: Global___Phase.ValueType
     phase_cursor: _builtins.bytes
     """Where the phase has got to."""
@@ -481,6 +482,8 @@ class Ledger(_message.Message):
     """The job's scope or limits have changed: the next task to judge again. 0: none."""
     list_incomplete: _builtins.bool
     """A page of a list was not had, so a list's missing records are no removals."""
+    clock_ahead_seconds: _builtins.int
+    """The most by which this run's clock was ahead of a sitemap's or feed's server, in seconds."""
     @_builtins.property
     def run(self) -> _run_pb2.Run: ...
     @_builtins.property
@@ -551,10 +554,11 @@ class Ledger(_message.Message):
         baseline_started: _builtins.int = ...,
         rescope_from: _builtins.int = ...,
         list_incomplete: _builtins.bool = ...,
+        clock_ahead_seconds: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive", b"archive", "await_client", b"await_client", "await_input", b"await_input", "baseline", b"baseline", "baseline_started", b"baseline_started", "coverage_digest", b"coverage_digest", "events", b"events", "jar_versions", b"jar_versions", "job_digest", b"job_digest", "job_version", b"job_version", "list_incomplete", b"list_incomplete", "listed", b"listed", "lost_starts", b"lost_starts", "next_due", b"next_due", "open_depths", b"open_depths", "origins", b"origins", "output_cursors", b"output_cursors", "pages", b"pages", "phase", b"phase", "phase_cursor", b"phase_cursor", "progress", b"progress", "progress_halvings", b"progress_halvings", "published", b"published", "recall", b"recall", "records", b"records", "rescope_from", b"rescope_from", "retry_failed", b"retry_failed", "route_failures", b"route_failures", "route_successes", b"route_successes", "run", b"run", "samples", b"samples", "session_egress", b"session_egress", "skipped_kept", b"skipped_kept", "source_cursor", b"source_cursor", "sources_done", b"sources_done", "tasks", b"tasks", "waiters", b"waiters"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive", b"archive", "await_client", b"await_client", "await_input", b"await_input", "baseline", b"baseline", "baseline_started", b"baseline_started", "clock_ahead_seconds", b"clock_ahead_seconds", "coverage_digest", b"coverage_digest", "events", b"events", "jar_versions", b"jar_versions", "job_digest", b"job_digest", "job_version", b"job_version", "list_incomplete", b"list_incomplete", "listed", b"listed", "lost_starts", b"lost_starts", "next_due", b"next_due", "open_depths", b"open_depths", "origins", b"origins", "output_cursors", b"output_cursors", "pages", b"pages", "phase", b"phase", "phase_cursor", b"phase_cursor", "progress", b"progress", "progress_halvings", b"progress_halvings", "published", b"published", "recall", b"recall", "records", b"records", "rescope_from", b"rescope_from", "retry_failed", b"retry_failed", "route_failures", b"route_failures", "route_successes", b"route_successes", "run", b"run", "samples", b"samples", "session_egress", b"session_egress", "skipped_kept", b"skipped_kept", "source_cursor", b"source_cursor", "sources_done", b"sources_done", "tasks", b"tasks", "waiters", b"waiters"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
