@@ -6,8 +6,10 @@ from typing import Any, TypeVar
 
 from turbohtml import (
     Document,
+    DocumentFragment,
     Element,
     HTMLParseError,
+    Markdown,
     Node,
     Text,
     XPath,
@@ -17,19 +19,13 @@ from turbohtml import (
     parse_xml,
 )
 
-__all__ = ["Document", "Element", "Node", "Text"]
+__all__ = ["Document", "DocumentFragment", "Element", "Markdown", "Node", "Text"]
 
 AnyNode = TypeVar("AnyNode", bound=Node)
 
 # The parser's limit: a deeper element is left empty, and its content follows it.
 MAX_DEPTH = 512
 
-_UNSEEN = frozenset(("script", "style", "template"))
-_BLOCKS = frozenset(
-    "address article aside blockquote body br caption center dd details dialog dir div dl dt "
-    "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main "
-    "menu nav ol optgroup option p pre section summary table td th title tr ul".split()
-)
 _IN_ORDER = XPath("$nodes | $nodes")
 _SAMPLE = parse("<p>")
 
@@ -123,31 +119,3 @@ def in_page_order(nodes: Iterable[Element]) -> list[Element]:
 
 def lost_its_content(node: Node) -> bool:
     return not len(node) and len(list(node.ancestors)) >= MAX_DEPTH
-
-
-def visible_text(node: Node) -> str:
-    """What a reader sees, on one line. A script's or a style's own text is its source."""
-    if (len(node) != 1 or type(node[0]) is not Text) and node.select_one("*") is not None:
-        return " ".join("".join(text_pieces(node, " ")).split())
-    if type(node) is Element and node.tag in _UNSEEN:
-        return node.text.strip()
-    return " ".join(node.text.split())
-
-
-def text_pieces(node: Node, gap: str) -> list[str]:
-    """The text under a node, with `gap` on each side of every block."""
-    pieces: list[str] = []
-    waiting: list[Any] = list(node.children)[::-1]
-    while waiting:
-        child = waiting.pop()
-        kind = type(child)
-        if kind is Text:
-            pieces.append(child.data)
-        elif kind is str:
-            pieces.append(child)
-        elif kind is Element and (tag := child.tag) not in _UNSEEN:
-            if tag in _BLOCKS:
-                pieces.append(gap)
-                waiting.append(gap)
-            waiting += list(child.children)[::-1]
-    return pieces

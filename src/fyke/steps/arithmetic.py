@@ -4,8 +4,9 @@ import math
 import re
 from decimal import Decimal
 
+from fyke.content.strings import Numeral
 from fyke.steps.syntax import Arguments, Step, StepFailure
-from fyke.steps.values import Numeral, on_each_text
+from fyke.steps.values import on_each_text
 
 MAX_LENGTH = 1000
 

@@ -36,7 +36,8 @@ _COMPILERS = {
     "article": "documents:article",
     "table": "documents:table",
     "pairs": "documents:pairs",
-    "jsonld": "scripts:jsonld",
+    "jsonld": "items:jsonld",
+    "microdata": "items:microdata",
     "js": "scripts:javascript",
 }
 STEP_NAMES = tuple(_COMPILERS)

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from fyke.content import dom
+from fyke.content.strings import attribute_text
+from fyke.content.visibility import visible_text
 from fyke.steps.page import ParsedPage
 from fyke.steps.selectors import Select, SelectorToken, compile_arms, split_arms, standard_form
 from fyke.steps.syntax import Arguments, Peek, Step, unquote
@@ -34,8 +36,10 @@ def css(arguments: Arguments) -> Step:
 def _first_value(node: Any, part: str) -> str | None:
     if type(node) is not dom.Element:
         return None
-    text = dom.visible_text(node) if part == "text" else node.attr(part[1:])
-    return text if text and not text.isspace() else None
+    if part == "text":
+        return visible_text(node) or None
+    text = node.attr(name := part[1:])
+    return attribute_text(name, text) if text and not text.isspace() else None
 
 
 def _peek_at_page(selector: str, part: str, otherwise: Peek) -> Peek:
@@ -83,7 +87,9 @@ def _bare_part(arm: list[SelectorToken]) -> str:
 
 def _read(nodes: Iterable[Any], part: str, page: ParsedPage) -> list[Any]:
     if part[0] == "=":
-        return [Labelled(node, node.attr(part[1:]) or "") for node in nodes]
+        return [
+            Labelled(node, attribute_text(part[1:], node.attr(part[1:]) or "")) for node in nodes
+        ]
     if part[0] == "*":
         inside = (
             each for node in page.in_time(nodes) for each in node.iter_elements(include_self=True)
@@ -118,7 +124,7 @@ def _step(selects: dict[str, Select], inverse: bool) -> Step:
         for value in values:
             for node in select(*node_of(value), page):
                 if part == "text":
-                    if text := dom.visible_text(node):
+                    if text := visible_text(node):
                         return [text]
                     if dom.lost_its_content(node):
                         page.note = f"the element is nested over {dom.MAX_DEPTH} deep"

@@ -3,40 +3,23 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from fyke.content import dom
-from fyke.steps.links import absolute_url
+from fyke.content.markdown import to_markdown
+from fyke.content.visibility import text_pieces, visible_text
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import Arguments, Step, StepFailure
 from fyke.steps.values import Labelled, node_of, text_of, without_blanks
 
-_PADDED_LINK = re.compile(r"\]\(<(?:\s|[^<>]*\s>)")
+_CELLS = ":scope > * > tr > :is(td, th), :scope > tr > :is(td, th)"
 _HTML_TAG = re.compile(r"<html[\s>]", re.IGNORECASE)
 
 
 def markdown(_: Arguments) -> Step:
     def convert(value: Any, page: ParsedPage) -> str:
         node, with_self = node_of(value)
-        node = dom.detached_copy(node)
-        if isinstance(node, dom.Element):
-            node = node.wrap(dom.Element("div"))
-            if not with_self:
-                node[0].unwrap()
-        if not page.base:
-            return node.to_markdown().strip()
-        # The library is quicker, but it stops at a broken link, and keeps white space around one.
-        with suppress(ValueError):
-            node.resolve_links(page.base)
-            text = node.to_markdown()
-            if not _PADDED_LINK.search(text):
-                return text.strip()
-        for element in node.select("a[href], img[src]"):
-            name = "href" if element.tag == "a" else "src"
-            written = element.attr(name) or ""
-            element.attrs[name] = absolute_url(written, page) or written.strip()
-        return node.to_markdown().strip()
+        return to_markdown(node, page.base, with_self)
 
     return Step(
         lambda values, page: without_blanks(convert(value, page) for value in page.in_time(values))
@@ -63,7 +46,7 @@ def article(_: Arguments) -> Step:
             include_links=True,
         )
         tree = dom.parse_html(html or "")
-        blocks = "".join(dom.text_pieces(tree, "\0")).split("\0")
+        blocks = "".join(text_pieces(tree, "\0")).split("\0")
         text = "\n".join(without_blanks(" ".join(block.split()) for block in blocks))
         return Labelled(tree, text) if text else None
 
@@ -98,11 +81,13 @@ def table(_: Arguments) -> Step:
 
 
 def _rows_of(element: dom.Element) -> Iterator[dict[str, str | None]]:
+    # The grid is laid out with each cell's number in place of its text, which keeps its markup.
+    texts = {str(n): visible_text(cell) for n, cell in enumerate(element.select(_CELLS))}
     element = dom.detached_copy(element)
-    for cell in element.select(":scope > * > tr > :is(td, th), :scope > tr > :is(td, th)"):
-        cell.set_text(dom.visible_text(cell))
+    for key, cell in zip(texts, element.select(_CELLS), strict=True):
+        cell.set_text(key)
     try:
-        grid = element.rows()
+        grid = [[texts.get(key, key) for key in row] for row in element.rows()]
     except ValueError as error:
         raise StepFailure(str(error)) from None
     header_rows = len(element.select("thead > tr")) or _leading_headers(element)
@@ -127,8 +112,8 @@ def pairs(_: Arguments) -> Step:
     def run(values: list[Any], page: ParsedPage) -> list[Any]:
         found: dict[str, list[str | None]] = {}
         for label, cell in page.in_time(_labelled_cells(values)):
-            if name := dom.visible_text(label).rstrip(":： "):
-                found.setdefault(name, []).append(dom.visible_text(cell) or None)
+            if name := visible_text(label).rstrip(":： "):
+                found.setdefault(name, []).append(visible_text(cell) or None)
         result = {name: texts if len(texts) > 1 else texts[0] for name, texts in found.items()}
         return [result] if result else []
 
@@ -151,10 +136,10 @@ def _labelled_cells(values: list[Any]) -> Iterator[tuple[dom.Element, dom.Elemen
 
 def _are_pairs(cells: list[dom.Element]) -> bool:
     """Two cells, or labels and values in turn. An empty cell may pad the row."""
-    if len(cells) % 2 and dom.visible_text(cells[-1]):
+    if len(cells) % 2 and visible_text(cells[-1]):
         return False
     return all(
         value.tag == "td"
-        and (len(cells) == 2 or label.tag == "th" or dom.visible_text(label).endswith((":", "：")))
+        and (len(cells) == 2 or label.tag == "th" or visible_text(label).endswith((":", "：")))
         for label, value in zip(cells[::2], cells[1::2], strict=False)
     )

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from fyke.content import loose_json
+from fyke.content import dom, loose_json
+from fyke.content.strings import NodeText
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import UNBOUNDED, Arguments, Peek, Step, StepFailure
-from fyke.steps.values import MARKUP, Labelled, checked_json, content_of
+from fyke.steps.values import MARKUP, Inner, Labelled, checked_json, content_of
 
 Query = Callable[[Any], list[Any]]
 
@@ -58,6 +59,12 @@ def _bracketed(found: re.Match[str]) -> str:
 def _document(value: Any) -> Any:
     if isinstance(value, ParsedPage):
         return value.json
+    script = value.node if isinstance(value, NodeText | Inner) else value
+    if isinstance(script, dom.Element) and script.tag == "script":
+        from fyke.content import structured
+
+        if script.matches(structured.JSON_LD) and getattr(value, "is_whole", True):
+            return structured.parse_jsonld(script.text)[0]
     if isinstance(value, (str, Labelled, *MARKUP)):
         return loose_json.loads(str(content_of(value)))
     return value

@@ -48,6 +48,8 @@ class ParsedPage:
         self.note = ""
         # The patterns that have run out of time here, and are not tried again.
         self.timed_out: set[object] = set()
+        # What steps and types have worked out about this page, each under a name of its own.
+        self.cache: dict[str, Any] = {}
         self._unwatched_until = time.monotonic() + _UNWATCHED_SECONDS
         self._deadline = 0.0
         self._tree: dom.Document | None = None

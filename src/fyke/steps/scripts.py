@@ -1,15 +1,12 @@
-"""The steps that read data out of scripts. Nothing is ever run."""
+"""The js step, which reads data out of scripts. Nothing is ever run."""
 
-import json
 import re
 from typing import Any
 
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import Arguments, Step
-from fyke.steps.values import checked_json, node_of, spread, text_of, without_blanks
+from fyke.steps.values import checked_json, text_of
 
-_JSON_LD = 'script[type^="application/ld+json" i]'
-_WRAPPER = re.compile(r"\A\s*(?:<!--|(?://|/\*)?\s*<!\[CDATA\[(?:\s*\*/)?)?\s*")
 _LEAD = re.compile(r"""(?:["']?\]?\s*[=:(])?\s*(JSON\.parse\(\s*)?""")
 _TOKEN = re.compile(
     r"""\s+|//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
@@ -20,26 +17,6 @@ _IN_NAME = re.compile(r"[\w$]", re.ASCII)
 _OPERATOR = re.compile(r"[ \t]*(?:[-+*%?]|/(?![/*>]))")
 # What minifiers write for the literals that JSON5 has.
 _SHORTHAND = {"undefined": "null", "void 0": "null", "!0": "true", "!1": "false"}
-
-
-def jsonld(_: Arguments) -> Step:
-    # Sites leave raw line breaks in their strings, and wrap the whole in comment marks.
-    decoder = json.JSONDecoder(strict=False)
-
-    def run(values: list[Any], page: ParsedPage) -> list[Any]:
-        blocks = []
-        for value in page.in_time(values):
-            node, with_self = node_of(value)
-            for script in [node] if with_self and node.matches("script") else node.select(_JSON_LD):
-                try:
-                    blocks.append(
-                        checked_json(decoder.raw_decode(_WRAPPER.sub("", script.text))[0])
-                    )
-                except (ValueError, RecursionError) as error:
-                    page.note = f"a JSON-LD block is not JSON: {error}"
-        return without_blanks(spread(blocks))
-
-    return Step(run)
 
 
 def javascript(arguments: Arguments) -> Step:
@@ -70,7 +47,8 @@ def javascript(arguments: Arguments) -> Step:
         return None
 
     return Step(
-        lambda values, page: without_blanks(first_literal(text_of(each), page) for each in values),
+        lambda values, page: [first_literal(text_of(each), page) for each in values],
+        gives_blanks=True,
         spreads=True,
     )
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from fyke.content import dom
+from fyke.content.visibility import visible_text
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import StepError, unquote
 
@@ -244,7 +245,7 @@ def _filter(piece: SelectorToken) -> Filter:
         if not wanted:
             raise StepError(":contains needs a text, as in :contains(Price)", piece.column)
         return lambda nodes, page: [
-            node for node in page.in_time(nodes) if wanted in dom.visible_text(node)
+            node for node in page.in_time(nodes) if wanted in visible_text(node)
         ]
     if name == "has":
         select = compile_arms(split_arms(argument, column))

@@ -6,7 +6,14 @@ from fyke.model.records import value_at
 from fyke.steps.links import absolute_url
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import Arguments, Step
-from fyke.steps.values import address_of, on_each_text, spread, text_of, without_blanks
+from fyke.steps.values import (
+    address_of,
+    on_each_text,
+    spread,
+    text_of,
+    with_srcsets_split,
+    without_blanks,
+)
 
 
 def root(_: Arguments) -> Step:
@@ -57,7 +64,7 @@ def constant(arguments: Arguments) -> Step:
 def absolute(_: Arguments) -> Step:
     return Step(
         lambda values, page: without_blanks(
-            absolute_url(address_of(value), page) for value in spread(values)
+            absolute_url(address_of(value), page) for value in with_srcsets_split(spread(values))
         )
     )
 

@@ -3,20 +3,19 @@
 A value is the page, a node, one of the classes here, text, or any other JSON value.
 """
 
-import re
 from collections.abc import Callable, Iterable
 from itertools import repeat
 from typing import Any
 
 import orjson
 
-from fyke.content import dom
+from fyke.content import dom, images
+from fyke.content.strings import NodeText, Numeral, attribute_text, machine_text, node_text
+from fyke.content.visibility import visible_text
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import Run, StepFailure
 
 MAX_TEXT_LENGTH = 1 << 27
-
-_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
 
 
 class Inner:
@@ -36,10 +35,6 @@ class Labelled:
     def __init__(self, node: dom.Node, text: str) -> None:
         self.node = node
         self.text = text
-
-
-class Numeral(str):
-    """A number that Fyke wrote, so the job's locale does not apply to it."""
 
 
 MARKUP = (dom.Node, Inner, ParsedPage)
@@ -64,7 +59,7 @@ def plain_of(value: Any) -> Any:
 
 def content_of(value: Any) -> str:
     """Like text_of, but of markup it is what a reader sees."""
-    return dom.visible_text(node_of(value)[0]) if isinstance(value, MARKUP) else text_of(value)
+    return visible_text(node_of(value)[0]) if isinstance(value, MARKUP) else text_of(value)
 
 
 def address_of(value: Any) -> str:
@@ -72,10 +67,23 @@ def address_of(value: Any) -> str:
     if type(value) is str:
         return value
     if isinstance(value, dom.Element):
-        linked = value.attr("href") or value.attr("src")
+        is_image = value.tag in ("img", "source")
+        linked = images.image_url(value) if is_image else value.attr("href") or value.attr("src")
         # The text of <loc> is an address; that of <a name="top"> is not.
-        return linked or ("" if value.tag == "a" else dom.visible_text(value))
+        return linked or ("" if value.tag == "a" else visible_text(value))
     return text_of(value)
+
+
+def with_srcsets_split(values: Iterable[Any]) -> list[Any]:
+    """The values, with each srcset replaced by its URLs."""
+    results: list[Any] = []
+    for value in values:
+        text = value.text if type(value) is Labelled else value
+        if isinstance(text, str) and images.is_srcset(text):
+            results += images.srcset_sizes(text)
+        else:
+            results.append(value)
+    return results
 
 
 def node_of(value: Any) -> tuple[dom.Node, bool]:
@@ -129,12 +137,17 @@ def on_each_text(change: Callable[[str, ParsedPage], str | None]) -> Run:
             if result and not result.isspace():
                 if len(result) > MAX_TEXT_LENGTH:
                     raise StepFailure(f"the text grew past {MAX_TEXT_LENGTH:,} characters")
-                # What is cut from a number keeps its decimal point, whatever the locale.
-                is_number = type(value) in (float, Numeral) and _DECIMAL.fullmatch(result)
-                results.append(Numeral(result) if is_number else result)
+                results.append(result if type(value) is str else _cut_from(value, result))
         return results
 
     return run
+
+
+def _cut_from(value: Any, text: str) -> str:
+    """A part of a number keeps its decimal point, and a part of an element's text its element."""
+    if type(value) is NodeText:
+        return node_text(text, value.node, value.is_whole and text == value)
+    return machine_text(text) if type(value) in (float, Numeral) else text
 
 
 def removing(find: Callable[[Any, ParsedPage], list[tuple[dom.Node, str]]]) -> Run:
@@ -166,14 +179,15 @@ def _erase(node: dom.Node, part: str) -> None:
 def read(nodes: Iterable[Any], part: str, page: ParsedPage) -> list[Any]:
     """One part of each node: "outer", "inner", "text", or "@name" for an attribute."""
     if part == "text":
-        return [text for node in page.in_time(nodes) if (text := dom.visible_text(node))]
+        return [text for node in page.in_time(nodes) if (text := visible_text(node))]
     if part == "outer":
         return list(nodes)
     if part == "inner":
         return [Inner(node) for node in nodes]
     try:
         found = filter(None, map(dom.Element.attr, nodes, repeat(part[1:])))
-        return list(filter(str.strip, found))
+        texts = list(filter(str.strip, found))
     except TypeError:
         # The page itself, which has no attributes.
         return []
+    return texts if part == "@href" else [attribute_text(part[1:], text) for text in texts]

@@ -5,11 +5,13 @@ import re
 from typing import Any
 
 from fyke.content import dom
+from fyke.content.strings import attribute_text
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import UNBOUNDED, Arguments, Step, StepFailure
 from fyke.steps.values import is_blank, node_of, read, removing, without_blanks
 
 _ENDING = re.compile(r"(?<!:):(?:(text|o?xml|o?html)|\[\s*([^\s\]]+)\s*\])$")
+_ATTRIBUTE_RESULT = re.compile(r"@(content|value|data-[\w-]+)(?:[\s)]|\[\d+\])*$")
 _PARTS = {"text": "text", "xml": "inner", "html": "inner", "oxml": "outer", "ohtml": "outer"}
 _NAME = r"[^\W\d][\w.-]*"
 _TOKEN = re.compile(
@@ -38,6 +40,8 @@ def xpath(arguments: Arguments) -> Step:
         reason = re.sub(r"^xpath: | at offset \d+", "", str(error))
         raise arguments.error(f"bad XPath: {reason}") from None
 
+    attribute = _ATTRIBUTE_RESULT.search(path)
+
     def evaluate(value: Any) -> list[Any]:
         node, with_self = node_of(value)
         try:
@@ -54,6 +58,8 @@ def xpath(arguments: Arguments) -> Step:
                     results += read((found,), part, page)
                 elif isinstance(found, dom.Node):
                     results += without_blanks([getattr(found, "data", None)])
+                elif attribute and isinstance(found, str) and part != "text":
+                    results += without_blanks([attribute_text(attribute[1], found)])
                 elif not is_blank(found):
                     collapse = part == "text" and isinstance(found, str)
                     results.append(" ".join(found.split()) if collapse else found)

@@ -12,6 +12,7 @@ import orjson
 
 from fyke import v1
 from fyke.content import dom
+from fyke.content.visibility import visible_text
 from fyke.errors import BadInputError
 from fyke.steps.chain import Chain
 from fyke.steps.links import LinkResolver
@@ -101,7 +102,7 @@ class Document(ParsedPage):
     def text_in(self, node: dom.Node) -> str:
         if node not in self._texts:
             self.check_time()
-            self._texts[node] = dom.visible_text(node)
+            self._texts[node] = visible_text(node)
         return self._texts[node]
 
     def attributes(self, top: dom.Node) -> list[Attribute]:

@@ -7,8 +7,8 @@ import unicodedata
 from typing import TYPE_CHECKING, Any
 
 from fyke import v1
+from fyke.content.strings import Numeral
 from fyke.errors import BadInputError
-from fyke.steps.values import Numeral
 from fyke_extractor.types.base import Convert, seen_text
 
 if TYPE_CHECKING:

@@ -1,0 +1,82 @@
+"""Writes what a reader sees of a piece of HTML as GitHub-flavoured Markdown."""
+
+import re
+from contextlib import suppress
+
+import can_ada
+
+from fyke.content import dom
+from fyke.content.images import image_url
+from fyke.content.visibility import is_hidden, is_struck, open_shadow_roots
+
+_PADDED_LINK = re.compile(r"\]\(<(?:\s|[^<>]*\s>)")
+_MAY_BE_STYLED = "[style], [hidden], [class], [id]"
+_STRIKES = "s, del, strike"
+_BLOCKS = "p, div, ul, ol, li, table, tr, td, th, h1, h2, h3, h4, h5, h6, blockquote, pre"
+
+
+def _as_html(element: dom.Element, inner: str) -> str:
+    """Markdown has no raised text, and without the tag 10 cubed would read as 103."""
+    return f"<{element.tag}>{inner}</{element.tag}>" if inner.strip() else inner
+
+
+_OPTIONS = dom.Markdown(converters={"sup": _as_html, "sub": _as_html})
+
+
+def to_markdown(node: dom.Node, base: str = "", with_self: bool = True) -> str:
+    """The node as Markdown, with links made absolute against `base`. The node is not changed."""
+    copy = dom.detached_copy(node)
+    root = copy.wrap(dom.Element("div")) if isinstance(copy, dom.Element) else copy
+    # The originals are asked, since only they are in the page with its style sheets.
+    styled = zip(node.select(_MAY_BE_STYLED), copy.select(_MAY_BE_STYLED), strict=True)
+    for original, element in styled:
+        if is_hidden(original):
+            element.extract()
+        elif is_struck(original):
+            _strike(element)
+    if with_self and type(node) is dom.Element and type(copy) is dom.Element and is_struck(node):
+        _strike(copy)
+    open_shadow_roots(copy)
+    _show_real_images(root)
+    if root is not copy and not with_self:
+        copy.unwrap()
+    return _with_absolute_links(root, base).strip()
+
+
+def _strike(element: dom.Element) -> None:
+    """Markdown strikes only within a line, so each run of text in a block is struck alone."""
+    if element.closest(_STRIKES):
+        return
+    element.strip_tags(_STRIKES)
+    if not element.select_one(_BLOCKS):
+        element.wrap_children(dom.Element("del"))
+        return
+    for text in [each for each in element.descendants if isinstance(each, dom.Text)]:
+        if text.data.strip():
+            text.wrap(dom.Element("del"))
+
+
+def _show_real_images(root: dom.Node) -> None:
+    for image in root.select("img"):
+        if (url := image_url(image)) != (image.attr("src") or ""):
+            image.attrs["src"] = url
+    # A lazy image's copy for browsers without scripts would show it twice.
+    for copy in root.select("img + noscript:has(img)"):
+        copy.extract()
+
+
+def _with_absolute_links(root: dom.Node, base: str) -> str:
+    if not base:
+        return root.to_markdown(_OPTIONS)
+    # The library is quicker, but it stops at a broken link, and keeps white space around one.
+    with suppress(ValueError):
+        root.resolve_links(base)
+        text = root.to_markdown(_OPTIONS)
+        if not _PADDED_LINK.search(text):
+            return text
+    for element in root.select("a[href], img[src]"):
+        name = "href" if element.tag == "a" else "src"
+        element.attrs[name] = written = (element.attr(name) or "").strip()
+        with suppress(ValueError, TypeError):
+            element.attrs[name] = written and (can_ada.parse(base) + written).href
+    return root.to_markdown(_OPTIONS)
