@@ -23,6 +23,7 @@ _COMPILERS = {
     "expand": "patterns:expand",
     "calc": "arithmetic:calc",
     "proc": "processors:proc",
+    "next_page": "pagination:next_page",
     "root": "simple:root",
     "url": "simple:url",
     "header": "simple:header",

@@ -264,9 +264,14 @@ class SuggestFieldRequest(_message.Message):
     POSITION_FIELD_NUMBER: _builtins.int
     TAKEN_FIELD_NUMBER: _builtins.int
     ATTRIBUTE_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_FIELD_NUMBER: _builtins.int
     position: _builtins.int
     attribute: _builtins.str
     """The attribute to read. Default: the text, or for an element with none its link or image."""
+    next_page: _builtins.bool
+    """The element is a link to the next page, or any part of a pager. The field's chain then finds
+    the next page from the whole page, and `each` and `attribute` are ignored.
+    """
     @_builtins.property
     def page(self) -> _http_pb2.Page: ...
     @_builtins.property
@@ -285,10 +290,11 @@ class SuggestFieldRequest(_message.Message):
         position: _builtins.int = ...,
         taken: _abc.Iterable[_builtins.str] | None = ...,
         attribute: _builtins.str = ...,
+        next_page: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["each", b"each", "page", b"page"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute", b"attribute", "each", b"each", "page", b"page", "position", b"position", "taken", b"taken"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute", b"attribute", "each", b"each", "next_page", b"next_page", "page", b"page", "position", b"position", "taken", b"taken"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

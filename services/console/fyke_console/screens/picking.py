@@ -47,10 +47,11 @@ async def _suggest(workbench: WorkbenchRequest) -> _Suggestion:
         raise BadInputError("a next page needs a rule that has fields and no next page yet")
     asked = v1.SuggestFieldRequest(
         page=workbench.page,
-        each=rule.each if rule.each.steps and not paging else None,
+        each=rule.each if rule.each.steps else None,
         position=_clicked(workbench),
         taken=[field.name for field in rule.fields],
-        attribute="href" if paging else workbench.text("attribute"),
+        attribute=workbench.text("attribute"),
+        next_page=paging,
     )
     found = await workbench.peers.extractor.suggest_field(asked)
     field, each, offer = found.field, list(found.each.steps), ""

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from fyke.content.dom import Element, Node
-from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Scope
 from fyke_extractor.learning.listings import Listing, RecordPattern, descend
-from fyke_extractor.learning.naming import good_kinds, kinds, tag_cost
-from fyke_extractor.learning.selectors import Selector, own_selectors, selectors, tag_of
 from fyke_extractor.learning.similarity import alike
+from fyke_extractor.structure import tree
+from fyke_extractor.structure.naming import good_kinds, kinds, tag_cost
+from fyke_extractor.structure.selectors import Selector, own_selectors, selectors, tag_of
 
 _MAX_TRIED = 250
 _MAX_NARROWED = 8

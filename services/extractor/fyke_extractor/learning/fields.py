@@ -9,14 +9,16 @@ from typing import Any
 
 from fyke import v1
 from fyke.content.dom import Element
-from fyke_extractor.learning import json_values, tree
+from fyke_extractor.learning import json_values
 from fyke_extractor.learning.cuts import TextCut, splits
 from fyke_extractor.learning.document import Scope
 from fyke_extractor.learning.locators import Locator, cuts_of, locators, parts_of, runs_on, within
-from fyke_extractor.learning.naming import words
 from fyke_extractor.learning.occurrences import OWN_TEXT, Occurrence, TargetValue
 from fyke_extractor.learning.old_prices import is_old_price, without_old_prices
-from fyke_extractor.learning.similarity import Label, Similarity, alike, label_of
+from fyke_extractor.learning.similarity import Similarity, alike, label_of
+from fyke_extractor.structure import tree
+from fyke_extractor.structure.naming import words
+from fyke_extractor.structure.selectors import Label
 
 # How many other records a chain is tried on, and how many chains.
 MAX_OTHERS = 60

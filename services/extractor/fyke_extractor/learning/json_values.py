@@ -5,17 +5,15 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from fyke_extractor.learning.document import Document, Scope
-from fyke_extractor.learning.naming import words
 from fyke_extractor.learning.occurrences import TargetValue
-from fyke_extractor.learning.selectors import own_selectors, quoted
+from fyke_extractor.structure.json_paths import Path, joined, json_string, segment
+from fyke_extractor.structure.naming import words
+from fyke_extractor.structure.selectors import own_selectors, quoted
 
 MAX_DEPTH = 40
 MAX_LOCATIONS = 30
 _ASSIGNMENT = re.compile(r"([A-Za-z_$][\w$.]{2,60})\s*=\s*(?:[{\[]|JSON\.parse)")
 _ORIGIN = re.compile(r"^https?://[^/]+(?=/.)")
-_NAME = re.compile(r"[A-Za-z_]\w*")
-
-Path = tuple[str | int, ...]
 
 
 class JsonLocation(NamedTuple):
@@ -91,20 +89,8 @@ def places(scope: Scope, wanted: TargetValue) -> list[JsonLocation]:
     return sorted(found, key=lambda place: place.cost)[:MAX_LOCATIONS]
 
 
-def _segment(key: str | int) -> str:
-    if isinstance(key, int):
-        return f"[{key}]"
-    return f".{key}" if _NAME.fullmatch(key) else f"[{_string(key)}]"
-
-
-def _string(text: str) -> str:
-    return "'" + re.sub(r"[\\']", r"\\\g<0>", text) + "'"
-
-
 def _steps(place: JsonLocation, segments: list[str]) -> tuple[str, ...]:
-    path = "".join(segments)
-    path = path[1:] if re.match(r"\.\w", path) else "$" + path
-    return (*(step for step in place.source if step != "jpath $"), f"jpath {path}")
+    return (*(step for step in place.source if step != "jpath $"), joined(segments))
 
 
 def chains(place: JsonLocation, hint: str) -> Iterator[tuple[float, tuple[str, ...]]]:
@@ -115,10 +101,10 @@ def chains(place: JsonLocation, hint: str) -> Iterator[tuple[float, tuple[str, .
     value = place.top
     for key in place.path:
         value = value[key]
-        exact.append(_segment(key))
+        exact.append(segment(key))
         general.append("[*]" if isinstance(key, int) else exact[-1])
         labels = [
-            f"[?@{_segment(name)}=={_string(value[name])}]"
+            f"[?@{segment(name)}=={json_string(value[name])}]"
             for name in ("@type", "name", "key", "label")
             if isinstance(key, int) and isinstance(value, dict)
             if name != last and isinstance(value.get(name), str)
@@ -149,6 +135,6 @@ def list_chain(found: list[list[JsonLocation]]) -> tuple[tuple[str, ...], Any] |
                 item = array[start[-1]]
                 kinds = {str(each.get("@type")) for each in array if isinstance(each, dict)}
                 if len(array) > 1 and isinstance(item, dict) and len(kinds) == 1:
-                    segments = ["[*]" if isinstance(key, int) else _segment(key) for key in start]
+                    segments = ["[*]" if isinstance(key, int) else segment(key) for key in start]
                     return _steps(place, segments), item
     return None

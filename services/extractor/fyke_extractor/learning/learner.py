@@ -12,7 +12,7 @@ from fyke.content.dom import Element
 from fyke.errors import BadInputError
 from fyke.languages import check_job, to_yaml
 from fyke.web.weburl import normalize
-from fyke_extractor.learning import json_values, paging, tree
+from fyke_extractor.learning import json_values, paging
 from fyke_extractor.learning.document import (
     Document,
     Scope,
@@ -23,9 +23,10 @@ from fyke_extractor.learning.each import each_selectors
 from fyke_extractor.learning.fields import FieldCandidate, FieldExample, choose
 from fyke_extractor.learning.listings import find_listing
 from fyke_extractor.learning.locators import within
-from fyke_extractor.learning.naming import good_kinds
 from fyke_extractor.learning.occurrences import Occurrence, TargetValue, find, nearest_text
-from fyke_extractor.learning.selectors import own_selectors, tag_of
+from fyke_extractor.structure import tree
+from fyke_extractor.structure.naming import good_kinds
+from fyke_extractor.structure.selectors import own_selectors, tag_of
 from fyke_extractor.types.numbers import DEFAULT_LOCALE
 
 MAX_EXAMPLES = 200
@@ -64,7 +65,7 @@ def learn(request: v1.LearnRequest) -> v1.LearnResponse:
     if records.each:
         rule.each.steps.extend(records.each)
         notes += _left_out(records)
-        if step := _next_step([document, *others], records.each):
+        if step := _next_step([document, *others]):
             rule.next.link.steps.append(step)
 
     job = v1.Job(name=request.name or "learned", rules=[rule])
@@ -255,13 +256,9 @@ def _overlap(one: Occurrence, other: Occurrence) -> bool:
     return tree.contains(one.element, other.element) or tree.contains(other.element, one.element)
 
 
-def _next_step(documents: list[Document], each: tuple[str, ...]) -> str | None:
-    links = [
-        (document, link)
-        for document in documents
-        if (link := paging.next_link(document, [s.node for s in document.scope.each(each)]))
-    ]
-    return paging.next_step(links) if links else None
+def _next_step(documents: list[Document]) -> str | None:
+    pages = [(each, found) for each in documents if (found := paging.next_page_of(each))]
+    return paging.next_step(pages) if pages else None
 
 
 def _left_out(records: _Records) -> Iterator[str]:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from fyke.content.dom import Element, Node
-from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document
-from fyke_extractor.learning.naming import good_kinds, kinds, words
 from fyke_extractor.learning.occurrences import Occurrence
 from fyke_extractor.learning.similarity import akin, alike, label_of
+from fyke_extractor.structure import tree
+from fyke_extractor.structure.naming import good_kinds, kinds, words
 
 # The most sibling rows that one record may take up.
 MAX_ROWS = 6

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fyke.content.dom import Element, Node
-from fyke_extractor.learning import tree
 from fyke_extractor.learning.cuts import TextCut, cuts
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.learning.listings import rows_of
-from fyke_extractor.learning.naming import words
 from fyke_extractor.learning.occurrences import OWN_TEXT, Occurrence
-from fyke_extractor.learning.selectors import (
+from fyke_extractor.learning.similarity import MAX_LABEL_LENGTH, currency_signs, label_of
+from fyke_extractor.structure import tree
+from fyke_extractor.structure.naming import words
+from fyke_extractor.structure.selectors import (
     Selector,
     by_exact_label,
     own_selectors,
@@ -21,7 +22,6 @@ from fyke_extractor.learning.selectors import (
     selectors,
     tag_of,
 )
-from fyke_extractor.learning.similarity import MAX_LABEL_LENGTH, currency_signs, label_of
 
 MAX_OCCURRENCES = 20
 MAX_TRIED = 700

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from fyke.content.dom import Element
-from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document, Scope
-from fyke_extractor.learning.naming import IDENTIFIER, words
 from fyke_extractor.learning.occurrences import Occurrence
-from fyke_extractor.learning.selectors import quoted
+from fyke_extractor.structure import tree
+from fyke_extractor.structure.naming import IDENTIFIER, words
+from fyke_extractor.structure.selectors import quoted
 
 _STRUCK = words("old was strike strikethrough through crossed compare original rrp msrp")
 _FORMER = re.compile(r"\s*(original price|list price|was|rrp)\b\D*\d[\d.,]*\W*$", re.IGNORECASE)

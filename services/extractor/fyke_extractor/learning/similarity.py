@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 
 from fyke.content.dom import Element, Node, Text
-from fyke_extractor.learning import tree
 from fyke_extractor.learning.document import Document, Scope
-from fyke_extractor.learning.naming import TELLING_TAGS, kinds, words
 from fyke_extractor.learning.occurrences import Occurrence
+from fyke_extractor.structure import tree
+from fyke_extractor.structure.naming import TELLING_TAGS, kinds, words
+from fyke_extractor.structure.selectors import Label
 
 MAX_LABEL_LENGTH = 40
 _LABEL_TAGS = {"th", "dt", "label", "legend", "h2", "h3", "h4", "h5", "h6"}
@@ -26,26 +26,6 @@ def akin(one: Element, other: Element) -> bool:
 def alike(one: Element, other: Element) -> bool:
     """The same tag, and a class in common or none at all."""
     return akin(one, other) and bool(kinds(one)) == bool(kinds(other))
-
-
-@dataclass(frozen=True)
-class Label:
-    """Words that say what the value after them is."""
-
-    text: str
-    # With its colon.
-    written: str
-    # None where they are loose text.
-    element: Element | None
-    # The sibling that follows them: the value's element or an ancestor of it.
-    labelled: Element
-    # Marked up or punctuated as a label, rather than just standing before the value.
-    certain: bool
-
-    @property
-    def names_property(self) -> bool:
-        """Whether it is a property's name. A heading is not, since it may be a record's title."""
-        return self.certain and not (self.element and self.element.tag[0] == "h")
 
 
 def label_of(document: Document, element: Element, top: Node | None) -> Label | None:

@@ -6,7 +6,8 @@ import re
 from fyke import v1
 from fyke.content.dom import Element
 from fyke.errors import BadInputError
-from fyke_extractor.learning import tree
+from fyke.steps.pagination import next_page_near
+from fyke_extractor.learning import paging
 from fyke_extractor.learning.document import (
     Document,
     Scope,
@@ -17,9 +18,10 @@ from fyke_extractor.learning.each import each_selectors
 from fyke_extractor.learning.fields import FieldExample, choose
 from fyke_extractor.learning.listings import find_listing
 from fyke_extractor.learning.locators import within
-from fyke_extractor.learning.naming import LAYOUT, good_kinds, kinds, name_cost
 from fyke_extractor.learning.occurrences import Occurrence, TargetValue
 from fyke_extractor.learning.similarity import alike, label_of
+from fyke_extractor.structure import tree
+from fyke_extractor.structure.naming import LAYOUT, good_kinds, kinds, name_cost
 
 _TEXTLESS = ("src", "href", "content", "value", "title", "alt", "aria-label")
 _ATTRIBUTE_NAMES = {"href": "link", "src": "image", "datetime": "date"}
@@ -35,6 +37,8 @@ def suggest_field(request: v1.SuggestFieldRequest) -> v1.SuggestFieldResponse:
     (document,) = documents_of([request.page])
     if not 0 <= request.position < len(document.elements):
         raise BadInputError(f"position: the page has {len(document.elements)} elements")
+    if request.next_page:
+        return _next_page(document, document.elements[request.position])
     occurrence = _occurrence(document, document.elements[request.position], request.attribute)
     name = _unused(_name(document, occurrence), list(request.taken))
     response = v1.SuggestFieldResponse()
@@ -55,6 +59,20 @@ def suggest_field(request: v1.SuggestFieldRequest) -> v1.SuggestFieldResponse:
     if each:
         response.records.extend(document.position(record.node) for record in records)
     return response
+
+
+def _next_page(document: Document, clicked: Element) -> v1.SuggestFieldResponse:
+    found = next_page_near(document, clicked)
+    if found is None or found.element is None:
+        raise BadInputError(f"this <{clicked.tag}> is no link, and is in no pager")
+    step = paging.next_step([(document, found)])
+    if step == paging.AUTOMATIC and paging.next_page_of(document) != found:
+        # The finder would not choose this link by itself, so a plain selector has to do.
+        link = _occurrence(document, found.element, "href")
+        field, matches = _field("next", link, [document.scope])
+        return v1.SuggestFieldResponse(field=field, matches=matches)
+    field = v1.Field(name="next", first_of=[v1.Chain(steps=[step])])
+    return v1.SuggestFieldResponse(field=field, matches=[document.position(found.element)])
 
 
 def _occurrence(document: Document, element: Element, attribute: str) -> Occurrence:

@@ -71,13 +71,15 @@ def repair_next(
     if any(page.document.scope.run(tuple(chain.steps)) for page in pages):
         return
     links = [
-        (page.document, link)
+        (page.document, found)
         for page in pages
-        if (link := paging.next_link(page.document, []))
-        if not page.links or _url_of(page.document, link.attr("href") or "") in page.links
+        if (found := paging.next_page_of(page.document))
+        if not page.links or normalize(found.url) in page.links
     ]
-    if links and (step := paging.next_step(links)):
-        proposal.change(where, chain, (step, *replacements.later_steps(chain.steps)))
+    if links:
+        proposal.change(
+            where, chain, (paging.next_step(links), *replacements.later_steps(chain.steps))
+        )
     elif pages:
         proposal.note(where, "none of the sampled pages has a link to a next page")
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from fyke import v1
 from fyke.content.dom import Element, Node
-from fyke_extractor.learning import json_values, tree
+from fyke_extractor.learning import json_values
 from fyke_extractor.learning.cuts import splits
 from fyke_extractor.learning.document import Scope
 from fyke_extractor.learning.each import each_selectors
@@ -19,8 +19,9 @@ from fyke_extractor.learning.listings import Listing, find_listing
 from fyke_extractor.learning.locators import cuts_of, locators, parts_of
 from fyke_extractor.learning.occurrences import Occurrence, TargetValue, find
 from fyke_extractor.learning.old_prices import without_old_prices
-from fyke_extractor.learning.selectors import selectors
 from fyke_extractor.repair.pairing import MAX_PAIRED, PairedRecord, Values, leaves, pair
+from fyke_extractor.structure import tree
+from fyke_extractor.structure.selectors import selectors
 
 Steps = tuple[str, ...]
 
@@ -28,7 +29,7 @@ MAX_CASES = 60
 # How many old records new chains are drawn from, and how many chains from each.
 MAX_DRAWN = 3
 MAX_CHAINS = 120
-_LOCATING = re.compile(r"(css|xpath|jpath|js|jsonld|root|pairs|table)\b")
+_LOCATING = re.compile(r"(css|xpath|jpath|js|jsonld|root|pairs|table|next_page)\b")
 _ENDING = re.compile(r"(:text|:html|:ohtml|::text|:\[[^\]]+\]|::attr\(.+\))$")
 _REWRITTEN = (v1.FIELD_TYPE_DATETIME, v1.FIELD_TYPE_BOOL)
 _WRONG = 40

@@ -54,10 +54,18 @@ _COUNTER = MessageShape(
         Key("step", Integer(-INT64, INT64), "Default: 1."),
     ],
 )
+
+
+def _automatic_link(paging: Values, _: object) -> None:
+    """`next: auto` is the next_page step."""
+    if paging.get("link") == {"steps": ["auto"]}:
+        paging["link"] = {"steps": ["next_page"]}
+
+
 _PAGING = MessageShape(
     "a next",
     [
-        Key("link", _CHAIN, "Finds the next page's link, or several."),
+        Key("link", _CHAIN, "Finds the next page's link, or several; or `auto`."),
         Key("fallback", _CHAIN, "With `link`: used where that finds nothing."),
         Key("set", _CHAINS, "Repeat the request with json.X, query.X or form.X changed."),
         Key("while", _CHAIN, "Go on only while this finds something other than false."),
@@ -65,6 +73,7 @@ _PAGING = MessageShape(
         Key("merge", _NAMES, "Fields of later pages to append to the first page's record."),
     ],
     short="link",
+    after_read=_automatic_link,
 )
 _FOLLOW = MessageShape(
     "a link",

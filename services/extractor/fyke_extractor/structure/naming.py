@@ -8,7 +8,7 @@ import functools
 import re
 
 from fyke.content.dom import Element
-from fyke_extractor.learning.tree import classes
+from fyke_extractor.structure.tree import classes
 
 MEANINGFUL = 1.0
 LAYOUT = 3.0

@@ -3,11 +3,12 @@
 import itertools
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from fyke.content.dom import Element, Node
-from fyke_extractor.learning import tree
-from fyke_extractor.learning.naming import (
+from fyke_extractor.structure import tree
+from fyke_extractor.structure.naming import (
     GENERATED,
     IDENTIFIER,
     LAYOUT,
@@ -17,7 +18,6 @@ from fyke_extractor.learning.naming import (
     tag_cost,
     words,
 )
-from fyke_extractor.learning.similarity import Label
 
 POSITION = 2.6
 MAX_ANCESTORS = 10
@@ -36,6 +36,26 @@ class Selector(NamedTuple):
 
     cost: float
     css: str
+
+
+@dataclass(frozen=True)
+class Label:
+    """Words that say what the value after them is."""
+
+    text: str
+    # With its colon.
+    written: str
+    # None where they are loose text.
+    element: Element | None
+    # The sibling that follows them: the value's element or an ancestor of it.
+    labelled: Element
+    # Marked up or punctuated as a label, rather than just standing before the value.
+    certain: bool
+
+    @property
+    def names_property(self) -> bool:
+        """Whether it is a property's name. A heading is not, since it may be a record's title."""
+        return self.certain and not (self.element and self.element.tag[0] == "h")
 
 
 def quoted(text: str) -> str:

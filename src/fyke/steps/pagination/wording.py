@@ -1,0 +1,120 @@
+"""What the words on a pager's link mean, in the languages of the web."""
+
+import enum
+import re
+import unicodedata
+
+
+class Meaning(enum.Enum):
+    """What a link's label says of where it leads."""
+
+    NEXT_PAGE = enum.auto()
+    NEXT = enum.auto()
+    OLDER = enum.auto()
+    LOAD_MORE = enum.auto()
+    MORE = enum.auto()
+    # "Next post", "Next slide", "Next month".
+    NEXT_OTHER = enum.auto()
+    ARROW = enum.auto()
+    DOUBLE_ARROW = enum.auto()
+    BACK = enum.auto()
+    LAST = enum.auto()
+
+
+def _plain(text: str) -> str:
+    """Without case and accents, which sites write or leave out as they like."""
+    letters = unicodedata.normalize("NFKD", text.lower())
+    return "".join(each for each in letters if not unicodedata.combining(each))
+
+
+def _any_of(words: str) -> str:
+    return "(?:" + "|".join(_plain(words).split()).replace("_", " ") + ")"
+
+
+_NEXT = _any_of(
+    r"""next forward weiter vor vorwärts nächste[rns]? naechste suivante?s? suiv siguientes? sig
+    próxim[ao]s? seguinte avançar següent seguente successiv[aoei] succ avanti prossim[ao] volgende
+    verder nästa neste næste næsta seuraava\w* järgmine nākamā kitas toliau następn[aey] dalej
+    další ďalš[ií]a? nasledujúc\w+ následující következő tovább următo\w+ înainte sljedeć[ae]
+    sledeć[ae] naslednja naprej sonraki ileri növbəti selanjutnya berikut(?:nya)? seterusnya lanjut
+    susunod tiếp(?:_theo)? sau kế_tiếp далее дальше след(?:ующ\w+)? вперёд далі наступн\w+ напред
+    следващ\w+ следећа келесі επόμεν\w+ הבא التالية? بعدی? اگلا अगला आगे পরবর্তী পরের அடுத்து ถัดไป
+    ต่อไป შემდეგი հաջորդ 次へ? 次の 다음 下一? 后一? 後一?"""
+)
+_PAGE = _any_of(
+    r"""pages? results? seite ergebnisse páginas? resultados résultats risultati sidan? side sivu
+    strona stran[ai]?\w* oldal sayfa halaman trang страниц\w+ стр сторінка σελίδα עמוד לעמוד الصفحة
+    صفحه पृष्ठ পাতা หน้า ページへ? 페이지 页 頁 件へ? 件を表示 結果"""
+)
+_ITEMS = _any_of(
+    r"""posts entries articles stories items products news topics threads reviews comments jobs
+    listings beiträge einträge artikel produkte entradas artículos productos produits articoli
+    prodotti berichten artikelen postagens mensagens produtos inlägg wpisy записи товары
+    投稿 記事"""
+)
+_FILLER = _any_of(
+    r"go to the of zur la a à de di ir aller vai alla naar na set view show \d+(?!\d)"
+)
+_OLDER = _any_of(
+    r"""older earlier ältere\w* (?:plus_)?ancien(?:ne)?s? (?:m[áa]i?s_)?anti[gq]u?[ao]s
+    (?:più_)?vecchi meno_recenti oudere? äldre eldre ældre vanhemmat starsze starší régebbi старые
+    過去の 古い"""
+)
+_MORE = _any_of(
+    r"""more mehr weitere plus más mais altri altro meer fler[ae]? mer[e]? lisää więcej více több
+    daha_fazla lainnya thêm ещё больше більше ще περισσότερα المزيد بیشتر もっと さらに
+    更多 더"""
+)
+_LOAD = _any_of(
+    r"""load laden charger cargar carregar carica laad ladda załaduj načíst yükle muat загрузить
+    加载 載入 読み込む"""
+)
+_SHOW = _any_of(
+    r"""show see view anzeigen voir afficher ver mostrar mostra toon visa vis näytä pokaż zobrazit
+    göster lihat xem показать показати 見る 表示 查看 보기"""
+)
+_BACK = _any_of(
+    r"""prev(?:ious)? back newer first zurück vorherige\w* neuere\w* précédente?s? anterior(?:es)?
+    precedent[ei] indietro vorige föregående forrige edellinen poprzedni\w* předchozí előző önceki
+    sebelumnya trước назад пред\w* попередн\w+ السابق قبلی 前へ 前の 이전 上一"""
+)
+_LAST = _any_of(
+    r"""last end letzte ende derni\w+ fin últim[ao] fine laatste sista ostatnia poslední son
+    последняя конец 最後 마지막 末页 尾页"""
+)
+
+
+def _phrase(needed: str, *others: str) -> re.Pattern[str]:
+    """A label with the needed word, and otherwise only these."""
+    rest = f"(?:(?:{'|'.join((*others, _FILLER))}) ?){{0,4}}"
+    return re.compile(f"{rest}{needed} ?{rest}")
+
+
+_PHRASES = (
+    (Meaning.NEXT, re.compile(_NEXT + r"(?: \d+)?")),
+    (Meaning.NEXT_PAGE, _phrase(_NEXT, _PAGE, _ITEMS)),
+    (Meaning.OLDER, _phrase(_OLDER, _PAGE, _ITEMS)),
+    (Meaning.MORE, _phrase(_MORE, _SHOW, _ITEMS)),
+    (Meaning.LOAD_MORE, _phrase(_MORE, _LOAD, _SHOW, _PAGE, _ITEMS)),
+    (Meaning.BACK, _phrase(_BACK, _PAGE, _ITEMS)),
+    (Meaning.LAST, _phrase(_LAST, _PAGE)),
+    (Meaning.NEXT_OTHER, re.compile(rf"(?:\w+ )?{_NEXT} .*")),
+)
+_ARROWS = {
+    **dict.fromkeys(">›→❯▶►▸⟩〉➔➜➝⇒⟶˃", Meaning.ARROW),
+    **dict.fromkeys(("->", "-->", "=>", "chevron_right", "navigate_next"), Meaning.ARROW),
+    **dict.fromkeys(("»", ">>", "››", "≫", "》", ">>>", "»»"), Meaning.DOUBLE_ARROW),
+    **dict.fromkeys((">|", "»|", ">>|", "›|", "⇥"), Meaning.LAST),
+    **dict.fromkeys(("<", "‹", "←", "❮", "◀", "◄", "«", "<<"), Meaning.BACK),
+}
+MAX_LABEL_LENGTH = 48
+_PUNCTUATION = re.compile(r"[\s!-/:-@\[-`{-¿\u2000-\u2bff\u3000-\u3011\ue000-\uf8ff]+")
+
+
+def meaning_of(label: str) -> Meaning | None:
+    if not label or len(label) > MAX_LABEL_LENGTH:
+        return None
+    if arrow := _ARROWS.get(label.replace(" ", "").replace("＞", ">").strip("[]()")):
+        return arrow
+    words = _PUNCTUATION.sub(" ", label.lower() if label.isascii() else _plain(label)).strip()
+    return next((meaning for meaning, phrase in _PHRASES if phrase.fullmatch(words)), None)

@@ -1,0 +1,168 @@
+"""The finder of next pages: as a step, as `next: auto`, and in learning, repair and clicks."""
+
+import json
+import random
+
+import pytest
+
+from fyke import v1
+from fyke.languages import compile_sources
+from fyke.steps.pagination import find_next_page
+from fyke.steps.syntax import StepFailure
+from fyke_extractor.learning import learn, suggest_field
+from fyke_extractor.learning.document import Document
+from fyke_extractor.repair.repairer import repair
+from tests.learning import accuracy
+from tests.learning.references import request_for
+
+SITE = "https://site.example"
+ITEMS = "".join(f"<li class=item><b>Item {word}</b></li>" for word in ("one", "two", "three"))
+BOOTSTRAP = (
+    '<ul class=pagination><li class="page-item active"><a class=page-link href="?page=1">1</a>'
+    '<li class=page-item><a class=page-link href="?page=2">2</a>'
+    '<li class=page-item><a class=page-link href="?page=3">3</a></ul>'
+)
+
+
+def job_of(text):
+    return compile_sources([v1.Source(name="j.yaml", text=text)])
+
+
+def page(body, path="/list", link=""):
+    is_json = not isinstance(body, str)
+    return v1.Page(
+        url=SITE + path,
+        body=(json.dumps(body) if is_json else body).encode(),
+        media_type="application/json" if is_json else "text/html",
+        charset="utf-8",
+        headers=[v1.Header(name="link", value=link.encode())] if link else [],
+    )
+
+
+def next_of(*arguments):
+    found = find_next_page(Document(page(*arguments)))
+    return found and found.url.removeprefix(SITE)
+
+
+@pytest.mark.parametrize(
+    "label",
+    "Next »|NÄCHSTE SEITE|Page suivante|Próxima página|Następna|Следующая страница|下一页|次へ|"
+    "다음 페이지|التالي|Trang sau|Sonraki Sayfa|หน้าถัดไป|Older posts|Load more|More|›|"
+    '<img alt="next">|<i class="icon-next"></i>'.split("|"),
+)
+def test_a_link_is_told_by_its_label_in_any_language(label):
+    links = f'<a href="?page=1">«</a> <a href="?page=3">{label}</a> <a href="?page=9">Last</a>'
+    assert next_of(links, "/list?page=2") == "/list?page=3"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<a href="/about">More</a> <a href="/sport">See more</a>',
+        '<div class=carousel><a class=next href="/banner/2">›</a></div>',
+        '<a rel=next href="/a-second-story">Why lamps hum at night</a>',
+        '<a href="/2027/02">Next month</a>',
+        '<a class=next href="#">Next</a> <a class=next href="javascript:go(2)">Next</a>',
+        '<a class=next href="?page=5">Next</a>',
+        '<a class=next href="?page=1">Next</a>',
+        '<div class=nav-next><a href="?page=4">Newer posts</a></div>',
+    ],
+)
+def test_other_links_are_no_next_page(body):
+    assert next_of(body, "/list?page=5") is None
+
+
+def test_any_numbered_pager_is_walked_page_by_page_to_its_end():
+    chance = random.Random(1)
+    for _ in range(150):
+        last, reach = chance.randint(1, 9), chance.randint(1, 3)
+        path = chance.choice(["/l?page={}", "/l/page/{}/", "/l-{}.html", "/l?start={}0"]).format
+        item = chance.choice(["<li>{}</li>", "{} | ", "<td><span>{}</span></td>"]).format
+        own = chance.choice(["<b>{0}</b>", "[{0}]", '<a class=active href="{1}">{0}</a>']).format
+        arrows = chance.choice(["", '<a href="{0}">›</a><a href="{1}">»</a>']).format
+        for now in range(1, last + 1):
+            shown = sorted({1, last, *range(max(1, now - reach), min(last, now + reach) + 1)})
+            links = [own(n, path(n)) if n == now else f'<a href="{path(n)}">{n}</a>' for n in shown]
+            body = "".join(map(item, links)) + arrows(path(min(now + 1, last)), path(last))
+            assert next_of(body, path(now)) == (path(now + 1) if now < last else None), body
+
+
+def test_the_link_header_comes_first():
+    link = '</a?x=1,2>; title="a, <b>; rel=next"; rel=prev, </list?after=7>; REL="last next"'
+    assert next_of([1], "/list", link) == next_of(BOOTSTRAP, "/list", link) == "/list?after=7"
+
+
+@pytest.mark.parametrize(
+    ("query", "reply", "following"),
+    [
+        ("", {"meta": {"next": "/api?p=2"}}, "?p=2"),
+        ("", {"@odata.nextLink": f"{SITE}/api?$skip=2"}, "?$skip=2"),
+        ("", {"_links": {"next": {"href": "?p=2"}}}, "?p=2"),
+        ("", {"links": [{"rel": "self", "href": "/"}, {"rel": "next", "href": "?p=2"}]}, "?p=2"),
+        ("?q=a+b", {"nextPageToken": "x/y"}, "?q=a+b&pageToken=x%2Fy"),
+        ("?start_cursor=a", {"next_cursor": "b", "has_more": True}, "?start_cursor=b"),
+        ("", {"pagination": {"next_page": 2}}, "?page=2"),
+        ("?page=2&n=2", {"page": 2, "total_pages": 3}, "?page=3&n=2"),
+        ("", {"skip": 0, "limit": 2, "total": 5}, "?skip=2"),
+        ("?page=3", {"page": 3, "total_pages": 3}, None),
+        ("?skip=3", {"skip": 3, "total": 5}, None),
+        ("?page=1", {"next": None, "count": 9}, None),
+        ("", {"next_cursor": "b", "has_more": False}, None),
+        ("", {}, None),
+    ],
+)
+def test_a_json_reply_names_its_next_page(query, reply, following):
+    records = {"items": [{"next": "/other"}, {"page": 1}]}
+    assert next_of(records | reply, "/api" + query) == (following and "/api" + following)
+
+
+@pytest.mark.parametrize(
+    ("query", "reply"),
+    [("", {"has_more": True}), ("?cursor=b", {"next_cursor": "b"}), ("?page=2", {"next_page": 2})],
+)
+def test_pages_that_cannot_be_reached_are_a_failure(query, reply):
+    with pytest.raises(StepFailure, match="say how in `next"):
+        next_of({"items": [1]} | reply, "/api" + query)
+
+
+def test_next_auto_is_the_step():
+    job = job_of("rules: [{each: css li.item, fields: {name: 'css b:text'}, next: auto}]")
+    assert job.rules[0].next.link.steps == ["next_page"]
+    links = Document(page(ITEMS + BOOTSTRAP)).extraction(job).links
+    assert [link.request.url for link in links] == [f"{SITE}/list?page=2"]
+
+
+@pytest.mark.parametrize(
+    ("meta", "step"), [({"next": "/api?p=2"}, "jpath meta.next"), ({"next_page": 2}, "next_page")]
+)
+def test_learning_finds_the_next_page_of_an_api(meta, step):
+    reply = page({"data": [{"name": "Ash"}, {"name": "Elm"}], "meta": meta}, "/api")
+    assert learn(request_for([reply], {"name": "Elm"})).job.rules[0].next.link.steps == [step]
+
+
+def test_repair_finds_a_link_that_reads_more():
+    job = job_of("rules: [{each: css li.item, fields: {n: 'css b:text'}, next: 'css a.n:[href]'}]")
+    sample = v1.RepairSample(page=page(ITEMS + '<a href="/list/2">More</a>'))
+    sample.records = b'{"_table": "%s", "n": "Item one"}' % job.name.encode()
+    mended = repair(v1.RepairRequest(job=job, samples=[sample])).job
+    assert mended.rules[0].next.link.steps == ["css a:contains(More):[href]"]
+
+
+@pytest.mark.parametrize("clicked", ["ul", "li.active a", "li:nth-child(2) a", "li:last-child a"])
+def test_a_click_anywhere_on_a_pager_gives_its_next_page(clicked):
+    shown = page(ITEMS + BOOTSTRAP)
+    document = Document(shown)
+    position = document.position(document.root.select_one(clicked))
+    found = suggest_field(v1.SuggestFieldRequest(page=shown, position=position, next_page=True))
+    assert found.field.first_of[0].steps == ["css li.active + li a:[href]"]
+
+
+def test_a_clicked_link_is_taken_even_if_its_words_are_unknown():
+    shown = page(ITEMS + '<a class=on href="/xyz">Onward, friends</a>')
+    position = len(Document(shown).elements) - 1
+    found = suggest_field(v1.SuggestFieldRequest(page=shown, position=position, next_page=True))
+    assert Document(shown).scope.run(tuple(found.field.first_of[0].steps)) == ["/xyz"]
+
+
+def test_real_pagers():
+    assert accuracy.next_pages().share >= 0.9
