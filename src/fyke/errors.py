@@ -33,6 +33,12 @@ class ChoiceRequiredError(ConflictError):
     exit_status = 2
 
 
+class HeldError(ConflictError):
+    """The run is held, so its records go to no output until it is accepted."""
+
+    exit_status = 3
+
+
 class UnavailableError(FykeError):
     """A service, database or output is down. The same call may work later."""
 

@@ -11,7 +11,17 @@ from fyke.runtime.rpc.protocol import GRPC_SERVICES
 from fyke.runtime.services import Service
 from fyke_coordinator import retention, submission
 from fyke_coordinator.logic.policy import Policy
-from fyke_coordinator.store import jobs, ledger, records, reports, runs, schema, seeds, transaction
+from fyke_coordinator.store import (
+    baselines,
+    jobs,
+    ledger,
+    records,
+    reports,
+    runs,
+    schema,
+    seeds,
+    transaction,
+)
 from fyke_coordinator.streams import Streams
 from fyke_coordinator.supervisor import Supervisor
 
@@ -122,7 +132,15 @@ class CoordinatorService(Service):
         return v1.CancelRunResponse(run=await self._change(request.run, runs.cancel))
 
     async def acknowledge_run(self, request: v1.AcknowledgeRunRequest) -> v1.AcknowledgeRunResponse:
-        return v1.AcknowledgeRunResponse(run=await self._change(request.run, runs.acknowledge))
+        state = await self._change(
+            request.run, lambda db, run: runs.acknowledge(db, run, request.withheld_outputs)
+        )
+        return v1.AcknowledgeRunResponse(run=state)
+
+    async def accept_run(self, request: v1.AcceptRunRequest) -> v1.AcceptRunResponse:
+        run, accounts = await self._database.write(baselines.accept, request)
+        self._attend(run)
+        return v1.AcceptRunResponse(run=accounts.run, withheld_outputs=accounts.withheld_outputs)
 
     async def add_urls(self, request: v1.AddUrlsRequest) -> v1.AddUrlsResponse:
         if len(request.urls) > MAX_ADDED_URLS:
@@ -157,6 +175,7 @@ class CoordinatorService(Service):
             request.table,
             events=request.changes,
             wait=not request.no_wait,
+            unless_held=request.unless_held,
         )
         async with contextlib.aclosing(batches):
             async for batch in batches:
@@ -164,14 +183,17 @@ class CoordinatorService(Service):
 
     async def list_records(self, request: v1.ListRecordsRequest) -> v1.ListRecordsResponse:
         _check_reading(request.cursor, request.table)
+        run = await self._find(request.run)
         batches = await self._database.read(
             records.read,
-            await self._find(request.run),
+            run,
             request.cursor,
             request.table,
             events=request.changes,
             limit=_page_size(request.limit),
         )
+        if request.changes and (await self._database.read(ledger.read, run)).run.held:
+            batches = []
         return v1.ListRecordsResponse(batches=batches)
 
     async def explain_url(self, request: v1.ExplainUrlRequest) -> v1.ExplainUrlResponse:

@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import AsyncGenerator
 
 from fyke import v1
-from fyke.errors import ConflictError
+from fyke.errors import ConflictError, HeldError
 from fyke.runtime.db.database import Connection, Database
 from fyke_coordinator.store import ledger, records, results
 
@@ -44,16 +44,34 @@ class Streams:
             await self._pause(run, milestone, 2.5 * FOLLOW_SECONDS)
 
     async def records(
-        self, run: int, cursor: int, table: str, *, events: bool, wait: bool = True
+        self,
+        run: int,
+        cursor: int,
+        table: str,
+        *,
+        events: bool,
+        wait: bool = True,
+        unless_held: bool = False,
     ) -> AsyncGenerator[v1.RecordBatch, None]:
         def read(db: Connection) -> tuple[v1.Ledger, list[v1.RecordBatch]]:
-            return ledger.read(db, run), records.read(db, run, cursor, table, events=events)
+            accounts = ledger.read(db, run)
+            batches = records.read(db, run, cursor, table, events=events)
+            # Records that were numbered after the ledger was read may belong to a held run.
+            numbered = accounts.events if events else accounts.records
+            if batches and batches[-1].cursor > numbered:
+                accounts = ledger.read(db, run)
+            return accounts, batches
 
         while True:
             milestone = self._milestone
             accounts, batches = await self._database.read(read)
             if wait and accounts.run.state == v1.RUN_STATE_CANCELLED:
                 raise ConflictError(f"the run of {accounts.run.ref.job} was cancelled")
+            if accounts.run.held and unless_held:
+                ref = accounts.run.ref
+                raise HeldError(f"run {ref.number} of {ref.job} is held")
+            if accounts.run.held and events:
+                return
             for batch in batches:
                 yield batch
             stored = accounts.events if events else accounts.records

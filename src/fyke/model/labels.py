@@ -17,4 +17,6 @@ def reason_name(reason: "v1.Reason.ValueType") -> str:
 
 
 def state_name(run: v1.Run) -> str:
+    if run.held and run.state == v1.RUN_STATE_FINISHED:
+        return "held"
     return v1.RunState.Name(run.state).removeprefix("RUN_STATE_").lower()

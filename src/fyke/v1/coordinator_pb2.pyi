@@ -139,6 +139,7 @@ class SubmitJobRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     ONE_OFF_FIELD_NUMBER: _builtins.int
     REPLACE_FIELD_NUMBER: _builtins.int
+    TRIAL_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     mode: Global___SubmitMode.ValueType
     changes: _builtins.bool
@@ -156,6 +157,8 @@ class SubmitJobRequest(_message.Message):
     """Take the name over, even from other files or from a schedule with other params. Without it,
     such a job is refused with FAILED_PRECONDITION.
     """
+    trial: _builtins.bool
+    """Never make this run the baseline, as for a run from other starts."""
     @_builtins.property
     def job(self) -> _job_pb2.Job: ...
     @_builtins.property
@@ -184,10 +187,11 @@ class SubmitJobRequest(_message.Message):
         request_id: _builtins.str = ...,
         one_off: _builtins.bool = ...,
         replace: _builtins.bool = ...,
+        trial: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["await_client", b"await_client", "await_urls", b"await_urls", "changes", b"changes", "files", b"files", "job", b"job", "mode", b"mode", "name", b"name", "one_off", b"one_off", "params", b"params", "replace", b"replace", "replay", b"replay", "request_id", b"request_id", "sources", b"sources"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["await_client", b"await_client", "await_urls", b"await_urls", "changes", b"changes", "files", b"files", "job", b"job", "mode", b"mode", "name", b"name", "one_off", b"one_off", "params", b"params", "replace", b"replace", "replay", b"replay", "request_id", b"request_id", "sources", b"sources", "trial", b"trial"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -633,16 +637,22 @@ class AcknowledgeRunRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RUN_FIELD_NUMBER: _builtins.int
+    WITHHELD_OUTPUTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def run(self) -> _run_pb2.RunRef: ...
+    @_builtins.property
+    def withheld_outputs(self) -> _containers.RepeatedCompositeFieldContainer[_job_pb2.Output]:
+        """For a held run: the caller's own outputs that it did not write. AcceptRun gives them back."""
+
     def __init__(
         self,
         *,
         run: _run_pb2.RunRef | None = ...,
+        withheld_outputs: _abc.Iterable[_job_pb2.Output] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run", b"run", "withheld_outputs", b"withheld_outputs"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -669,6 +679,60 @@ class AcknowledgeRunResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AcknowledgeRunResponse: _TypeAlias = AcknowledgeRunResponse  # noqa: Y015
+
+@_typing.final
+class AcceptRunRequest(_message.Message):
+    """A held run. Number 0: the latest that is held."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_FIELD_NUMBER: _builtins.int
+    AWAIT_CLIENT_FIELD_NUMBER: _builtins.int
+    await_client: _builtins.bool
+    """Keep the run in RUN_STATE_EXPORTING until AcknowledgeRun."""
+    @_builtins.property
+    def run(self) -> _run_pb2.RunRef: ...
+    def __init__(
+        self,
+        *,
+        run: _run_pb2.RunRef | None = ...,
+        await_client: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["await_client", b"await_client", "run", b"run"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AcceptRunRequest: _TypeAlias = AcceptRunRequest  # noqa: Y015
+
+@_typing.final
+class AcceptRunResponse(_message.Message):
+    """Its state, which is RUN_STATE_EXPORTING until the outputs are written."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_FIELD_NUMBER: _builtins.int
+    WITHHELD_OUTPUTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def run(self) -> _run_pb2.Run: ...
+    @_builtins.property
+    def withheld_outputs(self) -> _containers.RepeatedCompositeFieldContainer[_job_pb2.Output]:
+        """As given to AcknowledgeRun, for the caller to write."""
+
+    def __init__(
+        self,
+        *,
+        run: _run_pb2.Run | None = ...,
+        withheld_outputs: _abc.Iterable[_job_pb2.Output] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run", b"run", "withheld_outputs", b"withheld_outputs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AcceptRunResponse: _TypeAlias = AcceptRunResponse  # noqa: Y015
 
 @_typing.final
 class AddUrlsRequest(_message.Message):
@@ -781,6 +845,7 @@ class StreamRecordsRequest(_message.Message):
     TABLE_FIELD_NUMBER: _builtins.int
     CHANGES_FIELD_NUMBER: _builtins.int
     NO_WAIT_FIELD_NUMBER: _builtins.int
+    UNLESS_HELD_FIELD_NUMBER: _builtins.int
     cursor: _builtins.int
     """Start after this export number. 0: the beginning."""
     table: _builtins.str
@@ -790,6 +855,10 @@ class StreamRecordsRequest(_message.Message):
     no_wait: _builtins.bool
     """End at the last record stored now. Default: wait until every record is final; a run that is
     cancelled meanwhile ends the stream with FAILED_PRECONDITION.
+    """
+    unless_held: _builtins.bool
+    """The records are for an output: end with FAILED_PRECONDITION as soon as the run is held.
+    Default: give a held run's records, and none of its change events.
     """
     @_builtins.property
     def run(self) -> _run_pb2.RunRef: ...
@@ -801,10 +870,11 @@ class StreamRecordsRequest(_message.Message):
         table: _builtins.str = ...,
         changes: _builtins.bool = ...,
         no_wait: _builtins.bool = ...,
+        unless_held: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "cursor", b"cursor", "no_wait", b"no_wait", "run", b"run", "table", b"table"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "cursor", b"cursor", "no_wait", b"no_wait", "run", b"run", "table", b"table", "unless_held", b"unless_held"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

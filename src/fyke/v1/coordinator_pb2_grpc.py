@@ -85,6 +85,11 @@ class CoordinatorServiceStub:
                 request_serializer=fyke_dot_v1_dot_coordinator__pb2.AcknowledgeRunRequest.SerializeToString,
                 response_deserializer=fyke_dot_v1_dot_coordinator__pb2.AcknowledgeRunResponse.FromString,
                 _registered_method=True)
+        self.AcceptRun = channel.unary_unary(
+                '/fyke.v1.CoordinatorService/AcceptRun',
+                request_serializer=fyke_dot_v1_dot_coordinator__pb2.AcceptRunRequest.SerializeToString,
+                response_deserializer=fyke_dot_v1_dot_coordinator__pb2.AcceptRunResponse.FromString,
+                _registered_method=True)
         self.AddUrls = channel.unary_unary(
                 '/fyke.v1.CoordinatorService/AddUrls',
                 request_serializer=fyke_dot_v1_dot_coordinator__pb2.AddUrlsRequest.SerializeToString,
@@ -216,6 +221,14 @@ class CoordinatorServiceServicer:
 
     def AcknowledgeRun(self, request, context):
         """Says that the caller has written the records, for a run submitted with await_client.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AcceptRun(self, request, context):
+        """Publishes a held run to the job's outputs, and makes it the baseline. It is
+        FAILED_PRECONDITION if another run has been published since, or is unfinished.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -358,6 +371,11 @@ def add_CoordinatorServiceServicer_to_server(servicer, server):
                     servicer.AcknowledgeRun,
                     request_deserializer=fyke_dot_v1_dot_coordinator__pb2.AcknowledgeRunRequest.FromString,
                     response_serializer=fyke_dot_v1_dot_coordinator__pb2.AcknowledgeRunResponse.SerializeToString,
+            ),
+            'AcceptRun': grpc.unary_unary_rpc_method_handler(
+                    servicer.AcceptRun,
+                    request_deserializer=fyke_dot_v1_dot_coordinator__pb2.AcceptRunRequest.FromString,
+                    response_serializer=fyke_dot_v1_dot_coordinator__pb2.AcceptRunResponse.SerializeToString,
             ),
             'AddUrls': grpc.unary_unary_rpc_method_handler(
                     servicer.AddUrls,
@@ -691,6 +709,33 @@ class CoordinatorService:
             '/fyke.v1.CoordinatorService/AcknowledgeRun',
             fyke_dot_v1_dot_coordinator__pb2.AcknowledgeRunRequest.SerializeToString,
             fyke_dot_v1_dot_coordinator__pb2.AcknowledgeRunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AcceptRun(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fyke.v1.CoordinatorService/AcceptRun',
+            fyke_dot_v1_dot_coordinator__pb2.AcceptRunRequest.SerializeToString,
+            fyke_dot_v1_dot_coordinator__pb2.AcceptRunResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -106,6 +106,30 @@ FAILURE_KIND_CHILD: FailureKind.ValueType  # 5
 """The page that the field comes from failed or was skipped."""
 Global___FailureKind: _TypeAlias = FailureKind  # noqa: Y015
 
+class _ShortfallKind:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ShortfallKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ShortfallKind.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SHORTFALL_KIND_UNSPECIFIED: _ShortfallKind.ValueType  # 0
+    """One record, or an object with several fields for a parent record."""
+    SHORTFALL_KIND_LIST: _ShortfallKind.ValueType  # 1
+    """The items of an `each`."""
+    SHORTFALL_KIND_VALUE: _ShortfallKind.ValueType  # 2
+    """One value or list for a parent record."""
+
+class ShortfallKind(_ShortfallKind, metaclass=_ShortfallKindEnumTypeWrapper):
+    """What a rule, or a `from` field, is meant to read from a page."""
+
+SHORTFALL_KIND_UNSPECIFIED: ShortfallKind.ValueType  # 0
+"""One record, or an object with several fields for a parent record."""
+SHORTFALL_KIND_LIST: ShortfallKind.ValueType  # 1
+"""The items of an `each`."""
+SHORTFALL_KIND_VALUE: ShortfallKind.ValueType  # 2
+"""One value or list for a parent record."""
+Global___ShortfallKind: _TypeAlias = ShortfallKind  # noqa: Y015
+
 @_typing.final
 class Visit(_message.Message):
     """One purpose for which a page is fetched. Several share a fetch. The empty Visit runs every rule
@@ -162,10 +186,13 @@ class Link(_message.Message):
     VISITS_FIELD_NUMBER: _builtins.int
     PAGING_FIELD_NUMBER: _builtins.int
     DOWNLOAD_TO_FIELD_NUMBER: _builtins.int
+    COUNTED_FIELD_NUMBER: _builtins.int
     paging: _builtins.bool
     """The next page of the same thing: adds nothing to depth."""
     download_to: _builtins.str
     """Save the body in this folder instead of extracting from it."""
+    counted: _builtins.bool
+    """With `paging`: a counter made the request up, so the page may not exist."""
     @_builtins.property
     def request(self) -> _http_pb2.Request:
         """Its URL is in WHATWG form, without a fragment."""
@@ -179,10 +206,11 @@ class Link(_message.Message):
         visits: _abc.Iterable[Global___Visit] | None = ...,
         paging: _builtins.bool = ...,
         download_to: _builtins.str = ...,
+        counted: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["download_to", b"download_to", "paging", b"paging", "request", b"request", "visits", b"visits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counted", b"counted", "download_to", b"download_to", "paging", b"paging", "request", b"request", "visits", b"visits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -369,6 +397,10 @@ class Extraction(_message.Message):
     REJECTED_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
     ORIGINS_FIELD_NUMBER: _builtins.int
+    SHORTFALLS_FIELD_NUMBER: _builtins.int
+    SIGNS_FIELD_NUMBER: _builtins.int
+    UNUSABLE_NEXT_FIELD_NUMBER: _builtins.int
+    DROPPED_FIELD_NUMBER: _builtins.int
     urls: _builtins.str
     """Plain links, one a line: WHATWG form, http or https, no fragment, no repeats. Each is a GET
     for the rules that match, and inherits the visit's carried values.
@@ -377,6 +409,10 @@ class Extraction(_message.Message):
     """Links that are no URL."""
     rejected: _builtins.int
     """Records rejected in tables that got no record from this page. These are losses."""
+    unusable_next: _builtins.str
+    """In a crawl: a value that `next` found and that is no link."""
+    dropped: _builtins.int
+    """In a crawl: records that were dropped because they had only nulls."""
     @_builtins.property
     def records(self) -> _containers.RepeatedCompositeFieldContainer[Global___Record]: ...
     @_builtins.property
@@ -391,6 +427,14 @@ class Extraction(_message.Message):
 
     @_builtins.property
     def origins(self) -> _containers.RepeatedCompositeFieldContainer[Global___ValueOrigin]: ...
+    @_builtins.property
+    def shortfalls(self) -> _containers.RepeatedCompositeFieldContainer[Global___Shortfall]:
+        """In a crawl: the rules that took the page and found little or nothing on it."""
+
+    @_builtins.property
+    def signs(self) -> Global___PageSigns:
+        """In a crawl, on a page's first extraction: set if there are shortfalls or the page gave nothing."""
+
     def __init__(
         self,
         *,
@@ -402,11 +446,114 @@ class Extraction(_message.Message):
         rejected: _builtins.int = ...,
         value: Global___Record | None = ...,
         origins: _abc.Iterable[Global___ValueOrigin] | None = ...,
+        shortfalls: _abc.Iterable[Global___Shortfall] | None = ...,
+        signs: Global___PageSigns | None = ...,
+        unusable_next: _builtins.str = ...,
+        dropped: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["signs", b"signs", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["failures", b"failures", "invalid_links", b"invalid_links", "links", b"links", "origins", b"origins", "records", b"records", "rejected", b"rejected", "urls", b"urls", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dropped", b"dropped", "failures", b"failures", "invalid_links", b"invalid_links", "links", b"links", "origins", b"origins", "records", b"records", "rejected", b"rejected", "shortfalls", b"shortfalls", "signs", b"signs", "unusable_next", b"unusable_next", "urls", b"urls", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Extraction: _TypeAlias = Extraction  # noqa: Y015
+
+@_typing.final
+class Shortfall(_message.Message):
+    """A rule or a `from` field that found little or nothing on a page."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    TARGETED_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
+    FOUND_FIELD_NUMBER: _builtins.int
+    LACKS_KEY_FIELD_NUMBER: _builtins.int
+    REJECTED_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    KEY_VALUES_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    ONLY_NULLS_FIELD_NUMBER: _builtins.int
+    kind: Global___ShortfallKind.ValueType
+    name: _builtins.str
+    """The rule's table, or for a child visit its Visit.rule."""
+    targeted: _builtins.bool
+    """The rule took the page by `match`, `when` or name."""
+    fields: _builtins.int
+    """How many fields are read from the page's content, and how many of those have a value."""
+    found: _builtins.int
+    lacks_key: _builtins.bool
+    """The record has no key, or was rejected for lack of a required field."""
+    rejected: _builtins.bool
+    error: _builtins.bool
+    """A step raised: the page is not of the type that the rule reads."""
+    only_nulls: _builtins.bool
+    """The record had only nulls, defaults and constants, and was dropped."""
+    @_builtins.property
+    def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Checksums of the values that were found, and of those among them that belong to the key."""
+
+    @_builtins.property
+    def key_values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    def __init__(
+        self,
+        *,
+        kind: Global___ShortfallKind.ValueType = ...,
+        name: _builtins.str = ...,
+        targeted: _builtins.bool = ...,
+        fields: _builtins.int = ...,
+        found: _builtins.int = ...,
+        lacks_key: _builtins.bool = ...,
+        rejected: _builtins.bool = ...,
+        values: _abc.Iterable[_builtins.int] | None = ...,
+        key_values: _abc.Iterable[_builtins.int] | None = ...,
+        error: _builtins.bool = ...,
+        only_nulls: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "fields", b"fields", "found", b"found", "key_values", b"key_values", "kind", b"kind", "lacks_key", b"lacks_key", "name", b"name", "only_nulls", b"only_nulls", "rejected", b"rejected", "targeted", b"targeted", "values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Shortfall: _TypeAlias = Shortfall  # noqa: Y015
+
+@_typing.final
+class PageSigns(_message.Message):
+    """What a page that gave little looks like."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_DIGEST_FIELD_NUMBER: _builtins.int
+    EXCERPT_FIELD_NUMBER: _builtins.int
+    CHALLENGE_FIELD_NUMBER: _builtins.int
+    REFUSES_FIELD_NUMBER: _builtins.int
+    ENDS_LIST_FIELD_NUMBER: _builtins.int
+    text_digest: _builtins.bytes
+    """A digest of its text, without its own URL and the words that hold digits."""
+    excerpt: _builtins.str
+    """The start of its text. Empty: it has none."""
+    challenge: _builtins.str
+    """The service whose challenge page it is: Cloudflare, Akamai, DataDome, AWS WAF."""
+    refuses: _builtins.bool
+    """It is short, and words a refusal or an outage."""
+    ends_list: _builtins.bool
+    """It is a list's proper end: an empty JSON array, or a counter's repeat of an earlier page."""
+    def __init__(
+        self,
+        *,
+        text_digest: _builtins.bytes = ...,
+        excerpt: _builtins.str = ...,
+        challenge: _builtins.str = ...,
+        refuses: _builtins.bool = ...,
+        ends_list: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["challenge", b"challenge", "ends_list", b"ends_list", "excerpt", b"excerpt", "refuses", b"refuses", "text_digest", b"text_digest"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PageSigns: _TypeAlias = PageSigns  # noqa: Y015

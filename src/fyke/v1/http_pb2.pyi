@@ -123,6 +123,8 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """A repeated click, a scroll or click paging reached its limit before the list's end."""
     REASON_HASH_ROUTE: _Reason.ValueType  # 35
     """The URL is a route such as #/page, which only a browser can follow, and the job does not render."""
+    REASON_SUSPECT: _Reason.ValueType  # 36
+    """The site answered 2xx, but not with the page: the rules found too little on it."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """Why a URL failed or was skipped."""
@@ -195,6 +197,8 @@ REASON_ACTION_LIMIT: Reason.ValueType  # 34
 """A repeated click, a scroll or click paging reached its limit before the list's end."""
 REASON_HASH_ROUTE: Reason.ValueType  # 35
 """The URL is a route such as #/page, which only a browser can follow, and the job does not render."""
+REASON_SUSPECT: Reason.ValueType  # 36
+"""The site answered 2xx, but not with the page: the rules found too little on it."""
 Global___Reason: _TypeAlias = Reason  # noqa: Y015
 
 @_typing.final

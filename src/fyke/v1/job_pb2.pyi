@@ -225,6 +225,7 @@ class Job(_message.Message):
     LISTING_FIELD_NUMBER: _builtins.int
     FILES_FIELD_NUMBER: _builtins.int
     KEEP_RUNS_FIELD_NUMBER: _builtins.int
+    GONE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Letters, digits, dots, hyphens and underscores."""
     rules_from: _builtins.str
@@ -279,6 +280,8 @@ class Job(_message.Message):
     def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]:
         """The input files that starts name. A service never reads its own disk for a job."""
 
+    @_builtins.property
+    def gone(self) -> Global___Gone: ...
     def __init__(
         self,
         *,
@@ -305,10 +308,11 @@ class Job(_message.Message):
         listing: Global___Listing.ValueType = ...,
         files: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
         keep_runs: _builtins.int = ...,
+        gone: Global___Gone | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "limits", b"limits", "login", b"login", "request", b"request", "resume_within", b"resume_within", "retry", b"retry", "schedule", b"schedule", "scope", b"scope", "tolerate", b"tolerate"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "gone", b"gone", "limits", b"limits", "login", b"login", "request", b"request", "resume_within", b"resume_within", "retry", b"retry", "schedule", b"schedule", "scope", b"scope", "tolerate", b"tolerate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive", b"archive", "changes", b"changes", "files", b"files", "ignore_robots", b"ignore_robots", "keep_runs", b"keep_runs", "limits", b"limits", "listing", b"listing", "locale", b"locale", "login", b"login", "meta", b"meta", "name", b"name", "outputs", b"outputs", "params", b"params", "prefer", b"prefer", "request", b"request", "resume_within", b"resume_within", "retry", b"retry", "rules", b"rules", "rules_from", b"rules_from", "schedule", b"schedule", "scope", b"scope", "starts", b"starts", "tolerate", b"tolerate"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive", b"archive", "changes", b"changes", "files", b"files", "gone", b"gone", "ignore_robots", b"ignore_robots", "keep_runs", b"keep_runs", "limits", b"limits", "listing", b"listing", "locale", b"locale", "login", b"login", "meta", b"meta", "name", b"name", "outputs", b"outputs", "params", b"params", "prefer", b"prefer", "request", b"request", "resume_within", b"resume_within", "retry", b"retry", "rules", b"rules", "rules_from", b"rules_from", "schedule", b"schedule", "scope", b"scope", "starts", b"starts", "tolerate", b"tolerate"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1100,6 +1104,30 @@ class Retry(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Retry: _TypeAlias = Retry  # noqa: Y015
+
+@_typing.final
+class Gone(_message.Message):
+    """How a site says with a 2xx status that a page no longer exists."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WHEN_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def when(self) -> _containers.RepeatedCompositeFieldContainer[Global___Chain]:
+        """A page on which any of these finds something counts as a 404."""
+
+    def __init__(
+        self,
+        *,
+        when: _abc.Iterable[Global___Chain] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["when", b"when"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Gone: _TypeAlias = Gone  # noqa: Y015
 
 @_typing.final
 class Login(_message.Message):

@@ -127,6 +127,7 @@ class Counts(_message.Message):
     BYTES_FIELD_NUMBER: _builtins.int
     FILES_FIELD_NUMBER: _builtins.int
     FIELD_ERRORS_FIELD_NUMBER: _builtins.int
+    DROPPED_FIELD_NUMBER: _builtins.int
     discovered: _builtins.int
     pending: _builtins.int
     leased: _builtins.int
@@ -151,6 +152,8 @@ class Counts(_message.Message):
     """Files saved."""
     field_errors: _builtins.int
     """Values that did not convert, and steps that raised."""
+    dropped: _builtins.int
+    """Records that were dropped because they had only nulls. These are no losses."""
     def __init__(
         self,
         *,
@@ -170,10 +173,11 @@ class Counts(_message.Message):
         bytes: _builtins.int = ...,
         files: _builtins.int = ...,
         field_errors: _builtins.int = ...,
+        dropped: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bytes", b"bytes", "discovered", b"discovered", "done", b"done", "failed", b"failed", "field_errors", b"field_errors", "files", b"files", "invalid_links", b"invalid_links", "leased", b"leased", "pending", b"pending", "records", b"records", "redirected", b"redirected", "rejected", b"rejected", "retries", b"retries", "skipped", b"skipped", "unchanged", b"unchanged", "waiting", b"waiting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bytes", b"bytes", "discovered", b"discovered", "done", b"done", "dropped", b"dropped", "failed", b"failed", "field_errors", b"field_errors", "files", b"files", "invalid_links", b"invalid_links", "leased", b"leased", "pending", b"pending", "records", b"records", "redirected", b"redirected", "rejected", b"rejected", "retries", b"retries", "skipped", b"skipped", "unchanged", b"unchanged", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -337,6 +341,9 @@ class Run(_message.Message):
     CHANGES_FIELD_NUMBER: _builtins.int
     REPLAY_FIELD_NUMBER: _builtins.int
     RULES_VERSION_FIELD_NUMBER: _builtins.int
+    HELD_FIELD_NUMBER: _builtins.int
+    HOLD_REASONS_FIELD_NUMBER: _builtins.int
+    TRIAL_FIELD_NUMBER: _builtins.int
     uid: _builtins.str
     """Unique across stores, for idempotent writes elsewhere."""
     state: Global___RunState.ValueType
@@ -346,6 +353,12 @@ class Run(_message.Message):
     """The run reads an archive, not the site."""
     rules_version: _builtins.int
     """The registry version in use, for a job with rules_from."""
+    held: _builtins.bool
+    """The run was judged wrong, so none of its outputs is published and it is no baseline. It is
+    set before any keyed record or change event is numbered, and cleared by AcceptRun.
+    """
+    trial: _builtins.bool
+    """It was submitted as a trial, and is never a baseline."""
     @_builtins.property
     def ref(self) -> Global___RunRef: ...
     @_builtins.property
@@ -378,6 +391,10 @@ class Run(_message.Message):
     def changes(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """By added, changed and removed."""
 
+    @_builtins.property
+    def hold_reasons(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Why it is held, or was until it was accepted, as sentences."""
+
     def __init__(
         self,
         *,
@@ -397,10 +414,13 @@ class Run(_message.Message):
         changes: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         replay: _builtins.bool = ...,
         rules_version: _builtins.int = ...,
+        held: _builtins.bool = ...,
+        hold_reasons: _abc.Iterable[_builtins.str] | None = ...,
+        trial: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "ended", b"ended", "ref", b"ref", "started", b"started", "updated", b"updated"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "counts", b"counts", "drift", b"drift", "ended", b"ended", "losses", b"losses", "notices", b"notices", "obstacle", b"obstacle", "reasons", b"reasons", "ref", b"ref", "replay", b"replay", "rules_version", b"rules_version", "started", b"started", "state", b"state", "tables", b"tables", "uid", b"uid", "updated", b"updated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "counts", b"counts", "drift", b"drift", "ended", b"ended", "held", b"held", "hold_reasons", b"hold_reasons", "losses", b"losses", "notices", b"notices", "obstacle", b"obstacle", "reasons", b"reasons", "ref", b"ref", "replay", b"replay", "rules_version", b"rules_version", "started", b"started", "state", b"state", "tables", b"tables", "trial", b"trial", "uid", b"uid", "updated", b"updated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -447,6 +467,7 @@ class RecordBatch(_message.Message):
     JSONL_FIELD_NUMBER: _builtins.int
     COUNT_FIELD_NUMBER: _builtins.int
     CURSOR_FIELD_NUMBER: _builtins.int
+    UNKNOWN_FIELDS_FIELD_NUMBER: _builtins.int
     table: _builtins.str
     jsonl: _builtins.bytes
     """UTF-8 JSON Lines, each line ending in a line feed."""
@@ -455,6 +476,12 @@ class RecordBatch(_message.Message):
     """The export number of the last record, from 1: reading resumes after it. The order of a run's
     records never changes.
     """
+    @_builtins.property
+    def unknown_fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Top-level fields whose values these records lack through a failure or drift. An upsert keeps
+        what it has for them.
+        """
+
     def __init__(
         self,
         *,
@@ -462,10 +489,11 @@ class RecordBatch(_message.Message):
         jsonl: _builtins.bytes = ...,
         count: _builtins.int = ...,
         cursor: _builtins.int = ...,
+        unknown_fields: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "cursor", b"cursor", "jsonl", b"jsonl", "table", b"table"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "cursor", b"cursor", "jsonl", b"jsonl", "table", b"table", "unknown_fields", b"unknown_fields"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -24,6 +24,28 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _PagingRole:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _PagingRoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_PagingRole.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    PAGING_ROLE_UNSPECIFIED: _PagingRole.ValueType  # 0
+    """It did not."""
+    PAGING_ROLE_NAMED: _PagingRole.ValueType  # 1
+    """The page before named it, by a link or a cursor."""
+    PAGING_ROLE_COUNTED: _PagingRole.ValueType  # 2
+
+class PagingRole(_PagingRole, metaclass=_PagingRoleEnumTypeWrapper):
+    """How `next` led to a page."""
+
+PAGING_ROLE_UNSPECIFIED: PagingRole.ValueType  # 0
+"""It did not."""
+PAGING_ROLE_NAMED: PagingRole.ValueType  # 1
+"""The page before named it, by a link or a cursor."""
+PAGING_ROLE_COUNTED: PagingRole.ValueType  # 2
+Global___PagingRole: _TypeAlias = PagingRole  # noqa: Y015
+
 class _Phase:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -41,6 +63,10 @@ class _PhaseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Phase.ValueType
     PHASE_REMOVALS: _Phase.ValueType  # 4
     PHASE_CRAWLED: _Phase.ValueType  # 5
     """Every record is final."""
+    PHASE_PAGES: _Phase.ValueType  # 6
+    """After PHASE_RECALL: judging the pages that gave little, beside each other."""
+    PHASE_RUN: _Phase.ValueType  # 7
+    """After PHASE_JOINS: judging the run against the baseline."""
 
 class Phase(_Phase, metaclass=_PhaseEnumTypeWrapper):
     """The steps from a run's first request to its last record."""
@@ -56,6 +82,10 @@ PHASE_KEYED: Phase.ValueType  # 3
 PHASE_REMOVALS: Phase.ValueType  # 4
 PHASE_CRAWLED: Phase.ValueType  # 5
 """Every record is final."""
+PHASE_PAGES: Phase.ValueType  # 6
+"""After PHASE_RECALL: judging the pages that gave little, beside each other."""
+PHASE_RUN: Phase.ValueType  # 7
+"""After PHASE_JOINS: judging the run against the baseline."""
 Global___Phase: _TypeAlias = Phase  # noqa: Y015
 
 @_typing.final
@@ -83,6 +113,15 @@ class TaskSpec(_message.Message):
     SERIES_MARK_FIELD_NUMBER: _builtins.int
     SCREENSHOT_FIELD_NUMBER: _builtins.int
     HINTS_FIELD_NUMBER: _builtins.int
+    PAGING_FIELD_NUMBER: _builtins.int
+    AFTER_RECORDS_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
+    FEED_FIELD_NUMBER: _builtins.int
+    RECALLED_FIELD_NUMBER: _builtins.int
+    GONE_CHECK_FIELD_NUMBER: _builtins.int
+    GONE_CHECKS_FIELD_NUMBER: _builtins.int
+    WITHHELD_FIELD_NUMBER: _builtins.int
+    HISTORY_FIELD_NUMBER: _builtins.int
     visited: _builtins.int
     """How many of the visits, from the first, have their result."""
     kind: _fetcher_pb2.TaskKind.ValueType
@@ -108,6 +147,22 @@ class TaskSpec(_message.Message):
     series_mark: _builtins.int
     screenshot: _builtins.bytes
     """For a failed task: its last outcome's screenshot and hints."""
+    paging: Global___PagingRole.ValueType
+    """How `next` led here."""
+    after_records: _builtins.bool
+    """With `paging`: the page before gave records."""
+    source: _builtins.bytes
+    """For a task that no page led to: the start that it stands for. Empty: its own request."""
+    feed: _builtins.bool
+    """The start is a feed."""
+    recalled: _builtins.bool
+    """It is requested because it gave records in an earlier run."""
+    gone_check: _builtins.bool
+    """It is recalled only to learn whether it is gone, and gives no record."""
+    gone_checks: _builtins.int
+    """How many runs have made that check without an answer. An answer sets it to the limit."""
+    withheld: _builtins.bool
+    """Its records wait in its result until the crawl's pages are judged."""
     @_builtins.property
     def request(self) -> _http_pb2.Request:
         """Without its URL. Unset for a plain GET."""
@@ -124,6 +179,10 @@ class TaskSpec(_message.Message):
 
     @_builtins.property
     def hints(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def history(self) -> Global___PageHistory:
+        """For a failed or withheld task: what earlier runs knew of the page."""
+
     def __init__(
         self,
         *,
@@ -146,14 +205,87 @@ class TaskSpec(_message.Message):
         series_mark: _builtins.int = ...,
         screenshot: _builtins.bytes = ...,
         hints: _abc.Iterable[_builtins.str] | None = ...,
+        paging: Global___PagingRole.ValueType = ...,
+        after_records: _builtins.bool = ...,
+        source: _builtins.bytes = ...,
+        feed: _builtins.bool = ...,
+        recalled: _builtins.bool = ...,
+        gone_check: _builtins.bool = ...,
+        gone_checks: _builtins.int = ...,
+        withheld: _builtins.bool = ...,
+        history: Global___PageHistory | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["history", b"history", "request", b"request"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "chain", b"chain", "detail", b"detail", "download_to", b"download_to", "egress", b"egress", "hints", b"hints", "kind", b"kind", "realm", b"realm", "request", b"request", "screenshot", b"screenshot", "series", b"series", "series_mark", b"series_mark", "session", b"session", "since", b"since", "start", b"start", "unchanged", b"unchanged", "visited", b"visited", "visits", b"visits", "written", b"written"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_records", b"after_records", "attempts", b"attempts", "chain", b"chain", "detail", b"detail", "download_to", b"download_to", "egress", b"egress", "feed", b"feed", "gone_check", b"gone_check", "gone_checks", b"gone_checks", "hints", b"hints", "history", b"history", "kind", b"kind", "paging", b"paging", "realm", b"realm", "recalled", b"recalled", "request", b"request", "screenshot", b"screenshot", "series", b"series", "series_mark", b"series_mark", "session", b"session", "since", b"since", "source", b"source", "start", b"start", "unchanged", b"unchanged", "visited", b"visited", "visits", b"visits", "withheld", b"withheld", "written", b"written"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TaskSpec: _TypeAlias = TaskSpec  # noqa: Y015
+
+@_typing.final
+class PageHistory(_message.Message):
+    """What a page gave when it last answered in a published run."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SINGLES_FIELD_NUMBER: _builtins.int
+    LISTS_FIELD_NUMBER: _builtins.int
+    KEYED_FIELD_NUMBER: _builtins.int
+    WHOLE_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    LINKS_FIELD_NUMBER: _builtins.int
+    REDIRECTED_FIELD_NUMBER: _builtins.int
+    NEXT_FIELD_NUMBER: _builtins.int
+    SUSPECT_RUNS_FIELD_NUMBER: _builtins.int
+    links: _builtins.bool
+    """It gave links other than `next`."""
+    redirected: _builtins.bool
+    """It was a redirect."""
+    suspect_runs: _builtins.int
+    """How many published runs in a row have found it suspect since."""
+    @_builtins.property
+    def singles(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The tables, and the child visits' rules, that it gave one record or object for."""
+
+    @_builtins.property
+    def lists(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those that it gave a list or one value for."""
+
+    @_builtins.property
+    def keyed(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Of `singles`: those whose record had its key, and those whose record had most of its fields."""
+
+    @_builtins.property
+    def whole(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Checksums of the values of `singles`."""
+
+    @_builtins.property
+    def next(self) -> _extraction_pb2.Link:
+        """Its next page."""
+
+    def __init__(
+        self,
+        *,
+        singles: _abc.Iterable[_builtins.str] | None = ...,
+        lists: _abc.Iterable[_builtins.str] | None = ...,
+        keyed: _abc.Iterable[_builtins.str] | None = ...,
+        whole: _abc.Iterable[_builtins.str] | None = ...,
+        values: _abc.Iterable[_builtins.int] | None = ...,
+        links: _builtins.bool = ...,
+        redirected: _builtins.bool = ...,
+        next: _extraction_pb2.Link | None = ...,
+        suspect_runs: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["next", b"next"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["keyed", b"keyed", "links", b"links", "lists", b"lists", "next", b"next", "redirected", b"redirected", "singles", b"singles", "suspect_runs", b"suspect_runs", "values", b"values", "whole", b"whole"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PageHistory: _TypeAlias = PageHistory  # noqa: Y015
 
 @_typing.final
 class StoredResult(_message.Message):
@@ -252,6 +384,41 @@ class Samples(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Samples: _TypeAlias = Samples  # noqa: Y015
+
+@_typing.final
+class BaselineComparison(_message.Message):
+    """A run's records beside the baseline's, over the starts that they share."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BEFORE_FIELD_NUMBER: _builtins.int
+    FAILED_FIELD_NUMBER: _builtins.int
+    UNREACHED_FIELD_NUMBER: _builtins.int
+    KEPT_FIELD_NUMBER: _builtins.int
+    NOW_FIELD_NUMBER: _builtins.int
+    before: _builtins.int
+    """The baseline's records; of those, the ones whose page failed, or was not reached."""
+    failed: _builtins.int
+    unreached: _builtins.int
+    kept: _builtins.int
+    """This run's records from the baseline's pages, and from the shared starts."""
+    now: _builtins.int
+    def __init__(
+        self,
+        *,
+        before: _builtins.int = ...,
+        failed: _builtins.int = ...,
+        unreached: _builtins.int = ...,
+        kept: _builtins.int = ...,
+        now: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["before", b"before", "failed", b"failed", "kept", b"kept", "now", b"now", "unreached", b"unreached"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BaselineComparison: _TypeAlias = BaselineComparison  # noqa: Y015
 
 @_typing.final
 class Ledger(_message.Message):
@@ -400,6 +567,86 @@ class Ledger(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class FilledPagesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class EmptiedPagesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class LinkedSizesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class DriftedEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     RUN_FIELD_NUMBER: _builtins.int
     PHASE_FIELD_NUMBER: _builtins.int
     PHASE_CURSOR_FIELD_NUMBER: _builtins.int
@@ -438,6 +685,24 @@ class Ledger(_message.Message):
     RESCOPE_FROM_FIELD_NUMBER: _builtins.int
     LIST_INCOMPLETE_FIELD_NUMBER: _builtins.int
     CLOCK_AHEAD_SECONDS_FIELD_NUMBER: _builtins.int
+    RETRIED_FIELD_NUMBER: _builtins.int
+    RETRIED_IS_DOUBTED_FIELD_NUMBER: _builtins.int
+    PHASE_PASS_FIELD_NUMBER: _builtins.int
+    FILLED_PAGES_FIELD_NUMBER: _builtins.int
+    EMPTIED_PAGES_FIELD_NUMBER: _builtins.int
+    LIST_ENDINGS_FIELD_NUMBER: _builtins.int
+    UNUSABLE_NEXTS_FIELD_NUMBER: _builtins.int
+    UNUSABLE_NEXT_FIELD_NUMBER: _builtins.int
+    LINKS_LOST_FIELD_NUMBER: _builtins.int
+    PARTIAL_RECORDS_FIELD_NUMBER: _builtins.int
+    LINKED_SIZES_FIELD_NUMBER: _builtins.int
+    LIMITS_DIGEST_FIELD_NUMBER: _builtins.int
+    COMPARISON_FIELD_NUMBER: _builtins.int
+    DRIFTED_FIELD_NUMBER: _builtins.int
+    AGREEING_RUNS_FIELD_NUMBER: _builtins.int
+    AGREEING_SINCE_FIELD_NUMBER: _builtins.int
+    ACCEPTED_FIELD_NUMBER: _builtins.int
+    WITHHELD_OUTPUTS_FIELD_NUMBER: _builtins.int
     phase: Global___Phase.ValueType
     phase_cursor: _builtins.bytes
     """Where the phase has got to."""
@@ -463,7 +728,7 @@ class Ledger(_message.Message):
     published: _builtins.bool
     """The job's own outputs are written."""
     baseline: _builtins.int
-    """The last finished run, and the run whose pages a replay reads. 0: none."""
+    """The last published run, and the run whose pages a replay reads. 0: none."""
     archive: _builtins.int
     recall: _builtins.bool
     """Which pages PHASE_RECALL asks for: those that gave the baseline's records, or the archive's."""
@@ -484,6 +749,26 @@ class Ledger(_message.Message):
     """A page of a list was not had, so a list's missing records are no removals."""
     clock_ahead_seconds: _builtins.int
     """The most by which this run's clock was ahead of a sitemap's or feed's server, in seconds."""
+    retried: _builtins.int
+    """For retry_failed: the last finished run, held or not, whose results are kept."""
+    retried_is_doubted: _builtins.bool
+    """That run was held, or had suspect pages, so its redirects and empty pages are not kept."""
+    phase_pass: _builtins.int
+    """How many passes of the present phase are complete."""
+    unusable_nexts: _builtins.int
+    """Pages whose `next` found no link, and what the first one found."""
+    unusable_next: _builtins.str
+    links_lost: _builtins.bool
+    """A page failed that may lead to others."""
+    partial_records: _builtins.int
+    """Records that lack the values of a page that failed."""
+    limits_digest: _builtins.bytes
+    """A digest of the scope and limits, which is coverage_digest without the starts."""
+    agreeing_runs: _builtins.int
+    """How many held runs in a row agree with this one, and when the first began, in Unix seconds."""
+    agreeing_since: _builtins.int
+    accepted: _builtins.bool
+    """It was held, and AcceptRun published it."""
     @_builtins.property
     def run(self) -> _run_pb2.Run: ...
     @_builtins.property
@@ -514,6 +799,30 @@ class Ledger(_message.Message):
 
     @_builtins.property
     def progress(self) -> _containers.RepeatedCompositeFieldContainer[_run_pb2.ProgressSample]: ...
+    @_builtins.property
+    def filled_pages(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """Pages that gave something, by a list's table or a child visit's rule."""
+
+    @_builtins.property
+    def emptied_pages(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """Pages that are now empty, and were not in the baseline, by the same names."""
+
+    @_builtins.property
+    def list_endings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """Digests of the ways in which this run's lists ended on a page that was named and not there."""
+
+    @_builtins.property
+    def linked_sizes(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """Each table's size before any page was recalled."""
+
+    @_builtins.property
+    def comparison(self) -> Global___BaselineComparison: ...
+    @_builtins.property
+    def drifted(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """The fields, as "table.field", that have collapsed and not recovered, with their old fill rates."""
+
+    @_builtins.property
+    def withheld_outputs(self) -> _containers.RepeatedCompositeFieldContainer[_job_pb2.Output]: ...
     def __init__(
         self,
         *,
@@ -555,10 +864,28 @@ class Ledger(_message.Message):
         rescope_from: _builtins.int = ...,
         list_incomplete: _builtins.bool = ...,
         clock_ahead_seconds: _builtins.int = ...,
+        retried: _builtins.int = ...,
+        retried_is_doubted: _builtins.bool = ...,
+        phase_pass: _builtins.int = ...,
+        filled_pages: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        emptied_pages: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        list_endings: _abc.Iterable[_builtins.bytes] | None = ...,
+        unusable_nexts: _builtins.int = ...,
+        unusable_next: _builtins.str = ...,
+        links_lost: _builtins.bool = ...,
+        partial_records: _builtins.int = ...,
+        linked_sizes: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        limits_digest: _builtins.bytes = ...,
+        comparison: Global___BaselineComparison | None = ...,
+        drifted: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        agreeing_runs: _builtins.int = ...,
+        agreeing_since: _builtins.int = ...,
+        accepted: _builtins.bool = ...,
+        withheld_outputs: _abc.Iterable[_job_pb2.Output] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison", "run", b"run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive", b"archive", "await_client", b"await_client", "await_input", b"await_input", "baseline", b"baseline", "baseline_started", b"baseline_started", "clock_ahead_seconds", b"clock_ahead_seconds", "coverage_digest", b"coverage_digest", "events", b"events", "jar_versions", b"jar_versions", "job_digest", b"job_digest", "job_version", b"job_version", "list_incomplete", b"list_incomplete", "listed", b"listed", "lost_starts", b"lost_starts", "next_due", b"next_due", "open_depths", b"open_depths", "origins", b"origins", "output_cursors", b"output_cursors", "pages", b"pages", "phase", b"phase", "phase_cursor", b"phase_cursor", "progress", b"progress", "progress_halvings", b"progress_halvings", "published", b"published", "recall", b"recall", "records", b"records", "rescope_from", b"rescope_from", "retry_failed", b"retry_failed", "route_failures", b"route_failures", "route_successes", b"route_successes", "run", b"run", "samples", b"samples", "session_egress", b"session_egress", "skipped_kept", b"skipped_kept", "source_cursor", b"source_cursor", "sources_done", b"sources_done", "tasks", b"tasks", "waiters", b"waiters"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "agreeing_runs", b"agreeing_runs", "agreeing_since", b"agreeing_since", "archive", b"archive", "await_client", b"await_client", "await_input", b"await_input", "baseline", b"baseline", "baseline_started", b"baseline_started", "clock_ahead_seconds", b"clock_ahead_seconds", "comparison", b"comparison", "coverage_digest", b"coverage_digest", "drifted", b"drifted", "emptied_pages", b"emptied_pages", "events", b"events", "filled_pages", b"filled_pages", "jar_versions", b"jar_versions", "job_digest", b"job_digest", "job_version", b"job_version", "limits_digest", b"limits_digest", "linked_sizes", b"linked_sizes", "links_lost", b"links_lost", "list_endings", b"list_endings", "list_incomplete", b"list_incomplete", "listed", b"listed", "lost_starts", b"lost_starts", "next_due", b"next_due", "open_depths", b"open_depths", "origins", b"origins", "output_cursors", b"output_cursors", "pages", b"pages", "partial_records", b"partial_records", "phase", b"phase", "phase_cursor", b"phase_cursor", "phase_pass", b"phase_pass", "progress", b"progress", "progress_halvings", b"progress_halvings", "published", b"published", "recall", b"recall", "records", b"records", "rescope_from", b"rescope_from", "retried", b"retried", "retried_is_doubted", b"retried_is_doubted", "retry_failed", b"retry_failed", "route_failures", b"route_failures", "route_successes", b"route_successes", "run", b"run", "samples", b"samples", "session_egress", b"session_egress", "skipped_kept", b"skipped_kept", "source_cursor", b"source_cursor", "sources_done", b"sources_done", "tasks", b"tasks", "unusable_next", b"unusable_next", "unusable_nexts", b"unusable_nexts", "waiters", b"waiters", "withheld_outputs", b"withheld_outputs"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

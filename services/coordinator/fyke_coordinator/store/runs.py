@@ -1,6 +1,7 @@
 """What can be done to a whole run: pausing, cancelling, changing its rules, removing it."""
 
 import time
+from collections.abc import Sequence
 
 from fyke import v1
 from fyke.errors import BadInputError, ConflictError
@@ -47,8 +48,10 @@ def cancel(db: Connection, run: int) -> v1.Run:
     return accounts.run
 
 
-def acknowledge(db: Connection, run: int) -> v1.Run:
+def acknowledge(db: Connection, run: int, withheld_outputs: Sequence[v1.Output] = ()) -> v1.Run:
     with ledger.locked(db, run) as accounts:
+        if accounts.run.held and accounts.await_client:
+            accounts.withheld_outputs.extend(withheld_outputs)
         accounts.await_client = False
         ledger.advance_state(accounts)
     return accounts.run
