@@ -1,17 +1,16 @@
-"""Sitemaps and feeds: which kind a body is, and what its entries say."""
+"""Reads a sitemap, or tells that the body is a feed and has that read."""
 
-import html
 import re
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
-from urllib.parse import urljoin
 
 from fyke import v1
 from fyke.content import charsets
 from fyke.errors import BadInputError
 from fyke.web import weburl
-from fyke_urlgen import dates, xmlstream
+from fyke_urlgen import dates, feeds, xmlstream
+from fyke_urlgen.feeds import WEB, Entry
 
 # The sitemap protocol allows 50 MiB and 50,000 entries.
 MAX_BYTES = 128 << 20
@@ -20,14 +19,6 @@ _GZIP = b"\x1f\x8b"
 _GZIP_LAYERS = 2
 _LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 _ROBOTS_LINE = re.compile(r"(sitemap|user-agent|disallow|allow)\s*:\s*(\S*)", re.IGNORECASE)
-_TAG = re.compile(r"<[^<>]*>")
-_ENTITY = re.compile(r"&#?\w{1,32};")
-_WEB = ("http://", "https://")
-_XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
-_ATOM = "{http://www.w3.org/2005/Atom}"
-
-# A link, whether it is to another sitemap, a title, and the times of publication and last update.
-_Entry = tuple[str, bool, str, str, str]
 
 
 def _gunzip(body: bytes) -> bytes:
@@ -47,14 +38,14 @@ def _gunzip(body: bytes) -> bytes:
     raise BadInputError("its gzip data has more than 1,000 members")
 
 
-def _text_entries(body: bytes, url: str) -> Iterator[_Entry]:
+def _text_entries(body: bytes, url: str) -> Iterator[Entry]:
     """The entries of a text sitemap or robots.txt, with bad lines for the caller to report."""
     base = weburl.normalize(url)
     is_robots = named_robots = url.endswith("/robots.txt")
     found = other = False
     for match in _LINE.finditer(charsets.decode_data(body)):
         line = match[0].rstrip()
-        if line[:8].lower().startswith(_WEB):
+        if line[:8].lower().startswith(WEB):
             if not named_robots:
                 found = True
                 yield line, False, "", "", ""
@@ -73,11 +64,7 @@ def _text_entries(body: bytes, url: str) -> Iterator[_Entry]:
         raise BadInputError("it is not a sitemap, a list of URLs, a robots.txt, RSS or Atom")
 
 
-def _text(element: Any) -> str:
-    return str("".join(element.itertext()) if len(element) else element.text or "").strip()
-
-
-def _sitemap_entries(elements: Iterable[Any]) -> Iterator[_Entry]:
+def _sitemap_entries(elements: Iterable[Any]) -> Iterator[Entry]:
     # Any namespace will do, so long as it is the entry's own: image:loc is not the page.
     tag = loc = lastmod = kind = ""
     is_understood = has_others = False
@@ -90,84 +77,31 @@ def _sitemap_entries(elements: Iterable[Any]) -> Iterator[_Entry]:
             has_others = has_others or len(element) > 0
             continue
         is_understood = True
-        url, updated, is_located = None, "", False
+        urls, updates = [], []
         for child in element[:]:
             name = child.tag
             if name == loc or name == "loc":
-                url, is_located = child.text, True
+                urls.append(child.text)
             elif name == lastmod:
-                updated = child.text or ""
-            if updated and is_located:
-                break
-        if url := ((url if is_located else element.text) or "").strip():
-            yield url, kind == "sitemap", "", "", updated
+                updates.append(child.text or "")
+        if len(urls) > 1 and len(updates) != len(urls):
+            # Which location such dates belong to is unknown, and an undated entry is never skipped.
+            updates = updates * len(urls) if len(updates) == 1 else []
+        for position, url in enumerate(urls or [element.text]):
+            if url and (url := url.strip()):
+                yield url, kind == "sitemap", "", "", updates[position] if updates else ""
     if has_others and not is_understood:
         raise BadInputError("it has content, but no <url> or <sitemap> directly under its root")
 
 
-def _title(element: Any) -> str:
-    text = _text(element)
-    if element.get("type") in ("html", "text/html"):
-        text = html.unescape(_TAG.sub("", text))
-    elif "&" in text and not element.tag.startswith(_ATOM):
-        # RSS has no `type`, and sites escape their titles for HTML as well as for XML.
-        text = _ENTITY.sub(lambda found: html.unescape(found[0]), text)
-    return " ".join(text.split())
-
-
-def _link(element: Any) -> str:
-    """An address, with the xml:base attributes around it applied."""
-    link = str(element.get("href", "")).strip() or _text(element)
-    for each in (element, *element.iterancestors()):
-        if link and (base := each.get(_XML_BASE)):
-            try:
-                link = urljoin(base, link)
-            except ValueError:
-                break
-    return link
-
-
-def _feed_entry(item: Any) -> _Entry:
-    own = item.tag[: -len(xmlstream.name_of(item))]
-    url = guid = title = published = updated = ""
-    for child in item:
-        name = xmlstream.name_of(child)
-        is_own = child.tag in (own + name, name)
-        if name == "link" and (is_own or child.tag == _ATOM + name):
-            if child.get("rel", "alternate") == "alternate" and "html" in child.get("type", "html"):
-                url = url or _link(child)
-            elif child.get("rel") in (None, "alternate"):
-                guid = guid or _link(child)
-        elif name in ("guid", "id") and is_own:
-            if _text(child).startswith(_WEB):
-                guid = guid or _text(child)
-        elif name == "title" and is_own:
-            title = _title(child)
-        elif name in ("pubDate", "pubdate", "published", "issued", "date"):
-            published = _text(child) if is_own else published or _text(child)
-        elif name in ("updated", "modified"):
-            updated = _text(child)
-    return url or guid, False, title, published, updated
-
-
-def _feed_entries(elements: Iterable[Any], response: v1.ReadIndexResponse) -> Iterator[_Entry]:
-    for element in elements:
-        name = xmlstream.name_of(element)
-        if name in ("item", "entry"):
-            if (entry := _feed_entry(element))[0]:
-                yield entry
-        elif name == "title" and not response.title:
-            response.title = _title(element)
-
-
 def _collect(
-    entries: Iterable[_Entry], request: v1.ReadIndexRequest, response: v1.ReadIndexResponse
+    entries: Iterable[Entry], request: v1.ReadIndexRequest, response: v1.ReadIndexResponse
 ) -> v1.ReadIndexResponse:
     base = weburl.normalize(request.url)
     since = request.since.seconds if request.HasField("since") else None
     add_page, add_sitemap, size = response.pages.add, response.sitemaps.add, 0
     for count, (link, is_sitemap, title, published, updated) in enumerate(entries, 1):
-        url = weburl.normalize(link, None if link.startswith(_WEB) else base) or link
+        url = weburl.normalize(link, None if link.startswith(WEB) else base) or link
         size += len(url)
         if count > MAX_ENTRIES or size > MAX_BYTES:
             limits = f"{MAX_ENTRIES:,} entries or {MAX_BYTES >> 20} MiB of URLs"
@@ -191,7 +125,8 @@ def _read_xml(request: v1.ReadIndexRequest, body: bytes, mend: bool) -> v1.ReadI
     root, elements = xmlstream.read(body, mend)
     if root in ("urlset", "sitemapindex"):
         return _collect(_sitemap_entries(elements), request, response)
-    return _collect(_feed_entries(elements, response), request, response)
+    response.is_feed = True
+    return _collect(feeds.xml_entries(elements, response), request, response)
 
 
 def read(request: v1.ReadIndexRequest) -> v1.ReadIndexResponse:
@@ -201,6 +136,9 @@ def read(request: v1.ReadIndexRequest) -> v1.ReadIndexResponse:
             body = _gunzip(body)
     if len(body) > MAX_BYTES:
         raise BadInputError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
+    if feeds.is_json(body) and not request.url.endswith("/robots.txt"):
+        response = v1.ReadIndexResponse(is_feed=True)
+        return _collect(feeds.json_entries(body, response), request, response)
     if request.url.endswith("/robots.txt") or not xmlstream.is_markup(body):
         # With no base, since any words would pass for a relative URL.
         entries = _text_entries(body, request.url)

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 from fyke import v1
 from fyke.content import textfile
 from fyke.errors import BadInputError
-from fyke.languages import checks
+from fyke.languages import checks, literal_braces
 from fyke.languages.locations import Fault, FieldPath, Location, LoweredFile, shorten, suggest
 from fyke.languages.spelling import name_of_file
 
 MAX_SOURCE_BYTES = 4 * 2**20
 MAX_INPUT_BYTES = 64 * 2**20
-ENDINGS = (".yaml", ".yml", ".json", ".crs", ".ruiji", ".feed", ".rule")
+ENDINGS = (".yaml", ".yml", ".json", ".crs", ".ruiji", ".feed", ".rule", ".txt")
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 # Gives an input file's bytes, from the name of the source that asks for it and its own name.
@@ -102,7 +102,12 @@ def _read(path: Path, limit: int) -> bytes:
 
 
 def _ending(source: v1.Source) -> str:
-    return PurePath(source.name).suffix.lower()
+    """The file's ending. A .txt file is RuiJi's, and its sections say of which kind."""
+    ending = PurePath(source.name).suffix.lower()
+    if ending != ".txt":
+        return ending
+    has_address = re.search(r"(?im)^[ \t]*\[address\]", source.text)
+    return ".feed" if has_address else ".rule" if "##" in source.text else ".ruiji"
 
 
 def _lower(source: v1.Source, params: Mapping[str, str], endings: set[str]) -> LoweredFile:
@@ -156,6 +161,7 @@ def _compile(
         _clear_restated(job, part)
         job.MergeFrom(part.job)
     job.name = next((part.job.name for part in parts if part.job.name), name_of_file(parts[0].file))
+    literal_braces.escape_in_requests(job)
     try:
         doubts = checks.check(job, plugins)
     except Fault as fault:

@@ -49,6 +49,8 @@ class Fault(Exception):
     def __init__(self, path: FieldPath, message: str, text: str = "", offset: int = 0) -> None:
         super().__init__(message)
         self.path, self.message, self.text, self.offset = path, message, text, offset
+        # Follows any hint that is added to the message later.
+        self.afterword = ""
 
 
 @dataclass(eq=False, repr=False)

@@ -8,6 +8,13 @@ import orjson
 from fyke import v1
 from fyke.model.auto import automatic_fields
 
+# These sort before, or after, the "http" of a page that declares no canonical URL.
+_CANONICAL_MARKS = {
+    v1.CANONICAL_SELF: b"\1",
+    v1.CANONICAL_SAME_PATH: b"\2",
+    v1.CANONICAL_ELSEWHERE: b"\xff",
+}
+
 
 def table_of(job: v1.Job, rule: v1.Rule) -> str:
     return rule.table or job.name
@@ -82,4 +89,9 @@ def seal(
 
 def precedence(url: str, record: v1.Record) -> bytes:
     """Of the records with one key, the one with the least of these wins."""
-    return b"%b\0%08x%08x" % (url.encode(), record.rule, record.position)
+    mark = _CANONICAL_MARKS.get(record.canonical, b"")
+    return b"%b%b\0%08x%08x" % (mark, url.encode(), record.rule, record.position)
+
+
+def url_of_precedence(rank: bytes) -> str:
+    return rank.partition(b"\0")[0].lstrip(b"".join(_CANONICAL_MARKS.values())).decode()

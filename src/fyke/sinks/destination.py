@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 
 from fyke.errors import BadInputError, FykeError, UnavailableError
 from fyke.sinks import formats
+from fyke.templates import unfilled
 from fyke.web import secrets
 
 STANDARD_OUTPUT = "-"
@@ -83,6 +84,8 @@ def parse_destination(to: str) -> Destination:
     address = scheme + address[len(scheme) :]
     if "\0" in address:
         problem = "it holds a NUL character"
+    elif left := unfilled.first_unfilled(to, unfilled.IN_OUTPUTS):
+        problem = f"nothing gives {left[0]} a value"
     elif by_prefix := formats.format_by_prefix(address):
         # As in sqlite:///PATH, a prefix with no host is followed by a file's path.
         path = address.removeprefix(by_prefix[1]) if by_prefix[1].endswith("///") else address

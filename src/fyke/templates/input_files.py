@@ -104,6 +104,15 @@ def _position(column: str, header: list[str], name: str, line: int) -> int:
     return found[0]
 
 
+def has_column(name: str, content: bytes, column: str) -> bool:
+    """Whether the CSV file has this column. A file that cannot be read has none."""
+    try:
+        header = _find_header(name, decode(name, content, "surrogateescape"), [column])[2]
+    except BadInputError:
+        return False
+    return _key(column) in map(_key, header)
+
+
 def read_csv(name: str, content: bytes, columns: Sequence[str]) -> list[Row]:
     # Bytes that are not UTF-8 do no harm in a column that the job does not use.
     text = decode(name, content, "surrogateescape")

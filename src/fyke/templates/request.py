@@ -5,21 +5,20 @@ request with `has_secrets`. So wherever it will look, text that only resembles a
 or refused where the syntax has no second spelling.
 """
 
-import functools
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
-from urllib.parse import quote_plus
 
 from fyke import v1
 from fyke.errors import BadInputError
 from fyke.templates.text import Part, Placeholder, Secret, Values, fill, names_in, parse_with
 from fyke.templates.url import parse_url
 from fyke.templates.values import write
-from fyke.web import secrets, weburl
+from fyke.web import forms, secrets, weburl
 
-FORM = "application/x-www-form-urlencoded"
+FORM = forms.URLENCODED
+_UTF8 = forms.FormEncoding()
 JSON = "application/json"
 _JSON_STRING = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?')
 _NOT_IN_HEADER = re.compile(r"[\0-\x08\n-\x1f\x7f]")
@@ -58,8 +57,9 @@ def _encoded(parts: Iterable[Part], encode: Callable[[str], str]) -> list[Part]:
     return [convert(part) for part in parts]
 
 
-def _form_parts(form: Iterable[v1.Pair], formats: Mapping[str, str]) -> list[Part]:
-    encode = functools.partial(quote_plus, errors="replace")
+def _form_parts(
+    form: Iterable[v1.Pair], formats: Mapping[str, str], encode: Callable[[str], str]
+) -> list[Part]:
     parts: list[Part] = []
     for pair in form:
         name, value = (_encoded(parse_with(t, formats), encode) for t in (pair.name, pair.value))
@@ -72,6 +72,16 @@ def _as_json(value: Any, spec: str = "") -> str:
         text = write(value, spec)
         value = int(text) if spec.startswith("unix") else text
     return json.dumps(value, ensure_ascii=False, default=lambda other: write(other, ""))
+
+
+def change_json_strings(text: str, change: Callable[[str], str]) -> str:
+    """The JSON text with each string changed. Those that stay the same keep their spelling."""
+
+    def changed(found: re.Match[str]) -> str:
+        old = json.loads(found[1])
+        return found[0] if (new := change(old)) == old else _as_json(new) + (found[2] or "")
+
+    return _JSON_STRING.sub(changed, text)
 
 
 def _json_parts(text: str, formats: Mapping[str, str]) -> list[Part]:
@@ -96,7 +106,10 @@ class RequestBuilder:
     """Builds requests from a template. `formats` serve placeholders that give none."""
 
     def __init__(
-        self, template: v1.RequestTemplate, formats: Mapping[str, str] | None = None
+        self,
+        template: v1.RequestTemplate,
+        formats: Mapping[str, str] | None = None,
+        encoding: forms.FormEncoding = _UTF8,
     ) -> None:
         formats = formats or {}
         self._url = parse_url(template.url, formats)
@@ -104,7 +117,7 @@ class RequestBuilder:
         if sum(map(bool, (template.form, template.json, template.body))) > 1:
             raise BadInputError("a request has only one of form, json and body")
         if template.form:
-            self._body = _form_parts(template.form, formats)
+            self._body = _form_parts(template.form, formats, encoding.quote)
             self._defuse_body, media_type = defuse_encoded, FORM
         elif template.json:
             self._body = _json_parts(template.json, formats)
@@ -118,6 +131,17 @@ class RequestBuilder:
             self._url = [*parse_url(address, formats), "&" if "?" in address else "?", *self._body]
             self._body, media_type = [], ""
         self._has_secrets = any(isinstance(part, Secret) for part in self._url + self._body)
+        # These encodings escape nothing, so the body is made from whole names and values.
+        self._pairs: list[tuple[list[Part], list[Part]]] = []
+        self._encoding, self._form_type = (
+            encoding,
+            template.content_type.split(";")[0].strip().lower(),
+        )
+        if template.form and self._body and self._form_type in (forms.MULTIPART, forms.PLAIN_TEXT):
+            self._pairs = [
+                (parse_with(pair.name, formats), parse_with(pair.value, formats))
+                for pair in template.form
+            ]
         self._is_path = template.url.startswith("/") and not template.url.startswith("//")
         self._blank = v1.Request(
             method=method,
@@ -143,7 +167,11 @@ class RequestBuilder:
         request = v1.Request()
         request.CopyFrom(self._blank)
         request.url = self._build_url(values)
-        if self._body:
+        if self._pairs:
+            refuse = _refuse_markers if self._has_secrets else None
+            pairs = [(fill(n, values, refuse), fill(v, values, refuse)) for n, v in self._pairs]
+            request.body, request.content_type = self._encoding.encode(pairs, self._form_type)
+        elif self._body:
             defuse = self._defuse_body if self._has_secrets else None
             request.body = fill(self._body, values, defuse).encode(errors="replace")
         if self._session:

@@ -3,10 +3,11 @@
 import functools
 import itertools
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fyke.errors import BadInputError
+from fyke.templates import unfilled
 from fyke.templates.values import check_format, write
 
 Values = Mapping[str, Any]
@@ -14,6 +15,7 @@ Values = Mapping[str, Any]
 Writer = Callable[[Any, str], str]
 
 _PLACEHOLDER = re.compile(r"\{([^\W\d](?:[\w .-]*\w)?)(?::([^\s{}\"][^{}]*))?\}")
+_FORMAT = re.compile(unfilled.FORMAT)
 _BRACE = re.compile(r"[{}]")
 _SECRET_NAME = re.compile(r"secret\.\w+", re.ASCII)
 
@@ -51,35 +53,65 @@ def _look_up(values: Values, name: str) -> Any:
     raise BadInputError(f"{{{name}}} has no value; for a plain brace, write {{{{ or }}}}")
 
 
-@functools.lru_cache(maxsize=1024)
-def parse(text: str) -> tuple[Part, ...]:
-    """Split a template into text and placeholders. A brace that opens none is text."""
-    parts: list[Part] = []
-    literal: list[str] = []
+def _scan(text: str) -> Iterator[str | re.Match[str]]:
+    """The template's pieces of text, with doubled braces made single, and its placeholders."""
     # Whether each open brace was doubled: in {"a":{"b":1}}, the last two are not one.
     doubled: list[bool] = []
     position = 0
     while brace := _BRACE.search(text, position):
         start = brace.start()
-        literal.append(text[position:start])
+        yield text[position:start]
         if found := _PLACEHOLDER.match(text, start):
-            check_format(spec := found[2] or "")
-            is_secret = not spec and _SECRET_NAME.fullmatch(found[1])
-            parts += (
-                "".join(literal),
-                Secret(found[0]) if is_secret else Placeholder(found[1], spec),
-            )
-            literal, position = [], found.end()
+            yield found
+            position = found.end()
             continue
         twice = text.startswith(brace[0], start + 1)
         if brace[0] == "{":
             doubled.append(twice)
         elif doubled and not doubled.pop():
             twice = False
-        literal.append(brace[0])
+        yield brace[0]
         position = start + 1 + twice
-    parts.append("".join(literal) + text[position:])
-    return tuple(filter(None, parts))
+    yield text[position:]
+
+
+@functools.lru_cache(maxsize=1024)
+def parse(text: str) -> tuple[Part, ...]:
+    """Split a template into text and placeholders. A brace that opens none is text."""
+    parts: list[Part] = []
+    literal: list[str] = []
+    for piece in _scan(text):
+        if isinstance(piece, str):
+            literal.append(piece)
+            continue
+        check_format(spec := piece[2] or "")
+        is_secret = not spec and _SECRET_NAME.fullmatch(piece[1])
+        parts += "".join(literal), Secret(piece[0]) if is_secret else Placeholder(piece[1], spec)
+        literal = []
+    return tuple(filter(None, [*parts, "".join(literal)]))
+
+
+def _is_lookalike(found: re.Match[str]) -> bool:
+    """Whether it has no real format, or is several words that are only part of a value."""
+    if found[2] and not _FORMAT.fullmatch(found[2]):
+        return not found[1].startswith("secret.")
+    before, after = (
+        found.string[found.start() - 1 : found.start()],
+        found.string[found.end() : found.end() + 1],
+    )
+    is_whole_value = before in '="/' and after in '&"/?#.'
+    return " " in found[1] and not is_whole_value
+
+
+def escape_lookalikes(text: str, is_known: Callable[[str], bool]) -> str:
+    """Double the braces of `{id name}`, `{first:10}` and the like, unless the name is known."""
+    pieces: list[str] = []
+    position = 0
+    for found in _scan(text):
+        if not isinstance(found, str) and _is_lookalike(found) and not is_known(found[1]):
+            pieces += text[position : found.start()], f"{{{found[0]}}}"
+            position = found.end()
+    return "".join(pieces) + text[position:]
 
 
 def escape(text: str) -> str:

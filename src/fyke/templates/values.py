@@ -26,6 +26,7 @@ def check_format(spec: str) -> None:
     if spec and spec != RAW and not is_time_format(spec) and not _NUMBER_FORMAT.fullmatch(spec):
         raise BadInputError(
             f"{spec!r} is not a format; write one like 04d, .2f, %Y/%m/%d, unix, unix_ms or raw"
+            "; for plain braces, write {{ and }}"
         )
 
 

@@ -11,6 +11,7 @@ from fyke.errors import FykeError
 from fyke.runtime.peers import Peers
 from fyke.v1.interfaces import Fetcher
 from fyke.web import secrets, weburl
+from fyke.web.forms import FormEncoding
 from fyke.web.request_options import merged, method_of
 from fyke_coordinator.logic import verdict
 from fyke_coordinator.logic.policy import DEFAULT_ATTEMPTS
@@ -47,18 +48,19 @@ async def log_in(peers: Peers, fetcher: Fetcher, plan: v1.Plan, session: str, eg
 async def _take_steps(
     peers: Peers, fetcher: Fetcher, plan: v1.Plan, session: str, egress: str
 ) -> int:
-    from fyke.templates import build_request
+    from fyke.templates import RequestBuilder
 
     job, page, version = plan.job, v1.Page(), 0
     values: dict[str, Any] = {}
     for number, step in enumerate(job.login.steps, 1):
-        template = step.request
+        template, encoding = step.request, FormEncoding()
         if step.HasField("submit"):
             form = await peers.extractor.read_form(v1.ReadFormRequest(page=page, form=step.submit))
             if not form.action:
                 raise _failure(f"step {number} found no form on {page.url}", plan)
             template = _filled_form(form, template)
-        request = build_request(template, values)
+            encoding = FormEncoding(form.charset, form.file_inputs)
+        request = RequestBuilder(template, encoding=encoding).build(values)
         request.url = weburl.normalize(request.url, page.url or None) or request.url
         if step.HasField("submit"):
             _add_referer(request, page.url, job.request)
@@ -98,15 +100,22 @@ def _filled_form(form: v1.ReadFormResponse, given: v1.RequestTemplate) -> v1.Req
     from fyke.templates import escape
 
     names = {pair.name for pair in given.form}
-    kept = [
-        v1.Pair(name=escape(pair.name), value=escape(pair.value))
-        for pair in form.fields
-        if pair.name not in names
-    ]
+    unplaced, pairs = list(given.form), []
+    for pair in form.fields:
+        # The job's values stand where the page's were.
+        if pair.name in names:
+            pairs += [each for each in unplaced if each.name == pair.name]
+            unplaced = [each for each in unplaced if each.name != pair.name]
+        else:
+            pairs.append(v1.Pair(name=escape(pair.name), value=escape(pair.value)))
+    method = (given.method or form.method).upper()
+    # A GET form's fields take the place of its action's query.
+    action = form.action.partition("?")[0] if method == "GET" else form.action
     return v1.RequestTemplate(
-        url=given.url or escape(form.action),
-        method=given.method or form.method,
-        form=[*kept, *given.form],
+        url=given.url or escape(action),
+        method=method,
+        form=[*pairs, *unplaced],
+        content_type="" if method == "GET" else given.content_type or form.media_type,
         options=given.options,
     )
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fyke import v1
 from fyke.model.records import all_fields
 from fyke.web import secrets, weburl
+from fyke_coordinator.logic.policy import www_twin
 
 _MAX_ORIGINS_OF_A_TEMPLATE = 65_536
 _ORIGIN = re.compile(r"(?:[^/]*//)?[^/?#]*")
@@ -47,10 +48,13 @@ def access_for(job: v1.Job, more_origins: Iterable[str] = ()) -> v1.Access:
     starts.update(more_origins)
     # A start's move from http to https stays with the same owner.
     starts.update([origin.replace("http://", "https://", 1) for origin in starts])
+    hosts = {weburl.host_of(origin + "/") for origin in written}
+    # A site's www twin is in scope, and has the same owner. It still gets no credentials.
+    twins = {www_twin(host) for host in hosts if not weburl.is_address(host)}
     return v1.Access(
         secrets=values,
         origins=sorted(starts),
-        written_hosts=sorted({weburl.host_of(origin + "/") for origin in written}),
+        written_hosts=sorted(hosts | {twin for twin in twins if "." in twin}),
     )
 
 

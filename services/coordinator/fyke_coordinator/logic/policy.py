@@ -24,6 +24,7 @@ RANK_PAID = -1
 RANK_CHILD = 0
 RANK_PREFERRED = 1
 RANK_ORDINARY = 1 << 32
+_PATH_PARAMETER = re.compile(r";([^;/?&=]+)=[^;/?&]*")
 
 
 class Policy:
@@ -54,9 +55,9 @@ class Policy:
         self._preferred_rules = {rule.name for rule in job.rules}.intersection(job.prefer)
         self._denied = weburl.compile_patterns(job.scope.deny) if job.scope.deny else None
         self._allowed = weburl.compile_patterns(job.scope.allow) if job.scope.allow else None
-        self._dropped = weburl.compile_patterns(job.scope.drop_params)
+        self._dropped = weburl.compile_patterns(map(_in_any_case, job.scope.drop_params))
         self._drops_params = bool(job.scope.drop_params)
-        self.names_host = weburl.compile_patterns(map(_host_pattern, job.scope.hosts))
+        self._named_hosts = weburl.compile_patterns(map(_host_pattern, job.scope.hosts))
         self._revisits = [
             (rule, weburl.compile_patterns(rule.match or ["*"]))
             for rule in job.rules
@@ -77,12 +78,26 @@ class Policy:
         return not self._allowed or self._allowed(url)
 
     def without_dropped_params(self, url: str) -> str:
-        if not self._drops_params or "?" not in url:
+        """The URL without the query and ;name=value parameters that `drop_params` names."""
+        if not self._drops_params:
+            return url
+        if ";" in url:
+            start = url.index("/", 8)
+            url = url[:start] + _PATH_PARAMETER.sub(self._kept_parameter, url[start:])
+        if "?" not in url:
             return url
         path, _, query = url.partition("?")
-        parts = query.split("&")
-        kept = [part for part in parts if not self._dropped(unquote_plus(part.partition("=")[0]))]
+        kept = [part for part in query.split("&") if not self._drops(part.partition("=")[0])]
         return f"{path}?{'&'.join(kept)}" if kept else path
+
+    def _drops(self, name: str) -> bool:
+        return self._dropped(unquote_plus(name).lower())
+
+    def _kept_parameter(self, found: re.Match[str]) -> str:
+        return "" if self._drops(found[1]) else found[0]
+
+    def names_host(self, host: str) -> bool:
+        return self._named_hosts(host) or self._named_hosts(www_twin(host))
 
     def site_of(self, host: str) -> str:
         return (self.job.scope.per_start and weburl.registrable_domain(host)) or host
@@ -114,6 +129,16 @@ class Policy:
     def tables(self) -> list[str]:
         """The tables that the job is meant to fill."""
         return [] if self.job.listing else list(tables_of(self.job))
+
+
+def www_twin(host: str) -> str:
+    """The same site's other name: www.shop.example for shop.example, and the other way round."""
+    return host.removeprefix("www.") if host.startswith("www.") else f"www.{host}"
+
+
+def _in_any_case(pattern: str) -> str:
+    """The pattern for names that have been put in lower case."""
+    return f"/(?i){pattern[1:]}" if weburl.is_regex(pattern) else pattern.lower()
 
 
 def is_written_out(start: v1.Start) -> bool:

@@ -150,7 +150,7 @@ def of_index(index: v1.ReadIndexResponse, task: Task, policy: Policy) -> Iterato
             spec = _spec(request, task.spec.visits, task)
             if are_sitemaps:
                 spec.kind, spec.since = v1.TASK_KIND_BODY, task.spec.since
-            elif entry.title or index.title:
+            elif index.is_feed:
                 _carry_entry(spec, entry)
             url = policy.without_dropped_params(url)
             candidate = CandidateRequest(

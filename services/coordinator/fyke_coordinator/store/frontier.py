@@ -7,7 +7,7 @@ from fyke import v1
 from fyke.runtime.db.database import Connection
 from fyke.web import weburl
 from fyke_coordinator.logic import identity, traps
-from fyke_coordinator.logic.policy import RANK_CHILD, RANK_PAID, Policy
+from fyke_coordinator.logic.policy import RANK_CHILD, RANK_PAID, Policy, www_twin
 from fyke_coordinator.store import schema
 from fyke_coordinator.store.ledger import add_notice
 from fyke_coordinator.store.tasks import DONE, FAILED, PENDING, SKIPPED, Task, Tasks
@@ -98,21 +98,25 @@ class Frontier:
             if not self._in_scope.get(place):
                 wanted[place] = candidate.opens_site or wanted.get(place, False)
         keys = {place: self._site_key(*place) for place in wanted}
-        found = self._db.rows_in("SELECT key FROM sites WHERE key IN ?*", list(keys.values()))
+        twins = {place: self._site_key(place[0], www_twin(place[1])) for place in wanted}
+        sought = list({*keys.values(), *twins.values()})
+        found = self._db.rows_in("SELECT key FROM sites WHERE key IN ?*", sought)
         known = {key for (key,) in found}
         opened = {key: place for place, key in keys.items() if wanted[place] and key not in known}
         self._db.insert("sites (key)", [(key,) for key in opened])
         known.update(opened)
         for place, key in keys.items():
-            self._in_scope[place] = key in known or self._policy.names_host(place[1])
+            self._in_scope[place] = (
+                key in known or twins[place] in known or self._policy.names_host(place[1])
+            )
         if opened and self._ledger.skipped_kept:
             self._revive(opened.values())
 
     def _revive(self, places: Iterable[tuple[bytes, str]]) -> None:
         """Queue the links that were off-site only because they were found before their host."""
         for realm, host in places:
-            where = f"run = ? AND host = ? AND reason = {v1.REASON_OFF_SITE}"
-            for task in self._tasks.select(where, self._run, host):
+            where = f"run = ? AND host IN (?, ?) AND reason = {v1.REASON_OFF_SITE}"
+            for task in self._tasks.select(where, self._run, host, www_twin(host)):
                 spec = task.spec
                 if spec.realm == realm and spec.visits and task.reason == v1.REASON_OFF_SITE:
                     task.state, task.reason = PENDING, v1.REASON_UNSPECIFIED

@@ -6,6 +6,7 @@ import orjson
 
 from fyke import v1
 from fyke.errors import BadInputError
+from fyke.model.records import url_of_precedence
 from fyke.runtime.db.database import Connection
 from fyke.web import weburl
 from fyke.web.request_options import method_of
@@ -171,7 +172,7 @@ def _add_result(
     for record in [record for record in found if record.key][:20]:
         key = stored_key(run, record)
         rank = db.value("SELECT precedence FROM keyed WHERE key = ?", key)
-        if rank and (winner := rank.partition(b"\0")[0].decode()) != task.url:
+        if rank and (winner := url_of_precedence(rank)) != task.url:
             note = f"its record {record.key.decode()} is a duplicate of the one from {winner}"
             report.notes.append(note)
     for extraction in outcome.extractions:

@@ -88,6 +88,7 @@ class CompiledPaging:
         self, job: CompiledJob, paging: v1.Paging, builder: "RequestBuilder | None"
     ) -> None:
         self.link = job.optional(paging.link)
+        self.fallback = job.optional(paging.fallback)
         self.set = job.named_chains(paging.set)
         self.condition = job.optional(getattr(paging, "while"))
         self.counter = paging.counter if paging.counter.name else None
@@ -111,6 +112,7 @@ class CompiledRule:
         self.matches = weburl.compile_patterns(rule.match) if rule.match else lambda _: True
         self.group = rule.group
         self.layout_of = rule.layout_of
+        self.best_fit = rule.best_fit
         self.when = [job.chain(each) for each in rule.when]
         self.each = job.optional(rule.each)
         if rule.auto and rule.auto not in KINDS:

@@ -9,6 +9,7 @@ from fyke.errors import BadInputError
 from fyke.steps.chain import Chain, Nothing
 from fyke.steps.links import LinkResolver
 from fyke.steps.page import ParsedPage
+from fyke_extractor.engine.canonical import canonical_of
 from fyke_extractor.engine.compiled import CompiledJob, CompiledRule
 
 MAX_TRACES = 5000
@@ -37,6 +38,13 @@ class PageContext:
         self.task = task
         self.page = ParsedPage(page)
         self.traces: list[v1.Trace] | None = None
+        self._canonical: v1.Canonical.ValueType | None = None
+
+    @property
+    def canonical(self) -> "v1.Canonical.ValueType":
+        if self._canonical is None:
+            self._canonical = canonical_of(self.page)
+        return self._canonical
 
     @property
     def request(self) -> v1.Request:
@@ -69,6 +77,8 @@ class RuleOutput:
         # What each record holds, where a counter must tell this page from earlier ones.
         self.contents: list[bytes] = []
         self.origins: list[v1.ValueOrigin] = []
+        # What a `next` found in place of a URL: links that run a script, or buttons.
+        self.scripted_links: list[Any] = []
         # The record in hand.
         self.position = 0
 

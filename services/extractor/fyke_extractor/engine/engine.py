@@ -10,10 +10,12 @@ import orjson
 
 from fyke import v1
 from fyke.content import dom
+from fyke.content.visibility import visible_text
 from fyke.errors import FykeError
 from fyke.steps.links import LinkResolver
 from fyke.steps.page import ParsedPage, UnreadablePage
 from fyke.web import weburl
+from fyke_extractor.engine.alternatives import keep_best_fit, report_failures
 from fyke_extractor.engine.compiled import CompiledJob, CompiledRule
 from fyke_extractor.engine.context import PageContext, RuleOutput, json_object
 from fyke_extractor.engine.fields import RecordBuilder
@@ -180,6 +182,8 @@ def _run_rules(
     for rule, output in fitting:
         if not rule.group or rule is _best_of(rule.group, (each for each, _ in fitting)):
             _run_rule(rule, output)
+    if partial := [(rule, each) for rule, each in fitting if each.rejected and rule.best_fit]:
+        keep_best_fit(partial, outputs)
     return outputs
 
 
@@ -232,14 +236,34 @@ def _discard_records(outputs: Iterable[RuleOutput]) -> None:
         output.records, output.failures, output.rejected = [], {}, 0
 
 
+def _post_back(
+    output: RuleOutput, own: list[RuleOutput], state: bytes
+) -> tuple[v1.Request | None, bytes]:
+    """The postback for a list's next page, and its state. A repeated page ends the list."""
+    from fyke_extractor.engine import paging
+
+    # The page's URL is left out, since a form's action need not be where the list began.
+    items = [record.json.rpartition(b'"_url"')[0] for each in own for record in each.records]
+    repeats, state = paging.counted(state, items or _contents(own) or [_page_text(output.page)])
+    if repeats:
+        _discard_records(own)
+        return None, state
+    request = paging.postback_request(output, paging.PagingHistory(state).pages)
+    return request, state if request else b""
+
+
+def _page_text(page: ParsedPage) -> bytes:
+    return visible_text(page.tree).encode() if page.kind == "html" else page.body
+
+
 def _follow_rule_paging(rule: CompiledRule, output: RuleOutput) -> None:
     from fyke_extractor.engine import paging
 
     assert rule.next
     has_items, state, carried = True, b"", output.visit.carried
+    visits = output.context.task.visits
+    earlier = next((visit.state for visit in visits if visit.rule == rule.visit_name), b"")
     if rule.next.counter:
-        visits = output.context.task.visits
-        earlier = next((visit.state for visit in visits if visit.rule == rule.visit_name), b"")
         contents = _contents([output])
         repeats, state = paging.counted(earlier, contents)
         has_items = bool(contents) and not repeats
@@ -248,7 +272,11 @@ def _follow_rule_paging(rule: CompiledRule, output: RuleOutput) -> None:
         # A first page with no number counts as 0, yet most sites also serve it as page 1.
         if repeats and not rule.next.counter.start and paging.is_second(earlier):
             has_items = True
-    for request, _ in paging.next_requests(output, rule.next, has_items, {}):
+    requests = paging.next_requests(output, rule.next, has_items, {})
+    if not rule.next.counter and (earlier or output.scripted_links):
+        postback, state = _post_back(output, [output], earlier)
+        requests += [(postback, {})] if postback else []
+    for request, _ in requests:
         covered = rule.general and rule.matches(request.url) and not state
         following = output.visits_for("" if covered else rule.visit_name, carried)
         following[-1].state = state
@@ -273,25 +301,32 @@ def _follow_start_paging(
         for name in (["", *names] if job.general or not names else names)
     ]
     has_items, state = True, b""
-    if start_paging.counter:
+
+    def own_outputs() -> list[RuleOutput]:
         done = {
             each.rule: found
             for each, found in zip(visits, outputs, strict=True)
             if not (each.child or each.paged_start)
         }
-        own = [
+        return [
             output
             for each in following
             for output in (done[each.rule] if each.rule in done else _run_visit(context, each))
         ]
-        contents = _contents(own)
+
+    if start_paging.counter:
+        contents = _contents(own := own_outputs())
         repeats, state = paging.counted(visit.state, contents)
         has_items = bool(contents) and not repeats
         if visit.state and not has_items:
             _discard_records(own)
     output, values = RuleOutput(context, None, visit), json_object(visit.values, "visit.values")
     output.page.variables = {**values, **output.page.variables}
-    for request, used in paging.next_requests(output, start_paging, has_items, values):
+    requests = paging.next_requests(output, start_paging, has_items, values)
+    if not start_paging.counter and (visit.state or output.scripted_links):
+        postback, state = _post_back(output, own_outputs(), visit.state)
+        requests += [(postback, values)] if postback else []
+    for request, used in requests:
         again = v1.Visit(paged_start=visit.paged_start, carried=visit.carried, state=state)
         again.values = orjson.dumps(used) if used else b""
         output.links.append(v1.Link(request=request, visits=[*following, again], paging=True))
@@ -315,27 +350,5 @@ def _merge_outputs(by_visit: list[list[RuleOutput]], extractions: list[v1.Extrac
             if output.value is not None:
                 extraction.value.CopyFrom(output.value)
             if output.failures:
-                _report_failures(output, by_visit, extraction)
+                report_failures(output, by_visit, extraction)
         extraction.urls = "\n".join(urls[0] if len(urls) == 1 else dict.fromkeys(chain(*urls)))
-
-
-def _are_alternatives(one: CompiledRule, other: CompiledRule) -> bool:
-    return one.table == other.table or "" != one.layout_of == other.layout_of
-
-
-def _report_failures(
-    output: RuleOutput, by_visit: list[list[RuleOutput]], extraction: v1.Extraction
-) -> None:
-    """Add a rule's failures, unless it found nothing where an alternative rule gave records."""
-    failures = list(output.failures.values())
-    rule = output.rule
-    served = [each.rule for outputs in by_visit for each in outputs if each.records]
-    if not (
-        rule
-        and rule.gives_records
-        and any(each and _are_alternatives(rule, each) for each in served)
-    ):
-        extraction.rejected += output.rejected
-    elif not output.records and not output.visit.child:
-        failures = [each for each in failures if each.kind == v1.FAILURE_KIND_ERROR]
-    extraction.failures.extend(failures)

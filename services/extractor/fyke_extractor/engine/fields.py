@@ -46,7 +46,9 @@ class RecordBuilder:
             output.contents.append(self.content(own))
         if self.rejected:
             output.rejected += 1
-            return
+            # The engine keeps or drops a best-fit record once it has seen the alternatives.
+            if not rule.best_fit:
+                return
         for follow in rule.record_follows:
             follow_links(output, follow, scope)
         if rule.merged:
@@ -56,6 +58,8 @@ class RecordBuilder:
             )
         values["_url"], values["_table"] = self.page.url or None, rule.table
         record = v1.Record(table=rule.table, rule=rule.index, position=output.position)
+        if rule.key:
+            record.canonical = output.context.canonical
         if self.pending:
             record.json = orjson.dumps(values)
             record.holes.extend(self.pending)

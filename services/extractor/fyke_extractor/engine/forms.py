@@ -1,47 +1,97 @@
 """Reads a form as a browser would send it."""
 
+import re
+
 from fyke import v1
 from fyke.content import dom
 from fyke.steps.chain import Chain
 from fyke.steps.page import ParsedPage
 from fyke.steps.values import node_of
-from fyke.web import weburl
+from fyke.web import forms, weburl
 
-_BUTTON = "input[type=submit i], button:not([type=button i], [type=reset i])"
+SUBMIT_BUTTON = (
+    "input:is([type=submit i], [type=image i]), button:not([type=button i], [type=reset i])"
+)
+_CONTROL = ":is(input, select, textarea, button)"
 
 
 def read_form(page: ParsedPage, chain: Chain) -> v1.ReadFormResponse:
     """Read the form that a chain finds, or finds something inside or around."""
     found = chain.run(page, page, first=True)
     node = node_of(found[0])[0] if found else None
-    if node is None or not (form := node.closest("form") or node.select_one("form")):
+    form = owner_of(node, page) if isinstance(node, dom.Element) else None
+    if node is None or (form is None and (form := node.select_one("form")) is None):
         return v1.ReadFormResponse()
-    pressed = isinstance(node, dom.Element) and node.matches(_BUTTON)
+    if isinstance(node, dom.Element) and node.matches(SUBMIT_BUTTON):
+        return submission(page, form, node)
     # Pressing Enter uses the first button.
-    button = node if pressed and isinstance(node, dom.Element) else form.select_one(_BUTTON)
-    pairs = _controls_of(form, page)
-    if button and button.attr("name") and not button.matches(":disabled"):
-        pairs.append((button.attr("name") or "", button.attr("value") or ""))
+    buttons = (each for each in _controls_of(form, page) if each.matches(SUBMIT_BUTTON))
+    return submission(page, form, next(buttons, None))
+
+
+def owner_of(element: dom.Element, page: ParsedPage) -> dom.Element | None:
+    """The form that an element is in, or names in its `form` attribute."""
+    if (name := element.attr("form")) is None:
+        return element.closest("form")
+    return next((form for form in page.tree.select("form[id]") if form.attr("id") == name), None)
+
+
+def submission(
+    page: ParsedPage, form: dom.Element, button: dom.Element | None
+) -> v1.ReadFormResponse:
+    """What a browser sends for the form, when this button or else a script submits it."""
 
     def setting(name: str) -> str:
-        return ((button and button.attr(f"form{name}")) or form.attr(name) or "").strip()
+        own = None if button is None else button.attr(f"form{name}")
+        return (own or form.attr(name) or "").strip()
 
-    action = weburl.normalize(setting("action") or page.url, page.base or None)
-    return v1.ReadFormResponse(
-        action=action or "",
-        method="POST" if setting("method").upper() == "POST" else "GET",
-        fields=[v1.Pair(name=name, value=value) for name, value in pairs],
+    is_post, enctype = setting("method").upper() == "POST", setting("enctype").lower()
+    is_special = is_post and enctype in (forms.MULTIPART, forms.PLAIN_TEXT)
+    sent = v1.ReadFormResponse(
+        action=weburl.normalize(setting("action") or page.url, page.base or None) or "",
+        method="POST" if is_post else "GET",
+        media_type=enctype if is_special else forms.URLENCODED,
+        charset=_charset_of(form, page),
     )
+    for control in page.in_time(_controls_of(form, page)):
+        for name, value in _entries_of(control, control == button, sent.charset or "UTF-8"):
+            sent.fields.add(name=forms.with_crlf(name), value=forms.with_crlf(value))
+            if control.matches("input[type=file i]"):
+                sent.file_inputs.append(name)
+    return sent
 
 
-def _controls_of(form: dom.Element, page: ParsedPage) -> list[tuple[str, str]]:
-    """A form's names and values, with the controls elsewhere on the page that belong to it."""
-    whole = dom.detached_copy(form)
-    controls = list(page.tree.select("[form]"))
+def _charset_of(form: dom.Element, page: ParsedPage) -> str:
+    labels = filter(dom.is_charset, re.findall(r"[^\s,]+", form.attr("accept-charset") or ""))
+    name = next((dom.parse_html(b"", label).encoding for label in labels), None) or page.encoding
+    return "" if name.upper().startswith("UTF") else name
+
+
+def _controls_of(form: dom.Element, page: ParsedPage) -> list[dom.Element]:
+    """A form's controls in page order, with those elsewhere on the page that belong to it."""
     # A form that opens between a table and its rows is left empty, and owns the rows' controls.
-    if not len(form) and (holder := form.parent) and holder.matches("table, tbody, tr"):
-        controls += holder.select(":is(input, select, textarea):not([form])")
-    for control in controls:
-        if control.attr("form") in (None, form.attr("id")) and control.closest("form") != form:
-            whole.append(dom.detached_copy(control))
-    return whole.form_data()
+    parent = form.parent
+    is_split = not len(form) and parent is not None and parent.matches("table, tbody, tr")
+    inside = (parent if is_split and parent is not None else form).select(f"{_CONTROL}:not([form])")
+    named = [c for c in page.tree.select(f"{_CONTROL}[form]") if c.attr("form") == form.attr("id")]
+    return dom.in_page_order([*inside, *named]) if named else inside
+
+
+def _entries_of(control: dom.Element, is_pressed: bool, charset: str) -> list[tuple[str, str]]:
+    name, kind = control.attr("name") or "", (control.attr("type") or "").lower()
+    if control.matches(":disabled"):
+        return []
+    if is_pressed and kind == "image":
+        return [(f"{name}.{axis}" if name else axis, "0") for axis in "xy"]
+    if not name:
+        return []
+    if is_pressed:
+        label = "Submit" if control.tag == "input" else ""
+        return [(name, label if (value := control.attr("value")) is None else value)]
+    if kind == "file":
+        return [(name, "")]
+    if kind == "hidden" and name.lower() == "_charset_":
+        return [(name, charset)]
+    alone = dom.Element("form")
+    alone.append(dom.detached_copy(control))
+    return alone.form_data()

@@ -38,6 +38,7 @@ class PagingHistory:
         self.requests: list[str] = saved.get("requests", [])
         self.contents: list[str] = saved.get("contents", [])
         self.keys: set[str] = set(saved.get("keys", []))
+        self.pages: int = saved.get("pages", 0)
         # URLs that a pager has listed, and that are still to be read.
         self.waiting: list[str] = saved.get("waiting", [])
 
@@ -48,6 +49,7 @@ class PagingHistory:
         """Whether an earlier page held this. It is remembered from now on."""
         known = digest(content) in self.contents
         self.contents.append(digest(content))
+        self.pages += 1
         return known
 
 
@@ -64,8 +66,29 @@ def _condition_holds(output: RuleOutput, paging: CompiledPaging) -> bool:
 
 
 def _by_links(output: RuleOutput, paging: CompiledPaging) -> list[str]:
-    urls = urls_of(output, output.find(_LABEL, paging.link, output.page)) if paging.link else []
-    return [url for url in urls if url != output.page.url]
+    found = output.find(_LABEL, paging.link, output.page) if paging.link else []
+    if not found and paging.fallback:
+        found = output.find(_LABEL, paging.fallback, output.page)
+    urls = [url for url in urls_of(output, found) if url != output.page.url]
+    output.scripted_links = [] if urls else found
+    return urls
+
+
+def postback_request(output: RuleOutput, pages_read: int) -> v1.Request | None:
+    """The request that a scripted next link makes. One that needs a browser is a failure."""
+    from fyke_extractor.engine import postbacks
+
+    found, script = postbacks.find(output.scripted_links, output.page)
+    chosen = postbacks.choose(found, pages_read)
+    if chosen and (sent := postbacks.request_for(chosen, output.page)):
+        request = _request_for(output, sent.url)
+        request.MergeFrom(sent)
+        return request
+    if chosen or (script and not found):
+        cause = "has no form to send" if chosen else f"runs a script: {script[:80]}"
+        detail = f"the next link {cause}; to follow it in a browser, use next: {{click: SELECTOR}}"
+        output.fail(v1.FAILURE_KIND_ERROR, _LABEL, "", detail)
+    return None
 
 
 def _request_for(output: RuleOutput, url: str) -> v1.Request:
@@ -204,6 +227,9 @@ def next_in_chain(
                 (_request_for(output, unread[0]), values),
                 unread[1:MAX_CHAIN],
             )
+        elif output.scripted_links and has_items:
+            postback = postback_request(output, history.pages)
+            following = (postback, values) if postback else None
     if following and len(history.contents) >= MAX_CHAIN:
         output.fail(v1.FAILURE_KIND_ERROR, _LABEL, "", f"stopped after {MAX_CHAIN:,} pages")
         return None

@@ -9,6 +9,7 @@ from fyke import v1
 from fyke.errors import BadInputError
 from fyke.languages.locations import Fault, FieldPath, shorten, suggest
 from fyke.steps import StepError, compile_step
+from fyke.templates import unfilled
 from fyke.web import weburl
 
 _REGEX_SIGN = re.compile(r"^\^|^\.\*|\\[dw.?]|\[(?:0-9|a-z|A-Z)|^/.+/i$")
@@ -80,6 +81,7 @@ class Findings:
         for name, fault, others in self._wanted:
             if name not in self.carried:
                 fault.message += suggest(name, [*others, *sorted(self.carried), *self.job.params])
+                fault.message += fault.afterword
                 # Rules on their own may be meant for a job that carries it.
                 if self.job.starts:
                     raise fault
@@ -143,12 +145,14 @@ class Findings:
             if problem := _wildcard_problem(pattern):
                 raise Fault(path, problem)
 
-    def no_placeholders(self, text: str, at: FieldPath, allowed: str = "") -> None:
-        """Params have been put in already."""
-        for name in re.findall(r"(?<!\{)\{([^\W\d][\w-]*)\}", text):
-            if name != allowed:
-                hint = suggest(name, self.job.params) or "; add it under `params`"
-                raise Fault(at, f"{{{name}}} is not a param{hint}", text)
+    def no_placeholders(self, text: str, at: FieldPath, late: Collection[str] = ()) -> None:
+        """Refuse a placeholder in text that has its params already, unless it is filled `late`."""
+        if found := unfilled.first_unfilled(text, late):
+            hint = suggest(found[1], self.job.params) or "; add it under `params`"
+            problem = (
+                "takes no format here" if found[1] in self.job.params else f"is not a param{hint}"
+            )
+            raise Fault(at, f"{found[0]} {problem}", text)
 
 
 def _wildcard_problem(pattern: str) -> str:

@@ -9,6 +9,7 @@ from fyke import templates, v1
 from fyke.languages.checks.findings import Findings, blamed_on, check_unique, is_among
 from fyke.languages.locations import Fault, FieldPath, shorten, suggest
 from fyke.steps import compile_step
+from fyke.templates import unfilled
 from fyke.web import weburl
 
 _HTTP_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -61,12 +62,19 @@ def _placeholders(request: v1.RequestTemplate, at: FieldPath) -> dict[str, Fault
     texts: dict[FieldPath, str] = {(key,): getattr(request, key) for key in ("url", "json", "body")}
     for index, pair in enumerate(request.form):
         texts["form", index, "value"] = pair.value
+    if found := unfilled.first_unfilled(request.content_type):
+        raise Fault(
+            (*at, "content_type"), f"nothing gives {found[0]} a value", request.content_type
+        )
     return {name: _unfilled(name, texts, at) for name in names}
 
 
 def _unfilled(name: str, texts: dict[FieldPath, str], at: FieldPath) -> Fault:
     path = next((path for path, text in texts.items() if f"{{{name}" in text), ())
-    return Fault((*at, *path), f"nothing gives {{{name}}} a value", texts.get(path, ""))
+    fault = Fault((*at, *path), f"nothing gives {{{name}}} a value", texts.get(path, ""))
+    if path != ("url",) or "{" in fault.text.partition(f"{{{name}")[0]:
+        fault.afterword = f"; to send the braces, write {{{{{name}}}}}"
+    return fault
 
 
 def _require_filled(names: dict[str, Fault], known: Collection[str], job: v1.Job, fix: str) -> None:
@@ -74,6 +82,7 @@ def _require_filled(names: dict[str, Fault], known: Collection[str], job: v1.Job
         if not is_among(name, known):
             hint = suggest(name, [*known, *job.params])
             fault.message += hint if hint.endswith("?") else f"; {fix}"
+            fault.message += fault.afterword
             raise fault
 
 
@@ -199,9 +208,11 @@ def check_paging(
         raise Fault(
             at, "`next` needs one of `link`, `set` and `counter` (a range with no end is one)"
         )
+    if paging.HasField("fallback") and not paging.HasField("link"):
+        raise Fault((*at, "fallback"), "`fallback` needs a `link` beside it")
     if paging.merge and at[0] == "starts":
         raise Fault((*at, "merge"), "`merge` belongs in the `next` of the rule that has the fields")
-    for name in ("link", "while"):
+    for name in ("link", "fallback", "while"):
         if paging.HasField(name):
             findings.chain(getattr(paging, name), (*at, name), fields)
     for index, name in enumerate(findings.named_chains(paging.set, (*at, "set"), fields)):

@@ -10,6 +10,7 @@ from fyke.languages.checks.requests import check_options
 from fyke.languages.checks.rules import check_paths, check_shown
 from fyke.languages.locations import Fault, FieldPath, shorten, suggest
 from fyke.model import records
+from fyke.templates import unfilled
 from fyke.web import secrets, weburl
 
 NO_NAME = "cannot be a name; use up to 100 letters, digits, dots, hyphens and underscores"
@@ -40,6 +41,13 @@ def check_settings(job: v1.Job, findings: Findings) -> None:
         raise Fault(("tolerate", "failed_share"), "a share is at most 1")
     for index, output in enumerate(job.outputs):
         _check_destination(output.to, ("outputs", index, "to"), findings)
+        findings.no_placeholders(getattr(output, "as"), ("outputs", index, "as"))
+    for index, rule in enumerate(job.rules):
+        findings.no_placeholders(rule.table, ("rules", index, "table"))
+        for position, download in enumerate(rule.download):
+            findings.no_placeholders(download.to, ("rules", index, "download", position, "to"))
+        if rule.best_fit and rule.HasField("each"):
+            raise Fault(("rules", index, "best_fit"), "`best_fit` is for a rule with no `each`")
     if job.rules:
         _check_references(job)
 
@@ -73,7 +81,7 @@ def _check_scope(scope: v1.Scope, findings: Findings) -> None:
 def _check_destination(to: str, at: FieldPath, findings: Findings) -> None:
     from fyke.sinks.destination import parse_destination
 
-    findings.no_placeholders(to, at, allowed="table")
+    findings.no_placeholders(to, at, unfilled.IN_OUTPUTS)
     if not secrets.names_in(to):
         with blamed_on(at):
             parse_destination(to)

@@ -6,12 +6,24 @@ from collections.abc import Mapping
 from fyke.errors import BadInputError
 from fyke.languages.locations import suggest
 from fyke.languages.spelling import escape_braces
+from fyke.templates import unfilled
 from fyke.templates.values import check_format, write
 
 NAME = r"[^\W\d][\w-]*"
 _IN_TEXT = re.compile(rf"\{{({NAME})\}}")
 _IN_TEMPLATE = re.compile(rf'\{{\{{|\}}\}}|\{{({NAME})(?::([^\s{{}}"][^{{}}]*))?\}}')
+_ANY_NAME = rf"\{{({unfilled.NAME})(?::({unfilled.FORMAT}))?\}}"
+_IN_OPTION = re.compile(rf"{_ANY_NAME}|\{{{_ANY_NAME}\}}")
 MAX_FILLED = 16_000_000
+
+
+def _is_late(found: re.Match[str]) -> bool:
+    return unfilled.is_filled_late(found[0].strip("{}"), unfilled.IN_OPTIONS)
+
+
+def escape_option(text: str) -> str:
+    """The text from which `Params.fill_all` gives this."""
+    return re.sub(_ANY_NAME, lambda found: found[0] if _is_late(found) else f"{{{found[0]}}}", text)
 
 
 class Params:
@@ -32,19 +44,20 @@ class Params:
         is_base = not found.start() and "://" in given and found.string.startswith("/", found.end())
         return given.removesuffix("/") if is_base else given
 
+    def _formatted(self, found: re.Match[str]) -> str:
+        try:
+            check_format(spec := found[2] or "")
+            return write(self._value(found), spec)
+        except BadInputError as error:
+            raise ValueError(f"{{{found[1]}}}: {error}") from None
+
     def fill(self, text: str, *, template: bool) -> str:
         """Put in the params, and leave any other {name} as it is."""
 
         def value(found: re.Match[str]) -> str:
             if found[1] not in self.values:
                 return found[0]
-            if not template:
-                return self._value(found)
-            try:
-                check_format(spec := found[2] or "")
-                return escape_braces(write(self._value(found), spec))
-            except BadInputError as error:
-                raise ValueError(f"{{{found[1]}}}: {error}") from None
+            return escape_braces(self._formatted(found)) if template else self._value(found)
 
         return (_IN_TEMPLATE if template else _IN_TEXT).sub(value, text)
 
@@ -52,14 +65,16 @@ class Params:
         """Put in the params, and refuse any other {name}. {{name}} gives {name}."""
 
         def value(found: re.Match[str]) -> str:
+            if _is_late(found):
+                return found[0]
             if found[1] is None:
                 return found[0][1:-1]
             if found[1] not in self.values:
                 hint = suggest(found[1], self.values) or "; add it under `params`"
                 raise ValueError(f"{found[0]} is not a param{hint}")
-            return self._value(found)
+            return self._formatted(found)
 
-        return re.sub(rf"{_IN_TEXT.pattern}|\{{\{{{NAME}\}}\}}", value, text)
+        return _IN_OPTION.sub(value, text)
 
     def restore(self, text: str, *, template: bool) -> str:
         """Name a URL param again where the text begins with it, so that --set still works."""

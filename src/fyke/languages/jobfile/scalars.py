@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from fyke.languages.jobfile.document import QUOTE_IT, YamlNode
-from fyke.languages.jobfile.params import NAME, Params
+from fyke.languages.jobfile.params import Params, escape_option
 from fyke.languages.jobfile.shapes import Definitions, ListOf, ReadContext, Schema, Shape
 from fyke.languages.locations import shorten, suggest
 from fyke.web import weburl
@@ -80,7 +80,7 @@ class OptionText(Text):
         return params.fill_all(_without_near_secrets(text))
 
     def write(self, value: str, params: Params) -> str:
-        return super().write(re.sub(rf"\{{{NAME}\}}", r"{\g<0>}", value), params)
+        return super().write(escape_option(value), params)
 
 
 class UrlPattern(Text):
