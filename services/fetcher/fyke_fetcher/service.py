@@ -98,5 +98,9 @@ class FetcherService(Service):
             yield v1.CrawlResponse()
             async with aclosing(stream.run(requests)) as batches:
                 async for results in batches:
-                    outcomes = [each for each in results if each is not None]
-                    yield v1.CrawlResponse(outcomes=outcomes, draining=stream.draining)
+                    outcomes = [each for each in results if isinstance(each, v1.Outcome)]
+                    response = v1.CrawlResponse(outcomes=outcomes, draining=stream.draining)
+                    if len(outcomes) < len(results):
+                        turns = (each for each in results if isinstance(each, v1.TurnRequest))
+                        response.turn_requests.extend(turns)
+                    yield response

@@ -234,6 +234,7 @@ class FetchResponse(_message.Message):
     PROXY_FIELD_NUMBER: _builtins.int
     SCREENSHOT_FIELD_NUMBER: _builtins.int
     RETRY_AFTER_SECONDS_FIELD_NUMBER: _builtins.int
+    RENDERED_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     text: _builtins.str
     extension: _builtins.str
@@ -248,6 +249,8 @@ class FetchResponse(_message.Message):
     """A PNG of the page, if a browser action failed."""
     retry_after_seconds: _builtins.float
     """Seconds that Retry-After asks for. 0: none."""
+    rendered: _builtins.bool
+    """The page is the document that a browser built."""
     @_builtins.property
     def page(self) -> _http_pb2.Page: ...
     @_builtins.property
@@ -273,10 +276,11 @@ class FetchResponse(_message.Message):
         proxy: _builtins.str = ...,
         screenshot: _builtins.bytes = ...,
         retry_after_seconds: _builtins.float = ...,
+        rendered: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["elapsed", b"elapsed", "page", b"page", "problem", b"problem"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["egress", b"egress", "elapsed", b"elapsed", "extension", b"extension", "id", b"id", "jar_version", b"jar_version", "page", b"page", "problem", b"problem", "proxy", b"proxy", "redirects", b"redirects", "retry_after_seconds", b"retry_after_seconds", "screenshot", b"screenshot", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["egress", b"egress", "elapsed", b"elapsed", "extension", b"extension", "id", b"id", "jar_version", b"jar_version", "page", b"page", "problem", b"problem", "proxy", b"proxy", "redirects", b"redirects", "rendered", b"rendered", "retry_after_seconds", b"retry_after_seconds", "screenshot", b"screenshot", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

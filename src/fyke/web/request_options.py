@@ -1,6 +1,32 @@
 """How a request's own options lie over its job's."""
 
+import enum
+
 from fyke import v1
+
+
+class RenderMode(enum.Enum):
+    """Which of a request's pages a browser runs."""
+
+    NEVER = enum.auto()
+    AUTO = enum.auto()
+    ALWAYS = enum.auto()
+
+
+def render_mode(options: v1.RequestOptions) -> RenderMode:
+    if options.HasField("render"):
+        return RenderMode.ALWAYS if options.render else RenderMode.NEVER
+    if options.actions or options.capture:
+        return RenderMode.ALWAYS
+    return RenderMode.AUTO if options.render_auto else RenderMode.NEVER
+
+
+def of_job(job: v1.Job) -> v1.RequestOptions:
+    """The job's options. Paging by clicks needs a browser, so it implies `render: auto`."""
+    clicks = any(rule.next.click for rule in job.rules) or any(s.next.click for s in job.starts)
+    options = v1.RequestOptions(render_auto=clicks)
+    options.MergeFrom(job.request)
+    return options
 
 
 def merged(job_options: v1.RequestOptions, own_options: v1.RequestOptions) -> v1.RequestOptions:
@@ -10,6 +36,8 @@ def merged(job_options: v1.RequestOptions, own_options: v1.RequestOptions) -> v1
     for field, _ in own_options.ListFields():
         if field.name != "headers":
             options.ClearField(field.name)  # type: ignore[arg-type]
+    if own_options.render_auto or own_options.actions or own_options.capture:
+        options.ClearField("render")
     replaced = {name.lower() for name in own_options.headers}
     for name in job_options.headers:
         if name.lower() in replaced:

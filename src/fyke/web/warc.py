@@ -1,7 +1,9 @@
 """WARC 1.1 records, each gzipped alone, so that any run of them is a .warc.gz file."""
 
 import base64
+import gzip
 import hashlib
+import io
 import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,6 +11,8 @@ from datetime import UTC, datetime
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from google.protobuf.message import DecodeError
 
 from fyke import v1
 from fyke.errors import BadInputError
@@ -103,6 +107,26 @@ def read_response(record: bytes) -> ArchivedResponse:
     return ArchivedResponse(fields, date, status, lines, rest[:-4])
 
 
+def write_page_state(url: str, date: datetime, page: v1.Page) -> bytes:
+    """A metadata record, which other tools pass over, for one state of a rendered page."""
+    fields = {"WARC-Target-URI": url, "Content-Type": "application/x-protobuf; type=fyke.v1.Page"}
+    return _record("metadata", date, fields, page.SerializeToString())
+
+
+def read_page_states(records: bytes) -> Iterator[v1.Page]:
+    """The states that follow a response record. Raises ValueError."""
+    try:
+        with gzip.open(io.BytesIO(records)) as stream:
+            while stream.readline():
+                lines = iter(stream.readline, b"\r\n")
+                fields = dict(line.rstrip().split(b": ", 1) for line in lines)
+                block = stream.read(int(fields[b"Content-Length"]) + 4)[:-4]
+                if fields[b"WARC-Type"] == b"metadata":
+                    yield v1.Page.FromString(block)
+    except (OSError, EOFError, zlib.error, KeyError, DecodeError) as error:
+        raise ValueError(error) from None
+
+
 def read_pages(path: Path | str) -> Iterator[v1.ArchivedPage]:
     """The HTTP replies in a WARC file from any tool, gzipped or not, as Fyke's own records."""
     from warcio.archiveiterator import WARCIterator
@@ -126,7 +150,7 @@ def _pages(records: Iterable[Any]) -> Iterator[v1.ArchivedPage]:
     for record in records:
         field = record.rec_headers.get_header
         ids = {field("WARC-Record-ID"), field("WARC-Concurrent-To")} - {None}
-        url = weburl.normalize(field("WARC-Target-URI") or "")
+        url = weburl.normalize(field("WARC-Target-URI") or "", routes=True)
         if record.rec_type == "request" and record.http_headers:
             body = record.content_stream().read(MAX_RECORD_BYTES)
             request_ids, label = ids, request_label(record.http_headers.protocol, body)

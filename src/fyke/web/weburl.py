@@ -14,14 +14,29 @@ PATTERN_SECONDS = 1.0
 _WEB = ("http://", "https://")
 
 
-def normalize(url: str, base: str | None = None) -> str | None:
-    """The WHATWG form without its fragment, or None if this is no http or https URL."""
+def normalize(url: str, base: str | None = None, *, routes: bool = False) -> str | None:
+    """The WHATWG form without its fragment, or None if this is no http or https URL.
+
+    With `routes`, a fragment that is a hash route stays.
+    """
     try:
         href: str = (can_ada.parse(url) if base is None else can_ada.parse(base) + url).href
     except (ValueError, TypeError):
         return None
-    href = href.partition("#")[0]
+    href = with_route_only(href) if routes and "#" in href else href.partition("#")[0]
     return href if is_fetchable(href) else None
+
+
+def with_route_only(href: str) -> str:
+    """Drop a fragment unless it is a hash route: #/x or #!x. The route #/ is the page itself."""
+    address, _, fragment = href.partition("#")
+    return href if fragment.startswith(("/", "!")) and fragment.strip("!/") else address
+
+
+def split_route(url: str) -> tuple[str, str]:
+    """A normalized URL's address, and its hash route with the #, or else nothing."""
+    address, mark, route = url.partition("#")
+    return address, mark + route
 
 
 def is_fetchable(href: str) -> bool:
@@ -33,8 +48,8 @@ def is_fetchable(href: str) -> bool:
 
 
 def as_typed(text: str) -> str | None:
-    """As `normalize`, for what a person types, who may leave https:// out."""
-    return normalize(text if "://" in text else f"https://{text}")
+    """As `normalize`, for what a person types, who may leave https:// out. Routes stay."""
+    return normalize(text if "://" in text else f"https://{text}", routes=True)
 
 
 def require_typed(text: str, place: str = "") -> str:

@@ -1,5 +1,7 @@
 """Replies to WARC records, and back again for a replay."""
 
+import copy
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from fyke import v1
@@ -28,6 +30,40 @@ def record(url: str, reply: Reply, request: v1.Request | None = None) -> bytes:
     headers = (line[:2] for line in reply.lines if line[0] != b"content-encoding")
     date = _EPOCH + reply.fetched_at * _MICROSECOND
     return warc.write_response(url, date, reply.status, headers, reply.body, fields)
+
+
+def record_states(url: str, states: Sequence[Reply]) -> bytes:
+    """What a response record cannot hold: captured replies, and the page after each click."""
+    pages = [v1.Page() for _ in states]
+    for state, page in zip(states, pages, strict=True):
+        state.fill(page)
+        page.ClearField("headers")
+    pages[0].ClearField("body")
+    date = _EPOCH + states[0].fetched_at * _MICROSECOND
+    return b"".join(warc.write_page_state(url, date, page) for page in pages)
+
+
+def replay_states(first: Reply, archived: bytes) -> list[Reply]:
+    """The states that `record_states` has put after the response record of `first`."""
+    try:
+        pages = list(warc.read_page_states(archived))
+    except ValueError:
+        raise FetchError(v1.REASON_NOT_ARCHIVED, "the archived record is damaged") from None
+    states = []
+    for page in pages:
+        state = _with_content(first, page)
+        state.body = page.body or first.body
+        state.captured = [_with_content(first, each) for each in page.captured]
+        states.append(state)
+    return states
+
+
+def _with_content(like: Reply, page: v1.Page) -> Reply:
+    reply = copy.copy(like)
+    reply.url, reply.route, reply.status = page.url, None, page.status
+    reply.body, reply.size = page.body, len(page.body)
+    reply.declared_type, reply.charset = page.media_type, page.charset
+    return reply
 
 
 def replay(url: str, archived: bytes, body_policy: BodyPolicy) -> Reply:

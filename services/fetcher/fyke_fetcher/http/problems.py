@@ -6,6 +6,9 @@ from fyke import v1
 class FetchError(Exception):
     """Fails one request, not its stream. It becomes the `Problem` in that request's result."""
 
+    # A PNG of the page, if a browser action failed.
+    screenshot = b""
+
     def __init__(self, reason: "v1.Reason.ValueType", detail: str) -> None:
         super().__init__(detail)
         self.reason = reason

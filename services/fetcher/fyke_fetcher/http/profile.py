@@ -1,10 +1,16 @@
 """Options and access, checked and compiled once for all the requests that share them."""
 
+import copy
+from collections.abc import Callable, Hashable
+
 from fyke import v1
+from fyke.errors import BadInputError
 from fyke.runtime.settings import Settings
+from fyke.web import browser_actions, weburl
+from fyke.web.request_options import RenderMode, render_mode
 from fyke_fetcher.http.egress import source_address
 from fyke_fetcher.http.headers import derived_secrets, header_set
-from fyke_fetcher.http.problems import invalid
+from fyke_fetcher.http.problems import FetchError, invalid
 from fyke_fetcher.http.proxies import parse_proxy
 from fyke_fetcher.http.reply import BodyPolicy
 from fyke_fetcher.http.secrecy import Redactor
@@ -23,6 +29,29 @@ def _checked_charset(label: str) -> str:
     return label.strip()
 
 
+def _capture_test(options: v1.RequestOptions) -> Callable[[str], bool]:
+    try:
+        return weburl.compile_patterns(options.capture)
+    except BadInputError as error:
+        raise invalid(f"capture: {error}") from None
+
+
+def _without_actions(options: v1.RequestOptions) -> bytes:
+    """Requests that differ only in their actions may share a browser's window and its cache."""
+    rest = copy.deepcopy(options)
+    rest.ClearField("actions")
+    return rest.SerializeToString(deterministic=True)
+
+
+def _check_browser_options(options: v1.RequestOptions) -> None:
+    unsaid = render_mode(options) is RenderMode.NEVER and not options.HasField("render")
+    if options.wait_for and unsaid:
+        raise FetchError(v1.REASON_RENDER, "wait_for needs render")
+    for number, action in enumerate(options.actions, 1):
+        if fault := browser_actions.fault_of(action):
+            raise invalid(f"action {number}: {fault[1]}")
+
+
 class RequestProfile:
     """Request options in the form that requests use.
 
@@ -30,7 +59,10 @@ class RequestProfile:
     row in `headers.HEADER_OPTIONS`. Raises FetchError for options that no request could use.
     """
 
-    def __init__(self, options: v1.RequestOptions, access: v1.Access, settings: Settings) -> None:
+    def __init__(
+        self, options: v1.RequestOptions, access: v1.Access, settings: Settings, owner: Hashable
+    ) -> None:
+        """`owner` stands for the run or caller that the access belongs to."""
         self.options = options
         self.secrets = dict(access.secrets)
         self.origins = frozenset(access.origins)
@@ -39,10 +71,14 @@ class RequestProfile:
         self.egress = [source_address(each) for each in options.egress]
         self.session = options.session
         self.charset = options.charset and _checked_charset(options.charset)
+        self.render_mode = render_mode(options)
+        self.is_captured = _capture_test(options)
+        self.visitor = (owner, _without_actions(options))
         self.managed = options.cookie_mode in (v1.COOKIE_MODE_UNSPECIFIED, v1.COOKIE_MODE_MANAGED)
         self.timeout = options.timeout.ToNanoseconds() / 1e9 or TIMEOUT_SECONDS
         if self.timeout < 0 or options.max_body_bytes < 0:
             raise invalid("timeout and max_body_bytes cannot be negative")
+        _check_browser_options(options)
         limit = min(options.max_body_bytes or BODY_BYTES, MOST_BODY_BYTES)
         self.any_body = BodyPolicy(limit)
         self.page_body = BodyPolicy(limit, readable_only=True)

@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from fyke import v1
@@ -12,6 +12,7 @@ from fyke_fetcher.http.codings import ContentDecoder
 from fyke_fetcher.http.problems import FetchError, too_large
 
 REDIRECTS = frozenset((301, 302, 303, 307, 308))
+_HTML = ("text/html", "application/xhtml+xml")
 _CACHED_LINE_BYTES = 256
 _HIGH_BYTES = {byte: f"%{byte:02X}" for byte in range(0x80, 0x100)}
 
@@ -67,6 +68,11 @@ class Reply:
     proxy = ""
     # The body is a browser's document, in UTF-8.
     rendered = False
+    # The URL's hash route, or "" for none. None unless the page may be rendered.
+    route: str | None = None
+    # Of a rendered page's own requests: the replies that `capture` asks for, and those in JSON.
+    captured: Sequence["Reply"] = ()
+    json_replies: Sequence["Reply"] = ()
     # Whether a connection was ready, so that the site may have seen the request.
     sent = False
     # Whether another proxy might do better.
@@ -94,6 +100,11 @@ class Reply:
     def redirects(self) -> bool:
         return self.status in REDIRECTS and b"location" in self.headers
 
+    @property
+    def is_html_page(self) -> bool:
+        is_page = self.ok and bool(self.body) and not self.problem
+        return is_page and media.identify(self.declared_type, self.body) in _HTML
+
     def values(self, name: bytes) -> list[bytes]:
         return [line[1] for line in self.lines if line[0] == name]
 
@@ -103,11 +114,11 @@ class Reply:
     def location(self) -> str:
         """Where a redirect leads. As in a browser, bytes beyond ASCII are escaped as they are."""
         written = self.text(b"location").translate(_HIGH_BYTES)
-        target = weburl.normalize(written, self.url)
+        target = weburl.normalize(written, self.url, routes=self.route is not None)
         if target is None:
             detail = f"a redirect to {written[:200]!r}, which is no http or https URL"
             raise FetchError(v1.REASON_INVALID_REQUEST, detail)
-        return target
+        return target + self.route if self.route and "#" not in written else target
 
     def set_head(self, status: int, lines: Iterable[bytes]) -> None:
         self.status = status
@@ -188,7 +199,16 @@ class Reply:
 
     def fill(self, page: v1.Page) -> None:
         page.MergeFromString(b"".join([line[2] for line in self.lines]))
-        page.url = self.url
+        page.url = self.url + self.route if self.route else self.url
+        for reply in self.captured:
+            media_type = media.corrected(reply.declared_type, reply.body)
+            page.captured.add(
+                url=reply.url,
+                status=reply.status,
+                body=reply.body,
+                media_type=media_type,
+                charset=reply.charset,
+            )
         page.status = self.status
         page.body = self.body
         page.media_type = media.corrected(self.declared_type, self.body)

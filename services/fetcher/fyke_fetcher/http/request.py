@@ -51,6 +51,10 @@ class OutgoingRequest:
     body: bytes = b""
     content_type: str = ""
     has_secrets: bool = False
+    # The hash route, as #/page, which `url` is without. Only a browser uses it.
+    route: str = ""
+    # The web storage that a rendered page leaves is kept for its session.
+    keeps_storage: bool = False
     # Sent unless the options have a header of the same name.
     headers: dict[str, str] = field(default_factory=dict)
 
@@ -72,8 +76,10 @@ class OutgoingRequest:
 
     def redirected(self, reply: Reply) -> OutgoingRequest:
         """The request that a browser would make next."""
-        url = reply.location()
-        following = replace(self, url=url, has_secrets=secrecy.restorable(url, reply.echoed))
+        url, route = weburl.split_route(reply.location())
+        following = replace(
+            self, url=url, route=route, has_secrets=secrecy.restorable(url, reply.echoed)
+        )
         if weburl.origin_of(url) != weburl.origin_of(self.url):
             following.headers = {k: v for k, v in self.headers.items() if k != "authorization"}
         status, method = reply.status, self.method
@@ -141,8 +147,8 @@ class OutgoingRequest:
         )
 
 
-def checked_url(url: str) -> str:
-    normal = weburl.normalize(url)
+def checked_url(url: str, *, routes: bool = False) -> str:
+    normal = weburl.normalize(url, routes=routes)
     if normal is None:
         if len(url) > weburl.MAX_URL_LENGTH // 9:
             raise invalid(

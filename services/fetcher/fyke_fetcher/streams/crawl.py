@@ -8,19 +8,22 @@ from fyke import v1
 from fyke.errors import BadInputError, FykeError
 from fyke.runtime.peers import Peers
 from fyke.runtime.settings import Settings
-from fyke.web import request_options
+from fyke.web import request_options, weburl
 from fyke.web.jar.cache import CachedJar, JarCache
-from fyke_fetcher.http import archive, secrecy
+from fyke_fetcher.http import archive
 from fyke_fetcher.http.cookies import RequestCookies
 from fyke_fetcher.http.egress import EgressChooser
 from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.http.profile import RequestProfile
 from fyke_fetcher.http.reply import BodyPolicy, Reply, failed
 from fyke_fetcher.http.request import OutgoingRequest, checked_url
+from fyke_fetcher.streams import hints
 from fyke_fetcher.streams.base import BatchStream
 from fyke_fetcher.streams.extractors import ExtractorPool, PendingPage
 from fyke_fetcher.streams.lines import LineQueues
-from fyke_fetcher.streams.outcomes import outcome_of
+from fyke_fetcher.streams.outcomes import add_result, outcome_of
+from fyke_fetcher.streams.page_reader import TaskReader
+from fyke_fetcher.streams.turns import TurnBook
 from fyke_fetcher.transports.base import Cancel, Transport
 from fyke_fetcher.transports.routing import Transports
 
@@ -30,13 +33,24 @@ _ROBOTS_BODY = BodyPolicy(500 << 10, truncate=True)
 # A download has its own way to keep a body, and a replay of one saves nothing.
 _NO_BODY = BodyPolicy(0, truncate=True)
 _PROFILES_KEPT = 64
+# For one run. A wrong action fails every page, and so many pictures of that are enough.
+MOST_SCREENSHOTS = 300
+_UNCLICKABLE = v1.Problem(
+    reason=v1.REASON_ACTION, detail="`next` has a click, but this page is not rendered"
+)
+_UNARCHIVED_CLICKS = v1.Problem(
+    reason=v1.REASON_NOT_ARCHIVED, detail="the archive lacks the pages behind `next`'s clicks"
+)
 
 
 class _OpenPlan:
     """A run's job and access, with its extractors and its compiled options."""
 
     def __init__(self, plan: v1.Plan, settings: Settings, extractors: ExtractorPool) -> None:
-        self._plan = plan
+        self.message = plan
+        self._options = request_options.of_job(plan.job)
+        self._owner = object()
+        self.screenshots = 0
         self._settings = settings
         self.extractors = extractors
         self.archives = plan.job.archive
@@ -46,8 +60,8 @@ class _OpenPlan:
 
     def _compile(self, own_options: bytes) -> RequestProfile:
         own = v1.RequestOptions.FromString(own_options)
-        options = request_options.merged(self._plan.job.request, own)
-        return RequestProfile(options, self._plan.access, self._settings)
+        options = request_options.merged(self._options, own)
+        return RequestProfile(options, self.message.access, self._settings, self._owner)
 
 
 class _BatchContext(NamedTuple):
@@ -62,7 +76,7 @@ class _BatchContext(NamedTuple):
 _QueuedTask = tuple[_OpenPlan, v1.Task, _BatchContext]
 
 
-class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | None]):
+class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | v1.TurnRequest | None]):
     """A coordinator's stream: fetches each task, has its page extracted, and gives its outcome.
 
     A result of None tells the coordinator that the fetcher is draining.
@@ -86,8 +100,10 @@ class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | None]):
         self._open_plans: set[_OpenPlan] = set()
         self._cancels: dict[int, Cancel] = {}
         self._lines = LineQueues(self._start, self._return_task)
+        self._turns = TurnBook(self._ask_for_turn)
 
     async def accept(self, batch: v1.CrawlRequest) -> None:
+        self._turns.grant(batch.turns)
         for number, written in batch.plans.items():
             self._forget(number)
             self._plans[number] = self._open_plan(written)
@@ -113,10 +129,7 @@ class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | None]):
     def _open_plan(self, written: v1.Plan) -> _OpenPlan:
         # A part of a message would keep its whole batch in memory.
         own = v1.Plan.FromString(written.SerializeToString())
-        extractors = ExtractorPool(
-            self._peers, own.job, lambda pending, result: self._extracted(plan, pending, result)
-        )
-        plan = _OpenPlan(own, self._settings, extractors)
+        plan = _OpenPlan(own, self._settings, ExtractorPool(self._peers, own.job))
         self._open_plans.add(plan)
         return plan
 
@@ -163,18 +176,19 @@ class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | None]):
         has_request = task.HasField("request")
         profile = plan.profile(task.request.options.SerializeToString() if has_request else b"")
         kind = task.kind
-        url = checked_url(task.url or task.request.url)
+        url, route = weburl.split_route(checked_url(task.url or task.request.url, routes=True))
         body_policy = profile.any_body if kind else profile.page_body
         if kind == v1.TASK_KIND_ROBOTS:
             body_policy = _ROBOTS_BODY
         elif kind == v1.TASK_KIND_DOWNLOAD:
             body_policy = _NO_BODY
         request = OutgoingRequest(profile, url, body_policy, profile.timeout, profile.origins)
+        request.route = route
         if task.archived:
-            self._conclude(plan, task, request, archive.replay(url, task.archived, body_policy))
+            self._replay(plan, task, request)
             return
         request.egress = self._egress.choose(profile.egress, profile.session, url, task.egress)
-        transport = self._transports.plain if kind else self._transports.for_page(profile.options)
+        transport = self._transports.plain if kind else self._transports.for_page(profile)
         if profile.managed:
             request.cookies = RequestCookies(jars.get(task.jar) or CachedJar())
         if has_request:
@@ -186,6 +200,33 @@ class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | None]):
             self._cancels[id(request)] = cancel
         else:
             self.spawn(self._fetch(plan, task, request, transport))
+
+    def _replay(self, plan: _OpenPlan, task: v1.Task, request: OutgoingRequest) -> None:
+        reply = archive.replay(request.url, task.archived, request.body_policy)
+        if request.route:
+            reply.route = request.route
+        states = archive.replay_states(reply, task.archived) if reply.rendered else []
+
+        async def read() -> None:
+            reader = self._reader(plan, task, request)
+            try:
+                await reader.replay(states)
+            except FetchError as problem:
+                reply.problem = problem
+            self._conclude(plan, task, request, reply, reader=reader)
+
+        if states:
+            self.spawn(read())
+        else:
+            self._conclude(plan, task, request, reply)
+
+    def _reader(self, plan: _OpenPlan, task: v1.Task, request: OutgoingRequest) -> TaskReader:
+        turn, charset = functools.partial(self._turns.ask, plan.message), request.profile.charset
+        return TaskReader(task, plan.extractors, turn, charset=charset, archives=plan.archives)
+
+    def _ask_for_turn(self, turn: v1.TurnRequest) -> None:
+        self.admit()
+        self.results.put(turn)
 
     def _on_reply(
         self, plan: _OpenPlan, task: v1.Task, request: OutgoingRequest, reply: Reply
@@ -199,7 +240,7 @@ class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | None]):
     async def _fetch(
         self, plan: _OpenPlan, task: v1.Task, request: OutgoingRequest, transport: Transport
     ) -> None:
-        saved_as = ""
+        saved_as, reader = "", self._reader(plan, task, request)
         try:
             if task.kind == v1.TASK_KIND_DOWNLOAD:
                 from fyke_fetcher.streams.downloads import download
@@ -210,10 +251,10 @@ class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | None]):
             elif task.kind == v1.TASK_KIND_ROBOTS:
                 reply, _ = await transport.follow(request, ROBOTS_REDIRECTS)
             else:
-                reply = await transport.send(request)
+                reply = await transport.send(request, None if task.kind else reader)
         except FetchError as problem:
             reply = failed(request.url, problem)
-        self._conclude(plan, task, request, reply, saved_as)
+        self._conclude(plan, task, request, reply, saved_as, reader)
 
     def _conclude(
         self,
@@ -222,37 +263,47 @@ class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | None]):
         request: OutgoingRequest | None,
         reply: Reply,
         saved_as: str = "",
+        reader: TaskReader | None = None,
     ) -> None:
         if line := task.line:
             self._lines.leave(line, reply.status)
         outcome, kind = outcome_of(task, reply), task.kind
         if saved_as:
             outcome.saved_as = saved_as
+        if reply.problem and reply.problem.screenshot and plan.screenshots < MOST_SCREENSHOTS:
+            plan.screenshots += 1
+            outcome.screenshot = reply.problem.screenshot
         if request is not None:
             if request.cookies and request.cookies.changes:
                 outcome.cookies.extend(request.cookies.changes)
             if plan.archives and reply.status not in (0, 304):
-                outcome.warc = task.archived or archive.record(request.url, reply, task.request)
+                outcome.warc = task.archived or _archived(task, request, reply, reader)
             if reply.ok and not reply.problem and not kind:
-                reply.override_charset(request.profile.charset)
-                self.held_bytes += reply.size
-                plan.extractors.send(PendingPage(task, reply, outcome))
-                return
+                if reader and reader.result is not None:
+                    add_result(outcome, reader.result, task, reply.echoed)
+                    outcome.hints.extend(filter(None, [reader.hint]))
+                else:
+                    reply.override_charset(request.profile.charset)
+                    self.held_bytes += reply.size
+                    done = functools.partial(self._extracted, plan, task, reply, outcome)
+                    plan.extractors.send(PendingPage(task, reply, done))
+                    return
         self._emit(plan, outcome)
 
-    def _extracted(self, plan: _OpenPlan, pending: PendingPage, result: v1.PageResult) -> None:
-        outcome, echoed = pending.outcome, pending.reply.echoed
-        self.held_bytes -= pending.reply.size
-        outcome.extractions.extend(result.extractions)
-        if result.HasField("problem"):
-            outcome.problem.CopyFrom(result.problem)
-        if result.refresh:
-            outcome.redirect = result.refresh
-            outcome.redirect_has_secrets = secrecy.restorable(result.refresh, echoed)
-        if echoed:
-            visits = pending.task.visits or [v1.Visit()]
-            for visit, extraction in zip(visits, outcome.extractions, strict=False):
-                secrecy.restore_links(extraction, visit.carried, echoed)
+    def _extracted(
+        self,
+        plan: _OpenPlan,
+        task: v1.Task,
+        reply: Reply,
+        outcome: v1.Outcome,
+        result: v1.PageResult,
+    ) -> None:
+        self.held_bytes -= reply.size
+        if result.HasField("click"):
+            result = v1.PageResult(problem=_UNARCHIVED_CLICKS if task.archived else _UNCLICKABLE)
+        add_result(outcome, result, task, reply.echoed)
+        if not reply.rendered and (hint := hints.shell_hint(reply, result)):
+            outcome.hints.append(hint)
         self._emit(plan, outcome)
 
     def _emit(self, plan: _OpenPlan, outcome: v1.Outcome) -> None:
@@ -273,3 +324,15 @@ class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | None]):
         self.admit()
         self.results.put(None)
         await super().drain()
+
+
+def _archived(
+    task: v1.Task, request: OutgoingRequest, reply: Reply, reader: TaskReader | None
+) -> bytes:
+    url = request.url + request.route
+    records = archive.record(url, reply, task.request)
+    if reply.rendered and reader and reader.result is not None:
+        paged = reader.result.HasField("click")
+        if paged or reply.captured or reply.url != request.url:
+            records += archive.record_states(url, [reply, *reader.later_states])
+    return records

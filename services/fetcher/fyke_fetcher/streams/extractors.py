@@ -32,7 +32,7 @@ class PendingPage:
 
     task: v1.Task
     reply: Reply
-    outcome: v1.Outcome
+    done: Callable[[v1.PageResult], None]
     held_since: float = 0
 
 
@@ -50,14 +50,11 @@ class _Connection:
 
 
 class ExtractorPool:
-    """Spreads one job's pages over the healthy extractors, and calls `done` with each result."""
+    """Spreads one job's pages over the healthy extractors, and gives each its result."""
 
-    def __init__(
-        self, peers: Peers, job: v1.Job, done: Callable[[PendingPage, v1.PageResult], None]
-    ) -> None:
+    def __init__(self, peers: Peers, job: v1.Job) -> None:
         self._peers = peers
         self._job = job
-        self._done = done
         self._numbers = itertools.count()
         self._connections: dict[str, _Connection] = {}
         self._usable: list[_Connection] = []
@@ -114,7 +111,7 @@ class ExtractorPool:
             self.send(self._held.popleft())
 
     def _refuse(self, pending: PendingPage, reason: "v1.Reason.ValueType", detail: str) -> None:
-        self._done(pending, v1.PageResult(problem=v1.Problem(reason=reason, detail=detail)))
+        pending.done(v1.PageResult(problem=v1.Problem(reason=reason, detail=detail)))
 
     async def _stream(self, address: str, connection: _Connection) -> None:
         reason, detail = v1.REASON_POISON, "the extractor died with this page in hand"
@@ -125,7 +122,7 @@ class ExtractorPool:
             async with aclosing(extractor.extract_stream(self._batches(connection))) as responses:
                 async for response in responses:
                     for result in response.results:
-                        self._done(connection.pages.pop(result.id), result)
+                        connection.pages.pop(result.id).done(result)
             reason, detail = v1.REASON_RETURNED, "the extractor shut down"
         except (UnavailableError, TimeoutError) as error:
             log.debug("lost the extractor at %s: %s", address, error)

@@ -19,6 +19,7 @@ from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.http.profile import RequestProfile
 from fyke_fetcher.http.reply import Reply, failed
 from fyke_fetcher.http.request import OutgoingRequest, checked_url
+from fyke_fetcher.http.web_storage import WebStorage
 from fyke_fetcher.streams.base import BatchStream
 from fyke_fetcher.transports.base import Transport
 from fyke_fetcher.transports.routing import Transports
@@ -52,10 +53,12 @@ class FetchResult:
             response.redirects.extend(self.hops)
         if problem := reply.problem:
             response.problem.reason, response.problem.detail = problem.reason, problem.detail
+            response.screenshot = problem.screenshot
         if not reply.status:
             page.url = reply.url
             return response
         reply.fill(page)
+        response.rendered = reply.rendered
         if reply.body and not page.media_type:
             page.media_type = media.identify("", reply.body)
         response.extension = media.extension(page.media_type)
@@ -87,16 +90,17 @@ class UrlFetcher:
 
     def _compile(self, options: bytes, access: bytes) -> RequestProfile:
         parsed = v1.RequestOptions.FromString(options), v1.Access.FromString(access)
-        return RequestProfile(*parsed, self._settings)
+        return RequestProfile(*parsed, self._settings, access)
 
     def _prepare(self, asked: v1.FetchRequest) -> tuple[Transport, OutgoingRequest]:
-        url = checked_url(asked.request.url)
+        url, route = weburl.split_route(checked_url(asked.request.url, routes=True))
         profile = self._profile(
             asked.request.options.SerializeToString(), asked.access.SerializeToString()
         )
         origins = profile.origins or frozenset((weburl.origin_of(url),))
         request = OutgoingRequest(profile, url, profile.any_body, profile.timeout, origins)
-        transport = self._transports.for_page(profile.options)
+        transport = self._transports.for_page(profile)
+        request.route, request.keeps_storage = route, bool(asked.web_storage)
         request.egress = self._egress.choose(profile.egress, profile.session, url)
         request.adopt(asked.request)
         if not transport.revalidates and (asked.etag or asked.last_modified):
@@ -118,6 +122,8 @@ class UrlFetcher:
             request.cookies = RequestCookies(jars[session])
         elif request.profile.managed:
             request.cookies = RequestCookies(CachedJar())
+        if asked.web_storage == v1.WEB_STORAGE_MODE_REPLACE and request.cookies:
+            WebStorage(request.cookies).clear()
         most = asked.max_redirects if asked.HasField("max_redirects") else REDIRECTS
         reply, hops = await transport.follow(request, most)
         reply.override_charset(request.profile.charset)

@@ -15,9 +15,10 @@ def outcome_of(task: v1.Task, reply: Reply) -> v1.Outcome:
     headers = reply.headers
     if reply.proxy:
         outcome.proxy = reply.proxy
-    if b"etag" in headers:
+    # What a page's scripts fetch may change though the page does not.
+    if b"etag" in headers and not reply.rendered:
         outcome.etag = _validator(headers[b"etag"])
-    if b"last-modified" in headers:
+    if b"last-modified" in headers and not reply.rendered:
         outcome.last_modified = _validator(headers[b"last-modified"])
     if b"retry-after" in headers:
         outcome.retry_after_seconds = retry_after(reply)
@@ -34,6 +35,20 @@ def outcome_of(task: v1.Task, reply: Reply) -> v1.Outcome:
     elif task.kind in (v1.TASK_KIND_BODY, v1.TASK_KIND_ROBOTS) and reply.ok:
         outcome.body = reply.body
     return outcome
+
+
+def add_result(outcome: v1.Outcome, result: v1.PageResult, task: v1.Task, echoed: set[str]) -> None:
+    """Add what the rules found. `echoed` are the secrets that the site put into the page."""
+    outcome.extractions.extend(result.extractions)
+    if result.HasField("problem"):
+        outcome.problem.CopyFrom(result.problem)
+    if result.refresh:
+        outcome.redirect = result.refresh
+        outcome.redirect_has_secrets = secrecy.restorable(result.refresh, echoed)
+    if echoed:
+        visits = task.visits or [v1.Visit()]
+        for visit, extraction in zip(visits, outcome.extractions, strict=False):
+            secrecy.restore_links(extraction, visit.carried, echoed)
 
 
 def _validator(value: bytes) -> str:

@@ -3,6 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import Protocol
 
 from fyke import v1
 from fyke_fetcher.http.problems import FetchError
@@ -12,6 +13,25 @@ from fyke_fetcher.http.request import OutgoingRequest
 Cancel = Callable[[], None]
 
 
+class PageReader(Protocol):
+    """A crawl's side of a page that a transport may have to read more than once."""
+
+    # All that has been kept so far.
+    result: v1.PageResult | None
+
+    async def extract(self, page: Reply) -> v1.PageResult:
+        """Run the rules on one state of the page."""
+
+    def is_empty(self, result: v1.PageResult) -> bool:
+        """Whether the rules ran, and found no value and no link."""
+
+    def keep(self, page: Reply, result: v1.PageResult) -> bool:
+        """Make a result part of the task's outcome. False if it adds nothing to those before."""
+
+    async def turn(self, host: str) -> float:
+        """Book a request of the page's own with the host's rate. Gives the seconds to wait."""
+
+
 class Transport(ABC):
     """Gets the reply to a request."""
 
@@ -19,8 +39,11 @@ class Transport(ABC):
     revalidates = True
 
     @abstractmethod
-    async def send(self, request: OutgoingRequest) -> Reply:
-        """Make one request, and follow no redirect. Raises FetchError if it cannot be tried."""
+    async def send(self, request: OutgoingRequest, reader: PageReader | None = None) -> Reply:
+        """Make one request, and follow no redirect. Raises FetchError if it cannot be tried.
+
+        A transport that gives the `reader` nothing to keep leaves the reading to the caller.
+        """
 
     def start(self, request: OutgoingRequest, done: Callable[[Reply], None]) -> Cancel | None:
         """Send without the cost of an asyncio task. None if that cannot be done: use `send`."""
@@ -51,3 +74,13 @@ class Transport(ABC):
                 return reply, hops
             hops.append(v1.Hop(url=reply.url, status=reply.status))
             request.timeout = max(request.timeout - (time.monotonic() - began), 0.001)
+
+
+class Renderer(Transport):
+    """A transport that runs a page's scripts."""
+
+    @abstractmethod
+    async def render(
+        self, request: OutgoingRequest, reply: Reply, reader: PageReader | None
+    ) -> Reply:
+        """Run a page that has been fetched. What is no 2xx HTML page is given as it came."""

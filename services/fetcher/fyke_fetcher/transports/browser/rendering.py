@@ -1,258 +1,204 @@
 """One page in Chromium, from its first byte to its finished document."""
 
 import asyncio
-import time
-from typing import Any
+import contextlib
+import copy
 
-from playwright.async_api import Page, Request, Route
+from playwright.async_api import Error, Page
 
 from fyke import v1
 from fyke.web import weburl
 from fyke_fetcher.http.problems import FetchError, too_large
 from fyke_fetcher.http.reply import Reply
 from fyke_fetcher.http.request import OutgoingRequest
-from fyke_fetcher.transports.base import Transport
-from fyke_fetcher.transports.browser import resources
-from fyke_fetcher.transports.browser.chromium import PAGE_MEMORY_BYTES
-from fyke_fetcher.transports.browser.script_cookies import ScriptCookies
+from fyke_fetcher.http.web_storage import WebStorage
+from fyke_fetcher.transports.base import PageReader, Transport
+from fyke_fetcher.transports.browser import chromium
+from fyke_fetcher.transports.browser.actions import Actor
+from fyke_fetcher.transports.browser.deadline import Deadline
+from fyke_fetcher.transports.browser.relay import RequestRelay
+from fyke_fetcher.transports.browser.resources import ScriptCache
+from fyke_fetcher.transports.browser.settling import Settler
 from fyke_fetcher.transports.browser.window import BrowserWindow
 
-QUIET_SECONDS = 0.5
-MOST_SETTLING_SECONDS = 10.0
-MOST_REQUESTS = 500
-MOST_BYTES = 128 << 20
-CONNECTIONS = 6
-_REDIRECTS = 20
-_PULSE_SECONDS = 0.1
-_POLL_SECONDS = 0.02
-_LONGEST_POLL_SECONDS = 0.25
-_SHARED = ("script", "stylesheet")
-_DATA = ("xhr", "fetch")
-# Fonts, media and beacons add nothing to the document.
-_FETCHED = ("document", *_SHARED, *_DATA)
-# 320 by 240 pixels. Pages put a placeholder in the place of an image that fails, or is one pixel.
-_BLANK_IMAGE = bytes.fromhex(
-    "4749463839614001f000800000000000ffffff21f90401000000002c00000000010001000002024401003b"
-)
-_FIND = """selector => {
-    const within = root => root.querySelector(selector) !== null
-        || [...root.querySelectorAll("*")].some(each => each.shadowRoot && within(each.shadowRoot));
-    try { return within(document) } catch { return null }
-}"""
-_SERIALIZE = """limit => {
-    const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : "";
-    const text = doctype + (document.documentElement?.outerHTML ?? "");
-    return text.length > limit ? null : text;
-}"""
+MOST_CLICKS = 1000
+# A loop that runs out of time after this many loads is endless, and not stalled.
+_MANY_LOADS = 10
+_SCREENSHOT_SECONDS = 5
+_ACTION_REASONS = (v1.REASON_ACTION, v1.REASON_ACTION_LIMIT)
 
 
 class Rendering:
-    """Runs one page. Its reply gets the finished document, or is a redirect if the page moves."""
+    """Runs one page, does its actions, and gives each state of it to the reader, if any."""
 
     def __init__(
         self,
         http: Transport,
-        cache: resources.ScriptCache,
+        cache: ScriptCache,
         window: BrowserWindow,
-        outgoing: OutgoingRequest,
+        request: OutgoingRequest,
         reply: Reply,
+        reader: PageReader | None,
+        seconds: float,
     ) -> None:
-        self._http = http
-        self._cache = cache
         self._window = window
-        self._request = outgoing
+        self._request = request
         self._reply = reply
-        self._cookies = (
-            ScriptCookies(window.page.context, outgoing.cookies) if outgoing.cookies else None
+        self._reader = reader
+        self._deadline = Deadline(seconds)
+        self._relay = RequestRelay(
+            http, cache, window, request, reply, reader, self._deadline, self._end
         )
-        self._served = False
-        self._requests = self._bytes = 0
-        self._connections = asyncio.Semaphore(CONNECTIONS)
-        self._relays: set[asyncio.Task[Any]] = set()
-        self._busy_at = 0.0
+        self._settler = Settler(window, self._relay, request.timeout)
+        self._actor = Actor(window, self._relay, self._settler)
         self._stage = "the page did not load"
-        # The first request that failed, and the first of the page's own origin.
-        self._failure = ""
-        self._own_failure: FetchError | None = None
         # The URL that the page moves to, or what ended the rendering.
         self._ending: asyncio.Future[str | FetchError] = asyncio.get_running_loop().create_future()
 
-    async def run(self, seconds: float) -> None:
-        page = self._window.page
+    async def run(self) -> Reply:
+        """The finished document, or a redirect if the page moves on. Raises FetchError."""
+        page, relay = self._window.page, self._relay
         page.on("crash", self._crashed)
-        self._window.intercept = self._intercept
-        if self._cookies and self._request.cookies:
-            await self._cookies.show(self._request.cookies.jar.cookies_for(self._request.url))
-        loading = asyncio.create_task(self._load(page))
+        self._window.intercept = relay.intercept
+        work = asyncio.create_task(self._load_and_read())
         try:
-            ends: list[asyncio.Future[Any]] = [loading, self._ending]
-            await asyncio.wait(ends, timeout=max(seconds, 0), return_when=asyncio.FIRST_COMPLETED)
-            self._conclude(loading)
-            if self._cookies:
-                await self._cookies.collect()
+            while not (work.done() or self._ending.done()) and (left := self._deadline.left) > 0:
+                ends: list[asyncio.Future[object]] = [work, self._ending]  # type: ignore[list-item]
+                await asyncio.wait(ends, timeout=left, return_when=asyncio.FIRST_COMPLETED)
+            reply = self._conclude(work)
+            if relay.cookies:
+                await relay.cookies.collect()
+            return reply
+        except FetchError as problem:
+            work.cancel()
+            if problem.reason in _ACTION_REASONS:
+                problem.screenshot = await self._screenshot()
+            raise
         finally:
             self._ending.cancel()
             self._window.intercept = None
             page.remove_listener("crash", self._crashed)
-            for task in (loading, *self._relays):
-                task.cancel()
-            await asyncio.gather(loading, return_exceptions=True)
+            relay.close()
+            work.cancel()
+            await asyncio.gather(work, return_exceptions=True)
 
     def _crashed(self, _page: Page) -> None:
-        detail = f"the page crashed Chromium, or took over {PAGE_MEMORY_BYTES >> 20} MiB of memory"
+        size = chromium.PAGE_MEMORY_BYTES >> 20
+        detail = f"the page crashed Chromium, or took over {size} MiB of memory"
         self._end(FetchError(v1.REASON_RENDER, detail))
 
     def _end(self, ending: str | FetchError) -> None:
         if not self._ending.done():
             self._ending.set_result(ending)
 
-    def _conclude(self, loading: asyncio.Task[bytes]) -> None:
-        reply = self._reply
+    def _conclude(self, work: asyncio.Task[Reply]) -> Reply:
+        actor = self._actor
         if self._ending.done():
             ending = self._ending.result()
             if isinstance(ending, FetchError):
-                raise ending
-            reply.set_headers(302, [(b"Location", ending.encode())])
-            reply.body, reply.size = b"", 0
-        elif loading.done():
-            reply.body = loading.result()
-            reply.size, reply.rendered = len(reply.body), True
-            kept = [line[:2] for line in reply.lines if not line[0].startswith(b"content-")]
-            reply.set_headers(reply.status, [*kept, (b"Content-Type", b"text/html; charset=utf-8")])
-        else:
-            detail = f"{self._stage} within the timeout of {self._request.timeout:.3g} s"
-            raise FetchError(v1.REASON_TIMEOUT, "; ".join(filter(None, (detail, self._failure))))
-
-    async def _load(self, page: Page) -> bytes:
-        selector = self._request.profile.options.wait_for
-        await page.goto(self._request.url, wait_until="domcontentloaded")
-        if selector:
-            self._stage = f"wait_for {selector!r} found nothing"
-            await self._wait_for(selector)
-        else:
-            await self._settle()
-            if self._own_failure:
-                raise self._own_failure
-        self._stage = "the page's scripts did not stop"
-        limit = self._request.body_policy.limit
-        text: str | None = await self._window.evaluate(_SERIALIZE, limit)
-        if text is None or len(body := text.encode(errors="replace")) > limit:
-            raise too_large(limit)
-        return body
-
-    async def _wait_for(self, selector: str) -> None:
-        pause = _POLL_SECONDS
-        while not (found := await self._window.evaluate(_FIND, selector)):
-            if found is None:
-                raise FetchError(v1.REASON_RENDER, f"wait_for {selector!r} is not CSS")
-            await asyncio.sleep(pause)
-            pause = min(pause * 1.5, _LONGEST_POLL_SECONDS)
-
-    async def _settle(self) -> None:
-        self._busy_at = began = time.monotonic()
-        longest = min(MOST_SETTLING_SECONDS, self._request.timeout / 2)
-        while self._relays or time.monotonic() - self._busy_at < QUIET_SECONDS:
-            if time.monotonic() - began > longest:
-                return
-            await asyncio.sleep(_PULSE_SECONDS)
-            # A page that is slow to answer is computing, and its next request is yet to come.
-            asked = time.monotonic()
-            await self._window.evaluate("() => {}")
-            if time.monotonic() - asked > _PULSE_SECONDS:
-                self._busy_at = time.monotonic()
-
-    async def _intercept(self, route: Route, request: Request) -> None:
-        if request.resource_type == "image":
-            await route.fulfill(content_type="image/gif", body=_BLANK_IMAGE)
-        elif self._ending.done() or request.resource_type not in _FETCHED:
-            await route.abort()
-        elif request.is_navigation_request() and not request.frame.parent_frame:
-            await self._navigate(route, request)
-        else:
-            relay = asyncio.create_task(self._relay(route, request))
-            self._relays.add(relay)
-            await asyncio.wait([relay])
-            self._relays.discard(relay)
-            self._busy_at = time.monotonic()
-            if relay.cancelled() or not relay.result():
-                await route.abort()
-
-    async def _navigate(self, route: Route, request: Request) -> None:
-        if request.frame.page is not self._window.page:
-            await route.abort()
-        elif not self._served:
-            self._served = True
-            await self._serve_document(route)
-        else:
-            # Where the page goes is a redirect, for the caller's scope and robots.txt to judge.
-            detail = f"render cannot honour a page that moves on by {request.method}"
-            plain = request.method == "GET"
-            self._end(request.url if plain else FetchError(v1.REASON_RENDER, detail))
-            await route.fulfill(status=204)
-
-    async def _serve_document(self, route: Route) -> None:
-        reply = self._reply
-        body, charset = reply.body, self._request.profile.charset or reply.charset
-        if not charset and b"charset" not in body[:1024].lower():
-            from fyke.content.charsets import decode_text
-
-            body, charset = (
-                decode_text(v1.Page(body=body, media_type="text/html")).encode(),
-                "utf-8",
+                raise actor.failure(ending.detail, ending.reason) if actor.doing else ending
+            moved = copy.copy(self._reply)
+            moved.set_headers(302, [(b"Location", ending.encode())])
+            moved.body, moved.size, moved.route = b"", 0, ""
+            return moved
+        if work.done():
+            return work.result()
+        within = f"within the timeout of {self._request.timeout:.3g} s"
+        cause = self._relay.data.first_failure
+        if actor.loads >= _MANY_LOADS:
+            raise actor.failure(
+                f"it did not end {within}, after {actor.loads:,} loads", v1.REASON_ACTION_LIMIT
             )
-        headers = resources.headers_for(reply)
-        headers.pop("content-disposition", None)
-        media_type = reply.declared_type or "text/html"
-        headers["content-type"] = f"{media_type}; charset={charset}" if charset else media_type
-        await route.fulfill(status=200, headers=headers, body=body)
+        if actor.doing:
+            raise actor.failure("; ".join(filter(None, (f"it did not end {within}", cause))))
+        detail = "; ".join(filter(None, (f"{self._stage} {within}", cause)))
+        raise FetchError(v1.REASON_TIMEOUT, detail)
 
-    async def _relay(self, route: Route, request: Request) -> bool:
-        """Make a request for the page. False if there is no reply to give it."""
-        self._requests += 1
-        if self._requests > MOST_REQUESTS or self._bytes > MOST_BYTES:
-            limits = f"{MOST_REQUESTS} requests or {MOST_BYTES >> 20} MiB"
-            self._end(FetchError(v1.REASON_TOO_LARGE, f"the page asked for more than {limits}"))
-            return False
-        try:
-            reply = await self._fetch(request)
-        except FetchError as problem:
-            self._note(request, problem)
-            return False
-        if reply.status == 429 or reply.status >= 500:
-            self._note(request, FetchError(v1.REASON_HTTP_STATUS, f"status {reply.status}"))
-        self._bytes += reply.size
-        headers = resources.headers_for(reply)
-        await route.fulfill(status=reply.status, headers=headers, body=reply.body)
-        return True
+    async def _screenshot(self) -> bytes:
+        if not self._actor.typed_a_secret:
+            with contextlib.suppress(Error, TimeoutError):
+                async with asyncio.timeout(_SCREENSHOT_SECONDS):
+                    return await self._window.screenshot()
+        return b""
 
-    def _note(self, request: Request, problem: FetchError) -> None:
-        detail = f"its request for {request.url[:200]} failed: {problem.detail}"
-        self._failure = self._failure or detail
-        # Without its own script or data, a page is not whole. Other origins' often fail.
-        own = request.url.startswith(weburl.origin_of(self._request.url) + "/")
-        if own and request.resource_type in ("script", *_DATA):
-            self._own_failure = self._own_failure or FetchError(problem.reason, detail)
+    async def _load_and_read(self) -> Reply:
+        await self._load()
+        self._stage = "the page's scripts did not stop"
+        request, document = self._request, self._relay.document
+        url = request.url
+        if self._relay.navigations:
+            url = self._without_secrets(document.url)
+        first = await self._read_document(url)
+        if request.keeps_storage and request.cookies:
+            WebStorage(request.cookies).save(await self._window.call("storage"))
+        if self._reader:
+            await self._read_states(first, self._reader)
+        return first
 
-    async def _fetch(self, request: Request) -> Reply:
-        outgoing = resources.outgoing_request(request, self._request, self._reply.echoed)
-        if self._cookies and outgoing.cookies:
-            await self._cookies.collect()
-        key = self._cache.key(outgoing) if request.resource_type in _SHARED else None
-        if key and (cached := self._cache.get(key)):
-            return cached
-        async with self._connections:
-            reply, _ = await self._http.follow(outgoing, _REDIRECTS)
-        if self._cookies and self._request.cookies and outgoing.cookies:
-            self._request.cookies.changes += outgoing.cookies.changes
-            await self._cookies.show(outgoing.cookies.changes)
-        if reply.problem:
-            raise reply.problem
-        self._reply.echoed |= reply.echoed
-        # Chromium does not see the redirect, and would take the reply for the first origin's.
-        moved = weburl.origin_of(reply.url) != weburl.origin_of(outgoing.url)
-        allowed = reply.text(b"access-control-allow-origin")
-        if moved and not key and allowed not in ("*", weburl.origin_of(self._request.url)):
-            raise FetchError(v1.REASON_RENDER, "it redirects to an origin that forbids reading it")
-        if key:
-            self._cache.put(key, reply)
-        return reply
+    async def _load(self) -> None:
+        request, relay = self._request, self._relay
+        options = request.profile.options
+        stored = []
+        if relay.cookies and request.cookies:
+            await relay.cookies.show(request.cookies.jar.cookies_for(request.url))
+            stored = WebStorage(request.cookies).load(weburl.origin_of(request.url))
+        await self._window.load(request.url + request.route, stored)
+        if options.actions or options.capture or not options.wait_for:
+            await self._settler.settle(loading=True)
+            relay.require_whole()
+        await self._actor.perform(options.actions)
+        if selector := options.wait_for:
+            self._stage = f"wait_for {selector!r} found nothing"
+            try:
+                await self._actor.until("find", selector, float("inf"))
+            except FetchError:
+                raise FetchError(v1.REASON_RENDER, f"wait_for {selector!r} is not CSS") from None
+
+    def _without_secrets(self, url: str) -> str:
+        redactor = self._request.profile.redactor
+        return redactor.text(url, self._reply.echoed) if redactor else url
+
+    async def _read_document(self, url: str) -> Reply:
+        """The page as it is now."""
+        limit, text = self._request.body_policy.limit, None
+        while text is None:
+            text = await self._window.call("serialize", {"limit": limit, "url": url})
+        if text is False or len(body := text.encode(errors="replace")) > limit:
+            raise too_large(limit)
+        state = copy.copy(self._relay.document)
+        state.url, state.body, state.size, state.rendered = url, body, len(body), True
+        kept = [line[:2] for line in state.lines if not line[0].startswith(b"content-")]
+        state.set_headers(state.status, [*kept, (b"Content-Type", b"text/html; charset=utf-8")])
+        self._relay.data.hand_over(state)
+        return self._request.redact(state)
+
+    async def _read_states(self, state: Reply, reader: PageReader) -> None:
+        """Have the page read, and again after each click that its rules ask for."""
+        actor, relay, url = self._actor, self._relay, state.url
+        with self._deadline.paused():
+            result = await reader.extract(state)
+        reader.keep(state, result)
+        if result.HasField("click") and self._request.profile.options.wait_for:
+            await self._settler.settle(loading=True)
+        clicks = 0
+        while selector := result.click.click:
+            actor.doing = f"next (click {selector}), after page {clicks + 1:,}"
+            self._deadline.restart(self._request.timeout)
+            before, navigations = self._settler.growth, relay.navigations
+            if not await actor.click(selector, optional=True):
+                break
+            limit = result.click.limit or MOST_CLICKS
+            grew = await actor.grew_since(before)
+            state = await self._read_document(url)
+            with self._deadline.paused():
+                result = await reader.extract(state)
+            if relay.navigations > navigations and reader.is_empty(result):
+                led_to = self._without_secrets(relay.document.url)
+                raise actor.failure(f"it led to {led_to}, where the rules find nothing")
+            is_new = reader.keep(state, result)
+            if not (is_new or (grew and relay.navigations == navigations)):
+                break
+            if (clicks := clicks + 1) > limit:
+                cause = f"there was still more after {limit:,} clicks; `limit` allows more"
+                raise actor.failure(cause, v1.REASON_ACTION_LIMIT)
+        actor.doing = ""

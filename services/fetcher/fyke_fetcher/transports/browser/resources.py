@@ -6,9 +6,10 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import replace
 
-from playwright.async_api import Error, Request
+from playwright.async_api import Error, Request, Route
 
 from fyke import v1
+from fyke.content.charsets import decode_text
 from fyke.web import weburl
 from fyke_fetcher.http import secrecy
 from fyke_fetcher.http.cookies import RequestCookies
@@ -23,6 +24,20 @@ _OWN_HEADERS = re.compile(
     r"|content-type|content-length|transfer-encoding)$"
 )
 _WIRE_HEADERS = (b"content-encoding", b"content-length", b"transfer-encoding", b"set-cookie", b"")
+# 320 by 240 pixels. Pages put a placeholder in the place of an image that fails, or is one pixel.
+BLANK_IMAGE = bytes.fromhex(
+    "4749463839614001f000800000000000ffffff21f90401000000002c00000000010001000002024401003b"
+)
+
+
+def endpoint_of(url: str) -> str:
+    """What the requests for the pages of one list have in common."""
+    origin, _, path = url.partition("?")[0].replace("://", ":", 1).partition("/")
+    return origin + re.sub(r"\d+", "", f"/{path}")
+
+
+def same_site(one: str, other: str) -> bool:
+    return _site(one) == _site(other)
 
 
 def _site(url: str) -> str:
@@ -46,10 +61,14 @@ def outgoing_request(request: Request, page: OutgoingRequest, echoed: set[str]) 
     url, initiator = checked_url(request.url), _initiator(request, page)
     first_party = _site(url) == _site(initiator) == _site(page.url)
     trusted = weburl.origin_of(initiator) in page.origins
+    if request.is_navigation_request() and not request.frame.parent_frame:
+        # As in a browser, a link to another site is followed with that site's cookies.
+        first_party = first_party or trusted or request.method == "GET"
     headers = request.headers
     outgoing = replace(
         page,
         url=url,
+        route="",
         body_policy=page.profile.any_body,
         origins=page.origins if trusted else frozenset(),
         cookies=RequestCookies(page.cookies.jar) if page.cookies and first_party else None,
@@ -64,6 +83,18 @@ def outgoing_request(request: Request, page: OutgoingRequest, echoed: set[str]) 
     )
     outgoing.has_secrets = trusted and not outgoing.body and secrecy.restorable(url, echoed)
     return outgoing
+
+
+async def serve_document(route: Route, reply: Reply, charset: str) -> None:
+    """Give Chromium a page, in the encoding that Fyke would read it in."""
+    body, charset = reply.body, charset or reply.charset
+    if not charset and b"charset" not in body[:1024].lower():
+        body, charset = decode_text(v1.Page(body=body, media_type="text/html")).encode(), "utf-8"
+    headers = headers_for(reply)
+    headers.pop("content-disposition", None)
+    media_type = reply.declared_type or "text/html"
+    headers["content-type"] = f"{media_type}; charset={charset}" if charset else media_type
+    await route.fulfill(status=200, headers=headers, body=body)
 
 
 def headers_for(reply: Reply) -> dict[str, str]:
@@ -87,7 +118,14 @@ class ScriptCache:
     def key(outgoing: OutgoingRequest) -> Hashable:
         cookie = outgoing.cookies.jar.header(outgoing.url) if outgoing.cookies else b""
         initiator = outgoing.headers.get("origin")
-        return outgoing.url, outgoing.profile, outgoing.origins, outgoing.egress, cookie, initiator
+        return (
+            outgoing.url,
+            outgoing.profile.visitor,
+            outgoing.origins,
+            outgoing.egress,
+            cookie,
+            initiator,
+        )
 
     def get(self, key: Hashable) -> Reply | None:
         until, reply = self._replies.get(key, (0, None))

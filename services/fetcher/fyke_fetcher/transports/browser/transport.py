@@ -2,11 +2,9 @@
 
 import asyncio
 import contextlib
-import time
 from collections.abc import AsyncIterator
 
 from fyke import v1
-from fyke.content import media
 from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.http.reply import Reply
 from fyke_fetcher.http.request import OutgoingRequest
@@ -17,7 +15,7 @@ except ImportError:
     detail = "render needs the browser extra: install fyke[browser]"
     raise FetchError(v1.REASON_RENDER, detail) from None
 
-from fyke_fetcher.transports.base import Transport
+from fyke_fetcher.transports.base import PageReader, Renderer, Transport
 from fyke_fetcher.transports.browser.rendering import Rendering
 from fyke_fetcher.transports.browser.resources import ScriptCache
 from fyke_fetcher.transports.browser.window import BrowserWindow, owner_of
@@ -25,10 +23,9 @@ from fyke_fetcher.transports.browser.window import BrowserWindow, owner_of
 MOST_TABS = 4
 PAGES_PER_PROCESS = 200
 IDLE_SECONDS = 60
-_HTML = ("text/html", "application/xhtml+xml")
 
 
-class BrowserTransport(Transport):
+class BrowserTransport(Renderer):
     """Gives the document that a page's scripts build. `http` makes every request."""
 
     # What a page's scripts fetch may have changed though the page has not.
@@ -42,26 +39,29 @@ class BrowserTransport(Transport):
         self._chromium: Chromium | None = None
         self._idler: asyncio.Task[None] | None = None
 
-    async def send(self, request: OutgoingRequest) -> Reply:
-        """A reply that is not a 2xx HTML page is given as it came."""
+    async def send(self, request: OutgoingRequest, reader: PageReader | None = None) -> Reply:
         if request.method == "HEAD":
             raise FetchError(v1.REASON_RENDER, "render cannot honour the method HEAD")
-        reply = await self._http.send(request)
-        is_html = media.identify(reply.declared_type, reply.body) in _HTML
-        if reply.problem or not reply.ok or not reply.body or not is_html:
+        return await self.render(request, await self._http.send(request), reader)
+
+    async def render(
+        self, request: OutgoingRequest, reply: Reply, reader: PageReader | None
+    ) -> Reply:
+        reply.route = request.route
+        if not reply.is_html_page:
             return reply
         # The wait for a tab is not the site's doing, so the timeout does not count it.
-        left = request.timeout - (time.time() - reply.fetched_at / 1e6)
+        left = request.timeout - reply.latency
         try:
             async with self._tabs, self._window(request) as window:
-                await Rendering(self._http, self._cache, window, request, reply).run(left)
+                page = Rendering(self._http, self._cache, window, request, reply, reader, left)
+                return await page.run()
         except FetchError as problem:
             reply.problem = problem
         except Exception as error:
             cause = str(error).partition("\n")[0]
             reply.problem = FetchError(v1.REASON_RENDER, f"Chromium failed: {cause}")
-        if reply.problem:
-            reply.body = b""
+        reply.body = b""
         return request.redact(reply)
 
     async def _running(self) -> Chromium:

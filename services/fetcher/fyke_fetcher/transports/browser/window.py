@@ -1,9 +1,13 @@
 """A browser context with one page. Opening one costs more than rendering most pages does."""
 
 import asyncio
+import base64
 import contextlib
 import json
-from collections.abc import Awaitable, Callable, Hashable
+import re
+import time
+from collections.abc import Awaitable, Callable, Hashable, Sequence
+from importlib import resources
 from typing import Any, Self
 
 from playwright.async_api import Browser, CDPSession, Error, Page, Request, Route
@@ -12,15 +16,28 @@ from fyke.web import weburl
 from fyke_fetcher.http.request import OutgoingRequest
 
 _CLEANING_SECONDS = 10
+# How long a request may take between the page and Fyke.
+_TRANSIT_SECONDS = 1.0
+_AWAITED_TYPES = ("Document", "Stylesheet", "Script", "XHR", "Fetch")
+_NAVIGATED = re.compile(
+    "context was destroyed|navigated or closed|Cannot find (default )?.*context"
+)
+_SCRIPTS = "".join(
+    (resources.files(__package__) / "scripts" / name).read_text()
+    for name in ("activity.js", "elements.js", "document.js")
+)
+_RESTORE = """([origin, local, session]) => {
+    if (window !== top || location.origin !== origin) return;
+    for (const [key, value] of local) localStorage.setItem(key, value);
+    for (const [key, value] of session) sessionStorage.setItem(key, value);
+}"""
 
 
 def owner_of(outgoing: OutgoingRequest) -> Hashable:
     """Who may reuse a window: one visitor on one origin, in case cleaning misses something."""
-    return (
-        outgoing.profile,
-        outgoing.cookies and outgoing.cookies.jar,
-        weburl.origin_of(outgoing.url),
-    )
+    profile, jar = outgoing.profile, outgoing.cookies and outgoing.cookies.jar
+    # Starts that differ only in what they type are the same visitor.
+    return profile.visitor, jar, weburl.origin_of(outgoing.url)
 
 
 class BrowserWindow:
@@ -32,6 +49,12 @@ class BrowserWindow:
         self.intercept: Callable[[Route, Request], Awaitable[None]] | None = None
         self._session = session
         self._origin = weburl.origin_of(outgoing.url)
+        self._left_its_origin = False
+        self._open_requests: set[str] = set()
+        self._network_at = 0.0
+        session.on("Network.requestWillBeSent", self._request_began)
+        session.on("Network.loadingFinished", self._request_ended)
+        session.on("Network.loadingFailed", self._request_ended)
 
     @classmethod
     async def open(cls, browser: Browser, outgoing: OutgoingRequest) -> Self:
@@ -41,9 +64,12 @@ class BrowserWindow:
             accept_downloads=False,
         )
         try:
+            await context.add_init_script(f"(() => {{{_SCRIPTS}}})()")
             page = await context.new_page()
             page.set_default_timeout(0)
             window = cls(page, await context.new_cdp_session(page), outgoing)
+            buffers = {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0}
+            await window._session.send("Network.enable", buffers)
             await context.route("**/*", window._route)
         except BaseException:
             await context.close()
@@ -55,20 +81,77 @@ class BrowserWindow:
         with contextlib.suppress(Error):
             await (self.intercept(route, request) if self.intercept else route.abort())
 
-    async def evaluate(self, function: str, argument: object = None) -> Any:
-        """Call a function in the page, without the cost of loading Playwright's helpers there."""
-        call = {"expression": f"({function})({json.dumps(argument)})", "returnByValue": True}
+    def _request_began(self, event: dict[str, Any]) -> None:
+        if event.get("type") in _AWAITED_TYPES:
+            self._open_requests.add(event["requestId"])
+            self._network_at = time.monotonic()
+
+    def _request_ended(self, event: dict[str, Any]) -> None:
+        if event["requestId"] in self._open_requests:
+            self._open_requests.remove(event["requestId"])
+            self._network_at = time.monotonic()
+
+    def expects_request(self, now: float) -> bool:
+        """Whether the page has made a request that has not yet reached Fyke, or got back.
+
+        The page reports its requests in order with its answers, which interception does not.
+        It never reports the end of some, such as those whose body it does not read.
+        """
+        if now - self._network_at > _TRANSIT_SECONDS:
+            self._open_requests.clear()
+        return bool(self._open_requests)
+
+    async def load(self, url: str, stored: Sequence[object]) -> None:
+        """Open a page, whose local and session storage start with the `stored` entries."""
+        self._open_requests.clear()
+        if not stored:
+            await self.page.goto(url, wait_until="domcontentloaded")
+            return
+        source = f"({_RESTORE})({json.dumps([self._origin, *stored])})"
+        await self._session.send("Page.enable")
+        script = await self._session.send(
+            "Page.addScriptToEvaluateOnNewDocument", {"source": source}
+        )
+        await self.page.goto(url, wait_until="domcontentloaded")
+        await self._session.send("Page.removeScriptToEvaluateOnNewDocument", script)
+
+    async def navigate(self, url: str) -> None:
+        await self._session.send("Page.navigate", {"url": url})
+
+    def note_visit(self, url: str) -> None:
+        self._left_its_origin |= weburl.origin_of(url) != self._origin
+
+    async def click(self, x: float, y: float) -> None:
+        await self.page.mouse.click(x, y)
+
+    async def screenshot(self) -> bytes:
+        return base64.b64decode((await self._session.send("Page.captureScreenshot"))["data"])
+
+    async def _evaluate(self, expression: str) -> Any:
+        """Run a script in the page, without the cost of loading Playwright's helpers there."""
+        call = {"expression": expression, "returnByValue": True, "awaitPromise": True}
         answer = await self._session.send("Runtime.evaluate", call)
         if "exceptionDetails" in answer:
             raise Error(answer["result"].get("description", "a script failed"))
         return answer["result"].get("value")
 
+    async def call(self, function: str, argument: object = None) -> Any:
+        """Call a function of scripts/ in the page. None if the document was replaced meanwhile."""
+        try:
+            return await self._evaluate(f"__fyke.{function}({json.dumps(argument)})")
+        except Error as error:
+            if _NAVIGATED.search(error.message):
+                return None
+            raise
+
     async def clean(self) -> bool:
         """Stop the page and forget what it stored, so that the next one does not depend on it."""
+        if self._left_its_origin:
+            return False
         stored = {"origin": self._origin, "storageTypes": "all"}
         try:
             async with asyncio.timeout(_CLEANING_SECONDS):
-                await self.evaluate("() => {sessionStorage.clear(); window.name = ''}")
+                await self._evaluate("sessionStorage.clear(); window.name = ''")
                 await self.page.goto("about:blank")
                 await asyncio.gather(
                     self._session.send("Storage.clearDataForOrigin", stored),

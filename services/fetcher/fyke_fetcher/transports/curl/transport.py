@@ -13,7 +13,7 @@ from fyke.web import weburl
 from fyke_fetcher.http.proxies import ProxyPool
 from fyke_fetcher.http.reply import Reply
 from fyke_fetcher.http.request import OutgoingRequest, WireRequest
-from fyke_fetcher.transports.base import Cancel, Transport
+from fyke_fetcher.transports.base import Cancel, PageReader, Transport
 from fyke_fetcher.transports.curl.pools import ConnectionPools
 from fyke_fetcher.transports.curl.proxy_guard import ProxyGuard
 
@@ -42,7 +42,7 @@ class CurlTransport(Transport):
         wire = self._direct(request)
         return self._pools.start(wire, lambda reply: done(self._receive(request, reply)))
 
-    async def send(self, request: OutgoingRequest) -> Reply:
+    async def send(self, request: OutgoingRequest, reader: PageReader | None = None) -> Reply:
         if request.profile.proxies:
             return self._receive(request, await self._through_proxy(request))
         return self._receive(request, await self._transfer(self._direct(request)))
