@@ -128,12 +128,11 @@ DOUBLING = "".join(f"[block]\n#b{n}\n[blocks]\n@b{n + 1}\n@b{n + 1}\n" for n in 
         ("[meta]\n#a\n  cs a", "3:3: there is no step 'cs'"),
         ("[meta]\n#a\n#b\ncss b", "2:1: a selector must follow"),
         ("[meta]\n#a\ncss a\n#a_i\ncss b", "4:1: two fields are named 'a'"),
-        ("[blocks]\n@side", "2:1: no block is named 'side'"),
         ("#a\n[blocks]\n@b\n[block]\n#b\n[blocks]\n@a", "7:1: the block 'a' would contain itself"),
         (DOUBLING + "[block]\n#b15", "12:1: this block would hold more than 10,000 fields"),
         ("[block]\n[tile]", "1:1: this expression extracts nothing"),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_a_mistake(text, expected):
     assert refusal("rules.ruiji", text).startswith(expected)

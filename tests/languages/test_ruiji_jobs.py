@@ -240,7 +240,6 @@ def test_tiles_are_paged_with_the_same_rules_and_stored(fyke, site, tmp_path):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("##storage\nmongodb db", "2:1: the storage 'mongodb' is not supported"),
         ("##requests", "1:1: unknown section ##requests; did you mean 'request'?"),
         ("##request\n[adress]\nx", "2:1: unknown setting '[adress]'; did you mean 'address'?"),
         ("##request\n[address]\nhttp://h/{# rand() #}", "3:10: cannot read 'rand()'"),

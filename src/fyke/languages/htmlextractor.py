@@ -3,6 +3,7 @@
 import re
 
 from fyke import v1
+from fyke.languages import jsoup
 from fyke.languages.jobfile.document import YamlNode
 from fyke.languages.locations import LoweredFile, shorten
 from fyke.languages.spelling import slashed, unused
@@ -62,6 +63,7 @@ def lower(root: YamlNode) -> LoweredFile:
             lowered.job.rules.add(
                 name=name,
                 match=[match],
+                best_fit=True,
                 table=_text(_member(template, "tableName")),
                 fields=_fields(template, lowered),
             )
@@ -117,7 +119,8 @@ class _PathChains:
         self._edits = ["abs"] if attribute.startswith("abs:") else []
 
     def steps(self) -> list[str]:
-        select = f"css {_text(self._selector)}{':ohtml' if self._deletions else self._ending}"
+        path = jsoup.to_css(_text(self._selector))
+        select = f"css {path}{':ohtml' if self._deletions else self._ending}"
         self._places.setdefault(select, self._selector.place)
         read = [f"css {self._ending}"] if self._deletions else []
         return [select, *self._deletions, *read, *self._edits]
@@ -128,7 +131,8 @@ class _PathChains:
         if not call or not argument:
             raise expression.place.error(f"expected {_FUNCTIONS}, not {shorten(_text(expression))}")
         if call[1] == "deleteChild":
-            self._deletions.append(step := f"css {argument.strip()} -r")
+            # Only what is inside the element is deleted, though it may match the selector too.
+            self._deletions.append(step := f"css {jsoup.to_css(argument.strip(), ':scope ')} -r")
         elif call[1] == "removeText":
             self._edits.append(step := f"ex {slashed(re.escape(argument))}")
         else:

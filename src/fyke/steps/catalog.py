@@ -33,6 +33,7 @@ _COMPILERS = {
     "abs": "simple:absolute",
     "join": "simple:join",
     "slice": "simple:substring",
+    "tidy": "simple:tidy",
     "markdown": "documents:markdown",
     "article": "documents:article",
     "table": "documents:table",

@@ -13,7 +13,13 @@ from fyke.steps.syntax import Arguments, Peek, Step, unquote
 from fyke.steps.values import Labelled, node_of, read, removing, without_blanks
 
 # Besides the parts that values.read knows: Scrapy's text nodes, and "=name" for a bare [name].
-_ENDINGS = {":text": "text", ":html": "inner", ":ohtml": "outer", "::text": "own"}
+_ENDINGS = {
+    ":text": "text",
+    ":rawtext": "raw",
+    ":html": "inner",
+    ":ohtml": "outer",
+    "::text": "own",
+}
 _ATTRIBUTE_ENDING = re.compile(r":\[\s*([^\s\]=]+)\s*\]|::attr\(\s*([^\s)]+)\s*\)")
 _ALL_LINKS = ("a:[href]", "a[href]:[href]", "a::attr(href)")
 _BARE_ATTRIBUTE = re.compile(r"\[\s*([\w:.-]+)\s*\]")

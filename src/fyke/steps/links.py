@@ -6,6 +6,7 @@ from urllib.parse import quote
 import can_ada
 
 from fyke.steps.page import ParsedPage
+from fyke.web.forms import PYTHON_CODECS
 from fyke.web.weburl import is_fetchable
 
 MAX_REMEMBERED = 50_000
@@ -18,7 +19,6 @@ _WHOLE_SITE = ("/", "http://", "https://", "mailto:", "javascript:", "tel:")
 _RELATIVE_PATH = re.compile(r"[\w.%~-]+(?:[/?#]|$)")
 _OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z][a-z\d+.-]*:", re.IGNORECASE)
 _ORIGIN_AND_FOLDER = re.compile(r"(https?://[^/?#\\]+)/(?:[^?#]*/)?")
-_PYTHON_NAMES = {"GBK": "gb18030", "Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "big5hkscs"}
 
 
 def absolute_url(href: str, page: ParsedPage) -> str | None:
@@ -40,7 +40,7 @@ def _with_encoded_query(href: str, page: ParsedPage) -> str:
 
     def escape(found: re.Match[str]) -> str:
         try:
-            return quote(found[0], "", _PYTHON_NAMES.get(page.encoding, page.encoding))
+            return quote(found[0], "", PYTHON_CODECS.get(page.encoding, page.encoding))
         except (LookupError, UnicodeError):
             return found[0]
 

@@ -24,7 +24,7 @@ _COUNTS = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\(|\)|\{(\d+)", re.DOTALL)
 _REFERENCE = re.compile(r"\$(?:(\d{1,9})|\{(\w{1,99})\}|([$&]))", re.ASCII)
 
 
-def _compile(source: str, arguments: Arguments) -> Pattern:
+def compile_pattern(source: str, arguments: Arguments) -> Pattern:
     if _repeats(source) > MAX_REPEATS:
         raise arguments.error(f"the regular expression repeats more than {MAX_REPEATS:,} times")
     try:
@@ -52,7 +52,7 @@ def _repeats(source: str) -> float:
 
 
 def _pattern(arguments: Arguments) -> Pattern:
-    return _compile(arguments.slashed(), arguments)
+    return compile_pattern(arguments.slashed(), arguments)
 
 
 def _timed(work: Callable[[str], Any]) -> Callable[[str, ParsedPage], Any]:
@@ -182,12 +182,14 @@ def exclude(arguments: Arguments) -> Step:
         raise arguments.error("ex needs a regular expression")
     if source in ("$", "^", "|"):
         raise arguments.error(f"as a regular expression, {source} is no text; write \\{source}")
-    pattern = _compile(source, arguments)
+    pattern = compile_pattern(source, arguments)
     where = arguments.word("") or "-a"
     if where not in ("-a", "-b", "-e"):
         raise arguments.error(f"ex takes -b, -e or -a, not {where!r}")
     if where != "-a":
-        pattern = _compile(rf"\A(?:{source})" if where == "-b" else rf"(?:{source})\Z", arguments)
+        # White space around the text does not hide its beginning or its end.
+        anchored = rf"\A\s*?\K(?:{source})" if where == "-b" else rf"(?:{source})(?=\s*+\Z)"
+        pattern = compile_pattern(anchored, arguments)
 
     def deleted(text: str) -> str:
         return "".join([found[0] for found in pattern.finditer(text, timeout=PATTERN_SECONDS)])

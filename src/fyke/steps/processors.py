@@ -63,7 +63,9 @@ def find_processor(name: str) -> Processor:
         if name not in _installed():
             known = ", ".join(sorted({*_registered, *_installed()})) or "none"
             raise BadInputError(
-                f"there is no processor {name!r} (known: {known}); define it in a --plugin file"
+                f"there is no processor {name!r} (known: {known}); define it in a --plugin file:"
+                f" write `def {name}(value): ...` in FILE.py and add --plugin FILE.py, or install"
+                f" a package that has it under the entry point {ENTRY_POINTS}"
             )
         try:
             _registered[name] = _installed()[name].load()

@@ -26,6 +26,16 @@ _RANGES: dict[str, Callable[[int], slice]] = {
     "gt": lambda n: slice(n + 1, None) if n != -1 else slice(0),
     "lt": lambda n: slice(n),
 }
+_BY_PATTERN = ("matches", "matchesown", "matchesattr")
+# jQuery's names for kinds of element.
+_KINDS = {
+    "header": ":is(h1, h2, h3, h4, h5, h6)",
+    "input": ":is(input, select, textarea, button)",
+    "button": ":is(button, input[type=button i])",
+    "submit": ":is(input[type=submit i], button[type=submit i], button:not([type]))",
+    "selected": ":is(option:checked)",
+    "parent": ":not(:empty)",
+} | {kind: f":is(input[type={kind} i])" for kind in "checkbox radio password file image".split()}
 _PIECE = re.compile(
     r"\s*[,>+~]\s*|\s+|::?[\w-]*|(?:\\[\da-fA-F]{1,6}\s?|\\.|[^\s,>+~:\[])+|\[", re.S
 )
@@ -65,7 +75,11 @@ def _pieces(text: str, column: int) -> Iterator[SelectorToken]:
             end = _closed(text, position, column)
         elif found[0][0] == ":" and text.startswith("[" if found[0] == ":" else "(", end):
             end = _closed(text, end, column)
-        yield SelectorToken(text[position:end].strip() or " ", column + position)
+        piece = text[position:end].strip() or " "
+        # RuiJi's selectors may have a colon before an attribute test, as in dd:[class='a'].
+        if piece.startswith(":[") and "=" in piece:
+            piece = piece[1:]
+        yield SelectorToken(piece, column + position)
         position = end
 
 
@@ -200,7 +214,7 @@ def _is_filter(piece: SelectorToken) -> bool:
     name, argument, column = _pseudo_class(piece)
     if name in ("not", "has", "is"):
         return any(_is_filter(inner) for arm in split_arms(argument, column) for inner in arm)
-    return name in _PLACES or name in _RANGES or name == "contains"
+    return name in _PLACES or name in _RANGES or name in ("contains", *_BY_PATTERN)
 
 
 def _standard(pieces: list[SelectorToken]) -> str:
@@ -222,6 +236,8 @@ def _spelled(piece: SelectorToken) -> str:
     if name in ("not", "has", "is"):
         arms = ("".join(map(_spelled, arm)) for arm in split_arms(argument, column))
         return f":{name}({', '.join(arms)})"
+    if name in _KINDS and not argument:
+        return _KINDS[name]
     if found := _COMPARISON.fullmatch(piece.text):
         attribute, operator, value, flag = found.groups("")
         if not value.startswith(('"', "'")):
@@ -247,6 +263,10 @@ def _filter(piece: SelectorToken) -> Filter:
         return lambda nodes, page: [
             node for node in page.in_time(nodes) if wanted in visible_text(node)
         ]
+    if name in _BY_PATTERN:
+        from fyke.steps.pattern_filters import pattern_filter
+
+        return pattern_filter(name, argument, column)
     if name == "has":
         select = compile_arms(split_arms(argument, column))
         return lambda nodes, page: [

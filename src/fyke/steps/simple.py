@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from fyke.content.strings import NodeText, node_text
 from fyke.model.records import value_at
 from fyke.steps.links import absolute_url
 from fyke.steps.page import ParsedPage
@@ -76,6 +77,15 @@ def join(arguments: Arguments) -> Step:
             [separator.join(without_blanks(map(text_of, page.in_time(spread(values)))))]
         )
     )
+
+
+def tidy(_: Arguments) -> Step:
+    def tidied(value: Any) -> Any:
+        if isinstance(value, NodeText):
+            return node_text(" ".join(value.split()), value.node, value.is_whole)
+        return " ".join(value.split()) if type(value) is str else value
+
+    return Step(lambda values, page: without_blanks(map(tidied, page.in_time(values))))
 
 
 def substring(arguments: Arguments) -> Step:

@@ -3,6 +3,7 @@
 A value is the page, a node, one of the classes here, text, or any other JSON value.
 """
 
+import re
 from collections.abc import Callable, Iterable
 from itertools import repeat
 from typing import Any
@@ -11,7 +12,7 @@ import orjson
 
 from fyke.content import dom, images
 from fyke.content.strings import NodeText, Numeral, attribute_text, machine_text, node_text
-from fyke.content.visibility import visible_text
+from fyke.content.visibility import text_pieces, visible_text
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import Run, StepFailure
 
@@ -176,10 +177,19 @@ def _erase(node: dom.Node, part: str) -> None:
             node.clear()
 
 
+def _raw_text(node: dom.Node) -> str:
+    """What a reader sees, with the page's own white space. Blocks that touch get a space."""
+    text = "".join(text_pieces(node, "\0"))
+    text = re.sub(r"(?<=[^\s\0])\0+(?=[^\s\0])", " ", text).replace("\0", "")
+    return text if node.select_one("*") is None else node_text(text, node)
+
+
 def read(nodes: Iterable[Any], part: str, page: ParsedPage) -> list[Any]:
-    """One part of each node: "outer", "inner", "text", or "@name" for an attribute."""
+    """One part of each node: "outer", "inner", "text", "raw" text, or "@name" for an attribute."""
     if part == "text":
         return [text for node in page.in_time(nodes) if (text := visible_text(node))]
+    if part == "raw":
+        return without_blanks(map(_raw_text, page.in_time(nodes)))
     if part == "outer":
         return list(nodes)
     if part == "inner":

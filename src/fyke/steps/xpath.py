@@ -10,9 +10,16 @@ from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import UNBOUNDED, Arguments, Step, StepFailure
 from fyke.steps.values import is_blank, node_of, read, removing, without_blanks
 
-_ENDING = re.compile(r"(?<!:):(?:(text|o?xml|o?html)|\[\s*([^\s\]]+)\s*\])$")
+_ENDING = re.compile(r"(?<!:):(?:(text|rawtext|o?xml|o?html)|\[\s*([^\s\]]+)\s*\])$")
 _ATTRIBUTE_RESULT = re.compile(r"@(content|value|data-[\w-]+)(?:[\s)]|\[\d+\])*$")
-_PARTS = {"text": "text", "xml": "inner", "html": "inner", "oxml": "outer", "ohtml": "outer"}
+_PARTS = {
+    "text": "text",
+    "rawtext": "raw",
+    "xml": "inner",
+    "html": "inner",
+    "oxml": "outer",
+    "ohtml": "outer",
+}
 _NAME = r"[^\W\d][\w.-]*"
 _TOKEN = re.compile(
     rf"""\s*("[^"]*"|'[^']*'|{_NAME}(?::(?:{_NAME}|\*))?(?:\s*::|\s*\()?|[\d.]+|//|[!<>]=|\S)"""

@@ -25,8 +25,8 @@ class ExpressionPart:
     blocks: list["ExpressionPart"] = field(default_factory=list)
 
 
-def parse(lines: list[SourceLine]) -> tuple[ExpressionPart, list[ExpressionPart]]:
-    """The root block, and the blocks that it does not reach."""
+def parse(lines: list[SourceLine], warnings: list[str]) -> ExpressionPart:
+    """The root block. What is odd but no mistake is added to `warnings`."""
     blocks: list[ExpressionPart] = []
     tile_indent = 0
     for section in sections_of(lines, BRACKETED):
@@ -52,7 +52,7 @@ def parse(lines: list[SourceLine]) -> tuple[ExpressionPart, list[ExpressionPart]
             owner.paging = _named(section).steps
         else:
             raise place.error(f"unknown section [{name[:80]}]{suggest(name, _SECTIONS)}")
-    return _link(blocks)
+    return _link(blocks, warnings)
 
 
 def _name(line: SourceLine) -> str:
@@ -85,7 +85,7 @@ def _metas(lines: list[SourceLine]) -> list[ExpressionPart]:
     return metas
 
 
-def _link(blocks: list[ExpressionPart]) -> tuple[ExpressionPart, list[ExpressionPart]]:
+def _link(blocks: list[ExpressionPart], warnings: list[str]) -> ExpressionPart:
     by_name: dict[str, ExpressionPart] = {}
     for block in blocks:
         if block.tile and not (block.tile.steps or block.tile.metas or block.tile.paging):
@@ -97,14 +97,19 @@ def _link(blocks: list[ExpressionPart]) -> tuple[ExpressionPart, list[Expression
             if not line.text.startswith("@"):
                 raise line.place.error("each line of [blocks] names a block, as @sidebar")
             if (name := line.text[1:].strip()) not in by_name:
-                raise line.place.error(f"no block is named {shorten(name)}{suggest(name, by_name)}")
+                problem = f"no block is named {shorten(name)}, so it is an empty one"
+                warnings.append(line.place.warning(problem + suggest(name, by_name)))
+                block.blocks.append(ExpressionPart(line.place, name))
+                continue
             block.blocks.append(by_name[name])
     sizes: dict[int, _Size] = {}
     for block in blocks:
         _measure(block, [], sizes)
     nested = {id(inner) for block in blocks for inner in block.blocks}
     root, *others = (block for block in blocks if id(block) not in nested)
-    return root, others
+    unused = "no [blocks] line names this block, so it is unused"
+    warnings += [block.place.warning(unused) for block in others]
+    return root
 
 
 class _Size(NamedTuple):

@@ -11,6 +11,7 @@ from fyke.languages.spelling import chain, name_of_file
 
 _HEADING = re.compile(r"##\s*(\w*)")
 _SECTIONS = ("request", "extract", "rule", "setting", "storage")
+_REQUEST = (*settings.REQUEST, "rule", "feature")
 _HOST = re.compile(r"[\w*]+://([\w*-]+(?:\.[\w*-]+)+)(?:[:/]|$)")
 # Marks the pages that a feed has handed over, so that rules leave the feed's own pages alone.
 _HANDED_OVER = "feed"
@@ -20,18 +21,15 @@ def lower(file: str, text: str, ending: str, *, handing_over: bool) -> LoweredFi
     """Translate one file. `handing_over` says that the job has both .feed and .rule files."""
     lowered = LoweredFile(file)
     sections = _sections(lines_of(file, text))
-    settings.lower_request(sections.get("request", []), lowered)
+    request = settings.read_settings(sections.get("request", []), _REQUEST, lowered)
+    settings.lower_request(request, lowered)
     settings.lower_setting(sections.get("setting", []), lowered)
     settings.lower_storage(sections.get("storage", []), lowered)
     if not sections.get("extract"):
         raise Location(file).error(
             "there is no expression; write one, under ##extract in a job file"
         )
-    root, unreached = expression.parse(sections["extract"])
-    for block in unreached:
-        lowered.warnings.append(
-            block.place.warning("no [blocks] line names this block, so it is unused")
-        )
+    root = expression.parse(sections["extract"], lowered.warnings)
     lowered.places["rules", 0] = root.place
     writer = RuleWriter(lowered)
     if handing_over and ending == ".feed":
@@ -39,8 +37,11 @@ def lower(file: str, text: str, ending: str, *, handing_over: bool) -> LoweredFi
     else:
         rule = writer.records(root)
         rule.table = name_of_file(file) if handing_over or lowered.job.name else ""
-        if "rule" in sections or ending == ".rule":
-            _choose_pages(rule, sections.get("rule", []), writer, lowered)
+        # Older files give a rule's wildcard as [rule], under ##request.
+        chosen = {"wildcard": request.get("rule", []), "feature": request.get("feature", [])}
+        chosen |= settings.read_settings(sections.get("rule", []), ("wildcard", "feature"), lowered)
+        if "rule" in sections or ending == ".rule" or any(chosen.values()):
+            _choose_pages(rule, chosen, writer, lowered)
         if handing_over and ending == ".rule":
             rule.when.add(steps=[f"var {_HANDED_OVER}"])
     lowered.job.rules.append(rule)
@@ -76,9 +77,8 @@ def _feed_rule(
 
 
 def _choose_pages(
-    rule: v1.Rule, lines: list[SourceLine], writer: RuleWriter, lowered: LoweredFile
+    rule: v1.Rule, chosen: settings.SettingLines, writer: RuleWriter, lowered: LoweredFile
 ) -> None:
-    chosen = settings.read_settings(lines, ("wildcard", "feature"))
     rule.group = "ruiji"
     for line in chosen.get("wildcard", ()):
         # Unlike ours, RuiJi's wildcards have ? and ignore case.

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from fyke import v1
 from fyke.languages.locations import LoweredFile
+from fyke.languages.ruiji import white_space
 from fyke.languages.ruiji.expression import ExpressionPart
 from fyke.languages.ruiji.lines import SourceLine
 from fyke.languages.spelling import chain
@@ -52,10 +53,12 @@ class RuleWriter:
 
     def __init__(self, lowered: LoweredFile) -> None:
         self._places = lowered.places
+        self._warnings = lowered.warnings
 
-    def chain(self, lines: list[SourceLine]) -> v1.Chain | None:
+    def chain(self, lines: list[SourceLine], *, goes_on: bool = False) -> v1.Chain | None:
         if len(lines) > MAX_STEPS:
             raise lines[MAX_STEPS].place.error(f"a chain may have at most {MAX_STEPS} steps")
+        lines = white_space.with_raw_text(lines, goes_on=goes_on)
         for line in lines:
             self._places.setdefault(line.text, line.place)
         return chain(*(line.text for line in lines))
@@ -95,16 +98,31 @@ class RuleWriter:
         return v1.Rule(follow=follow, next=self._paging(root))
 
     def _paging(self, root: ExpressionPart) -> v1.Paging | None:
-        paged = [(part.paging, scope) for part, scope in _within(root, []) if part.paging]
-        if len(paged) > 1:
-            raise paged[1][0][0].place.error("an expression can page in one way; keep one [paging]")
-        return v1.Paging(link=self.chain(paged[0][1] + paged[0][0])) if paged else None
+        """A tile's [paging] wins over its block's, and a block's over those of the blocks in it."""
+        paging, parts = None, list(_within(root, []))
+        tiles = {block.tile for block, _ in parts}
+        for block, scope in parts:
+            tile = block.tile if block.tile and block.tile.paging else None
+            lines = (tile or block).paging
+            if not lines or block in tiles:
+                continue
+            if paging:
+                self._warnings.append(lines[0].place.warning("an earlier [paging] wins over this"))
+            elif tile and tile.steps:
+                # A pager is seldom inside an item, so the rest of the block is searched next.
+                link, fallback = self.chain(scope + tile.steps + lines), self.chain(scope + lines)
+                paging = v1.Paging(link=link, fallback=fallback)
+            else:
+                paging = v1.Paging(link=self.chain(scope + lines))
+        return paging
 
     def _listed(self, kind: type[Listed], part: ExpressionPart, scope: list[SourceLine]) -> Listed:
         """One object for each value of a tile, or of a block that is only a chain."""
-        fields = [self._meta(meta, []) for meta in part.metas]
+        steps = scope + part.steps
+        gives_text = bool(part.metas) and white_space.ends_in_text(steps)
+        fields = [self._meta(meta, [], on_raw_text=gives_text) for meta in part.metas]
         return kind(
-            each=self.chain(scope + part.steps) or chain("root"),
+            each=self.chain(steps, goes_on=gives_text) or chain("root"),
             fields=fields or [v1.Field(name="value", type=_name_and_type(part.name)[1])],
         )
 
@@ -120,11 +138,14 @@ class RuleWriter:
                 fields.append(self._named(inner, self._listed(v1.Field, inner, scope)))
         return fields
 
-    def _meta(self, meta: ExpressionPart, scope: list[SourceLine]) -> v1.Field:
+    def _meta(
+        self, meta: ExpressionPart, scope: list[SourceLine], *, on_raw_text: bool = False
+    ) -> v1.Field:
         if not meta.steps:
             raise meta.place.error("a selector must follow this name, as css h1:text")
+        steps = white_space.on_raw_text(meta.steps) if on_raw_text else scope + meta.steps
         field = v1.Field(
-            first_of=[self.chain(scope + meta.steps) or v1.Chain()],
+            first_of=[self.chain(steps) or v1.Chain()],
             type=_name_and_type(meta.name)[1],
         )
         return self._named(meta, field)

@@ -11,27 +11,34 @@ from fyke.languages.ruiji.address import template_of
 from fyke.languages.ruiji.lines import BRACKETED, SourceLine, sections_of
 from fyke.languages.spelling import as_name
 
-_REQUEST = (
+REQUEST = (
     "address method headers data contentType cookie useCookie charset ua ip timeout username"
     " password proxy"
 ).split()
 # Those whose value may have several lines.
-_LONG = ("address", "headers", "data", "ua", "ip", "proxy", "wildcard", "feature")
+_LONG = ("address", "headers", "data", "ua", "ip", "proxy", "wildcard", "rule", "feature")
 
-Settings = dict[str, list[SourceLine]]
+SettingLines = dict[str, list[SourceLine]]
 
 
-def read_settings(lines: list[SourceLine], names: Iterable[str]) -> Settings:
+def read_settings(
+    lines: list[SourceLine], names: Iterable[str], lowered: LoweredFile
+) -> SettingLines:
     """Each setting's lines, by its spelling in `names`. Empty settings are left out."""
     known = {name.lower(): name for name in names}
-    settings: Settings = {}
+    settings: SettingLines = {}
     for section in sections_of(lines, BRACKETED):
         place, name = section.heading.place, known.get(section.name)
         if not section.name:
             raise place.error(f"expected a setting's name, as [{next(iter(known.values()))}]")
         if not name:
             hint = suggest(section.name, known.values())
-            raise place.error(f"unknown setting {shorten(section.heading.text)}{hint}")
+            problem = f"unknown setting {shorten(section.heading.text)}"
+            # RuiJi passes over what it does not know, but a misspelt name would change the crawl.
+            if hint.endswith("?"):
+                raise place.error(problem + hint)
+            lowered.warnings.append(place.warning(f"{problem} is passed over{hint}"))
+            continue
         if name in settings:
             raise place.error(f"[{name}] is given twice")
         if len(section.lines) > 1 and name not in _LONG:
@@ -46,8 +53,7 @@ def _number(line: SourceLine, wanted: str) -> int:
     return int(line.text)
 
 
-def lower_request(lines: list[SourceLine], lowered: LoweredFile) -> None:
-    settings = read_settings(lines, _REQUEST)
+def lower_request(settings: SettingLines, lowered: LoweredFile) -> None:
     for line in (line for lines in settings.values() for line in lines):
         lowered.places.setdefault(line.text, line.place)
     if (options := _options(settings, lowered)).ListFields():
@@ -62,11 +68,11 @@ def lower_request(lines: list[SourceLine], lowered: LoweredFile) -> None:
             start.request.body = "\n".join(template_of(each, start) for each in data)
 
 
-def _text(settings: Settings, name: str) -> str:
+def _text(settings: SettingLines, name: str) -> str:
     return "\n".join(line.text for line in settings.get(name, ()))
 
 
-def _template(settings: Settings, lowered: LoweredFile) -> v1.RequestTemplate:
+def _template(settings: SettingLines, lowered: LoweredFile) -> v1.RequestTemplate:
     method, data = _text(settings, "method").upper(), _text(settings, "data")
     if method in ("", "GET"):
         if data:
@@ -78,7 +84,7 @@ def _template(settings: Settings, lowered: LoweredFile) -> v1.RequestTemplate:
     return v1.RequestTemplate(method=method, content_type=content_type)
 
 
-def _options(settings: Settings, lowered: LoweredFile) -> v1.RequestOptions:
+def _options(settings: SettingLines, lowered: LoweredFile) -> v1.RequestOptions:
     def given(name: str) -> list[str]:
         return [line.text for line in settings.get(name, ()) if line.text.lower() != "auto"]
 
@@ -115,15 +121,15 @@ def _options(settings: Settings, lowered: LoweredFile) -> v1.RequestOptions:
 
 def _proxy(line: SourceLine) -> str:
     words = line.text.split()
-    if len(words) not in (2, 3, 5) or not words[1].isdigit():
-        raise line.place.error("a proxy is written as HOST PORT [SCHEME [USER PASSWORD]]")
+    if len(words) not in (2, 3, 4, 5) or not words[1].isdigit():
+        raise line.place.error("a proxy is written as HOST PORT [SCHEME [USER [PASSWORD]]]")
     host, port, scheme = (*words, "http")[:3]
     user = ":".join(w if w.startswith("{secret.") else quote(w, safe="") for w in words[3:])
     return f"{scheme.lower()}://{user}{'@' * bool(user)}{host}:{port}"
 
 
 def lower_setting(lines: list[SourceLine], lowered: LoweredFile) -> None:
-    settings = read_settings(lines, ("id", "delay", "cron", "corn"))
+    settings = read_settings(lines, ("id", "delay", "cron", "corn"), lowered)
     for line in settings.get("id", ()):
         # A rule's id names only itself, not the job that it joins.
         if lowered.job.starts:
@@ -156,11 +162,14 @@ def _cron(line: SourceLine) -> str:
 def lower_storage(lines: list[SourceLine], lowered: LoweredFile) -> None:
     for line in lines:
         kind, target = (*line.text.split(None, 1), "")[:2]
+        problem = ""
         if kind.lower() not in ("file", "api"):
-            raise line.place.error(
-                f"the storage {shorten(kind)} is not supported; use file PATH or api URL,"
-                " or name a database with -o"
-            )
+            problem = f"the storage {shorten(kind)} is passed over; name a database with -o"
+        elif re.match(r"[A-Za-z]:(?:\\|/(?!/)|$)", target):
+            problem = f"{shorten(target)} is on a Windows drive, so it is passed over"
+        if problem:
+            lowered.warnings.append(line.place.warning(problem))
+            continue
         if not target:
             raise line.place.error("a path or URL must follow")
         if kind.lower() == "file" and not PureWindowsPath(target).suffix:
