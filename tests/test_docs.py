@@ -13,7 +13,7 @@ from fyke import v1
 from fyke.languages import compile_sources
 from tests.support.programs import FYKE, ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from fyke.runtime.peers import Instance
 from fyke.runtime.rpc.addresses import Address
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
-from fyke_console.access import SESSION_COOKIE, SESSION_SECONDS, Access
+from fyke_console.access import SESSION_COOKIE, SESSION_SECONDS, AccessPolicy
 from tests.support.programs import free_port
 
 TOKEN = "correct-horse-battery"
@@ -40,12 +40,12 @@ async def test_a_token_guards_every_screen_until_signing_in(make_console):
 async def test_a_session_holds_only_for_its_token_and_its_time(make_console, monkeypatch):
     console = await make_console("console", token=TOKEN)
     listen = Address("127.0.0.1", 1)
-    good = Access(TOKEN, listen, ()).new_session()
-    other = Access("another", listen, ()).new_session()
+    good = AccessPolicy(TOKEN, listen, ()).new_session()
+    other = AccessPolicy("another", listen, ()).new_session()
     with monkeypatch.context() as patch:
         then = time.time() - SESSION_SECONDS - 1
         patch.setattr(time, "time", lambda: then)
-        expired = Access(TOKEN, listen, ()).new_session()
+        expired = AccessPolicy(TOKEN, listen, ()).new_session()
     statuses = [
         (await console.get("/new", headers={"Cookie": f"{SESSION_COOKIE}={session}"})).status
         for session in (good, other, expired, f"9{good}", "", ".", "x.y")
@@ -79,8 +79,8 @@ def test_beyond_loopback_it_needs_a_token_and_answers_to_its_addresses():
     from aiohttp.test_utils import make_mocked_request as request
 
     with pytest.raises(BadInputError, match="needs a token"):
-        Access("", Address("0.0.0.0", 7701), ())
-    access = Access(TOKEN, Address("0.0.0.0", 7701), ())
+        AccessPolicy("", Address("0.0.0.0", 7701), ())
+    access = AccessPolicy(TOKEN, Address("0.0.0.0", 7701), ())
     access.check_host(request("GET", "/", {"Host": "192.0.2.1:7701"}))
     with pytest.raises(ForbiddenError, match="--console-host"):
         access.check_host(request("GET", "/", {"Host": "rebound.test:7701"}))
