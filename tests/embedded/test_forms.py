@@ -161,7 +161,6 @@ def test_a_next_link_with_another_script_says_so(fyke, site, tmp_path):
     }
     shop = site(pages)
     rule = {"fields": {"n": "css h1:text"}, "next": "css a:[href]"}
-    run(fyke, tmp_path, start=[shop.url + path for path in pages], rules=[rule])
-    why = fyke("why", f"{shop.url}/script").out
-    assert "the next link runs a script: javascript:goPage(2)" in why
-    assert "script" not in fyke("why", f"{shop.url}/last").out
+    summary = run(fyke, tmp_path, start=[shop.url + path for path in pages], rules=[rule]).err
+    assert f"{shop.url}/script: the next link runs a script: javascript:goPage(2)" in summary
+    assert "/last" not in summary

@@ -1,7 +1,7 @@
 """A job with its defaults filled in and its patterns compiled."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 from urllib.parse import unquote_plus
 
@@ -55,7 +55,7 @@ class Policy:
         self._preferred_rules = {rule.name for rule in job.rules}.intersection(job.prefer)
         self._denied = weburl.compile_patterns(job.scope.deny) if job.scope.deny else None
         self._allowed = weburl.compile_patterns(job.scope.allow) if job.scope.allow else None
-        self._dropped = weburl.compile_patterns(map(_in_any_case, job.scope.drop_params))
+        self._dropped = [_in_any_case(pattern) for pattern in job.scope.drop_params]
         self._drops_params = bool(job.scope.drop_params)
         self._named_hosts = weburl.compile_patterns(map(_host_pattern, job.scope.hosts))
         self._revisits = [
@@ -91,7 +91,7 @@ class Policy:
         return f"{path}?{'&'.join(kept)}" if kept else path
 
     def _drops(self, name: str) -> bool:
-        return self._dropped(unquote_plus(name).lower())
+        return any(matches(unquote_plus(name)) for matches in self._dropped)
 
     def _kept_parameter(self, found: re.Match[str]) -> str:
         return "" if self._drops(found[1]) else found[0]
@@ -136,9 +136,11 @@ def www_twin(host: str) -> str:
     return host.removeprefix("www.") if host.startswith("www.") else f"www.{host}"
 
 
-def _in_any_case(pattern: str) -> str:
-    """The pattern for names that have been put in lower case."""
-    return f"/(?i){pattern[1:]}" if weburl.is_regex(pattern) else pattern.lower()
+def _in_any_case(pattern: str) -> Callable[[str], bool]:
+    if weburl.is_regex(pattern):
+        return weburl.compile_patterns([f"/(?i){pattern[1:]}"])
+    matches = weburl.compile_patterns([pattern.lower()])
+    return lambda name: matches(name.lower())
 
 
 def is_written_out(start: v1.Start) -> bool:

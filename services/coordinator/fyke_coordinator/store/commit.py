@@ -9,6 +9,7 @@ from fyke_coordinator.logic.verdict import MAX_REDIRECTS, Fate, Verdict
 from fyke_coordinator.store import candidates, leasing, results
 from fyke_coordinator.store.frontier import CandidateRequest
 from fyke_coordinator.store.joins import RECORD, ChildValue, nothing_from
+from fyke_coordinator.store.ledger import add_notice
 from fyke_coordinator.store.tasks import DELAYED, DONE, FAILED, LEASED, PENDING, SKIPPED, Task
 from fyke_coordinator.store.transaction import Transaction
 
@@ -159,6 +160,9 @@ class Commit:
             self._counts["rejected"] += extraction.rejected
             errors = (each.count for each in extraction.failures if each.kind in _FIELD_ERRORS)
             self._counts["field_errors"] += sum(errors)
+            for failure in extraction.failures:
+                if failure.field == "(next)" and failure.kind == v1.FAILURE_KIND_ERROR:
+                    add_notice(tx.ledger, f"a list ends early at {task.url}: {failure.detail}")
         if self._listing:
             for url in extraction.urls.split() if self._listing == v1.LISTING_LINKS else ():
                 tx.records.add_line("links", {"from": task.url, "url": url})
