@@ -162,7 +162,7 @@ class Commit:
             self._counts["field_errors"] += sum(errors)
             for failure in extraction.failures:
                 if failure.field == "(next)" and failure.kind == v1.FAILURE_KIND_ERROR:
-                    add_notice(tx.ledger, f"a list ends early at {task.url}: {failure.detail}")
+                    _note_cut_list(tx.ledger, task.url, failure.detail)
         if self._listing:
             for url in extraction.urls.split() if self._listing == v1.LISTING_LINKS else ():
                 tx.records.add_line("links", {"from": task.url, "url": url})
@@ -228,3 +228,10 @@ def attempt_of(result: v1.StoredResult, verdict: Verdict | None = None) -> v1.At
     if verdict:
         attempt.problem.reason, attempt.problem.detail = verdict.reason, verdict.detail
     return attempt
+
+
+def _note_cut_list(ledger: v1.Ledger, url: str, cause: str) -> None:
+    """Name the first list whose paging failed. More would crowd out the run's other notices."""
+    opening = "a list ends early at "
+    if not any(notice.startswith(opening) for notice in ledger.run.notices):
+        add_notice(ledger, f"{opening}{url}: {cause}")
