@@ -45,6 +45,16 @@ class UnavailableError(FykeError):
     code = "UNAVAILABLE"
 
 
+class DamagedStateError(FykeError):
+    """What was read from the state is not what was written to it."""
+
+    code = "DATA_LOSS"
+
+    @classmethod
+    def of(cls, cause: object) -> "DamagedStateError":
+        return cls(f"the state is damaged: {cause}; restore it, or run the job with --fresh")
+
+
 class UnauthenticatedError(FykeError):
     """The server asks for a token, and the one given is missing or wrong."""
 

@@ -8,7 +8,9 @@ from fyke.runtime.db.database import Database
 from fyke.runtime.peers import Peers
 from fyke.web import weburl
 from fyke.web.robots import Robots
+from fyke_coordinator.crawl.dispatcher import Dispatcher
 from fyke_coordinator.crawl.login import fetch_as_job, log_in
+from fyke_coordinator.crawl.paced_fetcher import PacedFetcher
 from fyke_coordinator.logic import access, verdict
 from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.store import samples
@@ -30,13 +32,15 @@ async def propose(peers: Peers, database: Database, name: str, job: v1.Job) -> v
     robots: dict[str, Robots] = {}
     request, cause = v1.RepairRequest(job=job), "robots.txt forbids them"
 
+    fetcher = PacedFetcher(peers.fetcher, Dispatcher(peers, egress), policy)
+
     async def fetch(asking: v1.Request, delay: float) -> v1.FetchResponse:
-        await asyncio.sleep(max(policy.interval, delay))
-        return await fetch_as_job(peers.fetcher, plan, asking, session, egress)
+        await asyncio.sleep(delay)
+        return await fetch_as_job(fetcher, plan, asking, session, egress)
 
     try:
         if policy.logs_in:
-            await log_in(peers, peers.fetcher, plan, session, egress)
+            await log_in(peers, fetcher, plan, session, egress)
         for task, sample in known:
             origin = weburl.origin_of(task.url)
             if policy.obeys_robots and origin not in robots:

@@ -62,6 +62,11 @@ class Streams:
                 accounts = ledger.read(db, run)
             return accounts, batches
 
+        def check(db: Connection) -> None:
+            records.check_count(db, run, ledger.read(db, run), events=events)
+
+        if not cursor:
+            await self._database.read(check)
         while True:
             milestone = self._milestone
             accounts, batches = await self._database.read(read)

@@ -182,12 +182,11 @@ class Supervisor:
             await asyncio.sleep(RETRY_SECONDS)
 
     async def _fire_schedules(self) -> None:
-        now = time.time()
-        for job in await self._database.read(jobs.due, now):
+        for job in await self._database.read(jobs.due):
             rules = None
             with contextlib.suppress(NotFoundError):
                 rules = await registry_rules(self._peers, job)
-            await self._database.write(jobs.fire, job.name, now, rules)
+            await self._database.write(jobs.fire, job.name, rules)
 
     async def _show_metrics(self) -> None:
         if exposition.enabled() and time.monotonic() - self._shown_at > 1:

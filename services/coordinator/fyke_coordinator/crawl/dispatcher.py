@@ -69,6 +69,13 @@ class Dispatcher:
         for queue in self._queues.get(slot, ()):
             queue.wake()
 
+    def is_anothers_turn(self, queue: HostQueue) -> bool:
+        """Whether another run has waited longer for the gap between the host's requests."""
+        sharing = self._queues[queue.slot]
+        return len(sharing) > 1 and any(
+            other.awaits_gap and other.last_start < queue.last_start for other in sharing
+        )
+
     def wait_for_fetcher(self, queue: HostQueue) -> None:
         """Wake the queue at the next change among the fetchers."""
         self._starved.add(queue)

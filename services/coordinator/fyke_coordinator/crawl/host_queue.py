@@ -34,6 +34,9 @@ class HostQueue:
         self.sent = 0
         # The latest page that the host gave, and that is safe to ask for again.
         self.good_page: Task | None = None
+        # When it last took a connection, and whether it waits only for the host's gap to pass.
+        self.last_start = -math.inf
+        self.awaits_gap = False
         self._waiting: deque[QueuedRequest] = deque()
         self._pipelines = HostPipelines()
         self._on_ready = on_ready
@@ -69,7 +72,7 @@ class HostQueue:
 
     def take_turn(self) -> QueuedRequest | None:
         """The first request, which stays in the queue until `pop`."""
-        self._ready = False
+        self._ready = self.awaits_gap = False
         return self._waiting[0] if self._waiting else None
 
     def pop(self) -> QueuedRequest:
@@ -87,9 +90,14 @@ class HostQueue:
             self._timer.cancel()
         self._timer = asyncio.get_running_loop().call_later(max(seconds, 0.001), self.wake)
 
+    def wait_for_gap(self, seconds: float) -> None:
+        self.awaits_gap = True
+        self.wake_in(seconds)
+
     def start(self, fetcher: FetcherConnection, number: int, now: float) -> Pipeline:
         """Take one of the host's connections for a request."""
         self.sent += 1
+        self.last_start = now
         self.slot.start(now)
         return self._pipelines.start(fetcher, number)
 

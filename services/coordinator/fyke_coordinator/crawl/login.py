@@ -9,16 +9,16 @@ import orjson
 from fyke import v1
 from fyke.errors import FykeError
 from fyke.runtime.peers import Peers
-from fyke.v1.interfaces import Fetcher
 from fyke.web import secrets, weburl
 from fyke.web.forms import FormEncoding
 from fyke.web.request_options import merged, method_of
+from fyke_coordinator.crawl.paced_fetcher import PacedFetcher
 from fyke_coordinator.logic import verdict
 from fyke_coordinator.logic.policy import DEFAULT_ATTEMPTS
 
 
 async def fetch_as_job(
-    fetcher: Fetcher, plan: v1.Plan, request: v1.Request, session: str, egress: str
+    fetcher: PacedFetcher, plan: v1.Plan, request: v1.Request, session: str, egress: str
 ) -> v1.FetchResponse:
     """One request outside the frontier, with the job's options and credentials."""
     options = merged(plan.job.request, request.options)
@@ -32,7 +32,9 @@ class _PassingError(FykeError):
     """The site is unwell, which says nothing against the credentials."""
 
 
-async def log_in(peers: Peers, fetcher: Fetcher, plan: v1.Plan, session: str, egress: str) -> int:
+async def log_in(
+    peers: Peers, fetcher: PacedFetcher, plan: v1.Plan, session: str, egress: str
+) -> int:
     """Take the steps; give the jar's version afterwards."""
     plan = copy.deepcopy(plan)
     # What the job's pages wait for is not on the login's.
@@ -46,7 +48,7 @@ async def log_in(peers: Peers, fetcher: Fetcher, plan: v1.Plan, session: str, eg
 
 
 async def _take_steps(
-    peers: Peers, fetcher: Fetcher, plan: v1.Plan, session: str, egress: str
+    peers: Peers, fetcher: PacedFetcher, plan: v1.Plan, session: str, egress: str
 ) -> int:
     from fyke.templates import RequestBuilder
 

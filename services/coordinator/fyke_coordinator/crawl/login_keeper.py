@@ -8,6 +8,7 @@ from fyke.errors import UnavailableError
 from fyke.runtime.peers import Peers
 from fyke_coordinator.crawl.dispatcher import Dispatcher
 from fyke_coordinator.crawl.login import log_in
+from fyke_coordinator.crawl.paced_fetcher import PacedFetcher
 from fyke_coordinator.crawl.plan import RunPlan
 from fyke_coordinator.logic.login import LoginState
 
@@ -38,7 +39,8 @@ class LoginKeeper:
             if egress is None or not serving or is_busy():
                 await asyncio.sleep(0.05)
                 continue
-            session, fetcher = routes.job_session, serving[0].client(self._peers)
+            session, client = routes.job_session, serving[0].client(self._peers)
+            fetcher = PacedFetcher(client, self._dispatcher, self._plan.policy)
             # Noted now, so that the jar ends with the run even if the login fails.
             use_jar(session)
             try:

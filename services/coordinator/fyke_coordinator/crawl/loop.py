@@ -19,6 +19,7 @@ from fyke_coordinator.crawl.plan import RunPlan
 from fyke_coordinator.crawl.queued import QueuedRequest
 from fyke_coordinator.crawl.scheduler import RunScheduler
 from fyke_coordinator.logic import access, reuse, verdict
+from fyke_coordinator.logic.politeness import HostPause
 from fyke_coordinator.logic.reuse import Reuse
 from fyke_coordinator.logic.verdict import Fate, Verdict
 from fyke_coordinator.store import cycle, ledger, runs
@@ -96,6 +97,10 @@ class CrawlLoop:
         return 2 * queue.held <= self._plan.policy.leased_ahead and (
             queue.name in self._backlogged or scheduler.hosts <= 4 or not scheduler.in_flight
         )
+
+    def pause(self, host: str, pause: HostPause) -> None:
+        self._next.pauses[host] = max(pause, self._next.pauses.get(host, pause))
+        self._work.set()
 
     def went_idle(self) -> None:
         if self._stop_by < math.inf:
@@ -209,6 +214,8 @@ class CrawlLoop:
         plan.routes.pin(accounts.session_egress)
         for leased in grant.leased:
             self._queue(leased)
+        for host, pause in grant.pauses.items():
+            self._scheduler.restore_pause(host, pause)
         self._backlogged = grant.backlogged
         if grant.again:
             self._work.set()

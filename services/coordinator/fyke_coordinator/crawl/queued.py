@@ -23,9 +23,14 @@ class QueuedRequest:
     # The workers that died with it, and the logins that did not open its page.
     deaths: int = 0
     logins: int = 0
+    # How often its page has been refused while no login was called for.
+    refusals: int = 0
 
     def note_death(self) -> None:
         self.deaths += not self.report_to
+
+    def note_refusal(self) -> None:
+        self.refusals += 1
 
     def note_login(self) -> None:
         self.logins += 1
@@ -50,9 +55,12 @@ class QueuedRequest:
     def result(self, outcome: v1.Outcome, rules: bytes, egress: str) -> v1.StoredResult:
         """What to store for this outcome. After a 304, that is the earlier outcome."""
         result = v1.StoredResult(fetched_at=time.time(), rules=rules, egress=egress)
+        clock_ahead = outcome.clock_ahead_seconds
         if outcome.status == 304 and self.earlier:
             result.not_modified, outcome = True, self.earlier.outcome
         result.outcome.CopyFrom(outcome)
+        if result.not_modified:
+            result.outcome.clock_ahead_seconds = clock_ahead
         return result
 
 
@@ -64,9 +72,17 @@ def robots_request(url: str, page: Task, report_to: Callable[[v1.Outcome], None]
     return QueuedRequest(Task(0, b"", page.host, url, spec=spec), report_to=report_to)
 
 
-def probe(good: Task) -> QueuedRequest:
-    """A second request for a page that the host gave, to tell a ban from forbidden pages."""
+def probe(
+    good: Task,
+    report_to: Callable[[v1.Outcome], None] = lambda outcome: None,
+    *,
+    anonymous: bool = False,
+) -> QueuedRequest:
+    """A second request for a page that the host gave, to tell forbidden pages from a wider refusal.
+
+    An anonymous one sends no cookies.
+    """
     spec = v1.TaskSpec(session=good.spec.session, request=good.spec.request)
-    return QueuedRequest(
-        Task(0, b"", good.host, good.url, spec=spec), report_to=lambda outcome: None
-    )
+    if anonymous:
+        spec.request.options.cookie_mode = v1.COOKIE_MODE_NONE
+    return QueuedRequest(Task(0, b"", good.host, good.url, spec=spec), report_to=report_to)

@@ -15,7 +15,9 @@ from fyke_coordinator.crawl.login_keeper import LoginKeeper
 from fyke_coordinator.crawl.pipelines import Pipeline
 from fyke_coordinator.crawl.plan import RunPlan
 from fyke_coordinator.crawl.queued import QueuedRequest
+from fyke_coordinator.crawl.session_checker import SessionChecker
 from fyke_coordinator.logic import login, poison, verdict
+from fyke_coordinator.logic.politeness import HostPause
 from fyke_coordinator.logic.robots_gate import RobotsDecision, RobotsGate
 from fyke_coordinator.logic.verdict import Fate, Verdict
 from fyke_coordinator.store.commit import FinishedTask
@@ -23,6 +25,8 @@ from fyke_coordinator.store.commit import FinishedTask
 LONG_WAIT_SECONDS = 20
 # An empty queue may be about to get links, and keeps its limits on a shared host meanwhile.
 LINGER_SECONDS = 2.0
+# How long a run that shares a host has to take its turn, before another may.
+TURN_SECONDS = 0.2
 _DIED = v1.Problem(reason=v1.REASON_POISON)
 
 
@@ -34,6 +38,9 @@ class SchedulerListener(Protocol):
 
     def notice(self, sentence: str) -> None:
         """Take something that the user should be told."""
+
+    def pause(self, host: str, pause: HostPause) -> None:
+        """Take a pause that a host asked for, so that it outlives this process."""
 
     def went_idle(self) -> None:
         """Note that the last request in flight has come back."""
@@ -71,6 +78,7 @@ class RunScheduler:
         self._plan = plan
         self._logins = logins
         self._listener = listener
+        self._sessions = SessionChecker(plan, logins.state)
         self._robots = RobotsGate(plan.policy)
         self._queues: dict[str, HostQueue] = {}
         self._ready: deque[HostQueue] = deque()
@@ -101,6 +109,12 @@ class RunScheduler:
             self._queues[host] = queue
             self._limit(queue)
         queue.append(request)
+
+    def restore_pause(self, host: str, pause: HostPause) -> None:
+        """Obey a pause that a host asked of an earlier process, or of another coordinator."""
+        if queue := self._queues.get(host):
+            queue.slot.obey(pause, time.monotonic())
+            self._notice_wait(queue, 0 if pause.refusal else pause.seconds)
 
     def apply_limits(self) -> None:
         """Give each host's slot the limits of the job as it is now."""
@@ -156,15 +170,17 @@ class RunScheduler:
             if not decision.allowed:
                 self._obey(decision, queue, request)
                 return
-            slot.crawl_delay = decision.crawl_delay
+            slot.obey_crawl_delay(self._run, decision.crawl_delay)
             if slot.blocked and queue.good_page and not queue.in_flight:
                 queue.put_first(request := queued.probe(queue.good_page))
         start = slot.next_start()
         steady = slot.is_steady(now) and not (request.deaths or request.report_to)
         if now < start < math.inf:
             queue.reservation.cancel()
-            queue.wake_in(start - now)
+            queue.wait_for_gap(start - now)
             self._notice_wait(queue, slot.crawl_delay)
+        elif start <= now < start + TURN_SECONDS and self._dispatcher.is_anothers_turn(queue):
+            queue.wait_for_gap(TURN_SECONDS / 10)
         elif start <= now or steady:
             self._send(queue, request, now, steady, follows=start > now)
 
@@ -230,7 +246,9 @@ class RunScheduler:
         if outcome is None or not answered:
             self._try_again(sent, problem, now)
         else:
-            slot.hear(outcome, sent.started, now)
+            pause = slot.hear(outcome, sent.started, now)
+            if pause and not self._plan.policy.replay:
+                self._listener.pause(queue.name, pause)
             if outcome.status >= 400:
                 self._notice_wait(queue, outcome.retry_after_seconds)
             if slot.blocked:
@@ -261,17 +279,17 @@ class RunScheduler:
         if request.report_to:
             request.report_to(outcome)
             return
-        task, judged = request.task, None
         if policy.logs_in and login.has_ended(outcome, policy):
-            session = self._logins.state
-            # Only a login made before this request was sent can be blamed on it.
-            if sent.login == session.generation:
-                request.note_login()
-            judged = login.verdict_after(request.logins)
-            if judged is None:
-                session.expire(sent.login)
-                queue.put_back(request)
-                return
+            fail = functools.partial(self._finish, sent, outcome)
+            self._sessions.examine(queue, request, sent.login, fail)
+            return
+        if request.logins:
+            self._logins.state.note_opened()
+        self._finish(sent, outcome, None)
+
+    def _finish(self, sent: InFlightRequest, outcome: v1.Outcome, judged: Verdict | None) -> None:
+        queue, request, policy = sent.queue, sent.request, self._plan.policy
+        task = request.task
         finished = FinishedTask(task, verdict.DONE, jar=sent.jar, warc=outcome.warc)
         if outcome.cookies:
             finished.cookies = list(outcome.cookies)

@@ -1,6 +1,7 @@
 """How hard one host may be asked, and how that follows its answers."""
 
 import math
+from typing import NamedTuple
 
 from fyke import v1
 
@@ -10,6 +11,7 @@ BLOCKED_AFTER = 20
 PROBES_OF_A_STRANGER = 4
 PROBES = 10
 MAX_PAUSE_SECONDS = 60.0
+# A host that asks for more is given up on, for this long.
 MAX_RETRY_AFTER_SECONDS = 3600.0
 # Having given up, the host's URLs fail at once for this long.
 GIVEN_UP_SECONDS = 60.0
@@ -21,12 +23,22 @@ _QUICK_SECONDS = 0.1
 _REFUSALS = (v1.REASON_CONNECTION, v1.REASON_DNS, v1.REASON_TIMEOUT, v1.REASON_BAD_PAGE)
 
 
+class HostPause(NamedTuple):
+    """A wait that a host asked for with Retry-After."""
+
+    seconds: float
+    # If it asked for more than can be waited: the reason with which its URLs fail meanwhile.
+    refusal: str = ""
+
+
 class Slot:
     """One host's pace, shared by every job and fetcher. Times are seconds on any steady clock."""
 
     def __init__(self) -> None:
         self.in_flight = 0
+        # The longest that any run on this host obeys.
         self.crawl_delay = 0.0
+        self._crawl_delays: dict[int, float] = {}
         self.last_refusal = ""
         self._limits: dict[int, tuple[int, float]] = {}
         self._connections = 1
@@ -49,7 +61,14 @@ class Slot:
         self._limits[run] = (connections, interval)
         self._apply_limits()
 
+    def obey_crawl_delay(self, run: int, seconds: float) -> None:
+        if seconds != self._crawl_delays.get(run, 0):
+            self._crawl_delays[run] = seconds
+            self.crawl_delay = max(self._crawl_delays.values())
+
     def release(self, run: int) -> None:
+        if self._crawl_delays.pop(run, None):
+            self.crawl_delay = max(self._crawl_delays.values(), default=0)
         if self._limits.pop(run, None) and self._limits:
             self._apply_limits()
 
@@ -78,13 +97,17 @@ class Slot:
             and len(self._limits) == 1
         )
 
+    @property
+    def gap(self) -> float:
+        """The least time between the starts of two requests."""
+        return max(self._interval, self.crawl_delay, self._penalty)
+
     def next_start(self) -> float:
         """When the next request may start; infinity until one in flight has ended."""
         busy = self.in_flight
         if busy and (busy >= self._connections or busy + 1 > self._window or self.blocked):
             return math.inf
-        gap = max(self._interval, self.crawl_delay, self._penalty)
-        return max(self._last_start + gap, self._paused_until)
+        return max(self._last_start + self.gap, self._paused_until)
 
     def start(self, now: float) -> None:
         self.in_flight += 1
@@ -93,39 +116,48 @@ class Slot:
     def pause(self, until: float) -> None:
         self._paused_until = max(self._paused_until, until)
 
+    def obey(self, pause: HostPause, now: float) -> None:
+        if pause.refusal:
+            self.last_refusal = pause.refusal
+            self._given_up_until = max(self._given_up_until, now + pause.seconds)
+        else:
+            self.pause(now + pause.seconds)
+
     def end(self) -> None:
         """A connection that `start` took is free again."""
         self.in_flight -= 1
 
-    def hear(self, outcome: v1.Outcome, started: float, now: float) -> None:
+    def hear(self, outcome: v1.Outcome, started: float, now: float) -> HostPause | None:
+        """Adjust the pace to a reply. Gives the pause that it asked for, which is now in force."""
         status, reason = outcome.status, outcome.problem.reason
         if status in (429, 503):
             self._slow_down(started, now, spacing=True)
         asks_to_wait = status >= 500 and outcome.retry_after_seconds
         if status in (403, 429, 503) or reason in _REFUSALS or asks_to_wait:
             self.last_refusal = outcome.problem.detail or f"HTTP {status}"
-            self._refuse(outcome.retry_after_seconds, started, now)
-        elif status:
+            return self._refuse(outcome.retry_after_seconds, started, now)
+        if status:
             self._refusals = self._probes = 0
             self._has_answered = True
             self._answers_in_a_row += 1
             self._speed_up(outcome.latency_seconds, started, now)
+        return None
 
-    def _refuse(self, retry_after: float, started: float, now: float) -> None:
+    def _refuse(self, retry_after: float, started: float, now: float) -> HostPause | None:
         self._refusals += 1
         self._answers_in_a_row = 0
         if retry_after > MAX_RETRY_AFTER_SECONDS:
-            self.last_refusal += f", Retry-After {retry_after:.0f} seconds"
-            self._given_up_until = now + retry_after
-            return
+            refusal = f"{self.last_refusal}, Retry-After {retry_after:.0f} seconds"
+            self.obey(pause := HostPause(MAX_RETRY_AFTER_SECONDS, refusal), now)
+            return pause
         # Requests that were already under way when the pause began are not probes.
         if self.blocked and (not self._probes or started >= self._paused_until):
             if self._probes >= (PROBES if self._has_answered else PROBES_OF_A_STRANGER):
                 self._given_up_until = now + GIVEN_UP_SECONDS
             self.pause(now + min(2.0**self._probes, MAX_PAUSE_SECONDS))
             self._probes = min(self._probes + 1, PROBES)
-        if retry_after:
-            self.pause(now + retry_after)
+        self.pause(now + retry_after)
+        return HostPause(retry_after) if retry_after else None
 
     def _slow_down(self, started: float, now: float, *, spacing: bool) -> None:
         # Once for each round of requests, however many of them complain.

@@ -33,4 +33,11 @@ def decide(
         known_at = max(earlier.fetched_at, earlier.confirmed_at)
         return Reuse.NO if known_at < ledger.baseline_started else Reuse.CONFIRMED
     period = 0 if spec.kind else policy.revisit_seconds(url, spec.visits)
-    return Reuse.FRESH if now < earlier.fetched_at + period else Reuse.NO
+    # A page from the future was fetched under a fast clock, so its age is not known.
+    return Reuse.FRESH if 0 <= now - earlier.fetched_at < period else Reuse.NO
+
+
+def start_of(baseline: v1.Ledger, now: float) -> int:
+    """When the baseline began by its sites' clocks, for `since: last_run`. 0 if that is unknown."""
+    started = baseline.run.started.seconds - baseline.clock_ahead_seconds
+    return started if started <= now else 0

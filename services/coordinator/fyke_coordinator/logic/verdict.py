@@ -92,7 +92,7 @@ def judge(outcome: v1.Outcome, spec: v1.TaskSpec, attempts: int) -> Verdict:
         wait = f"Retry-After {outcome.retry_after_seconds:.0f} seconds"
         return Verdict(Fate.FAIL, reason, f"{describe(outcome)}, {wait}")
     if is_passing(outcome) and failures < attempts:
-        # The host's own pause already obeys Retry-After, but does not outlive the process.
-        delay = outcome.retry_after_seconds or backoff(failures)
+        # The host's own pause covers the rest of a longer Retry-After.
+        delay = min(outcome.retry_after_seconds, MAX_BACKOFF_SECONDS) or backoff(failures)
         return Verdict(Fate.RETRY, reason, describe(outcome), delay)
     return Verdict(Fate.FAIL, reason, describe(outcome))

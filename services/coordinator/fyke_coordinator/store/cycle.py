@@ -8,7 +8,8 @@ from fyke import v1
 from fyke.errors import UnavailableError
 from fyke.runtime.db.database import Connection
 from fyke_coordinator.logic.policy import Policy
-from fyke_coordinator.store import finishing, leasing, ledger, membership, rescoping
+from fyke_coordinator.logic.politeness import HostPause
+from fyke_coordinator.store import finishing, host_pauses, leasing, ledger, membership, rescoping
 from fyke_coordinator.store.candidates import SeenLinks
 from fyke_coordinator.store.commit import Commit, FinishedTask
 from fyke_coordinator.store.transaction import changing
@@ -28,6 +29,7 @@ class CycleInput:
     jar_versions: dict[str, int] = field(default_factory=dict)
     session_egress: dict[str, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+    pauses: dict[str, HostPause] = field(default_factory=dict)
     # None: as it is.
     obstacle: str | None = None
 
@@ -39,6 +41,8 @@ def commit_and_lease(
     with changing(db, run, policy, seen) as tx:
         if not membership.is_member(db, given.owner):
             raise UnavailableError("this coordinator's lease has expired")
+        if given.pauses:
+            host_pauses.save(db, given.pauses)
         if tx.ledger.run.state not in ledger.UNFINISHED:
             return tx.ledger, grant
         if given.finished:
@@ -70,6 +74,10 @@ def _note(accounts: v1.Ledger, given: CycleInput) -> None:
         accounts.jar_versions[jar] = max(accounts.jar_versions[jar], version)
     for session, egress in given.session_egress.items():
         accounts.session_egress.setdefault(session, egress)
+    for finished in given.finished:
+        if finished.index and finished.result and not finished.result.spared:
+            ahead = finished.result.outcome.clock_ahead_seconds
+            accounts.clock_ahead_seconds = max(accounts.clock_ahead_seconds, ahead)
     for notice in given.notices:
         ledger.add_notice(accounts, notice)
     if given.obstacle is not None:

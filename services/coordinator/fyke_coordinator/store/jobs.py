@@ -6,12 +6,14 @@ import time
 from fyke import v1
 from fyke.errors import BadInputError, ChoiceRequiredError, ConflictError, NotFoundError
 from fyke.runtime.db.database import Connection
-from fyke_coordinator.logic import identity, schedule
+from fyke_coordinator.logic import identity, reuse, schedule
 from fyke_coordinator.logic.policy import coverage_digest
 from fyke_coordinator.store import ledger, membership, runs
 from fyke_coordinator.store.ledger import UNFINISHED
 
 DEFAULT_RESUME_WITHIN_SECONDS = 12 * 3600
+# A clock that goes back by less has only been adjusted, and must not fire a time twice.
+CLOCK_TOLERANCE_SECONDS = 60
 _CHOICE = "pass --resume to go on with it, or --fresh to start again"
 
 
@@ -25,18 +27,23 @@ def stored(db: Connection, name: str) -> v1.StoredJob:
 
 def _store(db: Connection, job: v1.StoredJob, *, replace: bool) -> None:
     name, timing = job.job.name, job.job.schedule
-    row = db.row("SELECT next_run, job FROM jobs WHERE name = ?", name)
+    row = db.row("SELECT job FROM jobs WHERE name = ?", name)
     if row and not replace:
         return
-    same_timing = row and v1.StoredJob.FromString(row[1]).job.schedule == timing
-    next_run = row[0] if row and same_timing else schedule.next_run(timing, time.time())
+    same_timing = row and v1.StoredJob.FromString(row[0]).job.schedule == timing
     db.execute(
-        "INSERT INTO jobs (name, runs, next_run, job) VALUES (?, 0, ?, ?)"
-        " ON CONFLICT (name) DO UPDATE SET next_run = excluded.next_run, job = excluded.job",
+        "INSERT INTO jobs (name, runs, job) VALUES (?, 0, ?)"
+        " ON CONFLICT (name) DO UPDATE SET job = excluded.job",
         name,
-        next_run,
         job.SerializeToString(),
     )
+    if not same_timing:
+        _schedule(db, name, timing, db.now())
+
+
+def _schedule(db: Connection, name: str, timing: v1.Schedule, now: float) -> None:
+    sql = "UPDATE jobs SET next_run = ?, scheduled_at = ? WHERE name = ?"
+    db.execute(sql, schedule.next_run(timing, now), now, name)
 
 
 def _latest(db: Connection, name: str, states: tuple[int, ...], *, replay: bool = False) -> int:
@@ -159,7 +166,9 @@ def _create(db: Connection, job: v1.Job, request: v1.SubmitJobRequest) -> int:
     else:
         accounts.baseline = _latest(db, job.name, (v1.RUN_STATE_FINISHED,))
         if accounts.baseline:
-            accounts.baseline_started = ledger.read(db, accounts.baseline).run.started.seconds
+            accounts.baseline_started = reuse.start_of(
+                ledger.read(db, accounts.baseline), time.time()
+            )
         changes = request.changes or any(output.changes for output in job.outputs)
         accounts.recall = (changes or accounts.retry_failed) and bool(accounts.baseline)
     if accounts.retry_failed and not accounts.baseline:
@@ -194,18 +203,24 @@ def _archived_run(db: Connection, name: str) -> int:
     raise NotFoundError(f"{name} has no archive; run it with `archive: true` first")
 
 
-def due(db: Connection, now: float) -> list[v1.Job]:
-    rows = db.rows("SELECT job FROM jobs WHERE next_run <= ?", now)
+def due(db: Connection) -> list[v1.Job]:
+    """The jobs whose time has come, and those whose next time was set under a fast clock."""
+    now = db.now()
+    sql = "SELECT job FROM jobs WHERE next_run <= ? OR (scheduled_at > ? AND next_run > 0)"
+    rows = db.rows(sql, now, now + CLOCK_TOLERANCE_SECONDS)
     return [v1.StoredJob.FromString(packed).job for (packed,) in rows]
 
 
-def fire(db: Connection, name: str, now: float, rules: v1.RuleVersion | None) -> None:
+def fire(db: Connection, name: str, rules: v1.RuleVersion | None) -> None:
     """Start a scheduled run, unless another coordinator has, or the last one is unfinished."""
     db.lock(f"job {name}")
-    if db.row("SELECT 1 FROM jobs WHERE name = ? AND next_run <= ?", name, now):
+    now = db.now()
+    times = db.row("SELECT next_run, scheduled_at FROM jobs WHERE name = ? AND next_run > 0", name)
+    if times and times[1] > now + CLOCK_TOLERANCE_SECONDS:
+        _schedule(db, name, stored(db, name).job.schedule, now)
+    elif times and times[0] <= now:
         job = stored(db, name).job
-        following = schedule.next_run(job.schedule, now)
-        db.execute("UPDATE jobs SET next_run = ? WHERE name = ?", following, name)
+        _schedule(db, name, job.schedule, now)
         # A client that has gone away must not hold up the schedule; the records stay readable.
         if exporting := _latest(db, name, (v1.RUN_STATE_EXPORTING,)):
             runs.acknowledge(db, exporting)

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 
 from fyke import v1
 from fyke_coordinator.logic.policy import RANK_PAID
-from fyke_coordinator.store import results
+from fyke_coordinator.logic.politeness import HostPause
+from fyke_coordinator.logic.verdict import MAX_BACKOFF_SECONDS
+from fyke_coordinator.store import host_pauses, results
 from fyke_coordinator.store.tasks import DELAYED, LEASED, PENDING, SKIPPED, Task, Tasks
 from fyke_coordinator.store.transaction import Transaction
 
@@ -32,6 +34,8 @@ class LeaseGrant:
     leased: list[LeasedTask] = field(default_factory=list)
     # The hosts that have more to give.
     backlogged: set[str] = field(default_factory=set)
+    # Of the hosts that are new to the coordinator, those that have asked for a pause.
+    pauses: dict[str, HostPause] = field(default_factory=dict)
     # Tasks were ended instead of leased, so asking again at once may give more.
     again: bool = False
 
@@ -44,10 +48,13 @@ def release(tasks: Tasks, run: int, where: str = "", *parameters: int) -> None:
 
 
 def wake_delayed(tx: Transaction, now: float) -> None:
-    if not tx.ledger.next_due or tx.ledger.next_due > now:
+    # No retry waits this long, so a later time was set under a fast clock.
+    latest = now + 2 * MAX_BACKOFF_SECONDS
+    if not tx.ledger.next_due or now < tx.ledger.next_due <= latest:
         return
     delayed = f"run = ? AND state = {DELAYED}"
-    for task in tx.tasks.select(f"{delayed} AND due <= ? LIMIT {_CHUNK}", tx.run, now):
+    due, bound = ("due > ?", latest) if tx.ledger.next_due > latest else ("due <= ?", now)
+    for task in tx.tasks.select(f"{delayed} AND {due} LIMIT {_CHUNK}", tx.run, bound):
         task.state = PENDING
     tx.tasks.flush()
     tx.ledger.next_due = tx.db.value(f"SELECT MIN(due) FROM tasks WHERE {delayed}", tx.run) or 0
@@ -92,6 +99,8 @@ def lease(tx: Transaction, owner: int, held: dict[str, int], now: float) -> Leas
             grant.backlogged.add(host)
     sql = "UPDATE hosts SET turn = ? WHERE run = ? AND host IN ?*"
     tx.db.rows_in(sql, served, now, tx.run)
+    if not tx.policy.replay:
+        grant.pauses = host_pauses.in_force(tx.db, [host for host in served if host not in held])
     tasks = _charge(tx, chosen) if tx.policy.has_budget else chosen
     grant.again = any(task.state == SKIPPED for task in chosen) or (
         bool(tasks) and len(hosts) == most

@@ -1,6 +1,7 @@
 """Records get their export numbers here, in commit order. Keyed ones wait for the crawl's end."""
 
 import time
+import zlib
 from collections import defaultdict
 from hashlib import blake2b
 from itertools import repeat
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from fyke import v1
+from fyke.errors import DamagedStateError
 from fyke.model.records import precedence, value_at
 from fyke.runtime.db.database import Connection
 from fyke.runtime.rpc.batches import BATCH_BYTES
@@ -50,6 +52,25 @@ def stored_key(run: int, record: v1.Record) -> bytes:
     return b"%b%b\0%b" % (schema.key_prefix(run), record.table.encode(), key)
 
 
+def _checksum(table: str, jsonl: bytes) -> int:
+    return zlib.crc32(jsonl, zlib.crc32(table.encode()))
+
+
+def _check(table: str, jsonl: bytes, checksum: int | None) -> None:
+    """Refuse damaged records. Without a checksum, only zeroed bytes show: JSON has none."""
+    whole = isinstance(table, str) and isinstance(jsonl, bytes)
+    if not whole or (b"\0" in jsonl if checksum is None else checksum != _checksum(table, jsonl)):
+        raise DamagedStateError.of("some records are not as they were written")
+
+
+def check_count(db: Connection, run: int, ledger: v1.Ledger, *, events: bool) -> None:
+    """Refuse to read a run that has lost rows of records."""
+    first, written = _first_id(run, events), ledger.events if events else ledger.records
+    sql = "SELECT SUM(count) FROM records WHERE id > ? AND id < ?"
+    if (found := db.value(sql, first, first + _EVENTS) or 0) != written:
+        raise DamagedStateError.of(f"{found:,} of {written:,} records are there")
+
+
 def append(
     db: Connection, run: int, ledger: v1.Ledger, lines: dict[str, list[bytes]], *, events: bool
 ) -> None:
@@ -62,9 +83,12 @@ def append(
             if size >= _ROW_BYTES or end == len(records):
                 number += end - start
                 jsonl = b"\n".join([*records[start:end], b""])
-                rows.append((_first_id(run, events) + number, table, end - start, size, jsonl))
+                # Keyed records have been read back from the store on their way here.
+                _check(table, jsonl, None)
+                row, checksum = _first_id(run, events) + number, _checksum(table, jsonl)
+                rows.append((row, table, end - start, size, jsonl, checksum))
                 start, size = end, 0
-    db.insert("records (id, name, count, size, jsonl)", rows)
+    db.insert("records (id, name, count, size, jsonl, checksum)", rows)
     setattr(ledger, "events" if events else "records", number)
 
 
@@ -86,8 +110,9 @@ def read(
         if size >= BATCH_BYTES or count >= limit:
             break
     batches: list[tuple[str, list[bytes], int, int]] = []
-    sql = "SELECT id, name, count, jsonl FROM records WHERE id IN ?* ORDER BY id"
-    for row, name, count, jsonl in db.rows_in(sql, wanted):
+    sql = "SELECT id, name, count, jsonl, checksum FROM records WHERE id IN ?* ORDER BY id"
+    for row, name, count, jsonl, checksum in db.rows_in(sql, wanted):
+        _check(name, jsonl, checksum)
         before = row - first - count
         skip = max(0, cursor - before)
         if skip or count > limit:

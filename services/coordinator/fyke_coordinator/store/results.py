@@ -1,14 +1,18 @@
 """Finished tasks' outcomes and archived pages."""
 
+import gzip
+import io
 import sys
+import zlib
 from collections.abc import Iterable, Sequence
 
 from fyke import v1
+from fyke.errors import DamagedStateError
 from fyke.runtime.db.database import Connection
 from fyke.web.request_options import method_of
 from fyke_coordinator.logic import identity
 from fyke_coordinator.logic.policy import Policy
-from fyke_coordinator.store import schema
+from fyke_coordinator.store import ledger, schema
 from fyke_coordinator.store.tasks import DONE, Task
 
 if sys.version_info >= (3, 14):
@@ -16,9 +20,17 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+_PACKING: dict[int, int] = {
+    zstd.CompressionParameter.compression_level: -1,
+    zstd.CompressionParameter.checksum_flag: 1,
+}
+
 
 def unpack(packed: bytes) -> v1.StoredResult:
-    return v1.StoredResult.FromString(zstd.decompress(packed))
+    try:
+        return v1.StoredResult.FromString(zstd.decompress(packed))
+    except zstd.ZstdError:
+        raise DamagedStateError.of("a page's result is not as it was written") from None
 
 
 def load(db: Connection, ids: Sequence[int]) -> dict[int, v1.StoredResult]:
@@ -28,7 +40,7 @@ def load(db: Connection, ids: Sequence[int]) -> dict[int, v1.StoredResult]:
 
 def save(db: Connection, results: dict[int, v1.StoredResult], replacing: Sequence[int]) -> None:
     db.rows_in("DELETE FROM results WHERE id IN ?*", replacing)
-    compressor = zstd.ZstdCompressor(level=-1)
+    compressor = zstd.ZstdCompressor(options=_PACKING)
     rows = [
         (task, compressor.compress(result.SerializeToString(), compressor.FLUSH_FRAME))
         for task, result in results.items()
@@ -48,7 +60,11 @@ def earlier(
     )
     found = {}
     for key, packed_spec, packed in rows:
-        task, result = by_key[key], unpack(packed)
+        try:
+            task, result = by_key[key], unpack(packed)
+        except DamagedStateError:
+            # The page can be fetched again.
+            continue
         old_visits = list(v1.TaskSpec.FromString(packed_spec).visits)
         visits = task.spec.visits[task.spec.visited :]
         if result.rules != policy.rules_digest or any(each not in old_visits for each in visits):
@@ -89,10 +105,24 @@ def save_pages(db: Connection, pages: dict[bytes, tuple[str, bytes]]) -> None:
 
 
 def read_pages(db: Connection, run: int, after: bytes, limit: int) -> list[tuple[bytes, bytes]]:
+    """The next archived pages. Raises if the run has been removed, or a page is damaged."""
+    ledger.read(db, run)
     rows = db.rows(
         "SELECT key, warc FROM pages WHERE key > ? AND key < ? ORDER BY key LIMIT ?",
         after or schema.key_prefix(run),
         schema.key_prefix(run + 1),
         limit,
     )
+    for _, warc in rows:
+        _check_page(warc)
     return [(key, warc) for key, warc in rows]
+
+
+def _check_page(warc: bytes) -> None:
+    """Read a gzipped record through, which compares its checksum."""
+    try:
+        with gzip.open(io.BytesIO(warc)) as record:
+            while record.read(1 << 20):
+                pass
+    except (OSError, EOFError, zlib.error):
+        raise DamagedStateError.of("an archived page is not as it was written") from None

@@ -63,6 +63,12 @@ MIGRATIONS = (
         key BLOB PRIMARY KEY, name TEXT NOT NULL, precedence BLOB NOT NULL, page BLOB NOT NULL,
         partial INTEGER NOT NULL, json BLOB NOT NULL)
     """,
+    """
+    CREATE TABLE host_pauses (
+        host TEXT PRIMARY KEY, until REAL NOT NULL, noted REAL NOT NULL, refusal TEXT NOT NULL);
+    ALTER TABLE jobs ADD COLUMN scheduled_at REAL NOT NULL DEFAULT 0;
+    ALTER TABLE records ADD COLUMN checksum INTEGER
+    """,
 )
 
 # The tables whose rows belong to a run, by the column that says which.

@@ -21,6 +21,7 @@ from fyke_fetcher.http.reply import Reply, failed
 from fyke_fetcher.http.request import OutgoingRequest, checked_url
 from fyke_fetcher.http.web_storage import WebStorage
 from fyke_fetcher.streams.base import BatchStream
+from fyke_fetcher.streams.outcomes import retry_after
 from fyke_fetcher.transports.base import Transport
 from fyke_fetcher.transports.routing import Transports
 
@@ -58,6 +59,8 @@ class FetchResult:
             page.url = reply.url
             return response
         reply.fill(page)
+        if b"retry-after" in reply.headers:
+            response.retry_after_seconds = retry_after(reply)
         response.rendered = reply.rendered
         if reply.body and not page.media_type:
             page.media_type = media.identify("", reply.body)
@@ -125,7 +128,9 @@ class UrlFetcher:
         if asked.web_storage == v1.WEB_STORAGE_MODE_REPLACE and request.cookies:
             WebStorage(request.cookies).clear()
         most = asked.max_redirects if asked.HasField("max_redirects") else REDIRECTS
-        reply, hops = await transport.follow(request, most)
+        reply, hops = await transport.follow(
+            request, most, asked.redirect_gap.ToNanoseconds() / 1e9
+        )
         reply.override_charset(request.profile.charset)
         fetched = FetchResult(asked.id, reply, hops, request.egress, asked.as_text)
         if durable and (cookies := request.cookies):
@@ -137,6 +142,8 @@ class UrlFetcher:
 def check(asked: v1.FetchRequest) -> None:
     if not 0 <= asked.max_redirects <= MOST_REDIRECTS:
         raise BadInputError(f"max_redirects must be from 0 to {MOST_REDIRECTS}")
+    if not 0 <= asked.redirect_gap.seconds <= 3600:
+        raise BadInputError("redirect_gap must be from 0 to an hour")
 
 
 class FetchStream(BatchStream[v1.FetchStreamRequest, FetchResult]):

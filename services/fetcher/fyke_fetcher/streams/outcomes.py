@@ -1,11 +1,16 @@
 """What a coordinator is told about a reply."""
 
+import math
 from datetime import UTC
 
 from fyke import v1
 from fyke_fetcher.http import secrecy
 from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.http.reply import Reply
+
+# Some servers send a Unix time, in seconds or milliseconds, where a number of seconds belongs.
+_UNIX_TIME = 1e9
+_CLOCK_TOLERANCE_SECONDS = 60
 
 
 def outcome_of(task: v1.Task, reply: Reply) -> v1.Outcome:
@@ -22,6 +27,9 @@ def outcome_of(task: v1.Task, reply: Reply) -> v1.Outcome:
         outcome.last_modified = _validator(headers[b"last-modified"])
     if b"retry-after" in headers:
         outcome.retry_after_seconds = retry_after(reply)
+    if task.kind == v1.TASK_KIND_BODY:
+        ahead = math.ceil(reply.fetched_at / 1e6 - _server_time(reply))
+        outcome.clock_ahead_seconds = ahead if ahead > _CLOCK_TOLERANCE_SECONDS else 0
     # An error status says all that there is to say, whatever became of its body.
     problem = reply.problem if reply.status < 400 else None
     if problem is None and reply.redirects:
@@ -57,20 +65,28 @@ def _validator(value: bytes) -> str:
     return text if len(text) < 1024 and text.isascii() and text.isprintable() else ""
 
 
-def retry_after(reply: Reply) -> float:
-    """The seconds that Retry-After asks for. A date counts from the server's own clock."""
+def _moment(text: str) -> float | None:
+    """An HTTP date, in Unix seconds."""
     from email.utils import parsedate_to_datetime
 
+    try:
+        moment = parsedate_to_datetime(text)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None
+
+
+def _server_time(reply: Reply) -> float:
+    return _moment(reply.text(b"date")) or reply.fetched_at / 1e6
+
+
+def retry_after(reply: Reply) -> float:
+    """The seconds that Retry-After asks for. A date counts from the server's own clock."""
     asked = reply.text(b"retry-after")
-    if asked.isascii() and asked.replace(".", "", 1).isdigit():
-        return min(float(asked), 1e9)
-    moments = []
-    for text in (asked, reply.text(b"date")):
-        try:
-            moment = parsedate_to_datetime(text)
-            moments.append(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-        except (ValueError, OverflowError):
-            if not moments:
-                return 0
-            moments.append(reply.fetched_at / 1e6)
-    return max(moments[0] - moments[1], 0)
+    if not (asked.isascii() and asked.replace(".", "", 1).isdigit()):
+        until = _moment(asked) or 0
+    elif (until := float(asked)) < _UNIX_TIME:
+        return until
+    elif until >= 1000 * _UNIX_TIME:
+        until /= 1000
+    return min(max(until - _server_time(reply), 0), _UNIX_TIME)

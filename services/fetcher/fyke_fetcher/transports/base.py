@@ -1,5 +1,6 @@
 """The interface of a transport, and what can be done with any of them."""
 
+import asyncio
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -53,8 +54,10 @@ class Transport(ABC):
     async def close(self) -> None:
         """Release connections and processes."""
 
-    async def follow(self, request: OutgoingRequest, most: int) -> tuple[Reply, list[v1.Hop]]:
-        """Follow up to `most` redirects, within the request's one timeout."""
+    async def follow(
+        self, request: OutgoingRequest, most: int, gap: float = 0
+    ) -> tuple[Reply, list[v1.Hop]]:
+        """Follow up to `most` redirects, `gap` seconds apart, within the request's one timeout."""
         hops: list[v1.Hop] = []
         while True:
             began = time.monotonic()
@@ -74,6 +77,8 @@ class Transport(ABC):
                 return reply, hops
             hops.append(v1.Hop(url=reply.url, status=reply.status))
             request.timeout = max(request.timeout - (time.monotonic() - began), 0.001)
+            if gap:
+                await asyncio.sleep(gap)
 
 
 class Renderer(Transport):

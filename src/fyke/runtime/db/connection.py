@@ -43,6 +43,10 @@ class Connection(ABC):
         """Run a schema statement that uses INTEGER, REAL, TEXT and BLOB."""
 
     @abstractmethod
+    def now(self) -> float:
+        """Unix seconds by the database's clock, which all who share the database agree on."""
+
+    @abstractmethod
     def has_table(self, name: str) -> bool: ...
 
     @abstractmethod

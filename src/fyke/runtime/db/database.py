@@ -4,10 +4,13 @@ import asyncio
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from fyke.errors import ConflictError
+from google.protobuf.message import DecodeError
+
+from fyke.errors import ConflictError, DamagedStateError
 from fyke.runtime.db.connection import Connection, Row
 from fyke.runtime.db.sqlite import SqliteConnection
 
@@ -63,8 +66,11 @@ class Database:
         if thread not in self._connections:
             self._connections[thread] = self._connect()
         connection = self._connections[thread]
-        with connection.transaction(writes=writes):
-            return work(connection)
+        try:
+            with connection.transaction(writes=writes):
+                return work(connection)
+        except (DecodeError, JSONDecodeError) as error:
+            raise DamagedStateError.of(error) from error
 
     def _connect(self) -> Connection:
         if isinstance(self._location, Path):
@@ -75,10 +81,12 @@ class Database:
 
     async def migrate(self, component: str, migrations: Sequence[str]) -> None:
         """Apply the migrations that are new. Each is statements with `;` between them."""
-        if not self._read_only:
-            await self.write(_migrate, component, migrations)
-        elif await self.read(_version, component, migrations) < len(migrations):
-            raise ConflictError(f"the {component} state is from an older Fyke; run its job once")
+        if self._read_only and await self.read(_version, component, migrations) == len(migrations):
+            return
+        # Even a reader upgrades the state, so that an export needs no run first.
+        await asyncio.get_running_loop().run_in_executor(
+            self._writer, self._transact, True, lambda db: _migrate(db, component, migrations)
+        )
 
     async def close(self) -> None:
         def shut_down() -> None:

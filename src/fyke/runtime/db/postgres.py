@@ -91,6 +91,9 @@ class PostgresConnection(Connection):
     def define(self, statement: str) -> None:
         self.execute(re.sub("|".join(_TYPES), lambda found: _TYPES[found[0]], statement))
 
+    def now(self) -> float:
+        return float(self.value("SELECT EXTRACT(EPOCH FROM clock_timestamp())"))
+
     def has_table(self, name: str) -> bool:
         return self.value("SELECT to_regclass(?)::text", name) is not None
 

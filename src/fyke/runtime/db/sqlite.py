@@ -1,6 +1,7 @@
 """The SQLite implementation of `Connection`."""
 
 import sqlite3
+import time
 from collections.abc import Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -68,6 +69,9 @@ class SqliteConnection(Connection):
 
     def define(self, statement: str) -> None:
         self._db.execute(statement)
+
+    def now(self) -> float:
+        return time.time()
 
     def has_table(self, name: str) -> bool:
         return bool(self.rows("SELECT 1 FROM sqlite_master WHERE name = ?", name))
