@@ -142,7 +142,7 @@ class ServedProcess:
         return self._join_consul(addresses, probed, scraped) if options.consul and probed else None
 
     def _export_metrics(self, address: Address, folder: Path | None) -> Address:
-        from fyke.runtime.metrics.exporter import export_metrics
+        from fyke.runtime.exporter import export_metrics
 
         credentials = replace(self._options.credentials, token=self._options.metrics_token)
         bound = self._stack.enter_context(export_metrics(address, credentials, folder))

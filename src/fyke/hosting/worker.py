@@ -39,7 +39,7 @@ async def _serve(config: dict[str, Any], to_parent: BinaryIO) -> None:
 
         logs.configure(*config["log"])
     if config.get("metrics"):
-        from fyke.runtime.metrics.exporter import share_metrics
+        from fyke.runtime.exporter import share_metrics
 
         share_metrics(config["metrics"])
     peers = Peers()
