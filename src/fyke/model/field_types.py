@@ -51,7 +51,7 @@ FIELD_TYPES = {
     ),
     v1.FIELD_TYPE_URL: FieldTypeSpec("urls:to_url", ColumnKind.STRING, may_be_text=True),
     v1.FIELD_TYPE_PRICE: FieldTypeSpec(
-        "numbers:to_price",
+        "prices:to_price",
         ColumnKind.OBJECT,
         {"amount": ColumnKind.FLOAT, "currency": ColumnKind.STRING},
     ),

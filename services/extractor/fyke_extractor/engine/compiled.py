@@ -12,7 +12,6 @@ from fyke.steps.syntax import Step
 from fyke.web import weburl
 from fyke_extractor.engine import dependencies
 from fyke_extractor.types.conversion import converter, parse_json
-from fyke_extractor.types.numbers import DEFAULT_LOCALE
 
 if TYPE_CHECKING:
     from fyke.templates import RequestBuilder
@@ -26,7 +25,7 @@ class CompiledJob:
     def __init__(self, job: v1.Job) -> None:
         self.message = job
         self.params = dict(job.params)
-        self.locale = job.locale or DEFAULT_LOCALE
+        self.locale = job.locale
         self.steps: list[Step] = []
         # What a child visit may ask for, by its Visit.rule.
         self.children: dict[str, CompiledField] = {}

@@ -24,7 +24,7 @@ from fyke_extractor.engine.engine import Engine
 from fyke_extractor.engine.fields import RecordBuilder
 from fyke_extractor.types.base import Convert
 from fyke_extractor.types.conversion import converter
-from fyke_extractor.types.numbers import DEFAULT_LOCALE, locale_data
+from fyke_extractor.types.locales import DEFAULT_LOCALE, locale_data
 
 MAX_PAGES = 200
 MAX_PAGE_BYTES = 16 << 20

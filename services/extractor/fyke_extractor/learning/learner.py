@@ -27,7 +27,7 @@ from fyke_extractor.learning.occurrences import Occurrence, TargetValue, find, n
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import good_kinds
 from fyke_extractor.structure.selectors import own_selectors, tag_of
-from fyke_extractor.types.numbers import DEFAULT_LOCALE
+from fyke_extractor.types.locales import DEFAULT_LOCALE
 
 MAX_EXAMPLES = 200
 MAX_VALUE_LENGTH = 100_000

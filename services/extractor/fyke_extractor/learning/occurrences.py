@@ -14,7 +14,7 @@ from fyke.steps.links import absolute_url
 from fyke.web.weburl import normalize
 from fyke_extractor.learning.document import Document
 from fyke_extractor.structure import tree
-from fyke_extractor.types.numbers import locale_data
+from fyke_extractor.types.locales import locale_data
 
 # A value is not looked for inside text that is longer than it by more than this.
 MAX_CONTEXT = 600

@@ -16,7 +16,7 @@ from fyke_extractor.repair import link_chains, replacements
 from fyke_extractor.repair.pairing import PairedRecord, Values
 from fyke_extractor.repair.proposal import JobPath, Proposal, SamplePage, named_rules
 from fyke_extractor.repair.replacements import Steps, is_empty
-from fyke_extractor.types.numbers import DEFAULT_LOCALE
+from fyke_extractor.types.locales import DEFAULT_LOCALE
 
 # A new chain must give at least this share of the old values, and this much more than the old.
 LEAST_AGREEMENT = 0.3

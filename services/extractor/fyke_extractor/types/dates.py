@@ -12,7 +12,7 @@ from fyke.content import zones
 from fyke.errors import BadInputError
 from fyke.steps.page import ParsedPage
 from fyke_extractor.types.base import Convert, seen_text
-from fyke_extractor.types.numbers import DEFAULT_LOCALE, locale_data
+from fyke_extractor.types.locales import DEFAULT_LOCALE, locale_data
 
 MAX_LENGTH = 100
 
@@ -151,7 +151,7 @@ class DateReader:
 
 
 def to_datetime(field: v1.Field, locale: str) -> Convert:
-    dates = DateReader(locale, field.format, field.tz)
+    dates = DateReader(locale or DEFAULT_LOCALE, field.format, field.tz)
 
     def convert(value: Any, page: ParsedPage) -> str:
         now = datetime.fromtimestamp(page.message.fetched_at.seconds or time.time(), UTC)

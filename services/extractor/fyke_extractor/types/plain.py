@@ -47,7 +47,7 @@ def _as_it_is(value: Any, _: ParsedPage) -> Any:
 
 def _object(value: Any, page: ParsedPage) -> Any:
     value = _as_it_is(value, page)
-    if type(value) is not str or not value.lstrip().startswith(("{", "[")):
+    if not isinstance(value, str) or not value.lstrip().startswith(("{", "[")):
         return value
     try:
         return _as_it_is(orjson.loads(value), page)
