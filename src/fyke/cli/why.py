@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 from collections.abc import Iterator
+from pathlib import Path
 
 from fyke import v1
 from fyke.cli import running, state
@@ -19,12 +20,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--job", metavar="JOB", help="default: every job that has met the URL")
     parser.add_argument("--run", type=running.positive, metavar="N", help="default: the latest")
     parser.add_argument("--json", action="store_true", help="print fyke.v1.UrlReport messages")
+    parser.add_argument(
+        "--screenshot", metavar="FILE.png", help="save the page as it was when an action failed"
+    )
     state.add_place_options(parser)
 
 
 async def run(arguments: argparse.Namespace) -> int:
     wanted, found = arguments.job and state.job_name(arguments.job), False
-    searched = []
+    searched, screenshot = [], b""
     async for peers, job in state.every_job(arguments):
         if wanted not in (None, job.name):
             continue
@@ -32,7 +36,7 @@ async def run(arguments: argparse.Namespace) -> int:
         with contextlib.suppress(NotFoundError):
             request = v1.ExplainUrlRequest(run=ref, url=arguments.url)
             for report in (await peers.coordinator.explain_url(request)).reports:
-                found = True
+                found, screenshot = True, report.screenshot or screenshot
                 _print(report, ref, as_json=arguments.json)
             searched.append(f"run {ref.number} of {job.name}")
     if not searched:
@@ -44,6 +48,13 @@ async def run(arguments: argparse.Namespace) -> int:
             f"{arguments.url} was never found in {', '.join(searched)}: it is no start, and no"
             " fetched page links to it in a way that a rule follows"
         )
+    if arguments.screenshot:
+        if not screenshot:
+            raise NotFoundError(
+                "there is no screenshot: one is kept when an action fails a page, unless a secret"
+                " was typed there or the run already has many"
+            )
+        Path(arguments.screenshot).write_bytes(screenshot)
     return 0
 
 
@@ -92,4 +103,6 @@ def _facts(report: v1.UrlReport) -> Iterator[tuple[str, str]]:
         yield "record", "none: no rule with fields applied to this page"
     yield from (("origin", f"{each.field}: {each.origin}") for each in report.origins)
     yield from (("field", describe_failure(failure)) for failure in report.failures)
+    if report.screenshot:
+        yield "note", "--screenshot FILE.png saves a picture of the page as the action left it"
     yield from (("note", note) for note in report.notes)

@@ -27,6 +27,7 @@ _COMPILERS = {
     "root": "simple:root",
     "url": "simple:url",
     "header": "simple:header",
+    "captured": "captured:captured",
     "var": "simple:variable",
     "field": "simple:field",
     "const": "simple:constant",

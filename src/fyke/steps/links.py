@@ -1,13 +1,13 @@
 """From what a page links to, to URLs."""
 
 import re
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import can_ada
 
 from fyke.steps.page import ParsedPage
 from fyke.web.forms import PYTHON_CODECS
-from fyke.web.weburl import is_fetchable
+from fyke.web.weburl import is_fetchable, with_route_only
 
 MAX_REMEMBERED = 50_000
 MAX_REMEMBERED_LENGTH = 300
@@ -49,6 +49,17 @@ def _with_encoded_query(href: str, page: ParsedPage) -> str:
     return path + question + re.sub(r"[^\0-\x7f]+", escape, query) + mark + fragment
 
 
+def _without_anchor(url: str, page: ParsedPage) -> str:
+    """Where the fragment is taken by a route, #/guide?id=usage names a place on the same page."""
+    route, _, name = url.partition("?id=")
+    route = with_route_only(route)
+    if route == page.url and page.kind == "html":
+        selector = '[id="{}"]'.format(re.sub(r'["\\\0-\x1f]', "", unquote(name)))
+        if page.tree.select_one(selector):
+            return route
+    return url
+
+
 class LinkResolver:
     """Turns hrefs into URLs, with a cache: most of a page's links are on other pages too."""
 
@@ -77,7 +88,9 @@ class LinkResolver:
             except (ValueError, TypeError):
                 url = ""
             if "#" in url:
-                url = url.partition("#")[0]
+                url = with_route_only(url)
+                if href.startswith("#") and "?id=" in url:
+                    url = _without_anchor(url, page)
             if not is_fetchable(url):
                 if href.strip() and not _OTHER_SCHEME.match(href):
                     invalid.add(href)

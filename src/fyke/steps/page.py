@@ -50,6 +50,8 @@ class ParsedPage:
         self.timed_out: set[object] = set()
         # What steps and types have worked out about this page, each under a name of its own.
         self.cache: dict[str, Any] = {}
+        # The contents of the captured replies, once the `captured` step has read them.
+        self.captured: list[Any] | None = None
         self._unwatched_until = time.monotonic() + _UNWATCHED_SECONDS
         self._deadline = 0.0
         self._tree: dom.Document | None = None

@@ -153,6 +153,12 @@ class RequestBuilder:
         self._headers = {
             name: parse_with(value, formats) for name, value in template.options.headers.items()
         }
+        self._typed = {
+            (index, name): parse_with(text, formats)
+            for index, action in enumerate(template.options.actions)
+            for name, text in (("text", action.text), ("value", action.value))
+            if text
+        }
         telling = (name for name, parts in self._headers.items() if names_in(parts))
         self._blank.telling_headers.extend(sorted(telling))
 
@@ -160,7 +166,8 @@ class RequestBuilder:
     def names(self) -> list[str]:
         """The placeholders that need a value, from every part of the request."""
         headers = [part for parts in self._headers.values() for part in parts]
-        return names_in([*self._url, *self._body, *headers, *self._session])
+        typed = [part for parts in self._typed.values() for part in parts]
+        return names_in([*self._url, *self._body, *headers, *typed, *self._session])
 
     def build(self, values: Values) -> v1.Request:
         """Build one request. Its URL is as the template gives it: maybe relative, or invalid."""
@@ -181,6 +188,8 @@ class RequestBuilder:
             if _NOT_IN_HEADER.search(value):
                 raise BadInputError(f"the header {name} would hold a line break or a control code")
             request.options.headers[name] = value
+        for (index, name), parts in self._typed.items():
+            setattr(request.options.actions[index], name, fill(parts, values, _refuse_markers))
         return request
 
     def _build_url(self, values: Values) -> str:

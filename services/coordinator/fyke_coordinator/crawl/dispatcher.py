@@ -7,9 +7,11 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
 
+from fyke import v1
 from fyke.runtime.peers import Peers
 from fyke_coordinator.crawl.fetchers import FetcherPool
 from fyke_coordinator.crawl.host_queue import HostQueue
+from fyke_coordinator.logic.policy import DEFAULT_RATE
 from fyke_coordinator.logic.politeness import Slot
 
 IDLE_HOSTS_REMEMBERED = 20_000
@@ -21,7 +23,7 @@ class Dispatcher:
     """Gives each run its turn to send requests, and then passes them to the fetchers in batches."""
 
     def __init__(self, peers: Peers, local_egress: str) -> None:
-        self.fetchers = FetcherPool(peers, local_egress, self._wake_starved)
+        self.fetchers = FetcherPool(peers, local_egress, self._wake_starved, self._book_turn)
         # Names for leases, pipelines and plans that no other run of this process uses.
         self.next_number: Callable[[], int] = itertools.count(1).__next__
         self._turns: list[Callable[[float], None]] = []
@@ -64,6 +66,13 @@ class Dispatcher:
             self._idle[slot_name] = self._busy.pop(slot_name)
             if len(self._idle) > IDLE_HOSTS_REMEMBERED:
                 self._idle.popitem(last=False)
+
+    def _book_turn(self, turn: v1.TurnRequest) -> float:
+        slot = self._busy.get(turn.host) or self._idle.setdefault(turn.host, Slot())
+        if len(self._idle) > IDLE_HOSTS_REMEMBERED:
+            self._idle.popitem(last=False)
+        rate = turn.rate if turn.HasField("rate") else DEFAULT_RATE
+        return slot.book(time.monotonic(), 1 / rate if rate else 0)
 
     def wake_queues_of(self, slot: Slot) -> None:
         for queue in self._queues.get(slot, ()):

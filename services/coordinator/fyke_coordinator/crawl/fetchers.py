@@ -19,6 +19,8 @@ _LOCAL = "local"
 
 # Takes a request's outcome, or None if the fetcher died with the request.
 OutcomeHandler = Callable[[v1.Outcome | None], None]
+# Books a rendered page's own request with its host, and gives the seconds that it must wait.
+TurnHandler = Callable[[v1.TurnRequest], float]
 
 
 class FetcherConnection:
@@ -83,7 +85,7 @@ class FetcherConnection:
         address = self.instance.address
         return peers.fetcher if address == _LOCAL else peers.fetcher_at(address)
 
-    async def keep(self, peers: Peers, changed: Callable[[], None]) -> None:
+    async def keep(self, peers: Peers, changed: Callable[[], None], book: TurnHandler) -> None:
         """Hold a stream open for as long as the fetcher is listed, or has work in hand."""
         while self.listed:
             try:
@@ -91,6 +93,9 @@ class FetcherConnection:
                 async with contextlib.aclosing(stream):
                     async for response in stream:
                         self.open = not response.draining
+                        if response.turn_requests:
+                            turns = {each.id: book(each) for each in response.turn_requests}
+                            self._outbox.put(v1.CrawlRequest(turns=turns))
                         for outcome in response.outcomes:
                             if handler := self.in_flight.pop(outcome.lease, None):
                                 handler(outcome)
@@ -112,10 +117,13 @@ class FetcherConnection:
 class FetcherPool:
     """The connections to every healthy fetcher. `changed` is called when one may have room."""
 
-    def __init__(self, peers: Peers, local_egress: str, changed: Callable[[], None]) -> None:
+    def __init__(
+        self, peers: Peers, local_egress: str, changed: Callable[[], None], book: TurnHandler
+    ) -> None:
         self._peers = peers
         self._local_egress = local_egress
         self._changed = changed
+        self._book = book
         self.connections: dict[str, FetcherConnection] = {}
 
     async def follow(self) -> None:
@@ -137,7 +145,7 @@ class FetcherPool:
 
     async def _keep(self, address: str) -> None:
         try:
-            await self.connections[address].keep(self._peers, self._changed)
+            await self.connections[address].keep(self._peers, self._changed, self._book)
         finally:
             del self.connections[address]
 

@@ -18,14 +18,21 @@ from fyke_coordinator.logic.policy import DEFAULT_ATTEMPTS
 
 
 async def fetch_as_job(
-    fetcher: PacedFetcher, plan: v1.Plan, request: v1.Request, session: str, egress: str
+    fetcher: PacedFetcher,
+    plan: v1.Plan,
+    request: v1.Request,
+    session: str,
+    egress: str,
+    storage: v1.WebStorageMode.ValueType = v1.WEB_STORAGE_MODE_UNSPECIFIED,
 ) -> v1.FetchResponse:
     """One request outside the frontier, with the job's options and credentials."""
     options = merged(plan.job.request, request.options)
     request.options.CopyFrom(options)
     request.options.session = session
     request.options.egress[:] = [egress] if egress else []
-    return await fetcher.fetch(v1.FetchRequest(request=request, access=plan.access))
+    return await fetcher.fetch(
+        v1.FetchRequest(request=request, access=plan.access, web_storage=storage)
+    )
 
 
 class _PassingError(FykeError):
@@ -37,8 +44,9 @@ async def log_in(
 ) -> int:
     """Take the steps; give the jar's version afterwards."""
     plan = copy.deepcopy(plan)
-    # What the job's pages wait for is not on the login's.
-    plan.job.request.ClearField("wait_for")
+    # What is done in the job's pages, or waited for there, is not for the login's.
+    for name in ("wait_for", "actions", "capture"):
+        plan.job.request.ClearField(name)
     for failures in range(1, plan.job.retry.attempts or DEFAULT_ATTEMPTS):
         try:
             return await _take_steps(peers, fetcher, plan, session, egress)
@@ -63,10 +71,11 @@ async def _take_steps(
             template = _filled_form(form, template)
             encoding = FormEncoding(form.charset, form.file_inputs)
         request = RequestBuilder(template, encoding=encoding).build(values)
-        request.url = weburl.normalize(request.url, page.url or None) or request.url
+        request.url = weburl.normalize(request.url, page.url or None, routes=True) or request.url
         if step.HasField("submit"):
             _add_referer(request, page.url, job.request)
-        response = await fetch_as_job(fetcher, plan, request, session, egress)
+        storage = v1.WEB_STORAGE_MODE_KEEP if number > 1 else v1.WEB_STORAGE_MODE_REPLACE
+        response = await fetch_as_job(fetcher, plan, request, session, egress, storage)
         page, version = response.page, response.jar_version or version
         if response.problem.reason or page.status >= 400:
             cause = response.problem.detail or f"{page.url} answered {page.status}"

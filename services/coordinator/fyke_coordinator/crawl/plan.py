@@ -24,7 +24,7 @@ class RunPlan:
         self.policy = Policy(job, replay=ledger.run.replay)
         self.routes = Routes(self.policy, ledger, self._dispatcher.fetchers)
         allowed = None if self.policy.replay else access.access_for(job, ledger.origins)
-        self.message = v1.Plan(job=job, access=allowed)
+        self.message = v1.Plan(job=job, access=allowed, grants_turns=True)
         self.withdraw()
         self._id = self._dispatcher.next_number()
         self._version = (ledger.job_version, len(ledger.origins))

@@ -255,6 +255,8 @@ class RunScheduler:
                 self._listener.notice(
                     f"{queue.name} is blocked, and was paused: {slot.last_refusal}"
                 )
+            for hint in outcome.hints:
+                self._listener.notice(hint)
             self._judge(sent, outcome)
         self._dispatcher.wake_queues_of(slot)
         if self._ready:

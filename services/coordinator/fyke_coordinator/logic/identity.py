@@ -32,6 +32,7 @@ def variant(spec: v1.TaskSpec) -> bytes:
     request = spec.request
     parts = [request.body, spec.session.encode(), spec.realm, spec.download_to.encode()]
     parts += [request.options.headers.get(name, "").encode() for name in request.telling_headers]
+    parts += map(digest_of, request.options.actions)
     method = method_of(request)
     if method == "GET" and not spec.kind and not any(parts):
         return b""

@@ -10,7 +10,8 @@ import orjson
 from fyke import __version__, v1
 from fyke.model import records
 from fyke.sinks.schema import tables_of
-from fyke.web import weburl
+from fyke.web import request_options, weburl
+from fyke.web.request_options import RenderMode
 from fyke_coordinator.logic.identity import digest, digest_of
 
 DEFAULT_PER_HOST = 4
@@ -33,6 +34,7 @@ class Policy:
     def __init__(self, job: v1.Job, *, replay: bool = False) -> None:
         self.job = job
         self.replay = replay
+        self._options = request_options.of_job(job)
         limits = job.limits
         rate = limits.rate if limits.HasField("rate") else DEFAULT_RATE
         self.per_host = REPLAY_CONCURRENCY if replay else limits.per_host or DEFAULT_PER_HOST
@@ -71,6 +73,11 @@ class Policy:
         )
         return (RANK_PREFERRED if preferred else RANK_ORDINARY) + depth
 
+    def renders(self, spec: v1.TaskSpec) -> bool:
+        """Whether a browser may run this request's page, and so follow a hash route."""
+        options = request_options.merged(self._options, spec.request.options)
+        return not spec.kind and request_options.render_mode(options) is not RenderMode.NEVER
+
     def denies(self, url: str) -> bool:
         return bool(self._denied and self._denied(url))
 
@@ -81,9 +88,15 @@ class Policy:
         """The URL without the query and ;name=value parameters that `drop_params` names."""
         if not self._drops_params:
             return url
+        if "#" in url:
+            return weburl.with_route_only("#".join(map(self._without_in_part, url.split("#", 1))))
         if ";" in url:
             start = url.index("/", 8)
             url = url[:start] + _PATH_PARAMETER.sub(self._kept_parameter, url[start:])
+        return self._without_in_part(url)
+
+    def _without_in_part(self, url: str) -> str:
+        """Drop them from the query of an address, or of a hash route."""
         if "?" not in url:
             return url
         path, _, query = url.partition("?")
@@ -169,7 +182,12 @@ def _rules_digest(job: v1.Job) -> bytes:
         archive=job.archive,
         starts=[start for start in job.starts if start.HasField("next")],
         request=v1.RequestOptions(
-            headers=options.headers, charset=options.charset, render=options.render
+            headers=options.headers,
+            charset=options.charset,
+            render=options.render,
+            render_auto=options.render_auto,
+            actions=options.actions,
+            capture=options.capture,
         ),
     )
     return digest(digest_of(part), __version__.encode())

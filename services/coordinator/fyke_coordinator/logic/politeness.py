@@ -113,6 +113,17 @@ class Slot:
         self.in_flight += 1
         self._last_start = now
 
+    def book(self, now: float, interval: float) -> float:
+        """Count a rendered page's own request, and give the seconds that it must wait.
+
+        `interval` is that of the page's job, which may not be crawling this host itself.
+        """
+        gap = max(interval, self._interval, self.crawl_delay, self._penalty)
+        # The page holds a browser's tab meanwhile.
+        paused_until = min(self._paused_until, now + MAX_PAUSE_SECONDS)
+        self._last_start = max(now, self._last_start + gap, paused_until)
+        return self._last_start - now
+
     def pause(self, until: float) -> None:
         self._paused_until = max(self._paused_until, until)
 

@@ -64,7 +64,7 @@ class RobotsGate:
             origin.asking, origin.failure = True, None
             return RobotsDecision(fetch=f"{name}/robots.txt")
         if origin.robots:
-            line = origin.robots.forbidding_line(url)
+            line = origin.robots.forbidding_line(url.partition("#")[0])
             if line is None:
                 return origin.allowed
             forbidden = Verdict(Fate.SKIP, v1.REASON_ROBOTS, f"{name}/robots.txt {line}")

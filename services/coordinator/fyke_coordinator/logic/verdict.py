@@ -22,6 +22,7 @@ _PASSING_PROBLEMS = frozenset(
         v1.REASON_BROKEN_REPLY,
         v1.REASON_BAD_PAGE,
         v1.REASON_RENDER,
+        v1.REASON_ACTION,
     }
 )
 

@@ -54,7 +54,7 @@ def _spec(request: v1.Request, visits: Iterable[v1.Visit], parent: Task | None) 
 
 def of_seed(seed: v1.Seed, start: v1.Start, policy: Policy) -> CandidateRequest:
     """The request for a start URL. Its URL is empty if the seed's is not valid."""
-    url = weburl.normalize(seed.request.url) or ""
+    url = weburl.normalize(seed.request.url, routes=True) or ""
     spec = _spec(seed.request, policy.start_visits(seed, start), None)
     spec.start, spec.written, spec.since = True, is_written_out(start), start.since
     if start.kind:
@@ -70,6 +70,10 @@ def of_link(link: v1.Link, parent: Task, policy: Policy) -> CandidateRequest:
     if link.download_to:
         spec.kind, spec.download_to = v1.TASK_KIND_DOWNLOAD, link.download_to
     url = policy.without_dropped_params(link.request.url)
+    if "#" in url and not policy.renders(spec):
+        # A route of this page is skipped. Another page is fetched, as its server gives it.
+        address = weburl.split_route(url)[0]
+        url = url if address == parent.url else address
     return CandidateRequest(
         url, spec, identity.variant(spec), parent.depth + (not link.paging), parent
     )
@@ -88,6 +92,9 @@ def of_extraction(
         identity.variant(v1.TaskSpec(realm=realm, session=session)) if realm or session else b""
     )
     urls = packed.rstrip("\n").split("\n")
+    if "#" in packed and not policy.renders(v1.TaskSpec()):
+        # The routes will be skipped, but the pages that they are on can be fetched.
+        urls += [weburl.split_route(url)[0] for url in urls if "#" in url]
     new = seen.nearer(variant, urls, depth)
     if not new:
         return
@@ -143,9 +150,10 @@ def of_redirect(
 def of_index(index: v1.ReadIndexResponse, task: Task, policy: Policy) -> Iterator[CandidateRequest]:
     """A sitemap's or feed's entries, with the options and visits that its start gave it."""
     request, unchanged = v1.Request(options=task.spec.request.options), set(index.unchanged)
+    routes = policy.renders(v1.TaskSpec(request=request))
     for entries, are_sitemaps in ((index.sitemaps, True), (index.pages, False)):
         for entry in entries:
-            if not (url := weburl.normalize(entry.url)):
+            if not (url := weburl.normalize(entry.url, routes=routes)):
                 continue
             spec = _spec(request, task.spec.visits, task)
             if are_sitemaps:

@@ -82,6 +82,8 @@ class Commit:
                 self._done(task, finished, result)
                 return
             task.spec.attempts.append(attempt_of(result, verdict))
+            if verdict.fate is Fate.FAIL:
+                task.spec.screenshot, task.spec.hints[:] = outcome.screenshot, outcome.hints
         if verdict.fate is Fate.RETRY:
             self._counts["retries"] += 1
             task.state, task.owner, task.due = DELAYED, 0, self._now + verdict.delay

@@ -22,6 +22,11 @@ _REFUSALS_OF_A_LINK = (
     v1.REASON_DEPTH_LIMIT,
     v1.REASON_TRAP,
     v1.REASON_UNCHANGED,
+    v1.REASON_HASH_ROUTE,
+)
+_HASH_ROUTES = (
+    "{} has hash routes (#/page), which only a browser can follow;"
+    " `request: {{render: auto}}` fetches them"
 )
 
 
@@ -125,6 +130,8 @@ class Frontier:
         spec, policy = candidate.spec, self._policy
         if (spec.chain or not spec.written) and policy.denies(candidate.url):
             return v1.REASON_DENIED
+        if "#" in candidate.url and not policy.renders(spec):
+            return v1.REASON_HASH_ROUTE
         if spec.kind or spec.start:
             return v1.REASON_UNSPECIFIED
         if not self._in_scope[spec.realm, host]:
@@ -161,6 +168,8 @@ class Frontier:
                 del spec.visits[:]
         else:
             task.state, candidate.queued = PENDING, True
+        if candidate.refusal == v1.REASON_HASH_ROUTE:
+            add_notice(self._ledger, _HASH_ROUTES.format(host))
         if candidate.refusal == v1.REASON_TRAP or spec.series == traps.NAMED_AFTER:
             add_notice(self._ledger, traps.notice(candidate.url))
         return task

@@ -103,7 +103,7 @@ def list_urls(db: Connection, request: v1.ListUrlsRequest, limit: int) -> v1.Lis
 
 def explain(db: Connection, request: v1.ExplainUrlRequest) -> v1.ExplainUrlResponse:
     run = ledger.find(db, request.run)
-    url = weburl.normalize(request.url)
+    url = weburl.normalize(request.url, routes=True)
     if url is None:
         raise BadInputError(f"url: {request.url[:200]!r} is not an http or https URL")
     policy, found = Policy(ledger.job_of(db, run)), []
@@ -116,6 +116,9 @@ def explain(db: Connection, request: v1.ExplainUrlRequest) -> v1.ExplainUrlRespo
     stored = results.load(db, [task.id for task in found])
     for task, report in zip(found, reports, strict=True):
         report.attempts.extend(task.spec.attempts)
+        if task.state == FAILED:
+            report.screenshot = task.spec.screenshot
+            report.notes.extend(task.spec.hints)
         if task.url != request.url:
             report.notes.append(f"{request.url} counts as a duplicate of this URL")
         if task.id in stored:
@@ -142,6 +145,7 @@ def _refusal(task: Task, job: v1.Job) -> str:
         v1.REASON_DEPTH_LIMIT: f"limits.depth is {job.limits.depth}",
         v1.REASON_PAGE_LIMIT: f"limits.pages is {job.limits.pages}",
         v1.REASON_UNCHANGED: "it is dated before its start's `since`",
+        v1.REASON_HASH_ROUTE: "only a browser can follow it, and the job has no `render`",
         v1.REASON_TRAP: "it looks like one of an endless series",
     }.get(task.reason, "")
 
@@ -156,6 +160,7 @@ def _add_result(
 ) -> None:
     outcome = result.outcome
     report.redirect = outcome.redirect
+    report.notes.extend(outcome.hints)
     if result.spared:
         report.notes.append("it was not requested: its result is kept from an earlier run")
     else:

@@ -102,7 +102,7 @@ def import_pages(db: Connection, run: int, pages: list[v1.ArchivedPage], *, last
             raise ConflictError("run: it is not a replay that waits for an archive")
         rows = {}
         for page in pages:
-            if not (url := weburl.normalize(page.url)):
+            if not (url := weburl.normalize(page.url, routes=True)):
                 raise BadInputError(f"pages.url: {page.url[:200]!r} is not an http or https URL")
             key = schema.key_prefix(run) + identity.imported_key(url, page.request)
             rows[key] = (url, page.warc)

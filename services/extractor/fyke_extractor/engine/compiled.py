@@ -90,6 +90,8 @@ class CompiledPaging:
         self.fallback = job.optional(paging.fallback)
         self.set = job.named_chains(paging.set)
         self.condition = job.optional(getattr(paging, "while"))
+        click = v1.BrowserAction(click=paging.click, limit=paging.limit)
+        self.click = click if paging.click else None
         self.counter = paging.counter if paging.counter.name else None
         # The template that the counter is a placeholder of. None: it is a query parameter.
         self.builder = builder if builder and paging.counter.name in builder.names else None

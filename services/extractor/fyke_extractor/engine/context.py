@@ -38,6 +38,8 @@ class PageContext:
         self.task = task
         self.page = ParsedPage(page)
         self.traces: list[v1.Trace] | None = None
+        # The click that leads to the next page, if a `next` asks for one.
+        self.click: v1.BrowserAction | None = None
         self._canonical: v1.Canonical.ValueType | None = None
 
     @property

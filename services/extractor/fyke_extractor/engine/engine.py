@@ -96,6 +96,8 @@ class Engine:
                 if visit.paged_start:
                     outputs[position] = _follow_start_paging(context, visit, visits, outputs)
             _merge_outputs(outputs, [result.extractions.add() for _ in visits])
+            if context.click:
+                result.click.CopyFrom(context.click)
         except Exception as error:
             result.CopyFrom(v1.PageResult(id=task.id, problem=_problem_of(error)))
 

@@ -172,7 +172,7 @@ def resolved(request: v1.Request, url: str, base: str) -> v1.Request:
     # A page chooses its base, and must not slip a secret's name into the URL by it.
     if request.has_secrets and secrets.names_in(base):
         base = weburl.origin_of(base) + "/"
-    absolute = url or weburl.normalize(request.url, base or None)
+    absolute = url or weburl.normalize(request.url, base or None, routes=True)
     if not absolute:
         raise BadInputError(f"{request.url[:100]!r} is no http or https URL")
     request.url = absolute

@@ -98,6 +98,10 @@ def _request_for(output: RuleOutput, url: str) -> v1.Request:
         weburl.origin_of(url) + "/"
     ):
         request.options.CopyFrom(before.options)
+        # Sending a search again would lead back to its first page.
+        if any(action.fill or action.press or action.select for action in before.options.actions):
+            request.options.ClearField("actions")
+            request.options.render = True
     return request
 
 
@@ -181,6 +185,8 @@ def next_requests(
     """The next pages of a list whose pages give their own records. Some may have been seen."""
     if not _condition_holds(output, paging):
         return []
+    if paging.click:
+        output.context.click = output.context.click or paging.click
     found = [(_request_for(output, url), values) for url in _by_links(output, paging)]
     if paging.set or paging.counter:
         found += filter(None, [_by_values(output, paging, has_items, values, output.page.base)])

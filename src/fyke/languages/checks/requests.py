@@ -6,6 +6,7 @@ from collections.abc import Collection
 from datetime import datetime
 
 from fyke import templates, v1
+from fyke.languages.checks.browser import check_browser_options, check_click_paging
 from fyke.languages.checks.findings import Findings, blamed_on, check_unique, is_among
 from fyke.languages.locations import Fault, FieldPath, shorten, suggest
 from fyke.steps import compile_step
@@ -41,6 +42,7 @@ def check_options(options: v1.RequestOptions, at: FieldPath) -> None:
         if not is_charset(options.charset):
             problem = f"unknown charset {shorten(options.charset)}; write one like utf-8 or gbk"
             raise Fault((*at, "charset"), problem, options.charset)
+    check_browser_options(options, at)
     if options.wait_for:
         with blamed_on((*at, "wait_for")):
             compile_step(f"css {options.wait_for}")
@@ -66,6 +68,9 @@ def _placeholders(request: v1.RequestTemplate, at: FieldPath) -> dict[str, Fault
         raise Fault(
             (*at, "content_type"), f"nothing gives {found[0]} a value", request.content_type
         )
+    for index, action in enumerate(request.options.actions):
+        for name in ("text", "value"):
+            texts["options", "actions", index, name] = getattr(action, name)
     return {name: _unfilled(name, texts, at) for name in names}
 
 
@@ -204,9 +209,11 @@ def check_paging(
 ) -> None:
     """Check a `next`. `placeholders` are those of the request that a counter repeats."""
     ways = paging.HasField("link") + bool(paging.set) + paging.HasField("counter")
-    if ways != 1:
+    check_click_paging(paging, at, findings.job)
+    if ways + bool(paging.click) != 1:
         raise Fault(
-            at, "`next` needs one of `link`, `set` and `counter` (a range with no end is one)"
+            at,
+            "`next` needs one of `link`, `click`, `set` and `counter` (a range with no end is one)",
         )
     if paging.HasField("fallback") and not paging.HasField("link"):
         raise Fault((*at, "fallback"), "`fallback` needs a `link` beside it")

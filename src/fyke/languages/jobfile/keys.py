@@ -3,6 +3,7 @@
 import json
 
 from fyke import v1
+from fyke.languages.jobfile.actions import actions_shape, require_selector
 from fyke.languages.jobfile.chains import ChainShape, ConditionsShape, LinksShape, SingleChainShape
 from fyke.languages.jobfile.document import YamlNode
 from fyke.languages.jobfile.request_options import JOB_OPTIONS
@@ -56,8 +57,9 @@ _COUNTER = MessageShape(
 )
 
 
-def _automatic_link(paging: Values, _: object) -> None:
-    """`next: auto` is the next_page step."""
+def _finish_paging(paging: Values, node: YamlNode) -> None:
+    require_selector(node, ("click",))
+    # `next: auto` is the next_page step.
     if paging.get("link") == {"steps": ["auto"]}:
         paging["link"] = {"steps": ["next_page"]}
 
@@ -70,10 +72,12 @@ _PAGING = MessageShape(
         Key("set", _CHAINS, "Repeat the request with json.X, query.X or form.X changed."),
         Key("while", _CHAIN, "Go on only while this finds something other than false."),
         Key("counter", _COUNTER, "Count up until a page is empty, repeats, or answers 404."),
+        Key("click", TEXT, "A CSS selector: click this in a browser, and read the page again."),
+        Key("limit", Integer(1), "Fail if there is more after this many clicks. Default: 1000."),
         Key("merge", _NAMES, "Fields of later pages to append to the first page's record."),
     ],
     short="link",
-    after_read=_automatic_link,
+    after_read=_finish_paging,
 )
 _FOLLOW = MessageShape(
     "a link",
@@ -236,9 +240,17 @@ _LOGIN_STEP = MessageShape(
     [
         Key("submit", _CHAIN, "Finds a form on the previous page; `form` lies over its fields."),
         *REQUEST_KEYS,
+        Key(
+            "actions",
+            actions_shape(TEMPLATE),
+            "Fill in and send the page's form in a browser.",
+            field="request.options.actions",
+        ),
         Key("save", _CHAINS, "Values for later steps' placeholders."),
     ],
     short="url",
+    # They are printed under `request`.
+    after_write=lambda written, _: written.pop("actions", None),
 )
 _EXPIRED = InlineShape(
     "expired",

@@ -4,6 +4,7 @@ import re
 from typing import Any, ClassVar
 
 from fyke import v1
+from fyke.languages.jobfile.actions import RenderShape, actions_shape
 from fyke.languages.jobfile.document import YamlNode
 from fyke.languages.jobfile.params import Params
 from fyke.languages.jobfile.scalars import (
@@ -11,10 +12,10 @@ from fyke.languages.jobfile.scalars import (
     TEXT,
     TEXTS,
     Duration,
-    Flag,
     OptionText,
     Size,
     Text,
+    UrlPattern,
 )
 from fyke.languages.jobfile.shapes import (
     Definitions,
@@ -89,7 +90,9 @@ def _options(varying: Text) -> MessageShape:
         Key("auth", _AUTH, "Basic authentication, for the start origins only.", field=""),
         Key("timeout", Duration(bare=True), "For the whole request. Default: 60s."),
         Key("charset", TEXT, "Outranks the reply's header and meta tag."),
-        Key("render", Flag(), "Fetch through headless Chromium."),
+        Key("render", RenderShape(), "Run scripts in Chromium; auto: only if needed.", field=""),
+        Key("actions", actions_shape(varying), "Clicks and the like, before the page is read."),
+        Key("capture", ListOf(UrlPattern()), "URL patterns: replies for the `captured` step."),
         Key("wait_for", TEXT, "With render: a CSS selector to wait for."),
         Key("max_body", Size(), "The largest body. Default: 64MiB.", field="max_body_bytes"),
     ]
