@@ -29,6 +29,12 @@ def test_ruijis_text_steps_see_the_pages_white_space(fyke, tmp_path):
         "plain": "css .by:text",
         "value": "css dd:[class='a b'] + dd:text",
         "heading": "css section :header:text",
+        "tight": "css .by:text\nreg /(?'day'[\\d-]+)/1\nex /2022-/-b",
+        "between": "css .more:text\ntext /Some//Read/",
+        "split": "css .more:text\nexp read* \\.",
+        "latin": "css dd:[class] + dd:text\nreg /\\p{IsBasicLatin}{3}/",
+        "one_group": "css h2:text\nreg /(V)iews/ 1 2",
+        "no_group": "css h2:text\nreg /Views/ 1",
     }
     text = "[meta]\n" + "".join(f"#{name}\n{steps}\n\n" for name, steps in metas.items())
     (record,) = extract(fyke, tmp_path, "rules.ruiji", text, PAGE).records
@@ -42,6 +48,12 @@ def test_ruijis_text_steps_see_the_pages_white_space(fyke, tmp_path):
         "plain": "Ann Lee 2022-06-01",
         "value": "Value",
         "heading": "Views",
+        "tight": "06-01",
+        "between": "text.",
+        "split": "Read more »",
+        "latin": "Val",
+        "one_group": "V",
+        "no_group": None,
     }
 
 

@@ -4,7 +4,7 @@ import re
 
 from fyke import v1
 from fyke.languages.locations import Location, LoweredFile, suggest
-from fyke.languages.ruiji import expression, settings
+from fyke.languages.ruiji import expression, loose_steps, settings
 from fyke.languages.ruiji.lines import SourceLine, lines_of, sections_of
 from fyke.languages.ruiji.rules import RuleWriter
 from fyke.languages.spelling import chain, name_of_file
@@ -29,7 +29,8 @@ def lower(file: str, text: str, ending: str, *, handing_over: bool) -> LoweredFi
         raise Location(file).error(
             "there is no expression; write one, under ##extract in a job file"
         )
-    root = expression.parse(sections["extract"], lowered.warnings)
+    lines = [loose_steps.respelt(line, lowered.warnings) for line in sections["extract"]]
+    root = expression.parse(lines, lowered.warnings)
     lowered.places["rules", 0] = root.place
     writer = RuleWriter(lowered)
     if handing_over and ending == ".feed":
