@@ -44,6 +44,8 @@ def test_of_pages_with_one_key_the_canonical_one_wins(fyke, site, tmp_path):
         "/wiki/Z_mirror": article("Mirror", "https://main.example/wiki/Z_mirror"),
         "/wiki/A_header": by_header,
         "/wiki/Z_header": by_header,
+        "/wiki/A_alias": article("Target", "/wiki/Z_target"),
+        "/wiki/Z_target": article("Target"),
         "/wiki/A_plain": article("Plain"),
         "/wiki/Z_plain": article("Plain"),
     }
@@ -55,6 +57,7 @@ def test_of_pages_with_one_key_the_canonical_one_wins(fyke, site, tmp_path):
         "Café": "Z%c3%a9",
         "Mirror": "Z_mirror",
         "Header": "Z_header",
+        "Target": "Z_target",
         "Plain": "A_plain",
     }
     why = fyke("why", f"{wiki.url}/wiki/Big_Apple", status=0).out

@@ -29,7 +29,9 @@ def parts_of(hit):
 
 
 FORMS = {
-    "/get": '<form action="/login?old=1"><input name=user><input name=k value="a b"></form>',
+    "/get": '<form action="/login?old=1"><input name=user><input name=k value="a b">'
+    "<input type=radio name=r value=1 checked><input type=radio name=r value=2 checked>"
+    "<select name=s><option> x \n y </select></form>",
     "/self?old=1": "<form><input name=user><input type=image name=go></form>",
     "/multipart": """<form method=post action=/parts?keep=1 enctype="Multipart/Form-Data">
         <input name=user><button name=do value=in></button><input type=file name=photo>
@@ -62,7 +64,7 @@ def test_a_login_sends_each_kind_of_form_as_a_browser_would(fyke, site, tmp_path
     )
     assert done.status == 0, done.err
     hits = {hit.path: hit for hit in shop.hits}
-    assert "/login?user=ann%26co-7731&k=a+b" in hits
+    assert "/login?user=ann%26co-7731&k=a+b&r=2&s=x+y" in hits
     assert "/self?user=ann%26co-7731&go.x=0&go.y=0" in hits
     assert parts_of(hits["/parts?keep=1"]) == [
         ("user", None, "ann&co-7731"),
@@ -112,6 +114,7 @@ PAGERS = {
     "never-ends": lambda page: "<a href=javascript:__doPostBack(%27next%27,%27%27)>More</a>",
     "numbers": numbered,
     "controls": by_control,
+    "mixed": lambda page: "<a href=/mixed/>First</a>" + numbered(page),
     "options": lambda page: f'<a href="{WITH_OPTIONS}">Next</a>' * (page < LAST),
     "onclick": lambda page: f'<a href=# onclick="{call("next")[11:]};return false">Next</a>',
     "button": lambda page: f"<input type=submit name=on value=Next {'disabled' * (page == LAST)}>",
@@ -152,6 +155,15 @@ def test_a_postback_pager_gives_each_page_once(fyke, site, tmp_path, place):
     found = [record["items"] for record in done.records]
     found = [item for items in found for item in items] if place == "merge" else found
     assert sorted(found) == sorted(f"{name} {n}" for name in names for n in range(1, LAST + 1))
+
+
+def test_a_later_run_pages_afresh(fyke, site, tmp_path):
+    shop = site(default=aspx)
+    rule = {"each": "css li", "key": "item", "fields": {"item": "css :text"}, "next": "css p a"}
+    for _ in range(2):
+        shop.hits.clear()
+        done = run(fyke, tmp_path, start=f"{shop.url}/next/", rules=[rule])
+        assert (done.status, len(done.records), shop.counts.total()) == (0, LAST, LAST)
 
 
 def test_a_next_link_with_another_script_says_so(fyke, site, tmp_path):

@@ -71,6 +71,13 @@ def test_so_is_one_in_an_output_on_the_command_line(fyke, tmp_path):
     assert not list(tmp_path.glob("out*"))
 
 
+def test_fyke_urls_keeps_graphql_too(fyke, tmp_path):
+    (tmp_path / "in.csv").write_text("index\n1\n")
+    for values in (["--start", 1, "--end", 1], ["--csv", "in.csv"]):
+        done = fyke("urls", "http://h/?p={index}&q={a{id name}}", *values, status=0)
+        assert done.out == "http://h/?p=1&q={a{id name}}\n"
+
+
 def test_an_option_takes_formats_escapes_and_json():
     headers = """{A: '{n:03d} {{login.x}} {secret.key}', B: '{"a":{"b":1}} {a b} {x:y}'}"""
     job = compiled("job.yaml", f"params: {{n: 7}}\nrequest: {{headers: {headers}}}{RULES}")

@@ -109,11 +109,14 @@ class _Lister:
                 yield batch.urls
 
     async def of_rows(self) -> Batches:
+        from fyke.languages.literal_braces import escape_in_start
+
         path = self._arguments.csv or self._arguments.list
         name = textfile.sendable(path)
         start = v1.Start(csv=name) if self._arguments.csv else v1.Start(list=name)
         start.request.url = self._arguments.template
         files = {name: textfile.read_bytes(path)}
+        escape_in_start(start, files)
         request = v1.ExpandStartsRequest(starts=[start], files=files)
         async with aclosing(self._peers.urlgen.expand_starts(request)) as batches:
             async for batch in batches:

@@ -1,6 +1,6 @@
 """Escapes the braces in a job's requests that only look like placeholders, as GraphQL's do."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from fyke import v1
 from fyke.model.records import all_fields
@@ -13,7 +13,7 @@ IsKnown = Callable[[str], bool]
 def escape_in_requests(job: v1.Job) -> None:
     """`{id name}` and `{first:10}` become text, unless the job has a value of that name."""
     for start in job.starts:
-        _escape(start.request, _known_at_start(start, job))
+        escape_in_start(start, job.files)
     saved = {each.name for step in job.login.steps for each in step.save}
     for step in job.login.steps:
         _escape(step.request, _among(saved))
@@ -35,15 +35,16 @@ def _among(names: Collection[str]) -> IsKnown:
     return lambda name: name in names or name.partition(".")[0] in names
 
 
-def _known_at_start(start: v1.Start, job: v1.Job) -> IsKnown:
+def escape_in_start(start: v1.Start, files: Mapping[str, bytes]) -> None:
+    """The same for one start, whose values are its variables and its file's columns."""
     names = {*_names(start.vars), start.next.counter.name, *(["value"] if start.list else [])}
 
     def is_column(name: str) -> bool:
         from fyke.templates.input_files import has_column
 
-        return start.csv in job.files and has_column(start.csv, job.files[start.csv], name)
+        return start.csv in files and has_column(start.csv, files[start.csv], name)
 
-    return lambda name: name in names or is_column(name)
+    _escape(start.request, lambda name: name in names or is_column(name))
 
 
 def _escape(request: v1.RequestTemplate, is_known: IsKnown) -> None:

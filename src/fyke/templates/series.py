@@ -12,7 +12,7 @@ from fyke import v1
 from fyke.errors import BadInputError
 from fyke.templates import ranges
 from fyke.templates.ranges import Axis
-from fyke.templates.text import Placeholder, names_in, placeholders
+from fyke.templates.text import Placeholder, escape_lookalikes, names_in, placeholders
 from fyke.templates.url import is_after_host, parse_url
 from fyke.templates.values import NAMED_TIME_FORMATS, formats_of
 
@@ -48,11 +48,16 @@ class Combinations:
         }
 
 
+def _escaped(template: str, axes: Sequence[Axis]) -> str:
+    known = {*_RANGED, ITERATOR, *(axis.name for axis in axes)}
+    return escape_lookalikes(template, known.__contains__)
+
+
 class UrlSeries:
     """The URLs that a template gives for every combination of its variables' values."""
 
     def __init__(self, template: str, axes: Sequence[Axis], formats: Mapping[str, str]) -> None:
-        self._parts = parse_url(template, formats)
+        self._parts = parse_url(_escaped(template, axes), formats)
         self._product = Combinations(axes)
         self.size = self._product.size
         names = names_in(self._parts)
@@ -177,7 +182,7 @@ def axes_of(template: v1.UrlTemplate, now: datetime) -> tuple[list[Axis], dict[s
     axes = [ranges.axis_of(variable, now) for variable in template.vars]
     formats = formats_of(template.vars)
     defined = {axis.name for axis in axes}
-    ranged = [name for name in placeholders(template.template) if name in _RANGED]
+    ranged = [name for name in placeholders(_escaped(template.template, axes)) if name in _RANGED]
     ranged = [name for name in ranged if name not in defined]
     if len(ranged) > 1:
         raise BadInputError(f"{{{ranged[0]}}} and {{{ranged[1]}}} cannot share one start and end")
@@ -195,6 +200,8 @@ def series_of(template: v1.UrlTemplate, now: datetime) -> UrlSeries:
     axes, formats = axes_of(template, now)
     if template.values:
         axes.insert(0, ranges.listed(ITERATOR, list(template.values)))
-    elif ITERATOR in placeholders(template.template) and all(a.name != ITERATOR for a in axes):
+    elif ITERATOR in placeholders(_escaped(template.template, axes)) and all(
+        a.name != ITERATOR for a in axes
+    ):
         raise BadInputError("{iterator} needs values")
     return UrlSeries(template.template, axes, formats)

@@ -12,6 +12,7 @@ from fyke.web import forms, weburl
 SUBMIT_BUTTON = (
     "input:is([type=submit i], [type=image i]), button:not([type=button i], [type=reset i])"
 )
+_CHECKED_RADIO = "input[type=radio i][checked]"
 _CONTROL = ":is(input, select, textarea, button)"
 
 
@@ -53,7 +54,12 @@ def submission(
         media_type=enctype if is_special else forms.URLENCODED,
         charset=_charset_of(form, page),
     )
-    for control in page.in_time(_controls_of(form, page)):
+    controls = _controls_of(form, page)
+    # Of a group's radio buttons that are written as checked, a browser checks the last.
+    chosen = {each.attr("name"): each for each in controls if each.matches(_CHECKED_RADIO)}
+    for control in page.in_time(controls):
+        if control.matches(_CHECKED_RADIO) and chosen[control.attr("name")] != control:
+            continue
         for name, value in _entries_of(control, control == button, sent.charset or "UTF-8"):
             sent.fields.add(name=forms.with_crlf(name), value=forms.with_crlf(value))
             if control.matches("input[type=file i]"):
@@ -92,6 +98,10 @@ def _entries_of(control: dom.Element, is_pressed: bool, charset: str) -> list[tu
         return [(name, "")]
     if kind == "hidden" and name.lower() == "_charset_":
         return [(name, charset)]
+    if kind == "color" and not control.attr("value"):
+        return [(name, "#000000")]
     alone = dom.Element("form")
     alone.append(dom.detached_copy(control))
+    for option in alone.select("option:not([value])"):
+        option.attrs["value"] = re.sub(r"[ \t\n\f\r]+", " ", option.text).strip(" ")
     return alone.form_data()

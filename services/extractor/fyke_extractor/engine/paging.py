@@ -70,7 +70,8 @@ def _by_links(output: RuleOutput, paging: CompiledPaging) -> list[str]:
     if not found and paging.fallback:
         found = output.find(_LABEL, paging.fallback, output.page)
     urls = [url for url in urls_of(output, found) if url != output.page.url]
-    output.scripted_links = [] if urls else found
+    is_mixed = 0 < len(urls) < len(found) and b"PostBack" in output.page.body
+    output.scripted_links = found if is_mixed or not urls else []
     return urls
 
 
