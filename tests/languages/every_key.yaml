@@ -23,6 +23,19 @@ start:
     json: {limit: "{size}", after: null, since: 2022-06-01, exact: no}
     next: {set: {json.after: "jpath meta.cursor"}, while: "jpath meta.has_more"}
   - {url: "{base}/soap", body: "<all/>", content_type: text/xml, request: {session: soap}}
+  - url: "{base}/app"
+    request:
+      render: auto
+      capture: "*/api/*"
+      actions:
+        - {click: "#accept", optional: true}
+        - {fill: "input#q", text: "{size}"}
+        - {press: Enter}
+        - {select: select, value: "100"}
+        - {click: .more, repeat: true, limit: 500}
+        - {scroll: end, in: .pane, times: 3}
+        - {wait: li}
+    next: {click: a.next, limit: 50}
 limits: {per_host: 8, rate: 0.5, depth: 0, pages: 100000, pages_per_start: 50, connections: 500}
 scope:
   hosts: ["*.example.com"]
