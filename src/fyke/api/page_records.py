@@ -3,10 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Sequence
 
-import orjson
-
 from fyke import v1
-from fyke.model import records
+from fyke.model import exact_json, records
 
 BATCH_RECORDS = 500
 
@@ -37,7 +35,7 @@ async def record_batches(
     async for url, found in pages:
         for record in found:
             if record.holes:
-                records.seal(record, orjson.loads(record.json), record.key_paths, record.hidden)
+                records.seal(record, exact_json.loads(record.json), record.key_paths, record.hidden)
             if not record.key:
                 ready.append((record.table, record.json))
                 continue

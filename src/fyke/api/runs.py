@@ -9,12 +9,11 @@ from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-import orjson
-
 from fyke import v1
 from fyke.api import jobs
 from fyke.api.launch import launch
 from fyke.api.run_options import RunOptions, check_options
+from fyke.model import exact_json
 from fyke.runtime.tasks import together
 
 if TYPE_CHECKING:
@@ -37,7 +36,7 @@ class LossWarning(UserWarning):
 
 
 def records_in(batch: v1.RecordBatch) -> list[Record]:
-    return [orjson.loads(line) for line in batch.jsonl.split(b"\n")[:-1]]
+    return exact_json.load_lines(batch.jsonl)
 
 
 class Run:

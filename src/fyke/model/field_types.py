@@ -17,6 +17,8 @@ class ColumnKind(enum.Enum):
     FLOAT = enum.auto()
     BOOL = enum.auto()
     DATETIME = enum.auto()
+    DATE = enum.auto()
+    DECIMAL = enum.auto()
     LIST = enum.auto()
     OBJECT = enum.auto()
     # Holds anything.
@@ -49,6 +51,10 @@ FIELD_TYPES = {
     v1.FIELD_TYPE_DATETIME: FieldTypeSpec(
         "dates:to_datetime", ColumnKind.DATETIME, may_be_text=True, is_time=True
     ),
+    v1.FIELD_TYPE_DATE: FieldTypeSpec(
+        "dates:to_date", ColumnKind.DATE, may_be_text=True, is_time=True
+    ),
+    v1.FIELD_TYPE_DECIMAL: FieldTypeSpec("decimals:to_decimal", ColumnKind.DECIMAL),
     v1.FIELD_TYPE_URL: FieldTypeSpec("urls:to_url", ColumnKind.STRING, may_be_text=True),
     v1.FIELD_TYPE_PRICE: FieldTypeSpec(
         "prices:to_price",

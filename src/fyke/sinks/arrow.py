@@ -2,14 +2,24 @@
 
 import io
 from collections.abc import Iterable, Mapping
-from datetime import datetime
+from datetime import date, datetime
 from itertools import accumulate, chain
 from typing import Any
 
 from fyke import v1
 from fyke.errors import BadInputError, FykeError
 from fyke.model.field_types import ColumnKind
-from fyke.sinks.columns import ColumnType, as_json, as_lists, columns_of, parse, widen_fields
+from fyke.sinks.columns import (
+    DECIMAL_DIGITS,
+    DECIMAL_PLACES,
+    ColumnType,
+    as_decimals,
+    as_json,
+    as_lists,
+    columns_of,
+    parse,
+    widen_fields,
+)
 from fyke.sinks.schema import tables_of
 
 try:
@@ -25,11 +35,18 @@ _SCALARS = {
     ColumnKind.FLOAT: pa.float64(),
     ColumnKind.BOOL: pa.bool_(),
     ColumnKind.DATETIME: pa.timestamp("us", "UTC"),
+    ColumnKind.DATE: pa.date32(),
+    ColumnKind.DECIMAL: pa.decimal128(DECIMAL_DIGITS, DECIMAL_PLACES),
     ColumnKind.JSON: pa.json_(),
 }
+_WIDE_DECIMAL = pa.decimal256(2 * DECIMAL_DIGITS, DECIMAL_DIGITS)
 # A column with no type yet must refuse every value, so that its type is learnt. A time is read as
 # text, since the reader takes one with no offset for UTC, where a cast refuses it.
-_READ_AS = _SCALARS | {ColumnKind.UNKNOWN: pa.null(), ColumnKind.DATETIME: pa.string()}
+_READ_AS = _SCALARS | {
+    ColumnKind.UNKNOWN: pa.null(),
+    ColumnKind.DATETIME: pa.string(),
+    ColumnKind.DATE: pa.string(),
+}
 
 
 def to_table(
@@ -67,7 +84,7 @@ def convert(
     """The columns, widened where these records need it, and the records in them."""
     if all(map(_reads_natively, columns.values())) and (table := _read(jsonl, columns)):
         return columns, table
-    values = columns_of(parse(jsonl), columns)
+    values = columns_of(parse(jsonl, columns), columns)
     columns = widen_fields(columns, values)
     arrays = [_array(type_, values[name]) for name, type_ in columns.items()]
     return columns, pa.Table.from_arrays(arrays, schema=schema_of(columns))
@@ -93,7 +110,7 @@ def _reads_natively(type_: ColumnType) -> bool:
         return type_.item.kind is not ColumnKind.UNKNOWN and _reads_natively(type_.item)
     # It would round a huge whole number that stands among floats.
     guessed_float = type_.kind is ColumnKind.FLOAT and not type_.declared
-    plain = type_.kind is not ColumnKind.JSON and not guessed_float
+    plain = type_.kind not in (ColumnKind.JSON, ColumnKind.DECIMAL) and not guessed_float
     return plain and all(map(_reads_natively, type_.fields.values()))
 
 
@@ -102,7 +119,7 @@ def _arrow_type(type_: ColumnType, scalars: Mapping[ColumnKind, Any] = _SCALARS)
         return pa.list_(_arrow_type(type_.item, scalars))
     if type_.kind is ColumnKind.OBJECT:
         return pa.struct(schema_of(type_.fields, scalars))
-    return scalars[type_.kind]
+    return _WIDE_DECIMAL if type_.wide else scalars[type_.kind]
 
 
 def _array(type_: ColumnType, values: list[Any]) -> pa.Array:
@@ -119,7 +136,11 @@ def _array(type_: ColumnType, values: list[Any]) -> pa.Array:
         return pa.ExtensionArray.from_storage(pa.json_(), pa.array(as_json(values), pa.string()))
     if type_.kind is ColumnKind.DATETIME:
         values = [value and datetime.fromisoformat(value) for value in values]
-    return pa.array(values, _SCALARS[type_.kind])
+    elif type_.kind is ColumnKind.DATE:
+        values = [value and date.fromisoformat(value) for value in values]
+    elif type_.kind is ColumnKind.DECIMAL:
+        values = as_decimals(values)
+    return pa.array(values, _arrow_type(type_))
 
 
 def _nulls(values: list[Any]) -> pa.Array:

@@ -2,7 +2,8 @@
 
 import contextlib
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import date, datetime
+from decimal import Decimal
 from functools import reduce
 from itertools import chain
 from operator import itemgetter
@@ -11,12 +12,15 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from fyke.model import exact_json
 from fyke.model.field_types import ColumnKind
 
 # Beyond this a float loses digits of a whole number.
 EXACT_IN_FLOAT = 2**53
 # Lists nested deeper than this are kept as JSON.
 _MAX_LIST_DEPTH = 3
+# Arrow's usual decimal: 38 digits, of which these follow the point.
+DECIMAL_DIGITS, DECIMAL_PLACES = 38, 18
 
 Records = list[dict[str, Any]]
 
@@ -31,6 +35,8 @@ class ColumnType(NamedTuple):
     unwrapped: bool = False
     # The job names this type, rather than the values suggesting it.
     declared: bool = False
+    # A decimal with too many digits for DECIMAL_DIGITS and DECIMAL_PLACES.
+    wide: bool = False
 
 
 UNKNOWN = ColumnType()
@@ -40,7 +46,9 @@ _KINDS = {
     int: ColumnKind.INT,
     float: ColumnKind.FLOAT,
     bool: ColumnKind.BOOL,
+    Decimal: ColumnKind.DECIMAL,
 }
+_TEXT_KINDS = {ColumnKind.STRING, ColumnKind.DATETIME, ColumnKind.DATE}
 
 
 def join_kinds(first: ColumnKind, second: ColumnKind) -> ColumnKind:
@@ -49,9 +57,9 @@ def join_kinds(first: ColumnKind, second: ColumnKind) -> ColumnKind:
         return kinds.pop() if kinds else ColumnKind.UNKNOWN
     if kinds == {ColumnKind.INT, ColumnKind.FLOAT}:
         return ColumnKind.FLOAT
-    return (
-        ColumnKind.STRING if kinds == {ColumnKind.STRING, ColumnKind.DATETIME} else ColumnKind.JSON
-    )
+    if kinds <= {ColumnKind.INT, ColumnKind.FLOAT, ColumnKind.DECIMAL}:
+        return ColumnKind.DECIMAL
+    return ColumnKind.STRING if kinds <= _TEXT_KINDS else ColumnKind.JSON
 
 
 def join(first: ColumnType, second: ColumnType) -> ColumnType:
@@ -76,9 +84,19 @@ def join_fields(
     }
 
 
-def parse(jsonl: bytes) -> Records:
-    records: Records = orjson.loads(b"[%b]" % jsonl[:-1].replace(b"\n", b","))
+def parse(jsonl: bytes, columns: Mapping[str, ColumnType] | None = None) -> Records:
+    """The records. If the columns may hold decimals, those keep their digits, as Decimals."""
+    array = b"[%b]" % jsonl[:-1].replace(b"\n", b",")
+    exact = columns and any(map(_may_hold_decimals, columns.values()))
+    records: Records = exact_json.loads(array, Decimal) if exact else orjson.loads(array)
     return records
+
+
+def _may_hold_decimals(type_: ColumnType) -> bool:
+    inner = [type_.item] if type_.item else type_.fields.values()
+    return type_.kind in (ColumnKind.DECIMAL, ColumnKind.JSON) or any(
+        map(_may_hold_decimals, inner)
+    )
 
 
 def columns_of(records: Records, known: Mapping[str, ColumnType]) -> dict[str, list[Any]]:
@@ -118,9 +136,13 @@ def widen(type_: ColumnType, values: list[Any], depth: int = 0) -> ColumnType:
         return type_._replace(kind=ColumnKind.LIST, item=item)
     if classes == {str} and type_.kind is ColumnKind.DATETIME and _are_instants(values):
         return type_
+    if classes == {str} and type_.kind is ColumnKind.DATE and _are_days(values):
+        return type_
     kind = reduce(
         join_kinds, [type_.kind, *(_KINDS.get(each, ColumnKind.JSON) for each in classes)]
     )
+    if kind is ColumnKind.DECIMAL:
+        return _widened_decimal(type_._replace(kind=kind), as_decimals(values))
     if int in classes and kind is not ColumnKind.JSON:
         largest = EXACT_IN_FLOAT if kind is ColumnKind.FLOAT else 2**63 - 1
         whole = values if len(classes) == 1 else [each for each in values if type(each) is int]
@@ -129,18 +151,31 @@ def widen(type_: ColumnType, values: list[Any], depth: int = 0) -> ColumnType:
     return JSON if kind is ColumnKind.JSON else type_._replace(kind=kind)
 
 
+def _widened_decimal(type_: ColumnType, values: list[Any]) -> ColumnType:
+    whole = max(value.adjusted() for value in values) + 1
+    places = -min(value.as_tuple().exponent for value in values)
+    if max(whole, places) > DECIMAL_DIGITS:
+        return JSON
+    fits = places <= DECIMAL_PLACES and whole <= DECIMAL_DIGITS - DECIMAL_PLACES
+    return type_ if fits else type_._replace(wide=True)
+
+
+def as_decimals(values: list[Any]) -> list[Decimal | None]:
+    return [None if value is None else Decimal(str(value)) for value in values]
+
+
 def as_lists(values: list[Any]) -> list[Any]:
     return [value if value is None or type(value) is list else [value] for value in values]
 
 
 def as_json(values: list[Any]) -> list[str | None]:
-    dumps = orjson.dumps
+    dumps = exact_json.dumps
     return [None if value is None else dumps(value).decode() for value in values]
 
 
 def as_text(values: list[Any]) -> list[str | None]:
     """Strings as they are, and other values as JSON."""
-    dumps = orjson.dumps
+    dumps = exact_json.dumps
     return [
         value if type(value) is str or value is None else dumps(value).decode() for value in values
     ]
@@ -148,7 +183,14 @@ def as_text(values: list[Any]) -> list[str | None]:
 
 def as_literals(values: list[Any], null: str) -> list[str]:
     """A non-empty column of numbers or booleans, each written as in JSON."""
-    return orjson.dumps(values)[1:-1].decode().replace("null", null).split(",")
+    return exact_json.dumps(values)[1:-1].decode().replace("null", null).split(",")
+
+
+def _are_days(texts: list[str]) -> bool:
+    try:
+        return all(date.fromisoformat(text).isoformat() == text for text in texts)
+    except ValueError:
+        return False
 
 
 def _are_instants(texts: list[str]) -> bool:

@@ -32,7 +32,7 @@ class CsvEncoder(Encoder):
     _header: list[str] | None = None
 
     def add(self, jsonl: bytes) -> None:
-        values = columns_of(parse(jsonl), self.columns)
+        values = columns_of(parse(jsonl, self.columns), self.columns)
         self.columns = widen_fields(self.columns, values)
         self._begin()
         self.outgrown = self.outgrown or self._header != list(_names(self.columns))
@@ -68,7 +68,7 @@ def _cells(
         if type_.kind is ColumnKind.OBJECT:
             objects = [value or {} for value in column]
             yield from _cells(type_.fields, columns_of(objects, type_.fields))
-        elif type_.kind in (ColumnKind.INT, ColumnKind.FLOAT, ColumnKind.BOOL):
+        elif type_.kind in (ColumnKind.INT, ColumnKind.FLOAT, ColumnKind.DECIMAL, ColumnKind.BOOL):
             yield as_literals(column, "")
         elif type_.kind is ColumnKind.LIST:
             yield _text_cells(as_json(as_lists(column) if type_.unwrapped else column))

@@ -35,6 +35,7 @@ _PROTOCOL_RANGE = ("min_protocol_version", "max_protocol_version")
 _NO_FILE = f"{os.devnull}/none"
 _MAX_NAME_BYTES = 63
 _SYSTEM_COLUMNS = frozenset(["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"])
+# Not numeric and date: PostgreSQL converts to those, and a user's own are never retyped.
 _KINDS = {
     "text": ColumnKind.STRING,
     "bigint": ColumnKind.INT,
@@ -115,6 +116,8 @@ class _Postgres(OutputDatabase):
         ColumnKind.UNKNOWN: "text",
         ColumnKind.STRING: "text",
         ColumnKind.DATETIME: "timestamptz",
+        ColumnKind.DATE: "date",
+        ColumnKind.DECIMAL: "numeric",
         ColumnKind.INT: "bigint",
         ColumnKind.FLOAT: "double precision",
         ColumnKind.BOOL: "boolean",

@@ -142,7 +142,7 @@ class _TableWriter:
         before, self._seen = self._seen, self._seen + sum(batch.count for batch in batches)
         if self._seen <= self._held:
             return
-        records = parse(b"".join(batch.jsonl for batch in batches))
+        records = parse(b"".join(batch.jsonl for batch in batches), self._columns)
         with self._db.transaction(self._name):
             # A twin of this export may have written some of these.
             self._held = self._progress()

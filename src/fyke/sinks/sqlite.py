@@ -4,12 +4,12 @@ import contextlib
 import re
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-import orjson
-
 from fyke.errors import BadInputError, UnavailableError
+from fyke.model import exact_json
 from fyke.model.field_types import ColumnKind
 from fyke.sinks.columns import as_json, as_text
 from fyke.sinks.plan import OutputPlan
@@ -62,6 +62,9 @@ class _Sqlite(OutputDatabase):
         ColumnKind.UNKNOWN: "TEXT",
         ColumnKind.STRING: "TEXT",
         ColumnKind.DATETIME: "TEXT",
+        ColumnKind.DATE: "TEXT",
+        # SQLite's own numbers would round it.
+        ColumnKind.DECIMAL: "TEXT",
         ColumnKind.INT: "INTEGER",
         ColumnKind.FLOAT: "REAL",
         ColumnKind.BOOL: "BOOLEAN",
@@ -154,12 +157,12 @@ class _Sqlite(OutputDatabase):
 def _encoded(values: list[Any], kind: ColumnKind | None) -> list[Any]:
     if kind is ColumnKind.JSON:
         return as_json(values)
-    if kind is ColumnKind.STRING:
+    if kind in (ColumnKind.STRING, ColumnKind.DECIMAL):
         return as_text(values)
     if kind is None:
         return [
-            orjson.dumps(value).decode()
-            if type(value) in (list, dict) or (type(value) is int and value >= 2**63)
+            exact_json.dumps(value).decode()
+            if type(value) in (list, dict, Decimal) or (type(value) is int and value >= 2**63)
             else value
             for value in values
         ]

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from fyke.content.strings import NodeText, node_text
+import orjson
+
+from fyke.content.strings import NodeText, Numeral, node_text
 from fyke.model.records import value_at
 from fyke.steps.links import absolute_url
 from fyke.steps.page import ParsedPage
@@ -50,11 +52,16 @@ def field(arguments: Arguments) -> Step:
     def run(_: list[Any], page: ParsedPage) -> list[Any]:
         for fields in page.fields:
             if name in fields or owner in fields:
-                return without_blanks(spread([value_at(fields, name)]))
+                return without_blanks(map(_readable, spread([value_at(fields, name)])))
         page.note = f"no earlier field is named {name}"
         return []
 
     return Step(run, field=name)
+
+
+def _readable(value: Any) -> Any:
+    """A decimal field's digits are held as ready-made JSON."""
+    return Numeral(text_of(value)) if type(value) is orjson.Fragment else value
 
 
 def constant(arguments: Arguments) -> Step:

@@ -80,7 +80,7 @@ def with_srcsets_split(values: Iterable[Any]) -> list[Any]:
     results: list[Any] = []
     for value in values:
         text = value.text if type(value) is Labelled else value
-        if isinstance(text, str) and images.is_srcset(text):
+        if isinstance(text, str) and " " in text and images.is_srcset(text):
             results += images.srcset_sizes(text)
         else:
             results.append(value)

@@ -45,6 +45,9 @@ def write(value: Any, spec: str) -> str:
     """The value as text in this format. A number or a time may be given as text."""
     if value is None:
         return ""
+    if type(value) is orjson.Fragment:
+        # A decimal field's digits.
+        value = orjson.dumps(value).decode()
     if not spec or spec == RAW:
         if isinstance(value, bool | dict | list):
             return orjson.dumps(value).decode()

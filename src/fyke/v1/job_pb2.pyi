@@ -88,6 +88,10 @@ class _FieldTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_FieldType.V
     """{"amount", "currency"}."""
     FIELD_TYPE_OBJECT: _FieldType.ValueType  # 8
     """Any JSON value."""
+    FIELD_TYPE_DATE: _FieldType.ValueType  # 9
+    """A day, as 2027-01-02."""
+    FIELD_TYPE_DECIMAL: _FieldType.ValueType  # 10
+    """A JSON number with exactly the digits that the page has."""
 
 class FieldType(_FieldType, metaclass=_FieldTypeEnumTypeWrapper):
     """A field's type."""
@@ -105,6 +109,10 @@ FIELD_TYPE_PRICE: FieldType.ValueType  # 7
 """{"amount", "currency"}."""
 FIELD_TYPE_OBJECT: FieldType.ValueType  # 8
 """Any JSON value."""
+FIELD_TYPE_DATE: FieldType.ValueType  # 9
+"""A day, as 2027-01-02."""
+FIELD_TYPE_DECIMAL: FieldType.ValueType  # 10
+"""A JSON number with exactly the digits that the page has."""
 Global___FieldType: _TypeAlias = FieldType  # noqa: Y015
 
 class _WriteMode:
@@ -912,6 +920,7 @@ class Field(_message.Message):
     NEXT_FIELD_NUMBER: _builtins.int
     UNWRAP_SINGLE_FIELD_NUMBER: _builtins.int
     DESCRIPTION_FIELD_NUMBER: _builtins.int
+    LOCALE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     type: Global___FieldType.ValueType
     many: _builtins.bool
@@ -921,7 +930,7 @@ class Field(_message.Message):
     default_json: _builtins.str
     """JSON text for an empty field."""
     format: _builtins.str
-    """For a datetime: a % format."""
+    """For a datetime or a date: a % format."""
     tz: _builtins.str
     """For a datetime with no offset: an IANA zone. Default: UTC."""
     flatten: _builtins.bool
@@ -931,6 +940,8 @@ class Field(_message.Message):
     unwrap_single: _builtins.bool
     """With `many`: a lone value is given bare. Typed sinks still hold a list."""
     description: _builtins.str
+    locale: _builtins.str
+    """How this field's numbers and dates are written, and those of its `fields`. Default: the job's."""
     @_builtins.property
     def first_of(self) -> _containers.RepeatedCompositeFieldContainer[Global___Chain]:
         """The first chain that finds something gives the value. With `fields`, it narrows their scope."""
@@ -973,10 +984,11 @@ class Field(_message.Message):
         next: Global___Paging | None = ...,
         unwrap_single: _builtins.bool = ...,
         description: _builtins.str = ...,
+        locale: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["each", b"each", "from", b"from", "next", b"next"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["default_json", b"default_json", "description", b"description", "each", b"each", "fields", b"fields", "first_of", b"first_of", "flatten", b"flatten", "format", b"format", "from", b"from", "hidden", b"hidden", "key", b"key", "many", b"many", "map", b"map", "name", b"name", "next", b"next", "required", b"required", "type", b"type", "tz", b"tz", "unwrap_single", b"unwrap_single"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["default_json", b"default_json", "description", b"description", "each", b"each", "fields", b"fields", "first_of", b"first_of", "flatten", b"flatten", "format", b"format", "from", b"from", "hidden", b"hidden", "key", b"key", "locale", b"locale", "many", b"many", "map", b"map", "name", b"name", "next", b"next", "required", b"required", "type", b"type", "tz", b"tz", "unwrap_single", b"unwrap_single"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

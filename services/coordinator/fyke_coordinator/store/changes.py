@@ -4,9 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-import orjson
-
 from fyke import v1
+from fyke.model import exact_json
 from fyke.model.records import gives_list, table_of, value_at
 from fyke_coordinator.logic import traps
 from fyke_coordinator.store import records, results, schema, tasks
@@ -84,7 +83,7 @@ def _compare(tx: Transaction, rows: list[KeyedRow]) -> None:
 
 
 def _differ(json: bytes, before: bytes, changes: v1.Changes) -> bool:
-    now, then = orjson.loads(json), orjson.loads(before)
+    now, then = exact_json.load_lines(json + b"\n" + before)
     names = changes.watch or (now.keys() | then.keys()).difference(_NEVER_COMPARED)
     return any(value_at(now, name) != value_at(then, name) for name in names)
 

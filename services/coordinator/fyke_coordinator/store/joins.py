@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from fyke import v1
-from fyke.model import records
+from fyke.model import exact_json, records
 from fyke.model.labels import reason_name
 from fyke.runtime.db.database import Connection
 from fyke_coordinator.logic import child_values, identity
@@ -70,11 +70,11 @@ def values_of(db: Connection, children: list[Child]) -> dict[Child, ChildValue]:
 
 
 def whole_value(db: Connection, value: ChildValue) -> Any:
-    found = orjson.loads(value.json or b"null")
+    found = exact_json.loads(value.json or b"null")
     while value.tail:
         tail = (value.tail, value.tail_visit)
         value = values_of(db, [tail])[tail]
-        found = child_values.appended(found, orjson.loads(value.json or b"null"))
+        found = child_values.appended(found, exact_json.loads(value.json or b"null"))
     return found
 
 
@@ -181,7 +181,7 @@ class Joins:
         for waiter in waiters:
             record, task = waiter.record, self._tasks.by_id[waiter.task]
             given = [values[child] for child in waiter.children]
-            whole, rejected = orjson.loads(record.json or b"null"), False
+            whole, rejected = exact_json.loads(record.json or b"null"), False
             tail = (0, 0)
             for hole, child, value in zip(record.holes, waiter.children, given, strict=True):
                 if waiter.visit != RECORD and hole.fill == v1.FILL_APPEND and hole.path == b"[]":

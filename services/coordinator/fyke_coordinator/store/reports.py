@@ -6,6 +6,7 @@ import orjson
 
 from fyke import v1
 from fyke.errors import BadInputError
+from fyke.model import exact_json
 from fyke.model.records import url_of_precedence
 from fyke.runtime.db.database import Connection
 from fyke.web import weburl
@@ -192,7 +193,7 @@ def _joined(db: Connection, run: int, task: Task, record: v1.Record, policy: Pol
     """The record with what its child pages have given so far."""
     if not record.holes:
         return record.json
-    whole = orjson.loads(record.json)
+    whole = exact_json.loads(record.json)
     for hole in record.holes:
         for child in tasks.select(
             db, "key = ?", candidates.of_link(hole.link, task, policy).key(run)

@@ -16,6 +16,7 @@ from fyke_extractor.types.conversion import converter, parse_json
 if TYPE_CHECKING:
     from fyke.templates import RequestBuilder
 
+_TEXT_TYPES = (v1.FIELD_TYPE_UNSPECIFIED, v1.FIELD_TYPE_STRING, v1.FIELD_TYPE_OBJECT)
 _SETTABLE = ("json.", "query.", "form.", "header.")
 
 
@@ -45,8 +46,8 @@ class CompiledJob:
         pagings = (*self.start_paging.values(), *(rule.next for rule in self.rules))
         self.counts_pages = any(paging and paging.counter for paging in pagings)
 
-    def chain(self, chain: v1.Chain, keep_blanks: bool = False) -> Chain:
-        compiled = Chain(chain.steps, keep_blanks=keep_blanks)
+    def chain(self, chain: v1.Chain, keep_blanks: bool = False, keep_empty: bool = False) -> Chain:
+        compiled = Chain(chain.steps, keep_blanks=keep_blanks, keep_empty_text=keep_empty)
         self.steps += compiled.steps
         return compiled
 
@@ -159,7 +160,13 @@ class CompiledField:
         self.key = list(field.key)
         # Objects are taken as they are: arrays stay whole, and nulls stay in.
         self.exact = field.type == v1.FIELD_TYPE_OBJECT and field.many
-        self.chains = [job.chain(each, self.exact) for each in field.first_of or [v1.Chain()]]
+        # Whether JSON's "" is a value of this field.
+        takes_text = field.type in _TEXT_TYPES and not (field.fields or field.each.steps)
+        keep_empty = "" in field.map if field.map else takes_text
+        self.chains = [
+            job.chain(each, self.exact, keep_empty) for each in field.first_of or [v1.Chain()]
+        ]
+        self.takes_urls = field.type == v1.FIELD_TYPE_URL
         self.convert = converter(field, job.locale)
         self.untyped = not field.type and not field.map
         self.default = parse_json(field.default_json or "null", f"{self.dotted}.default")
@@ -168,7 +175,7 @@ class CompiledField:
         kept = kept if self.flatten or field.name in kept else set()
         inner_prefix = prefix if self.flatten else f"{self.dotted}."
         self.fields: list[CompiledField] = _compiled_fields(
-            job, rule, field.fields, inner_prefix, kept if self.flatten else set()
+            job, rule, _inner_fields(field), inner_prefix, kept if self.flatten else set()
         )
         hidden = dependencies.hidden_names(field.fields)
         self.hidden = [name for name in hidden if not (self.flatten and name in kept)]
@@ -212,6 +219,16 @@ class CompiledField:
     def _nulls(self) -> Iterator[tuple[str, Any]]:
         for each in self.fields:
             yield from each.nulls().items() if each.flatten else [(each.name, each.empty())]
+
+
+def _inner_fields(field: v1.Field) -> Sequence[v1.Field]:
+    """A field's `fields`, each with its `locale` unless it has its own."""
+    if not field.locale:
+        return field.fields
+    copy = v1.Field(fields=field.fields)
+    for inner in copy.fields:
+        inner.locale = inner.locale or field.locale
+    return copy.fields
 
 
 def _compiled_fields(

@@ -9,7 +9,7 @@ from fyke import v1
 from fyke.model.records import key_of, seal, value_at
 from fyke.steps.chain import Nothing, sample_of
 from fyke.steps.syntax import StepFailure
-from fyke.steps.values import Inner, Labelled, text_of
+from fyke.steps.values import Inner, Labelled, text_of, with_srcsets_split
 from fyke_extractor.engine.compiled import CompiledField, CompiledRule
 from fyke_extractor.engine.context import RuleOutput, json_object
 from fyke_extractor.engine.following import LinkedRequest, follow_links, requests_of
@@ -128,20 +128,22 @@ class RecordBuilder:
     def _first_found(
         self, field: CompiledField, scope: Any, steps: Steps, as_text: bool
     ) -> list[Any]:
-        """What the first chain that finds something finds, or the first error, or the last miss."""
+        """What the first chain that finds something finds, or else the reason why none did."""
         error = None
         for chain in field.chains:
             if field.many and not field.exact:
                 found = chain.items(scope, self.page, steps)
             else:
                 found = chain.run(scope, self.page, not field.many, steps)
-            if as_text and found and type(found[0]) is not str:
-                filled = (each for each in self.page.in_time(found) if not _reads_blank(each))
+            if as_text and found and (type(found[0]) is not str or not found[0].strip()):
+                filled = (
+                    each for each in self.page.in_time(found) if not _reads_blank(each, field)
+                )
                 found = list(islice(filled, None if field.many else 1))
                 found = found or Nothing(chain.last_line, "it is blank")
             if found:
                 return found
-            if error is None and isinstance(found, Nothing) and found.error:
+            if error is None and isinstance(found, Nothing) and (found.error or found.empty_texts):
                 error = found
         return found if error is None else error
 
@@ -150,6 +152,10 @@ class RecordBuilder:
         steps: Steps = [] if self._explain else None
         found = self._first_found(field, scope, steps, True)
         value: Any = None
+        if isinstance(found, Nothing) and not field.required and field.default is None:
+            found = found.empty_texts or found
+        if found and field.takes_urls:
+            found = with_srcsets_split(found)
         if not found:
             self._missing(field, found)
         elif field.many:
@@ -351,5 +357,7 @@ def _packed(values: dict[str, Any]) -> bytes:
     return orjson.dumps(dict(sorted(values.items()))) if values else b""
 
 
-def _reads_blank(value: Any) -> bool:
+def _reads_blank(value: Any, field: CompiledField) -> bool:
+    if type(value) is str:
+        return not field.many and not value.strip()
     return isinstance(value, Inner | Labelled) and not text_of(value).strip()

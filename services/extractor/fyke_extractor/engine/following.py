@@ -11,7 +11,7 @@ from fyke.errors import BadInputError
 from fyke.model.records import value_at
 from fyke.steps.chain import Chain, Nothing
 from fyke.steps.page import ParsedPage
-from fyke.steps.values import address_of, is_blank, plain_of
+from fyke.steps.values import address_of, is_blank, plain_of, with_srcsets_split
 from fyke.web import secrets, weburl
 from fyke_extractor.engine.compiled import CompiledFollow
 from fyke_extractor.engine.context import RuleOutput
@@ -27,7 +27,7 @@ class LinkedRequest(NamedTuple):
 
 
 def urls_of(output: RuleOutput, found: list[Any]) -> list[str]:
-    return _resolved_links(output, list(map(address_of, found)))
+    return _resolved_links(output, list(map(address_of, with_srcsets_split(found))))
 
 
 def _resolved_links(output: RuleOutput, hrefs: list[str]) -> list[str]:

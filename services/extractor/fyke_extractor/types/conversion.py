@@ -22,7 +22,7 @@ def parse_json(text: str, name: str) -> Any:
 
 def converter(field: v1.Field, locale: str) -> Convert:
     """The function that turns what a field's steps found into its value, with its `map` applied."""
-    convert = _for_type(field, locale)
+    convert = _for_type(field, field.locale or locale)
     if not field.map:
         return convert
     targets = {text: parse_json(target, f"{field.name}.map") for text, target in field.map.items()}

@@ -1,7 +1,8 @@
-"""Dates and times, read strictly. Imported only for a datetime field."""
+"""The datetime and date types, read strictly."""
 
 import re
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime, tzinfo
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -11,8 +12,10 @@ from fyke import v1
 from fyke.content import zones
 from fyke.errors import BadInputError
 from fyke.steps.page import ParsedPage
+from fyke_extractor.types import east_asian_dates
 from fyke_extractor.types.base import Convert, seen_text
-from fyke_extractor.types.locales import DEFAULT_LOCALE, locale_data
+from fyke_extractor.types.locales import DEFAULT_LOCALE, locale_data, page_locale
+from fyke_extractor.types.markup import machine_value, without_footnotes
 
 MAX_LENGTH = 100
 
@@ -34,18 +37,22 @@ def _may_be_day_first(written: str, day: datetime) -> bool:
     return bool(first and int(first[1]) != day.day and day.day <= 12)
 
 
+def _zone(name: str) -> tzinfo:
+    try:
+        return ZoneInfo(name) if name else UTC
+    except (LookupError, ValueError, OSError):
+        raise BadInputError(f"tz: {name!r} is not a zone such as Europe/Berlin") from None
+
+
 class DateReader:
     """Reads dates and times in one locale, format and zone."""
 
     def __init__(self, locale: str, written_as: str, zone: str) -> None:
         self._locale = locale
         self._format = written_as
-        try:
-            self._zone: tzinfo = ZoneInfo(zone) if zone else UTC
-        except (LookupError, ValueError, OSError):
-            raise BadInputError(f"tz: {zone!r} is not a zone such as Europe/Berlin") from None
+        self._zone = _zone(zone)
 
-    def rfc3339(self, text: str, now: datetime) -> str:
+    def read(self, text: str, now: datetime) -> datetime:
         """Raises ValueError unless the text names one day. `now` is for "2 hours ago"."""
         try:
             moment = self._read(" ".join(text.split()), now) if len(text) <= MAX_LENGTH else None
@@ -54,9 +61,7 @@ class DateReader:
         if moment is None:
             wanted = f"in the format {self._format}" if self._format else f"for {self._locale}"
             raise ValueError(f"is not a whole date {wanted}")
-        if moment.tzinfo is None:
-            moment = moment.replace(tzinfo=self._zone)
-        return moment.isoformat().replace("+00:00", "Z")
+        return moment if moment.tzinfo else moment.replace(tzinfo=self._zone)
 
     def _read(self, text: str, now: datetime) -> datetime | None:
         if self._format in _UNIX:
@@ -67,6 +72,8 @@ class DateReader:
                 # strptime reads the zone's name, and drops it.
                 return moment.replace(tzinfo=UTC) if re.search("(?i)UTC|GMT", text) else None
             return moment
+        if not text.isascii():
+            text = east_asian_dates.as_iso(text)
         if (zone := _SHARED_ZONE_NAME.search(text)) and zone.start():
             moment = self._read(text[: zone.start()].strip(), now)
             if not moment or moment.tzinfo or self._zone.tzname(moment) == zone[1]:
@@ -151,10 +158,47 @@ class DateReader:
 
 
 def to_datetime(field: v1.Field, locale: str) -> Convert:
-    dates = DateReader(locale or DEFAULT_LOCALE, field.format, field.tz)
+    read = _reader(field, locale, lambda text: text)
+    return lambda value, page: read(value, page).isoformat().replace("+00:00", "Z")
+
+
+def to_date(field: v1.Field, locale: str) -> Convert:
+    """The day as the page writes it, so the zone that it names does not matter."""
+    read = _reader(
+        field, locale, lambda text: text if field.format else _SHARED_ZONE_NAME.sub("", text)
+    )
+    zone = _zone(field.tz) if field.format in _UNIX else None
 
     def convert(value: Any, page: ParsedPage) -> str:
-        now = datetime.fromtimestamp(page.message.fetched_at.seconds or time.time(), UTC)
-        return dates.rfc3339(seen_text(value), now)
+        moment = read(value, page)
+        return (moment.astimezone(zone) if zone else moment).date().isoformat()
 
     return convert
+
+
+def _reader(
+    field: v1.Field, locale: str, prepare: Callable[[str], str]
+) -> Callable[[Any, ParsedPage], datetime]:
+    given = DateReader(locale or DEFAULT_LOCALE, field.format, field.tz)
+
+    def from_text(text: str, page: ParsedPage) -> datetime:
+        now = datetime.fromtimestamp(page.message.fetched_at.seconds or time.time(), UTC)
+        own = "" if locale or _ISO.fullmatch(text) else page_locale(page)
+        if own not in ("", "en", DEFAULT_LOCALE):
+            try:
+                return DateReader(own, field.format, field.tz).read(text, now)
+            except ValueError:
+                # A page in any language may have its dates in English words.
+                if _NUMERIC.search(text) or _SHARED_ZONE_NAME.search(text):
+                    raise
+        return given.read(text, now)
+
+    def read(value: Any, page: ParsedPage) -> datetime:
+        try:
+            return from_text(prepare(without_footnotes(seen_text(value))), page)
+        except ValueError:
+            if not (for_machines := machine_value(value)):
+                raise
+            return from_text(for_machines, page)
+
+    return read

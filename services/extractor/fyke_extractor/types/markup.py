@@ -43,9 +43,9 @@ _STRUCK_PART = re.compile("\x03[^\x04]*\x04")
 def read_marked(value: Any, read: Callable[[str], Value], *, is_price: bool = False) -> Value:
     """What `read` makes of the value's text, where every way of seeing the markup agrees."""
     if type(value) is str:
-        return read(_without_footnotes(seen_text(value)))
+        return read(without_footnotes(seen_text(value)))
     if type(value) is NodeText and not value.is_whole:
-        return read(_without_footnotes(seen_text(_with_raised_digits(value, is_price))))
+        return read(without_footnotes(seen_text(_with_raised_digits(value, is_price))))
     if not isinstance(value, (NodeText, *MARKUP)):
         return read(seen_text(value))
     node = value.node if isinstance(value, NodeText) else node_of(value)[0]
@@ -106,7 +106,7 @@ def _view(node: dom.Node, is_left_out: Callable[[dom.Element], bool], is_price: 
         if not re.search(r"\d", rest) and (struck := next(filter(is_struck, node.select("*")))):
             return _view(struck, is_left_out, is_price)
         text = rest
-    return _without_footnotes(seen_text(text))
+    return without_footnotes(seen_text(text))
 
 
 def _raised_text(element: dom.Element, is_price: bool) -> str | None:
@@ -151,5 +151,5 @@ def _with_raised_digits(cut: NodeText, is_price: bool) -> str:
     return re.sub(r"\d", lambda _: next(digits), cut)
 
 
-def _without_footnotes(text: str) -> str:
+def without_footnotes(text: str) -> str:
     return _FOOTNOTES.sub("", text) if len(text) < 400 and not text[-1:].isdigit() else text

@@ -6,6 +6,7 @@ from typing import Any
 
 from fyke import v1
 from fyke.content.strings import Numeral
+from fyke.steps.values import Labelled
 from fyke_extractor.types.base import Convert
 from fyke_extractor.types.locales import DEFAULT_LOCALE, separators
 from fyke_extractor.types.markup import LOWER, RAISED_DIGITS, machine_value, read_marked
@@ -32,6 +33,7 @@ class NumberReader:
 
     def read(self, value: Any) -> str:
         """The number in a text, an element or a JSON value, as Python writes it."""
+        value = value.text if type(value) is Labelled else value
         if type(value) in (int, float, Numeral):
             return str(value).strip()
         if type(value) is str and value.replace(self._decimal, "", 1).isdecimal():

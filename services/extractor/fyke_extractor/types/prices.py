@@ -6,6 +6,7 @@ from typing import Any
 from fyke import v1
 from fyke.content.strings import Numeral
 from fyke.steps.page import ParsedPage
+from fyke.steps.values import Labelled
 from fyke.web import weburl
 from fyke_extractor.types import currencies
 from fyke_extractor.types.amounts import Hints
@@ -33,6 +34,7 @@ def read_price(value: Any, page: ParsedPage, locale: str = "") -> dict[str, Any]
 
     With no `locale`, the page's own language counts. Raises ValueError rather than guess.
     """
+    value = value.text if type(value) is Labelled else value
     if type(value) in (int, float, Numeral):
         return {"amount": finite(float(value)), "currency": None}
     if type(value) is dict and type(value.get("price")) not in (dict, type(None)):

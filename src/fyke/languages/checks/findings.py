@@ -33,6 +33,16 @@ def check_unique(named: Iterable[Any], at: FieldPath) -> list[str]:
     return list(names)
 
 
+def check_locale(locale: str, at: FieldPath) -> None:
+    if locale:
+        from babel import Locale, UnknownLocaleError
+
+        try:
+            Locale.parse(locale.replace("-", "_"))
+        except (UnknownLocaleError, ValueError, OSError):
+            raise Fault(at, f"{shorten(locale)} is no locale; write one like de-DE") from None
+
+
 def check_zone(name: str, at: FieldPath) -> None:
     if name:
         import zoneinfo

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import orjson
 
 from fyke import v1
-from fyke.languages.checks.findings import Findings, check_zone, is_among
+from fyke.languages.checks.findings import Findings, check_locale, check_zone, is_among
 from fyke.languages.checks.requests import check_follow, check_paging
 from fyke.languages.locations import Fault, FieldPath, shorten, suggest
 from fyke.languages.spelling import RESERVED_FIELDS
@@ -189,6 +189,7 @@ def _check_conversion(field: v1.Field, at: FieldPath) -> None:
     for key in ("format", "tz"):
         if getattr(field, key) and not spec_of(field).is_time:
             raise Fault((*at, key), f"`{key}` needs `type: datetime` beside it")
+    check_locale(field.locale, (*at, "locale"))
     check_zone(field.tz, (*at, "tz"))
     if field.format:
         _check_time_format(field.format, (*at, "format"))

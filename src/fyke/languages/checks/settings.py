@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime
 
 from fyke import v1
-from fyke.languages.checks.findings import Findings, blamed_on, check_zone
+from fyke.languages.checks.findings import Findings, blamed_on, check_locale, check_zone
 from fyke.languages.checks.requests import check_options
 from fyke.languages.checks.rules import check_paths, check_shown
 from fyke.languages.locations import Fault, FieldPath, shorten, suggest
@@ -30,8 +30,7 @@ def check_settings(job: v1.Job, findings: Findings) -> None:
     findings.patterns(["*" if each in named else each for each in job.prefer], ("prefer",))
     check_options(job.request, ("request",))
     findings.chains(job.retry.when, ("retry", "when"))
-    if job.locale:
-        _check_locale(job.locale)
+    check_locale(job.locale, ("locale",))
     if job.HasField("schedule"):
         _check_schedule(job.schedule)
     for index, name in enumerate(job.meta):
@@ -85,15 +84,6 @@ def _check_destination(to: str, at: FieldPath, findings: Findings) -> None:
     if not secrets.names_in(to):
         with blamed_on(at):
             parse_destination(to)
-
-
-def _check_locale(locale: str) -> None:
-    from babel import Locale, UnknownLocaleError
-
-    try:
-        Locale.parse(locale.replace("-", "_"))
-    except (UnknownLocaleError, ValueError, OSError):
-        raise Fault(("locale",), f"{shorten(locale)} is no locale; write one like de-DE") from None
 
 
 def _check_schedule(schedule: v1.Schedule) -> None:
