@@ -157,13 +157,18 @@ def test_a_postback_pager_gives_each_page_once(fyke, site, tmp_path, place):
     assert sorted(found) == sorted(f"{name} {n}" for name in names for n in range(1, LAST + 1))
 
 
-def test_a_later_run_pages_afresh(fyke, site, tmp_path):
+def test_a_later_run_knows_a_postbacks_page_again(fyke, site, tmp_path):
     shop = site(default=aspx)
     rule = {"each": "css li", "key": "item", "fields": {"item": "css :text"}, "next": "css p a"}
-    for _ in range(2):
-        shop.hits.clear()
-        done = run(fyke, tmp_path, start=f"{shop.url}/next/", rules=[rule])
-        assert (done.status, len(done.records), shop.counts.total()) == (0, LAST, LAST)
+    assert len(run(fyke, tmp_path, start=f"{shop.url}/next/", rules=[rule]).records) == LAST
+    shop.hits.clear()
+    shop.default = lambda hit: aspx(hit).replace("next 3", "sold 3")
+    events = fyke("run", "job.json", "--changes", status=0).records
+    assert {each["item"]: each["_change"] for each in events} == {
+        "next 3": "removed",
+        "sold 3": "added",
+    }
+    assert shop.counts.total() == LAST
 
 
 def test_a_next_link_with_another_script_says_so(fyke, site, tmp_path):

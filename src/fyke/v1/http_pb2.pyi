@@ -431,6 +431,7 @@ class Request(_message.Message):
     OPTIONS_FIELD_NUMBER: _builtins.int
     HAS_SECRETS_FIELD_NUMBER: _builtins.int
     TELLING_HEADERS_FIELD_NUMBER: _builtins.int
+    BODY_KEY_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     """An absolute http or https URL."""
     method: _builtins.str
@@ -441,6 +442,10 @@ class Request(_message.Message):
     has_secrets: _builtins.bool
     """The job's author wrote {secret.NAME} in the URL or the body. The fetcher fills it in on the
     wire only. Never set for text that came from a page.
+    """
+    body_key: _builtins.bytes
+    """In a crawl, identifies the request in place of a body that holds one-time state, as a
+    postback's does. Empty: the body itself identifies it.
     """
     @_builtins.property
     def options(self) -> Global___RequestOptions: ...
@@ -458,10 +463,11 @@ class Request(_message.Message):
         options: Global___RequestOptions | None = ...,
         has_secrets: _builtins.bool = ...,
         telling_headers: _abc.Iterable[_builtins.str] | None = ...,
+        body_key: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "content_type", b"content_type", "has_secrets", b"has_secrets", "method", b"method", "options", b"options", "telling_headers", b"telling_headers", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "body_key", b"body_key", "content_type", b"content_type", "has_secrets", b"has_secrets", "method", b"method", "options", b"options", "telling_headers", b"telling_headers", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -30,7 +30,8 @@ def imported_key(url: str, request_label: str) -> bytes:
 def variant(spec: v1.TaskSpec) -> bytes:
     """What a request's key has after its URL's: nothing, for a plain GET."""
     request = spec.request
-    parts = [request.body, spec.session.encode(), spec.realm, spec.download_to.encode()]
+    body = request.body and (request.body_key or request.body)
+    parts = [body, spec.session.encode(), spec.realm, spec.download_to.encode()]
     parts += [request.options.headers.get(name, "").encode() for name in request.telling_headers]
     parts += map(digest_of, request.options.actions)
     method = method_of(request)

@@ -84,6 +84,10 @@ def postback_request(output: RuleOutput, pages_read: int) -> v1.Request | None:
     if chosen and (sent := postbacks.request_for(chosen, output.page)):
         request = _request_for(output, sent.url)
         request.MergeFrom(sent)
+        # The clicks that lead to a page name it in every run, whatever its hidden state.
+        before = output.context.request
+        click = orjson.dumps([before.url, chosen.target, *chosen.labels])
+        request.body_key = digest((before.body_key or before.body) + click).encode()
         return request
     if chosen or (script and not found):
         cause = "has no form to send" if chosen else f"runs a script: {script[:80]}"
