@@ -86,7 +86,7 @@ rules:
       category: var category
       title: {first_of: [[jsonld, "jpath ..name"], "css h1:text"], default: "", required: true}
       rating: {steps: ["css p.stars:[class]", "regS / / 1"], map: {One: 1, Two: 2}}
-      added: {steps: "css time:text", type: datetime, format: "%d.%m.%Y", tz: Europe/Berlin}
+      added: {steps: "css time:text", type: datetime, format: "%d.%m.%Y", tz: Europe/Berlin, locale: de-DE}
       price: {steps: "css .price:text", type: price, description: With tax.}
       authors: {steps: "css .author:text", many: true, unwrap_single: true}
       id: {steps: "css :[id]", hidden: true}

@@ -16,7 +16,7 @@ LONG = "12345678901234567890.123456789"
 FINE = "0.00000000000000000000012"
 
 
-def write_job(site, folder):
+def write_job(site, folder, **keys):
     server = site(
         {"/": "<b>19.90</b><i>Jan 2, 2027</i><a href=c>", "/c": f"<b>{LONG}</b><u>{FINE}"}
     )
@@ -29,7 +29,7 @@ def write_job(site, folder):
         "all": {"steps": "field cost", "type": "decimal", "many": True},
     }
     job = {"start": server.url + "/", "rules": [{"fields": fields, "key": "cost"}]}
-    (folder / "job.json").write_text(json.dumps(job | {"limits": {"rate": 0}}))
+    (folder / "job.json").write_text(json.dumps(job | keys | {"limits": {"rate": 0}}))
 
 
 def test_the_digits_and_the_day_reach_each_file(fyke, site, tmp_path):
@@ -53,8 +53,8 @@ def test_the_digits_and_the_day_reach_each_file(fyke, site, tmp_path):
 
 
 def test_postgres_has_numeric_and_date_and_python_loses_no_digit(site, tmp_path, postgres_url):
-    write_job(site, tmp_path)
-    (record,) = api.run(tmp_path / "job.json", state=tmp_path / "state", outputs=[postgres_url])
+    write_job(site, tmp_path, output=postgres_url)
+    (record,) = api.run(tmp_path / "job.json", state=tmp_path / "state")
     assert (record["cost"], record["long"]) == (19.9, Decimal(LONG))
     sql = "SELECT cost, day, long, pg_typeof(cost), pg_typeof(day) FROM job"
     assert psql(postgres_url, sql).strip() == f"19.90|2027-01-02|{LONG}|numeric|date"
