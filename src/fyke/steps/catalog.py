@@ -36,7 +36,7 @@ _COMPILERS = {
     "slice": "simple:substring",
     "tidy": "simple:tidy",
     "markdown": "documents:markdown",
-    "article": "documents:article",
+    "article": "article:article",
     "table": "documents:table",
     "pairs": "documents:pairs",
     "jsonld": "items:jsonld",

@@ -1,19 +1,16 @@
-"""The steps that read a piece of a page as a whole: markdown, article, table and pairs."""
+"""The steps that read a piece of a page as a whole: markdown, table and pairs."""
 
-import re
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
 from fyke.content import dom
 from fyke.content.markdown import to_markdown
-from fyke.content.visibility import text_pieces, visible_text
+from fyke.content.visibility import visible_text
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import Arguments, Step, StepFailure
-from fyke.steps.values import Labelled, node_of, text_of, without_blanks
+from fyke.steps.values import node_of, without_blanks
 
 _CELLS = ":scope > * > tr > :is(td, th), :scope > tr > :is(td, th)"
-_HTML_TAG = re.compile(r"<html[\s>]", re.IGNORECASE)
 
 
 def markdown(_: Arguments) -> Step:
@@ -23,38 +20,6 @@ def markdown(_: Arguments) -> Step:
 
     return Step(
         lambda values, page: without_blanks(convert(value, page) for value in page.in_time(values))
-    )
-
-
-def article(_: Arguments) -> Step:
-    def main_content(value: Any, page: ParsedPage) -> Labelled | None:
-        with warnings.catch_warnings():
-            # It looks for a SOCKS library, which only its own downloader needs.
-            warnings.filterwarnings("ignore", "SOCKS support")
-            import trafilatura
-
-        markup = text_of(value)
-        if not _HTML_TAG.search(markup):
-            # The library gives nothing for what does not look like a whole page.
-            markup = f"<html>{markup}</html>"
-        html = trafilatura.extract(
-            markup,
-            url=page.url or None,
-            output_format="html",
-            include_comments=False,
-            include_formatting=True,
-            include_links=True,
-        )
-        tree = dom.parse_html(html or "")
-        blocks = "".join(text_pieces(tree, "\0")).split("\0")
-        text = "\n".join(without_blanks(" ".join(block.split()) for block in blocks))
-        return Labelled(tree, text) if text else None
-
-    return Step(
-        lambda values, page: without_blanks(
-            main_content(value, page) for value in page.in_time(values)
-        ),
-        degree=2,
     )
 
 

@@ -1,0 +1,82 @@
+"""What a page declares of itself for machines, in its JSON-LD and its meta tags."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from fyke.content import dom
+from fyke.content.structured import jsonld_items
+from fyke_extractor.auto.results import AutoValue
+
+_WRITINGS = ("article", "posting", "question", "recipe", "report", "review", "howto")
+
+
+class Declared:
+    """A page's JSON-LD items and meta tags, read once."""
+
+    def __init__(self, tree: dom.Document) -> None:
+        self._metas: dict[str, list[dom.Element]] = {}
+        for meta in tree.select("meta[content]"):
+            name = meta.attr("property") or meta.attr("name") or meta.attr("itemprop") or ""
+            if (meta.attr("content") or "").strip():
+                self._metas.setdefault(name.lower(), []).append(meta)
+        items: list[dict[str, Any]] = []
+        # The page itself shows all of these values, so a broken block loses little.
+        with suppress(ValueError):
+            items = list(_top_items(jsonld_items(tree)))
+        self._by_id = {each["@id"]: each for each in items if isinstance(each.get("@id"), str)}
+        self._writings = [each for each in items if _type_of(each).lower().endswith(_WRITINGS)]
+        self._pages = [each for each in items if _type_of(each).endswith("Page")]
+        self._sites = [each for each in items if _type_of(each) in ("WebSite", "Organization")]
+
+    def metas(self, *names: str) -> Iterator[AutoValue]:
+        for name in names:
+            if metas := self._metas.get(name):
+                # Papers have a tag for each author.
+                used = metas if name in ("citation_author", "dc.creator") else metas[:1]
+                texts = (" ".join((meta.attr("content") or "").split()) for meta in used)
+                yield AutoValue(", ".join(texts), f"meta {name}", metas[0])
+
+    def of_writing(self, *keys: str) -> Iterator[AutoValue]:
+        """Properties of the article, post or recipe that the page is."""
+        return self._properties(self._writings, keys)
+
+    def of_page(self, *keys: str) -> Iterator[AutoValue]:
+        return self._properties(self._pages, keys)
+
+    def site_names(self) -> list[str]:
+        metas = self.metas("og:site_name", "application-name")
+        return [each.value for each in (*metas, *self._properties(self._sites, ("name",)))]
+
+    def _properties(
+        self, items: list[dict[str, Any]], keys: tuple[str, ...]
+    ) -> Iterator[AutoValue]:
+        for item in items:
+            for key in keys:
+                value = item.get(key)
+                names = map(self._name_of, value if isinstance(value, list) else [value])
+                if text := ", ".join(dict.fromkeys(filter(None, names))):
+                    yield AutoValue(text, f"JSON-LD {_type_of(item)}.{key}")
+
+    def _name_of(self, value: Any) -> str:
+        """A text, or the name of an item, which may be given elsewhere under its @id."""
+        if isinstance(value, dict):
+            value = value.get("name") or self._by_id.get(str(value.get("@id")), {}).get("name")
+        return " ".join(value.split()) if isinstance(value, str) else ""
+
+
+def _top_items(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, list):
+        for each in value:
+            yield from _top_items(each)
+    elif isinstance(value, dict):
+        yield value
+        yield from _top_items(value.get("@graph"))
+        # A page of questions and answers lists them, and is none of them.
+        if _type_of(value) != "FAQPage":
+            yield from _top_items(value.get("mainEntity"))
+
+
+def _type_of(item: dict[str, Any]) -> str:
+    names = item.get("@type")
+    return str(names[0] if isinstance(names, list) and names else names).rpartition("/")[2]

@@ -1,0 +1,51 @@
+"""The part of a page around its heading, where a byline and a date are the article's own."""
+
+from functools import cached_property
+from itertools import islice, takewhile
+
+from fyke.content import dom
+
+_AFTER, _BEFORE = 170, 30
+_SHOWS_TEXT = frozenset(
+    "a abbr address aside b cite dd div dt em h2 h3 h4 h5 h6 i li p small span strong time".split()
+)
+# What is said here is said of something else: a comment, a review, another article.
+_ELSEWHERE = (
+    "nav, body > footer, #comments, .comments, .comment-list, [class*=related], .widget, "
+    "[class^=review], [class*=testimonial], [class*=joined i], [class*=userExtras], "
+    "[class^=product-], blockquote, [itemprop=review], [itemprop=comment]"
+)
+
+
+class Opening:
+    """The elements near a page's heading, less those that are about something else."""
+
+    def __init__(self, tree: dom.Document, title: dom.Element | None) -> None:
+        self._tree = tree
+        is_shown = title is not None and title.tag not in ("meta", "title")
+        self._start = title if is_shown else tree.select_one("h1") or tree.select_one("article")
+
+    @cached_property
+    def elements(self) -> list[dom.Element]:
+        """Those just after the heading, then those just before it."""
+        if self._start is None:
+            return []
+        everything = list(self._tree.iter_elements(_SHOWS_TEXT | {self._start.tag}))
+        place = everything.index(self._start) if self._start in everything else 0
+        after = list(takewhile(self._is_before_teasers, everything[place + 1 : place + _AFTER]))
+        return after + list(islice(reversed(everything[:place]), _BEFORE))
+
+    def _is_before_teasers(self, element: dom.Element) -> bool:
+        """A heading that leads to another page starts that page's teaser, with its own byline."""
+        if element.tag not in ("h2", "h3"):
+            return True
+        link = element.select_one("a[href]") or element.closest("a[href]")
+        return link is None or "#" in (link.attr("href") or "") or len(element.text.split()) < 4
+
+    def anywhere(self, selector: str) -> list[dom.Element]:
+        """The first few matches on the whole page."""
+        return [each for each in self._tree.select(selector)[:20] if self.is_own(each)]
+
+    def is_own(self, element: dom.Element) -> bool:
+        around = element.closest(_ELSEWHERE)
+        return around is None or (self._start is not None and around in self._start.ancestors)

@@ -1,0 +1,62 @@
+"""Gives each block its chance of being main content, in two stages of boosted decision trees.
+
+The first stage sees a block alone. The second also sees what the first made of its surroundings.
+scripts/train_article.py writes the weights, and their file carries the training data's credit.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib.resources import files
+from math import exp
+from typing import Any
+
+import orjson
+
+from fyke.content.article.features import Features, Row
+from fyke.content.article.hints import PageHints
+from fyke.content.article.outline import Outline
+from fyke.content.article.vocabulary import Vocabulary
+
+# A block below this chance is not worth the second stage's time.
+HOPELESS = 0.05
+
+# A leaf's value, or [feature, threshold, the tree for values up to it, the tree for the rest].
+Tree = float | list[Any]
+
+
+class ContentModel:
+    """The trained model, ready to score pages."""
+
+    def __init__(self, weights: dict[str, Any]) -> None:
+        self._vocabulary = Vocabulary(weights["words"])
+        self._alone, self._in_context = (_compile(**stage) for stage in weights["stages"])
+
+    def chances(self, outline: Outline, hints: PageHints) -> list[float]:
+        features = Features(outline, hints, self._vocabulary)
+        chances = list(map(self._alone, features.own))
+        places = [place for place, chance in enumerate(chances) if chance > HOPELESS]
+        for place, row in zip(places, features.in_context(chances, places), strict=True):
+            chances[place] = self._in_context(row)
+        return chances
+
+
+@cache
+def shipped_model() -> ContentModel:
+    return ContentModel(orjson.loads((files(__package__) / "weights.json").read_bytes()))
+
+
+def _compile(width: int, trees: Sequence[Tree]) -> Callable[[Row], float]:
+    """The trees as one Python function, which is several times quicker than walking them."""
+    names = ", ".join(f"x{feature}" for feature in range(width))
+    total = " + ".join(map(_expression, trees))
+    scope: dict[str, Any] = {"exp": exp}
+    exec(f"def chance(row):\n {names} = row\n return 1 / (1 + exp(-({total})))", scope)
+    chance: Callable[[Row], float] = scope["chance"]
+    return chance
+
+
+def _expression(tree: Tree) -> str:
+    if not isinstance(tree, list):
+        return repr(float(tree))
+    feature, threshold, low, high = tree
+    return f"({_expression(low)} if x{feature:d} <= {float(threshold)!r} else {_expression(high)})"
