@@ -67,7 +67,7 @@ class JobDraft:
                 await peers.coordinator.get_job(v1.GetJobRequest(name=name))
                 raise NameTakenError(f"there is a job named {name} already")
         asked = v1.SubmitJobRequest(
-            sources=self.sources, params=self.params, files=self.files, mode=mode
+            sources=self.sources, params=self.params, files=self.files, mode=mode, replace=True
         )
         await peers.coordinator.submit_job(asked)
         return name

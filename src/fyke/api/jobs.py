@@ -10,7 +10,7 @@ from typing import Any
 from fyke import v1
 from fyke.errors import BadInputError
 from fyke.languages import LoadedJob, SourceError, check_job, compile_sources, load_job
-from fyke.languages.load import read_sources
+from fyke.languages.load import read_sources, with_extended
 
 File = str | os.PathLike[str]
 # One file or several, a job file's content as a dict, or the compiled message.
@@ -30,8 +30,11 @@ def load(
         text = json.dumps(job, indent=1, ensure_ascii=False, default=str)
         sources = [v1.Source(name="job.json", text=text)]
         try:
+            sources = with_extended(sources)
             return LoadedJob(compile_sources(sources, values, _input_files(job)), sources, [])
         except SourceError as error:
+            if error.file != sources[0].name:
+                raise
             written = text.split("\n")[error.line - 1].strip()
             raise BadInputError(f"in the job, at {written[:100]} {error.message}") from None
     loaded = load_job(job, values, plugins=plugins)

@@ -13,6 +13,7 @@ class RunOptions(TypedDict, total=False):
     state: str | os.PathLike[str] | None
     server: str | None
     token: str | None
+    name: str | None
     start: Sequence[str]
     fresh: bool
     resume: bool

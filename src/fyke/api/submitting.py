@@ -120,6 +120,7 @@ async def submit(
         job=job,
         changes=options.get("changes", False),
         await_client=not detach,
+        replace=bool(options.get("name")),
         request_id=os.urandom(12).hex(),
     )
     request.one_off = bool(options.get("start")) and not detach

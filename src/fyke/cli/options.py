@@ -37,6 +37,10 @@ def add_set(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_name(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--name", help="the job's name, in place of the one that its files give")
+
+
 def add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",

@@ -16,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     options.add_output(parser)
     options.add_set(parser)
+    options.add_name(parser)
     options.add_state(parser)
     options.add_plugin(parser)
     options.add_server(parser)

@@ -87,7 +87,10 @@ async def _put(peers: Peers, arguments: argparse.Namespace) -> None:
         say(warning)
     request = v1.PutRulesRequest(
         name=arguments.name,
-        sources=[v1.Source(name=Path(s.name).name, text=s.text) for s in loaded.sources],
+        sources=[
+            v1.Source(name=Path(s.name).name, text=s.text, extended=s.extended)
+            for s in loaded.sources
+        ],
         comment=arguments.comment,
         request_id=uuid.uuid4().hex,
         params=params,

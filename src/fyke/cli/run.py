@@ -10,6 +10,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("job", nargs="+", metavar="JOB", help="the job's file or files")
     options.add_output(parser)
     options.add_set(parser)
+    options.add_name(parser)
     parser.add_argument(
         "--start",
         action="append",

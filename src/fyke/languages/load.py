@@ -1,11 +1,12 @@
 """From files or texts to one checked Job."""
 
 import itertools
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path, PurePath
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fyke import v1
 from fyke.content import textfile
@@ -14,9 +15,13 @@ from fyke.languages import checks, literal_braces
 from fyke.languages.locations import Fault, FieldPath, Location, LoweredFile, shorten, suggest
 from fyke.languages.spelling import name_of_file
 
+if TYPE_CHECKING:
+    from fyke.languages.jobfile.document import YamlNode
+
 MAX_SOURCE_BYTES = 4 * 2**20
 MAX_INPUT_BYTES = 64 * 2**20
-ENDINGS = (".yaml", ".yml", ".json", ".crs", ".ruiji", ".feed", ".rule", ".txt")
+_JOB_FILES = (".yaml", ".yml", ".json")
+ENDINGS = (*_JOB_FILES, ".crs", ".ruiji", ".feed", ".rule", ".txt")
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 # Gives an input file's bytes, from the name of the source that asks for it and its own name.
@@ -48,12 +53,11 @@ def load_job(
 
     Give `plugins`, even none, if the job is to run on this machine: each `proc` must then exist.
     """
-    listed = _listed(paths)
-    sources = read_sources(listed)
-    folders = {source.name: path.parent for source, path in zip(sources, listed, strict=True)}
+    sources = read_sources(paths)
+    folders = {textfile.sendable(str(path)): path.parent for path in _listed(paths)}
 
     def read_input(source: str, name: str) -> bytes:
-        return _read(folders[source] / name, MAX_INPUT_BYTES)
+        return _read(folders.get(source, Path(source).parent) / name, MAX_INPUT_BYTES)
 
     job, warnings = _compile(sources, params or {}, read_input, plugins)
     return LoadedJob(job, sources, warnings)
@@ -75,7 +79,59 @@ def compile_sources(
 
 
 def read_sources(paths: Paths) -> list[v1.Source]:
-    return list(map(_read_source, _listed(paths)))
+    return with_extended(list(map(_read_source, _listed(paths))))
+
+
+def with_extended(sources: list[v1.Source]) -> list[v1.Source]:
+    """The sources, and after them those that they extend, which are read from the disk."""
+    known = {os.path.normpath(source.name): source for source in sources}
+    added = []
+
+    def find(path: str) -> v1.Source:
+        if path not in known:
+            added.append(known.setdefault(path, _read_source(Path(path))))
+        known[path].extended = True
+        return known[path]
+
+    for source in sources:
+        if _ending(source) in _JOB_FILES and "extends" in source.text:
+            _parsed(source, find)
+    return sources + added
+
+
+def _parsed(source: v1.Source, find: Callable[[str], v1.Source]) -> "YamlNode":
+    """A job file's keys, with those that it inherits. `find` gives the source at a path."""
+    from fyke.languages.jobfile import document
+
+    root = document.parse(source.name, _text_of(source))
+    if not (isinstance(root.value, dict) and "extends" in root.value):
+        return root
+    from fyke.languages.jobfile import extends
+
+    def read(path: str) -> "YamlNode":
+        base = find(path)
+        return document.parse(base.name, _text_of(base))
+
+    return extends.resolve(root, read)
+
+
+def _own_parts(sources: Sequence[v1.Source]) -> list[tuple[v1.Source, "YamlNode | None"]]:
+    """The sources that no other extends. Those that are job files come parsed."""
+    extended: set[int] = set()
+
+    def find(path: str) -> v1.Source:
+        found = [each for each in sources if os.path.normpath(each.name) == path]
+        # The registry keeps files without their folders.
+        found = found or [each for each in sources if each.name == PurePath(path).name]
+        if not found:
+            raise BadInputError(f"{shorten(path)} was not sent with the job")
+        extended.add(id(found[0]))
+        return found[0]
+
+    parts = [
+        (each, _parsed(each, find) if _ending(each) in _JOB_FILES else None) for each in sources
+    ]
+    return [(source, root) for source, root in parts if id(source) not in extended]
 
 
 def _listed(paths: Paths) -> list[Path]:
@@ -110,25 +166,31 @@ def _ending(source: v1.Source) -> str:
     return ".feed" if has_address else ".rule" if "##" in source.text else ".ruiji"
 
 
-def _lower(source: v1.Source, params: Mapping[str, str], endings: set[str]) -> LoweredFile:
+def _text_of(source: v1.Source) -> str:
+    if len(source.text) > MAX_SOURCE_BYTES:
+        raise Location(source.name).error(f"larger than the limit of {MAX_SOURCE_BYTES >> 20} MiB")
+    return re.sub(r"\r\n?", "\n", source.text.removeprefix("\ufeff"))
+
+
+def _lower(
+    source: v1.Source, root: "YamlNode | None", params: Mapping[str, str], endings: set[str]
+) -> LoweredFile:
     """Translate one file with its language's front end, which is imported only now."""
     name, ending = source.name, _ending(source)
     if ending not in ENDINGS:
         raise BadInputError(f"{shorten(name)} must end in one of {' '.join(ENDINGS)}")
-    if len(source.text) > MAX_SOURCE_BYTES:
-        raise Location(name).error(f"larger than the limit of {MAX_SOURCE_BYTES >> 20} MiB")
-    text = re.sub(r"\r\n?", "\n", source.text.removeprefix("\ufeff"))
     if ending == ".crs":
         from fyke.languages.creeper.lowering import lower as lower_creeper
 
-        return lower_creeper(name, text, params)
-    if ending in (".ruiji", ".feed", ".rule"):
+        return lower_creeper(name, _text_of(source), params)
+    if root is None:
         from fyke.languages.ruiji.jobs import lower as lower_ruiji
 
-        return lower_ruiji(name, text, ending, handing_over={".feed", ".rule"} <= endings)
-    from fyke.languages.jobfile import document, reader
+        return lower_ruiji(
+            name, _text_of(source), ending, handing_over={".feed", ".rule"} <= endings
+        )
+    from fyke.languages.jobfile import reader
 
-    root = document.parse(name, text)
     if ending == ".json" and isinstance(root.value, list):
         from fyke.languages import htmlextractor
 
@@ -148,7 +210,7 @@ def _compile(
         if re.search("[\ud800-\udfff]", value):
             raise BadInputError(f"--set {name}: the value is not UTF-8")
     endings = set(map(_ending, sources))
-    parts = [_lower(source, params, endings) for source in sources]
+    parts = [_lower(source, root, params, endings) for source, root in _own_parts(sources)]
     settable = [name for part in parts for name in part.settable]
     for name in params:
         if name not in settable:
@@ -200,7 +262,7 @@ def _read_inputs(part: LoweredFile, read_input: _ReadInput, earlier: Mapping[str
                 continue
             place = part.place_of(("starts", index, kind))
             try:
-                content = part.job.files[name] = read_input(part.file, name)
+                content = part.job.files[name] = read_input(place.file, name)
             except BadInputError as error:
                 raise place.error(str(error)) from None
             if earlier.get(name, content) != content:

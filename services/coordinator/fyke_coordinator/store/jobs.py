@@ -5,6 +5,7 @@ import time
 
 from fyke import v1
 from fyke.errors import BadInputError, ChoiceRequiredError, ConflictError, NotFoundError
+from fyke.model import job_identity
 from fyke.runtime.db.database import Connection
 from fyke_coordinator.logic import identity, reuse, schedule
 from fyke_coordinator.logic.policy import coverage_digest
@@ -72,6 +73,7 @@ def _submit(db: Connection, job: v1.StoredJob, request: v1.SubmitJobRequest) -> 
     sql = "SELECT id FROM runs WHERE job = ? AND request_id = ? AND state > 0"
     if request.request_id and (repeated := db.value(sql, name, request.request_id)):
         return repeated, False
+    _check_identity(db, job, request)
     _store(db, job, replace=not (request.replay or request.one_off))
     if mode == v1.SUBMIT_MODE_STORE:
         return 0, False
@@ -82,16 +84,24 @@ def _submit(db: Connection, job: v1.StoredJob, request: v1.SubmitJobRequest) -> 
     return _create(db, job.job, request), False
 
 
+def _check_identity(db: Connection, job: v1.StoredJob, request: v1.SubmitJobRequest) -> None:
+    """Refuse a job that would be merged with other work of the same name."""
+    packed = db.value("SELECT job FROM jobs WHERE name = ?", job.job.name)
+    if packed is None or request.replay:
+        return
+    old, mode = v1.StoredJob.FromString(packed), request.mode
+    if not (request.replace or request.one_off):
+        job_identity.check_same_files(old, job)
+        if old.job.schedule.cron and mode == v1.SUBMIT_MODE_STORE:
+            job_identity.check_same_params(old, job, "is scheduled")
+    chosen = mode in (v1.SUBMIT_MODE_FRESH, v1.SUBMIT_MODE_RESUME, v1.SUBMIT_MODE_STORE)
+    if not chosen and (run := _latest(db, job.job.name, UNFINISHED)):
+        old.job.CopyFrom(ledger.job_of(db, run))
+        job_identity.check_same_params(old, job, "has an unfinished run")
+
+
 def _digest(job: v1.Job) -> bytes:
-    """A digest of the keys that decide what a crawl finds: not its pace or its outputs."""
-    part = v1.Job()
-    part.CopyFrom(job)
-    for name in ("outputs", "schedule", "tolerate", "resume_within", "keep_runs"):
-        part.ClearField(name)
-    for pace in ("per_host", "rate", "connections"):
-        part.limits.ClearField(pace)
-    part.limits.SetInParent()
-    return identity.digest_of(part)
+    return identity.digest_of(job_identity.work_of(job))
 
 
 def _resume(db: Connection, run: int, job: v1.Job, request: v1.SubmitJobRequest) -> bool:

@@ -21,6 +21,7 @@ from fyke.languages.jobfile.scalars import (
     Literal,
     LossLimit,
     OneOf,
+    OptionText,
     Rate,
     UrlPattern,
 )
@@ -323,8 +324,12 @@ JOB = MessageShape(
     "a job",
     [
         Key(
-            "name", _NAME, "Letters, digits, dots, hyphens, underscores. Default: the file's name."
+            "name",
+            OptionText(),
+            "Letters, digits, dots, hyphens, underscores and {params}. Default: the file's name.",
         ),
+        # `extends.resolve` takes it out before the other keys are read.
+        Key("extends", _NAMES, "Job files whose keys this one starts from."),
         Key("params", MapOf(_NAME), "Values for {name} placeholders, which --set overrides."),
         Key("start", ListOf(_START, listed=True), "Where the crawl begins.", field="starts"),
         Key("limits", _LIMITS, "How hard and how far to crawl."),
