@@ -58,6 +58,7 @@ request:
   wait_for: .ready
   max_body: 2MiB
 retry: {attempts: 3, when: ["css #captcha"]}
+gone: {when: ["css .no-longer-sold"]}
 login:
   steps:
     - {url: "{base}/login", save: {csrf: "css meta[name=csrf]:[content]"}}

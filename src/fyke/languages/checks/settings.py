@@ -30,6 +30,7 @@ def check_settings(job: v1.Job, findings: Findings) -> None:
     findings.patterns(["*" if each in named else each for each in job.prefer], ("prefer",))
     check_options(job.request, ("request",))
     findings.chains(job.retry.when, ("retry", "when"))
+    findings.chains(job.gone.when, ("gone", "when"))
     check_locale(job.locale, ("locale",))
     if job.HasField("schedule"):
         _check_schedule(job.schedule)

@@ -237,6 +237,10 @@ _RETRY = MessageShape(
     ],
     short="attempts",
 )
+_GONE = MessageShape(
+    "gone",
+    [Key("when", _TESTS, "A 2xx page on which any of these finds something counts as a 404.")],
+)
 _LOGIN_STEP = MessageShape(
     "a login step",
     [
@@ -340,6 +344,7 @@ JOB = MessageShape(
         ),
         Key("request", JOB_OPTIONS, "How to make requests."),
         Key("retry", _RETRY, "When to try a page again."),
+        Key("gone", _GONE, "How the site says, with a 2xx status, that a page no longer exists."),
         Key("login", _LOGIN, "How to start a session, and how to tell that it has ended."),
         Key("locale", TEXT, "How the pages write numbers, prices and dates, as de-DE."),
         Key("rules", ListOf(_RULE, listed=True), "Every rule that matches a 2xx page applies."),
