@@ -59,7 +59,7 @@ def is_interrupted(arguments: argparse.Namespace, run: v1.Run) -> bool:
 def job_name(text: str) -> str:
     from fyke.languages.load import ENDINGS, load_job
 
-    is_file = text.lower().endswith(ENDINGS) and Path(text).is_file()
+    is_file = text.lower().endswith((*ENDINGS, ".txt")) and Path(text).is_file()
     return load_job(text).job.name if is_file else text
 
 

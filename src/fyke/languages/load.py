@@ -21,7 +21,12 @@ if TYPE_CHECKING:
 MAX_SOURCE_BYTES = 4 * 2**20
 MAX_INPUT_BYTES = 64 * 2**20
 _JOB_FILES = (".yaml", ".yml", ".json")
-ENDINGS = (*_JOB_FILES, ".crs", ".ruiji", ".feed", ".rule", ".txt")
+ENDINGS = (*_JOB_FILES, ".crs", ".ruiji", ".feed", ".rule")
+_RUIJI_START = re.compile(
+    r"\ufeff?\s*(?:#\w+\s+)?(?:##\s*(?:request|extract|rule|setting|storage)\b"
+    r"|\[(?:blocks?|tile|meta)\]|(?:css|xpath|jpath|reg) )",
+    re.IGNORECASE,
+)
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 # Gives an input file's bytes, from the name of the source that asks for it and its own name.
@@ -94,7 +99,7 @@ def with_extended(sources: list[v1.Source]) -> list[v1.Source]:
         return known[path]
 
     for source in sources:
-        if _ending(source) in _JOB_FILES and "extends" in source.text:
+        if ending_of(source) in _JOB_FILES and "extends" in source.text:
             _parsed(source, find)
     return sources + added
 
@@ -129,7 +134,7 @@ def _own_parts(sources: Sequence[v1.Source]) -> list[tuple[v1.Source, "YamlNode 
         return found[0]
 
     parts = [
-        (each, _parsed(each, find) if _ending(each) in _JOB_FILES else None) for each in sources
+        (each, _parsed(each, find) if ending_of(each) in _JOB_FILES else None) for each in sources
     ]
     return [(source, root) for source, root in parts if id(source) not in extended]
 
@@ -157,10 +162,10 @@ def _read(path: Path, limit: int) -> bytes:
     return data
 
 
-def _ending(source: v1.Source) -> str:
-    """The file's ending. A .txt file is RuiJi's, and its sections say of which kind."""
+def ending_of(source: v1.Source) -> str:
+    """The file's ending. A .txt file of RuiJi's counts as a .feed, .rule or .ruiji."""
     ending = PurePath(source.name).suffix.lower()
-    if ending != ".txt":
+    if ending != ".txt" or not _RUIJI_START.match(source.text):
         return ending
     has_address = re.search(r"(?im)^[ \t]*\[address\]", source.text)
     return ".feed" if has_address else ".rule" if "##" in source.text else ".ruiji"
@@ -176,7 +181,7 @@ def _lower(
     source: v1.Source, root: "YamlNode | None", params: Mapping[str, str], endings: set[str]
 ) -> LoweredFile:
     """Translate one file with its language's front end, which is imported only now."""
-    name, ending = source.name, _ending(source)
+    name, ending = source.name, ending_of(source)
     if ending not in ENDINGS:
         raise BadInputError(f"{shorten(name)} must end in one of {' '.join(ENDINGS)}")
     if ending == ".crs":
@@ -209,7 +214,7 @@ def _compile(
     for name, value in params.items():
         if re.search("[\ud800-\udfff]", value):
             raise BadInputError(f"--set {name}: the value is not UTF-8")
-    endings = set(map(_ending, sources))
+    endings = set(map(ending_of, sources))
     parts = [_lower(source, root, params, endings) for source, root in _own_parts(sources)]
     settable = [name for part in parts for name in part.settable]
     for name in params:

@@ -11,6 +11,7 @@ from fyke.errors import BadInputError, ConflictError, FykeError
 from fyke.languages import SourceError, to_yaml
 from fyke.languages.editing import job_yaml
 from fyke.languages.editing.fields import LANGUAGES, is_job_yaml
+from fyke.languages.load import ending_of
 from fyke_console.drafts import JobDraft, NameTakenError
 from fyke_console.pages import PEERS, form_of, link, redirect, render, status_of, text_in, waits
 from fyke_console.screens.runs import shown_by
@@ -66,7 +67,8 @@ def _add_uploads(draft: JobDraft, form: Any) -> None:
         if not isinstance(upload, web.FileField):
             continue
         name, content = text_in({"file": upload.filename}, "file"), upload.file.read()
-        if PurePath(name).suffix.lower() not in LANGUAGES:
+        opening = v1.Source(name=name, text=content[:4096].decode(errors="replace"))
+        if ending_of(opening) not in LANGUAGES:
             # A browser sends no folder, though the job may name one.
             known = (path for path in draft.files if PurePath(path).name == name)
             draft.files[next(known, name)] = content

@@ -5,12 +5,12 @@ Each language offers texts that might do it. The first that compiles to the want
 
 import contextlib
 from collections.abc import Callable
-from pathlib import PurePath
 
 from fyke import v1
 from fyke.errors import BadInputError
 from fyke.languages.editing import creeper, htmlextractor, job_yaml, ruiji
 from fyke.languages.editing.addition import FieldAddition
+from fyke.languages.load import ending_of
 from fyke.model.records import gives_records
 from fyke.web import weburl
 
@@ -22,17 +22,13 @@ LANGUAGES = {
 }
 
 
-def _ending(source: v1.Source) -> str:
-    return PurePath(source.name).suffix.lower()
-
-
 def is_job_yaml(source: v1.Source) -> bool:
-    return _ending(source) in (".yaml", ".yml")
+    return ending_of(source) in (".yaml", ".yml")
 
 
 def has_records_per_item(source: v1.Source) -> bool:
     """Whether the language can give several records for a page. HtmlExtractor cannot."""
-    return _ending(source) != ".json"
+    return ending_of(source) != ".json"
 
 
 def applies_to(rule: v1.Rule, url: str) -> bool:
@@ -57,7 +53,7 @@ def add_field(
     source: v1.Source, addition: FieldAddition, compile_with: Callable[[v1.Source], v1.Job]
 ) -> str:
     """The source's text with the field added. `compile_with` compiles the job after an edit."""
-    texts_with = LANGUAGES.get(_ending(source))
+    texts_with = LANGUAGES.get(ending_of(source))
     if not texts_with:
         raise BadInputError(f"the file's name must end in one of {' '.join(LANGUAGES)}")
     for text in texts_with(source.text, addition):
