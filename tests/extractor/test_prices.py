@@ -83,7 +83,7 @@ def test_with_no_locale(text, lang, expected):
     [
         *("1.299", "1,299", "$1.299", "1,299 €", "10 - $20", "$10–20", "2 for $5", "$5 - $5.50"),
         *("1,2 Mio. €", "Rp 45rb", "3.5万円", "$5k", "4.50 stars", "SKU 1234", "20%", "- $5"),
-        *("1.2.3 €", "1,23,4 €", "2027-01-02", "$5 €", "$1½", "5 kg", "10 20"),
+        *("1.2.3 €", "1,23,4 €", "2027-01-02", "$5 €", "$1½", "5 kg", "10 20", "(10)"),
         *("$3.49<sup>9</sup>", "<span>$24</span><span>95</span>"),
         "<i aria-hidden=true>$5</i><i class=sr-only>$6</i>",
     ],
@@ -169,6 +169,8 @@ def test_a_price_is_read_with_its_markup(html, steps):
 def test_markup_outlasts_the_steps_that_cut_its_text():
     cut = ["css #p:text", r"reg /\$\d+/"]
     assert price("Now $24<sup>95</sup>, 3 left", steps=cut) == (24.95, "USD")
+    assert price("$1,024<sup>95</sup>", steps=["css #p:text", 'regR /,/ ""']) == (1024.95, "USD")
+    assert "set apart" in price("<i>$24</i><i>95</i>", steps=cut)
     table = "<table><tr><th>a<tr><td>1.299<sup>00</sup> €</table>"
     assert price(table, steps=["table", "jpath a"]) == (1299, "EUR")
 

@@ -57,4 +57,4 @@ def test_postgres_has_numeric_and_date_and_python_loses_no_digit(site, tmp_path,
     (record,) = api.run(tmp_path / "job.json", state=tmp_path / "state")
     assert (record["cost"], record["long"]) == (19.9, Decimal(LONG))
     sql = "SELECT cost, day, long, pg_typeof(cost), pg_typeof(day) FROM job"
-    assert psql(postgres_url, sql).strip() == f"19.90|2027-01-02|{LONG}|numeric|date"
+    assert psql(postgres_url, sql) == [f"19.90|2027-01-02|{LONG}|numeric|date"]

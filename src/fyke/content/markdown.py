@@ -7,10 +7,10 @@ import can_ada
 
 from fyke.content import dom
 from fyke.content.images import image_url
+from fyke.content.styles import suspects_selector
 from fyke.content.visibility import is_hidden, is_struck, open_shadow_roots
 
 _PADDED_LINK = re.compile(r"\]\(<(?:\s|[^<>]*\s>)")
-_MAY_BE_STYLED = "[style], [hidden], [class], [id]"
 _STRIKES = "s, del, strike"
 _BLOCKS = "p, div, ul, ol, li, table, tr, td, th, h1, h2, h3, h4, h5, h6, blockquote, pre"
 
@@ -28,8 +28,9 @@ def to_markdown(node: dom.Node, base: str = "", with_self: bool = True) -> str:
     copy = dom.detached_copy(node)
     root = copy.wrap(dom.Element("div")) if isinstance(copy, dom.Element) else copy
     # The originals are asked, since only they are in the page with its style sheets.
-    styled = zip(node.select(_MAY_BE_STYLED), copy.select(_MAY_BE_STYLED), strict=True)
-    for original, element in styled:
+    suspects = suspects_selector(node, struck=True)
+    styled = node.select(suspects)
+    for original, element in zip(styled, copy.select(suspects) if styled else (), strict=True):
         if is_hidden(original):
             element.extract()
         elif is_struck(original):

@@ -15,10 +15,18 @@ _NO_SIZE = re.compile(r"0+(?:\.0*)?[a-z%]*")
 _STRIKE = re.compile(r"text-decoration(?:-line)?\s*:[^;]*line-through", re.IGNORECASE)
 # Each starts with a literal, which is what makes a search of a large sheet quick.
 _SHEET_HIDES = (re.compile(r"display\s*:\s*none"), re.compile(r"visibility\s*:\s*hidden"))
+_SHEET_SHOWS = (re.compile(r"display\s*:\s*+(?!none)"), re.compile(r"visibility\s*:\s*visible"))
+_CLASS_OR_ID = re.compile(r"[.#][\w-]+")
 _SHEET_STRIKES = (re.compile("line-through"),)
-_PLAIN_SELECTOR = re.compile(r"\s*([a-z\d]*)([.#][\w-]+)\s*")
+_PLAIN_SELECTOR = re.compile(r"\s*((?:[a-z][a-z\d]*)?)([.#]-?[A-Za-z_][\w-]*)\s*", re.ASCII)
 # A class that shows its element again at some width or in some state, as in "hidden md:block".
 _SHOWS_AGAIN = re.compile(r"\S:|\bd-(?!none|print)|\b(?:active|show|open|visible|selected)\b")
+_STYLED = "[class], [id], [style], [hidden]"
+_HIDING_STYLES = "[style*=none i], [style*=hidden i], [style*=collapse i], [style*=size i]"
+_STRIKING_CLASSES = (".line-through", ".text-decoration-line-through")
+_CLASSES_AND_IDS = dom.compile_xpath("descendant::*/@class | descendant::*/@id")
+# With more styled elements than this, one search for the sheet's rules beats a test of each.
+_FEW = 24
 
 
 class _StyleSheet:
@@ -56,10 +64,13 @@ class _StyleSheet:
     def shown(self) -> set[str]:
         """The classes and ids that some rule displays, on whatever condition."""
         names: set[str] = set()
-        for rule in self._css.split("}"):
-            head, _, body = rule.rpartition("{")
-            if re.search(r"display\s*:\s*+(?!none)|visibility\s*:\s*visible", body):
-                names.update(re.findall(r"[.#][\w-]+", head))
+        for declaration in _SHEET_SHOWS:
+            position = 0
+            for found in declaration.finditer(css := self._css):
+                if (opening := css.rfind("{", position, found.start())) >= 0:
+                    start = max(css.rfind("}", position, opening), position)
+                    names.update(_CLASS_OR_ID.findall(css, start, opening))
+                position = found.end()
         return names
 
 
@@ -85,6 +96,27 @@ def _names_in_sheet(element: dom.Element) -> _Names | None:
 
 def _is_among(element: dom.Element, names: list[str], selectors: set[str]) -> bool:
     return any(name in selectors or element.tag + name in selectors for name in names)
+
+
+def hidden_under(node: dom.Node) -> set[dom.Element]:
+    """The node's descendants that are themselves hidden."""
+    styled = node.select(_STYLED)
+    if len(styled) > _FEW:
+        styled = node.select(suspects_selector(node, struck=False))
+    return set(filter(is_hidden, styled))
+
+
+def suspects_selector(node: dom.Node, *, struck: bool) -> str:
+    """Selects each descendant that may be hidden, and if asked each that may be struck by CSS."""
+    root = node.select_one("html") if type(node) is dom.Document else node.closest("html")
+    named = {".sortkey", *(_STRIKING_CLASSES if struck else ())}
+    if root and (sheet := _sheet_of(root)):
+        named |= sheet.hidden | sheet.struck if struck else sheet.hidden
+    # Each selector is tried on every element, and most of a sheet's are for other pages.
+    present = set(" ".join(_CLASSES_AND_IDS(node)).split())
+    used = [each for each in named if re.split("[.#]", each)[1] in present]
+    styles = _HIDING_STYLES + ", [style*=line-through i]" * struck
+    return ",".join(["[hidden]", f"[style]:is({styles})", *used]) if len(used) < 100 else _STYLED
 
 
 def may_show_again(element: dom.Element) -> bool:
@@ -135,7 +167,7 @@ def is_struck(element: dom.Element) -> bool:
     """Whether the element itself is struck through, by its tag or by the page's CSS."""
     if element.tag in ("s", "del", "strike") or _STRIKE.search(element.attr("style") or ""):
         return True
-    if element.has_class("line-through") or element.has_class("text-decoration-line-through"):
+    if any(element.has_class(name[1:]) for name in _STRIKING_CLASSES):
         return True
     names = _names_in_sheet(element)
     return names is not None and _is_among(element, names.own, names.sheet.struck)

@@ -5,7 +5,7 @@ from typing import Any
 
 from fyke.content import dom
 from fyke.content.strings import node_text
-from fyke.content.styles import is_hidden, is_struck
+from fyke.content.styles import hidden_under, is_hidden, is_struck
 
 __all__ = ["is_hidden", "is_struck", "open_shadow_roots", "text_pieces", "visible_text"]
 
@@ -39,6 +39,7 @@ def text_pieces(
     `stand_in` may give a text to put in an element's place.
     """
     pieces: list[str] = []
+    hidden = hidden_under(node)
     waiting: list[Any] = list(node.children)[::-1]
     while waiting:
         child = waiting.pop()
@@ -55,8 +56,10 @@ def text_pieces(
                 later = set(child.next_siblings)
                 while waiting and waiting[-1] in later:
                     waiting.pop()
-                waiting += _shadow_content(child)[::-1]
-        elif (len(child) or tag in _BLOCKS) and not (child.attrs and is_hidden(child)):
+                shown = dom.Element("div", children=_shadow_content(child))
+                hidden |= hidden_under(shown)
+                waiting += list(shown.children)[::-1]
+        elif not hidden or child not in hidden:
             if tag in _BLOCKS:
                 pieces.append(gap)
                 waiting.append(gap)
@@ -93,9 +96,15 @@ def _content(template: dom.Element) -> list[dom.Node]:
 
 def open_shadow_roots(copy: dom.Node) -> None:
     """Replace each shadow root's template in a tree by what a browser shows in its place."""
-    while template := copy.select_one(SHADOW_ROOT):
-        shown = _shadow_content(template)
-        for node in list(template.next_siblings):
-            node.extract()
-        template.insert_before(*shown)
-        template.extract()
+    while templates := copy.select(SHADOW_ROOT):
+        # Those inside a host are copied with its content, and are met again in the next round.
+        inside: set[dom.Element] = set()
+        for template in templates:
+            if template in inside or template.parent is None:
+                continue
+            inside.update(template.parent.select(SHADOW_ROOT))
+            shown = _shadow_content(template)
+            for node in list(template.next_siblings):
+                node.extract()
+            template.insert_before(*shown)
+            template.extract()

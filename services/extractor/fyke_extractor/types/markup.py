@@ -139,16 +139,21 @@ def _cents_raised(text: str) -> str:
 
 def _with_raised_digits(cut: NodeText, is_price: bool) -> str:
     """A part that a step cut from an element's text, with the digits raised that are so there."""
-    pieces = text_pieces(cut.node, " ", lambda element: _raised_text(element, is_price))
-    marked = re.sub(rf"[^\d{RAISED_DIGITS}]", "", _cents_raised("".join(pieces)))
-    plain, own = marked.translate(LOWER), re.sub(r"\D", "", cut)
-    start = plain.find(own)
-    if start < 0:
-        if own and plain and own.startswith(plain) and own in re.sub(r"\D", "", cut.node.text):
-            raise ValueError("has a footnote's number among its digits")
-        return str(cut)
-    digits = iter(marked[start:])
-    return re.sub(r"\d", lambda _: next(digits), cut)
+
+    def stand_in(element: dom.Element) -> str | None:
+        # The step saw a footnote's digits too, and may have kept them.
+        text = _raised_text(element, is_price)
+        return visible_text(element).translate(RAISE) if text == "" else text
+
+    marked = _cents_raised(" ".join("".join(text_pieces(cut.node, " ", stand_in)).split()))
+    start = marked.translate(LOWER).find(cut.translate(LOWER))
+    if start >= 0:
+        return marked[start : start + len(cut)]
+    # The step has changed more than the text's ends, so only the digits can be lined up.
+    digits = re.findall(rf"{SEAM}?[\d{RAISED_DIGITS}]", marked)
+    start = "".join(each[-1] for each in digits).translate(LOWER).find(re.sub(r"\D", "", cut))
+    following = iter(digits[start:])
+    return str(cut) if start < 0 else re.sub(r"\d", lambda _: next(following), cut)
 
 
 def without_footnotes(text: str) -> str:

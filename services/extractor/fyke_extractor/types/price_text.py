@@ -13,6 +13,8 @@ from fyke_extractor.types.markup import LOWER, RAISED_DIGITS, SEAM
 
 MAX_LENGTH = 200
 
+# The commonest form, which needs none of the care below.
+_PLAIN = re.compile(r"([$£€]?)([0-9]{1,12}\.[0-9]{2})")
 _AMOUNT = re.compile(
     r"(?:(?<![\w.,])[.,])?\d(?:[\d.,'٫]*\d|\s\d{3}(?!\d))*(?:(?<![.,]\d\d)\s?[.,]\s?\d\d(?![\d.,%]))?"
 )
@@ -82,6 +84,8 @@ class _Context(NamedTuple):
 
 def parse_price(text: str, hints: Hints) -> Price:
     """Raises ValueError unless the text holds one price that has one reading."""
+    if plain := _PLAIN.fullmatch(text):
+        return Price(plain[2], _context(plain[1], "", hints).currency)
     if len(text) > MAX_LENGTH:
         raise ValueError("does not hold exactly one amount")
     if SEAM in text:
@@ -264,5 +268,7 @@ def _is_negative(before: str, after: str, first: _Sign | None, last: _Sign | Non
     # Accountants write a negative amount in brackets.
     opened = lead.strip() == "(" or (not lead.strip() and inner.rstrip().endswith("("))
     if opened and tail.strip(" .") == ")":
+        if not (first or last):
+            raise ValueError("is in brackets with no currency, so it may be a count")
         return True
     return inner.endswith(("-", "−")) or _MINUS.search(lead) is not None
