@@ -15,6 +15,7 @@ BENCH = Path(__file__).resolve().parent
 WORK = BENCH / ".work"
 PEER_PACKAGES = (
     "scrapy uvloop crawlee[parsel,playwright] scrapling[fetchers] aiohttp turbohtml can-ada warcio"
+    " extruct price-parser"
 )
 
 

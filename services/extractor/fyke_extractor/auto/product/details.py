@@ -1,0 +1,70 @@
+"""A product's name, pictures and description."""
+
+from fyke.content import dom
+from fyke.content.images import image_url
+from fyke.content.visibility import visible_text
+from fyke.steps.links import absolute_url
+from fyke.steps.page import ParsedPage
+from fyke_extractor.auto.product.layout import ProductLayout, likeness, words_of
+from fyke_extractor.auto.product.markup import DeclaredProduct, listed, text_of
+from fyke_extractor.auto.results import AutoValue
+
+_MAX_IMAGES = 50
+
+
+def choose_name(layout: ProductLayout, products: list[DeclaredProduct]) -> AutoValue:
+    heading = layout.heading
+    shown = visible_text(heading) if heading is not None else ""
+    for product in products:
+        name = product.text("name")
+        # Open Graph's title is written for sharing, and often has the shop's name in it.
+        trusted = (
+            product.syntax != "Open Graph" and likeness(words_of(name), [words_of(shown)]) > 0.3
+        )
+        if name and (trusted or not shown):
+            return AutoValue(name, f"{product.syntax} (name)", heading if name == shown else None)
+    return AutoValue(
+        shown or None, "the main heading" if shown else "the page has no heading", heading
+    )
+
+
+def choose_images(
+    page: ParsedPage, layout: ProductLayout, products: list[DeclaredProduct]
+) -> AutoValue:
+    for product in products:
+        written = (
+            text_of(each.get("url") or each.get("contentUrl") if isinstance(each, dict) else each)
+            for each in listed(product.item.get("image"))[:_MAX_IMAGES]
+        )
+        if urls := [url for each in written if each and (url := absolute_url(each, page))]:
+            return AutoValue(list(dict.fromkeys(urls)), f"{product.syntax} (image)")
+    name = [words_of(layout.heading.text)] if layout.heading is not None else []
+    urls = [
+        url
+        for image in page.tree.select("img[alt]")[:200]
+        if likeness(words_of(image.attr("alt") or ""), name) > 0.7
+        and not layout.is_elsewhere(image)
+        if (url := absolute_url(image_url(image), page))
+        if not url.startswith("data:")
+    ]
+    if urls:
+        return AutoValue(
+            list(dict.fromkeys(urls))[:_MAX_IMAGES], "pictures named as the product is"
+        )
+    return AutoValue(None, "no picture is declared, or named as the product is")
+
+
+def choose_description(layout: ProductLayout, products: list[DeclaredProduct]) -> AutoValue:
+    declared = [
+        AutoValue(visible_text(dom.parse_piece(text)), f"{product.syntax} (description)")
+        for product in products
+        if (text := product.text("description"))
+    ]
+    # Open Graph's is cut short, or is about the shop.
+    if declared and not declared[0].source.startswith("Open Graph"):
+        return declared[0]
+    for element in layout.tree.select("[class*=description i], [id*=description i]")[:10]:
+        is_own = not layout.holds_heading(element) and not layout.is_elsewhere(element)
+        if is_own and len(text := visible_text(element)) > 40:
+            return AutoValue(text, "shown in an element named description", element)
+    return next(iter(declared), AutoValue(None, "the page has no description"))

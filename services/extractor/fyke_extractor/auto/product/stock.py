@@ -1,0 +1,129 @@
+"""Whether the product can be bought."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from fyke.content import dom
+from fyke_extractor.auto.product import vocabulary
+from fyke_extractor.auto.product.layout import ProductLayout
+from fyke_extractor.auto.product.markup import DeclaredProduct, text_of
+from fyke_extractor.auto.results import AutoValue
+
+_KEPT = (
+    "InStock OutOfStock PreOrder PreSale BackOrder Discontinued InStoreOnly MadeToOrder Reserved"
+)
+# By what markup writes, with only its letters.
+_STATES = {name.lower(): name for name in _KEPT.split()}
+_STATES |= dict.fromkeys(("limitedavailability", "onlineonly", "available"), "InStock")
+_STATES |= dict.fromkeys(("soldout", "oos", "sold", "unavailable"), "OutOfStock")
+_CONTROLS = "button, a, [role=button], [class*=btn i], [class*=button i]"
+_BUTTONS = "button, input:is([type=submit], [type=button], [type=image])"
+_MAX_TEXT = 70
+
+
+class BuyButton(NamedTuple):
+    """The control that buys the page's own product."""
+
+    element: dom.Element
+    # None for one with no text.
+    position: int | None
+    is_enabled: bool
+
+
+def find_buy_button(layout: ProductLayout) -> BuyButton | None:
+    """The first that is enabled, or else the first. One after the heading is preferred."""
+    after, before = layout.near(15, 400), layout.near(300, -15)[::-1]
+    for controls in (_by_text(layout, after), _by_name(layout), _by_text(layout, before)):
+        own = (each for each in islice(controls, 12) if not layout.is_elsewhere(each[0]))
+        if buttons := [
+            BuyButton(each, at, _is_enabled(layout, each)) for each, at in islice(own, 4)
+        ]:
+            return next((each for each in buttons if each.is_enabled), buttons[0])
+    return None
+
+
+def _by_text(layout: ProductLayout, positions: range) -> Iterator[tuple[dom.Element, int | None]]:
+    for position in positions:
+        if len(text := layout.texts[position]) < 50:
+            control = layout.holders[position].closest(_CONTROLS)
+            if control is not None and vocabulary.BUY.search(text.lower()):
+                yield control, position
+
+
+def _by_name(layout: ProductLayout) -> Iterator[tuple[dom.Element, int | None]]:
+    for control in layout.tree.select(_BUTTONS)[:150]:
+        label = control.attr("value") or control.attr("aria-label") or ""
+        if vocabulary.BUY.search(label.lower()) or vocabulary.BUY_NAME.search(
+            layout.names_of(control)
+        ):
+            places = map(layout.position_of, islice(layout.branch(control), 3))
+            yield control, next((each for each in places if each is not None), None)
+
+
+def _is_enabled(layout: ProductLayout, control: dom.Element) -> bool:
+    disabled = control.matches("[disabled], [aria-disabled=true], .disabled")
+    return not disabled and not layout.is_hidden(control)
+
+
+def _declared(products: list[DeclaredProduct]) -> AutoValue | None:
+    for product in products:
+        written = (text_of(each.get("availability")).rpartition("/")[2] for each in product.offers)
+        states = [
+            s for each in written if (s := _STATES.get(re.sub("[^a-z]|^schema:", "", each.lower())))
+        ]
+        if states:
+            # A product is in stock while any of its sizes or colours is.
+            state = "InStock" if "InStock" in states else states[0]
+            return AutoValue(state, f"{product.syntax} (availability)")
+    return None
+
+
+def shown_availability(layout: ProductLayout) -> AutoValue | None:
+    """The first words about stock near the heading, other than of one size, colour or store."""
+    for position in layout.near(25, 120):
+        if len(text := layout.texts[position].lower()) > _MAX_TEXT:
+            continue
+        sold_out = vocabulary.SOLD_OUT.search(text)
+        if not sold_out and not vocabulary.IN_STOCK.match(text):
+            continue
+        holder = layout.holders[position]
+        names = " ".join(map(layout.names_of, islice(layout.branch(holder), 4)))
+        if (
+            holder.closest("option, label, [role=option], [role=radio]") is None
+            and not vocabulary.VARIANT_NAME.search(names)
+            and not layout.is_hidden(holder)
+            and not layout.is_elsewhere(holder)
+        ):
+            source = f'the page says "{layout.texts[position]}"'
+            return AutoValue("OutOfStock" if sold_out else "InStock", source, holder)
+    return None
+
+
+def choose_availability(
+    products: list[DeclaredProduct],
+    shown: AutoValue | None,
+    button: BuyButton | None,
+    has_price: bool,
+) -> AutoValue:
+    """Pages keep the words for both states and show one, so words alone never overrule a button."""
+    declared = _declared(products)
+    can_buy = button is not None and button.is_enabled
+    if shown and shown.value == "OutOfStock" and not can_buy:
+        in_place_of_button = shown.node is not None and shown.node.closest("button") is not None
+        if not declared or (declared.value == "InStock" and (in_place_of_button or button)):
+            return shown
+    if (
+        shown
+        and shown.value == "InStock"
+        and (not declared or (can_buy and declared.value == "OutOfStock"))
+    ):
+        return shown
+    if declared:
+        return declared
+    if button and can_buy:
+        return AutoValue("InStock", "the page has a working buy button", button.element)
+    if has_price:
+        return AutoValue("InStock", "it has a price, and nothing says that it is sold out")
+    return AutoValue(None, "the page has no price, buy button or word about stock")
