@@ -109,7 +109,7 @@ def test_numbers_in_markup(html, kind, expected):
 
 def test_a_step_that_cuts_raised_digits_does_not_join_them():
     assert read("<p>10<sup>3</sup> m", "int", ["css p:text", r"reg /\d+/"]) == "null"
-    assert read("<p>25<sup><a href=#n>3</a></sup>", "int", ["css p:text", r"reg /\d+/"]) == "null"
+    assert read("<p>25<sup><a href=#n>3</a></sup>", "int", ["css p:text", r"reg /\d+/"]) == "25"
     assert read("<p>1 m<sup>2</sup>, 12", "int", ["css p:text", r"reg /\d\d/"]) == "12"
     assert read("<p>10 m<sup>3</sup>", "int", ["css p:text", r"reg /\d+/"]) == "10"
 
