@@ -52,6 +52,7 @@ request:
   egress: 127.0.0.2
   cookies: {a: 1, b: 2}
   auth: {username: me, password: "{secret.password}"}
+  sign: {key: "{secret.bot_key}", agent: "https://bot.example"}
   timeout: 1.5
   charset: gbk
   render: false
@@ -90,6 +91,7 @@ rules:
       added: {steps: "css time:text", type: datetime, format: "%d.%m.%Y", tz: Europe/Berlin, locale: de-DE}
       price: {steps: "css .price:text", type: price, description: With tax.}
       authors: {steps: "css .author:text", many: true, unwrap_single: true}
+      cover: {steps: css img.cover, download: covers}
       id: {steps: "css :[id]", hidden: true}
       stock: {from: "css a.stock:[href]", flatten: true, fields: {upc: "css td:first:text"}}
       reviews:

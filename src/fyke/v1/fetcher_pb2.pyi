@@ -108,7 +108,7 @@ class Access(_message.Message):
     WRITTEN_HOSTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def secrets(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
-        """Values for {secret.NAME}. They appear in no result."""
+        """Values for {secret.NAME}, by NAME, and for {login.NAME}, by login.NAME. They appear in no result."""
 
     @_builtins.property
     def origins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -148,6 +148,7 @@ class FetchRequest(_message.Message):
     ACCESS_FIELD_NUMBER: _builtins.int
     WEB_STORAGE_FIELD_NUMBER: _builtins.int
     REDIRECT_GAP_FIELD_NUMBER: _builtins.int
+    UNREDACTED_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The caller's own; given back in the response."""
     max_redirects: _builtins.int
@@ -159,6 +160,8 @@ class FetchRequest(_message.Message):
     last_modified: _builtins.str
     web_storage: Global___WebStorageMode.ValueType
     """For a rendered page in a session: what becomes of the session's web storage."""
+    unredacted: _builtins.bool
+    """Leave the secrets' values in the final reply. For a login, whose token may have one inside it."""
     @_builtins.property
     def request(self) -> _http_pb2.Request: ...
     @_builtins.property
@@ -181,10 +184,11 @@ class FetchRequest(_message.Message):
         access: Global___Access | None = ...,
         web_storage: Global___WebStorageMode.ValueType = ...,
         redirect_gap: _duration_pb2.Duration | None = ...,
+        unredacted: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_redirects", b"_max_redirects", "access", b"access", "max_redirects", b"max_redirects", "redirect_gap", b"redirect_gap", "request", b"request"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_redirects", b"_max_redirects", "access", b"access", "as_text", b"as_text", "etag", b"etag", "id", b"id", "last_modified", b"last_modified", "max_redirects", b"max_redirects", "redirect_gap", b"redirect_gap", "request", b"request", "web_storage", b"web_storage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_redirects", b"_max_redirects", "access", b"access", "as_text", b"as_text", "etag", b"etag", "id", b"id", "last_modified", b"last_modified", "max_redirects", b"max_redirects", "redirect_gap", b"redirect_gap", "request", b"request", "unredacted", b"unredacted", "web_storage", b"web_storage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_redirects: _TypeAlias = _typing.Literal["max_redirects"]  # noqa: Y015
     _WhichOneofArgType__max_redirects: _TypeAlias = _typing.Literal["_max_redirects", b"_max_redirects"]  # noqa: Y015
@@ -382,6 +386,7 @@ class Task(_message.Message):
     DOWNLOAD_TO_FIELD_NUMBER: _builtins.int
     ARCHIVED_FIELD_NUMBER: _builtins.int
     LINE_FIELD_NUMBER: _builtins.int
+    LOGGED_OUT_FIELD_NUMBER: _builtins.int
     lease: _builtins.int
     """Names this lease of the task; given back in the outcome."""
     plan: _builtins.int
@@ -406,6 +411,8 @@ class Task(_message.Message):
     waited for a quarter of a second comes back as REASON_RETURNED, as do all that wait for a host
     which gives no reply, 403, 429 or 5xx; so does any later task of their lines. 0: start at once.
     """
+    logged_out: _builtins.bool
+    """Send none of the values of {login.NAME}."""
     @_builtins.property
     def request(self) -> _http_pb2.Request:
         """Set where the request is more than a GET of `url` with the job's options."""
@@ -431,10 +438,11 @@ class Task(_message.Message):
         download_to: _builtins.str = ...,
         archived: _builtins.bytes = ...,
         line: _builtins.int = ...,
+        logged_out: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["archived", b"archived", "download_to", b"download_to", "egress", b"egress", "etag", b"etag", "jar", b"jar", "jar_version", b"jar_version", "kind", b"kind", "last_modified", b"last_modified", "lease", b"lease", "line", b"line", "plan", b"plan", "request", b"request", "url", b"url", "visits", b"visits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archived", b"archived", "download_to", b"download_to", "egress", b"egress", "etag", b"etag", "jar", b"jar", "jar_version", b"jar_version", "kind", b"kind", "last_modified", b"last_modified", "lease", b"lease", "line", b"line", "logged_out", b"logged_out", "plan", b"plan", "request", b"request", "url", b"url", "visits", b"visits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -299,6 +299,32 @@ class BrowserAction(_message.Message):
 Global___BrowserAction: _TypeAlias = BrowserAction  # noqa: Y015
 
 @_typing.final
+class RequestSigning(_message.Message):
+    """Web Bot Auth: an RFC 9421 signature by which a site can tell who sent a request."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    """{secret.NAME}, whose value is an Ed25519 private key, as PEM or as a JSON Web Key."""
+    agent: _builtins.str
+    """The https URL of the site that publishes the public key. Sent as Signature-Agent, if given."""
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        agent: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "key", b"key"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RequestSigning: _TypeAlias = RequestSigning  # noqa: Y015
+
+@_typing.final
 class RequestOptions(_message.Message):
     """How to make a request. In a job, a request's own options lie over the job's, field by field."""
 
@@ -341,6 +367,7 @@ class RequestOptions(_message.Message):
     RENDER_AUTO_FIELD_NUMBER: _builtins.int
     ACTIONS_FIELD_NUMBER: _builtins.int
     CAPTURE_FIELD_NUMBER: _builtins.int
+    SIGN_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The cookie jar's name. Default: in a job, one jar for each egress IP; otherwise none."""
     cookie_mode: Global___CookieMode.ValueType
@@ -361,7 +388,7 @@ class RequestOptions(_message.Message):
     """Fetch plainly, and render only a page that needs it. `render`, if set, outranks this."""
     @_builtins.property
     def headers(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
-        """Extra headers. In a job, values may hold {secret.NAME}."""
+        """Extra headers. In a job, values may hold {secret.NAME} and {login.NAME}."""
 
     @_builtins.property
     def user_agents(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -387,6 +414,10 @@ class RequestOptions(_message.Message):
     def capture(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """URL patterns: replies to the page's own requests to keep in Page.captured. They imply render."""
 
+    @_builtins.property
+    def sign(self) -> Global___RequestSigning:
+        """Sign each request, and each redirect's, whatever its host. Default: no signature."""
+
     def __init__(
         self,
         *,
@@ -407,10 +438,11 @@ class RequestOptions(_message.Message):
         render_auto: _builtins.bool = ...,
         actions: _abc.Iterable[Global___BrowserAction] | None = ...,
         capture: _abc.Iterable[_builtins.str] | None = ...,
+        sign: Global___RequestSigning | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_render", b"_render", "render", b"render", "timeout", b"timeout"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_render", b"_render", "render", b"render", "sign", b"sign", "timeout", b"timeout"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_render", b"_render", "actions", b"actions", "capture", b"capture", "charset", b"charset", "cookie_mode", b"cookie_mode", "custom_cookies", b"custom_cookies", "egress", b"egress", "headers", b"headers", "max_body_bytes", b"max_body_bytes", "password", b"password", "proxies", b"proxies", "render", b"render", "render_auto", b"render_auto", "session", b"session", "timeout", b"timeout", "user_agents", b"user_agents", "username", b"username", "wait_for", b"wait_for"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_render", b"_render", "actions", b"actions", "capture", b"capture", "charset", b"charset", "cookie_mode", b"cookie_mode", "custom_cookies", b"custom_cookies", "egress", b"egress", "headers", b"headers", "max_body_bytes", b"max_body_bytes", "password", b"password", "proxies", b"proxies", "render", b"render", "render_auto", b"render_auto", "session", b"session", "sign", b"sign", "timeout", b"timeout", "user_agents", b"user_agents", "username", b"username", "wait_for", b"wait_for"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__render: _TypeAlias = _typing.Literal["render"]  # noqa: Y015
     _WhichOneofArgType__render: _TypeAlias = _typing.Literal["_render", b"_render"]  # noqa: Y015

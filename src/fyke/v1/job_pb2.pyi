@@ -807,7 +807,9 @@ class Rule(_message.Message):
 
     @_builtins.property
     def each(self) -> Global___Chain:
-        """One record for each match. Default: one for the page."""
+        """One record for each match. Default: one for the page. With no `fields`, each match is a JSON
+        object that is kept whole.
+        """
 
     @_builtins.property
     def fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___Field]: ...
@@ -921,6 +923,7 @@ class Field(_message.Message):
     UNWRAP_SINGLE_FIELD_NUMBER: _builtins.int
     DESCRIPTION_FIELD_NUMBER: _builtins.int
     LOCALE_FIELD_NUMBER: _builtins.int
+    DOWNLOAD_TO_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     type: Global___FieldType.ValueType
     many: _builtins.bool
@@ -942,6 +945,8 @@ class Field(_message.Message):
     description: _builtins.str
     locale: _builtins.str
     """How this field's numbers and dates are written, and those of its `fields`. Default: the job's."""
+    download_to: _builtins.str
+    """A folder. The steps find the URLs of files, which are saved there; the value is a file's path."""
     @_builtins.property
     def first_of(self) -> _containers.RepeatedCompositeFieldContainer[Global___Chain]:
         """The first chain that finds something gives the value. With `fields`, it narrows their scope."""
@@ -985,10 +990,11 @@ class Field(_message.Message):
         unwrap_single: _builtins.bool = ...,
         description: _builtins.str = ...,
         locale: _builtins.str = ...,
+        download_to: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["each", b"each", "from", b"from", "next", b"next"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["default_json", b"default_json", "description", b"description", "each", b"each", "fields", b"fields", "first_of", b"first_of", "flatten", b"flatten", "format", b"format", "from", b"from", "hidden", b"hidden", "key", b"key", "locale", b"locale", "many", b"many", "map", b"map", "name", b"name", "next", b"next", "required", b"required", "type", b"type", "tz", b"tz", "unwrap_single", b"unwrap_single"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["default_json", b"default_json", "description", b"description", "download_to", b"download_to", "each", b"each", "fields", b"fields", "first_of", b"first_of", "flatten", b"flatten", "format", b"format", "from", b"from", "hidden", b"hidden", "key", b"key", "locale", b"locale", "many", b"many", "map", b"map", "name", b"name", "next", b"next", "required", b"required", "type", b"type", "tz", b"tz", "unwrap_single", b"unwrap_single"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1159,7 +1165,9 @@ class Login(_message.Message):
         """Must find something on the last step's page."""
 
     @_builtins.property
-    def expired_statuses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    def expired_statuses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """These statuses mean that the session has ended. Default: 401, in a job that uses {login.NAME}."""
+
     @_builtins.property
     def expired_urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """URL patterns: a redirect to one means that the session has ended."""
@@ -1203,7 +1211,9 @@ class LoginStep(_message.Message):
         """Finds a form on the previous page. It is sent with its own fields under request.form."""
 
     @_builtins.property
-    def save(self) -> _containers.RepeatedCompositeFieldContainer[Global___NamedChain]: ...
+    def save(self) -> _containers.RepeatedCompositeFieldContainer[Global___NamedChain]:
+        """Values for later steps, as {NAME}, and for the crawl's requests, as {login.NAME}."""
+
     def __init__(
         self,
         *,

@@ -127,6 +127,9 @@ _FIELD.keys += [
     Key("flatten", _FLAG, "Put `fields` into the parent."),
     Key("key", _NAMES, "With `each`: the sub-fields that drop repeats."),
     Key("next", _PAGING, "With `from`: later pages, whose items are appended."),
+    Key(
+        "download", TEXT, "A folder: save the linked file, and give its path.", field="download_to"
+    ),
     Key("description", _NAME, "A note for readers."),
     Key("fields", NamedListOf(_FIELD), "Makes this an object."),
 ]

@@ -31,7 +31,7 @@ from fyke.languages.jobfile.shapes import (
 )
 
 _OPTION = OptionText()
-_COOKIES = re.compile(r"=|\{secret\.")
+_COOKIES = re.compile(r"=|\{(?:secret|login)\.")
 
 
 class CookiesShape(Shape):
@@ -73,6 +73,13 @@ _AUTH = InlineShape(
         Key("password", _OPTION, "Best as {secret.NAME}."),
     ],
 )
+_SIGN = MessageShape(
+    "a signature",
+    [
+        Key("key", _OPTION, "{secret.NAME}: a private key from `fyke keygen`."),
+        Key("agent", _OPTION, "The https URL of the site that publishes the public key."),
+    ],
+)
 
 
 def _options(varying: Text) -> MessageShape:
@@ -88,6 +95,7 @@ def _options(varying: Text) -> MessageShape:
             "cookies", CookiesShape(), "managed (the default), none, or cookies to send.", field=""
         ),
         Key("auth", _AUTH, "Basic authentication, for the start origins only.", field=""),
+        Key("sign", _SIGN, "Web Bot Auth: prove to each site who is asking."),
         Key("timeout", Duration(bare=True), "For the whole request. Default: 60s."),
         Key("charset", TEXT, "Outranks the reply's header and meta tag."),
         Key("render", RenderShape(), "Run scripts in Chromium; auto: only if needed.", field=""),
