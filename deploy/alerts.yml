@@ -78,6 +78,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.job_name }} lost more than it tolerates."
+      - alert: FykeRunHeld
+        expr: max by (job_name) (fyke_run_held) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: The latest run of {{ $labels.job_name }} is held, and was not published. `fyke status` says why.
       - alert: FykeDrift
         expr: max by (job_name, table, field) (fyke_drift) == 1
         labels: {severity: warning}

@@ -14,13 +14,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from fyke.api.blocking import Client, Run, connect, extract, fetch, run
     from fyke.api.pages import Response
-    from fyke.api.runs import LossWarning
+    from fyke.api.runs import LossError, LossWarning
     from fyke.api.urls import urls
     from fyke.errors import FykeError
 
 __all__ = [
     "Client",
     "FykeError",
+    "LossError",
     "LossWarning",
     "Response",
     "Run",
@@ -33,6 +34,7 @@ __all__ = [
 
 _HOMES = {
     "FykeError": "errors",
+    "LossError": "api.runs",
     "LossWarning": "api.runs",
     "Response": "api.pages",
     "urls": "api.urls",

@@ -21,7 +21,7 @@ async def test_every_url_ends_in_a_named_state(rig, site):
                 *("/a", "/a#part", "/gone", "/broken", "/private/x", "/logout", "/movie"),
                 *("http://elsewhere.invalid/", "http://[broken", "/moved"),
             ),
-            "/a": links("/", "/deep"),
+            "/a": links("/", "/deep", title="a"),
             "/broken": Reply(status=500),
             "/movie": Reply(b"\0" * 100, headers={"Content-Type": "video/mp4"}),
             "/moved": redirect("/a"),

@@ -43,7 +43,8 @@ async def test_a_long_list_is_no_trap(rig, site, monkeypatch, kind):
 async def test_redirects_are_free_of_the_page_limit(rig, site):
     routes = {f"/old/{n}": redirect("/", 301) for n in range(5)}
     www = site(
-        {"/": links(*routes, *(f"/p/{n}" for n in range(9))), **routes}, default=lambda hit: "x"
+        {"/": links(*routes, *(f"/p/{n}" for n in range(9)), title="x"), **routes},
+        default="<h1>x</h1>",
     )
     run = await rig.run(page_job(www, limits={"pages": 6}))
     assert run.counts.records == 6

@@ -101,10 +101,14 @@ async def test_changes_are_exactly_what_happened(rig, catalog):
 
 
 async def test_removal_needs_an_answer_and_gone_needs_a_404(rig, catalog):
-    job = catalog.job({"when": "css h1"}, changes={"removed": "gone", "watch": ["id"]})
+    job = catalog.job(changes={"removed": "gone", "watch": ["id"]})
     await rig.run(job, changes=True)
     catalog.prices[0] = 1
-    catalog.overrides = {"/p/1": "sold out", "/p/2": Reply(status=410), "/p/3": redirect("/p/404")}
+    catalog.overrides = {
+        "/p/1": "<h1>0</h1><b class=price>1</b>",
+        "/p/2": Reply(status=410),
+        "/p/3": redirect("/p/404"),
+    }
     assert await events(rig, await rig.run(job, changes=True)) == {
         ("removed", "2"),
         ("removed", "3"),

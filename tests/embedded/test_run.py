@@ -65,7 +65,7 @@ def test_a_wrong_job_or_output_is_refused_before_any_request(fyke, site, job, tm
 
 def test_losses_exit_3_and_why_explains_them(fyke, site, job):
     dead = f"http://127.0.0.2:{free_port('127.0.0.2')}/"
-    www = site({"/": '<a href="/bad">\x1b[31m</a>', "/bad": Reply(status=418)})
+    www = site({"/": '<h1>x</h1><a href="/bad">\x1b[31m</a>', "/bad": Reply(status=418)})
     done = fyke("run", job(f"{www.url}, {dead}"), status=3)
     assert "2 failed (1 http status, 1 connection)" in done.err and len(done.records) == 1
     told = fyke("why", www.url + "/bad", status=0).out

@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import AsyncGenerator, Callable
 
 from fyke import v1
-from fyke.errors import UnavailableError
+from fyke.errors import HeldError, UnavailableError
 from fyke.runtime.db.database import Connection, Database
 from fyke.runtime.peers import Peers
 from fyke.runtime.settings import Settings
@@ -109,7 +109,9 @@ class Leader:
         output, policy = job.outputs[position], OutputPolicy.of(self._settings)
 
         def read(cursor: int) -> AsyncGenerator[v1.RecordBatch, None]:
-            return self._streams.records(self._run, cursor, output.table, events=output.changes)
+            return self._streams.records(
+                self._run, cursor, output.table, events=output.changes, unless_held=True
+            )
 
         async def save(cursor: int) -> None:
             await self._database.write(runs.save_output_cursor, self._run, position, cursor)
@@ -119,6 +121,8 @@ class Leader:
             cursor = accounts.output_cursors.get(position, 0)
             try:
                 await publish(output, job, run, read, policy, cursor=cursor, save_cursor=save)
+                return
+            except HeldError:
                 return
             except UnavailableError as error:
                 # The crawl goes on meanwhile. A command cannot wait for ever afterwards.

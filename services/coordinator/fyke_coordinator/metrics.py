@@ -18,6 +18,7 @@ URLS = Gauge("run_urls", "URLs of each job's latest run, by state.", "job_name",
 STATE = Gauge("run_state", "1 for the state of each job's latest run.", "job_name", "state")
 OBSTRUCTED = Gauge("run_obstructed", "1 while something holds a run up.", "job_name")
 LOSSES = Gauge("run_losses", "Kinds of loss beyond a job's tolerance.", "job_name")
+HELD = Gauge("run_held", "1 if the latest run is held, and so not published.", "job_name")
 UPDATED = Gauge("run_updated_timestamp_seconds", "When the run last committed.", "job_name")
 RECORDS = Gauge("run_records", "Records of each job's latest run.", "job_name", "table")
 FILL = Gauge("field_fill_ratio", "The share of records with a value.", "job_name", "table", "field")
@@ -39,7 +40,7 @@ def count_commit(group: Sequence[FinishedTask], seconds: float) -> None:
 
 
 def show_runs(runs: Sequence[v1.Run]) -> None:
-    for gauge in (URLS, STATE, OBSTRUCTED, LOSSES, UPDATED, RECORDS, FILL, DRIFT):
+    for gauge in (URLS, STATE, OBSTRUCTED, LOSSES, HELD, UPDATED, RECORDS, FILL, DRIFT):
         gauge.clear()
     for job, run in {run.ref.job: run for run in runs}.items():
         for state in ("pending", "leased", "done", "failed", "skipped"):
@@ -47,6 +48,7 @@ def show_runs(runs: Sequence[v1.Run]) -> None:
         STATE.set(1, job, state_name(run))
         OBSTRUCTED.set(bool(run.obstacle), job)
         LOSSES.set(len(run.losses), job)
+        HELD.set(run.held, job)
         UPDATED.set(run.updated.seconds, job)
         for table in run.tables:
             RECORDS.set(table.records, job, table.name)

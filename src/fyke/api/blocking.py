@@ -114,16 +114,31 @@ class Run:
         return self._inner.losses
 
     def __iter__(self) -> Iterator[Record]:
-        for batch in _iterate(self._inner.batches()):
-            yield from runs.records_in(batch)
+        with self._named_in_errors():
+            for batch in _iterate(self._inner.batches()):
+                yield from runs.records_in(batch)
+
+    @contextlib.contextmanager
+    def _named_in_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except runs.LossError as error:
+            error.run = self
+            raise
+
+    def accept(self) -> v1.Run:
+        """Publish this run, which is held, to the job's outputs, and make it the baseline."""
+        return _wait(self._inner.accept())
 
     def wait(self) -> v1.Run:
         """Run to the end without reading the records, as for a job with its own `output`."""
-        return _wait(self._inner.wait())
+        with self._named_in_errors():
+            return _wait(self._inner.wait())
 
     def to_arrow(self, table: str = "") -> pyarrow.Table:
         """One table, with the job's types. `table` is needless if the job has only one."""
-        return _wait(self._inner.to_arrow(table))
+        with self._named_in_errors():
+            return _wait(self._inner.to_arrow(table))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Lets Polars, DuckDB and pandas read a run directly."""

@@ -22,6 +22,8 @@ class RunOptions(TypedDict, total=False):
     changes: bool
     allow_net: Sequence[str]
     plugins: Sequence[str]
+    # Only in Python: raise LossError for any loss.
+    strict: bool
     replay: bool
     # For a replay: WARC files to read in place of the job's own archive.
     archives: Sequence[str]

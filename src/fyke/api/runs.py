@@ -13,6 +13,7 @@ from fyke import v1
 from fyke.api import jobs
 from fyke.api.launch import launch
 from fyke.api.run_options import RunOptions, check_options
+from fyke.errors import ConflictError, FykeError
 from fyke.model import exact_json
 from fyke.runtime.tasks import together
 
@@ -33,6 +34,17 @@ _closing: set[object] = set()
 
 class LossWarning(UserWarning):
     """A run finished with losses beyond its job's `tolerate`: what exit status 3 says."""
+
+
+class LossError(FykeError):
+    """A run was held, or left a table empty, or with `strict=True` had any loss.
+
+    It is raised once the records have been read. `run` is the Run, which can be read again.
+    """
+
+    exit_status = 3
+    code = "ABORTED"
+    run: Any = None
 
 
 def records_in(batch: v1.RecordBatch) -> list[Record]:
@@ -76,6 +88,17 @@ class Run:
         if self.summary.state != v1.RUN_STATE_FINISHED:
             async for _ in self.batches():
                 pass
+        return self.summary
+
+    async def accept(self) -> v1.Run:
+        """Publish this run, which is held, to the job's outputs, and make it the baseline."""
+        from fyke.api.accepting import accept
+
+        if not self.summary.ref.number:
+            raise ConflictError("the run has not started, so it is not held")
+        embedded = not self._options.get("server")
+        async with self._reopen(write=True) as peers:
+            self.summary = await accept(peers.coordinator, self.summary.ref, embedded=embedded)
         return self.summary
 
     async def to_arrow(self, table: str = "") -> pyarrow.Table:
@@ -122,7 +145,18 @@ class Run:
                 work.cancel()
                 await asyncio.wait([work])
         if self.losses and not options.get("sample"):
-            warnings.warn(f"{self._job.name}: {'; '.join(self.losses)}", LossWarning, stacklevel=2)
+            self._report_losses()
+
+    def _report_losses(self) -> None:
+        summary = self.summary
+        sentences = "; ".join(dict.fromkeys([*summary.hold_reasons, *summary.losses]))
+        held = f"run {summary.ref.number} is held: " if summary.held else ""
+        message = f"{self._job.name}: {held}{sentences}"
+        if summary.held or summary.empty_tables or self._options.get("strict"):
+            error = LossError(message)
+            error.run = self
+            raise error
+        warnings.warn(message, LossWarning, stacklevel=3)
 
     async def _watch(self, run: RunHandle) -> None:
         async for self.summary in run.watch():
@@ -143,14 +177,14 @@ class Run:
             async for batch in self._read(peers.coordinator):
                 yield batch
 
-    def _reopen(self) -> contextlib.AbstractAsyncContextManager[Peers]:
+    def _reopen(self, *, write: bool = False) -> contextlib.AbstractAsyncContextManager[Peers]:
         from fyke.hosting.session import open_state
         from fyke.runtime import remote
 
         options = self._options
         if server := options.get("server"):
             return remote.connect(server, token=options.get("token"))
-        return open_state(Path(options.get("state") or ".fyke"), self._job.name)
+        return open_state(Path(options.get("state") or ".fyke"), self._job.name, write=write)
 
 
 async def _let_dropped_runs_close() -> None:

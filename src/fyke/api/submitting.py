@@ -56,11 +56,12 @@ class RunHandle:
             except UnavailableError as error:
                 await self._wait_for_server(error)
 
-    async def acknowledge(self) -> None:
+    async def acknowledge(self, withheld: Sequence[v1.Output] = ()) -> None:
         """Tell the coordinator that this client has all the records that it wants."""
+        request = v1.AcknowledgeRunRequest(run=self.run.ref, withheld_outputs=withheld)
         while True:
             try:
-                await self.coordinator.acknowledge_run(v1.AcknowledgeRunRequest(run=self.run.ref))
+                await self.coordinator.acknowledge_run(request)
                 return
             except UnavailableError as error:
                 await self._wait_for_server(error)
@@ -82,7 +83,7 @@ def start_at(url: str) -> v1.Start:
     return v1.Start(request=v1.RequestTemplate(url=escape(weburl.require_typed(url))))
 
 
-def _with_options(job: v1.Job, options: RunOptions) -> v1.Job:
+def _with_options(job: v1.Job, options: RunOptions, *, trial: bool) -> v1.Job:
     asked = v1.Job()
     asked.CopyFrom(job)
     if starts := options.get("start"):
@@ -92,7 +93,7 @@ def _with_options(job: v1.Job, options: RunOptions) -> v1.Job:
         for url in starts:
             asked.starts.append(start_at(url))
             asked.starts[-1].rules.extend(rules)
-    if options.get("sample") or options.get("replay"):
+    if trial or options.get("sample") or options.get("replay"):
         del asked.outputs[:]
         asked.ClearField("schedule")
     if sample := options.get("sample"):
@@ -115,7 +116,9 @@ async def submit(
     *,
     detach: bool,
 ) -> RunHandle:
-    job = _with_options(loaded.job, options)
+    # Starts that go with a schedule are stored as the job's own.
+    trial = bool(options.get("start")) and not (detach and loaded.job.schedule.cron)
+    job = _with_options(loaded.job, options, trial=trial)
     request = v1.SubmitJobRequest(
         job=job,
         changes=options.get("changes", False),
@@ -123,7 +126,7 @@ async def submit(
         replace=bool(options.get("name")),
         request_id=os.urandom(12).hex(),
     )
-    request.one_off = bool(options.get("start")) and not detach
+    request.one_off = request.trial = trial
     # The text is kept for the console to show, if it is the whole truth.
     if job == loaded.job:
         request.sources.extend(loaded.sources)

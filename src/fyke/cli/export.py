@@ -8,7 +8,7 @@ from fyke import v1
 from fyke.cli import options, state
 from fyke.cli.main import LOSSES
 from fyke.cli.running import positive
-from fyke.errors import BadInputError, ConflictError
+from fyke.errors import BadInputError, ConflictError, HeldError
 from fyke.runtime.memory import tune_collector
 from fyke.sinks import check_inputs_are_spared, export_run, reports
 from fyke.sinks.destination import STANDARD_OUTPUT
@@ -74,9 +74,31 @@ async def run(arguments: argparse.Namespace) -> int:
             await reports.export_archive(coordinator, ref, outputs)
         else:
             _check_complete(found.run, arguments, can_wait=state.is_served(arguments))
-            if not await export_run(coordinator, ref, outputs, partial=arguments.partial):
+            if found.run.held:
+                ref = _in_place_of_held(found.run, stored, arguments)
+            chosen = bool(arguments.run or arguments.partial)
+            if not await export_run(
+                coordinator, ref, outputs, partial=arguments.partial, unless_held=not chosen
+            ):
                 return LOSSES
     return 0
+
+
+def _in_place_of_held(
+    held: v1.Run, stored: v1.GetJobResponse, arguments: argparse.Namespace
+) -> v1.RunRef:
+    """A held run's records are written only when it is named. Otherwise the baseline's are."""
+    name = f"run {held.ref.number} of {held.ref.job} is held"
+    if arguments.changes:
+        raise HeldError(f"{name}, so it has no changes until `fyke accept` publishes it")
+    if arguments.run:
+        return held.ref
+    how = f"--run {held.ref.number} reads it"
+    for run in stored.runs:
+        if run.state == v1.RUN_STATE_FINISHED and not (run.held or run.trial or run.replay):
+            print(f"Writing run {run.ref.number}, since {name}; {how}.", file=sys.stderr)
+            return run.ref
+    raise HeldError(f"{name}; {how}")
 
 
 def _inputs(stored: v1.GetJobResponse, named: str) -> list[Path]:

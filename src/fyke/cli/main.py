@@ -30,6 +30,7 @@ COMMANDS = {
     "why": "explain what became of a URL",
     "replay": "run a job's rules on its archive, with no requests",
     "export": "write a run's records, failures, starts or archive",
+    "accept": "publish a held run, and make it the baseline",
     "serve": "serve some or all of the services",
     "jobs": "list the jobs",
     "status": "show a job's progress",

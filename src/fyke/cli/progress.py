@@ -115,6 +115,7 @@ def summary(run: v1.Run) -> Iterator[str]:
         "retries": counts.retries,
         "records rejected": counts.rejected,
         "records waiting for other pages": counts.waiting,
+        "records of only nulls dropped": counts.dropped,
         "field errors": counts.field_errors,
         "invalid links": counts.invalid_links,
     }
@@ -124,9 +125,13 @@ def summary(run: v1.Run) -> Iterator[str]:
         )
     if run.changes and run.ref.number > 1:
         kinds = (kind for kind in ("added", "changed", "removed") if kind in run.changes)
-        yield "  changes  " + ", ".join(f"{run.changes[kind]:,} {kind}" for kind in kinds)
+        changes = ", ".join(f"{run.changes[kind]:,} {kind}" for kind in kinds)
+        yield (
+            f"  changes  none sent; if accepted: {changes}" if run.held else f"  changes  {changes}"
+        )
     yield from (f"  notice   {notice}" for notice in run.notices)
     yield from (f"  loss     {loss}" for loss in run.losses)
+    yield from (f"  held     {reason}" for reason in run.hold_reasons if run.held)
     for drift in run.drift:
         name = f"{drift.table}.{drift.field}" if drift.field else drift.table
         yield from (f"  sample   {name}: {url}" for url in drift.sample_urls)

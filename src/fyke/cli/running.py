@@ -78,13 +78,12 @@ async def run_to_end(load: Callable[[], LoadedJob], options: RunOptions, names: 
 
         loaded = load()
         own = [each for each in loaded.job.outputs if each.changes or not options.get("changes")]
-        to_stdout = not names and (options.get("sample") or options.get("replay") or not own)
+        is_trial = options.get("sample") or options.get("replay") or options.get("start")
+        to_stdout = not names and (is_trial or not own)
         for name in ["-"] if to_stdout else names:
             outputs.append(v1.Output(to=name, changes=options.get("changes", False)))
         if not loaded.job.rules_from:
-            writes_own = not (
-                options.get("server") or options.get("sample") or options.get("replay")
-            )
+            writes_own = not (options.get("server") or is_trial)
             written = [*outputs, *(loaded.job.outputs if writes_own else ())]
             check_outputs(written, loaded.job, OutputPolicy(trusted=True))
         check_inputs_are_spared([*outputs, *loaded.job.outputs], loaded.job, loaded.paths)
@@ -113,9 +112,14 @@ async def _follow(launched: RunHandle, outputs: list[v1.Output]) -> bool:
             progress.show(state)
 
     async def write() -> None:
-        if outputs:
-            await export_run(launched.coordinator, run.ref, outputs)
-        await launched.acknowledge()
+        withheld = []
+        if outputs and not await export_run(
+            launched.coordinator, run.ref, outputs, unless_held=True
+        ):
+            from fyke.api.accepting import for_later
+
+            withheld = for_later(outputs) if launched.embedded else []
+        await launched.acknowledge(withheld)
 
     interrupted, loop = asyncio.Event(), asyncio.get_running_loop()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -147,6 +151,7 @@ async def _conclude(
     if options.get("sample"):
         del run.losses[:]
     ending = "interrupted" if not finished else "finished with losses" if run.losses else "finished"
+    ending = "finished, and is held," if finished and run.held else ending
     which = (
         "sample"
         if options.get("sample")
@@ -164,6 +169,11 @@ async def _conclude(
             flag = ", without --fresh," if options.get("fresh") else ""
             say(f"Run the same command{flag} to resume.")
         return INTERRUPTED
+    if run.held:
+        how = f"`fyke export --run {run.ref.number}` reads its records"
+        if not run.trial:
+            how += ", `--retry-failed` builds on them, and `fyke accept` publishes them"
+        say(f"Nothing was published, and earlier outputs are as they were. {how}.")
     if run.losses:
         say("`fyke why URL` explains any URL; `fyke export --failed` lists the failures.")
     lost = run.losses or (options.get("sample") and (run.counts.failed or not run.counts.done))

@@ -1,5 +1,6 @@
 """What the extractor, the coordinator and the sinks agree on about records."""
 
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -27,6 +28,11 @@ def gives_records(rule: v1.Rule) -> bool:
 def gives_list(rule: v1.Rule) -> bool:
     """Whether the rule gives any number of records for a page, and not just one."""
     return rule.HasField("each") or rule.auto == "list"
+
+
+def is_targeted(rule: v1.Rule) -> bool:
+    """Whether the rule picks its pages, by `match`, `when` or name, and does not take them all."""
+    return bool(rule.name or rule.when or set(rule.match) - {"*"})
 
 
 def fields_of(rule: v1.Rule) -> list[v1.Field]:
@@ -95,3 +101,15 @@ def precedence(url: str, record: v1.Record) -> bytes:
 
 def url_of_precedence(rank: bytes) -> str:
     return rank.partition(b"\0")[0].lstrip(b"".join(_CANONICAL_MARKS.values())).decode()
+
+
+def checksum(value: Any) -> int:
+    """A number by which a field's value is recognized in a later run."""
+    return zlib.crc32(orjson.dumps(value))
+
+
+def lacks_most(shortfall: v1.Shortfall, *, half: bool = False) -> bool:
+    """Whether most of a record's fields are empty. With `half`, exactly half is enough."""
+    # A page that fills more fields than this has content of its own, whatever it lacks.
+    few = shortfall.found <= 4 and shortfall.found < shortfall.fields
+    return few and 2 * shortfall.found < shortfall.fields + half

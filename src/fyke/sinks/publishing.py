@@ -9,7 +9,7 @@ from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, S
 from typing import TYPE_CHECKING
 
 from fyke import v1
-from fyke.errors import ConflictError, UnavailableError
+from fyke.errors import ConflictError, HeldError, UnavailableError
 from fyke.runtime.tasks import together
 from fyke.sinks.destination import STANDARD_OUTPUT
 from fyke.sinks.plan import OutputPlan, check_plans, plan_for, plan_for_run
@@ -50,19 +50,29 @@ async def export_run(
     outputs: Sequence[v1.Output],
     *,
     partial: bool = False,
+    unless_held: bool = False,
 ) -> bool:
     """Write a run to all the outputs, following it until it ends, or with `partial` until now.
 
-    False if an earlier file was kept, because the run has no records for it.
+    With `unless_held`, only standard output gets the records of a run that is held. False if an
+    output was left as it was, for that reason or because the run has no records for it.
     """
     found = await coordinator.get_run(v1.GetRunRequest(run=run_ref))
     plans = _plans(outputs, found.job, plan_for if partial else plan_for_run)
-    streams = [
-        RecordStream(found.run, read_run(coordinator, found.run, plan.output, partial))
-        for plan in plans
-    ]
-    await together(*map(_deliver, plans, streams))
-    return not any(stream.kept_earlier for stream in streams)
+    unwritten = []
+
+    async def deliver(plan: OutputPlan) -> None:
+        guarded = unless_held and plan.destination.address != STANDARD_OUTPUT
+        read = read_run(coordinator, found.run, plan.output, partial, unless_held=guarded)
+        stream = RecordStream(found.run, read)
+        with contextlib.suppress(HeldError):
+            await _deliver(plan, stream)
+            if not stream.kept_earlier:
+                return
+        unwritten.append(plan)
+
+    await together(*map(deliver, plans))
+    return not unwritten
 
 
 async def write_records(outputs: Sequence[v1.Output], job: v1.Job, batches: Batches) -> None:
@@ -121,11 +131,20 @@ async def _of_table(batches: Batches, table: str) -> AsyncGenerator[v1.RecordBat
 
 
 def read_run(
-    coordinator: "Coordinator", run: v1.Run, output: v1.Output, partial: bool = False
+    coordinator: "Coordinator",
+    run: v1.Run,
+    output: v1.Output,
+    partial: bool = False,
+    *,
+    unless_held: bool = False,
 ) -> Read:
     """Reads the output's records from a cursor, and outlasts a coordinator's short absence."""
     request = v1.StreamRecordsRequest(
-        run=run.ref, table=output.table, changes=output.changes, no_wait=partial
+        run=run.ref,
+        table=output.table,
+        changes=output.changes,
+        no_wait=partial,
+        unless_held=unless_held,
     )
     return functools.partial(_stream, coordinator, run.uid, request)
 

@@ -5,6 +5,7 @@ How many of a run's records a table has is kept beside it, in the same transacti
 
 import abc
 import contextlib
+import itertools
 import os
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -14,7 +15,7 @@ from typing import Any
 from fyke import v1
 from fyke.errors import UnavailableError
 from fyke.model.field_types import ColumnKind
-from fyke.model.records import is_blank, value_at
+from fyke.model.records import is_blank, key_of, value_at
 from fyke.sinks.columns import (
     EXACT_IN_FLOAT,
     UNKNOWN,
@@ -107,7 +108,9 @@ def write_tables(
             writer_of(table)
         for burst in stream.bursts():
             for table in dict.fromkeys(batch.table for batch in burst):
-                writer_of(table).add([batch for batch in burst if batch.table == table])
+                own = (batch for batch in burst if batch.table == table)
+                for _, alike in itertools.groupby(own, lambda batch: list(batch.unknown_fields)):
+                    writer_of(table).add(list(alike))
         for writer in writers.values():
             writer.end()
 
@@ -139,6 +142,7 @@ class _TableWriter:
             self._held = self._progress()
 
     def add(self, batches: list[v1.RecordBatch]) -> None:
+        """Write batches that have the same unknown fields."""
         before, self._seen = self._seen, self._seen + sum(batch.count for batch in batches)
         if self._seen <= self._held:
             return
@@ -149,7 +153,7 @@ class _TableWriter:
             if self._held < before:
                 raise UnavailableError(f"its table {self._name} was emptied during the export")
             if self._held < self._seen:
-                self._write(records[self._held - before :])
+                self._write(records[self._held - before :], batches[0].unknown_fields)
                 self._db.execute(
                     f"INSERT INTO {PROGRESS} VALUES ($1, $2, $3)"
                     " ON CONFLICT (target, export) DO UPDATE SET records = excluded.records",
@@ -170,7 +174,10 @@ class _TableWriter:
             self._db.execute(f"SELECT 1 FROM {quoted(self._name)} WHERE {condition} LIMIT 1")
         )
 
-    def _write(self, records: Records) -> None:
+    def _write(self, records: Records, unknown: Sequence[str] = ()) -> None:
+        if unknown and self._key:
+            # Where the key itself is unknown, the row could never be found again.
+            records = [record for record in records if key_of(record, self._key)]
         for path in self._nested_key:
             for record in records:
                 record[path] = value_at(record, path)
@@ -190,7 +197,10 @@ class _TableWriter:
             self._replace_keyless(key, columns)
             # A plain record overwrites the marks that a change feed left on its row.
             marks = [name for name in ("_change", "_before") if name in stored]
-            updated = map(quoted, dict.fromkeys([*columns, *marks]))
+            spared = {names[field] for field in unknown if field in names}.difference(key)
+            updated = (
+                quoted(name) for name in dict.fromkeys([*columns, *marks]) if name not in spared
+            )
             updates = ", ".join(f"{name} = excluded.{name}" for name in updated)
             on_conflict = f"ON CONFLICT ({listed(key)}) DO UPDATE SET {updates}"
             columns = _last_of_each_key(columns, key)

@@ -344,6 +344,7 @@ class Run(_message.Message):
     HELD_FIELD_NUMBER: _builtins.int
     HOLD_REASONS_FIELD_NUMBER: _builtins.int
     TRIAL_FIELD_NUMBER: _builtins.int
+    EMPTY_TABLES_FIELD_NUMBER: _builtins.int
     uid: _builtins.str
     """Unique across stores, for idempotent writes elsewhere."""
     state: Global___RunState.ValueType
@@ -395,6 +396,10 @@ class Run(_message.Message):
     def hold_reasons(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Why it is held, or was until it was accepted, as sentences."""
 
+    @_builtins.property
+    def empty_tables(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Once the crawl has ended: the tables that have no record, other than those in tolerate.empty."""
+
     def __init__(
         self,
         *,
@@ -417,10 +422,11 @@ class Run(_message.Message):
         held: _builtins.bool = ...,
         hold_reasons: _abc.Iterable[_builtins.str] | None = ...,
         trial: _builtins.bool = ...,
+        empty_tables: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "ended", b"ended", "ref", b"ref", "started", b"started", "updated", b"updated"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "counts", b"counts", "drift", b"drift", "ended", b"ended", "held", b"held", "hold_reasons", b"hold_reasons", "losses", b"losses", "notices", b"notices", "obstacle", b"obstacle", "reasons", b"reasons", "ref", b"ref", "replay", b"replay", "rules_version", b"rules_version", "started", b"started", "state", b"state", "tables", b"tables", "trial", b"trial", "uid", b"uid", "updated", b"updated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "counts", b"counts", "drift", b"drift", "empty_tables", b"empty_tables", "ended", b"ended", "held", b"held", "hold_reasons", b"hold_reasons", "losses", b"losses", "notices", b"notices", "obstacle", b"obstacle", "reasons", b"reasons", "ref", b"ref", "replay", b"replay", "rules_version", b"rules_version", "started", b"started", "state", b"state", "tables", b"tables", "trial", b"trial", "uid", b"uid", "updated", b"updated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,5 +1,6 @@
 """A job with its defaults filled in and its patterns compiled."""
 
+import functools
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -12,6 +13,7 @@ from fyke.model import records
 from fyke.sinks.schema import tables_of
 from fyke.web import request_options, weburl
 from fyke.web.request_options import RenderMode
+from fyke_coordinator.logic.expectations import Expectations
 from fyke_coordinator.logic.identity import digest, digest_of
 
 DEFAULT_PER_HOST = 4
@@ -51,6 +53,7 @@ class Policy:
         self.leased_ahead = ahead * min(self.per_host, self.connections)
         self.rules_digest = _rules_digest(job)
         self.fields = _fields(job)
+        self.expectations = Expectations(job)
         self.is_login_page = weburl.compile_patterns(job.login.expired_urls)
         self._has_general_rules = not job.rules or any(r.match or not r.name for r in job.rules)
         self._preferred = weburl.compile_patterns(job.prefer) if job.prefer else None
@@ -138,6 +141,16 @@ class Policy:
         )
         return min(periods, default=0)
 
+    @functools.cached_property
+    def sources(self) -> list[bytes]:
+        """`source_of` each start."""
+        return list(map(source_of, self.job.starts))
+
+    def merged_fields(self, record: v1.Record) -> list[str]:
+        """The fields that other pages give straight to the record, and those made from others."""
+        rules = self.job.rules[record.rule : record.rule + 1]
+        return [name for rule in rules for name in (*rule.next.merge, *_flattened(rule.fields))]
+
     @property
     def tables(self) -> list[str]:
         """The tables that the job is meant to fill."""
@@ -160,6 +173,18 @@ def is_written_out(start: v1.Start) -> bool:
     return not (start.vars or start.csv or start.list)
 
 
+def source_of(start: v1.Start) -> bytes:
+    """A name for a template as it is written. Any other start is known by its request."""
+    if not start.vars or start.csv or start.list:
+        return b""
+    return digest_of(v1.Start(request=v1.RequestTemplate(url=start.request.url), vars=start.vars))
+
+
+def limits_digest(job: v1.Job) -> bytes:
+    """A digest of the scope and the limits on a crawl's extent."""
+    return coverage_digest(v1.Job(scope=job.scope, limits=job.limits))
+
+
 def coverage_digest(job: v1.Job) -> bytes:
     """A digest of the starts, scope and limits. Runs that share it should be of a size."""
     limits = v1.Limits(
@@ -179,6 +204,7 @@ def _rules_digest(job: v1.Job) -> bytes:
         params=job.params,
         locale=job.locale,
         retry=v1.Retry(when=job.retry.when),
+        gone=job.gone if job.gone.when else None,
         archive=job.archive,
         starts=[start for start in job.starts if start.HasField("next")],
         request=v1.RequestOptions(
@@ -211,6 +237,16 @@ def _fields(job: v1.Job) -> dict[str, dict[str, Any]]:
             paths(records.fields_of(rule), "")
         )
     return tables
+
+
+def _flattened(fields: Iterable[v1.Field], *, remote: bool = False) -> Iterator[str]:
+    for field in fields:
+        if field.flatten and field.fields:
+            yield from _flattened(field.fields, remote=remote or field.HasField("from"))
+        elif remote or any(
+            chain.steps[0].startswith("field") for chain in field.first_of if chain.steps
+        ):
+            yield field.name
 
 
 def _host_pattern(pattern: str) -> str:

@@ -26,7 +26,10 @@ def decide(
 ) -> Reuse:
     outcome = earlier.outcome
     if ledger.retry_failed:
-        return Reuse.FRESH
+        gave_little = not outcome.extractions or outcome.extractions[0].HasField("signs")
+        return Reuse.NO if ledger.retried_is_doubted and gave_little else Reuse.FRESH
+    if spec.gone_check or outcome.problem.reason:
+        return Reuse.NO
     if outcome.status not in (301, 308) and (outcome.redirect or outcome.status >= 300):
         return Reuse.NO
     if spec.unchanged:

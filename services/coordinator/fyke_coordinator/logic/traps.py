@@ -10,10 +10,16 @@ ENDED_AFTER = 500
 MAX_REPEATS = 8
 
 _ENDS_IN_A_DATE = re.compile(r"\d{4}[-/]\d\d?(?:[-/]\d\d?)?(?:/|\.html?)?$")
+_QUERY_VALUE = re.compile("=[^&]*")
 
 
 def shape(url: str) -> bytes:
     return url.encode().translate(None, b"0123456789")
+
+
+def list_shape(url: str) -> bytes:
+    """The URL without what differs between the pages of one list: digits and query values."""
+    return shape(_QUERY_VALUE.sub("", url))
 
 
 def others(own_shape: bytes, links: Iterable[str]) -> Iterator[str]:

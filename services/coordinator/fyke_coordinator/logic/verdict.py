@@ -83,6 +83,8 @@ def judge(outcome: v1.Outcome, spec: v1.TaskSpec, attempts: int) -> Verdict:
         if status in (404, 410):
             fate = Fate.FAIL if spec.written else Fate.DONE
             return Verdict(fate, v1.REASON_NOT_FOUND, describe(outcome))
+    elif reason == v1.REASON_NOT_FOUND:
+        return Verdict(Fate.FAIL if spec.written else Fate.DONE, reason, describe(outcome))
     elif reason == v1.REASON_MEDIA_TYPE:
         return Verdict(Fate.SKIP, reason, describe(outcome))
     if attempts > 1 and (status == 429 or outcome.retry_after_seconds):
@@ -97,3 +99,10 @@ def judge(outcome: v1.Outcome, spec: v1.TaskSpec, attempts: int) -> Verdict:
         delay = min(outcome.retry_after_seconds, MAX_BACKOFF_SECONDS) or backoff(failures)
         return Verdict(Fate.RETRY, reason, describe(outcome), delay)
     return Verdict(Fate.FAIL, reason, describe(outcome))
+
+
+def on_suspicion(suspicion: str, spec: v1.TaskSpec, attempts: int) -> Verdict:
+    """The verdict on a suspect page, which is tried as often as any other that fails."""
+    failures = len(spec.attempts) + 1
+    fate = Fate.RETRY if failures < attempts else Fate.FAIL
+    return Verdict(fate, v1.REASON_SUSPECT, suspicion, backoff(failures))

@@ -57,6 +57,8 @@ def of_seed(seed: v1.Seed, start: v1.Start, policy: Policy) -> CandidateRequest:
     url = weburl.normalize(seed.request.url, routes=True) or ""
     spec = _spec(seed.request, policy.start_visits(seed, start), None)
     spec.start, spec.written, spec.since = True, is_written_out(start), start.since
+    if start.vars:
+        spec.source = policy.sources[seed.start]
     if start.kind:
         spec.kind = v1.TASK_KIND_BODY
     if policy.job.scope.per_start:
@@ -69,6 +71,11 @@ def of_link(link: v1.Link, parent: Task, policy: Policy) -> CandidateRequest:
     spec = _spec(link.request, link.visits or [v1.Visit()], parent)
     if link.download_to:
         spec.kind, spec.download_to = v1.TASK_KIND_DOWNLOAD, link.download_to
+    if link.paging and parent.spec.recalled:
+        # An old page of a list may well lead nowhere.
+        spec.recalled = True
+    elif link.paging:
+        spec.paging = v1.PAGING_ROLE_COUNTED if link.counted else v1.PAGING_ROLE_NAMED
     url = policy.without_dropped_params(link.request.url)
     if "#" in url and not policy.renders(spec):
         # A route of this page is skipped. Another page is fetched, as its server gives it.
@@ -124,7 +131,7 @@ def of_redirect(
     """The request for a redirect's target: the same task at another URL."""
     outcome, spec = result.outcome, v1.TaskSpec()
     spec.CopyFrom(task.spec)
-    for name in ("visits", "visited", "attempts", "detail"):
+    for name in ("visits", "visited", "attempts", "detail", "withheld"):
         spec.ClearField(name)
     spec.visits.extend(visits)
     spec.egress = result.egress
@@ -159,6 +166,7 @@ def of_index(index: v1.ReadIndexResponse, task: Task, policy: Policy) -> Iterato
             if are_sitemaps:
                 spec.kind, spec.since = v1.TASK_KIND_BODY, task.spec.since
             elif index.is_feed:
+                spec.feed = True
                 _carry_entry(spec, entry)
             url = policy.without_dropped_params(url)
             candidate = CandidateRequest(

@@ -1,20 +1,20 @@
 """Keyed tables become final when the crawl ends, and are compared with the last finished run's."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+
+import orjson
 
 from fyke import v1
 from fyke.model import exact_json
 from fyke.model.records import gives_list, table_of, value_at
 from fyke_coordinator.logic import traps
-from fyke_coordinator.store import records, results, schema, tasks
+from fyke_coordinator.store import recall, records, results, schema, tasks
 from fyke_coordinator.store.records import KEYED_COLUMNS, KeyedRow
 from fyke_coordinator.store.transaction import Transaction, destination
 
 _ROWS = 2000
 _NEVER_COMPARED = ("_url", "_table", "_fetched_at", "_run")
-_QUERY_VALUE = re.compile("=[^&]*")
 
 
 def _next_rows(tx: Transaction, run: int) -> list[KeyedRow]:
@@ -32,12 +32,24 @@ def _in_run(run: int, row: KeyedRow) -> bytes:
     return schema.key_prefix(run) + row.key[schema.KEY_PREFIX_BYTES :]
 
 
+def _lacking(tx: Transaction, row: KeyedRow) -> str:
+    """The fields that an upsert must leave alone: those that failed, or drifted and are empty."""
+    if not tx.ledger.drifted:
+        return row.lacking
+    names, values = set(row.lacking.splitlines()), orjson.loads(row.json)
+    for path, default in tx.policy.fields.get(row.table, {}).items():
+        drifted = f"{row.table}.{path}" in tx.ledger.drifted
+        if drifted and value_at(values, path) in (None, "", [], default):
+            names.add(path if path in values else path.partition(".")[0])
+    return "\n".join(sorted(names))
+
+
 def _save_events(tx: Transaction, change: str, events: list[tuple[KeyedRow, bytes]]) -> None:
     """Store change events, each from a record and, for `changed`, the record before."""
-    lines: dict[str, list[bytes]] = defaultdict(list)
+    lines: records.Lines = defaultdict(list)
     mark = b',"_change":"%b"' % change.encode()
     for row, before in events:
-        lines[row.table].append(
+        lines[row.table, _lacking(tx, row)].append(
             b"%b%b%b}" % (row.json[:-1], mark, before and b',"_before":' + before)
         )
     if events:
@@ -48,12 +60,12 @@ def _save_events(tx: Transaction, change: str, events: list[tuple[KeyedRow, byte
 def number_keyed(tx: Transaction) -> bool:
     """Export some keyed records, and note those that are new or changed. False when done."""
     rows, baseline = _next_rows(tx, tx.run), tx.ledger.baseline
-    lines: dict[str, list[bytes]] = defaultdict(list)
+    lines: records.Lines = defaultdict(list)
     for row in rows:
-        lines[row.table].append(row.json)
+        lines[row.table, _lacking(tx, row)].append(row.json)
     records.append(tx.db, tx.run, tx.ledger, lines, events=False)
     if baseline:
-        _compare(tx, rows)
+        _compare(tx, [row for row in rows if not row.is_keyless])
     elif not tx.ledger.run.replay:
         _save_events(tx, "added", [(row, b"") for row in rows])
     return bool(rows)
@@ -69,7 +81,7 @@ def _compare(tx: Transaction, rows: list[KeyedRow]) -> None:
         if before is None:
             added.append((row, b""))
         elif row.partial:
-            unfinished.append(row._replace(json=before.json))
+            unfinished.append(row._replace(json=before.json, lacking=before.lacking))
         elif row.json != before.json and _differ(row.json, before.json, tx.policy.job.changes):
             changed.append((row, before))
     records.save_keyed(tx.db, unfinished)
@@ -96,9 +108,11 @@ def note_removals(tx: Transaction) -> bool:
         return False
     lists = {table_of(job, rule) for rule in job.rules if rule.key and gives_list(rule)}
     if lists and not accounts.phase_cursor:
-        accounts.list_incomplete = _a_list_is_incomplete(tx)
+        accounts.list_incomplete = accounts.list_incomplete or _a_list_is_incomplete(tx)
     rows = _next_rows(tx, accounts.baseline)
-    wanted = {_in_run(tx.run, row): row for row in rows if row.table in keyed}
+    wanted = {
+        _in_run(tx.run, row): row for row in rows if row.table in keyed and not row.is_keyless
+    }
     for (key,) in tx.db.rows_in("SELECT key FROM keyed WHERE key IN ?*", list(wanted)):
         del wanted[key]
     answers = _answers(tx, {row.page for row in wanted.values()})
@@ -106,7 +120,7 @@ def note_removals(tx: Transaction) -> bool:
     for row in wanted.values():
         answer = answers.get(row.page)
         may_have_moved = accounts.list_incomplete and row.table in lists
-        if answer and not may_have_moved and _removes(answer, job.changes):
+        if answer and not may_have_moved and _removes(tx, answer, row):
             removed.append((row, b""))
         else:
             kept.append(row)
@@ -115,9 +129,20 @@ def note_removals(tx: Transaction) -> bool:
     return bool(rows)
 
 
-def _removes(answer: tasks.Task, changes: v1.Changes) -> bool:
-    gone = answer.reason == v1.REASON_NOT_FOUND
-    return gone or not (answer.partial or changes.removed_only_when_gone)
+def _removes(tx: Transaction, answer: tasks.Task, row: KeyedRow) -> bool:
+    """Whether the page's answer shows that the record, which this run lacks, is no longer there."""
+    if answer.reason == v1.REASON_NOT_FOUND:
+        return True
+    if answer.partial or tx.policy.job.changes.removed_only_when_gone:
+        return False
+    if not answer.spec.gone_check:
+        return True
+    extractions = results.load(tx.db, [answer.id])[answer.id].outcome.extractions
+    return not any(
+        record.holes or records.stored_key(tx.ledger.baseline, record) == row.key
+        for extraction in extractions
+        for record in extraction.records
+    )
 
 
 def _answers(tx: Transaction, pages: set[bytes]) -> dict[bytes, tasks.Task]:
@@ -137,18 +162,7 @@ def _answers(tx: Transaction, pages: set[bytes]) -> dict[bytes, tasks.Task]:
 def _carry_over(tx: Transaction, rows: Collection[KeyedRow]) -> None:
     """Keep these baseline records for the next comparison, and have their pages asked again."""
     records.save_keyed(tx.db, [row._replace(key=_in_run(tx.run, row)) for row in rows])
-    now, then = schema.key_prefix(tx.run), schema.key_prefix(tx.ledger.baseline)
-    keys = list({then + row.page for row in rows})
-    requests = {
-        key: (now + key[schema.KEY_PREFIX_BYTES :], *request)
-        for table in ("tasks", "unanswered")
-        for key, *request in tx.db.rows_in(
-            f"SELECT key, url, depth, spec FROM {table} WHERE key IN ?*", keys
-        )
-    }
-    tx.db.insert(
-        "unanswered (key, url, depth, spec)", list(requests.values()), "ON CONFLICT DO NOTHING"
-    )
+    recall.keep_for_next_run(tx, {row.page for row in rows})
 
 
 def _a_list_is_incomplete(tx: Transaction) -> bool:
@@ -180,4 +194,4 @@ def _shapes(tx: Transaction, run: int, condition: str) -> Iterator[int]:
     after = schema.first_id(run)
     while rows := tx.db.rows(sql, after, schema.first_id(run + 1), _ROWS):
         after = rows[-1][0]
-        yield from (hash(traps.shape(_QUERY_VALUE.sub("", url))) for _, url in rows)
+        yield from (hash(traps.list_shape(url)) for _, url in rows)

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fyke import v1
+from fyke_coordinator.logic import suspects
+from fyke_coordinator.logic import verdict as verdicts
 from fyke_coordinator.logic.verdict import MAX_REDIRECTS, Fate, Verdict
-from fyke_coordinator.store import candidates, leasing, results
+from fyke_coordinator.store import candidates, doubts, failing, intake, leasing, results
 from fyke_coordinator.store.frontier import CandidateRequest
-from fyke_coordinator.store.joins import RECORD, ChildValue, nothing_from
-from fyke_coordinator.store.ledger import add_notice
-from fyke_coordinator.store.tasks import DELAYED, DONE, FAILED, LEASED, PENDING, SKIPPED, Task
+from fyke_coordinator.store.page_history import PageJudge
+from fyke_coordinator.store.tasks import DONE, LEASED, PENDING, SKIPPED, Task
 from fyke_coordinator.store.transaction import Transaction
-
-_FIELD_ERRORS = (v1.FAILURE_KIND_CONVERSION, v1.FAILURE_KIND_ERROR)
 
 
 @dataclass(slots=True)
@@ -38,15 +37,15 @@ class FinishedTask:
 class Commit:
     """Applies one group of finished tasks to a transaction."""
 
-    def __init__(self, transaction: Transaction, now: float) -> None:
+    def __init__(self, transaction: Transaction) -> None:
         self._tx = transaction
-        self._now = now
         self._counts: Counter[str] = Counter()
         self._routes: Counter[tuple[str, str, bool]] = Counter()
         self._candidates: list[CandidateRequest] = []
         self._redirects: list[tuple[Task, list[CandidateRequest]]] = []
         self._results: dict[int, v1.StoredResult] = {}
-        self._listing = transaction.policy.job.listing
+        self._judge = PageJudge(transaction)
+        self._doubtful: list[int] = []
 
     def apply(self, group: Sequence[FinishedTask], owner: int) -> None:
         tx = self._tx
@@ -58,8 +57,10 @@ class Commit:
             if (task := tx.tasks.by_id[finished.task.id]).state == LEASED and task.owner == owner
         ]
         revisited = results.load(tx.db, [task.id for task, _ in current if task.spec.visited])
+        self._judge_pages(current)
         for task, finished in current:
             self._apply(task, finished)
+        doubts.add(tx.db, self._doubtful)
         self._save_results(revisited)
         if tx.policy.job.archive and not tx.policy.replay:
             self._archive(current)
@@ -68,6 +69,29 @@ class Commit:
             if not any(candidate.queued for candidate in found):
                 leasing.refund(tx, task)
         self._save_counts()
+
+    def _judge_pages(self, group: list[tuple[Task, FinishedTask]]) -> None:
+        """Turn the verdicts on suspect pages into failures, and withhold the doubtful ones."""
+        policy = self._tx.policy
+        if policy.job.listing:
+            return
+        judged = [
+            (task, each, each.result.outcome)
+            for task, each in group
+            if each.result
+            and each.verdict.fate is Fate.DONE
+            and suspects.needs_judging(task.spec, each.result.outcome)
+        ]
+        failed = [task for task, each in group if each.verdict.fate in (Fate.FAIL, Fate.RETRY)]
+        self._judge.load([*failed, *(task for task, _, _ in judged)])
+        for task, finished, outcome in judged:
+            spec = task.spec
+            judgement = self._judge.judge(task, outcome, spec.visited)
+            if judgement.suspicion:
+                finished.verdict = verdicts.on_suspicion(judgement.suspicion, spec, policy.attempts)
+            elif judgement.doubtful and not spec.visited:
+                spec.withheld = True
+                self._doubtful.append(task.id)
 
     def _apply(self, task: Task, finished: FinishedTask) -> None:
         verdict, result = finished.verdict, finished.result
@@ -81,15 +105,14 @@ class Commit:
             if verdict.fate is Fate.DONE:
                 self._done(task, finished, result)
                 return
-            task.spec.attempts.append(attempt_of(result, verdict))
+            task.spec.attempts.append(failing.attempt_of(result, verdict))
             if verdict.fate is Fate.FAIL:
                 task.spec.screenshot, task.spec.hints[:] = outcome.screenshot, outcome.hints
-        if verdict.fate is Fate.RETRY:
-            self._counts["retries"] += 1
-            task.state, task.owner, task.due = DELAYED, 0, self._now + verdict.delay
-            self._tx.ledger.next_due = min(self._tx.ledger.next_due or task.due, task.due)
-        elif verdict.fate is Fate.FAIL:
-            self._tx.end(task, FAILED, verdict.reason, verdict.detail)
+        if verdict.fate in (Fate.RETRY, Fate.FAIL):
+            ended = failing.retry_or_fail(self._tx, task, verdict, self._judge.history(task))
+            if ended and result and verdict.reason == v1.REASON_SUSPECT and not task.spec.visited:
+                # It explains the failure, and is never used again.
+                self._results[task.id] = result
         else:
             if not task.spec.visited:
                 leasing.refund(self._tx, task)
@@ -101,20 +124,18 @@ class Commit:
         task.owner, task.reason = 0, finished.verdict.reason
         if task.reason:
             spec.detail = finished.verdict.detail
-        for position, extraction in enumerate(outcome.extractions, first):
-            self._extracted(task, position, extraction, result)
         spec.visited = last
         result.comes_back = bool(outcome.redirect) and self._comes_back(task, result)
         found = self._tx.candidates_of(task, result, first)
         if outcome.redirect and not first:
-            self._redirects.append((task, found))
+            self._redirects.append((task, list(found)))
         if (index := finished.index) is not None:
             entries = list(candidates.of_index(index, task, self._tx.policy))
             self._counts["invalid_links"] += len(index.pages) + len(index.sitemaps) - len(entries)
             found += entries
+        if not spec.withheld:
+            intake.take(self._tx, task, result, first, found)
         self._candidates += found
-        if not outcome.extractions:
-            self._pass_on_children(task, range(first, last), result, found)
         # A visit that came while the page was in flight costs one more fetch.
         task.state = DONE
         if last < len(spec.visits):
@@ -141,50 +162,6 @@ class Commit:
             hop, result = target, known
         return False
 
-    def _pass_on_children(
-        self, task: Task, positions: range, result: v1.StoredResult, found: list[CandidateRequest]
-    ) -> None:
-        """Give a redirecting child its target's value, and a child that is not found none."""
-        for position in positions:
-            visit = task.spec.visits[position]
-            if visit.child and result.outcome.redirect:
-                forward = v1.Record(holes=[v1.Hole(link=v1.Link(visits=[visit]))])
-                self._tx.joins.wait(task, position, forward, result.fetched_at, found[:1])
-            elif visit.child:
-                self._tx.joins.provide(task, position, nothing_from(task))
-
-    def _extracted(
-        self, task: Task, position: int, extraction: v1.Extraction, result: v1.StoredResult
-    ) -> None:
-        tx = self._tx
-        if extraction.invalid_links or extraction.failures:
-            self._counts["invalid_links"] += extraction.invalid_links
-            self._counts["rejected"] += extraction.rejected
-            errors = (each.count for each in extraction.failures if each.kind in _FIELD_ERRORS)
-            self._counts["field_errors"] += sum(errors)
-            for failure in extraction.failures:
-                if failure.field == "(next)" and failure.kind == v1.FAILURE_KIND_ERROR:
-                    _note_cut_list(tx.ledger, task.url, failure.detail)
-        if self._listing:
-            for url in extraction.urls.split() if self._listing == v1.LISTING_LINKS else ():
-                tx.records.add_line("links", {"from": task.url, "url": url})
-            return
-        for record in extraction.records:
-            if record.holes:
-                self._wait(task, RECORD, record, result)
-            else:
-                tx.records.add(record, task, result.fetched_at)
-        if task.spec.visits[position].child:
-            if extraction.value.holes:
-                self._wait(task, position, extraction.value, result)
-            else:
-                tx.joins.provide(task, position, ChildValue(extraction.value.json))
-
-    def _wait(self, task: Task, visit: int, record: v1.Record, result: v1.StoredResult) -> None:
-        children = [candidates.of_link(hole.link, task, self._tx.policy) for hole in record.holes]
-        self._candidates += children
-        self._tx.joins.wait(task, visit, record, result.fetched_at, children)
-
     def _save_results(self, revisited: dict[int, v1.StoredResult]) -> None:
         replaced = [task for task in revisited if task in self._results]
         for task in replaced:
@@ -200,7 +177,7 @@ class Commit:
     def _archive(self, group: list[tuple[Task, FinishedTask]]) -> None:
         kept = [task for task, each in group if each.result and not each.warc]
         kept = [task for task in kept if task.id in self._results]
-        earlier = results.archived(self._tx.db, self._tx.ledger.baseline, kept)
+        earlier = results.archived(self._tx.db, results.kept_from(self._tx.ledger), kept)
         pages = {
             task.key: (task.url, warc)
             for task, finished in group
@@ -218,22 +195,3 @@ class Commit:
                 totals[f"egress {egress}"] += count
             if proxy:
                 totals[f"proxy {proxy}"] += count
-
-
-def attempt_of(result: v1.StoredResult, verdict: Verdict | None = None) -> v1.Attempt:
-    attempt = v1.Attempt(
-        status=304 if result.not_modified else result.outcome.status,
-        egress=result.egress,
-        proxy=result.outcome.proxy,
-    )
-    attempt.at.FromMilliseconds(int(result.fetched_at * 1000))
-    if verdict:
-        attempt.problem.reason, attempt.problem.detail = verdict.reason, verdict.detail
-    return attempt
-
-
-def _note_cut_list(ledger: v1.Ledger, url: str, cause: str) -> None:
-    """Name the first list whose paging failed. More would crowd out the run's other notices."""
-    opening = "a list ends early at "
-    if not any(notice.startswith(opening) for notice in ledger.run.notices):
-        add_notice(ledger, f"{opening}{url}: {cause}")

@@ -46,7 +46,7 @@ def commit_and_lease(
         if tx.ledger.run.state not in ledger.UNFINISHED:
             return tx.ledger, grant
         if given.finished:
-            Commit(tx, now).apply(given.finished, given.owner)
+            Commit(tx).apply(given.finished, given.owner)
             tx.flush()
             finishing.list_pages(tx)
         if given.release_own:

@@ -1,5 +1,6 @@
 """The steps between a run's last page and its last record, each small enough for one commit."""
 
+import itertools
 import time
 from collections.abc import Callable
 
@@ -7,10 +8,18 @@ import orjson
 
 from fyke import v1
 from fyke_coordinator.logic import losses
-from fyke_coordinator.store import changes, ledger, results, schema, seeds, tasks
+from fyke_coordinator.store import (
+    changes,
+    judging_pages,
+    judging_runs,
+    ledger,
+    results,
+    schema,
+    seeds,
+    tasks,
+)
 from fyke_coordinator.store.transaction import Transaction
 
-EARLIER_RUNS = 5
 _WORK_SECONDS = 0.25
 _LISTING_ROWS = 500
 
@@ -21,14 +30,24 @@ def _sweep_joins(tx: Transaction) -> bool:
     return more or list_pages(tx)
 
 
-# Each does some of its phase's work, and says whether there was any.
-_PHASES: dict[int, Callable[[Transaction], bool]] = {
-    v1.PHASE_UNSPECIFIED: lambda tx: False,
+def _note_linked_sizes(tx: Transaction) -> bool:
+    """Note the tables' sizes, if recalled pages are about to add to them."""
+    if tx.ledger.recall:
+        tx.ledger.linked_sizes.update({table.name: table.records for table in tx.ledger.run.tables})
+    return False
+
+
+# In their order. Each does some of its phase's work, and says whether there was any.
+_PHASES: dict[v1.Phase.ValueType, Callable[[Transaction], bool]] = {
+    v1.PHASE_UNSPECIFIED: _note_linked_sizes,
     v1.PHASE_RECALL: seeds.recall,
+    v1.PHASE_PAGES: judging_pages.judge_some,
     v1.PHASE_JOINS: _sweep_joins,
+    v1.PHASE_RUN: judging_runs.judge_some,
     v1.PHASE_KEYED: changes.number_keyed,
     v1.PHASE_REMOVALS: changes.note_removals,
 }
+_NEXT_PHASE = dict(itertools.pairwise([*_PHASES, v1.PHASE_CRAWLED]))
 
 
 def advance(tx: Transaction) -> bool:
@@ -40,8 +59,8 @@ def advance(tx: Transaction) -> bool:
             break
         worked = True
         if not _PHASES[accounts.phase](tx):
-            accounts.phase = v1.Phase.values()[accounts.phase + 1]
-            accounts.phase_cursor = b""
+            accounts.phase = _NEXT_PHASE[accounts.phase]
+            accounts.phase_cursor, accounts.phase_pass = b"", 0
             if accounts.phase == v1.PHASE_CRAWLED:
                 _conclude(tx)
     return worked
@@ -80,15 +99,7 @@ def list_pages(tx: Transaction) -> bool:
 
 def _conclude(tx: Transaction) -> None:
     run = tx.ledger.run
-    earlier = tx.db.rows(
-        "SELECT ledger FROM runs WHERE job = ? AND state = ? AND replay = 0 AND ? = 0"
-        f" ORDER BY number DESC LIMIT {EARLIER_RUNS}",
-        run.ref.job,
-        v1.RUN_STATE_FINISHED,
-        int(run.replay),
-    )
-    ledgers = [v1.Ledger.FromString(stored) for (stored,) in earlier]
-    run.drift.extend(losses.drift(tx.ledger, ledgers, tx.policy))
+    run.empty_tables.extend(losses.empty_tables(tx.ledger, tx.policy))
     run.losses.extend(losses.losses(tx.ledger, tx.policy))
     run.ended.FromNanoseconds(time.time_ns())
     ledger.advance_state(tx.ledger)

@@ -8,7 +8,7 @@ from fyke.runtime.db.database import Connection
 from fyke.web import weburl
 from fyke_coordinator.logic import identity, traps
 from fyke_coordinator.logic.policy import RANK_CHILD, RANK_PAID, Policy, www_twin
-from fyke_coordinator.store import schema
+from fyke_coordinator.store import doubts, schema
 from fyke_coordinator.store.ledger import add_notice
 from fyke_coordinator.store.tasks import DONE, FAILED, PENDING, SKIPPED, Task, Tasks
 
@@ -195,6 +195,8 @@ class Frontier:
 
     def _merge(self, candidate: CandidateRequest, task: Task) -> bool:
         """Add what the candidate brings to a known task; say whether its depth fell."""
+        if candidate.spec.gone_check and task.spec.visits:
+            return False
         nearer = candidate.depth < task.depth
         if nearer:
             self._place(task, candidate)
@@ -203,6 +205,12 @@ class Frontier:
         spec = task.spec
         if not candidate.refusal and task.state == SKIPPED and task.reason in _REFUSALS_OF_A_LINK:
             task.state, task.reason = PENDING, v1.REASON_UNSPECIFIED
+        if candidate.spec.paging and not (spec.paging or spec.start or candidate.spec.chain):
+            # Another link led here first. What it answered must be judged as a next page's answer.
+            spec.paging, spec.after_records = candidate.spec.paging, candidate.spec.after_records
+            if task.state == DONE and not task.records:
+                doubts.add(self._db, [task.id])
+        spec.gone_check |= candidate.spec.gone_check
         if candidate.spec.start and not spec.start:
             spec.start, spec.written = True, candidate.spec.written
             self._ledger.lost_starts += spec.written and task.state != FAILED and bool(task.reason)

@@ -1,5 +1,6 @@
 """Stored jobs, and the decision to start, resume or refuse a run."""
 
+import itertools
 import os
 import time
 
@@ -7,9 +8,9 @@ from fyke import v1
 from fyke.errors import BadInputError, ChoiceRequiredError, ConflictError, NotFoundError
 from fyke.model import job_identity
 from fyke.runtime.db.database import Connection
-from fyke_coordinator.logic import identity, reuse, schedule
-from fyke_coordinator.logic.policy import coverage_digest
-from fyke_coordinator.store import ledger, membership, runs
+from fyke_coordinator.logic import holds, identity, reuse, schedule
+from fyke_coordinator.logic.policy import coverage_digest, limits_digest
+from fyke_coordinator.store import baselines, ledger, membership, runs
 from fyke_coordinator.store.ledger import UNFINISHED
 
 DEFAULT_RESUME_WITHIN_SECONDS = 12 * 3600
@@ -135,6 +136,7 @@ def _replace_job(db: Connection, run: int, accounts: v1.Ledger, job: v1.Job) -> 
         accounts.sources_done = accounts.phase > v1.PHASE_RECALL
     if accounts.coverage_digest != coverage_digest(job) and accounts.phase <= v1.PHASE_RECALL:
         accounts.coverage_digest, accounts.rescope_from = coverage_digest(job), 1
+        accounts.limits_digest = limits_digest(job)
     if old.outputs != new.outputs:
         accounts.published = False
         accounts.output_cursors.clear()
@@ -161,6 +163,7 @@ def _create(db: Connection, job: v1.Job, request: v1.SubmitJobRequest) -> int:
             uid=os.urandom(12).hex(),
             state=v1.RUN_STATE_RUNNING,
             replay=bool(request.replay),
+            trial=request.trial,
         ),
         sources_done=not job.starts,
         await_input=request.await_urls or request.replay == v1.REPLAY_SOURCE_IMPORTED,
@@ -168,19 +171,16 @@ def _create(db: Connection, job: v1.Job, request: v1.SubmitJobRequest) -> int:
         retry_failed=request.mode == v1.SUBMIT_MODE_RETRY_FAILED,
         job_digest=_digest(job),
         coverage_digest=coverage_digest(job),
+        limits_digest=limits_digest(job),
     )
     if request.replay:
         imported = request.replay == v1.REPLAY_SOURCE_IMPORTED
         accounts.archive = run if imported else _archived_run(db, job.name)
         accounts.recall = imported or not job.starts
     else:
-        accounts.baseline = _latest(db, job.name, (v1.RUN_STATE_FINISHED,))
-        if accounts.baseline:
-            accounts.baseline_started = reuse.start_of(
-                ledger.read(db, accounts.baseline), time.time()
-            )
+        _choose_baseline(db, accounts)
         changes = request.changes or any(output.changes for output in job.outputs)
-        accounts.recall = (changes or accounts.retry_failed) and bool(accounts.baseline)
+        accounts.recall = changes and bool(accounts.baseline)
     if accounts.retry_failed and not accounts.baseline:
         raise BadInputError(f"{job.name} has no finished run whose failures could be retried")
     accounts.run.started.FromNanoseconds(time.time_ns())
@@ -202,6 +202,15 @@ def _create(db: Connection, job: v1.Job, request: v1.SubmitJobRequest) -> int:
     parts = [part.SerializeToString() for part in _split(job)]
     db.insert("run_jobs (run, job, files)", [(run, *parts)])
     return run
+
+
+def _choose_baseline(db: Connection, accounts: v1.Ledger) -> None:
+    name = accounts.run.ref.job
+    for accounts.baseline, baseline in itertools.islice(baselines.published(db, name), 1):
+        accounts.baseline_started = reuse.start_of(baseline, time.time())
+    if accounts.retry_failed:
+        for accounts.retried, last in itertools.islice(baselines.finished(db, name), 1):
+            accounts.retried_is_doubted = last.run.held or holds.has_suspect_pages(last.run)
 
 
 def _archived_run(db: Connection, name: str) -> int:

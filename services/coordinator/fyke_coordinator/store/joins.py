@@ -194,9 +194,11 @@ class Joins:
                 rejected |= rejects
                 if hole.field and (rejects or _is_failure(hole, value)):
                     failures.append((task.id, _failure(record, hole, value, rejects)))
-            partial = any(value.partial for value in given)
+            pairs = zip(record.holes, given, strict=True)
+            failed = [hole for hole, value in pairs if value.partial]
+            partial = bool(failed)
             if waiter.visit == RECORD:
-                self._finish(record, whole, task, waiter.fetched_at, partial, rejected)
+                self._finish(record, whole, task, waiter.fetched_at, failed, rejected)
                 continue
             problem = next((value.problem for value in given if value.problem), b"")
             if not rejected and whole is not None:
@@ -216,17 +218,18 @@ class Joins:
         values: dict[str, Any],
         task: Task,
         fetched_at: float,
-        partial: bool,
+        failed: list[v1.Hole],
         rejected: bool,
     ) -> None:
         counts = self._ledger.run.counts
         counts.waiting -= 1
-        task.partial |= partial
+        task.partial |= bool(failed)
+        self._ledger.partial_records += bool(failed)
         if rejected:
             counts.rejected += 1
         else:
             records.seal(record, values, record.key_paths, record.hidden)
-            self._output.add(record, task, fetched_at, partial)
+            self._output.add(record, task, fetched_at, failed)
 
     def sweep(self) -> bool:
         """With no task left to run, end some waits. False once there are none."""

@@ -140,8 +140,14 @@ def _with_pages(tx: Transaction, tasks: list[Task]) -> list[LeasedTask]:
     if ledger.run.replay:
         pages = results.archived(tx.db, ledger.archive, tasks)
         return [LeasedTask(task, archived=pages.get(task.id, b"")) for task in tasks]
-    earlier = results.earlier(tx.db, ledger.baseline, tasks, tx.policy) if ledger.baseline else {}
+    # A page that was suspect is fetched whole, in case a 304 or `revisit` brought its answer.
+    fresh = [task for task in tasks if not _was_suspect(task)] if ledger.baseline else []
+    earlier = results.earlier(tx.db, results.kept_from(ledger), fresh, tx.policy) if fresh else {}
     return [LeasedTask(task, earlier.get(task.id)) for task in tasks]
+
+
+def _was_suspect(task: Task) -> bool:
+    return any(each.problem.reason == v1.REASON_SUSPECT for each in task.spec.attempts)
 
 
 def skip_past_limit(tx: Transaction) -> bool:

@@ -3,6 +3,7 @@
 import time
 import zlib
 from collections import defaultdict
+from collections.abc import Sequence
 from hashlib import blake2b
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -23,8 +24,10 @@ _ROW_BYTES = 128 << 10
 _MAX_KEY_BYTES = 500
 # Change events are numbered in the upper half of the run's ids.
 _EVENTS = 1 << 39
+# A real key is a JSON array.
+_NO_KEY = b"!"
 
-KEYED_COLUMNS = "key, name, precedence, page, partial, json"
+KEYED_COLUMNS = "key, name, precedence, page, partial, json, lacking"
 
 
 class KeyedRow(NamedTuple):
@@ -38,6 +41,17 @@ class KeyedRow(NamedTuple):
     # It lacks a child page's values.
     partial: int
     json: bytes
+    # The fields that it lacks through a failure, one to a line.
+    lacking: str = ""
+
+    @property
+    def is_keyless(self) -> bool:
+        """Its key is null. It only waits here, with its table, for the run to be judged."""
+        return self.key[schema.KEY_PREFIX_BYTES + len(self.table.encode()) + 1 :][:1] == _NO_KEY
+
+
+# Records as JSON, by their table and the fields that they lack through a failure or drift.
+Lines = dict[tuple[str, str], list[bytes]]
 
 
 def _first_id(run: int, events: bool) -> int:
@@ -71,12 +85,10 @@ def check_count(db: Connection, run: int, ledger: v1.Ledger, *, events: bool) ->
         raise DamagedStateError.of(f"{found:,} of {written:,} records are there")
 
 
-def append(
-    db: Connection, run: int, ledger: v1.Ledger, lines: dict[str, list[bytes]], *, events: bool
-) -> None:
+def append(db: Connection, run: int, ledger: v1.Ledger, lines: Lines, *, events: bool) -> None:
     """Store each table's records, many to a row. A row's id ends with its last export number."""
     number, rows = ledger.events if events else ledger.records, []
-    for table, records in lines.items():
+    for (table, lacking), records in lines.items():
         start = size = 0
         for end, record in enumerate(records, 1):
             size += len(record) + 1
@@ -86,9 +98,9 @@ def append(
                 # Keyed records have been read back from the store on their way here.
                 _check(table, jsonl, None)
                 row, checksum = _first_id(run, events) + number, _checksum(table, jsonl)
-                rows.append((row, table, end - start, size, jsonl, checksum))
+                rows.append((row, table, lacking, end - start, size, jsonl, checksum))
                 start, size = end, 0
-    db.insert("records (id, name, count, size, jsonl, checksum)", rows)
+    db.insert("records (id, name, lacking, count, size, jsonl, checksum)", rows)
     setattr(ledger, "events" if events else "records", number)
 
 
@@ -109,9 +121,9 @@ def read(
         size, count = size + row_size, count + min(row_count, row - first - cursor)
         if size >= BATCH_BYTES or count >= limit:
             break
-    batches: list[tuple[str, list[bytes], int, int]] = []
-    sql = "SELECT id, name, count, jsonl, checksum FROM records WHERE id IN ?* ORDER BY id"
-    for row, name, count, jsonl, checksum in db.rows_in(sql, wanted):
+    batches: list[tuple[tuple[str, str], list[bytes], int, int]] = []
+    sql = "SELECT id, name, lacking, count, jsonl, checksum FROM records WHERE id IN ?* ORDER BY id"
+    for row, name, lacking, count, jsonl, checksum in db.rows_in(sql, wanted):
         _check(name, jsonl, checksum)
         before = row - first - count
         skip = max(0, cursor - before)
@@ -120,13 +132,19 @@ def read(
             jsonl, count = b"\n".join([*lines, b""]), len(lines)
         limit -= count
         parts, total = [jsonl], count
-        if batches and batches[-1][0] == name and batches[-1][3] == before:
+        if batches and batches[-1][0] == (name, lacking) and batches[-1][3] == before:
             _, parts, total, _ = batches.pop()
             parts, total = [*parts, jsonl], total + count
-        batches.append((name, parts, total, before + skip + count))
+        batches.append(((name, lacking), parts, total, before + skip + count))
     return [
-        v1.RecordBatch(table=name, jsonl=b"".join(parts), count=count, cursor=last)
-        for name, parts, count, last in batches
+        v1.RecordBatch(
+            table=name,
+            jsonl=b"".join(parts),
+            count=count,
+            cursor=last,
+            unknown_fields=lacking.splitlines(),
+        )
+        for (name, lacking), parts, count, last in batches
     ]
 
 
@@ -139,23 +157,41 @@ class Records:
         self._ledger = ledger
         self._policy = policy
         self._meta = list(policy.job.meta)
-        self._lines: dict[str, list[bytes]] = defaultdict(list)
+        self._lines: Lines = defaultdict(list)
         self._keyed: dict[bytes, KeyedRow] = {}
 
-    def add(self, record: v1.Record, task: Task, fetched_at: float, partial: bool = False) -> None:
+    def add(
+        self, record: v1.Record, task: Task, fetched_at: float, failed: Sequence[v1.Hole] = ()
+    ) -> None:
+        """`failed` are the record's holes whose pages failed."""
         task.records += 1
         json = self._with_meta(record.json, fetched_at) if self._meta else record.json
-        if not record.key:
-            self._lines[record.table].append(json)
+        lacking = self._lacking(record, failed) if failed else ""
+        if record.key:
+            key = stored_key(self._run, record)
+        elif self._ledger.baseline and record.table in self._policy.expectations.keyed_tables:
+            # It must not reach an upserted table while the run may yet be held.
+            place = b"%b%b%08x" % (_NO_KEY, task.page, task.records)
+            key = stored_key(self._run, v1.Record(table=record.table, key=place))
+        else:
+            self._lines[record.table, lacking].append(json)
             return
-        key = stored_key(self._run, record)
         # Two requests can share a URL; their own keys then decide, never their order of arrival.
         rank = precedence(task.url, record) + task.page
         if key not in self._keyed or rank < self._keyed[key].rank:
-            self._keyed[key] = KeyedRow(key, record.table, rank, task.page, int(partial), json)
+            self._keyed[key] = KeyedRow(
+                key, record.table, rank, task.page, int(bool(failed)), json, lacking
+            )
+
+    def _lacking(self, record: v1.Record, failed: Sequence[v1.Hole]) -> str:
+        paths = [orjson.loads(hole.path or b"[]") for hole in failed]
+        names = {str(path[0]) for path in paths if path}
+        if not all(paths):
+            names.update(self._policy.merged_fields(record))
+        return "\n".join(sorted(names))
 
     def add_line(self, table: str, values: dict[str, Any]) -> None:
-        self._lines[table].append(orjson.dumps(values))
+        self._lines[table, ""].append(orjson.dumps(values))
 
     def _with_meta(self, json: bytes, fetched_at: float) -> bytes:
         known = {
@@ -166,7 +202,10 @@ class Records:
 
     def flush(self) -> None:
         append(self._db, self._run, self._ledger, self._lines, events=False)
-        added, replaced = self._lines, defaultdict(list)
+        added: dict[str, list[bytes]] = defaultdict(list)
+        replaced: dict[str, list[bytes]] = defaultdict(list)
+        for (table, _), lines in self._lines.items():
+            added[table] += lines
         sql = "SELECT key, name, precedence, json FROM keyed WHERE key IN ?*"
         for key, table, rank, json in self._db.rows_in(sql, list(self._keyed)):
             if rank <= self._keyed[key].rank:
@@ -214,5 +253,5 @@ def save_keyed(db: Connection, rows: list[KeyedRow]) -> None:
         f"keyed ({KEYED_COLUMNS})",
         rows,
         "ON CONFLICT (key) DO UPDATE SET precedence = excluded.precedence, page = excluded.page,"
-        " partial = excluded.partial, json = excluded.json",
+        " partial = excluded.partial, json = excluded.json, lacking = excluded.lacking",
     )

@@ -14,7 +14,7 @@ from fyke.web.request_options import method_of
 from fyke_coordinator.logic import child_values, identity
 from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.store import candidates, jobs, joins, ledger, results, schema, tasks
-from fyke_coordinator.store.commit import attempt_of
+from fyke_coordinator.store.failing import attempt_of
 from fyke_coordinator.store.frontier import MAX_SKIPPED_KEPT
 from fyke_coordinator.store.records import stored_key
 from fyke_coordinator.store.tasks import DELAYED, DONE, FAILED, PENDING, SKIPPED, Task
@@ -162,6 +162,12 @@ def _add_result(
     outcome = result.outcome
     report.redirect = outcome.redirect
     report.notes.extend(outcome.hints)
+    if task.state != DONE and not task.spec.visited:
+        report.failures.extend(f for each in outcome.extractions for f in each.failures)
+        return
+    if task.spec.gone_check:
+        report.notes.append("nothing links to it now; it was asked for to learn whether it is gone")
+        return
     if result.spared:
         report.notes.append("it was not requested: its result is kept from an earlier run")
     else:

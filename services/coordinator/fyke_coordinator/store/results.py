@@ -11,6 +11,7 @@ from fyke.errors import DamagedStateError
 from fyke.runtime.db.database import Connection
 from fyke.web.request_options import method_of
 from fyke_coordinator.logic import identity
+from fyke_coordinator.logic.expectations import has_only_nulls
 from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.store import ledger, schema
 from fyke_coordinator.store.tasks import DONE, Task
@@ -48,6 +49,11 @@ def save(db: Connection, results: dict[int, v1.StoredResult], replacing: Sequenc
     db.insert("results (id, result)", rows)
 
 
+def kept_from(accounts: v1.Ledger) -> int:
+    """The run whose results may stand in for this one's pages."""
+    return accounts.retried or accounts.baseline
+
+
 def earlier(
     db: Connection, baseline: int, tasks: Iterable[Task], policy: Policy
 ) -> dict[int, v1.StoredResult]:
@@ -70,6 +76,11 @@ def earlier(
         if result.rules != policy.rules_digest or any(each not in old_visits for each in visits):
             continue
         extractions = result.outcome.extractions
+        # An older release kept block pages, as records of nulls.
+        if any(
+            has_only_nulls(r) for each in extractions if each.failures for r in each.records[:1]
+        ):
+            continue
         if extractions and visits != old_visits:
             chosen = [extractions[old_visits.index(visit)] for visit in visits]
             del extractions[:]

@@ -111,19 +111,27 @@ def import_pages(db: Connection, run: int, pages: list[v1.ArchivedPage], *, last
 
 
 def expire(db: Connection, job: v1.Job) -> None:
-    """Mark all but the latest ended runs for removal, and none that an unfinished run reads."""
+    """Mark all but the latest ended runs for removal, and none that an unfinished run reads.
+
+    Held runs and trials are counted apart, so that they never push the baseline out.
+    """
     keep = job.keep_runs or DEFAULT_KEEP_RUNS
     sql = "SELECT id, state, replay, ledger FROM runs WHERE job = ? AND state > 0 ORDER BY id DESC"
     needed: set[int] = set()
-    kept: dict[tuple[int, int], int] = {}
+    kept: dict[tuple[int, ...], int] = {}
     for run, state, replay, stored in db.rows(sql, job.name):
         accounts = v1.Ledger.FromString(stored)
         # A run that has come this far counts as finished: only its outputs are outstanding.
         crawled = accounts.phase == v1.PHASE_CRAWLED and state != v1.RUN_STATE_CANCELLED
-        kind = (v1.RUN_STATE_FINISHED if crawled else state, replay)
+        kind = (
+            v1.RUN_STATE_FINISHED if crawled else state,
+            replay,
+            accounts.run.held,
+            accounts.run.trial,
+        )
         kept[kind] = kept.get(kind, 0) + 1
         if state in UNFINISHED:
-            needed.update((accounts.baseline, accounts.archive))
+            needed.update((accounts.baseline, accounts.archive, accounts.retried))
         elif kept[kind] > keep and run not in needed:
             db.execute("UPDATE runs SET state = ? WHERE id = ?", DELETED, run)
 

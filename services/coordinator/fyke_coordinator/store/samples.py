@@ -29,7 +29,7 @@ def of_last_good_run(db: Connection, job: str) -> list[KnownPage]:
     runs = [
         (i, v1.Ledger.FromString(each).run) for i, each in db.rows(sql, job, v1.RUN_STATE_FINISHED)
     ]
-    good = [number for number, run in runs if run.counts.records and not run.drift]
+    good = [number for number, run in runs if run.counts.records and not (run.drift or run.held)]
     if not good:
         raise NotFoundError(f"{job} has no earlier run with good records to repair it from")
     where = f"id > ? AND id < ? AND state = {tasks.DONE} AND status < 300"

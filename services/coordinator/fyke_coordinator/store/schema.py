@@ -69,6 +69,15 @@ MIGRATIONS = (
     ALTER TABLE jobs ADD COLUMN scheduled_at REAL NOT NULL DEFAULT 0;
     ALTER TABLE records ADD COLUMN checksum INTEGER
     """,
+    """
+    CREATE TABLE doubts (
+        id INTEGER PRIMARY KEY, stage INTEGER NOT NULL, mark BLOB NOT NULL, emptied TEXT NOT NULL,
+        suspect_mark BLOB NOT NULL);
+    CREATE INDEX doubts_by_stage ON doubts (stage, id);
+    CREATE INDEX doubts_by_mark ON doubts (mark, id);
+    ALTER TABLE records ADD COLUMN lacking TEXT NOT NULL DEFAULT '';
+    ALTER TABLE keyed ADD COLUMN lacking TEXT NOT NULL DEFAULT ''
+    """,
 )
 
 # The tables whose rows belong to a run, by the column that says which.
@@ -81,6 +90,7 @@ TABLES_BY_ID = (
     "child_values",
     "join_failures",
     "records",
+    "doubts",
 )
 TABLES_BY_KEY = ("sites", "pages", "keyed", "unanswered")
 TABLES_BY_RUN = ("hosts", "run_jobs")

@@ -9,11 +9,11 @@ from fyke_coordinator.logic import access, identity
 from fyke_coordinator.store import candidates, schema, tasks
 from fyke_coordinator.store.frontier import CandidateRequest
 from fyke_coordinator.store.ledger import UNFINISHED
+from fyke_coordinator.store.recall import earlier_pages
 from fyke_coordinator.store.transaction import Transaction
 
 MAX_FILE_ORIGINS = 100
 _ROWS = 2000
-_ID_BYTES = 8
 _URL_END = schema.KEY_PREFIX_BYTES + identity.URL_KEY_BYTES
 
 
@@ -74,46 +74,13 @@ def _fail_invalid(tx: Transaction, seed: v1.Seed, spec: v1.TaskSpec) -> None:
 
 def recall(tx: Transaction) -> bool:
     """Ask for some of the pages that the crawl did not reach by itself. False when done."""
-    if not tx.ledger.recall:
-        return False
-    found = _archived_pages(tx) if tx.ledger.run.replay else _pages_with_records(tx)
+    if tx.ledger.run.replay:
+        found = _archived_pages(tx) if tx.ledger.recall else None
+    else:
+        found = earlier_pages(tx)
     tx.admit(found or [])
     tx.flush()
     return found is not None
-
-
-def _pages_with_records(tx: Transaction) -> list[CandidateRequest] | None:
-    """The next pages that gave the baseline's records, or whose records it only kept."""
-    ledger, baseline, rows = tx.ledger, tx.ledger.baseline, []
-    if len(ledger.phase_cursor) <= _ID_BYTES:
-        rows = tx.db.rows(
-            "SELECT key, url, depth, spec, id FROM tasks WHERE id > ? AND id < ? AND records > 0"
-            f" ORDER BY id LIMIT {_ROWS}",
-            int.from_bytes(ledger.phase_cursor) or schema.first_id(baseline),
-            schema.first_id(baseline + 1),
-        )
-        ledger.phase_cursor = rows[-1][4].to_bytes(_ID_BYTES) if rows else b""
-    if not rows:
-        rows = tx.db.rows(
-            "SELECT key, url, depth, spec FROM unanswered WHERE key > ? AND key < ?"
-            f" ORDER BY key LIMIT {_ROWS}",
-            ledger.phase_cursor or schema.key_prefix(baseline),
-            schema.key_prefix(baseline + 1),
-        )
-        if not rows:
-            return None
-        ledger.phase_cursor = rows[-1][0]
-    found = []
-    for _, url, depth, packed, *_ in rows:
-        old = v1.TaskSpec.FromString(packed)
-        spec = v1.TaskSpec(realm=old.realm, session=old.session)
-        spec.visits.extend(visit for visit in old.visits if not visit.child)
-        if old.HasField("request"):
-            spec.request.CopyFrom(old.request)
-        # Without the rule that gave its records, a page would seem to have lost them.
-        if spec.visits and all(tx.policy.has_rule(visit.rule) for visit in spec.visits):
-            found.append(CandidateRequest(url, spec, identity.variant(spec), depth))
-    return _not_yet_asked(tx, found)
 
 
 def _archived_pages(tx: Transaction) -> list[CandidateRequest] | None:
@@ -137,9 +104,3 @@ def _archived_pages(tx: Transaction) -> list[CandidateRequest] | None:
         if not (asked and asked[0].spec.visits and asked[0].reason != v1.REASON_OFF_SITE):
             found.append(CandidateRequest(url, spec, key[_URL_END:], opens_site=True))
     return found
-
-
-def _not_yet_asked(tx: Transaction, found: list[CandidateRequest]) -> list[CandidateRequest]:
-    keys = [candidate.key(tx.run) for candidate in found]
-    known = {task.key for task in tasks.select_in(tx.db, "key", keys) if task.spec.visits}
-    return [candidate for candidate, key in zip(found, keys, strict=True) if key not in known]

@@ -46,13 +46,21 @@ class Transaction:
             return [
                 candidates.of_redirect(result, each, task, self.policy) for each in groups if each
             ]
-        return [
+        if task.spec.gone_check:
+            return []
+        found = [
             candidate
             for visit, extraction in zip(visits, outcome.extractions, strict=False)
             for candidate in candidates.of_extraction(
                 extraction, visit, task, self.policy, self.seen
             )
         ]
+        if any(each.links for each in outcome.extractions):
+            gave_records = any(each.records for each in outcome.extractions)
+            for candidate in found:
+                if candidate.spec.paging:
+                    candidate.spec.after_records = gave_records
+        return found
 
     def admit(self, found: Sequence[CandidateRequest]) -> None:
         """Admit the candidates, and pass each depth that falls on to the pages behind it."""

@@ -5,10 +5,6 @@ from fyke_extractor.engine.compiled import CompiledRule
 from fyke_extractor.engine.context import RuleOutput
 
 
-def _are_alternatives(one: CompiledRule, other: CompiledRule) -> bool:
-    return one.table == other.table or "" != one.layout_of == other.layout_of
-
-
 def report_failures(
     output: RuleOutput, by_visit: list[list[RuleOutput]], extraction: v1.Extraction
 ) -> None:
@@ -19,12 +15,15 @@ def report_failures(
     if not (
         rule
         and rule.gives_records
-        and any(each and _are_alternatives(rule, each) for each in served)
+        and any(each and rule.is_alternative_to(each) for each in served)
     ):
         extraction.rejected += output.rejected
     elif not output.records and not output.visit.child:
         failures = [each for each in failures if each.kind == v1.FAILURE_KIND_ERROR]
     extraction.failures.extend(failures)
+    for failure in failures:
+        if failure.field == "(next)" and failure.kind == v1.FAILURE_KIND_ERROR:
+            extraction.unusable_next = failure.detail
 
 
 def keep_best_fit(
@@ -33,7 +32,7 @@ def keep_best_fit(
     """Drop the incomplete records of `best_fit` rules, but for the fullest where none is whole."""
     served = [each.rule for each in outputs if each.records and not each.rejected]
     for rule, output in sorted(partial, key=lambda each: -_required_found(*each)):
-        is_served = any(each and _are_alternatives(rule, each) for each in served)
+        is_served = any(each and rule.is_alternative_to(each) for each in served)
         if is_served or not _required_found(rule, output):
             output.records = []
             continue

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 from fyke import v1
 from fyke.errors import BadInputError
 from fyke.model.auto import KINDS, automatic_fields
-from fyke.model.records import fields_of, gives_list, gives_records, table_of, visit_names
+from fyke.model.records import (
+    fields_of,
+    gives_list,
+    gives_records,
+    is_targeted,
+    table_of,
+    visit_names,
+)
 from fyke.steps.chain import Chain
 from fyke.steps.syntax import Step
 from fyke.web import weburl
@@ -41,8 +48,16 @@ class CompiledJob:
             for number, start in enumerate(job.starts, 1)
             if start.HasField("next")
         }
-        self.bad_page = [self.chain(each) for each in job.retry.when]
-        self.logged_out = [self.chain(each) for each in job.login.expired_when]
+        # The tests by which a 2xx page is something else, in order.
+        self.non_pages = [
+            (reason, [self.chain(each) for each in tests])
+            for reason, tests in (
+                (v1.REASON_LOGIN, job.login.expired_when),
+                (v1.REASON_BAD_PAGE, job.retry.when),
+                (v1.REASON_NOT_FOUND, job.gone.when),
+            )
+            if tests
+        ]
         pagings = (*self.start_paging.values(), *(rule.next for rule in self.rules))
         self.counts_pages = any(paging and paging.counter for paging in pagings)
 
@@ -110,6 +125,7 @@ class CompiledRule:
         self.visit_name = job.visit_names[index]
         self.table = table_of(job.message, rule)
         self.general = bool(rule.match) or not rule.name
+        self.targeted = is_targeted(rule)
         self.patterns = list(rule.match)
         self.matches = weburl.compile_patterns(rule.match) if rule.match else lambda _: True
         self.group = rule.group
@@ -142,6 +158,10 @@ class CompiledRule:
             merged = dependencies.merged_field(rule)
             self.merged, self.next = CompiledField(job, self, merged, "", set()), None
 
+    def is_alternative_to(self, other: "CompiledRule") -> bool:
+        """Whether a record from the other rule excuses this one's lack of any."""
+        return self.table == other.table or "" != self.layout_of == other.layout_of
+
 
 class CompiledField:
     """A field: its chains, its type's converter, and the fields inside it."""
@@ -155,6 +175,8 @@ class CompiledField:
         self.dotted = prefix + field.name
         self.many = field.many
         self.required = field.required
+        self.reads_page = dependencies.reads_page(field)
+        self.constant = dependencies.is_constant(field)
         self.flatten = field.flatten and bool(field.fields) and not field.each.steps
         self.unwrap_single = field.unwrap_single
         self.key = list(field.key)

@@ -1,5 +1,6 @@
 """The state of one page's extraction, and of each rule that runs on it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import orjson
@@ -81,6 +82,11 @@ class RuleOutput:
         self.origins: list[v1.ValueOrigin] = []
         # What a `next` found in place of a URL: links that run a script, or buttons.
         self.scripted_links: list[Any] = []
+        # The values of a record that lacks some, or a child's value, and what they wait for.
+        self.draft: Any = None
+        self.draft_holes: Sequence[v1.Hole] = ()
+        # The page repeats an earlier one of its list.
+        self.repeats = False
         # The record in hand.
         self.position = 0
 

@@ -75,6 +75,16 @@ def ignores_page(field: v1.Field) -> bool:
     return any(start in ("url", "var", "header") for start in starts)
 
 
+def is_constant(field: v1.Field) -> bool:
+    """Whether the field may end as a text that the job gives."""
+    return any(chain.steps[0].split()[0] == "const" for chain in field.first_of if chain.steps)
+
+
+def reads_page(field: v1.Field) -> bool:
+    """Whether a value in the field shows that the page's content has one."""
+    return not (ignores_page(field) or is_constant(field) or _needs_no_page(field))
+
+
 def _as_helper(field: v1.Field) -> v1.Field:
     """A copy that only serves other fields."""
     helper = v1.Field()

@@ -20,6 +20,7 @@ from fyke_extractor.engine.compiled import CompiledJob, CompiledRule
 from fyke_extractor.engine.context import PageContext, RuleOutput, json_object
 from fyke_extractor.engine.fields import RecordBuilder
 from fyke_extractor.engine.following import download, follow_links
+from fyke_extractor.engine.shortfalls import note_shortfalls
 
 log = logging.getLogger(__name__)
 
@@ -95,11 +96,25 @@ class Engine:
             for position, visit in enumerate(visits):
                 if visit.paged_start:
                     outputs[position] = _follow_start_paging(context, visit, visits, outputs)
-            _merge_outputs(outputs, [result.extractions.add() for _ in visits])
+            extractions = [result.extractions.add() for _ in visits]
+            if not self.job.message.listing and _may_fall_short(outputs):
+                note_shortfalls(context, outputs, extractions)
+            _merge_outputs(outputs, extractions)
             if context.click:
                 result.click.CopyFrom(context.click)
         except Exception as error:
             result.CopyFrom(v1.PageResult(id=task.id, problem=_problem_of(error)))
+
+
+def _may_fall_short(by_visit: list[list[RuleOutput]]) -> bool:
+    """A quick test that spares most pages a closer look."""
+    gave = False
+    for outputs in by_visit:
+        for output in outputs:
+            if output.failures or output.draft is not None:
+                return True
+            gave = gave or bool(output.records)
+    return not gave
 
 
 def _problem_of(error: Exception) -> v1.Problem:
@@ -118,9 +133,9 @@ def _problem_of(error: Exception) -> v1.Problem:
 
 
 def _report_non_page(context: PageContext, result: v1.PageResult) -> bool:
-    """If the page is a failure, a logged-out page or a redirect, put that in the result."""
+    """If the page is a failure, logged out, gone or a redirect, put that in the result."""
     job, page = context.job, context.page
-    for reason, chains in ((v1.REASON_LOGIN, job.logged_out), (v1.REASON_BAD_PAGE, job.bad_page)):
+    for reason, chains in job.non_pages:
         for test in chains:
             if RuleOutput(context, None, v1.Visit()).holds("(when)", test):
                 result.problem.reason = reason
@@ -235,6 +250,7 @@ def _contents(outputs: list[RuleOutput]) -> list[bytes]:
 def _discard_records(outputs: Iterable[RuleOutput]) -> None:
     """Drop the records and failures of a counter's page that lies past the last one."""
     for output in outputs:
+        output.repeats |= bool(output.records)
         output.records, output.failures, output.rejected = [], {}, 0
 
 
@@ -282,7 +298,7 @@ def _follow_rule_paging(rule: CompiledRule, output: RuleOutput) -> None:
         covered = rule.general and rule.matches(request.url) and not state
         following = output.visits_for("" if covered else rule.visit_name, carried)
         following[-1].state = state
-        output.links.append(v1.Link(request=request, visits=following, paging=True))
+        output.links.append(paging.link_to(request, following, rule.next))
 
 
 def _follow_start_paging(
@@ -331,7 +347,7 @@ def _follow_start_paging(
     for request, used in requests:
         again = v1.Visit(paged_start=visit.paged_start, carried=visit.carried, state=state)
         again.values = orjson.dumps(used) if used else b""
-        output.links.append(v1.Link(request=request, visits=[*following, again], paging=True))
+        output.links.append(paging.link_to(request, [*following, again], start_paging))
     return [output]
 
 

@@ -44,6 +44,8 @@ class RecordBuilder:
         if output.context.job.counts_pages:
             own = [value for name, value in values.items() if name not in rule.off_page_fields]
             output.contents.append(self.content(own))
+        if output.failures and not rule.gives_list:
+            output.draft, output.draft_holes = dict(values), self.pending
         if self.rejected:
             output.rejected += 1
             # The engine keeps or drops a best-fit record once it has seen the alternatives.
@@ -74,6 +76,7 @@ class RecordBuilder:
         output, state = self.output, self.output.visit.state
         self.page.fields = [json_object(output.visit.values, "visit.values")]
         value = self._on_this_page(field, self.page, (), state)
+        output.draft, output.draft_holes = value, self.pending
         if self.rejected or (value in (None, []) and not self.pending):
             return
         output.value = v1.Record(json=orjson.dumps(value), holes=self.pending)
@@ -224,6 +227,7 @@ class RecordBuilder:
         )
         if history.repeats(self.content(value, first_pending) if value else b"") and value:
             value = type(value)() if isinstance(value, dict | list) else None
+            self.output.repeats = True
             del self.pending[first_pending:]
         base = values.get(BASE, self.page.base)
         following = next_in_chain(self.output, field.next, history, bool(value), values, base)
@@ -231,6 +235,7 @@ class RecordBuilder:
             linked = LinkedRequest(following[0], self.output.carried, following[1])
             hole = self._add_pending(field, linked, path, v1.FILL_APPEND, base)
             hole.link.paging, hole.link.visits[0].state = True, history.saved()
+            hole.link.counted = bool(field.next.counter)
         return value
 
     def _value(

@@ -12,6 +12,7 @@ from fyke.errors import BadInputError
 from fyke.steps.values import is_blank, plain_of, text_of
 from fyke.templates.request import FORM, JSON, defuse_encoded, defuse_json
 from fyke.web import secrets, weburl
+from fyke_extractor.engine import next_links
 from fyke_extractor.engine.compiled import CompiledPaging
 from fyke_extractor.engine.context import RuleOutput, json_object
 from fyke_extractor.engine.following import resolved, urls_of
@@ -69,7 +70,9 @@ def _by_links(output: RuleOutput, paging: CompiledPaging) -> list[str]:
     found = output.find(_LABEL, paging.link, output.page) if paging.link else []
     if not found and paging.fallback:
         found = output.find(_LABEL, paging.fallback, output.page)
-    urls = [url for url in urls_of(output, found) if url != output.page.url]
+    found = [value for value in found if not next_links.is_disabled(value)]
+    links = list(filter(next_links.may_be_a_link, found))
+    urls = [url for url in urls_of(output, links) if url != output.page.url]
     is_mixed = 0 < len(urls) < len(found) and b"PostBack" in output.page.body
     output.scripted_links = found if is_mixed or not urls else []
     return urls
@@ -92,6 +95,8 @@ def postback_request(output: RuleOutput, pages_read: int) -> v1.Request | None:
     if chosen or (script and not found):
         cause = "has no form to send" if chosen else f"runs a script: {script[:80]}"
         detail = f"the next link {cause}; to follow it in a browser, use next: {{click: SELECTOR}}"
+        output.fail(v1.FAILURE_KIND_ERROR, _LABEL, "", detail)
+    elif not found and (detail := next_links.why_unusable(output.scripted_links)):
         output.fail(v1.FAILURE_KIND_ERROR, _LABEL, "", detail)
     return None
 
@@ -196,6 +201,10 @@ def next_requests(
     if paging.set or paging.counter:
         found += filter(None, [_by_values(output, paging, has_items, values, output.page.base)])
     return found
+
+
+def link_to(request: v1.Request, visits: list[v1.Visit], paging: CompiledPaging) -> v1.Link:
+    return v1.Link(request=request, visits=visits, paging=True, counted=bool(paging.counter))
 
 
 def counted(state: bytes, contents: list[bytes]) -> tuple[bool, bytes]:

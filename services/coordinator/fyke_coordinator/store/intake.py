@@ -1,0 +1,81 @@
+"""Takes a good page's records and values into the run."""
+
+from fyke import v1
+from fyke_coordinator.store import candidates
+from fyke_coordinator.store.frontier import CandidateRequest
+from fyke_coordinator.store.joins import RECORD, ChildValue, nothing_from
+from fyke_coordinator.store.tasks import Task
+from fyke_coordinator.store.transaction import Transaction
+
+_FIELD_ERRORS = (v1.FAILURE_KIND_CONVERSION, v1.FAILURE_KIND_ERROR)
+
+
+def take(
+    tx: Transaction, task: Task, result: v1.StoredResult, first: int, found: list[CandidateRequest]
+) -> None:
+    """Take a result that answers the task's visits from `first` on.
+
+    `found` holds its redirect or links, and gets the requests that its records wait for. They
+    must be admitted before the transaction is flushed.
+    """
+    extractions = result.outcome.extractions
+    if not extractions:
+        _pass_on_children(tx, task, result, first, found)
+    for position, extraction in enumerate(extractions[: task.spec.visited - first], first):
+        if task.spec.gone_check and not task.spec.visits[position].child:
+            continue
+        if extraction.invalid_links or extraction.failures:
+            _count_failures(tx.ledger, task, extraction)
+        if listing := tx.policy.job.listing:
+            for url in extraction.urls.split() if listing == v1.LISTING_LINKS else ():
+                tx.records.add_line("links", {"from": task.url, "url": url})
+            continue
+        for record in extraction.records:
+            if record.holes:
+                found += _wait(tx, task, RECORD, record, result)
+            else:
+                tx.records.add(record, task, result.fetched_at)
+        if lists := tx.policy.expectations.list_tables:
+            for table in lists.intersection([record.table for record in extraction.records]):
+                tx.ledger.filled_pages[table] += 1
+        if (visit := task.spec.visits[position]).child:
+            if not extraction.shortfalls:
+                tx.ledger.filled_pages[visit.rule] += 1
+            if extraction.value.holes:
+                found += _wait(tx, task, position, extraction.value, result)
+            else:
+                tx.joins.provide(task, position, ChildValue(extraction.value.json))
+
+
+def _count_failures(ledger: v1.Ledger, task: Task, extraction: v1.Extraction) -> None:
+    counts = ledger.run.counts
+    counts.invalid_links += extraction.invalid_links
+    counts.rejected += extraction.rejected
+    counts.dropped += extraction.dropped
+    counts.field_errors += sum(e.count for e in extraction.failures if e.kind in _FIELD_ERRORS)
+    # Where `next` has led this far, what it finds now is the last page's disabled link.
+    if extraction.unusable_next and not task.spec.paging:
+        ledger.unusable_nexts += 1
+        ledger.unusable_next = ledger.unusable_next or f"{task.url}: {extraction.unusable_next}"
+        ledger.links_lost = ledger.list_incomplete = True
+
+
+def _wait(
+    tx: Transaction, task: Task, visit: int, record: v1.Record, result: v1.StoredResult
+) -> list[CandidateRequest]:
+    children = [candidates.of_link(hole.link, task, tx.policy) for hole in record.holes]
+    tx.joins.wait(task, visit, record, result.fetched_at, children)
+    return children
+
+
+def _pass_on_children(
+    tx: Transaction, task: Task, result: v1.StoredResult, first: int, found: list[CandidateRequest]
+) -> None:
+    """Give a redirecting child its target's value, and a child that is not found none."""
+    for position in range(first, task.spec.visited):
+        visit = task.spec.visits[position]
+        if visit.child and result.outcome.redirect:
+            forward = v1.Record(holes=[v1.Hole(link=v1.Link(visits=[visit]))])
+            tx.joins.wait(task, position, forward, result.fetched_at, found[:1])
+        elif visit.child:
+            tx.joins.provide(task, position, nothing_from(task))

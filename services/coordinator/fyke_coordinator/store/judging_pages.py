@@ -1,0 +1,206 @@
+"""The phase that judges doubtful pages. It reads only stored state, so order does not matter."""
+
+from fyke import v1
+from fyke.model.records import lacks_most
+from fyke_coordinator.logic import suspects, verdict
+from fyke_coordinator.logic.identity import digest
+from fyke_coordinator.store import candidates, doubts, failing, intake, results, schema, tasks
+from fyke_coordinator.store.doubts import Doubt
+from fyke_coordinator.store.page_history import PageJudge
+from fyke_coordinator.store.tasks import DONE, FAILED, SKIPPED, Task
+from fyke_coordinator.store.transaction import Transaction, destination
+
+# How far past an empty page the baseline's list is followed, to see whether it goes on.
+_GAP_PAGES = 5
+
+
+def judge_some(tx: Transaction) -> bool:
+    """Take some doubtful pages a stage further. False when all are settled."""
+    for stage, work in (
+        (doubts.NEW, _examine),
+        (doubts.GROUPED, _judge_together),
+        (doubts.LASTING, _end_lasting),
+    ):
+        if rows := doubts.some_at(tx.db, tx.run, stage):
+            tx.tasks.load_ids(row.task for row in rows)
+            doubts.save(tx.db, work(_Batch(tx, rows), rows))
+            tx.flush()
+            return True
+    return False
+
+
+class _Batch:
+    """Some doubtful tasks, with their results and histories."""
+
+    def __init__(self, tx: Transaction, rows: list[Doubt]) -> None:
+        self.tx = tx
+        self.results = results.load(tx.db, [row.task for row in rows])
+        self.judge = PageJudge(tx)
+        self.judge.load([tx.tasks.by_id[row.task] for row in rows])
+
+    def release(self, task: Task) -> None:
+        """Take the records of a page that has turned out good."""
+        if task.spec.withheld:
+            task.spec.withheld, result = False, self.results[task.id]
+            found = self.tx.candidates_of(task, result) if result.outcome.redirect else []
+            intake.take(self.tx, task, result, 0, found)
+            self.tx.admit(found)
+
+    def reject(self, task: Task, suspicion: str) -> None:
+        """Undo a suspect page's answer, and try it again or give it up."""
+        tx, result, counts = self.tx, self.results[task.id], self.tx.ledger.run.counts
+        judged = verdict.on_suspicion(suspicion, task.spec, tx.policy.attempts)
+        task.spec.visited, task.spec.withheld, task.reason = 0, False, v1.REASON_UNSPECIFIED
+        task.spec.attempts.append(failing.attempt_of(result, judged))
+        counts.redirected -= bool(result.outcome.redirect)
+        counts.unchanged -= result.not_modified or result.spared
+        if not failing.retry_or_fail(tx, task, judged, self.judge.history(task)):
+            results.save(tx.db, {}, [task.id])
+
+
+def _examine(batch: _Batch, rows: list[Doubt]) -> list[Doubt]:
+    """Settle the pages that can be judged alone, and give the others their marks."""
+    tx, examined = batch.tx, []
+    for row in rows:
+        task = tx.tasks.by_id[row.task]
+        if task.state != DONE or task.records:
+            examined.append(row._replace(stage=doubts.SETTLED))
+            continue
+        outcome = batch.results[task.id].outcome
+        judgement = batch.judge.judge(task, outcome)
+        if judgement.doubtful and outcome.redirect:
+            judgement = _judge_by_destination(batch, task, judgement)
+        elif judgement.may_be_a_gap:
+            goes_on = _list_goes_on(batch, task)
+            if goes_on is None:
+                continue
+            finding = "it lacks the list, which goes on after it"
+            judgement = suspects.PageJudgement(finding if goes_on else "")
+        if judgement.doubtful:
+            for name in () if row.suspect_mark else judgement.emptied:
+                tx.ledger.emptied_pages[name] += 1
+            emptied = "\n".join(judgement.emptied)
+            examined.append(
+                row._replace(stage=doubts.GROUPED, mark=judgement.mark, emptied=emptied)
+            )
+            continue
+        if judgement.suspicion:
+            batch.reject(task, judgement.suspicion)
+        else:
+            batch.release(task)
+        examined.append(row._replace(stage=_stage_after(task)))
+    return examined
+
+
+def _stage_after(task: Task) -> int:
+    lasting = task.spec.history.suspect_runs >= suspects.RUNS_UNTIL_GONE
+    return doubts.LASTING if lasting else doubts.SETTLED
+
+
+def _judge_by_destination(
+    batch: _Batch, task: Task, doubt: suspects.PageJudgement
+) -> suspects.PageJudgement:
+    """A redirect stays doubtful if it ends at a page that does not give what was expected."""
+    tx, history = batch.tx, batch.judge.history(task)
+    wanted = {*history.singles, *history.lists}
+    end = destination(tx.db, tx.run, task, tx.policy)
+    if end is None or end.reason == v1.REASON_NOT_FOUND or (end.state != DONE and not wanted):
+        return suspects.GOOD
+    mark = digest(end.url.partition("?")[0].encode())
+    if end.state == DONE:
+        outcome = results.load(tx.db, [end.id])[end.id].outcome
+        shortfalls = [each for extraction in outcome.extractions for each in extraction.shortfalls]
+        given = {record.table for each in outcome.extractions for record in each.records}
+        pairs = zip(end.spec.visits, outcome.extractions, strict=False)
+        given.update(visit.rule for visit, each in pairs if each.value.json)
+        if not (given & wanted if wanted else given):
+            mark = digest(
+                end.url.partition("?")[0].encode(), suspects.signs_of(outcome).text_digest
+            )
+        elif any(lacks_most(each, half=True) for each in shortfalls):
+            # It gives a little. If that is a block page's heading, the two share their fate.
+            mark = batch.judge.judge(end, outcome).mark or digest(end.url.encode())
+        else:
+            return suspects.GOOD
+    elif end.reason == v1.REASON_SUSPECT:
+        return suspects.PageJudgement(f"it redirects to {end.url}, where {end.spec.detail}")
+    if task.spec.paging == v1.PAGING_ROLE_NAMED:
+        return suspects.PageJudgement(f"it is a next page that now redirects to {end.url}")
+    return doubt._replace(mark=mark)
+
+
+def _list_goes_on(batch: _Batch, task: Task) -> bool | None:
+    """Whether a page that followed this one in the baseline still has items.
+
+    None: that page has now been asked for.
+    """
+    tx, history = batch.tx, batch.judge.history(task)
+    for _ in range(_GAP_PAGES):
+        if not history.HasField("next"):
+            break
+        candidate = candidates.of_link(history.next, task, tx.policy)
+        found = tasks.select(tx.db, "key = ?", candidate.key(tx.run))
+        if not found:
+            candidate.spec.recalled = candidate.spec.gone_check = True
+            candidate.spec.ClearField("paging")
+            tx.admit([candidate])
+            return None if candidate.queued else False
+        task = found[0]
+        if task.state in tasks.OPEN:
+            return None
+        stored = results.load(tx.db, [task.id]).get(task.id) if task.state == DONE else None
+        if stored and suspects.has_items(task.url, stored.outcome):
+            return True
+        batch.judge.load([task])
+        history = batch.judge.history(task)
+    return False
+
+
+def _judge_together(batch: _Batch, rows: list[Doubt]) -> list[Doubt]:
+    tx, judged = batch.tx, []
+    alike = doubts.count_marks(tx.db, tx.run, {row.mark for row in rows})
+    for row in rows:
+        task, emptied = tx.tasks.by_id[row.task], row.emptied.splitlines()
+        suspicion = suspects.judge_among_others(
+            alike.get(row.mark, 0), emptied, tx.ledger, tx.policy
+        )
+        if not suspicion and row.suspect_mark == (row.mark or b"-"):
+            # Others have recovered since, which makes this one no better.
+            suspicion = "it still has little or nothing in it"
+        if task.state != DONE:
+            pass
+        elif suspicion:
+            outcome = batch.results[task.id].outcome
+            if outcome.redirect:
+                suspicion += f"; it redirects to {outcome.redirect}"
+            batch.reject(task, suspects.with_cause(suspicion, suspects.signs_of(outcome)))
+            row = row._replace(suspect_mark=row.mark or b"-")
+        else:
+            batch.release(task)
+        judged.append(row._replace(stage=_stage_after(task)))
+    return judged
+
+
+def _end_lasting(batch: _Batch, rows: list[Doubt]) -> list[Doubt]:
+    """Count pages that have been suspect for several runs as gone, if their host is well."""
+    tx = batch.tx
+    lasting = [tx.tasks.by_id[row.task] for row in rows]
+    counts = tx.db.rows_in(
+        f"SELECT host, COUNT(*), COUNT(CASE WHEN reason = {v1.REASON_SUSPECT} THEN 1 END)"
+        " FROM tasks WHERE id > ? AND id < ? AND status > 0 AND host IN ?* GROUP BY host",
+        list({task.host for task in lasting}),
+        schema.first_id(tx.run),
+        schema.first_id(tx.run + 1),
+    )
+    well = {host for host, pages, suspect in counts if suspect < pages * suspects.FEW_SUSPECTS}
+    for task in lasting:
+        if task.host in well and task.state in (FAILED, SKIPPED) and task.id in batch.results:
+            runs = task.spec.history.suspect_runs
+            task.spec.detail = f"it counts as gone after {runs} runs in which {task.spec.detail}"
+            task.state, task.reason = FAILED if task.spec.written else DONE, v1.REASON_NOT_FOUND
+            gone = batch.results[task.id]
+            gone.rules, gone.outcome.redirect = b"", ""
+            del gone.outcome.extractions[:]
+            results.save(tx.db, {task.id: gone}, [task.id])
+        failing.note_cost(tx, task)
+    return [row._replace(stage=doubts.SETTLED) for row in rows]

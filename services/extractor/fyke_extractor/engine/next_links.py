@@ -1,0 +1,59 @@
+"""Tells the values that `next` finds apart: links, a last page's dead control, and mistakes."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from fyke.content import dom
+from fyke.steps.values import Labelled, address_of, text_of
+
+# A label or a whole Link header, as against a URL that is merely written badly.
+_NO_URL = re.compile(r"\s*<|[^/?.=\d]*$|[^/?=]*\s[^/?=]*$")
+
+
+def _element(value: Any) -> dom.Element | None:
+    node = value.node if isinstance(value, Labelled) else value
+    return node if isinstance(node, dom.Element) else None
+
+
+def is_disabled(value: Any) -> bool:
+    """Whether the value is a pager's control that is switched off, and has no address."""
+    element = _element(value)
+    if element is None or re.match(r"(?!#|javascript:).", element.attr("href") or ""):
+        return False
+    return any(
+        isinstance(each, dom.Element)
+        and (
+            each.attr("disabled") is not None
+            or each.attr("aria-disabled") == "true"
+            or re.search("disabled|inactive", each.attr("class") or "", re.IGNORECASE)
+        )
+        for each in (element, element.parent)
+    )
+
+
+def may_be_a_link(value: Any) -> bool:
+    if (element := _element(value)) is not None:
+        return bool(element.attr("href") or element.attr("src")) or not _NO_URL.match(
+            address_of(value)
+        )
+    # Text that a step chose, such as an href, may be any relative URL.
+    return not isinstance(value, bool | dict) and not address_of(value).lstrip().startswith("<")
+
+
+def why_unusable(found: Sequence[Any]) -> str:
+    """What is wrong with these values, none of which gave a URL. Empty: they only end the list."""
+    for value in found:
+        if value is False or may_be_a_link(value):
+            continue
+        if (element := _element(value)) is None:
+            text = text_of(value)
+            # The header of a list's only page, or its last, names other pages and no next one.
+            if text.lstrip().startswith("<") and "rel=" in text and "next" not in text:
+                continue
+            return f"`next` found {text[:120]!r}, which is no link; try next: auto"
+        # An <a> or a <span> with no address is how many pagers show their last page.
+        if element.tag not in ("a", "span") or element.select_one("a[href]") is not None:
+            shown = f"<{element.tag}> {text_of(value)[:60]!r}"
+            return f"`next` found {shown}, which is no link; try next: {{click: SELECTOR}}"
+    return ""

@@ -1,0 +1,141 @@
+"""Notes the rules that took a page of a crawl and found little on it. The coordinator judges."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from fyke import v1
+from fyke.model.records import checksum, is_blank, key_of, lacks_most
+from fyke_extractor.engine.compiled import CompiledField, CompiledRule
+from fyke_extractor.engine.context import PageContext, RuleOutput
+
+# A page with this many links, that no rule singled out, is not worth describing.
+_MANY_LINKS = 20
+_NO_ITEMS = ("(each)", "(auto)")
+
+
+def note_shortfalls(
+    context: PageContext, by_visit: list[list[RuleOutput]], extractions: list[v1.Extraction]
+) -> None:
+    """Add shortfalls and signs to the extractions, and drop the records that have only nulls."""
+    outputs = [output for each in by_visit for output in each]
+    found = {output: shortfall for output in outputs if (shortfall := _shortfall(output))}
+    whole = [each for each in outputs if each not in found and (each.records or each.value)]
+    if whole and not found:
+        return
+    served = [each.rule for each in whole if each.rule and each.records]
+    shortfalls = []
+    for its_outputs, extraction in zip(by_visit, extractions, strict=True):
+        for output in its_outputs:
+            if not (shortfall := found.get(output)):
+                continue
+            if shortfall.only_nulls and not output.visit.child:
+                extraction.dropped += len(output.records) + output.rejected
+                output.records, output.rejected = [], 0
+            rule = output.rule
+            if output.visit.child or not (rule and any(map(rule.is_alternative_to, served))):
+                extraction.shortfalls.append(shortfall)
+                shortfalls.append(shortfall)
+    if shortfalls or not whole:
+        signs = _signs(context, outputs, shortfalls, gave=bool(whole))
+        for extraction in extractions:
+            extraction.signs.SetInParent()
+            extraction.signs.MergeFrom(signs)
+
+
+def _signs(
+    context: PageContext, outputs: list[RuleOutput], shortfalls: list[v1.Shortfall], *, gave: bool
+) -> v1.PageSigns:
+    from fyke_extractor.engine import page_signs
+
+    signs = v1.PageSigns(ends_list=any(each.repeats for each in outputs))
+    links = sum(len(each.links) + sum(map(len, each.urls)) for each in outputs)
+    singled_out = any(each.targeted or each.found for each in shortfalls)
+    if singled_out or not (links >= _MANY_LINKS or (gave and not any(_children(outputs)))):
+        page_signs.describe(context.page, signs)
+        steps = " ".join(step.line for step in context.job.steps)
+        signs.ends_list |= page_signs.has_empty_array(context.page, steps)
+    return signs
+
+
+def _children(outputs: Iterable[RuleOutput]) -> Iterator[RuleOutput]:
+    return (each for each in outputs if each.visit.child)
+
+
+def _shortfall(output: RuleOutput) -> v1.Shortfall | None:
+    rule = output.rule
+    if output.visit.child:
+        return _of_child(output, output.context.job.children[output.visit.rule])
+    if not (rule and output.failures):
+        return None
+    if output.draft is not None and not rule.gives_list:
+        return _of_record(output, rule)
+    if output.records or output.rejected or not any(key[1] in _NO_ITEMS for key in output.failures):
+        return None
+    kind = v1.SHORTFALL_KIND_LIST if rule.gives_list else v1.SHORTFALL_KIND_UNSPECIFIED
+    return v1.Shortfall(
+        kind=kind, name=rule.table, targeted=rule.targeted, only_nulls=True, error=_raised(output)
+    )
+
+
+def _of_record(output: RuleOutput, rule: CompiledRule) -> v1.Shortfall | None:
+    values = output.draft
+    waits = bool(output.draft_holes)
+    lacks_key = bool(rule.key) and not waits and not key_of(values, rule.key)
+    shortfall = v1.Shortfall(
+        name=rule.table, targeted=rule.targeted, lacks_key=lacks_key, rejected=bool(output.rejected)
+    )
+    if rule.auto:
+        # Its reader has seen that the page is of its kind, however few fields that gave.
+        shortfall.fields = shortfall.found = 1
+    else:
+        _count_fields(shortfall, output, rule.fields, rule.key)
+    return shortfall if lacks_key or output.rejected or lacks_most(shortfall, half=True) else None
+
+
+def _of_child(output: RuleOutput, field: CompiledField) -> v1.Shortfall | None:
+    name, value = output.visit.rule, output.draft
+    if field.fields and not (field.is_list or output.visit.state) and output.failures:
+        shortfall = v1.Shortfall(name=name, rejected=output.value is None)
+        _count_fields(shortfall, output, field.fields, ())
+        if shortfall.fields > 1:
+            return shortfall if shortfall.rejected or lacks_most(shortfall, half=True) else None
+    if is_blank(value) and all(hole.link.paging for hole in output.draft_holes):
+        return v1.Shortfall(
+            kind=v1.SHORTFALL_KIND_VALUE, name=name, only_nulls=True, error=_raised(output)
+        )
+    return None
+
+
+def _count_fields(
+    shortfall: v1.Shortfall, output: RuleOutput, fields: list[CompiledField], key: Sequence[str]
+) -> None:
+    values: dict[str, Any] = output.draft if isinstance(output.draft, dict) else {}
+    waiting = [f"{hole.field}." for hole in output.draft_holes if not hole.link.paging]
+    key_names = {path.partition(".")[0] for path in key}
+    has_other_values, all_have_defaults = False, True
+    for field in _leaves(fields):
+        value = values.get(field.name)
+        filled = not is_blank(value) and value != field.default
+        waits = any(each.startswith(f"{field.dotted}.") for each in waiting)
+        if not field.reads_page:
+            has_other_values |= (filled and not field.constant) or waits
+            continue
+        shortfall.fields += 1
+        shortfall.found += filled or waits
+        all_have_defaults &= field.default is not None
+        if filled and not waits:
+            shortfall.values.append(checksum(value))
+            if field.name in key_names:
+                shortfall.key_values.append(shortfall.values[-1])
+    shortfall.only_nulls = not (shortfall.found or has_other_values or all_have_defaults)
+    shortfall.error = _raised(output)
+
+
+def _leaves(fields: Iterable[CompiledField]) -> Iterator[CompiledField]:
+    """The fields that a record has at its top. Those from one other page count as one."""
+    for field in fields:
+        yield from _leaves(field.fields) if field.flatten and not field.source else [field]
+
+
+def _raised(output: RuleOutput) -> bool:
+    return any(kind == v1.FAILURE_KIND_ERROR for kind, _, _ in output.failures)
