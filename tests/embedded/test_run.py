@@ -65,9 +65,9 @@ def test_a_wrong_job_or_output_is_refused_before_any_request(fyke, site, job, tm
 
 def test_losses_exit_3_and_why_explains_them(fyke, site, job):
     dead = f"http://127.0.0.2:{free_port('127.0.0.2')}/"
-    www = site({"/": '<h1>x</h1><a href="/bad">\x1b[31m</a>', "/bad": Reply(status=418)})
+    www = site({"/": '<a href="/bad">\x1b[31m</a>', "/bad": Reply(status=418)})
     done = fyke("run", job(f"{www.url}, {dead}"), status=3)
-    assert "2 failed (1 http status, 1 connection)" in done.err and len(done.records) == 1
+    assert "2 failed (1 http status, 1 connection)" in done.err and not done.records
     told = fyke("why", www.url + "/bad", status=0).out
     assert "HTTP 418" in told and f"linked from {www.url}/, at depth 1" in told
     assert "job.title is empty at `css h1:text`" in fyke("why", www.url, status=0).out
