@@ -38,6 +38,9 @@ def price(html, lang="", locale="", steps="css #p:text", head=""):
         ("1,799 €", "de", (1.799, "EUR")),
         ("1.299 €", "fr-FR", (1299, "EUR")),
         ("45.000 €", "", (45000, "EUR")),
+        ("€ 1.299,-", "", (1299, "EUR")),
+        ("Rs.1,250", "", (1250, None)),
+        ("$ 1.299.990", "", (1299990, None)),
         ("€1,299", "", (1299, "EUR")),
         ("$1,299", "", (1299, "USD")),
         ("$3.499", "en-US", (3.499, "USD")),
@@ -83,13 +86,18 @@ def test_with_no_locale(text, lang, expected):
     [
         *("1.299", "1,299", "$1.299", "1,299 €", "10 - $20", "$10–20", "2 for $5", "$5 - $5.50"),
         *("1,2 Mio. €", "Rp 45rb", "3.5万円", "$5k", "4.50 stars", "SKU 1234", "20%", "- $5"),
-        *("1.2.3 €", "1,23,4 €", "2027-01-02", "$5 €", "$1½", "5 kg", "10 20", "(10)"),
+        *("1.2.3 €", "1,23,4 €", "2027-01-02", "$5 €", "$1½", "5 kg", "10 20", "(10)", "40 $x"),
         *("$3.49<sup>9</sup>", "<span>$24</span><span>95</span>"),
         "<i aria-hidden=true>$5</i><i class=sr-only>$6</i>",
     ],
 )
 def test_what_is_no_one_price_is_a_failure(text):
     assert isinstance(price(text), str)
+
+
+@pytest.mark.parametrize(("text", "lang"), [("$1,299", "es"), ("$12.999", "en"), ("1.299", "en")])
+def test_a_language_alone_does_not_make_a_fraction_of_three_digits(text, lang):
+    assert " may be " in price(text, lang)
 
 
 @pytest.mark.parametrize("lang", ["", "en", "nonsense"])
@@ -109,6 +117,7 @@ def test_two_readings_are_both_named(lang):
         ("12,50 TL", "tr-TR", (12.5, "TRY")),
         ("500 рублей", "ru-RU", (500, "RUB")),
         ("500 руб.", "ru-BY", (500, "BYN")),
+        ("500 p.", "ru-RU", (500, "RUB")),
         ("500 korun", "cs-CZ", (500, "CZK")),
         ("Rs 1,250.00", "en-PK", (1250, "PKR")),
         ("Rs 1,250.00", "en-IN", (1250, "INR")),

@@ -82,8 +82,12 @@ def _groups(written: str, currency: str | None, sign_first: bool, hints: Hints) 
         # Only what costs little is priced in tenths of a cent.
         return True
     elif locale:
-        # A template's `lang` is often wrong, so the currency must bear it out.
-        if currency in (None, currencies.local_currency(locale)) and written[-1] != "0":
+        # A template's `lang` is often wrong, so the currency and the amount must bear it out.
+        if (
+            currency == currencies.local_currency(locale)
+            and len(written) == 5
+            and written[-1] != "0"
+        ):
             return False
         if home and mark != separators(home).decimal and currency != "USD":
             return True

@@ -154,8 +154,8 @@ def home_locale(code: str) -> str:
 
 
 def written_like(several: list[str]) -> str | None:
-    """The first of these currencies, if their countries all have one decimal mark."""
-    marks = {separators(home_locale(each) or "en").decimal for each in several if each != "?"}
+    """The first of these currencies, if the likeliest few all have one decimal mark."""
+    marks = {separators(home_locale(each) or "en").decimal for each in several[:4] if each != "?"}
     return several[0] if len(marks) == 1 else None
 
 
@@ -215,6 +215,9 @@ def candidates(sign: str, locale: str, is_before: bool) -> list[str] | None:
         code := found[1] or found[2]
     ) in codes():
         return [code]
+    # With a Latin letter in place of the Cyrillic one that looks the same.
+    if folded == "p" and own in ("RUB", "BYN"):
+        return [own]
     if own and (folded == own.lower() or folded in _own_names(locale)):
         return [own]
     return ["?"] if len(exact) == 1 and unicodedata.category(exact) == "Sc" else None

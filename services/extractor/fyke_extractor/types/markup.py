@@ -103,7 +103,9 @@ def _view(node: dom.Node, is_left_out: Callable[[dom.Element], bool], is_price: 
     if _STRUCK in text:
         # A struck value is the old one, unless it is the only one.
         rest = _STRUCK_PART.sub("", text)
-        if not re.search(r"\d", rest) and (struck := next(filter(is_struck, node.select("*")))):
+        if not re.search(r"\d", rest) and (
+            struck := next(filter(is_struck, node.select("*")), None)
+        ):
             return _view(struck, is_left_out, is_price)
         text = rest
     return without_footnotes(seen_text(text))

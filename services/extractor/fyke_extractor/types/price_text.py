@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from fyke_extractor.types import currencies
-from fyke_extractor.types.amounts import Hints, plain_amount
+from fyke_extractor.types.amounts import Hints, plain_amount, whole_digits
 from fyke_extractor.types.markup import LOWER, RAISED_DIGITS, SEAM
 
 MAX_LENGTH = 200
@@ -46,12 +46,14 @@ _SIGNS_AFTER = [
     for each in (
         rf"{_SYMBOL}\s?\(?[A-Za-z]{{1,3}}\b|[A-Za-z]{{1,3}}{_SYMBOL}",
         _WORD,
-        _SYMBOL,
+        rf"(?!\$[A-Za-z]){_SYMBOL}",
         r"[円元원]|บาท",
     )
 ]
 # What follows a whole amount in place of its cents: 12,- and 12:- and 12/-.
-_NO_CENTS = re.compile(r"[.,:/]\s?[-–—=]+|[.,](?=\s|$)")
+_DASH_FOR_CENTS = re.compile(r"[.,:/]\s?[-–—=]+")
+_NO_CENTS = re.compile(rf"{_DASH_FOR_CENTS.pattern}|[.,](?=\s|$)")
+_NOT_AMERICAN = re.compile(r",\d\d?$|\.\d{3}\.")
 _MINUS = re.compile(r"(?:(?<![\w-])[-−]|(?:^|(?<=[\s:]))–)$")
 _SUBUNIT = re.compile(r"\s?(¢|cents?\b)|(p)\b")
 # Words that may stand beside an amount with no currency, and leave it a price.
@@ -80,6 +82,8 @@ class _Context(NamedTuple):
     is_subunit: bool = False
     # Where the currency is one of several that are all written alike, as kroner are: one of those.
     written_like: str | None = None
+    # Nothing says whose dollar it is, so it is taken for the US's.
+    is_assumed: bool = False
 
 
 def parse_price(text: str, hints: Hints) -> Price:
@@ -167,7 +171,12 @@ def _price(before: str, written: str, after: str, hints: Hints) -> Price:
     if " " in written:
         written = re.sub(r" (?=[.,])", "", written)
     currency = context.currency or context.written_like
-    amount = plain_amount(written, currency, context.sign_first, hints)
+    if len(written) > 4 and written[-4] in ".," and _DASH_FOR_CENTS.match(after):
+        amount = whole_digits(written)
+    else:
+        amount = plain_amount(written, currency, context.sign_first, hints)
+    if context.is_assumed and _NOT_AMERICAN.search(written):
+        context = context._replace(currency=None)
     if context.is_subunit:
         amount = str(Decimal(amount) / 100)
     return Price(f"-{amount}" if context.negative else amount, context.currency)
@@ -212,7 +221,7 @@ def _context(before: str, after: str, hints: Hints) -> _Context:
     first, last = _sign_before(before, hints.locale), _sign_after(after, hints.locale)
     negative = _is_negative(before, after, first, last)
     own = currencies.local_currency(hints.locale)
-    if not first and (unit := _SUBUNIT.match(after)):
+    if not first and not (last and last.text == "p") and (unit := _SUBUNIT.match(after)):
         if unit[2] and own not in ("", "GBP", "USD"):
             raise ValueError("names no known currency")
         dollar = _currency(currencies.candidates("$", hints.locale, True) or [], hints)
@@ -232,7 +241,8 @@ def _context(before: str, after: str, hints: Hints) -> _Context:
     candidates = _joint(signs[0], signs[1], after) if signs[1:] else signs[0].candidates
     currency = _currency(candidates, hints)
     like = None if currency else currencies.written_like(candidates[1:])
-    return _Context(currency, bool(first), negative, written_like=like)
+    assumed = [each.text for each in signs] == ["$"] and hints == Hints()
+    return _Context(currency, bool(first), negative, written_like=like, is_assumed=assumed)
 
 
 def _joint(first: _Sign, last: _Sign, after: str) -> list[str]:
