@@ -53,7 +53,8 @@ class Score:
 
 def _in_part(url, held_out):
     """`held_out` is True, False, or None for every site."""
-    site = registrable_domain(host_of(as_typed(url)))
+    host = host_of(as_typed(url))
+    site = registrable_domain(host) or host
     return held_out in (None, zlib.crc32(site.encode()) % 3 == 0)
 
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fyke_extractor.structure.weights import COST
+
 _SPECIAL = re.compile(r"[\\.^$*+?()\[\]{}|/]")
 _LAST_WORD = re.compile(r"(?:[^\W\d]+|[^\w\s])[^\w\s]{0,2}\s*$")
 _FIRST_WORD = re.compile(r"\s*(?:[^\w\s]|[^\W\d]{1,12})")
@@ -30,9 +32,9 @@ def _number_patterns(value: str) -> list[tuple[float, str]]:
         return [(0, sign + r"\d(?:[\d\s,.'’]*\d)?")]
     return [
         (0, sign + r"[\d,.]*\d"),
-        (0.1, sign + r"\d(?:[\d,.]*\d)?"),
-        (0.15, r"[-−]?\d(?:[\d,.]*\d)?"),
-        (0.2, sign + r"\d(?:[\d\s,.'’]*\d)?"),
+        (COST["cut: from a digit"], sign + r"\d(?:[\d,.]*\d)?"),
+        (COST["cut: signed"], r"[-−]?\d(?:[\d,.]*\d)?"),
+        (COST["cut: spaced number"], sign + r"\d(?:[\d\s,.'’]*\d)?"),
     ]
 
 
@@ -55,13 +57,13 @@ def _openings(before: str) -> Iterator[tuple[float, str]]:
     if mark and mark[0].strip() in "—–-|·•›»(（[":
         # What stands before a separator is likely to be another value.
         spaced = before[: mark.start()].endswith(" ") and mark[0].endswith(" ")
-        yield 0.1, " " * spaced + _literal(mark[0])
+        yield COST["cut: after a separator"], " " * spaced + _literal(mark[0])
     elif mark:
-        yield 0.3, _literal(mark[0])
+        yield COST["cut: after a mark"], _literal(mark[0])
     if (word := _LAST_WORD.search(before[-200:])) and len(word[0]) <= MAX_MARKER_LENGTH:
-        yield 0.2, _literal(word[0])
+        yield COST["cut: after a word"], _literal(word[0])
     if len(before) <= 2 * MAX_MARKER_LENGTH:
-        yield 0.7, r"\d+".join(map(_literal, re.split(r"\d+", before)))
+        yield COST["cut: after all"], r"\d+".join(map(_literal, re.split(r"\d+", before)))
 
 
 def _closings(after: str) -> Iterator[tuple[float, str]]:
@@ -72,11 +74,14 @@ def _closings(after: str) -> Iterator[tuple[float, str]]:
         spaced = after[0] == " " and after[word.end() :][:1] == " " and not word[0][-1].isalpha()
         # There will be "1 comment" too; and a sign may belong to whatever comes next.
         stem = re.sub(r"(?<=\w\w)s$", "", word[0])
-        yield 0.2 if stem[-1].isalpha() else 0.35, _literal(stem) + " " * spaced
+        yield (
+            COST["cut: before a word"] if stem[-1].isalpha() else COST["cut: before a mark"],
+            _literal(stem) + " " * spaced,
+        )
     if digits := re.match(r"(\s*)\d", after):
-        yield 0.4, _literal(digits[1]) + r"\d"
+        yield COST["cut: before a digit"], _literal(digits[1]) + r"\d"
     if len(after) <= 2 * MAX_MARKER_LENGTH:
-        yield 0.6, r"\d+".join(map(_literal, re.split(r"\d+", after))) + "$"
+        yield COST["cut: before all"], r"\d+".join(map(_literal, re.split(r"\d+", after))) + "$"
 
 
 def _group(pattern: str) -> tuple[str, ...]:
@@ -90,7 +95,9 @@ def cuts(text: str, start: int, end: int, number: bool) -> list[TextCut]:
     found = []
     if not (before + after).strip():
         found.append(
-            TextCut(0.3, (r"ex /^\s+|\s+$/",)) if before + after and not number else TextCut(0, ())
+            TextCut(COST["cut: trim"], (r"ex /^\s+|\s+$/",))
+            if before + after and not number
+            else TextCut(0, ())
         )
     if found and not number:
         return found
@@ -98,27 +105,33 @@ def cuts(text: str, start: int, end: int, number: bool) -> list[TextCut]:
     if number:
         bodies = _number_patterns(value)
     else:
-        bodies = [(0.3, shape)] if (shape := _shape(value)) else []
+        bodies = [(COST["cut: by shape"], shape)] if (shape := _shape(value)) else []
         if re.fullmatch(r"\w+", value):
-            bodies.append((0.6, r"\w+"))
+            bodies.append((COST["cut: one word"], r"\w+"))
         elif " " not in value:
-            bodies.append((0.6, r"\S+"))
+            bodies.append((COST["cut: one word"], r"\S+"))
         for first, opening in openings:
             for second, closing in closings:
                 # Text that is not an element's whole text keeps its white space.
                 lead = r"\s*" if opening == "^" and before else ""
                 body = ("(.*\\S)" if after else "(.+)") if closing == "$" else f"(.+?){closing}"
                 pattern = opening + lead + body
-                found.append(TextCut(0.5 + first + second, _group(pattern)))
+                found.append(TextCut(COST["cut: by neighbours"] + first + second, _group(pattern)))
     for cost, body in bodies:
         if number or r"\d" in body:
             # With other numbers beside it, only its neighbours say which one it is.
             crowded = bool(re.search(r"\d", before + after))
-            found.append(TextCut(0.3 + cost + crowded, (f"reg /{body}/",)))
-        found += [TextCut(0.5 + cost + c, _group(f"{o}({body})")) for c, o in openings]
-        found += [TextCut(0.5 + cost + c, _group(f"({body}){o}")) for c, o in closings]
+            found.append(TextCut(COST["cut: by pattern"] + cost + crowded, (f"reg /{body}/",)))
+        found += [
+            TextCut(COST["cut: by neighbours"] + cost + c, _group(f"{o}({body})"))
+            for c, o in openings
+        ]
+        found += [
+            TextCut(COST["cut: by neighbours"] + cost + c, _group(f"({body}){o}"))
+            for c, o in closings
+        ]
     if not number and " " in text and " " not in value:
-        found.append(TextCut(1.8, (f"regS / / {len(before.split())}",)))
+        found.append(TextCut(COST["cut: by word count"], (f"regS / / {len(before.split())}",)))
     return sorted(set(found))
 
 
@@ -129,4 +142,4 @@ def splits(text: str, start: int) -> Iterator[TextCut]:
     for separator in _SEPARATORS:
         if separator in text:
             pattern = rf"\s*{_literal(separator.strip())}\s*" if separator.strip() else r"\s+"
-            yield TextCut(1, (*lead, f"exp * /{pattern}/"))
+            yield TextCut(COST["cut: split"], (*lead, f"exp * /{pattern}/"))

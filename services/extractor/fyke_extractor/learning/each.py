@@ -12,10 +12,10 @@ from fyke_extractor.learning.similarity import alike
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import good_kinds, kinds, tag_cost
 from fyke_extractor.structure.selectors import Selector, own_selectors, selectors, tag_of
+from fyke_extractor.structure.weights import COST
 
 _MAX_TRIED = 250
 _MAX_NARROWED = 8
-_WRONG = 40
 _MOST = 0.6
 _NEARLY_ALL = 0.8
 _LINKS = ("href", "src")
@@ -28,19 +28,23 @@ def _candidates(top: Node, listing: Listing, level: Element) -> Iterator[Selecto
     tests = {own_selectors(part)[0] for part in inner[:3]}
     for child in {tree.lineage(part, level)[-1] for part in inner[:3]}:
         own = own_selectors(child)[0]
-        tests.add(Selector(own.cost + 0.3, f"> {own.css}"))
+        tests.add(Selector(own.cost + COST["each: has a child"], f"> {own.css}"))
     if level.tag == "tr":
-        tests |= {Selector(0.5, "td"), Selector(1, "td + td")}
+        tests |= {
+            Selector(COST["each: has a cell"], "td"),
+            Selector(COST["each: has two cells"], "td + td"),
+        }
     also = tuple(
-        Selector(bare.cost + t.cost + 0.6, f"{bare.css}:has({t.css})") for t in sorted(tests)
+        Selector(bare.cost + t.cost + COST["each: has"], f"{bare.css}:has({t.css})")
+        for t in sorted(tests)
     )
     for cost, css in selectors(level, top, also=also)[:_MAX_TRIED]:
         # A place among siblings is a poor way to name a whole list.
-        yield Selector(cost + 3 * ("-child" in css or "-of-type" in css), css)
+        yield Selector(cost + COST["each: by place"] * ("-child" in css or "-of-type" in css), css)
     if isinstance(parent := listing.levels[-1].parent, Element) and level.parent is parent:
         *likely, last_resort = selectors(parent, top)
         for cost, css in [*likely[: _MAX_TRIED // 2], last_resort]:
-            yield Selector(cost + 2, f"{css} > {tag_of(level)}")
+            yield Selector(cost + COST["each: by parent"], f"{css} > {tag_of(level)}")
 
 
 def each_selectors(
@@ -77,9 +81,9 @@ def each_selectors(
                 for extra, excluded in exclusions:
                     heapq.heappush(waiting, Selector(cost + extra, f"{css}:not({excluded})"))
             # A bare tag says nothing of what it holds.
-            cost += scorer.penalty(matches) + (0.8 if css.isalnum() else 0)
-            cost += 0.3 if level is not listing.levels[-1] else 0
-            cost += 0.5 if level in listing.parts else 0
+            cost += scorer.penalty(matches) + (COST["each: bare tag"] if css.isalnum() else 0)
+            cost += COST["each: inner level"] if level is not listing.levels[-1] else 0
+            cost += COST["each: is a value"] if level in listing.parts else 0
             if cost < best + 2:
                 cost += sum(scorer.penalty_on(other, css) for other in others) / max(len(others), 1)
                 ranked.append((Selector(cost, css), level))
@@ -182,10 +186,10 @@ class _MatchScorer:
         tag, usual = tag_of(strays[0]), {each.tag for each in self._level.iter_elements()}
         for cost, css in own_selectors(strays[0])[:4]:
             if css != tag:
-                yield Selector(cost + 1, css.removeprefix(tag))
+                yield Selector(cost + COST["each: not"], css.removeprefix(tag))
         inner = {tag_of(each) for each in strays[0].select("*") if each.tag not in usual}
         for name in sorted(inner, key=lambda name: (tag_cost(name), name))[:2]:
-            yield Selector(tag_cost(name) + 2.5, f":has({name})")
+            yield Selector(tag_cost(name) + COST["each: not has"], f":has({name})")
 
     def penalty(self, matches: list[Element]) -> float:
         found: set[Element] = set()
@@ -199,14 +203,22 @@ class _MatchScorer:
                 found.add(record)
         missed = len(self._records - found)
         share = (missed + extra) / (len(self._records) + len(self._distant & found) + extra)
-        share += 0.25 * len(self._distant - found) / (len(self._records) + len(self._distant))
-        return _WRONG * share + 2 * min(1, missed + extra)
+        share += (
+            COST["each: other groups missed"]
+            * len(self._distant - found)
+            / (len(self._records) + len(self._distant))
+        )
+        return COST["records: wrong"] * share + COST["each: not exact"] * min(1, missed + extra)
 
     def penalty_on(self, other: Scope, css: str) -> float:
         matches = other.select(css)
         if not matches:
-            return _WRONG / 4
-        return _WRONG / 4 * sum(not self._pattern.fits(each) for each in matches) / len(matches)
+            return COST["each: wrong on other pages"]
+        return (
+            COST["each: wrong on other pages"]
+            * sum(not self._pattern.fits(each) for each in matches)
+            / len(matches)
+        )
 
 
 def _landmarks(element: Element) -> set[str]:

@@ -19,6 +19,7 @@ from fyke_extractor.learning.similarity import Similarity, alike, label_of
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import words
 from fyke_extractor.structure.selectors import Label
+from fyke_extractor.structure.weights import COST
 
 # How many other records a chain is tried on, and how many chains.
 MAX_OTHERS = 60
@@ -26,9 +27,6 @@ MAX_LOCATORS = 160
 MAX_CUTS = 10
 MAX_RIVALS = 20
 MAX_OCCURRENCES = 10
-# No value is better than one from the wrong element, and worse than one from a doubtful element.
-_MISSING = 0.5
-_WEIGHT = 30
 _TEXTUAL = words(
     "title name sku zip postcode postal phone tel isbn upc ean gtin code version model label"
 )
@@ -90,7 +88,9 @@ class _Search:
     def __init__(self, example: FieldExample, scope: Scope, others: list[Scope], hint: str) -> None:
         self._example, self._scope, self._hint = example, scope, hint
         self._others = evenly_spaced(others, MAX_OTHERS)
-        self._weight = _WEIGHT * len(self._others) / (len(self._others) + 2)
+        # From 0 to 1, how much the other records can show.
+        self._evidence = len(self._others) / (len(self._others) + 2)
+        self._weight = COST["others: unlike"] * self._evidence
         self._many = len(example.values) > 1
         self._plural = self._many or (_is_plural(example.name) and example.values[0].number is None)
         self._similarity: dict[tuple[Occurrence, bool], Similarity] = {}
@@ -148,11 +148,14 @@ class _Search:
             many = self._many or (len(found) == 1 and self._is_list(found[0][0], results))
             if not self._many:
                 # Taking the first of several matches is less of a risk where others bear it out.
-                doubt *= 1 - self._weight / (1.5 * _WEIGHT)
+                doubt *= 1 - COST["matches: borne out"] * self._evidence
             # A value dug out of something else may be there by chance, however well it is filled.
-            doubt += max(0, occurrence.cost - 1.2) * 1.5
+            doubt += max(0, occurrence.cost - COST["value: free depth"]) * COST["value: dug out"]
             if not many:
-                doubt += 0.35 * math.log2(len(own)) + 1.5 * self._plural
+                doubt += (
+                    COST["matches: per doubling"] * math.log2(len(own))
+                    + COST["matches: one for a plural"] * self._plural
+                )
             cost = locator.cost + cut.cost + doubt + self._penalty(occurrence, results, many)
             texts = [text for each in (found, *results) for _, text in each[: None if many else 1]]
             yield FieldCandidate(
@@ -165,13 +168,21 @@ class _Search:
         if not self._many:
             if not found or found[0][1] != occurrence.text.strip():
                 return None
-            return 0 if len(texts) == 1 else 1.2 + 0.5 * math.log2(len(texts))
+            if len(texts) == 1:
+                return 0
+            return COST["matches: differ"] + COST["matches: differ more"] * math.log2(len(texts))
         for wanted, seen in zip(self._example.values, self._example.occurrences, strict=True):
             if wanted.text not in texts and texts.isdisjoint(each.text for each in seen):
                 return None
         extra = len(found) - len(self._example.values)
         strangers = sum(not alike(occurrence.element, element) for element, _ in found)
-        return 0 if extra <= 0 else 3 + math.log2(extra) + 3 * min(strangers, 1)
+        return (
+            0
+            if extra <= 0
+            else COST["matches: extra in a list"]
+            + math.log2(extra)
+            + COST["matches: unlike in a list"] * min(strangers, 1)
+        )
 
     def _is_list(self, element: Element, results: list[Found]) -> bool:
         """Whether a field such as `tags`, with one value here, has several in other records."""
@@ -207,11 +218,11 @@ class _Search:
             )
 
         distances = [
-            distance(other, found) if found else _MISSING
+            distance(other, found) if found else COST["others: missing"]
             for other, found in zip(self._others, results, strict=True)
         ]
         constant = all(each[0][1] == occurrence.text for each in results if each)
-        return self._weight * fmean(distances) + 5 * constant
+        return self._weight * fmean(distances) + COST["others: all the same"] * constant
 
     def _rivals(self, element: Element) -> list[Element]:
         """The record's other elements that a selector might take for this one."""
@@ -242,10 +253,14 @@ class _Search:
                 if not all(any(json_values.is_wanted(each, w) for each in given) for w in wanted):
                     continue
                 results = [other.run(steps) for other in self._others]
-                cost += 0.6 * (len(found) > len(wanted))
+                cost += COST["json: several"] * (len(found) > len(wanted))
                 if results:
-                    cost += self._weight * fmean(0 if each else _MISSING for each in results)
-                    cost += 3 * all(each[:1] == found[:1] for each in results if each)
+                    cost += self._weight * fmean(
+                        0 if each else COST["others: missing"] for each in results
+                    )
+                    cost += COST["json: all the same"] * all(
+                        each[:1] == found[:1] for each in results if each
+                    )
                 values = [value for each in (found, *results) for value in each[: len(given)]]
                 numeric = wanted[0].number is not None and isinstance(found[0], str)
                 kind = v1.FIELD_TYPE_FLOAT if numeric else v1.FIELD_TYPE_UNSPECIFIED
@@ -271,12 +286,18 @@ def _oddness(scope: Scope, element: Element, text: str, example: Occurrence) -> 
         cut_short = re.search(r"(^|[\s(])[-−]$", before) or re.match(r"\s\d{3}\b|[kKM]\b", after)
         label = _LAST_LABEL.search(example.source[: example.start])
         relabelled = label and (other := _LAST_LABEL.search(before)) and other[1] != label[1]
-        return 0.8 if cut_short or relabelled else 0.3 if scope.document.number(text) is None else 0
+        return (
+            COST["odd: cut short"]
+            if cut_short or relabelled
+            else COST["odd: no number"]
+            if scope.document.number(text) is None
+            else 0
+        )
     if any(map(str.isalpha, text)) != any(map(str.isalpha, example.text)):
-        return 0.3
+        return COST["odd: letters"]
     if text.endswith(("...", "…")) and not example.text.endswith(("...", "…")):
-        return 0.4
-    return 0.1 if max(len(text), 8) > 6 * max(len(example.text), 8) else 0
+        return COST["odd: ellipsis"]
+    return COST["odd: long"] if max(len(text), 8) > 6 * max(len(example.text), 8) else 0
 
 
 def _type_of(

@@ -9,6 +9,7 @@ from fyke_extractor.learning.occurrences import TargetValue
 from fyke_extractor.structure.json_paths import Path, joined, json_string, segment
 from fyke_extractor.structure.naming import words
 from fyke_extractor.structure.selectors import own_selectors, quoted
+from fyke_extractor.structure.weights import COST
 
 MAX_DEPTH = 40
 MAX_LOCATIONS = 30
@@ -27,7 +28,7 @@ class JsonLocation(NamedTuple):
 
 
 def _sources(document: Document, wanted: TargetValue) -> Iterator[tuple[float, tuple[str, ...]]]:
-    yield 2.0, ("jsonld",)
+    yield COST["json: JSON-LD"], ("jsonld",)
     # Scripts may escape all but plain letters and digits.
     sign = max(re.findall(r"[A-Za-z0-9]+", _ORIGIN.sub("", wanted.text)), key=len, default="")
     for script in document.select("script:not([src])", document.root):
@@ -37,10 +38,10 @@ def _sources(document: Document, wanted: TargetValue) -> Iterator[tuple[float, t
         if "json" in kind:
             css = own_selectors(script)[0].css
             css = f"script[type={quoted(kind)}]" if css == "script" else css
-            yield 4.0, (f"css {css}:text", "jpath $")
+            yield COST["json: script"], (f"css {css}:text", "jpath $")
         else:
             for name in list(dict.fromkeys(_ASSIGNMENT.findall(source)))[:8]:
-                yield 5.0, (f"js {name} =",)
+                yield COST["json: assignment"], (f"js {name} =",)
 
 
 def _leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
@@ -78,10 +79,14 @@ def places(scope: Scope, wanted: TargetValue) -> list[JsonLocation]:
         # Running the step would spread a body that is an array.
         tops = [(0, (), document.json)] if scope.run(("jpath $",)) else []
     else:
-        sources = [(2.0, ("jsonld",))] if scope.is_record else _sources(document, wanted)
+        sources = (
+            [(COST["json: JSON-LD"], ("jsonld",))]
+            if scope.is_record
+            else _sources(document, wanted)
+        )
         tops = [(cost, source, top) for cost, source in sources for top in scope.run(source)]
     found = [
-        JsonLocation(cost + 0.1 * len(path), source, top, path)
+        JsonLocation(cost + COST["json: per key"] * len(path), source, top, path)
         for cost, source, top in tops
         for path, value in _leaves(top)
         if path and is_wanted(value, wanted)
@@ -96,7 +101,7 @@ def _steps(place: JsonLocation, segments: list[str]) -> tuple[str, ...]:
 def chains(place: JsonLocation, hint: str) -> Iterator[tuple[float, tuple[str, ...]]]:
     """Chains that may read this place. An array's element is best told by its type or its name."""
     last = next((key for key in reversed(place.path) if isinstance(key, str)), "")
-    cost = place.cost - (0.4 if words(hint) & words(last) else 0)
+    cost = place.cost - (COST["json: like the field's"] if words(hint) & words(last) else 0)
     exact, general, told = [], [], []
     value = place.top
     for key in place.path:
@@ -111,12 +116,12 @@ def chains(place: JsonLocation, hint: str) -> Iterator[tuple[float, tuple[str, .
         ]
         told.append(labels[0] if labels else general[-1])
     yield cost, _steps(place, general)
-    yield cost + 0.5, _steps(place, told)
-    yield cost + 2, _steps(place, exact)
+    yield cost + COST["json: by label"], _steps(place, told)
+    yield cost + COST["json: by index"], _steps(place, exact)
     kind = place.top.get("@type") if isinstance(place.top, dict) else None
     if place.source == ("jsonld",) and isinstance(kind, str):
         block = f"css script[type*=json]:contains({quoted(kind)})"
-        yield cost + 0.8, (block, *_steps(place, told))
+        yield cost + COST["json: by type"], (block, *_steps(place, told))
 
 
 def list_chain(found: list[list[JsonLocation]]) -> tuple[tuple[str, ...], Any] | None:

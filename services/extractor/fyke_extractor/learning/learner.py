@@ -23,10 +23,17 @@ from fyke_extractor.learning.each import each_selectors
 from fyke_extractor.learning.fields import FieldCandidate, FieldExample, choose
 from fyke_extractor.learning.listings import find_listing
 from fyke_extractor.learning.locators import within
-from fyke_extractor.learning.occurrences import Occurrence, TargetValue, find, nearest_text
+from fyke_extractor.learning.occurrences import (
+    ROUNDABOUT,
+    Occurrence,
+    TargetValue,
+    find,
+    nearest_text,
+)
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import good_kinds
 from fyke_extractor.structure.selectors import own_selectors, tag_of
+from fyke_extractor.structure.weights import COST
 from fyke_extractor.types.locales import DEFAULT_LOCALE
 
 MAX_EXAMPLES = 200
@@ -145,10 +152,12 @@ def _examples_on(document: Document, given: dict[str, list[str]]) -> list[FieldE
     for locale in document.likely_locales():
         document.locale = locale
         numbers = [_example(document, name, given[name]) for name in numeric]
-        doubt = _doubt(numbers) + 10 * _misreads_dates(document, numbers)
+        doubt = _doubt(numbers) + COST["locale: misreads dates"] * _misreads_dates(
+            document, numbers
+        )
         if best is None or doubt < best[0] - 1:
             best = doubt, locale, numbers
-        if best[0] <= 2.5 * len(numeric):
+        if best[0] <= ROUNDABOUT * len(numeric):
             break
     assert best
     document.locale = best[1]
@@ -244,7 +253,7 @@ def _fields(
                 is_later = position(locator.occurrence.element) > position(
                     shared.occurrence.element
                 )
-                disorder = 0.5 * (is_later != (index == second))
+                disorder = COST["value: out of order"] * (is_later != (index == second))
                 moves.append((chosen[1].cost - found[index][1].cost + disorder, index, chosen))
         if moves and min(moves)[0] < FRAGILE:
             _, index, chosen = min(moves)

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from fyke.content.dom import Element, Node
 from fyke_extractor.learning.document import Document
-from fyke_extractor.learning.occurrences import Occurrence
+from fyke_extractor.learning.occurrences import ROUNDABOUT, Occurrence
 from fyke_extractor.learning.similarity import akin, alike, label_of
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import good_kinds, kinds, words
+from fyke_extractor.structure.weights import COST
 
 # The most sibling rows that one record may take up.
 MAX_ROWS = 6
@@ -220,8 +221,10 @@ def _nearest(
         return next(heights[each] for each in tree.lineage(occurrence.element) if each in heights)
 
     def cost(occurrence: Occurrence) -> float:
-        distance = 1.2 * math.log2(6 + abs(gap(occurrence))) + 0.5 * (gap(occurrence) < 0)
-        return occurrence.cost + 0.7 * height(occurrence) + distance
+        distance = COST["list: distance"] * math.log2(6 + abs(gap(occurrence))) + COST[
+            "list: value before"
+        ] * (gap(occurrence) < 0)
+        return occurrence.cost + COST["list: per level"] * height(occurrence) + distance
 
     best = min(heapq.nsmallest(30, found, key=lambda each: abs(gap(each))), key=cost)
     return height(best), best
@@ -234,7 +237,7 @@ def _placements(
 
     Each pick comes with the height at which it joins the first. The nearest come first.
     """
-    rarest = min(occurrences, key=lambda each: (each[1][0].cost > 2.5, len(each[1])))
+    rarest = min(occurrences, key=lambda each: (each[1][0].cost > ROUNDABOUT, len(each[1])))
     for anchor in rarest[1][:_MAX_ANCHORS]:
         picks = [(0, rarest[0], anchor)]
         for name, found in (each for each in occurrences if each is not rarest):
@@ -293,8 +296,8 @@ def find_listing(
                     for name, seen in occurrences
                     if not any(tree.contains(row, each.element) for each in seen for row in rows)
                 }
-                merit = cost - 0.3 * math.log(len(listing.units))
-                found.append((merit + 2 * len(outside), merit, listing))
+                merit = cost - COST["list: per size"] * math.log(len(listing.units))
+                found.append((merit + COST["list: field outside"] * len(outside), merit, listing))
                 break
     if not found:
         return None

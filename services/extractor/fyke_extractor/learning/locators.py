@@ -22,6 +22,7 @@ from fyke_extractor.structure.selectors import (
     selectors,
     tag_of,
 )
+from fyke_extractor.structure.weights import COST
 
 MAX_OCCURRENCES = 20
 MAX_TRIED = 700
@@ -77,15 +78,20 @@ def _markers(text: str, occurrence: Occurrence, hint: str) -> Iterator[tuple[flo
     """Labels in the text around the value, as in "Weight: 3 kg" and "143 comments"."""
     lead, _, rest = text.partition(occurrence.text)
     if lead.strip().endswith((":", "：")) and len(lead) <= MAX_LABEL_LENGTH:
-        yield 1.6, lead.strip()
+        yield COST["marker: label"], lead.strip()
     around = [word.strip(":：()") for word in f"{lead} {rest}".split()]
     for word in around if len(around) <= 4 else ():
         if word.isalpha() and len(word) > 1:
             # There will be "1 comment" too.
             stem = word.removesuffix("s") if len(word) > 2 else word
-            yield 2.0 if words(word) & words(hint) else 2.9, stem
+            yield (
+                COST["marker: like the field's"]
+                if words(word) & words(hint)
+                else COST["marker: word"],
+                stem,
+            )
     for sign in currency_signs(text):
-        yield 2.9, sign
+        yield COST["marker: currency"], sign
 
 
 def _by_markers(document: Document, occurrence: Occurrence, hint: str) -> Iterator[Selector]:
@@ -96,7 +102,9 @@ def _by_markers(document: Document, occurrence: Occurrence, hint: str) -> Iterat
         text = occurrence.source if box is element else document.text_in(box)
         if box is not element and not any(map(str.strip, tree.own_texts(box))):
             return
-        extra, way = (0, "") if box is element else (0.4, f" > {tag_of(element)}")
+        extra, way = (
+            (0, "") if box is element else (COST["marker: in the parent"], f" > {tag_of(element)}")
+        )
         for cost, marker in _markers(text, occurrence, hint):
             for own in sorted({tag_of(box), own_selectors(box, hint)[0].css}):
                 yield Selector(cost + extra, f"{own}:contains({quoted(marker)}){way}")
@@ -126,7 +134,7 @@ def _selectors(scope: Scope, occurrence: Occurrence, hint: str) -> tuple[list[Se
     if row is element:
         way = way.removesuffix(f"{tag_of(element)} ")
     # Some records may have another row before this one.
-    ways = [(0.3, way), (1.5, "~".join(way.rsplit("+", 1)))]
+    ways = [(COST["rows: next"], way), (COST["rows: later"], "~".join(way.rsplit("+", 1)))]
     return [
         Selector(cost + extra, each + css) for extra, each in ways for cost, css in found
     ], False
@@ -134,22 +142,25 @@ def _selectors(scope: Scope, occurrence: Occurrence, hint: str) -> tuple[list[Se
 
 def _if_on_sale(css: str, hint: str) -> float:
     """The extra cost of a selector that finds a price only while a sale lasts."""
-    return 2.0 * bool(_SALE.search(css) and not _SALE.search(hint))
+    return COST["selector: sale price"] * bool(_SALE.search(css) and not _SALE.search(hint))
 
 
 def _locators_of(scope: Scope, occurrence: Occurrence, hint: str) -> list[Locator]:
     found, from_root = _selectors(scope, occurrence, hint)
-    base = occurrence.cost + 3 * from_root
+    base = occurrence.cost + COST["value: outside the record"] * from_root
     if words(occurrence.attribute) & words(hint) - {"title"}:
-        base -= 0.8
+        base -= COST["value: attribute like the field"]
     if not occurrence.attribute and occurrence.element is scope.node and tree.children(scope.node):
         # All of a record's text is one value only as long as the record has nothing else.
-        base += 1.5
+        base += COST["value: whole record"]
     # A selector that spells out the value finds no other record's.
     spelled = re.compile(rf"[.#=]\"?{re.escape(occurrence.text[:100])}(?![\w-])", re.IGNORECASE)
     made = (
         Locator(
-            base + cost + 5 * bool(spelled.search(css)) + _if_on_sale(css, hint),
+            base
+            + cost
+            + COST["selector: spells the value"] * bool(spelled.search(css))
+            + _if_on_sale(css, hint),
             css,
             occurrence,
             from_root,

@@ -14,10 +14,13 @@ from fyke.steps.links import absolute_url
 from fyke.web.weburl import normalize
 from fyke_extractor.learning.document import Document
 from fyke_extractor.structure import tree
+from fyke_extractor.structure.weights import COST
 from fyke_extractor.types.locales import locale_data
 
 # A value is not looked for inside text that is longer than it by more than this.
 MAX_CONTEXT = 600
+# An occurrence that costs more than this may be there by chance.
+ROUNDABOUT = 2.5
 # Stands for an attribute where the value is in text directly inside the element.
 OWN_TEXT = "::text"
 
@@ -29,12 +32,15 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?", re.ASCII)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 _LOOKALIKES = str.maketrans("‘’“”–—−", "''\"\"---")
 _LINKS = {"href", "src", "data-src", "data-href", "data-url", "data-original", "action", "poster"}
-_ATTRIBUTE_COSTS = {
-    **dict.fromkeys(("href", "src", "datetime"), 0.0),
-    **dict.fromkeys(("content", "value", "data-src"), 0.7),
-    **dict.fromkeys(("title", "alt", "aria-label"), 1.2),
-    **dict.fromkeys(("class", "id", "srcset"), 1.8),
-    **dict.fromkeys(("style", "width", "height", "colspan", "rowspan", "tabindex", "onclick"), 5.0),
+_ATTRIBUTE_SORTS = {
+    **dict.fromkeys(("href", "src", "datetime"), "link or time"),
+    **dict.fromkeys(("content", "value", "data-src"), "content attribute"),
+    **dict.fromkeys(("title", "alt", "aria-label"), "label attribute"),
+    **dict.fromkeys(("class", "id", "srcset"), "name attribute"),
+    **dict.fromkeys(
+        ("style", "width", "height", "colspan", "rowspan", "tabindex", "onclick"),
+        "layout attribute",
+    ),
 }
 _LABEL = re.compile(r"[^']{2,40}[:：]")
 _UNSEEN = {"script", "style", "template"}
@@ -136,7 +142,13 @@ def _numerically(number: float, document: Document) -> Matcher:
                 start, end = found.span()
                 glued = re.search(r"[A-Za-z]", source[max(start - 1, 0) : start] + source[end:][:1])
                 part = found not in grouped and any(g.start() <= start < g.end() for g in grouped)
-                yield start, end, 1.0 * bool(glued) + 3 * part, v1.FIELD_TYPE_FLOAT
+                yield (
+                    start,
+                    end,
+                    COST["value: glued to letters"] * bool(glued)
+                    + COST["value: part of a number"] * part,
+                    v1.FIELD_TYPE_FLOAT,
+                )
                 return
 
     return match
@@ -167,7 +179,7 @@ def _by_date(moment: datetime, may_hold: Callable[[str], bool], document: Docume
         for start, end in [(0, len(source)), *runs]:
             text = source[start:end]
             if may_hold(text) and same_moment(document.moment(text), moment):
-                yield start, end, 0.5, v1.FIELD_TYPE_DATETIME
+                yield start, end, COST["value: reworded date"], v1.FIELD_TYPE_DATETIME
                 return
 
     return match
@@ -186,7 +198,7 @@ def _occurrence(
 ) -> Occurrence:
     start, end, extra, kind = match
     if around := len(source.strip()) - (end - start):
-        extra += 0.3 + min(around, 100) / 25
+        extra += COST["value: in other text"] + COST["value: per letter around"] * min(around, 100)
     return Occurrence(
         element, attribute, source, start, end, cost + extra + _in_menu(element), kind
     )
@@ -195,7 +207,9 @@ def _occurrence(
 def _in_menu(element: Element) -> float:
     """The extra cost of a value in a menu, which has a record's value only by chance."""
     line = tree.lineage(element)[:5]
-    return 1.0 * (any(each.tag == "nav" for each in line) and not any(map(_is_trail, line)))
+    return COST["value: in a menu"] * (
+        any(each.tag == "nav" for each in line) and not any(map(_is_trail, line))
+    )
 
 
 def _is_trail(element: Element) -> bool:
@@ -214,11 +228,18 @@ def _in_text(
         waiting += reversed(inner)
         holders = [each for each in inner if may_hold(document.text_in(each))]
         found = next(match(text), None) if len(text) <= length + MAX_CONTEXT else None
-        cost = 1.0 if element.tag == "title" else 0.0
+        cost = COST["value: in the title"] if element.tag == "title" else 0.0
         if found and not any(next(match(document.text_in(each)), None) for each in holders):
             yield _occurrence(element, "", text, found, cost)
         elif found and _only_wraps(document, element) and len(text) - found[1] + found[0] < 30:
-            yield _occurrence(element, "", text, found, cost + (0.3 if len(inner) == 1 else 1))
+            yield _occurrence(
+                element,
+                "",
+                text,
+                found,
+                cost
+                + (COST["value: wrapper"] if len(inner) == 1 else COST["value: wrapper with more"]),
+            )
         if inner:
             yield from _in_lines(document, element, may_hold, match, length)
 
@@ -238,17 +259,23 @@ def _in_lines(
             continue
         if not (found := next(match(text), None)):
             continue
-        occurrence = _occurrence(element, OWN_TEXT, text, found, 1.2)
+        occurrence = _occurrence(element, OWN_TEXT, text, found, COST["value: loose text"])
         before = line.previous_sibling
         if isinstance(before, Element) and _LABEL.fullmatch(label := document.text_in(before)):
             step = (
                 f"xpath .//{before.tag}[normalize-space()='{label}']/following-sibling::text()[1]"
             )
-            yield replace(occurrence, cost=occurrence.cost - 0.6, inner=(step,))
+            yield replace(
+                occurrence, cost=occurrence.cost - COST["value: after a label"], inner=(step,)
+            )
             continue
         yield occurrence
         if place > 1:
-            yield replace(occurrence, cost=occurrence.cost + 0.3, inner=(f"xpath text()[{place}]",))
+            yield replace(
+                occurrence,
+                cost=occurrence.cost + COST["value: by line"],
+                inner=(f"xpath text()[{place}]",),
+            )
 
 
 def _only_wraps(document: Document, element: Element) -> bool:
@@ -256,14 +283,18 @@ def _only_wraps(document: Document, element: Element) -> bool:
     return element.tag != "head" and sum(bool(document.text_in(each)) for each in inner) == 1
 
 
+def _attribute_cost(name: str) -> float:
+    return COST["value: " + _ATTRIBUTE_SORTS.get(name, "other attribute")]
+
+
 def _in_attributes(
     document: Document, top: Node, may_hold: Callable[[str], bool], match: Matcher
 ) -> Iterator[Occurrence]:
     for element, name, value in document.attributes(top):
         if may_hold(value) and (found := next(match(value), None)):
-            cost = _ATTRIBUTE_COSTS.get(name, 1.0)
+            cost = _attribute_cost(name)
             if name in _LINKS and found[1] - found[0] < len(value.strip()):
-                cost += 1.5
+                cost += COST["value: part of a link"]
             yield _occurrence(element, name, value, found, cost)
 
 
@@ -276,7 +307,7 @@ def _as_link(document: Document, top: Node, url: str) -> Iterator[Occurrence]:
                 # A saved page has no address, so the example's own must stand in for it.
                 leads = len(value) > 1 and value[0] != "#" and url.endswith(value.lstrip("./"))
             if leads:
-                cost = _ATTRIBUTE_COSTS.get(name, 1.0) + ("#" in value)
+                cost = _attribute_cost(name) + ("#" in value)
                 yield Occurrence(element, name, value, 0, len(value), cost, v1.FIELD_TYPE_URL)
 
 
@@ -311,16 +342,20 @@ def find(
         needle = wanted.text
         found = search(lambda text: needle in " ".join(text.split()), _literally(needle, str, 0))
         if wanted.number is not None:
-            found = [replace(each, cost=each.cost + 2) for each in found]
+            found = [
+                replace(each, cost=each.cost + COST["value: number as text"]) for each in found
+            ]
     if not found and len(wanted.text) > 40:
         found = [each for top in tops for each in _as_paragraphs(document, top, wanted.text)]
     if not found and wanted.moment:
         signs = _date_signs(wanted.moment, document.locale)
         found = search(signs, _by_date(wanted.moment, signs, document))
-    if not found or min(each.cost for each in found) > 2.5:
+    if not found or min(each.cost for each in found) > ROUNDABOUT:
         folded = _fold(wanted.text)
         seen = {(each.element, each.attribute) for each in found}
-        loose = search(lambda text: folded in _fold(text), _literally(folded, _fold, 1.5))
+        loose = search(
+            lambda text: folded in _fold(text), _literally(folded, _fold, COST["value: other case"])
+        )
         if wanted.number is None:
             found += [each for each in loose if (each.element, each.attribute) not in seen]
     return sorted(found, key=lambda each: each.cost)

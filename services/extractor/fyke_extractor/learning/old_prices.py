@@ -10,6 +10,7 @@ from fyke_extractor.learning.occurrences import Occurrence
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import IDENTIFIER, words
 from fyke_extractor.structure.selectors import quoted
+from fyke_extractor.structure.weights import COST
 
 _STRUCK = words("old was strike strikethrough through crossed compare original rrp msrp")
 _FORMER = re.compile(r"\s*(original price|list price|was|rrp)\b\D*\d[\d.,]*\W*$", re.IGNORECASE)
@@ -68,6 +69,8 @@ def without_old_prices(occurrences: list[Occurrence], scopes: list[Scope]) -> It
                     source=text,
                     start=found.start(),
                     end=found.end(),
-                    cost=occurrence.cost + 0.6 + 0.05 * height,
+                    cost=occurrence.cost
+                    + COST["value: past old prices"]
+                    + COST["value: old prices' level"] * height,
                     inner=steps,
                 )

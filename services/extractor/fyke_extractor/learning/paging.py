@@ -11,6 +11,7 @@ from fyke_extractor.structure import tree
 from fyke_extractor.structure.json_paths import jpath_step
 from fyke_extractor.structure.naming import IDENTIFIER, words
 from fyke_extractor.structure.selectors import Selector, quoted, selectors, tag_of
+from fyke_extractor.structure.weights import COST
 
 # Where no selector says what it finds, the finder itself runs on each page.
 AUTOMATIC = "next_page"
@@ -48,16 +49,16 @@ def _telling_selectors(document: Document, link: Element) -> Iterator[str]:
         return
     text = document.text_in(link)
     also = [
-        Selector(1.5, f"a[{name}={quoted(value)}]")
+        Selector(COST["next: by label"], f"a[{name}={quoted(value)}]")
         for name in ("aria-label", "title")
         if meaning_of(value := link.attr(name) or "") and not any(map(str.isdigit, value))
     ]
     also += _after_current_page(document, link)
     if text and not any(map(str.isdigit, text)):
-        also.append(Selector(2, f"a:contains({quoted(text)})"))
+        also.append(Selector(COST["next: by text"], f"a:contains({quoted(text)})"))
     if "next" in (link.attr("rel") or "").split():
         test = "=" if link.attr("rel") == "next" else "~="
-        also.append(Selector(0.2, f"{link.tag}[rel{test}next]"))
+        also.append(Selector(COST["next: by rel"], f"{link.tag}[rel{test}next]"))
     for _, css in selectors(link, document.root, "next", also=tuple(also))[:_MAX_TRIED]:
         named = any(word in css.lower() for word in ("next", "more", "older"))
         if named or any(own.css in css for own in also):
@@ -82,5 +83,5 @@ def _after_current_page(document: Document, link: Element) -> list[Selector]:
             inner = (mark for child in tree.children(previous) for mark in _current_marks(child))
             marks = _current_marks(previous) or [f"{tag_of(previous)}:has({m})" for m in inner]
             way = "a" if item is link else f"{tag_of(item)} a"
-            return [Selector(2, f"{mark} + {way}") for mark in marks]
+            return [Selector(COST["next: by number"], f"{mark} + {way}") for mark in marks]
     return []

@@ -9,6 +9,7 @@ from fyke_extractor.learning.occurrences import Occurrence
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import TELLING_TAGS, kinds, words
 from fyke_extractor.structure.selectors import Label
+from fyke_extractor.structure.weights import COST
 
 MAX_LABEL_LENGTH = 40
 _LABEL_TAGS = {"th", "dt", "label", "legend", "h2", "h3", "h4", "h5", "h6"}
@@ -127,24 +128,35 @@ class Similarity:
         document = scope.document
         ours, theirs = kinds(self._element), kinds(other)
         traits = _traits(document, other)
-        distance = 0.6 * any(
+        distance = COST["unlike: more like a rival"] * any(
             len(traits & each) > len(traits & self._traits) for each in self._rivals
         )
         if other.tag != self._element.tag:
-            distance += 0.15 if ours & theirs else 0.6
+            distance += COST["unlike: tag only"] if ours & theirs else COST["unlike: tag"]
         if ours != theirs and self._is_variant(scope, other):
-            distance += 0.3 * ours.isdisjoint(theirs)
+            distance += COST["unlike: variant"] * ours.isdisjoint(theirs)
         elif ours and theirs:
-            distance += 0.7 * (1 - len(ours & theirs) / min(len(ours), len(theirs))) ** 0.5
+            distance += (
+                COST["unlike: classes"]
+                * (1 - len(ours & theirs) / min(len(ours), len(theirs))) ** 0.5
+            )
         elif ours or theirs:
-            distance += 0.55 if ours else 0.3
+            distance += COST["unlike: no class"] if ours else COST["unlike: a class"]
         if not ours & theirs:
             ancestry = _ancestry(other, scope.node)
             shared = min(len(ancestry), len(self._ancestry))
-            distance += 0.9 * (1 - len(ancestry & self._ancestry) / shared) if shared else 0
+            distance += (
+                COST["unlike: ancestors"] * (1 - len(ancestry & self._ancestry) / shared)
+                if shared
+                else 0
+            )
         if self._wrapped and _wrapped_tag(document, other) is None:
             # The example only wraps the value, but this one holds more besides.
-            distance += 0.4 if any(c.tag == self._wrapped for c in tree.children(other)) else 0
+            distance += (
+                COST["unlike: holds more"]
+                if any(c.tag == self._wrapped for c in tree.children(other))
+                else 0
+            )
         return distance
 
 

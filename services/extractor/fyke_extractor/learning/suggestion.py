@@ -21,7 +21,8 @@ from fyke_extractor.learning.locators import within
 from fyke_extractor.learning.occurrences import Occurrence, TargetValue
 from fyke_extractor.learning.similarity import alike, label_of
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.naming import LAYOUT, good_kinds, kinds, name_cost
+from fyke_extractor.structure.lists import main_list
+from fyke_extractor.structure.naming import good_kinds, is_meaningful, kinds
 
 _TEXTLESS = ("src", "href", "content", "value", "title", "alt", "aria-label")
 _ATTRIBUTE_NAMES = {"href": "link", "src": "image", "datetime": "date"}
@@ -43,13 +44,12 @@ def suggest_field(request: v1.SuggestFieldRequest) -> v1.SuggestFieldResponse:
     name = _unused(_name(document, occurrence), list(request.taken))
     response = v1.SuggestFieldResponse()
     each = tuple(request.each.steps)
-    if not each and (listing := find_listing(document, [(name, [occurrence])])):
-        for selector, _ in each_selectors(document.scope, listing, [])[:1]:
-            each = (f"css {selector.css}",)
-            response.each.steps.extend(each)
-            field, matches = _field(name, occurrence, [document.scope], many=True)
-            response.page_field.CopyFrom(field)
-            response.page_matches.extend(matches)
+    if not each and (css := _list_around(document, name, occurrence)):
+        each = (f"css {css}",)
+        response.each.steps.extend(each)
+        field, matches = _field(name, occurrence, [document.scope], many=True)
+        response.page_field.CopyFrom(field)
+        response.page_matches.extend(matches)
     records = document.scope.each(each) if each else [document.scope]
     if not records:
         raise BadInputError("each: it finds no records on this page")
@@ -59,6 +59,24 @@ def suggest_field(request: v1.SuggestFieldRequest) -> v1.SuggestFieldResponse:
     if each:
         response.records.extend(document.position(record.node) for record in records)
     return response
+
+
+def _list_around(document: Document, name: str, occurrence: Occurrence) -> str | None:
+    """A selector for the records of the list that the clicked element is in, if it is in one."""
+    listing = find_listing(document, [(name, [occurrence])])
+    ranked = each_selectors(document.scope, listing, []) if listing else []
+    if not ranked:
+        return None
+    css, record = ranked[0][0].css, ranked[0][1]
+    # One value shows no more of its record than its own element, and later clicks need the rest.
+    if whole := main_list(document.root, around=occurrence.element):
+        item = next(each for each in whole.items if tree.contains(each, occurrence.element))
+        is_wider = len(document.text_in(item)) > len(document.text_in(record)) or (
+            len(item.select("img")) > len(record.select("img"))
+        )
+        if is_wider and len(whole.items) >= 0.8 * len(document.scope.select(css)):
+            return whole.css
+    return css
 
 
 def _next_page(document: Document, clicked: Element) -> v1.SuggestFieldResponse:
@@ -104,7 +122,7 @@ def _name(document: Document, occurrence: Occurrence) -> str:
         return _snake(label.text)
     for each in line:
         names = [each.attr("itemprop"), *tree.classes(each), each.attr("id")]
-        if good := [name for name in names if name and name_cost(name) < LAYOUT]:
+        if good := [name for name in names if name and is_meaningful(name)]:
             # card-price and card__price are both a price.
             return _snake(good[0]).rpartition("_")[2]
     return _TAG_NAMES.get(element.tag, "value")

@@ -14,6 +14,7 @@ from fyke_extractor.learning.occurrences import Occurrence
 from fyke_extractor.repair import replacements
 from fyke_extractor.repair.pairing import PairedRecord
 from fyke_extractor.repair.proposal import JobPath, Proposal, SamplePage, named_rules
+from fyke_extractor.structure.weights import COST
 
 _MAX_TRIED = 80
 
@@ -58,10 +59,18 @@ def _chain_for(
             for other, wanted in targets:
                 found = set(_urls_from(other, locator.steps)[: 1 if only_first else None])
                 missed += len(wanted - found) / len(wanted)
-                extra = [0.05 if _family(url) in families else 1 for url in found - wanted]
+                extra = [
+                    COST["repair: like link"] if _family(url) in families else 1
+                    for url in found - wanted
+                ]
                 strays += sum(extra) / max(len(found), 1)
             if missed < len(targets):
-                ranked.append((locator.cost + 40 * (missed + strays) / len(targets), locator.steps))
+                ranked.append(
+                    (
+                        locator.cost + COST["records: wrong"] * (missed + strays) / len(targets),
+                        locator.steps,
+                    )
+                )
     return min(ranked)[1] if ranked else None
 
 

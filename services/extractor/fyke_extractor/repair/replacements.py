@@ -17,11 +17,12 @@ from fyke_extractor.learning.each import each_selectors
 from fyke_extractor.learning.fields import MAX_CUTS, MAX_OCCURRENCES, evenly_spaced
 from fyke_extractor.learning.listings import Listing, find_listing
 from fyke_extractor.learning.locators import cuts_of, locators, parts_of
-from fyke_extractor.learning.occurrences import Occurrence, TargetValue, find
+from fyke_extractor.learning.occurrences import ROUNDABOUT, Occurrence, TargetValue, find
 from fyke_extractor.learning.old_prices import without_old_prices
 from fyke_extractor.repair.pairing import MAX_PAIRED, PairedRecord, Values, leaves, pair
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.selectors import selectors
+from fyke_extractor.structure.weights import COST
 
 Steps = tuple[str, ...]
 
@@ -32,7 +33,6 @@ MAX_CHAINS = 120
 _LOCATING = re.compile(r"(css|xpath|jpath|js|jsonld|root|pairs|table|next_page)\b")
 _ENDING = re.compile(r"(:text|:html|:ohtml|::text|:\[[^\]]+\]|::attr\(.+\))$")
 _REWRITTEN = (v1.FIELD_TYPE_DATETIME, v1.FIELD_TYPE_BOOL)
-_WRONG = 40
 
 
 class _Candidate(NamedTuple):
@@ -109,7 +109,7 @@ def _chains(
     wanted = None if first is None else _wanted(first, scope)
     for place in json_values.places(scope, wanted) if wanted else ():
         for cost, steps in json_values.chains(place, hint):
-            yield from ((cost, steps + later), (cost + 3, steps))
+            yield from ((cost, steps + later), (cost + COST["repair: json drops steps"], steps))
     if scope.item is not None:
         return
     tops: list[Node] = [scope.document.root] if old[0] == "root" else parts_of(scope)
@@ -138,16 +138,22 @@ def _chains(
                 break
             if markup:
                 bare = f"css {locator.css}{ending[0] if ending else ''}"
-                yield locator.cost - 0.1, (*locator.steps[:-1], bare, *later)
+                yield (
+                    locator.cost - COST["repair: keeps markup"],
+                    (*locator.steps[:-1], bare, *later),
+                )
             spelled = any(f".{text}" in locator.css for text in field.map)
-            yield locator.cost + 5 * spelled, locator.steps + later
+            yield locator.cost + COST["selector: spells the value"] * spelled, locator.steps + later
             if occurrences is seen:
                 number = locator.occurrence.type == v1.FIELD_TYPE_FLOAT
                 ways = cuts_of(locator.occurrence, number)[:MAX_CUTS]
                 if field.many:
                     ways += splits(locator.occurrence.source, locator.occurrence.start)
                 for cut in ways:
-                    yield locator.cost + cut.cost + 2 * bool(later), locator.steps + cut.steps
+                    yield (
+                        locator.cost + cut.cost + COST["repair: drops steps"] * bool(later),
+                        locator.steps + cut.steps,
+                    )
 
 
 def _either(old: Sequence[str], new: Steps) -> Steps | None:
@@ -182,7 +188,10 @@ def repair_field(field: v1.Field, index: int, cases: list[PairedRecord]) -> Step
                 continue
             tried.add(steps)
             either = _either(field.first_of[index].steps, steps) if still_works else None
-            for extra, each in [(0, steps), *([(4, either)] if either else [])]:
+            for extra, each in [
+                (0, steps),
+                *([(COST["repair: both layouts"], either)] if either else []),
+            ]:
                 candidate = _judged(with_chain(field, index, each), each, cost + extra, cases)
                 best = min(best or candidate, candidate)
         drawn += bool(best)
@@ -193,9 +202,11 @@ def repair_field(field: v1.Field, index: int, cases: list[PairedRecord]) -> Step
 
 def _judged(field: v1.Field, steps: Steps, cost: float, cases: list[PairedRecord]) -> _Candidate:
     share = agreement(field, cases)
-    total = cost + _WRONG * (1 - share) * min(len(cases), 20) / 5
+    total = cost + COST["records: wrong"] * (1 - share) * min(len(cases), 20) / 5
     if not field.many:
-        total += 2 * fmean(len(set(map(str, each.scope.run(steps)))) > 1 for each in cases[:5])
+        total += COST["repair: several matches"] * fmean(
+            len(set(map(str, each.scope.run(steps)))) > 1 for each in cases[:5]
+        )
     return _Candidate(total, cost, steps, share)
 
 
@@ -206,7 +217,7 @@ def _occurrences(scope: Scope, old: Values) -> list[tuple[str, list[Occurrence]]
         for value in itertools.islice(leaves({name: old[name]}), 1)
     ]
     # A value that has changed may still be on the page by chance, in a roundabout way.
-    plain = [(name, seen) for name, seen in found if seen and seen[0].cost < 2.5]
+    plain = [(name, seen) for name, seen in found if seen and seen[0].cost < ROUNDABOUT]
     return plain or [(name, seen) for name, seen in found if seen]
 
 
@@ -240,7 +251,7 @@ def repair_each(groups: list[tuple[Scope, list[Values]]]) -> tuple[Steps, float]
             if any(placed) and (
                 listed := json_values.list_chain([each for each in placed if each])
             ):
-                candidates[listed[0]] = 4
+                candidates[listed[0]] = COST["repair: json list"]
             seen = _occurrences(scope, old) if scope.item is None else []
             listing = find_listing(scope.document, seen, surely=True) if seen else None
             if listing and tree.contains(scope.node, listing.levels[-1]):
@@ -256,7 +267,10 @@ def repair_each(groups: list[tuple[Scope, list[Values]]]) -> tuple[Steps, float]
         surplus = abs(count - expected) / max(count, expected)
         ranked.append(
             (
-                cost + 2 * _WRONG * (1 - share) + (4 * _WRONG if share > 0.97 else 10) * surplus,
+                cost
+                + COST["repair: old values lost"] * (1 - share)
+                + (COST["repair: new records"] if share > COST["repair: other count"] else 10)
+                * surplus,
                 steps,
                 share,
             )
@@ -298,9 +312,12 @@ def marks(case: PairedRecord, hint: str) -> list[str]:
         return []
     container: Element = tree.common_ancestor(shown)
     found = [
-        (cost + 0.3 * height, css)
+        (cost + COST["repair: mark per level"] * height, css)
         for height, element in enumerate(tree.lineage(container, case.scope.node)[:4])
         for cost, css in selectors(element, case.scope.node, hint)[:30]
     ]
-    found += [(cost + 2, css) for cost, css in selectors(shown[0], document.root, hint)[:30]]
+    found += [
+        (cost + COST["repair: mark on a value"], css)
+        for cost, css in selectors(shown[0], document.root, hint)[:30]
+    ]
     return [css for _, css in sorted(found)]

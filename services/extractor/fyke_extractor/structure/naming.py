@@ -1,20 +1,11 @@
-"""How far a class, an id or a tag can be trusted to mean something, and so to last.
-
-Costs throughout this package share one scale: a well-named class is 1, a position about 3, and a
-generated name 6.
-"""
+"""How far a class, an id or a tag can be trusted to mean something, and so to last."""
 
 import functools
 import re
 
 from fyke.content.dom import Element
 from fyke_extractor.structure.tree import classes
-
-MEANINGFUL = 1.0
-LAYOUT = 3.0
-NUMBERED = 4.0
-STATE = 5.0
-GENERATED = 6.0
+from fyke_extractor.structure.weights import COST
 
 # Tags that say what an element is for, even where its class varies.
 TELLING_TAGS = {"a", "img", "time", "td", "h1", "h2", "h3", "h4", "h5", "h6"}
@@ -35,11 +26,13 @@ _LAYOUT = re.compile(
 )
 _TOOL_PREFIX = re.compile(r"(css|sc|jsx|jss|svelte|emotion|astro|makeStyles)-?[\w-]*\d|(css|sc)-")
 _HASHED_ENDING = re.compile(r"([A-Za-z][\w-]{2,}?[a-z])(?:_{1,3}|-{1,2})([\w-]{5,8})")
-_TAG_COSTS = {
-    **dict.fromkeys(("h1", "title", "main"), 0.6),
-    **dict.fromkeys(("h2", "h3", "h4", "h5", "h6", "time", "article", "address"), 1.15),
-    **dict.fromkeys(("img", "pre", "blockquote", "figcaption", "cite", "dt", "dd", "li"), 1.4),
-    **dict.fromkeys(("div", "span", "font", "center", "tbody", "body", "html"), 2.2),
+_TAG_SORTS = {
+    **dict.fromkeys(("h1", "title", "main"), "unique"),
+    **dict.fromkeys(("h2", "h3", "h4", "h5", "h6", "time", "article", "address"), "heading"),
+    **dict.fromkeys(
+        ("img", "pre", "blockquote", "figcaption", "cite", "dt", "dd", "li"), "content"
+    ),
+    **dict.fromkeys(("div", "span", "font", "center", "tbody", "body", "html"), "generic"),
 }
 
 
@@ -49,7 +42,7 @@ def words(name: str) -> set[str]:
 
 
 def tag_cost(tag: str) -> float:
-    return _TAG_COSTS.get(tag, MEANINGFUL if "-" in tag else 1.6)
+    return COST["tag: " + _TAG_SORTS.get(tag, "custom" if "-" in tag else "other")]
 
 
 def _is_noise(piece: str) -> bool:
@@ -63,24 +56,37 @@ def _is_noise(piece: str) -> bool:
 
 
 @functools.lru_cache(maxsize=8192)
-def name_cost(name: str) -> float:
+def sort_of_name(name: str) -> str:
+    """generated, state, layout, numbered, "with a digit" or meaningful."""
     if _TOOL_PREFIX.match(name) or any(map(_is_noise, re.split(r"[-_]+", name))):
-        return GENERATED
+        return "generated"
     if _STATE.fullmatch(name):
-        return STATE
+        return "state"
     if _LAYOUT.fullmatch(name) or not IDENTIFIER.fullmatch(name):
-        return LAYOUT
+        return "layout"
     if re.search(r"\d{3}", name):
-        return GENERATED
+        return "generated"
     if re.search(r"\d", name):
-        return NUMBERED if re.search(r"[-_]\d+$", name) else 2.0
-    return MEANINGFUL + len(name) / 100 + (0.8 if len(name) < 3 else 0)
+        return "numbered" if re.search(r"[-_]\d+$", name) else "with a digit"
+    return "meaningful"
+
+
+def is_meaningful(name: str) -> bool:
+    return sort_of_name(name) in ("meaningful", "with a digit")
+
+
+def name_cost(name: str) -> float:
+    sort = sort_of_name(name)
+    cost = COST[f"name: {sort}"]
+    if sort != "meaningful":
+        return cost
+    return cost + COST["name: per letter"] * len(name) + COST["name: very short"] * (len(name) < 3)
 
 
 def lasting_stem(name: str) -> str | None:
     """Price_amount, of a name such as Price_amount__x7Kq2 that ends in a build's hash."""
     found = _HASHED_ENDING.fullmatch(name)
-    if found and name_cost(name) == GENERATED and name_cost(found[1]) < LAYOUT:
+    if found and sort_of_name(name) == "generated" and is_meaningful(found[1]):
         return found[1]
     return None
 
@@ -91,9 +97,9 @@ def kinds(element: Element) -> frozenset[str]:
 
 
 def good_kinds(element: Element) -> frozenset[str]:
-    return _kinds(tuple(name for name in classes(element) if name_cost(name) < LAYOUT))
+    return _kinds(tuple(name for name in classes(element) if is_meaningful(name)))
 
 
 @functools.lru_cache(maxsize=8192)
 def _kinds(names: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(re.sub(r"\d+$", "", name) for name in names if name_cost(name) != STATE)
+    return frozenset(re.sub(r"\d+$", "", name) for name in names if sort_of_name(name) != "state")

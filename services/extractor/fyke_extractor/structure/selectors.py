@@ -9,22 +9,26 @@ from typing import NamedTuple
 from fyke.content.dom import Element, Node
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import (
-    GENERATED,
     IDENTIFIER,
-    LAYOUT,
-    MEANINGFUL,
+    is_meaningful,
     lasting_stem,
     name_cost,
     tag_cost,
     words,
 )
+from fyke_extractor.structure.weights import COST
 
-POSITION = 2.6
 MAX_ANCESTORS = 10
 _NAMING_ATTRIBUTES = {
-    **dict.fromkeys(("itemprop", "property", "data-testid", "data-test", "data-qa"), 0.95),
-    **dict.fromkeys(("name", "rel", "data-field", "data-label", "data-th", "data-cy"), 1.2),
-    **dict.fromkeys(("data-role", "data-type", "data-hook", "role", "headers", "slot"), 1.6),
+    **dict.fromkeys(
+        ("itemprop", "property", "data-testid", "data-test", "data-qa"), "attribute: semantic"
+    ),
+    **dict.fromkeys(
+        ("name", "rel", "data-field", "data-label", "data-th", "data-cy"), "attribute: naming"
+    ),
+    **dict.fromkeys(
+        ("data-role", "data-type", "data-hook", "role", "headers", "slot"), "attribute: role"
+    ),
 }
 _SIMPLE_VALUE = re.compile(r"[\w :.-]{1,40}")
 _LINK_START = re.compile(r"mailto:|tel:|/?[A-Za-z_-]{1,20}[/?]")
@@ -74,36 +78,55 @@ def own_selectors(element: Element, hint: str = "") -> list[Selector]:
     hints = words(hint)
 
     def cost(name: str) -> float:
-        return name_cost(name) - (0.4 if hints & words(name) else 0)
+        return name_cost(name) - (COST["name: like the field's"] if hints & words(name) else 0)
 
     found = [Selector(tag_cost(tag), tag)]
     names = sorted(filter(IDENTIFIER.fullmatch, tree.classes(element)), key=cost)[:4]
     for name in names:
-        found += [Selector(cost(name), f"{tag}.{name}"), Selector(cost(name) + 0.3, f".{name}")]
+        found += [
+            Selector(cost(name), f"{tag}.{name}"),
+            Selector(cost(name) + COST["class: with no tag"], f".{name}"),
+        ]
         if stem := lasting_stem(name):
-            found.append(Selector(cost(stem) + 0.8, f"{tag}[class*={stem}]"))
+            found.append(
+                Selector(cost(stem) + COST["class: stem of a hash"], f"{tag}[class*={stem}]")
+            )
     for one, other in itertools.combinations(names[:3], 2):
-        found.append(Selector(max(cost(one), cost(other)) + 0.7, f"{tag}.{one}.{other}"))
+        found.append(
+            Selector(max(cost(one), cost(other)) + COST["class: two"], f"{tag}.{one}.{other}")
+        )
     if IDENTIFIER.fullmatch(identity := element.attr("id") or ""):
-        found.append(Selector(cost(identity) + (2 if identity.isupper() else 0), f"#{identity}"))
+        found.append(
+            Selector(
+                cost(identity) + (COST["id: in capitals"] if identity.isupper() else 0),
+                f"#{identity}",
+            )
+        )
         if numbered := re.fullmatch(r"(\D{3,})\d+", identity):
-            found.append(Selector(cost(numbered[1]) + 1.2, f"{tag}[id^={numbered[1]}]"))
+            found.append(
+                Selector(
+                    cost(numbered[1]) + COST["id: stem of a number"], f"{tag}[id^={numbered[1]}]"
+                )
+            )
     for attribute in element.attrs:
         value = element.attr(attribute) or ""
-        base = _NAMING_ATTRIBUTES.get(attribute)
+        base = COST[_NAMING_ATTRIBUTES[attribute]] if attribute in _NAMING_ATTRIBUTES else None
         if base is None and attribute.startswith("data-") and IDENTIFIER.fullmatch(attribute):
-            if attribute.count("-") <= 2 and name_cost(attribute) < LAYOUT:
-                found.append(Selector(2.5, f"{tag}[{attribute}]"))
-            base = 2.4 if IDENTIFIER.fullmatch(value) else None
+            if attribute.count("-") <= 2 and is_meaningful(attribute):
+                found.append(Selector(COST["attribute: present"], f"{tag}[{attribute}]"))
+            base = COST["attribute: other data"] if IDENTIFIER.fullmatch(value) else None
         if base is not None and _SIMPLE_VALUE.fullmatch(value):
-            extra = cost(re.sub(r"[ :.]", "-", value)) - MEANINGFUL
+            extra = cost(re.sub(r"[ :.]", "-", value)) - COST["name: meaningful"]
             found.append(Selector(base + extra, f"{tag}[{attribute}={quoted(value)}]"))
     if end := _LINK_END.search(href := element.attr("href") or ""):
         found.append(
-            Selector(2.6 if hints & words(end[0]) else 3.4, f"{tag}[href$={quoted(end[0])}]")
+            Selector(
+                COST["link: telling end"] if hints & words(end[0]) else COST["link: end"],
+                f"{tag}[href$={quoted(end[0])}]",
+            )
         )
     if start := _LINK_START.match(href):
-        found.append(Selector(2.4, f"{tag}[href^={quoted(start[0])}]"))
+        found.append(Selector(COST["link: start"], f"{tag}[href^={quoted(start[0])}]"))
     return sorted(found)
 
 
@@ -114,17 +137,23 @@ def _placed(element: Element) -> list[Selector]:
     if not any(other.tag == element.tag for other in earlier + later):
         return []
     place = sum(other.tag == element.tag for other in earlier) + 1
-    found = [Selector(POSITION + 0.6, f"{tag}:nth-of-type({place})")]
+    found = [Selector(COST["place: nth of type"], f"{tag}:nth-of-type({place})")]
     if earlier:
-        found.append(Selector(POSITION + 0.5, f"{tag}:nth-child({len(earlier) + 1})"))
+        found.append(Selector(COST["place: nth child"], f"{tag}:nth-child({len(earlier) + 1})"))
         neighbour = own_selectors(earlier[0])[0]
-        found.append(Selector(neighbour.cost + 2.2, f"{neighbour.css} + {tag}"))
+        found.append(
+            Selector(neighbour.cost + COST["place: after a sibling"], f"{neighbour.css} + {tag}")
+        )
     else:
-        found.append(Selector(POSITION, f"{tag}:first-child"))
+        found.append(Selector(COST["place: first"], f"{tag}:first-child"))
     if not later:
-        found.append(Selector(POSITION + 0.2, f"{tag}:last-child"))
+        found.append(Selector(COST["place: last"], f"{tag}:last-child"))
     else:
-        cost = POSITION + (1 if len(later) < len(earlier) else 1.5)
+        cost = (
+            COST["place: near the end"]
+            if len(later) < len(earlier)
+            else COST["place: from the end"]
+        )
         found.append(Selector(cost, f"{tag}:nth-last-child({len(later) + 1})"))
     return found
 
@@ -133,29 +162,42 @@ def _contrasted(element: Element) -> Iterator[Selector]:
     """Selectors that tell an element from others of its tag by having no class, or an icon."""
     tag = tag_of(element)
     if not tree.classes(element):
-        yield Selector(POSITION + 0.9, f"{tag}:not([class])")
+        yield Selector(COST["class: none"], f"{tag}:not([class])")
     for icon in element.select("i[class], svg[class]")[:1]:
         for name in filter(IDENTIFIER.fullmatch, tree.classes(icon)[:3]):
-            yield Selector(POSITION + 0.1, f"{tag}:has(.{name})")
+            yield Selector(COST["class: of an icon"], f"{tag}:has(.{name})")
 
 
 def _by_label(element: Element, label: Label, hint: str) -> Iterator[Selector]:
-    cost = 1.3 if words(hint) & words(label.text) else 1.9 if label.certain else 3.4
+    cost = (
+        COST["label: like the field's"]
+        if words(hint) & words(label.text)
+        else COST["label: marked"]
+        if label.certain
+        else COST["label: unmarked"]
+    )
     contains = f":contains({quoted(label.written)})"
     inner = [Selector(0, "")]
     if label.labelled is not element:
-        inner = [Selector(0.3 * own.cost, f" {own.css}") for own in own_selectors(element)[:3]]
+        inner = [
+            Selector(COST["label: share of the value's"] * own.cost, f" {own.css}")
+            for own in own_selectors(element)[:3]
+        ]
     outer = []
     if label.element:
         adjacent = next(tree.after(label.element)) is label.labelled
         step = f"{contains} {'+' if adjacent else '~'} {tag_of(label.labelled)}"
         outer += [
-            Selector(0.1 * own.cost, own.css + step) for own in own_selectors(label.element)[:2]
+            Selector(COST["label: share of its own"] * own.cost, own.css + step)
+            for own in own_selectors(label.element)[:2]
         ]
         outer.append(Selector(0, tag_of(label.element) + step))
     if isinstance(parent := label.labelled.parent, Element):
         outer += [
-            Selector(0.6 + 0.1 * own.cost, f"{own.css}{contains} > {tag_of(label.labelled)}")
+            Selector(
+                COST["label: in the parent"] + COST["label: share of its own"] * own.cost,
+                f"{own.css}{contains} > {tag_of(label.labelled)}",
+            )
             for own in own_selectors(parent)[:2]
         ]
     for first, second in itertools.product(outer, inner):
@@ -169,7 +211,9 @@ def by_exact_label(element: Element, label: Label, hint: str) -> Selector | None
     way = "" if label.labelled is element else f"//{element.tag}"
     test = f"{label.element.tag}[normalize-space()='{label.written}']"
     return Selector(
-        2.5 if label.certain or words(hint) & words(label.text) else 4.6,
+        COST["label: exact and marked"]
+        if label.certain or words(hint) & words(label.text)
+        else COST["label: exact"],
         f"//{test}/following-sibling::*[1]{way}",
     )
 
@@ -183,7 +227,7 @@ def full_path(element: Element, top: Node) -> Selector:
         for each in reversed(tree.lineage(element, top))
     ]
     start = "> " if isinstance(top, Element) else ""
-    return Selector(2 * GENERATED + len(steps), start + " > ".join(steps))
+    return Selector(COST["path: full"] + len(steps), start + " > ".join(steps))
 
 
 def selectors(
@@ -202,24 +246,32 @@ def selectors(
     found = [*own, *leaves]
     ancestors = tree.lineage(element, top)[1:]
     if not ancestors and isinstance(top, Element):
-        found += [Selector(leaf.cost + 1, f"> {leaf.css}") for leaf in leaves]
+        found += [
+            Selector(leaf.cost + COST["path: from the record"], f"> {leaf.css}") for leaf in leaves
+        ]
     # The nearest ancestor that only its place tells from its siblings.
     middle: list[Selector] = []
     for height, ancestor in enumerate(ancestors[:MAX_ANCESTORS]):
         anchors = [each for each in own_selectors(ancestor, hint) if each.css[0] != "."][:3]
         placed = _placed(ancestor)
         for anchor, leaf in itertools.product(anchors + placed, leaves):
-            cost = anchor.cost + leaf.cost - 0.5 + 0.08 * height
+            cost = (
+                anchor.cost + leaf.cost - COST["path: discount"] + COST["path: per level"] * height
+            )
             found.append(Selector(cost, f"{anchor.css} {leaf.css}"))
             if height == 0:
-                found.append(Selector(cost + 0.15, f"{anchor.css} > {leaf.css}"))
+                found.append(Selector(cost + COST["path: child"], f"{anchor.css} > {leaf.css}"))
         for anchor, rest in itertools.product(anchors[:2], middle):
-            cost = anchor.cost + rest.cost - 0.5 + 0.08 * height
+            cost = (
+                anchor.cost + rest.cost - COST["path: discount"] + COST["path: per level"] * height
+            )
             found.append(Selector(cost, f"{anchor.css} {rest.css}"))
         if height < 3:
             joint = " " if height else " > "
             middle += [
-                Selector(step.cost + leaf.cost - 0.5, step.css + joint + leaf.css)
+                Selector(
+                    step.cost + leaf.cost - COST["path: discount"], step.css + joint + leaf.css
+                )
                 for step in [anchors[0], *placed[:3]]
                 for leaf in dict.fromkeys([own[0], *also[:1]])
             ]

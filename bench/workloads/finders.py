@@ -1,0 +1,22 @@
+"""How often next pages, main lists and learned rules are right, on sites not fitted on."""
+
+from bench.harness import Comparison
+from tests.learning import accuracy
+
+
+def row(name, score, goal, cases="pages"):
+    note = f"{score.cases} {cases}"
+    if score.seconds:
+        note += f", at {1000 * score.seconds / score.cases:.1f} CPU ms each"
+    return Comparison(name, "% right", 100 * score.share, "floor", goal, 1, note)
+
+
+def measure():
+    yield row("next page: held-out sites", accuracy.next_pages(held_out=True), 95)
+    yield row("next page: all sites", accuracy.next_pages(), 95)
+    yield row("main list: held-out sites", accuracy.main_lists(held_out=True)[0], 85)
+    right, warned = accuracy.second_pages(held_out=True)
+    yield row("learn, on a second page: held-out sites", right, 93, "values")
+    yield row("learn: right, empty or with a note", warned, 97, "values")
+    right, _ = accuracy.second_pages(held_out=True, both_pages=True)
+    yield row("learn, given the second page too", right, 93, "values")

@@ -1,0 +1,130 @@
+"""`auto: list`, and the finder of lists behind it."""
+
+import json
+import random
+
+import pytest
+
+from fyke import v1
+from fyke.languages import compile_sources
+from fyke_extractor.auto.readers import read_as
+from fyke_extractor.learning import suggest_field
+from fyke_extractor.learning.document import Document
+from tests.learning import accuracy
+from tests.learning.references import page_of, records_of
+
+SITE = "https://site.example"
+JOB = compile_sources([v1.Source(name="j.yaml", text="rules: [{auto: list}]")])
+NAMES = ["Amber lamp", "Oak stool", "Wool rug", "Tin jug", "Glass vase", "Linen cloth"]
+LAYOUTS = [
+    '<li><a href="/p/{n}">{name}</a></li>',
+    '<a class=tile href="/p/{n}"><img src="/{n}.jpg"><span>{name}</span></a>',
+    '<article><h2><a href="/p/{n}">{name}</a></h2><p>By <a href="/u/1">Ann</a></p></article>',
+    '<div class=x1><a href="/p/{n}">{name}</a> <span>{n},99 €</span></div>',
+    "<div class=event><h3>{name}</h3><p>All about the {name}, on day {n}.</p></div>",
+    '<dt><a href="/p/{n}">{name}</a></dt><dd>Notes on it</dd>',
+]
+
+
+def items(layout, count=6):
+    return "".join(layout.format(n=n, name=name) for n, name in enumerate(NAMES[:count], 1))
+
+
+def site(main):
+    menu = "".join(f'<li><a href="/c/{n}">Department number {n}</a>' for n in range(30))
+    return page_of(
+        f"<header><nav><ul>{menu}</ul></nav></header><h1>Shop</h1>{main}"
+        f"<div class=site-footer><ul>{menu}</ul></div>"
+    )
+
+
+def titles(page):
+    return [record["title"] for record in records_of(JOB, page)]
+
+
+def test_a_card_gives_each_field():
+    cards = items(
+        '<div class=col-4><div class=card><img src="/i/star.svg"><img data-src="/i/{n}.jpg">'
+        '<span class=brand>Maker {n}</span><h3><a href="/p/{n}">{name}</a></h3><b>Save $5</b>'
+        "<del>$99.00</del> <ins>${n}.50</ins><time datetime=2027-01-0{n}>lately</time>"
+        "<p>What there is to say about the {name}, in a line.</p><a href=/cart>Add</a></div></div>"
+    )
+    page = site(f"<div class=row>{cards}<div class=col-4><div class=card>Free delivery</div></div>")
+    records = records_of(JOB, page)
+    assert [record["title"] for record in records] == NAMES
+    assert records[1] == {
+        "title": "Oak stool",
+        "url": f"{SITE}/p/2",
+        "price": {"amount": 2.5, "currency": "USD"},
+        "image": f"{SITE}/i/2.jpg",
+        "date": "2027-01-02T00:00:00Z",
+        "text": "What there is to say about the Oak stool, in a line.",
+    }
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("count", [2, 3, 6])
+def test_the_main_list_is_found_among_menus_and_has_a_selector(layout, count):
+    page = site(f"<div id=all>{items(layout, count)}</div>")
+    assert titles(page) == NAMES[:count]
+    document = Document(page)
+    result = read_as("list", document)
+    found = [scope.node for scope in document.scope.each(tuple(result.each))]
+    assert found == [item.node for item in result.items]
+
+
+def test_a_grid_cut_into_rows_is_one_list_and_a_second_copy_is_dropped():
+    cards = [items(LAYOUTS[3]).split("</div>")[n] + "</div>" for n in range(6)]
+    rows = "".join(f"<div class=row>{cards[n]}{cards[n + 1]}</div>" for n in (0, 2, 4))
+    assert titles(site(f"<div>{rows}</div><div class=mobile>{rows}</div>")) == NAMES
+
+
+def test_a_page_with_only_menus_has_no_list():
+    assert titles(site("<p>Nothing matched your search.</p>")) == []
+
+
+@pytest.mark.parametrize("count", [2, 6])
+def test_a_data_table_gives_its_columns(count):
+    rows = items("<tr><td>{name}<td>{n}<td>", count)
+    header = "<tr><th>Item<th>In stock<th>Note"
+    records = records_of(JOB, site(f"<table>{header}{rows}{header}</table>"))
+    assert records == [
+        {"Item": name, "In stock": str(n), "Note": None} for n, name in enumerate(NAMES[:count], 1)
+    ]
+
+
+def test_a_json_reply_gives_its_largest_array():
+    rows = [{"id": n, "name": name} for n, name in enumerate(NAMES)]
+    reply = json.dumps({"sorts": [{"by": "name"}], "data": {"rows": rows}})
+    assert records_of(JOB, page_of(reply)) == rows
+
+
+def test_a_feed_gives_its_entries():
+    entries = items("<item><title>{name}</title><link>/p/{n}</link></item>")
+    records = records_of(JOB, page_of(f"<rss><channel><title>All</title>{entries}</channel></rss>"))
+    assert [record["title"] for record in records] == NAMES
+    assert records[0]["url"] == f"{SITE}/p/1"
+
+
+@pytest.mark.parametrize("card", ["col-md-4", "rounded p-4 shadow"])
+def test_a_click_on_a_title_takes_the_whole_card(card):
+    cards = items(f'<div class="{card}"><h3 class=name>{{name}}</h3><p>${{n}}.00</p></div>')
+    page = site(f"<div>{cards}</div>")
+    document = Document(page)
+    position = document.position(document.root.select("h3")[1])
+    found = suggest_field(v1.SuggestFieldRequest(page=page, position=position))
+    assert [document.elements[place].attr("class") for place in found.records] == [card] * 6
+
+
+def test_any_markup_is_read_without_an_error():
+    chance = random.Random(3)
+    pieces = "<ul> </ul> <li> <div> </div> <table> <tr> <td> <th> </table> <h2> </a> $ 5 € word <p>"
+    pieces = [*pieces.split(), '<a href="/x">', '<a href="//[">', '<img src="">', "<x:y>", "<time>"]
+    for _ in range(200):
+        document = Document(page_of(" ".join(chance.choices(pieces, k=chance.randint(0, 120)))))
+        result = read_as("list", document)
+        assert result.reason and bool(result.items) <= bool(document.scope.run(tuple(result.each)))
+
+
+def test_real_pages_of_sites_that_were_not_fitted_on():
+    assert accuracy.main_lists(held_out=True)[0].share >= 0.85
