@@ -36,11 +36,6 @@ def test_allow_net_opens_only_what_it_names():
     assert "--allow-net 10.2.0.1/32" in guard.refusal("10.2.0.1", allowed)
 
 
-def test_a_name_is_judged_by_its_addresses():
-    assert "loopback" in guard.host_refusal("localhost")
-    assert guard.host_refusal("localhost", ("127.0.0.0/8", "::1/128")) is None
-
-
 async def test_a_served_fetcher_refuses_loopback_however_it_is_spelt(site):
     server = site({"/": "hello"})
     async with fetching(Settings()) as fetch:

@@ -11,6 +11,7 @@ from fyke.runtime import metrics
 from fyke.runtime.memory import keep_freed_memory
 from fyke.runtime.services import Service
 from fyke.web.jar.cache import JarCache
+from fyke_fetcher.http.budget import BodyBudget
 from fyke_fetcher.http.egress import EgressChooser
 from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.streams.base import BatchStream
@@ -30,7 +31,7 @@ class FetcherService(Service):
             self._egress = EgressChooser(self.settings.egress)
         except FetchError as error:
             raise BadInputError(error.detail) from None
-        self._transports = Transports(self.settings)
+        self._transports = Transports(self.settings, BodyBudget(self._held_bytes))
         self._jars = JarCache(self.peers)
         self._fetcher = UrlFetcher(
             self._transports, self._egress, self._jars, self.settings, self.peers
@@ -38,6 +39,9 @@ class FetcherService(Service):
         self._streams: set[BatchStream[Any, Any]] = set()
         self._calls = 0
         self._draining = False
+
+    def _held_bytes(self) -> int:
+        return sum([stream.charged_bytes for stream in self._streams])
 
     async def drain(self) -> None:
         self._draining = True

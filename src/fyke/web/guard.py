@@ -1,7 +1,6 @@
 """The address guard: which addresses Fyke may connect to on someone else's say-so."""
 
 import functools
-import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 # IPv6 ranges whose last 32 bits are an IPv4 address that a gateway connects to.
@@ -41,16 +40,3 @@ def refusal(address: str, allow_net: tuple[str, ...] = ()) -> str | None:
         return None
     network = f"{destination}/{destination.max_prefixlen}"
     return f"{destination} is a {kind} address; --allow-net {network} allows it"
-
-
-def host_refusal(host: str, allow_net: tuple[str, ...] = ()) -> str | None:
-    """The same for every address that a host has now. It blocks, and raises socket.gaierror.
-
-    A name may resolve differently a moment later. Where the connection is Fyke's own, call
-    `refusal` on the address that it is about to use.
-    """
-    try:
-        found = socket.getaddrinfo(host.strip("[]"), None, type=socket.SOCK_STREAM)
-    except UnicodeError as error:
-        raise socket.gaierror(socket.EAI_NONAME, str(error)) from None
-    return next(filter(None, (refusal(str(each[4][0]), allow_net) for each in found)), None)

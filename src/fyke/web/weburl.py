@@ -82,6 +82,11 @@ def host_of(url: str) -> str:
     return authority if authority.endswith("]") else authority.rsplit(":", 1)[0]
 
 
+def is_localhost(host: str) -> bool:
+    """Whether the name stands for this machine, with no lookup (RFC 6761)."""
+    return host.rstrip(".").rpartition(".")[2] == "localhost"
+
+
 def is_address(host: str) -> bool:
     """Whether a normalized host is an IP address; WHATWG allows no name to end in a number."""
     return host.startswith("[") or host.rpartition(".")[2].isdigit()

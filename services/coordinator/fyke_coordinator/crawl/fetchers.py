@@ -11,6 +11,7 @@ from fyke.errors import FykeError
 from fyke.runtime.peers import Instance, Peers
 from fyke.runtime.rpc.batches import Batcher
 from fyke.v1.interfaces import Fetcher
+from fyke_coordinator.crawl.backlog import Backlog
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +86,9 @@ class FetcherConnection:
         address = self.instance.address
         return peers.fetcher if address == _LOCAL else peers.fetcher_at(address)
 
-    async def keep(self, peers: Peers, changed: Callable[[], None], book: TurnHandler) -> None:
+    async def keep(
+        self, peers: Peers, changed: Callable[[], None], book: TurnHandler, backlog: Backlog
+    ) -> None:
         """Hold a stream open for as long as the fetcher is listed, or has work in hand."""
         while self.listed:
             try:
@@ -100,6 +103,7 @@ class FetcherConnection:
                             if handler := self.in_flight.pop(outcome.lease, None):
                                 handler(outcome)
                         changed()
+                        await backlog.room()
             except FykeError as error:
                 if self.open:
                     log.info("lost a fetcher: %s", error)
@@ -124,6 +128,7 @@ class FetcherPool:
         self._local_egress = local_egress
         self._changed = changed
         self._book = book
+        self.backlog = Backlog()
         self.connections: dict[str, FetcherConnection] = {}
 
     async def follow(self) -> None:
@@ -145,7 +150,9 @@ class FetcherPool:
 
     async def _keep(self, address: str) -> None:
         try:
-            await self.connections[address].keep(self._peers, self._changed, self._book)
+            await self.connections[address].keep(
+                self._peers, self._changed, self._book, self.backlog
+            )
         finally:
             del self.connections[address]
 

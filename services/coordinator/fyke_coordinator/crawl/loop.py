@@ -66,6 +66,9 @@ class CrawlLoop:
         self._scheduler = RunScheduler(run, dispatcher, self._plan, self._logins, self)
         self._seen = SeenLinks()
         self._finished: list[FinishedTask] = []
+        # The size of each one's result, and the bytes of those and their archived pages.
+        self._sizes: list[int] = []
+        self._uncommitted = 0
         # The hosts for which the store has more tasks.
         self._backlogged: set[str] = set()
         self._next = CycleInput(owner, release_orphans=True, release_own=True, obstacle="")
@@ -86,11 +89,17 @@ class CrawlLoop:
         if self._closed:
             return
         self._finished.append(finished)
+        self._sizes.append(size := finished.size)
+        self._charge(size + len(finished.warc))
         # A commit is also what brings more tasks, so it cannot wait when those are running out.
         if queue is None or self._is_running_out(queue):
             self._work.set()
         elif self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(self._patience, self._work.set)
+
+    def _charge(self, size: int) -> None:
+        self._uncommitted += size
+        self._dispatcher.fetchers.backlog.add(size)
 
     def _is_running_out(self, queue: HostQueue) -> bool:
         scheduler = self._scheduler
@@ -130,6 +139,7 @@ class CrawlLoop:
                 await self._wait()
         finally:
             self._closed = True
+            self._charge(-self._uncommitted)
             logins.cancel()
             self._plan.withdraw()
             self._scheduler.close()
@@ -158,7 +168,7 @@ class CrawlLoop:
         last = stopping and (not self._scheduler.in_flight or began >= self._stop_by)
         self._note_starvation(began)
         this, self._next, self._timer = self._next, CycleInput(self._owner), None
-        this.finished = self._next_group()
+        this.finished, size = self._next_group()
         if behind := bool(self._finished):
             last = False
             self._work.set()
@@ -170,6 +180,7 @@ class CrawlLoop:
         self._ledger, grant = await self._database.write(
             cycle.commit_and_lease, self._run, self._plan.policy, self._seen, this
         )
+        self._charge(-size)
         took = time.monotonic() - began
         self._patience = max(COMMIT_SECONDS, 3 * took)
         metrics.count_commit(this.finished, took)
@@ -179,12 +190,12 @@ class CrawlLoop:
         active = self._ledger.run.state in (v1.RUN_STATE_RUNNING, v1.RUN_STATE_PAUSED)
         return active and not last
 
-    def _next_group(self) -> list[FinishedTask]:
-        """Take as many finished tasks as fit in one transaction of a modest size."""
-        sizes = itertools.accumulate(finished.size for finished in self._finished)
-        count = 1 + sum(size <= GROUP_BYTES for size in sizes)
+    def _next_group(self) -> tuple[list[FinishedTask], int]:
+        """Take as many finished tasks as fit in one modest transaction, with their bytes."""
+        count = 1 + sum(size <= GROUP_BYTES for size in itertools.accumulate(self._sizes))
         group, self._finished = self._finished[:count], self._finished[count:]
-        return group
+        size, self._sizes = sum(self._sizes[:count]), self._sizes[count:]
+        return group, size + sum(len(finished.warc) for finished in group)
 
     async def _prepare(self, this: CycleInput) -> None:
         """Store cookies and read sitemaps. Outcomes cost requests, so wait for a service."""

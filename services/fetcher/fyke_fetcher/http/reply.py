@@ -13,6 +13,8 @@ from fyke_fetcher.http.problems import FetchError, too_large
 
 REDIRECTS = frozenset((301, 302, 303, 307, 308))
 _HTML = ("text/html", "application/xhtml+xml")
+# A body in memory grows past this only when the budget has room.
+SMALL_BYTES = 1 << 20
 _CACHED_LINE_BYTES = 256
 _HIGH_BYTES = {byte: f"%{byte:02X}" for byte in range(0x80, 0x100)}
 
@@ -32,6 +34,10 @@ class BodyPolicy:
 
 class StopReadingError(Exception):
     """Stops a transfer whose remaining body is not needed. It is no failure."""
+
+
+class _NoRoomError(Exception):
+    """Stops the decoding of a body that turns out to be large."""
 
 
 def _parse(line: bytes) -> tuple[bytes, bytes, bytes]:
@@ -79,6 +85,7 @@ class Reply:
     proxy_failed = False
     _decoder: ContentDecoder | None = None
     _coded_size = 0
+    _may_grow = True
 
     def __init__(self, url: str, body_policy: BodyPolicy) -> None:
         self.url = url
@@ -142,8 +149,13 @@ class Reply:
         if length.isdigit() and int(length) > body_policy.limit and not body_policy.truncate:
             raise too_large(body_policy.limit)
         if b"content-encoding" in headers:
-            codings = b",".join(self.values(b"content-encoding"))
-            self._decoder = ContentDecoder(codings, self._keep, self._coded_limit)
+            self._start_decoding()
+
+    def _start_decoding(self) -> None:
+        codings = b",".join(self.values(b"content-encoding"))
+        self._decoder = ContentDecoder(codings, self._keep, self._coded_limit)
+        # What has come so far, for as long as the body is small.
+        self._coded: list[bytes] = []
 
     @property
     def _coded_limit(self) -> int:
@@ -154,6 +166,32 @@ class Reply:
         if not media.is_readable(media_type):
             raise FetchError(v1.REASON_MEDIA_TYPE, f"{media_type} is not a type that rules read")
 
+    @property
+    def is_large(self) -> bool:
+        return self.size > SMALL_BYTES and self.body_policy.write is None
+
+    def feed_if_small(self, data: bytes) -> bool:
+        """Take the data, unless the body would then be large. Then it must be given again."""
+        if self.body_policy.write is not None:
+            self.feed(data)
+            return True
+        if max(self.size, self._coded_size) + len(data) > SMALL_BYTES:
+            return False
+        self._may_grow = False
+        try:
+            self.feed(data)
+        except _NoRoomError:
+            # A decoder cannot stop in the middle of its input, so a new one catches up.
+            earlier, self.size, self._coded_size = self._coded, 0, 0
+            self._pieces.clear()
+            self._start_decoding()
+            for piece in earlier:
+                self.feed(piece)
+            return False
+        finally:
+            self._may_grow = True
+        return True
+
     def feed(self, data: bytes) -> None:
         if self._decoder is None:
             self._keep(data)
@@ -162,6 +200,8 @@ class Reply:
         if self._coded_size > self._coded_limit:
             raise too_large(self.body_policy.limit)
         self._decoder.feed(data)
+        if max(self.size, self._coded_size) <= SMALL_BYTES:
+            self._coded.append(data)
 
     def _keep(self, piece: bytes) -> None:
         body_policy = self.body_policy
@@ -174,6 +214,8 @@ class Reply:
             self._pieces.append(piece[: body_policy.limit - self.size])
             self.size = body_policy.limit
             raise StopReadingError
+        if not self._may_grow and self.size > SMALL_BYTES:
+            raise _NoRoomError
         if body_policy.write is None:
             self._pieces.append(piece)
         elif self.ok:
@@ -191,7 +233,8 @@ class Reply:
         elif not self.redirects:
             self.problem = stopped.with_traceback(None)
         self._pieces.clear()
-        self._decoder = None
+        if self._decoder is not None:
+            self._decoder, self._coded = None, []
 
     def override_charset(self, charset: str) -> None:
         if charset and not self.rendered:

@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import math
+import time
 from collections.abc import AsyncGenerator, AsyncIterator, Coroutine
 from typing import Any, Generic, TypeVar
 
@@ -29,6 +31,8 @@ class BatchStream(Generic[Requests, Result]):
         self.draining = False
         # The bytes of bodies that wait for something other than the caller.
         self.held_bytes = 0
+        # Since when the caller has left a batch untaken.
+        self.offered_at = math.inf
         self._most_pending = most_pending
         self._pending = 0
         self._all_read = False
@@ -49,6 +53,15 @@ class BatchStream(Generic[Requests, Result]):
     @property
     def overflowing(self) -> bool:
         return self.results.waiting_bytes + self.held_bytes >= MAX_WAITING_BYTES
+
+    @property
+    def charged_bytes(self) -> int:
+        """What counts against the fetcher's budget."""
+        return self.results.waiting_bytes + self.held_bytes
+
+    async def room_for_results(self) -> None:
+        while self.results.waiting_bytes >= MAX_WAITING_BYTES // 2 and not self._ended:
+            await self.progress()
 
     @property
     def full(self) -> bool:
@@ -92,7 +105,9 @@ class BatchStream(Generic[Requests, Result]):
     async def run(self, batches: AsyncIterator[Requests]) -> AsyncGenerator[list[Result], None]:
         self.spawn(self._read(batches))
         async for results in self.results:
+            self.offered_at = time.monotonic()
             yield results
+            self.offered_at = math.inf
             self._pending -= len(results)
             self._progress.set()
             if self._all_read and not self._pending:

@@ -129,7 +129,9 @@ class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | v1.TurnRequest | Non
     def _open_plan(self, written: v1.Plan) -> _OpenPlan:
         # A part of a message would keep its whole batch in memory.
         own = v1.Plan.FromString(written.SerializeToString())
-        plan = _OpenPlan(own, self._settings, ExtractorPool(self._peers, own.job))
+        plan = _OpenPlan(
+            own, self._settings, ExtractorPool(self._peers, own.job, self.room_for_results)
+        )
         self._open_plans.add(plan)
         return plan
 

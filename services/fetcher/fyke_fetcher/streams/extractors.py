@@ -5,7 +5,7 @@ import itertools
 import logging
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 
@@ -52,7 +52,9 @@ class _Connection:
 class ExtractorPool:
     """Spreads one job's pages over the healthy extractors, and gives each its result."""
 
-    def __init__(self, peers: Peers, job: v1.Job) -> None:
+    def __init__(self, peers: Peers, job: v1.Job, room: Callable[[], Awaitable[None]]) -> None:
+        # Waits until more results can be taken, which may be far larger than their pages.
+        self._room = room
         self._peers = peers
         self._job = job
         self._numbers = itertools.count()
@@ -123,6 +125,7 @@ class ExtractorPool:
                 async for response in responses:
                     for result in response.results:
                         connection.pages.pop(result.id).done(result)
+                    await self._room()
             reason, detail = v1.REASON_RETURNED, "the extractor shut down"
         except (UnavailableError, TimeoutError) as error:
             log.debug("lost the extractor at %s: %s", address, error)

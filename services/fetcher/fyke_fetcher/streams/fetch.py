@@ -30,6 +30,7 @@ MOST_REDIRECTS = 100
 MOST_REQUESTS = 2048
 MOST_PER_HOST = 64
 _PROFILES_KEPT = 64
+_STALLED_SECONDS = 5
 _HEAD_BYTES = 1000
 
 
@@ -155,6 +156,12 @@ class FetchStream(BatchStream[v1.FetchStreamRequest, FetchResult]):
         # By host: the requests that wait for a turn, and how many tasks are working through them.
         self._queues: dict[str, deque[v1.FetchRequest]] = {}
         self._workers: dict[str, int] = {}
+
+    @property
+    def charged_bytes(self) -> int:
+        """Nothing, once the client has stopped reading: it must not hold up other callers."""
+        stalled = time.monotonic() - self.offered_at > _STALLED_SECONDS
+        return 0 if stalled else super().charged_bytes
 
     async def accept(self, batch: v1.FetchStreamRequest) -> None:
         for asked in batch.requests:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from fyke.runtime.settings import Settings
 from fyke.web.request_options import RenderMode
+from fyke_fetcher.http.budget import BodyBudget
 from fyke_fetcher.http.profile import RequestProfile
 from fyke_fetcher.transports.auto.transport import AutoTransport
 from fyke_fetcher.transports.base import Renderer, Transport
@@ -13,8 +14,8 @@ from fyke_fetcher.transports.curl.transport import CurlTransport
 class Transports:
     """A fetcher's transports. A new one is a subclass of Transport, and a row in `_by_mode`."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.plain = CurlTransport(settings)
+    def __init__(self, settings: Settings, budget: BodyBudget) -> None:
+        self.plain = CurlTransport(settings, budget)
         self._browser: Renderer | None = None
         auto = AutoTransport(self.plain, self._renderer)
         self._by_mode: dict[RenderMode, Callable[[], Transport]] = {

@@ -1,16 +1,19 @@
 """One libcurl handle, set up for one request after another."""
 
+import contextlib
 import functools
 import os
 import socket
 import ssl
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlsplit
 
 import pycurl
 
 from fyke import v1
 from fyke.web import guard, weburl
+from fyke_fetcher.http.budget import BodyBudget
 from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.http.proxies import Proxy
 from fyke_fetcher.http.reply import Reply, StopReadingError
@@ -20,6 +23,7 @@ CONNECT_SECONDS = 20.0
 _NO_SOCKET: int = pycurl.SOCKET_BAD
 _SEND: int = pycurl.PREREQFUNC_OK
 _ABORT: int = pycurl.PREREQFUNC_ABORT
+_PAUSE: int = pycurl.WRITEFUNC_PAUSE
 _BLANK_LINES = (b"\r\n", b"\n")
 _NO_BODY = (204, 304)
 _E_PROXY, _E_TOO_LARGE = 97, 100
@@ -62,7 +66,14 @@ class CurlHandle:
     done: Callable[[Reply], None]
     began: float
 
-    def __init__(self, egress: str, allow_net: tuple[str, ...], clock: Callable[[], float]) -> None:
+    def __init__(
+        self,
+        egress: str,
+        allow_net: tuple[str, ...],
+        clock: Callable[[], float],
+        budget: BodyBudget,
+    ) -> None:
+        self._budget = budget
         self._egress = egress
         self._allow_net = allow_net
         self._clock = clock
@@ -71,6 +82,10 @@ class CurlHandle:
         self._unopened: FetchError | None = None
         self._sent_at = 0.0
         self.dropped = False
+        # When it stopped reading for want of memory.
+        self._paused_at: float | None = None
+        # libcurl was stopped where it would have looked the host up, and whether that may happen.
+        self.needs_lookup = self._may_stop_for_lookup = False
         # What the handle is set to. Most requests change only the URL.
         self._headers: list[bytes] = []
         self._proxy: Proxy | None = None
@@ -91,6 +106,7 @@ class CurlHandle:
             (pycurl.WRITEFUNCTION, self._write),
             (pycurl.OPENSOCKETFUNCTION, self._open_socket),
             (pycurl.PREREQFUNCTION, self._before_sending),
+            (pycurl.RESOLVER_START_FUNCTION, self._before_lookup),
             *_roots(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
         ]
         if egress:
@@ -102,8 +118,9 @@ class CurlHandle:
     def prepare(self, wire: WireRequest, done: Callable[[Reply], None], *, fresh: bool) -> None:
         self.wire, self.done, self.began = wire, done, self._clock()
         self.reply = Reply(wire.shown_url, wire.body_policy)
-        self._stopped = self._unopened = None
-        self.dropped = False
+        self._stopped = self._unopened = self._paused_at = None
+        self.dropped = self.needs_lookup = False
+        self._may_stop_for_lookup = wire.proxy is None
         self._lines.clear()
         setopt = self.curl.setopt
         setopt(pycurl.URL, wire.url)
@@ -141,6 +158,21 @@ class CurlHandle:
         curl.setopt(pycurl.NOBODY, method == "HEAD")
         curl.setopt(pycurl.CUSTOMREQUEST, method)
         self._method = "" if body else method
+
+    def _before_lookup(self, *_: Any) -> int:
+        """Called for a host that is not in libcurl's cache. Anything but 0 ends the transfer."""
+        if self._may_stop_for_lookup:
+            host, self._may_stop_for_lookup = weburl.host_of(self.wire.url), False
+            self.needs_lookup = not (weburl.is_address(host) or weburl.is_localhost(host))
+        return int(self.needs_lookup)
+
+    def use_addresses(self, addresses: list[str]) -> None:
+        """Put the host into libcurl's cache, for a minute, when the transfer starts again."""
+        url = urlsplit(self.wire.url)
+        port = url.port or (443 if url.scheme == "https" else 80)
+        listed = ",".join(f"[{each}]" if ":" in each else each for each in addresses)
+        self.curl.setopt(pycurl.RESOLVE, [f"+{url.hostname}:{port}:{listed}"])
+        self.needs_lookup = False
 
     def _refusal(self, address: str) -> FetchError | None:
         refusal = not self.wire.trusted and guard.refusal(address, self._allow_net)
@@ -205,14 +237,31 @@ class CurlHandle:
         return False
 
     def _write(self, data: bytes) -> int | None:
+        reply = self.reply
         try:
-            if not self.reply.status:
+            if not reply.status:
                 self._read_head()
-            self.reply.feed(data)
+            if self._budget.allows(self):
+                reply.feed(data)
+                if reply.is_large:
+                    self._budget.charge(self, reply.size)
+            elif not reply.feed_if_small(data):
+                self._paused_at = self._clock()
+                return _PAUSE
         except (FetchError, StopReadingError) as stop:
             self._stopped = stop
             return 0
         return None
+
+    def resume_if_room(self, now: float) -> None:
+        """Go on reading, if the budget allows. The wait does not count against the timeout."""
+        if self._paused_at is not None:
+            self.began, self._paused_at = self.began + now - self._paused_at, now
+            if self._budget.allows(self):
+                self._paused_at = None
+                # It passes on what it had kept, which may stop the transfer: see `must_stop`.
+                with contextlib.suppress(pycurl.error):
+                    self.curl.pause(pycurl.PAUSE_CONT)
 
     def must_stop(self, now: float) -> bool:
         """Whether time has run out, or a head has come whose body is not worth the wait."""
@@ -223,6 +272,9 @@ class CurlHandle:
             if reply.redirects and spent > reply.latency + 1:
                 raise StopReadingError
             if not reply.sent and spent > (limit := min(self.wire.timeout, CONNECT_SECONDS)):
+                if self.needs_lookup:
+                    host = weburl.host_of(self.wire.url)
+                    raise FetchError(v1.REASON_DNS, f"{host} did not resolve within {limit:g} s")
                 raise self._unreached(v1.REASON_TIMEOUT, f"no connection within {limit:g} s")
             if spent > self.wire.timeout:
                 what = "the body did not end" if reply.status else "no reply"
@@ -248,6 +300,7 @@ class CurlHandle:
                 reply.status = 0
                 self._stopped = self._unreached(v1.REASON_PROXY, "it refused the credentials (407)")
         reply.finish(self._stopped)
+        self._budget.release(self)
         del self.wire, self.reply, self.done
         self._stopped = None
         return reply

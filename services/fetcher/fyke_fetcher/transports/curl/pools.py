@@ -12,11 +12,13 @@ import pycurl
 
 from fyke import v1
 from fyke.web import weburl
+from fyke_fetcher.http.budget import BodyBudget
 from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.http.reply import Reply, failed
 from fyke_fetcher.http.request import WireRequest
 from fyke_fetcher.transports.base import Cancel
 from fyke_fetcher.transports.curl.handle import CurlHandle
+from fyke_fetcher.transports.curl.lookups import HostLookups
 
 TICK_SECONDS = 0.05
 # After a kept connection fails a request, its origin gets new ones for this long.
@@ -49,6 +51,8 @@ class _Pool:
 
     def __init__(self, idle_connections: int) -> None:
         self.active: dict[pycurl.Curl, CurlHandle] = {}
+        # The active ones that libcurl has. The others wait for a DNS lookup.
+        self._running: set[pycurl.Curl] = set()
         self.idle: list[CurlHandle] = []
         self._loop = asyncio.get_running_loop()
         self._woken = False
@@ -78,6 +82,15 @@ class _Pool:
             self._woken = True
             self._loop.call_soon(self.wake)
 
+    def run(self, curl: pycurl.Curl) -> None:
+        self._running.add(curl)
+        self.multi.add_handle(curl)
+
+    def stop(self, curl: pycurl.Curl) -> None:
+        if curl in self._running:
+            self._running.remove(curl)
+            self.multi.remove_handle(curl)
+
     def wake(self) -> None:
         self._woken = False
         if not self.multi.closed:
@@ -96,7 +109,7 @@ class _Pool:
     def close(self) -> None:
         self._loop.remove_reader(self._selector.fileno())
         for curl in self.active:
-            self.multi.remove_handle(curl)
+            self.stop(curl)
         self.multi.close()
         for handle in (*self.active.values(), *self.idle):
             handle.curl.close()
@@ -107,7 +120,11 @@ class _Pool:
 class ConnectionPools:
     """Runs transfers, with a pool of connections for each source IP, and enforces timeouts."""
 
-    def __init__(self, allow_net: tuple[str, ...]) -> None:
+    def __init__(
+        self, allow_net: tuple[str, ...], lookups: HostLookups, budget: BodyBudget
+    ) -> None:
+        self._lookups = lookups
+        self._budget = budget
         self._allow_net = allow_net
         self._idle_connections = min(_IDLE_CONNECTIONS, _raise_file_limit() // 4)
         self._loop = asyncio.get_running_loop()
@@ -127,7 +144,9 @@ class ConnectionPools:
         if self._ticker is None:
             self._schedule_tick()
         handle = (
-            pool.idle.pop() if pool.idle else CurlHandle(wire.egress, self._allow_net, self.clock)
+            pool.idle.pop()
+            if pool.idle
+            else CurlHandle(wire.egress, self._allow_net, self.clock, self._budget)
         )
         # A kept connection may be closing. Then the request is lost, which only a GET can afford.
         fresh = wire.method not in ("GET", "HEAD") or (
@@ -141,13 +160,13 @@ class ConnectionPools:
             problem = FetchError(v1.REASON_INVALID_REQUEST, "HTTP cannot carry this request")
             return self._loop.call_soon(done, failed(wire.shown_url, problem)).cancel
         pool.active[handle.curl] = handle
-        pool.multi.add_handle(handle.curl)
+        pool.run(handle.curl)
         return functools.partial(self._cancel, pool, handle.curl, wire)
 
     def _cancel(self, pool: _Pool, curl: pycurl.Curl, wire: WireRequest) -> None:
         if curl in pool.active and pool.active[curl].wire is wire:
-            del pool.active[curl]
-            pool.multi.remove_handle(curl)
+            self._budget.release(pool.active.pop(curl))
+            pool.stop(curl)
             curl.close()
 
     def _open_pool(self, egress: str) -> _Pool:
@@ -159,10 +178,15 @@ class ConnectionPools:
         return pool
 
     def _end(self, pool: _Pool, curl: pycurl.Curl, code: int, message: str) -> None:
-        handle = pool.active.pop(curl, None)
+        handle = pool.active.get(curl)
         if handle is None:
             return
-        pool.multi.remove_handle(curl)
+        pool.stop(curl)
+        if code and handle.needs_lookup:
+            found = self._lookups.addresses(weburl.host_of(handle.wire.url))
+            found.add_done_callback(functools.partial(self._looked_up, pool, handle, handle.wire))
+            return
+        del pool.active[curl]
         if handle.dropped:
             if len(self._distrusted) >= _DISTRUSTED_ORIGINS:
                 self._distrusted.clear()
@@ -176,6 +200,24 @@ class ConnectionPools:
             curl.close()
         done(reply)
 
+    def _looked_up(
+        self, pool: _Pool, handle: CurlHandle, wire: WireRequest, found: asyncio.Future[list[str]]
+    ) -> None:
+        # It may have timed out, or been cancelled.
+        if handle.curl not in pool.active or handle.wire is not wire:
+            return
+        family = [
+            ip for ip in found.result() if not wire.egress or (":" in ip) == (":" in wire.egress)
+        ]
+        if family:
+            handle.use_addresses(family)
+            pool.run(handle.curl)
+        else:
+            handle.needs_lookup, host = False, weburl.host_of(wire.url)
+            self._end(
+                pool, handle.curl, pycurl.E_COULDNT_RESOLVE_HOST, f"Could not resolve host: {host}"
+            )
+
     def _schedule_tick(self) -> None:
         self._tick_due = time.monotonic() + TICK_SECONDS
         self._ticker = self._loop.call_later(TICK_SECONDS, self._tick)
@@ -183,12 +225,16 @@ class ConnectionPools:
     def _tick(self) -> None:
         self._stalled += max(time.monotonic() - self._tick_due, 0)
         self._schedule_tick()
+        self._budget.tick()
         for pool in list(self._pools.values()):
-            pool.wake()
             now = self.clock()
+            for handle in list(pool.active.values()):
+                handle.resume_if_room(now)
+            pool.wake()
             for curl in [curl for curl, each in pool.active.items() if each.must_stop(now)]:
                 self._end(pool, curl, 0, "")
         if not any(pool.active for pool in self._pools.values()):
+            self._budget.tick()
             self._stop_ticking()
 
     def _stop_ticking(self) -> None:

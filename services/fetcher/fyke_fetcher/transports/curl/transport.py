@@ -10,10 +10,12 @@ from fyke.model.labels import reason_label
 from fyke.runtime import metrics
 from fyke.runtime.settings import Settings
 from fyke.web import weburl
+from fyke_fetcher.http.budget import BodyBudget
 from fyke_fetcher.http.proxies import ProxyPool
 from fyke_fetcher.http.reply import Reply
 from fyke_fetcher.http.request import OutgoingRequest, WireRequest
 from fyke_fetcher.transports.base import Cancel, PageReader, Transport
+from fyke_fetcher.transports.curl.lookups import HostLookups
 from fyke_fetcher.transports.curl.pools import ConnectionPools
 from fyke_fetcher.transports.curl.proxy_guard import ProxyGuard
 
@@ -30,11 +32,12 @@ _PROXY_FAILURES = metrics.Counter("fetcher_proxy_failures", "Requests that a pro
 class CurlTransport(Transport):
     """Sends requests with libcurl, directly or through a proxy, and takes their cookies."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, budget: BodyBudget) -> None:
         self._settings = settings
-        self._pools = ConnectionPools(settings.allow_net)
+        lookups = HostLookups()
+        self._pools = ConnectionPools(settings.allow_net, lookups, budget)
         self._proxies = ProxyPool()
-        self._proxy_guard = ProxyGuard(settings)
+        self._proxy_guard = ProxyGuard(settings, lookups)
 
     def start(self, request: OutgoingRequest, done: Callable[[Reply], None]) -> Cancel | None:
         if request.profile.proxies:
