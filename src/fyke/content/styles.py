@@ -21,6 +21,7 @@ _SHEET_STRIKES = (re.compile("line-through"),)
 _PLAIN_SELECTOR = re.compile(r"\s*((?:[a-z][a-z\d]*)?)([.#]-?[A-Za-z_][\w-]*)\s*", re.ASCII)
 # A class that shows its element again at some width or in some state, as in "hidden md:block".
 _SHOWS_AGAIN = re.compile(r"\S:|\bd-(?!none|print)|\b(?:active|show|open|visible|selected)\b")
+_ALL_SCREENS = (None, "", "all", "screen")
 _STYLED = "[class], [id], [style], [hidden]"
 _HIDING_STYLES = "[style*=none i], [style*=hidden i], [style*=collapse i], [style*=size i]"
 _STRIKING_CLASSES = (".line-through", ".text-decoration-line-through")
@@ -76,7 +77,7 @@ class _StyleSheet:
 
 @functools.lru_cache(maxsize=1)
 def _sheet_of(root: dom.Element) -> _StyleSheet | None:
-    styles = root.select("style:not([media]), style[media=all], style[media=screen]")
+    styles = (each for each in root.select("style") if each.attr("media") in _ALL_SCREENS)
     css = "\n".join(each.text for each in styles if not each.closest("noscript, template"))
     return _StyleSheet(css) if css else None
 

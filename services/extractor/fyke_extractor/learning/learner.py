@@ -34,7 +34,7 @@ from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import good_kinds
 from fyke_extractor.structure.selectors import own_selectors, tag_of
 from fyke_extractor.structure.weights import COST
-from fyke_extractor.types.locales import DEFAULT_LOCALE
+from fyke_extractor.types.locales import DEFAULT_LOCALE, page_locale
 
 MAX_EXAMPLES = 200
 MAX_VALUE_LENGTH = 100_000
@@ -76,7 +76,10 @@ def learn(request: v1.LearnRequest) -> v1.LearnResponse:
             rule.next.link.steps.append(step)
 
     job = v1.Job(name=request.name or "learned", rules=[rule])
-    job.locale = "" if document.locale == DEFAULT_LOCALE else document.locale
+    # With no locale, dates are read in the page's own language.
+    has_dates = any(field.type == v1.FIELD_TYPE_DATETIME for field in rule.fields)
+    differs = has_dates and page_locale(document) not in ("", "en", DEFAULT_LOCALE)
+    job.locale = document.locale if differs or document.locale != DEFAULT_LOCALE else ""
     for url in dict.fromkeys(filter(None, (normalize(each.url) for each in documents))):
         job.starts.add().request.url = templates.escape(url)
     check_job(job)

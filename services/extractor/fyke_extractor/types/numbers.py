@@ -36,8 +36,8 @@ class NumberReader:
         value = value.text if type(value) is Labelled else value
         if type(value) in (int, float, Numeral):
             return str(value).strip()
-        if type(value) is str and value.replace(self._decimal, "", 1).isdecimal():
-            return self._plain(value)
+        if type(value) is str and value.isascii() and value[-1:].isdigit():
+            return self._plain(value.lstrip())
         try:
             return read_marked(value, self._plain)
         except ValueError:
