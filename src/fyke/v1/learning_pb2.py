@@ -26,29 +26,29 @@ from fyke.v1 import http_pb2 as fyke_dot_v1_dot_http__pb2
 from fyke.v1 import job_pb2 as fyke_dot_v1_dot_job__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x66yke/v1/learning.proto\x12\x07\x66yke.v1\x1a\x12\x66yke/v1/http.proto\x1a\x11\x66yke/v1/job.proto\"z\n\x0cLearnRequest\x12\x1c\n\x05pages\x18\x01 \x03(\x0b\x32\r.fyke.v1.Page\x12\x1f\n\x08\x65xamples\x18\x02 \x03(\x0b\x32\r.fyke.v1.Pair\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x1d\n\x05shape\x18\x04 \x01(\x0e\x32\x0e.fyke.v1.Shape\"X\n\rLearnResponse\x12\x19\n\x03job\x18\x01 \x01(\x0b\x32\x0c.fyke.v1.Job\x12\x0c\n\x04yaml\x18\x02 \x01(\t\x12\x0f\n\x07preview\x18\x03 \x01(\x0c\x12\r\n\x05notes\x18\x04 \x03(\t\"K\n\x0cRepairSample\x12\x1b\n\x04page\x18\x01 \x01(\x0b\x32\r.fyke.v1.Page\x12\x0f\n\x07records\x18\x02 \x01(\x0c\x12\r\n\x05links\x18\x03 \x03(\t\"R\n\rRepairRequest\x12\x19\n\x03job\x18\x01 \x01(\x0b\x32\x0c.fyke.v1.Job\x12&\n\x07samples\x18\x02 \x03(\x0b\x32\x15.fyke.v1.RepairSample\"v\n\nRuleChange\x12\x0c\n\x04rule\x18\x01 \x01(\x05\x12\r\n\x05\x66ield\x18\x02 \x01(\t\x12\x1e\n\x06\x62\x65\x66ore\x18\x03 \x01(\x0b\x32\x0e.fyke.v1.Chain\x12\x1d\n\x05\x61\x66ter\x18\x04 \x01(\x0b\x32\x0e.fyke.v1.Chain\x12\x0c\n\x04path\x18\x05 \x03(\t\"\x7f\n\x0eRepairResponse\x12\x19\n\x03job\x18\x01 \x01(\x0b\x32\x0c.fyke.v1.Job\x12$\n\x07\x63hanges\x18\x02 \x03(\x0b\x32\x13.fyke.v1.RuleChange\x12\x0e\n\x06\x62\x65\x66ore\x18\x03 \x01(\x0c\x12\r\n\x05\x61\x66ter\x18\x04 \x01(\x0c\x12\r\n\x05notes\x18\x05 \x03(\t\"\x97\x01\n\x13SuggestFieldRequest\x12\x1b\n\x04page\x18\x01 \x01(\x0b\x32\r.fyke.v1.Page\x12\x1c\n\x04\x65\x61\x63h\x18\x02 \x01(\x0b\x32\x0e.fyke.v1.Chain\x12\x10\n\x08position\x18\x03 \x01(\x05\x12\r\n\x05taken\x18\x04 \x03(\t\x12\x11\n\tattribute\x18\x05 \x01(\t\x12\x11\n\tnext_page\x18\x06 \x01(\x08\"\xaf\x01\n\x14SuggestFieldResponse\x12\x1d\n\x05\x66ield\x18\x01 \x01(\x0b\x32\x0e.fyke.v1.Field\x12\x1c\n\x04\x65\x61\x63h\x18\x02 \x01(\x0b\x32\x0e.fyke.v1.Chain\x12\x0f\n\x07matches\x18\x03 \x03(\x05\x12\x0f\n\x07records\x18\x04 \x03(\x05\x12\"\n\npage_field\x18\x05 \x01(\x0b\x32\x0e.fyke.v1.Field\x12\x14\n\x0cpage_matches\x18\x06 \x03(\x05*@\n\x05Shape\x12\x15\n\x11SHAPE_UNSPECIFIED\x10\x00\x12\x10\n\x0cSHAPE_SINGLE\x10\x01\x12\x0e\n\nSHAPE_LIST\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x66yke/v1/learning.proto\x12\x07\x66yke.v1\x1a\x12\x66yke/v1/http.proto\x1a\x11\x66yke/v1/job.proto\"\x9e\x01\n\x0cLearnRequest\x12\x1c\n\x05pages\x18\x01 \x03(\x0b\x32\r.fyke.v1.Page\x12\x1f\n\x08\x65xamples\x18\x02 \x03(\x0b\x32\r.fyke.v1.Pair\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x1d\n\x05shape\x18\x04 \x01(\x0e\x32\x0e.fyke.v1.Shape\x12\"\n\x0b\x63heck_pages\x18\x05 \x03(\x0b\x32\r.fyke.v1.Page\"n\n\rLearnResponse\x12\x19\n\x03job\x18\x01 \x01(\x0b\x32\x0c.fyke.v1.Job\x12\x0c\n\x04yaml\x18\x02 \x01(\t\x12\x0f\n\x07preview\x18\x03 \x01(\x0c\x12\r\n\x05notes\x18\x04 \x03(\t\x12\x14\n\x0csimilar_urls\x18\x05 \x03(\t\"K\n\x0cRepairSample\x12\x1b\n\x04page\x18\x01 \x01(\x0b\x32\r.fyke.v1.Page\x12\x0f\n\x07records\x18\x02 \x01(\x0c\x12\r\n\x05links\x18\x03 \x03(\t\"R\n\rRepairRequest\x12\x19\n\x03job\x18\x01 \x01(\x0b\x32\x0c.fyke.v1.Job\x12&\n\x07samples\x18\x02 \x03(\x0b\x32\x15.fyke.v1.RepairSample\"v\n\nRuleChange\x12\x0c\n\x04rule\x18\x01 \x01(\x05\x12\r\n\x05\x66ield\x18\x02 \x01(\t\x12\x1e\n\x06\x62\x65\x66ore\x18\x03 \x01(\x0b\x32\x0e.fyke.v1.Chain\x12\x1d\n\x05\x61\x66ter\x18\x04 \x01(\x0b\x32\x0e.fyke.v1.Chain\x12\x0c\n\x04path\x18\x05 \x03(\t\"\x7f\n\x0eRepairResponse\x12\x19\n\x03job\x18\x01 \x01(\x0b\x32\x0c.fyke.v1.Job\x12$\n\x07\x63hanges\x18\x02 \x03(\x0b\x32\x13.fyke.v1.RuleChange\x12\x0e\n\x06\x62\x65\x66ore\x18\x03 \x01(\x0c\x12\r\n\x05\x61\x66ter\x18\x04 \x01(\x0c\x12\r\n\x05notes\x18\x05 \x03(\t\"\x97\x01\n\x13SuggestFieldRequest\x12\x1b\n\x04page\x18\x01 \x01(\x0b\x32\r.fyke.v1.Page\x12\x1c\n\x04\x65\x61\x63h\x18\x02 \x01(\x0b\x32\x0e.fyke.v1.Chain\x12\x10\n\x08position\x18\x03 \x01(\x05\x12\r\n\x05taken\x18\x04 \x03(\t\x12\x11\n\tattribute\x18\x05 \x01(\t\x12\x11\n\tnext_page\x18\x06 \x01(\x08\"\xaf\x01\n\x14SuggestFieldResponse\x12\x1d\n\x05\x66ield\x18\x01 \x01(\x0b\x32\x0e.fyke.v1.Field\x12\x1c\n\x04\x65\x61\x63h\x18\x02 \x01(\x0b\x32\x0e.fyke.v1.Chain\x12\x0f\n\x07matches\x18\x03 \x03(\x05\x12\x0f\n\x07records\x18\x04 \x03(\x05\x12\"\n\npage_field\x18\x05 \x01(\x0b\x32\x0e.fyke.v1.Field\x12\x14\n\x0cpage_matches\x18\x06 \x03(\x05*@\n\x05Shape\x12\x15\n\x11SHAPE_UNSPECIFIED\x10\x00\x12\x10\n\x0cSHAPE_SINGLE\x10\x01\x12\x0e\n\nSHAPE_LIST\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'fyke.v1.learning_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_SHAPE']._serialized_start=1030
-  _globals['_SHAPE']._serialized_end=1094
-  _globals['_LEARNREQUEST']._serialized_start=74
-  _globals['_LEARNREQUEST']._serialized_end=196
-  _globals['_LEARNRESPONSE']._serialized_start=198
-  _globals['_LEARNRESPONSE']._serialized_end=286
-  _globals['_REPAIRSAMPLE']._serialized_start=288
-  _globals['_REPAIRSAMPLE']._serialized_end=363
-  _globals['_REPAIRREQUEST']._serialized_start=365
-  _globals['_REPAIRREQUEST']._serialized_end=447
-  _globals['_RULECHANGE']._serialized_start=449
-  _globals['_RULECHANGE']._serialized_end=567
-  _globals['_REPAIRRESPONSE']._serialized_start=569
-  _globals['_REPAIRRESPONSE']._serialized_end=696
-  _globals['_SUGGESTFIELDREQUEST']._serialized_start=699
-  _globals['_SUGGESTFIELDREQUEST']._serialized_end=850
-  _globals['_SUGGESTFIELDRESPONSE']._serialized_start=853
-  _globals['_SUGGESTFIELDRESPONSE']._serialized_end=1028
+  _globals['_SHAPE']._serialized_start=1089
+  _globals['_SHAPE']._serialized_end=1153
+  _globals['_LEARNREQUEST']._serialized_start=75
+  _globals['_LEARNREQUEST']._serialized_end=233
+  _globals['_LEARNRESPONSE']._serialized_start=235
+  _globals['_LEARNRESPONSE']._serialized_end=345
+  _globals['_REPAIRSAMPLE']._serialized_start=347
+  _globals['_REPAIRSAMPLE']._serialized_end=422
+  _globals['_REPAIRREQUEST']._serialized_start=424
+  _globals['_REPAIRREQUEST']._serialized_end=506
+  _globals['_RULECHANGE']._serialized_start=508
+  _globals['_RULECHANGE']._serialized_end=626
+  _globals['_REPAIRRESPONSE']._serialized_start=628
+  _globals['_REPAIRRESPONSE']._serialized_end=755
+  _globals['_SUGGESTFIELDREQUEST']._serialized_start=758
+  _globals['_SUGGESTFIELDREQUEST']._serialized_end=909
+  _globals['_SUGGESTFIELDRESPONSE']._serialized_start=912
+  _globals['_SUGGESTFIELDRESPONSE']._serialized_end=1087
 # @@protoc_insertion_point(module_scope)

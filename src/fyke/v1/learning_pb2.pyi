@@ -51,6 +51,7 @@ class LearnRequest(_message.Message):
     EXAMPLES_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     SHAPE_FIELD_NUMBER: _builtins.int
+    CHECK_PAGES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The job's name. Default: learned."""
     shape: Global___Shape.ValueType
@@ -60,6 +61,12 @@ class LearnRequest(_message.Message):
     def examples(self) -> _containers.RepeatedCompositeFieldContainer[_job_pb2.Pair]:
         """A field given several times is a list."""
 
+    @_builtins.property
+    def check_pages(self) -> _containers.RepeatedCompositeFieldContainer[_http_pb2.Page]:
+        """Pages that may be of the example's kind, such as those of an earlier reply's `similar_urls`.
+        Those that are check and improve the rules. They give no start and no preview.
+        """
+
     def __init__(
         self,
         *,
@@ -67,10 +74,11 @@ class LearnRequest(_message.Message):
         examples: _abc.Iterable[_job_pb2.Pair] | None = ...,
         name: _builtins.str = ...,
         shape: Global___Shape.ValueType = ...,
+        check_pages: _abc.Iterable[_http_pb2.Page] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["examples", b"examples", "name", b"name", "pages", b"pages", "shape", b"shape"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_pages", b"check_pages", "examples", b"examples", "name", b"name", "pages", b"pages", "shape", b"shape"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -86,6 +94,7 @@ class LearnResponse(_message.Message):
     YAML_FIELD_NUMBER: _builtins.int
     PREVIEW_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
+    SIMILAR_URLS_FIELD_NUMBER: _builtins.int
     yaml: _builtins.str
     """The job as a YAML file."""
     preview: _builtins.bytes
@@ -96,6 +105,10 @@ class LearnResponse(_message.Message):
     def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What a person should check."""
 
+    @_builtins.property
+    def similar_urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """If there was only one record: links that may lead to others like it, for `check_pages`."""
+
     def __init__(
         self,
         *,
@@ -103,10 +116,11 @@ class LearnResponse(_message.Message):
         yaml: _builtins.str = ...,
         preview: _builtins.bytes = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
+        similar_urls: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["job", b"job", "notes", b"notes", "preview", b"preview", "yaml", b"yaml"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["job", b"job", "notes", b"notes", "preview", b"preview", "similar_urls", b"similar_urls", "yaml", b"yaml"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
