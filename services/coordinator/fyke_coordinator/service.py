@@ -255,6 +255,11 @@ class CoordinatorService(Service):
             repair=await repair.propose(self.peers, self._database, name, job)
         )
 
+    async def scrape(self, request: v1.ScrapeRequest) -> v1.ScrapeResponse:
+        from fyke.api.scraping import Scraper
+
+        return await Scraper(self.peers).scrape(request)
+
     async def get_cluster(self, request: v1.GetClusterRequest) -> v1.GetClusterResponse:
         response = v1.GetClusterResponse(routes=await self._database.read(reports.routes))
         for service in (name for name in GRPC_SERVICES if name != "registry"):

@@ -174,6 +174,11 @@ class ExtractorService(Service):
         except UnreadablePage:
             return v1.ReadFormResponse()
 
+    async def scrape_page(self, request: v1.ScrapePageRequest) -> v1.ScrapePageResponse:
+        from fyke_extractor.scraping import scrape_page
+
+        return v1.ScrapePageResponse(scrape=await asyncio.to_thread(scrape_page, request))
+
     async def learn(self, request: v1.LearnRequest) -> v1.LearnResponse:
         from fyke_extractor import learning
 

@@ -31,6 +31,7 @@ from fyke.api.client import ConnectOptions, PageLike
 from fyke.api.pages import FetchOptions, Response
 from fyke.api.run_options import RunOptions
 from fyke.api.runs import Record
+from fyke.api.scrape_calls import ScrapeOptions, ScrapeSource
 from fyke.runtime.rpc.protocol import methods_of
 from fyke.v1 import interfaces
 
@@ -206,6 +207,10 @@ class Client:
         """The page's records. With no rules, a server's registry picks them by the URL."""
         return _wait(self._inner.extract(rules, page, url=url, params=params))
 
+    def scrape(self, url: ScrapeSource, **options: Unpack[ScrapeOptions]) -> list[Record]:
+        """The records of a product, an article or a list, with no rules."""
+        return _wait(self._inner.scrape(url, **options))
+
 
 @contextlib.contextmanager
 def connect(server: str | None = None, **options: Unpack[ConnectOptions]) -> Iterator[Client]:
@@ -241,6 +246,15 @@ def extract(
 ) -> list[Record]:
     """Run rules on one page, with no request."""
     return _shared_client().extract(rules, page, url=url, params=params)
+
+
+def scrape(
+    url: ScrapeSource, *, server: str | None = None, **options: Unpack[ScrapeOptions]
+) -> list[Record]:
+    """The records of a product, an article or a list, with no rules."""
+    if server:
+        return _wait(client.scrape(url, server=server, **options))
+    return _shared_client().scrape(url, **options)
 
 
 # A forked child has no loop thread.

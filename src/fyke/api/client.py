@@ -10,6 +10,7 @@ from fyke.api import jobs
 from fyke.api.page_records import record_batches, request_for
 from fyke.api.pages import FetchOptions, Response, fetch_request
 from fyke.api.runs import Record, records_in
+from fyke.api.scrape_calls import ScrapeOptions, ScrapeSource, scrape_records
 from fyke.errors import BadInputError
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import host
@@ -69,6 +70,10 @@ class Client:
 
         return [record async for batch in record_batches(pages()) for record in records_in(batch)]
 
+    async def scrape(self, url: ScrapeSource, **options: Unpack[ScrapeOptions]) -> list[Record]:
+        """The records of a product, an article or a list, with no rules."""
+        return await scrape_records(self.services, url, options)
+
 
 def _request_with(rules: jobs.JobLike, params: Mapping[str, object] | None) -> v1.ExtractRequest:
     """Load rules into a request, cached, since callers give the same rules for every page."""
@@ -126,3 +131,11 @@ async def extract(
     """Run rules on one page, with no request."""
     async with connect() as client:
         return await client.extract(rules, page, url=url, params=params)
+
+
+async def scrape(
+    url: ScrapeSource, *, server: str | None = None, **options: Unpack[ScrapeOptions]
+) -> list[Record]:
+    """The records of a product, an article or a list, with no rules."""
+    async with connect(server) as client:
+        return await client.scrape(url, **options)

@@ -57,7 +57,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     given_pages.allow_after_options(parser)
 
 
-def _explain(name: str, traces: Iterable[v1.Trace]) -> None:
+def print_traces(name: str, traces: Iterable[v1.Trace]) -> None:
     say(name)
     heading = ""
     for trace in traces:
@@ -171,7 +171,7 @@ async def _records_by_page(
             continue
         response = v1.ExtractResponse.FromString(outcome[1])
         if explain:
-            _explain(name, response.traces)
+            print_traces(name, response.traces)
         if response.problem.reason:
             tally.lose(f"{name}: {response.problem.detail}")
         tally.add(name, response.extraction)

@@ -20,6 +20,7 @@ INTERRUPTED = 130
 
 COMMANDS = {
     "run": "crawl a job into records; the same command resumes it",
+    "scrape": "get records from a URL, with no rules",
     "crawl": "list a site's pages or links, with no rules",
     "extract": "run rules on given pages, with no crawl",
     "fetch": "fetch one URL",
@@ -44,7 +45,7 @@ COMMANDS = {
 }
 _CRAWLING = ("run", "crawl", "replay")
 # Starting and ending are much of these commands' time.
-_SHORT_LIVED = (*_CRAWLING, "extract", "learn", "repair", "check")
+_SHORT_LIVED = (*_CRAWLING, "extract", "scrape", "learn", "repair", "check")
 
 
 def _parser(chosen: str) -> argparse.ArgumentParser:

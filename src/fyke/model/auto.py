@@ -4,6 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from fyke import v1
 
+# Of a scrape's table, and of the job that it writes.
+DEFAULT_NAME = "scrape"
+
 _TEXT, _PRICE, _URL = v1.FIELD_TYPE_STRING, v1.FIELD_TYPE_PRICE, v1.FIELD_TYPE_URL
 _TIME = v1.FIELD_TYPE_DATETIME
 

@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from fyke.v1 import coordinator_pb2 as fyke_dot_v1_dot_coordinator__pb2
+from fyke.v1 import extractor_pb2 as fyke_dot_v1_dot_extractor__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -144,6 +145,11 @@ class CoordinatorServiceStub:
                 '/fyke.v1.CoordinatorService/RepairJob',
                 request_serializer=fyke_dot_v1_dot_coordinator__pb2.RepairJobRequest.SerializeToString,
                 response_deserializer=fyke_dot_v1_dot_coordinator__pb2.RepairJobResponse.FromString,
+                _registered_method=True)
+        self.Scrape = channel.unary_unary(
+                '/fyke.v1.CoordinatorService/Scrape',
+                request_serializer=fyke_dot_v1_dot_extractor__pb2.ScrapeRequest.SerializeToString,
+                response_deserializer=fyke_dot_v1_dot_extractor__pb2.ScrapeResponse.FromString,
                 _registered_method=True)
         self.GetCluster = channel.unary_unary(
                 '/fyke.v1.CoordinatorService/GetCluster',
@@ -312,6 +318,13 @@ class CoordinatorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Scrape(self, request, context):
+        """Gives the records of a product, an article or a list, with no rules. Nothing is stored.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetCluster(self, request, context):
         """Lists the services, and the results by egress IP and proxy.
         """
@@ -431,6 +444,11 @@ def add_CoordinatorServiceServicer_to_server(servicer, server):
                     servicer.RepairJob,
                     request_deserializer=fyke_dot_v1_dot_coordinator__pb2.RepairJobRequest.FromString,
                     response_serializer=fyke_dot_v1_dot_coordinator__pb2.RepairJobResponse.SerializeToString,
+            ),
+            'Scrape': grpc.unary_unary_rpc_method_handler(
+                    servicer.Scrape,
+                    request_deserializer=fyke_dot_v1_dot_extractor__pb2.ScrapeRequest.FromString,
+                    response_serializer=fyke_dot_v1_dot_extractor__pb2.ScrapeResponse.SerializeToString,
             ),
             'GetCluster': grpc.unary_unary_rpc_method_handler(
                     servicer.GetCluster,
@@ -1033,6 +1051,33 @@ class CoordinatorService:
             '/fyke.v1.CoordinatorService/RepairJob',
             fyke_dot_v1_dot_coordinator__pb2.RepairJobRequest.SerializeToString,
             fyke_dot_v1_dot_coordinator__pb2.RepairJobResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Scrape(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fyke.v1.CoordinatorService/Scrape',
+            fyke_dot_v1_dot_extractor__pb2.ScrapeRequest.SerializeToString,
+            fyke_dot_v1_dot_extractor__pb2.ScrapeResponse.FromString,
             options,
             channel_credentials,
             insecure,

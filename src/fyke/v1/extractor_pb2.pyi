@@ -427,3 +427,212 @@ class ReadFormResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReadFormResponse: _TypeAlias = ReadFormResponse  # noqa: Y015
+
+@_typing.final
+class ScrapeRequest(_message.Message):
+    """A page to read, and how."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    URL_FIELD_NUMBER: _builtins.int
+    PAGE_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    PAGES_FIELD_NUMBER: _builtins.int
+    EXPLAIN_FIELD_NUMBER: _builtins.int
+    WRITE_JOB_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    IGNORE_ROBOTS_FIELD_NUMBER: _builtins.int
+    CHARSET_FIELD_NUMBER: _builtins.int
+    url: _builtins.str
+    """The page to fetch. Give this or `page`."""
+    kind: _builtins.str
+    """product, article or list. Default: judge by the page."""
+    pages: _builtins.int
+    """The most pages of a list to read, up to 1,000. 0: 1."""
+    explain: _builtins.bool
+    """Say where each value came from."""
+    write_job: _builtins.bool
+    """Write a job that reads the same values with selectors."""
+    name: _builtins.str
+    """The name of that job, and of the records' table. Default: scrape."""
+    ignore_robots: _builtins.bool
+    charset: _builtins.str
+    """Outranks the header and the meta tag of a fetched page."""
+    @_builtins.property
+    def page(self) -> _http_pb2.Page:
+        """A page in hand. Its next pages are not fetched."""
+
+    def __init__(
+        self,
+        *,
+        url: _builtins.str = ...,
+        page: _http_pb2.Page | None = ...,
+        kind: _builtins.str = ...,
+        pages: _builtins.int = ...,
+        explain: _builtins.bool = ...,
+        write_job: _builtins.bool = ...,
+        name: _builtins.str = ...,
+        ignore_robots: _builtins.bool = ...,
+        charset: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["page", b"page"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["charset", b"charset", "explain", b"explain", "ignore_robots", b"ignore_robots", "kind", b"kind", "name", b"name", "page", b"page", "pages", b"pages", "url", b"url", "write_job", b"write_job"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScrapeRequest: _TypeAlias = ScrapeRequest  # noqa: Y015
+
+@_typing.final
+class ScrapeResponse(_message.Message):
+    """What a scrape found. A page that could not be had is reported in `problem`, not as an error."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    RECORDS_FIELD_NUMBER: _builtins.int
+    PAGES_FIELD_NUMBER: _builtins.int
+    PROBLEM_FIELD_NUMBER: _builtins.int
+    JOB_FIELD_NUMBER: _builtins.int
+    YAML_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """product, article or list. Empty if the first page could not be had."""
+    records: _builtins.bytes
+    """The records of all pages, as JSON Lines."""
+    yaml: _builtins.str
+    @_builtins.property
+    def pages(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScrapedPage]:
+        """One for each page that was read, in order."""
+
+    @_builtins.property
+    def problem(self) -> _http_pb2.Problem:
+        """Why the first page, or a later page of the list, is missing."""
+
+    @_builtins.property
+    def job(self) -> _job_pb2.Job:
+        """With write_job, if there are records: the job, and the same as a YAML file."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What a person should know or check."""
+
+    @_builtins.property
+    def fields(self) -> _containers.RepeatedCompositeFieldContainer[_job_pb2.Field]:
+        """The records' fields, with their types and no steps. A table's columns have no type."""
+
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        records: _builtins.bytes = ...,
+        pages: _abc.Iterable[Global___ScrapedPage] | None = ...,
+        problem: _http_pb2.Problem | None = ...,
+        job: _job_pb2.Job | None = ...,
+        yaml: _builtins.str = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
+        fields: _abc.Iterable[_job_pb2.Field] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job", "problem", b"problem"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fields", b"fields", "job", b"job", "kind", b"kind", "notes", b"notes", "pages", b"pages", "problem", b"problem", "records", b"records", "yaml", b"yaml"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScrapeResponse: _TypeAlias = ScrapeResponse  # noqa: Y015
+
+@_typing.final
+class ScrapePageRequest(_message.Message):
+    """One page in hand, as a part of a scrape."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCRAPE_FIELD_NUMBER: _builtins.int
+    RENDERED_FIELD_NUMBER: _builtins.int
+    rendered: _builtins.bool
+    """The page came from a browser, so a job for it must render too."""
+    @_builtins.property
+    def scrape(self) -> Global___ScrapeRequest:
+        """Its `page` is required."""
+
+    def __init__(
+        self,
+        *,
+        scrape: Global___ScrapeRequest | None = ...,
+        rendered: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["scrape", b"scrape"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rendered", b"rendered", "scrape", b"scrape"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScrapePageRequest: _TypeAlias = ScrapePageRequest  # noqa: Y015
+
+@_typing.final
+class ScrapePageResponse(_message.Message):
+    """What the page gave."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCRAPE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def scrape(self) -> Global___ScrapeResponse: ...
+    def __init__(
+        self,
+        *,
+        scrape: Global___ScrapeResponse | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["scrape", b"scrape"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["scrape", b"scrape"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScrapePageResponse: _TypeAlias = ScrapePageResponse  # noqa: Y015
+
+@_typing.final
+class ScrapedPage(_message.Message):
+    """One page of a scrape."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    URL_FIELD_NUMBER: _builtins.int
+    RENDERED_FIELD_NUMBER: _builtins.int
+    RECORDS_FIELD_NUMBER: _builtins.int
+    TRACES_FIELD_NUMBER: _builtins.int
+    FAILURES_FIELD_NUMBER: _builtins.int
+    NEXT_URL_FIELD_NUMBER: _builtins.int
+    url: _builtins.str
+    rendered: _builtins.bool
+    """It was loaded in a browser."""
+    records: _builtins.int
+    """How many records it gave."""
+    next_url: _builtins.str
+    """A list's next page, if it has one."""
+    @_builtins.property
+    def traces(self) -> _containers.RepeatedCompositeFieldContainer[Global___Trace]:
+        """With explain."""
+
+    @_builtins.property
+    def failures(self) -> _containers.RepeatedCompositeFieldContainer[_extraction_pb2.Failure]:
+        """Why each empty field is empty, or why there is no record."""
+
+    def __init__(
+        self,
+        *,
+        url: _builtins.str = ...,
+        rendered: _builtins.bool = ...,
+        records: _builtins.int = ...,
+        traces: _abc.Iterable[Global___Trace] | None = ...,
+        failures: _abc.Iterable[_extraction_pb2.Failure] | None = ...,
+        next_url: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failures", b"failures", "next_url", b"next_url", "records", b"records", "rendered", b"rendered", "traces", b"traces", "url", b"url"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScrapedPage: _TypeAlias = ScrapedPage  # noqa: Y015

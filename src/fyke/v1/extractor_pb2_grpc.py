@@ -51,6 +51,11 @@ class ExtractorServiceStub:
                 request_serializer=fyke_dot_v1_dot_extractor__pb2.ReadFormRequest.SerializeToString,
                 response_deserializer=fyke_dot_v1_dot_extractor__pb2.ReadFormResponse.FromString,
                 _registered_method=True)
+        self.ScrapePage = channel.unary_unary(
+                '/fyke.v1.ExtractorService/ScrapePage',
+                request_serializer=fyke_dot_v1_dot_extractor__pb2.ScrapePageRequest.SerializeToString,
+                response_deserializer=fyke_dot_v1_dot_extractor__pb2.ScrapePageResponse.FromString,
+                _registered_method=True)
         self.Learn = channel.unary_unary(
                 '/fyke.v1.ExtractorService/Learn',
                 request_serializer=fyke_dot_v1_dot_learning__pb2.LearnRequest.SerializeToString,
@@ -88,6 +93,13 @@ class ExtractorServiceServicer:
 
     def ReadForm(self, request, context):
         """Reads a form as a browser would send it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ScrapePage(self, request, context):
+        """Reads one page with no rules. CoordinatorService.Scrape also fetches it, and its next pages.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -131,6 +143,11 @@ def add_ExtractorServiceServicer_to_server(servicer, server):
                     servicer.ReadForm,
                     request_deserializer=fyke_dot_v1_dot_extractor__pb2.ReadFormRequest.FromString,
                     response_serializer=fyke_dot_v1_dot_extractor__pb2.ReadFormResponse.SerializeToString,
+            ),
+            'ScrapePage': grpc.unary_unary_rpc_method_handler(
+                    servicer.ScrapePage,
+                    request_deserializer=fyke_dot_v1_dot_extractor__pb2.ScrapePageRequest.FromString,
+                    response_serializer=fyke_dot_v1_dot_extractor__pb2.ScrapePageResponse.SerializeToString,
             ),
             'Learn': grpc.unary_unary_rpc_method_handler(
                     servicer.Learn,
@@ -230,6 +247,33 @@ class ExtractorService:
             '/fyke.v1.ExtractorService/ReadForm',
             fyke_dot_v1_dot_extractor__pb2.ReadFormRequest.SerializeToString,
             fyke_dot_v1_dot_extractor__pb2.ReadFormResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ScrapePage(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fyke.v1.ExtractorService/ScrapePage',
+            fyke_dot_v1_dot_extractor__pb2.ScrapePageRequest.SerializeToString,
+            fyke_dot_v1_dot_extractor__pb2.ScrapePageResponse.FromString,
             options,
             channel_credentials,
             insecure,

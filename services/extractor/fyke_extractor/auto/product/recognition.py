@@ -87,7 +87,9 @@ def _in_text(found: ProductEvidence) -> Iterator[tuple[str, object]]:
     # A product that is sold out may have no price of its own.
     is_sold_out = found.stock is not None and found.stock.value == "OutOfStock"
     listed = points < 0 and len(after) >= MANY and all(after[:4])
-    is_identified = has_code or found.declared_prices or found.script
+    is_identified = (
+        has_code or found.declared_prices or found.script or (found.jsonld and found.button)
+    )
     yield "only other products' prices", listed and not is_sold_out and not is_identified
     if (node := found.prices.price.node) is not None and not found.declared_prices:
         look = _look(layout, node)

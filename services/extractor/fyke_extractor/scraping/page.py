@@ -1,0 +1,66 @@
+"""Reads one page with an `auto` rule of the kind that suits it."""
+
+import functools
+from collections.abc import Sequence
+
+import orjson
+
+from fyke import v1
+from fyke.errors import BadInputError
+from fyke.languages.checks import check_name
+from fyke.model.auto import DEFAULT_NAME, KINDS
+from fyke.steps.chain import Chain
+from fyke.steps.page import ParsedPage, UnreadablePage
+from fyke.steps.values import text_of
+from fyke_extractor.engine.engine import Engine
+from fyke_extractor.scraping.kinds import PageKind, kind_of
+
+
+def scrape_page(request: v1.ScrapePageRequest) -> v1.ScrapeResponse:
+    asked = request.scrape
+    if not asked.HasField("page"):
+        raise BadInputError("scrape.page is required")
+    if asked.kind and asked.kind not in KINDS:
+        raise BadInputError(f"kind: {asked.kind[:60]!r} is not one of {', '.join(KINDS)}")
+    check_name(name := asked.name or DEFAULT_NAME)
+    page = ParsedPage(asked.page)
+    try:
+        kind = PageKind(asked.kind, "it was asked for") if asked.kind else kind_of(page)
+        following = Chain(["next_page"]).run(page, page, True) if kind.name == "list" else []
+    except UnreadablePage as error:
+        return v1.ScrapeResponse(problem=v1.Problem(reason=v1.REASON_UNREADABLE, detail=str(error)))
+    found = _engine(name, kind.name).extract(asked.page, explain=asked.explain)
+    if found.problem.reason:
+        return v1.ScrapeResponse(problem=found.problem)
+    records = found.extraction.records
+    response = v1.ScrapeResponse(kind=kind.name, records=b"".join(e.json + b"\n" for e in records))
+    response.fields.extend(_fields(kind.name, records))
+    scraped = response.pages.add(
+        url=page.url,
+        rendered=request.rendered,
+        records=len(records),
+        failures=found.extraction.failures,
+        next_url=text_of(following[0]) if following and records else "",
+    )
+    if asked.explain:
+        step = v1.TraceStep(step=kind.name, count=1, samples=[kind.reason])
+        scraped.traces.extend(
+            [v1.Trace(rule="#1", table=name, field="(kind)", steps=[step]), *found.traces]
+        )
+    if asked.write_job and records:
+        from fyke_extractor.scraping.job_writer import write_job
+
+        write_job(request, response)
+    return response
+
+
+def _fields(kind: str, records: Sequence[v1.Record]) -> list[v1.Field]:
+    """The kind's fields, or a data table's columns."""
+    names = [name for name in orjson.loads(records[0].json) if name[:1] != "_"] if records else []
+    usual = names == [field.name for field in KINDS[kind]] or not records
+    return KINDS[kind] if usual else [v1.Field(name=name) for name in names]
+
+
+@functools.lru_cache(maxsize=16)
+def _engine(name: str, kind: str) -> Engine:
+    return Engine(v1.Job(name=name, rules=[v1.Rule(auto=kind)]))

@@ -1,0 +1,148 @@
+"""`fyke scrape`, `fyke.scrape` and the Scrape RPC."""
+
+import csv
+import os
+import pty
+import subprocess
+
+import pytest
+
+import fyke as api
+from fyke import v1
+from fyke.cli.table import show_table
+from fyke.languages import load_job
+from tests.auto.test_product import BUY, jsonld, offer, page
+from tests.support.programs import FYKE, program
+from tests.support.served import served
+from tests.support.site import Reply
+
+LAMP = page(f"<p><del>$30</del> <b class=price>$24.50</b></p>{BUY}<p>SKU: <b>L-1</b></p>")
+PARAGRAPH = "<p>" + "The tide came in over the flats, and the boats rose with it. " * 8
+STORY = f"<title>Tides</title><nav><a href=/>Home</a></nav><article><h1>Tides</h1>{PARAGRAPH * 4}"
+TABLE = "<h1>Ports</h1><table><tr><th>Port<th>Depth" + "".join(
+    f"<tr><td>Harbour number {n}<td>{n}.5" for n in range(12)
+)
+
+
+def shelf(number, last=3):
+    cards = "".join(
+        f"<li class=card><a href=/p/{n}><img src=/{n}.jpg><h2>Lamp number {n}</h2></a>"
+        f"<span class=price>${n}.50</span></li>"
+        for n in range(10 * number, 10 * number + 8)
+    )
+    link = f"<a rel=next href=/shelf/{number + 1}>Next</a>" * (number < last)
+    return f"<title>Lamps</title><main><h1>Lamps</h1><ul class=grid>{cards}</ul>{link}</main>"
+
+
+@pytest.fixture
+def www(site):
+    shelves = {f"/shelf/{n}": shelf(n) for n in (1, 2, 3)}
+    return site({"/lamp": LAMP, "/story": STORY, "/ports": TABLE, **shelves})
+
+
+def test_each_kind_is_told_and_its_saved_job_gives_the_same(www, tmp_path):
+    for path, wanted in {
+        "/lamp": {"name": "Brass lamp", "sku": "L-1", "price": {"amount": 24.5, "currency": "USD"}},
+        "/story": {"title": "Tides"},
+        "/shelf/3": {"title": "Lamp number 30", "url": f"{www.url}/p/30"},
+        "/ports": {"Port": "Harbour number 0", "Depth": "0.5"},
+    }.items():
+        saved = tmp_path / "job.yaml"
+        records = api.scrape(www.url + path, save=saved)
+        assert wanted.items() <= records[0].items()
+        (rule,) = load_job(saved).job.rules
+        assert not rule.auto
+        again = api.extract(saved, api.fetch(www.url + path))
+        assert wanted.keys() <= again[0].keys()
+        assert again == [{name: each[name] for name in again[0]} for each in records]
+
+
+def test_the_command_follows_a_list_and_saves_a_job_that_runs(fyke, www, tmp_path):
+    url = f"{www.url}/shelf/1"
+    done = fyke("scrape", url, "--pages", 2, "-o", "a.csv", "--save", "lamps.yaml", status=0)
+    assert "16 records from 2 pages; --pages N reads more" in done.err
+    assert www.counts == {"/shelf/1": 1, "/shelf/2": 1}
+    rows = list(csv.DictReader((tmp_path / "a.csv").read_text().splitlines()))
+    assert [row["price.amount"] for row in rows[7:9]] == ["17.5", "20.5"]
+    assert "date" not in rows[0]
+    assert "each: css li.card" in (tmp_path / "lamps.yaml").read_text()
+    assert len(fyke("run", "lamps.yaml", status=0).records) == 24
+
+
+def test_files_explanations_and_pages_of_the_wrong_kind(fyke, tmp_path):
+    (tmp_path / "lamp.html").write_text(LAMP)
+    (tmp_path / "story.html").write_text(STORY)
+    done = fyke("scrape", "story.html", "lamp.html", "--kind", "product", "--explain", status=3)
+    assert [each["sku"] for each in done.records] == ["L-1"]
+    assert "story.html: found no product: it is no product's page" in done.err
+    assert 'shown after "SKU", at p > b' in done.err
+    assert "ends in .yaml" in fyke("scrape", "lamp.html", "--save", "a.txt", status=2).err
+
+
+def test_a_terminal_gets_a_table(tmp_path):
+    (tmp_path / "shelf.html").write_text(shelf(1).replace("number 10", "\x1b[2J"))
+    ours, theirs = pty.openpty()
+    subprocess.run([FYKE, "scrape", "shelf.html"], cwd=tmp_path, stdout=theirs, check=True)
+    shown = os.read(ours, 1 << 16).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert shown.split()[:2] == ["title", "url"] and "17.5 USD" in shown and "\x1b" not in shown
+
+
+def test_a_table_fits_the_terminal(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "24")
+    rows = [{"name": "灯" * 20, "note": "a" * 40, "_url": "x"}]
+    assert show_table(rows).split("\n")[2] == "灯灯灯灯灯…  aaaaaaaaaa…"
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [
+        (Reply("gone", 404), "status 404"),
+        ("<h1>Please try again later</h1>", "has no list"),
+    ],
+)
+def test_a_list_that_is_cut_short_says_so(www, second, message):
+    www.routes["/shelf/2"] = second
+    with pytest.warns(api.LossWarning, match=message):
+        assert len(api.scrape(f"{www.url}/shelf/1", pages=9)) == 8
+
+
+def test_a_list_ends_where_it_repeats(www):
+    www.routes["/shelf/2"] = shelf(1).replace("/shelf/2", "/shelf/3")
+    assert len(api.scrape(f"{www.url}/shelf/1", pages=9)) == 8
+
+
+def test_robots_txt_is_obeyed(www):
+    www.routes["/robots.txt"] = "User-agent: *\nDisallow: /lamp"
+    with pytest.raises(api.FykeError, match="Disallow: /lamp"):
+        api.scrape(f"{www.url}/lamp")
+    assert not www.counts
+    assert api.scrape(f"{www.url}/lamp", ignore_robots=True)[0]["sku"] == "L-1"
+
+
+def test_a_price_that_a_script_fills_in_is_rendered(fyke, site, tmp_path):
+    program("chromium")
+    script = "<script>document.querySelector('.price').textContent = '$' + 24</script>"
+    www = site({"/lamp": page(f"<p class=price></p>{BUY}{PARAGRAPH}{script}", jsonld(sku="L"))})
+    done = fyke("scrape", f"{www.url}/lamp", "--save", "lamp.yaml", status=0)
+    assert done.records[0]["price"]["amount"] == 24
+    assert load_job(tmp_path / "lamp.yaml").job.request.render
+
+
+def test_over_grpc(www, tmp_path):
+    www.routes["/lamp"] = page("", jsonld(offer(5)))
+    with (
+        served("--allow-net", "127.0.0.1", folder=tmp_path) as server,
+        api.connect(server.address) as client,
+    ):
+        asked = v1.ScrapeRequest(url=f"{www.url}/shelf/1", pages=5, explain=True, write_job=True)
+        answer = client.coordinator.scrape(asked)
+        assert (answer.kind, [each.records for each in answer.pages]) == ("list", [8, 8, 8])
+        assert answer.records.count(b"\n") == 24 and "li.card" in answer.yaml
+        assert answer.pages[0].traces[0].field == "(kind)"
+        missing = client.coordinator.scrape(v1.ScrapeRequest(url=f"{www.url}/nothing"))
+        assert missing.problem.reason == v1.REASON_NOT_FOUND
+        with pytest.raises(api.FykeError, match="kind"):
+            client.coordinator.scrape(v1.ScrapeRequest(url=www.url, kind="shop"))
+        assert client.scrape(f"{www.url}/lamp")[0]["price"]["amount"] == 5
