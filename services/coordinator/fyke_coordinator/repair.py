@@ -12,6 +12,7 @@ from fyke_coordinator.crawl.dispatcher import Dispatcher
 from fyke_coordinator.crawl.login import fetch_as_job, log_in
 from fyke_coordinator.crawl.paced_fetcher import PacedFetcher
 from fyke_coordinator.logic import access, verdict
+from fyke_coordinator.logic.login import LoginPages
 from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.store import samples
 
@@ -40,7 +41,7 @@ async def propose(peers: Peers, database: Database, name: str, job: v1.Job) -> v
 
     try:
         if policy.logs_in:
-            await log_in(peers, fetcher, plan, session, egress)
+            await log_in(peers, fetcher, plan, session, egress, LoginPages())
         for task, sample in known:
             origin = weburl.origin_of(task.url)
             if policy.obeys_robots and origin not in robots:

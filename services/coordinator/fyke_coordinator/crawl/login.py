@@ -14,6 +14,7 @@ from fyke.web.forms import FormEncoding
 from fyke.web.request_options import merged, method_of
 from fyke_coordinator.crawl.paced_fetcher import PacedFetcher
 from fyke_coordinator.logic import verdict
+from fyke_coordinator.logic.login import LoginPages
 from fyke_coordinator.logic.policy import DEFAULT_ATTEMPTS
 
 
@@ -40,23 +41,23 @@ class _PassingError(FykeError):
 
 
 async def log_in(
-    peers: Peers, fetcher: PacedFetcher, plan: v1.Plan, session: str, egress: str
+    peers: Peers, fetcher: PacedFetcher, plan: v1.Plan, session: str, egress: str, pages: LoginPages
 ) -> int:
-    """Take the steps; give the jar's version afterwards."""
+    """Take the steps, and note their URLs in `pages`. Gives the jar's version afterwards."""
     plan = copy.deepcopy(plan)
     # What is done in the job's pages, or waited for there, is not for the login's.
     for name in ("wait_for", "actions", "capture"):
         plan.job.request.ClearField(name)
     for failures in range(1, plan.job.retry.attempts or DEFAULT_ATTEMPTS):
         try:
-            return await _take_steps(peers, fetcher, plan, session, egress)
+            return await _take_steps(peers, fetcher, plan, session, egress, pages)
         except _PassingError:
             await asyncio.sleep(verdict.backoff(failures))
-    return await _take_steps(peers, fetcher, plan, session, egress)
+    return await _take_steps(peers, fetcher, plan, session, egress, pages)
 
 
 async def _take_steps(
-    peers: Peers, fetcher: PacedFetcher, plan: v1.Plan, session: str, egress: str
+    peers: Peers, fetcher: PacedFetcher, plan: v1.Plan, session: str, egress: str, pages: LoginPages
 ) -> int:
     from fyke.templates import RequestBuilder
 
@@ -74,6 +75,9 @@ async def _take_steps(
         request.url = weburl.normalize(request.url, page.url or None, routes=True) or request.url
         if step.HasField("submit"):
             _add_referer(request, page.url, job.request)
+        if step.HasField("submit") or method_of(request) != "GET" or request.options.actions:
+            pages.add(request.url)
+            pages.add(page.url)
         storage = v1.WEB_STORAGE_MODE_KEEP if number > 1 else v1.WEB_STORAGE_MODE_REPLACE
         response = await fetch_as_job(fetcher, plan, request, session, egress, storage)
         page, version = response.page, response.jar_version or version

@@ -44,7 +44,9 @@ class LoginKeeper:
             # Noted now, so that the jar ends with the run even if the login fails.
             use_jar(session)
             try:
-                version = await log_in(self._peers, fetcher, self._plan.message, session, egress)
+                version = await log_in(
+                    self._peers, fetcher, self._plan.message, session, egress, self.state.pages
+                )
             except UnavailableError:
                 await asyncio.sleep(RETRY_SECONDS)
                 continue

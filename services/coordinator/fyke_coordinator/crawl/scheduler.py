@@ -281,7 +281,12 @@ class RunScheduler:
         if request.report_to:
             request.report_to(outcome)
             return
-        if policy.logs_in and login.has_ended(outcome, policy):
+        pages = self._logins.state.pages
+        if policy.logs_in and login.has_ended(outcome, policy, pages):
+            spec = request.task.spec
+            if request.task.url in pages and not (spec.start or spec.chain or outcome.redirect):
+                self._listener.finish(FinishedTask(request.task, login.THE_LOGIN_PAGE), queue)
+                return
             fail = functools.partial(self._finish, sent, outcome)
             self._sessions.examine(queue, request, sent.login, fail)
             return

@@ -74,7 +74,7 @@ class SessionChecker:
                 host.public_url = page.url
             self._settle(queue, host, Session.GOOD if host.private_page else Session.UNKNOWN)
 
-        if login.has_ended(outcome, self._plan.policy):
+        if login.has_ended(outcome, self._plan.policy, self._state.pages):
             self._settle(queue, host, Session.ENDED)
         elif not login.is_open(outcome):
             host.private_page = None

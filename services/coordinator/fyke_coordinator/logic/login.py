@@ -2,8 +2,11 @@
 
 import enum
 import math
+import re
+from urllib.parse import parse_qsl
 
 from fyke import v1
+from fyke.web import weburl
 from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.logic.verdict import Fate, Verdict
 
@@ -14,6 +17,9 @@ FUTILE_LOGIN_SECONDS = 300
 
 FORBIDDEN = Verdict(Fate.FAIL, v1.REASON_LOGIN, "the session is good, but does not open this page")
 _NOT_OPENED = Verdict(Fate.FAIL, v1.REASON_LOGIN, "a new login does not open this page")
+THE_LOGIN_PAGE = Verdict(Fate.SKIP, v1.REASON_LOGIN, "it is the login's own page")
+_RETURN_TO = re.compile(r"next|ret|redir|back|continue|dest|goto|from|.*(url|uri|to|token)$", re.I)
+_USUAL_ADDRESS = re.compile(r"[^/]/(log|sign)[-_]?(in|on)(\.\w+|/)?$", re.IGNORECASE)
 
 
 class Session(enum.Enum):
@@ -25,13 +31,38 @@ class Session(enum.Enum):
     UNKNOWN = enum.auto()
 
 
-def has_ended(outcome: v1.Outcome, policy: Policy) -> bool:
+class LoginPages:
+    """The URLs that a login has sent its credentials to, or read their form from."""
+
+    def __init__(self) -> None:
+        self._known: set[tuple[str, frozenset[tuple[str, str]]]] = set()
+
+    def add(self, url: str) -> None:
+        address, _, query = url.partition("?")
+        # A parameter may name the page, as in index.php?page=login, or only where to go afterwards.
+        naming = frozenset(pair for pair in parse_qsl(query) if not _RETURN_TO.match(pair[0]))
+        # Many pages redirect to the front page, even if it has the form.
+        if url and (naming or address != weburl.origin_of(url) + "/"):
+            self._known.add((address.rstrip("/"), naming))
+
+    def __contains__(self, url: str) -> bool:
+        address, _, query = url.partition("?")
+        return any(
+            address.rstrip("/") == known and naming.issubset(parse_qsl(query))
+            for known, naming in self._known
+        )
+
+
+def has_ended(outcome: v1.Outcome, policy: Policy, pages: LoginPages) -> bool:
     """Whether the reply is one of the signs that the session has ended."""
-    return (
-        outcome.problem.reason == v1.REASON_LOGIN
-        or outcome.status in policy.job.login.expired_statuses
-        or (bool(outcome.redirect) and policy.is_login_page(outcome.redirect))
-    )
+    login, target = policy.job.login, outcome.redirect
+    if outcome.problem.reason == v1.REASON_LOGIN or outcome.status in login.expired_statuses:
+        return True
+    if target and (policy.is_login_page(target) or target in pages):
+        return True
+    if login.expired_statuses or login.expired_urls or login.expired_when:
+        return False
+    return outcome.status == 401 or bool(_USUAL_ADDRESS.search(target.partition("?")[0]))
 
 
 def is_open(outcome: v1.Outcome) -> bool:
@@ -40,7 +71,8 @@ def is_open(outcome: v1.Outcome) -> bool:
 
 def is_closed(outcome: v1.Outcome, policy: Policy) -> bool:
     """Whether the reply to a request with no cookies shows that its page needs the login."""
-    return has_ended(outcome, policy) or outcome.status in (401, 403, 404) or bool(outcome.redirect)
+    refused = outcome.status in (401, 403, 404, *policy.job.login.expired_statuses)
+    return refused or bool(outcome.redirect) or outcome.problem.reason == v1.REASON_LOGIN
 
 
 class LoginState:
@@ -49,6 +81,7 @@ class LoginState:
     def __init__(self, *, needed: bool) -> None:
         self.generation = 0
         self.valid = not needed
+        self.pages = LoginPages()
         self._futile = 0
         self._expired_at = -math.inf
 

@@ -187,6 +187,8 @@ def _add_result(
         if rank and (winner := url_of_precedence(rank)) != task.url:
             note = f"its record {record.key.decode()} is a duplicate of the one from {winner}"
             report.notes.append(note)
+    if any(each.dropped for each in outcome.extractions):
+        report.notes.append("its record had only nulls, and was dropped")
     for extraction in outcome.extractions:
         report.failures.extend(extraction.failures)
         report.origins.extend(extraction.origins)

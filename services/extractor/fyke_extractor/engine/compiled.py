@@ -1,5 +1,6 @@
 """A job's rules, compiled once: chains, converters and templates."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -48,6 +49,11 @@ class CompiledJob:
             for number, start in enumerate(job.starts, 1)
             if start.HasField("next")
         }
+        login = job.login
+        has_signs = login.expired_statuses or login.expired_urls or login.expired_when
+        # With no signs given, a page that shows a form for these means that the session has ended.
+        self.login_fields = set() if has_signs else _field_names(login)
+        self.logged_in = self.optional(login.ok) if self.login_fields else None
         # The tests by which a 2xx page is something else, in order.
         self.non_pages = [
             (reason, [self.chain(each) for each in tests])
@@ -71,6 +77,13 @@ class CompiledJob:
 
     def named_chains(self, chains: Iterable[v1.NamedChain]) -> list[tuple[str, Chain]]:
         return [(each.name, self.chain(each.chain)) for each in chains]
+
+
+def _field_names(login: v1.Login) -> set[str]:
+    names = {pair.name for step in login.steps for pair in step.request.form}
+    for step in login.steps:
+        names.update(re.findall(r'"([^"]+)"\s*:', step.request.json))
+    return names
 
 
 def _builder(

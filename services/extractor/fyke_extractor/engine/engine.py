@@ -20,6 +20,7 @@ from fyke_extractor.engine.compiled import CompiledJob, CompiledRule
 from fyke_extractor.engine.context import PageContext, RuleOutput, json_object
 from fyke_extractor.engine.fields import RecordBuilder
 from fyke_extractor.engine.following import download, follow_links
+from fyke_extractor.engine.login_form import shows_login_form
 from fyke_extractor.engine.shortfalls import note_shortfalls
 
 log = logging.getLogger(__name__)
@@ -141,6 +142,9 @@ def _report_non_page(context: PageContext, result: v1.PageResult) -> bool:
                 result.problem.reason = reason
                 result.problem.detail = f"{test.last_line} found something"
                 return True
+    if job.login_fields and shows_login_form(context):
+        result.problem.reason, result.problem.detail = v1.REASON_LOGIN, "it shows the login's form"
+        return True
     if url := _refresh_target(page):
         result.refresh = url
     return bool(url)
