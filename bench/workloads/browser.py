@@ -78,5 +78,7 @@ def measure():
         theirs = crawlee([url.format(n=n) for n in range(pages)], records)
         yield row(f"{pages} pages, three clicks each", pages, own, "Crawlee Playwright", theirs, 2)
         pages, url = MIXED_PAGES, base + "/{n}.html"
-        auto, always = (ours(url, pages, {"render": each}, pages * ITEMS) for each in ("auto", True))
+        auto, always = (
+            ours(url, pages, {"render": each}, pages * ITEMS) for each in ("auto", True)
+        )
         yield row("render: auto, 1 page in 20 scripted", pages, auto, "render: true", always, 5)

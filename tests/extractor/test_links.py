@@ -30,7 +30,7 @@ def test_remembered_links_are_those_that_each_page_means():
     hrefs = ["".join(chance.choices(pieces, k=chance.randrange(6))) for _ in range(2000)]
     for _ in range(400):
         base, some = chance.choice(bases), chance.sample(hrefs, 30)
-        urls = (weburl.normalize(href, base) for href in some if href.strip())
+        urls = (weburl.normalize(href, base, routes=True) for href in some if href.strip())
         expected = dict.fromkeys(filter(None, urls))
         assert resolver.resolve(some, ParsedPage(page("", base, charset="utf-8")))[0] == list(
             expected

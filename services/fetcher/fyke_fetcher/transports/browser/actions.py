@@ -18,7 +18,7 @@ from fyke_fetcher.transports.browser.window import BrowserWindow
 MOST_LOADS = 300
 # How long an action waits for its element, on a page that has gone idle without it.
 ELEMENT_SECONDS = 10.0
-# A scroll fails if this many texts, and a third of all, have left the page by its end.
+# A scroll fails if this many texts, and half as many as it ends with, have left the page.
 _DROPPED_TEXTS = 30
 _POLL_SECONDS = 0.02
 _LONGEST_POLL_SECONDS = 0.25
@@ -125,7 +125,7 @@ class Actor:
     def _require_rows_kept(self, dropped_before: int) -> None:
         last = self._settler.last
         dropped = last.dropped - dropped_before
-        if dropped >= max(_DROPPED_TEXTS, last.shown / 3) and not self._relay.captures:
+        if dropped >= max(_DROPPED_TEXTS, last.shown / 2) and not self._relay.captures:
             cause = (
                 "the page drops its earlier rows as it loads more, so most would be missed;"
                 " read them with `capture`, or page by `next: {click: ...}`"

@@ -104,6 +104,9 @@ class RequestRelay:
             await route.fulfill(content_type="image/gif", body=resources.BLANK_IMAGE)
         elif self._closed or request.resource_type not in _FETCHED:
             await route.abort()
+        elif self._unserved and not request.is_navigation_request():
+            # It is from the document that is being replaced.
+            await route.abort()
         elif not request.is_navigation_request() or request.frame.parent_frame:
             await self._track(asyncio.create_task(self._relay(route, request)), route, request)
         elif request.frame.page is not self._window.page:

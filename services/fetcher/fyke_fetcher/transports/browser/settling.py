@@ -39,7 +39,7 @@ class Pulse(NamedTuple):
     again: float = 0
     # Rises whenever the page shows something new.
     growth: int = 0
-    # How many different texts the page has shown, and how many of them it no longer has.
+    # How many texts the page has, and how many have left it.
     shown: int = 0
     dropped: int = 0
 

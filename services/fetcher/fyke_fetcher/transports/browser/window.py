@@ -50,6 +50,8 @@ class BrowserWindow:
         self._session = session
         self._origin = weburl.origin_of(outgoing.url)
         self._left_its_origin = False
+        # The last page is still there, but stopped.
+        self._retired = False
         self._open_requests: set[str] = set()
         self._network_at = 0.0
         session.on("Network.requestWillBeSent", self._request_began)
@@ -104,6 +106,9 @@ class BrowserWindow:
     async def load(self, url: str, stored: Sequence[object]) -> None:
         """Open a page, whose local and session storage start with the `stored` entries."""
         self._open_requests.clear()
+        if self._retired and (stored or "#" in url):
+            # Or the restored entries could be cleared, or Chromium would only change the route.
+            await self._leave()
         if not stored:
             await self.page.goto(url, wait_until="domcontentloaded")
             return
@@ -148,18 +153,24 @@ class BrowserWindow:
         """Stop the page and forget what it stored, so that the next one does not depend on it."""
         if self._left_its_origin:
             return False
-        stored = {"origin": self._origin, "storageTypes": "all"}
         try:
             async with asyncio.timeout(_CLEANING_SECONDS):
-                await self._evaluate("sessionStorage.clear(); window.name = ''")
-                await self.page.goto("about:blank")
-                await asyncio.gather(
-                    self._session.send("Storage.clearDataForOrigin", stored),
-                    self.page.context.clear_cookies(),
-                )
+                self._retired = await self.call("retire")
+                if not self._retired:
+                    await self._leave()
+                await self.page.context.clear_cookies()
         except (Error, TimeoutError):
             return False
         return len(self.page.context.pages) == 1
+
+    async def _leave(self) -> None:
+        self._retired = False
+        await self._evaluate("sessionStorage.clear(); window.name = ''")
+        await self.page.goto("about:blank")
+        kinds = "local_storage,indexeddb,cache_storage,file_systems"
+        await self._session.send(
+            "Storage.clearDataForOrigin", {"origin": self._origin, "storageTypes": kinds}
+        )
 
     async def close(self) -> None:
         # The driver may have died.

@@ -16,6 +16,8 @@ let changed = false;
 let messaged = false;
 // The page has used something whose progress cannot be seen from here.
 let opaque = false;
+// It has been read, and only waits for the next page to replace it.
+let retired = false;
 
 function trackTimers(start, stop, family) {
   const nativeStart = window[start];
@@ -30,7 +32,7 @@ function trackTimers(start, stop, family) {
       if (endless) timer.due = native.now() + delay;
       else timers.delete(family + id);
       fired.add(kind);
-      return callback.apply(this, given);
+      return retired ? nativeStop.call(window, id) : callback.apply(this, given);
     };
     const id = nativeStart.call(window, run, ...rest);
     timers.set(family + id, timer);
@@ -67,10 +69,16 @@ afterCalls(Element.prototype, ["attachShadow"], observe);
 // Frameworks use messages to spread their work over several tasks.
 afterCalls(MessagePort.prototype, ["postMessage"], () => (messaged = true));
 afterCalls(window.Scheduler?.prototype, ["postTask"], () => (messaged = true));
-afterCalls(Worker.prototype, ["postMessage"], noteOpaque);
 afterCalls(IDBFactory.prototype, ["open"], noteOpaque);
+afterCalls(window.CacheStorage?.prototype, ["open"], noteOpaque);
+afterCalls(window.StorageManager?.prototype, ["getDirectory"], noteOpaque);
 afterCalls(WebAssembly, ["instantiate", "instantiateStreaming"], noteOpaque);
 afterCalls(window.SubtleCrypto?.prototype, ["digest", "decrypt", "deriveBits"], noteOpaque);
+for (const name of ["Worker", "SharedWorker"].filter((each) => window[each])) {
+  window[name] = new Proxy(window[name], {
+    construct: (...given) => noteOpaque() && Reflect.construct(...given),
+  });
+}
 addEventListener("message", () => (messaged = true));
 
 // The document, and the open shadow roots and same-origin frames inside it.
@@ -85,10 +93,21 @@ function roots(root = document, found = []) {
 
 // What the page has shown so far. `growth` rises whenever it shows something new. A text that
 // changes in place, as a clock's does, is nothing new.
-const shown = { growth: 0, dropped: 0, elements: 0, length: 0, nodes: new WeakSet(), texts: new Set() };
+const shown = { growth: 0, dropped: 0, elements: 0, length: 0, nodes: new Map(), texts: new Set() };
+const TIME = /\d:\d\d|\d\s*(s|secs?|seconds?)\b/;
+const wording = (text) => text.replace(/\d/g, "");
+
+// Rows that have left the page, as opposed to counters and clocks that have moved on.
+function countDropped(nodes) {
+  const present = new Set(nodes.values());
+  for (const [element, text] of shown.nodes) {
+    if (present.has(text) || TIME.test(text)) continue;
+    if (!nodes.has(element) || wording(nodes.get(element)) !== wording(text)) shown.dropped++;
+  }
+}
 
 function takeCensus() {
-  const present = new Set();
+  const nodes = new Map();
   let elements = 0;
   let length = 0;
   let fresh = false;
@@ -101,9 +120,8 @@ function takeCensus() {
       }
       if (!text) continue;
       length += text.length;
-      present.add((text = text.slice(0, 200)));
+      nodes.set(element, (text = text.slice(0, 200)));
       fresh ||= !shown.nodes.has(element) && !shown.texts.has(text);
-      shown.nodes.add(element);
       if (shown.texts.size < MOST_REMEMBERED) shown.texts.add(text);
     }
   }
@@ -112,7 +130,8 @@ function takeCensus() {
     shown.length = Math.max(length, shown.length);
     shown.elements = Math.max(elements, shown.elements);
   }
-  shown.dropped = shown.texts.size - present.size;
+  countDropped(nodes);
+  shown.nodes = nodes;
 }
 
 function sameOriginFrames() {
@@ -166,5 +185,5 @@ async function pulse() {
   });
   const state = report();
   if (state.changed) takeCensus();
-  return { ...state, growth: shown.growth, shown: shown.texts.size, dropped: shown.dropped };
+  return { ...state, growth: shown.growth, shown: shown.nodes.size, dropped: shown.dropped };
 }

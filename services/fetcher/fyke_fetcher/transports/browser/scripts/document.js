@@ -55,6 +55,29 @@ function storage() {
   return { origin: location.origin, local: entries(localStorage), session: entries(sessionStorage) };
 }
 
+const RETIRED = "fyke:retired";
+if (window === top && window.name === RETIRED) {
+  // Again, since the last page could still write until it was replaced.
+  window.name = "";
+  localStorage.clear();
+  sessionStorage.clear();
+}
+for (const name of ["beforeunload", "pagehide", "unload", "visibilitychange", "message"]) {
+  addEventListener(name, (event) => retired && event.stopImmediatePropagation(), true);
+}
+
+// Stop the page without the cost of leaving it. False if it has used more than this can undo.
+function retire() {
+  if (report().opaque) return false;
+  retired = true;
+  window.name = RETIRED;
+  window.stop();
+  localStorage.clear();
+  sessionStorage.clear();
+  document.documentElement?.remove();
+  return true;
+}
+
 Object.defineProperty(window, "__fyke", {
-  value: Object.freeze({ aim, begin, choose, fill, find, pulse, report, scrollStep, serialize, storage }),
+  value: Object.freeze({ aim, begin, choose, fill, find, pulse, report, retire, scrollStep, serialize, storage }),
 });

@@ -1,0 +1,91 @@
+"""What is decided with no browser."""
+
+import json
+import random
+
+import pytest
+
+from fyke import v1
+from fyke.content.shells import is_shell
+from fyke.web import weburl
+from fyke_coordinator.logic.politeness import Slot
+from fyke_fetcher.streams.page_states import JoinedResult
+from tests.languages.support import refusal
+
+
+@pytest.mark.parametrize(
+    ("action", "message"),
+    [
+        ("{clik: a}", "5:8: unknown key 'clik' in an action; did you mean"),
+        ("click: #accept", "5:7: `click` is empty; put quotes around"),
+        ("{click: 'a[['}", "5:16: 'a[[' is no CSS selector"),
+        ("{click: css a}", "5:15: this takes a CSS selector and no step"),
+        ("{click: a, press: Enter}", "5:7: an action does one thing"),
+        ("{fill: a}", "5:7: `fill` needs a `text`"),
+        ("{press: Return}", "5:15: there is no key 'Return'"),
+        ("{scroll: .pane}", "5:16: write `scroll: end`"),
+        ("{wait: 2s}", "5:14: `wait` takes a CSS selector"),
+        ("{wait: a, repeat: true}", "5:25: `repeat` does not go with `wait`"),
+        ("{optional: true}", "5:7: an action needs one of click"),
+    ],
+)
+def test_a_wrong_action_is_located(action, message):
+    text = f"start: http://a.test/\nrequest:\n  actions:\n    - {{click: a}}\n    - {action}\n"
+    assert refusal("job.yaml", text + "rules: [{follow: css a}]").startswith(message)
+
+
+@pytest.mark.parametrize(
+    ("fragment", "kept"),
+    [
+        ("#/a?b", True),
+        ("#!/a", True),
+        ("#!a", True),
+        ("#/", False),
+        ("#!/", False),
+        ("#a/b", False),
+    ],
+)
+def test_which_fragments_are_routes(fragment, kept):
+    url = "http://a.test/"
+    assert weburl.normalize(url + fragment, routes=True) == url + fragment * kept
+    assert weburl.normalize(url + fragment) == url
+
+
+def test_a_shell_has_scripts_and_no_text_but_its_menus():
+    words = b"words " * 50
+    assert is_shell(b"<nav>%s</nav><div id=app></div><script src=app.js></script>" % words)
+    assert not is_shell(b"<p>%s</p><script src=app.js></script>" % words)
+    assert not is_shell(b'<p>Hello<script type="application/ld+json">{}</script>')
+
+
+def test_a_pages_own_requests_and_the_crawls_share_one_pace():
+    slot = Slot()
+    slot.limit(1, 4, 0.5)
+    slot.start(10)
+    assert [slot.book(10, 0.1) for _ in range(3)] == [0.5, 1, 1.5]
+    assert slot.next_start() == 12
+
+
+def state(numbers):
+    records = [
+        v1.Record(json=b'{"n":%d}' % number, position=position)
+        for position, number in enumerate(numbers)
+    ]
+    return v1.PageResult(extractions=[v1.Extraction(records=records)])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_states_join_to_each_row_once(seed):
+    chance = random.Random(seed)
+    # Rows of a page may be alike, and like those of another.
+    pages = [[100 + n, *chance.choices(range(3), k=chance.randrange(4))] for n in range(8)]
+    shown = list(pages[0])
+    joined = JoinedResult(state(shown))
+    for page in pages[1:]:
+        shown = shown + page if chance.random() < 0.5 else page
+        assert joined.add(state(shown))
+        assert not joined.add(state(shown))
+    assert not joined.add(state(pages[0]))
+    records = joined.result.extractions[0].records
+    assert [json.loads(each.json)["n"] for each in records] == [n for page in pages for n in page]
+    assert [each.position for each in records] == list(range(len(records)))
