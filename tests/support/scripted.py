@@ -27,9 +27,9 @@ def require_chromium():
 
 
 @functools.cache
-def example_site(tmp_path_factory):
+def example_site(base):
     require_chromium()
-    folder = tmp_path_factory.mktemp("scripted")
+    folder = base / "scripted"
     ignored = shutil.ignore_patterns("node_modules", "site")
     shutil.copytree(EXAMPLES, folder, ignore=ignored, dirs_exist_ok=True)
     install = [program("npm"), "ci", "--ignore-scripts", "--no-audit", "--no-update-notifier"]

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 from urllib.parse import urlencode
 
 import orjson
 
 from fyke import v1
 from fyke.errors import BadInputError
+from fyke.web import browser_actions
 from fyke.web.fetch_requests import user_request
 
 
@@ -37,7 +38,10 @@ class FetchOptions(TypedDict, total=False):
     charset: str
     etag: str
     last_modified: str
-    render: bool
+    render: bool | Literal["auto"]
+    # As in a job file: [{"click": "#accept"}, {"scroll": "end"}].
+    actions: Sequence[Mapping[str, Any]]
+    capture: str | Sequence[str]
     wait_for: str
 
 
@@ -64,7 +68,12 @@ def fetch_request(url: str, **options: Unpack[FetchOptions]) -> v1.FetchRequest:
     chosen.username, chosen.password = options.get("auth", ("", ""))
     chosen.session, chosen.charset = options.get("session", ""), options.get("charset", "")
     chosen.wait_for = options.get("wait_for", "")
-    chosen.render = options.get("render", False) or bool(chosen.wait_for)
+    chosen.actions.extend(map(browser_actions.from_mapping, options.get("actions", ())))
+    chosen.capture.extend(_listed(options.get("capture", ())))
+    if options.get("render") == "auto":
+        chosen.render_auto = True
+    elif options.get("render") or chosen.wait_for:
+        chosen.render = True
     chosen.max_body_bytes = options.get("max_body_bytes", 0)
     if isinstance(cookies, str):
         chosen.cookie_mode, chosen.custom_cookies = v1.COOKIE_MODE_CUSTOM, cookies

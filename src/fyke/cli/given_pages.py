@@ -129,7 +129,7 @@ def _status_of(name: str) -> os.stat_result:
 
 
 def _normalized(url: str, option: str = "") -> str:
-    if normal := weburl.normalize(url):
+    if normal := weburl.normalize(url, routes=True):
         return normal
     raise BadInputError(f"{option}{url[:200]!r} is not an http or https URL")
 

@@ -1,8 +1,11 @@
 """Browser actions: how they are named in messages, and what makes one wrong."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from fyke import v1
+from fyke.errors import BadInputError
 
 # Each kind of action, with the other fields that it takes.
 FIELDS_OF = {
@@ -20,6 +23,20 @@ KEYS = (
 _KEY = re.compile(rf"((Control|Shift|Alt|Meta)\+)*([ -~]|F([1-9]|1[0-2])|{'|'.join(KEYS)})")
 
 
+def from_mapping(written: Mapping[str, Any]) -> v1.BrowserAction:
+    """An action from the keys that a job file would give it."""
+    if len(written.keys() & FIELDS_OF.keys()) > 1:
+        raise BadInputError("actions: an action does one thing")
+    fields = {"container" if name == "in" else name: value for name, value in written.items()}
+    try:
+        action = v1.BrowserAction(**fields)
+    except (ValueError, TypeError) as error:
+        raise BadInputError(f"actions: {error}") from None
+    if fault := fault_of(action):
+        raise BadInputError(f"actions: {fault[1]}")
+    return action
+
+
 def describe(action: v1.BrowserAction) -> str:
     """As `click #accept`. What is typed is left out."""
     kind = action.WhichOneof("kind") or ""
@@ -33,8 +50,7 @@ def fault_of(action: v1.BrowserAction) -> tuple[str, str] | None:
     if not kind:
         return "", f"an action needs one of {', '.join(FIELDS_OF)}"
     if not getattr(action, kind).strip():
-        hint = "; put quotes around a selector that starts with #"
-        return kind, f"`{kind}` is empty{hint}"
+        return kind, f"`{kind}` is empty"
     for field, _ in action.ListFields():
         if field.name != kind and field.name not in FIELDS_OF[kind]:
             name = "in" if field.name == "container" else field.name
