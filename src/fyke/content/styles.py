@@ -35,6 +35,27 @@ class _StyleSheet:
 
     def __init__(self, css: str) -> None:
         self._css = _COMMENT.sub("", css) if "/*" in css else css
+        # Reading a whole sheet costs about as much as this many searches for one name.
+        self._searches_left = 40
+
+    def may_hide(self, names: list[str]) -> bool:
+        """False if no rule that names one of these hides anything, found without reading all."""
+        css = self._css
+        for name in names:
+            position = 0
+            while position >= 0:
+                self._searches_left -= 1
+                if self._searches_left < 0:
+                    return True
+                if (start := css.find(name, position)) < 0:
+                    break
+                position = css.find("}", start)
+                if any(
+                    each.search(css, start, position if position >= 0 else len(css))
+                    for each in _SHEET_HIDES
+                ):
+                    return True
+        return False
 
     @functools.cached_property
     def hidden(self) -> set[str]:
@@ -91,7 +112,8 @@ class _Names(NamedTuple):
 def _names_in_sheet(element: dom.Element) -> _Names | None:
     classes, id_ = element.attr("class"), element.attr("id")
     if (classes or id_) and (root := element.closest("html")) and (sheet := _sheet_of(root)):
-        return _Names(sheet, [f".{each}" for each in (classes or "").split()] + [f"#{id_}"])
+        own = [f".{each}" for each in (classes or "").split()]
+        return _Names(sheet, [*own, f"#{id_}"] if id_ else own)
     return None
 
 
@@ -139,7 +161,8 @@ def is_hidden(element: dom.Element) -> bool:
         return True
     if names := _names_in_sheet(element):
         return (
-            _is_among(element, names.own, names.sheet.hidden)
+            names.sheet.may_hide(names.own)
+            and _is_among(element, names.own, names.sheet.hidden)
             and not may_show_again(element)
             and names.sheet.shown.isdisjoint(names.own)
         )
