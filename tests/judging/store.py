@@ -113,7 +113,7 @@ class Webhook:
     """Collects the change events that are posted to it."""
 
     def __init__(self, site):
-        self.www = site(default="")
+        self.www = site(default="ok")
         self.output = {"to": self.www.url + "/events", "changes": True}
 
     def take(self):

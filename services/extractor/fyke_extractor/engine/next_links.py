@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fyke.content import dom
+from fyke.content.visibility import visible_text
 from fyke.steps.values import Labelled, address_of, text_of
 
 # A label or a whole Link header, as against a URL that is merely written badly.
@@ -54,6 +55,6 @@ def why_unusable(found: Sequence[Any]) -> str:
             return f"`next` found {text[:120]!r}, which is no link; try next: auto"
         # An <a> or a <span> with no address is how many pagers show their last page.
         if element.tag not in ("a", "span") or element.select_one("a[href]") is not None:
-            shown = f"<{element.tag}> {text_of(value)[:60]!r}"
+            shown = f"<{element.tag}> {visible_text(element)[:60]!r}"
             return f"`next` found {shown}, which is no link; try next: {{click: SELECTOR}}"
     return ""
