@@ -41,7 +41,8 @@ async def propose(peers: Peers, database: Database, name: str, job: v1.Job) -> v
 
     try:
         if policy.logs_in:
-            await log_in(peers, fetcher, plan, session, egress, LoginPages())
+            login = await log_in(peers, fetcher, plan, session, egress, LoginPages())
+            plan.access.CopyFrom(access.with_login_values(job, plan.access, login.values))
         for task, sample in known:
             origin = weburl.origin_of(task.url)
             if policy.obeys_robots and origin not in robots:

@@ -6,6 +6,7 @@ import contextlib
 from fyke import v1
 from fyke.errors import BadInputError, ForbiddenError, NotFoundError, UnavailableError
 from fyke.languages import check_job, compile_sources
+from fyke.model.records import all_fields
 from fyke.runtime.db.database import Database
 from fyke.runtime.peers import Peers
 from fyke.runtime.settings import Settings
@@ -64,7 +65,7 @@ async def prepare(
     if job.outputs:
         await asyncio.to_thread(check_outputs, job.outputs, effective, OutputPolicy.of(settings))
     if not request.replay:
-        access.access_for(effective)
+        _check_signing_keys(effective, access.access_for(effective))
         _check_downloads(effective, OutputPolicy.of(settings))
     await _check_starts(job, peers)
     if not settings.embedded:
@@ -72,8 +73,18 @@ async def prepare(
     return stored, rules
 
 
+def _check_signing_keys(job: v1.Job, allowed: v1.Access) -> None:
+    for options in access.all_options(job):
+        if options.HasField("sign"):
+            from fyke.web.signing import RequestSigner
+
+            RequestSigner(options.sign, allowed.secrets)
+
+
 def _check_downloads(job: v1.Job, policy: OutputPolicy) -> None:
-    for folder in (download.to for rule in job.rules for download in rule.download):
+    folders = [download.to for rule in job.rules for download in rule.download]
+    folders += [field.download_to for rule in job.rules for field in all_fields(rule.fields)]
+    for folder in filter(None, folders):
         try:
             policy.local_path(folder)
         except (ForbiddenError, ValueError) as error:

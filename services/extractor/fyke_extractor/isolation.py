@@ -2,6 +2,7 @@
 
 An XPath runs in C and cannot be interrupted. So where a step's worst case is too much for a page of
 this size, the page goes to a process that the system ends when the page's CPU time is up.
+Every PDF goes there too.
 """
 
 import asyncio
@@ -14,12 +15,14 @@ import sys
 from typing import Any, BinaryIO
 
 from fyke import v1
+from fyke.content import media
 from fyke.runtime.processes import become_child, python_command
 from fyke.steps.page import seconds_for
 from fyke.steps.processors import load_plugins
 from fyke_extractor.engine.engine import Engine
 
 MAX_MEMORY_BYTES = 4 << 30
+PDF_MEMORY_BYTES = 1 << 30
 # Where the engine can stop itself it gives a better message, so it gets the first chance.
 _GRACE = 1.2
 _LENGTH = struct.Struct("<Q")
@@ -66,7 +69,9 @@ class IsolatedExtractor:
         job = None if engine is self._engine else engine.job.message.SerializeToString()
         self._engine = engine
         seconds = seconds_for(work.page.body) * _GRACE
-        to.write(_framed((job, seconds, isinstance(work, v1.PageTask), work.SerializeToString())))
+        is_pdf = media.is_pdf(work.page.media_type, work.page.body)
+        limits = seconds, PDF_MEMORY_BYTES if is_pdf else MAX_MEMORY_BYTES
+        to.write(_framed((job, limits, isinstance(work, v1.PageTask), work.SerializeToString())))
         (length,) = _LENGTH.unpack(await back.readexactly(_LENGTH.size))
         return await back.readexactly(length)
 
@@ -90,7 +95,10 @@ def _answer(engine: Engine, is_task: bool, data: bytes) -> Any:
 def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
     engine = None
     while len(head := requests.read(_LENGTH.size)) == _LENGTH.size:
-        job, seconds, is_task, data = pickle.loads(requests.read(_LENGTH.unpack(head)[0]))
+        job, limits, is_task, data = pickle.loads(requests.read(_LENGTH.unpack(head)[0]))
+        seconds, memory = limits
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_DATA, (memory, MAX_MEMORY_BYTES))
         engine = engine if job is None else Engine(v1.Job.FromString(job))
         assert engine
         # Nothing handles this signal, so it ends the process wherever it is.
@@ -104,8 +112,8 @@ def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
 def _main() -> None:
     replies = become_child()
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    with contextlib.suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+    # PDFium aborts when it is out of memory.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     load_plugins(sys.argv[1:])
     _serve(sys.stdin.buffer, replies)
 

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, AsyncIterator
 from typing import TYPE_CHECKING
 
 from fyke import v1
+from fyke.content import media
 from fyke.errors import BadInputError
 from fyke.model.labels import reason_label
 from fyke.runtime import metrics
@@ -156,9 +157,10 @@ class ExtractorService(Service):
             answer.ParseFromString(reply)
             return
         answer.problem.reason = v1.REASON_UNREADABLE
+        is_pdf = media.is_pdf(work.page.media_type, work.page.body)
         answer.problem.detail = (
             f"the rules ran for over {seconds_for(work.page.body):.0f} seconds or out of memory;"
-            f" the costliest step is: {engine.costliest_step}"
+            f" the costliest step is: {'pdf' if is_pdf else engine.costliest_step}"
         )
 
     async def read_form(self, request: v1.ReadFormRequest) -> v1.ReadFormResponse:

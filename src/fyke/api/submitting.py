@@ -12,7 +12,7 @@ from fyke import v1
 from fyke.api.run_options import RunOptions
 from fyke.errors import BadInputError, ConflictError, FykeError, UnavailableError
 from fyke.languages import LoadedJob
-from fyke.model.records import gives_records
+from fyke.model.records import all_fields, gives_records
 from fyke.runtime.rpc.batches import BATCH_BYTES
 from fyke.runtime.services import Service
 from fyke.v1.interfaces import Coordinator
@@ -105,6 +105,8 @@ def _with_options(job: v1.Job, options: RunOptions, *, trial: bool) -> v1.Job:
             asked.prefer.extend([*rule.match, rule.name] if rule.name else rule.match)
         for rule in asked.rules:
             del rule.download[:]
+            for field in (each for each in all_fields(rule.fields) if each.download_to):
+                field.download_to, field.type = "", v1.FIELD_TYPE_URL
     return asked
 
 

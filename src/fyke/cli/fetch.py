@@ -105,6 +105,8 @@ def _configure_request(parser: argparse.ArgumentParser) -> None:
     add("-H", "--header", action="append", default=[], type=_header, metavar="'NAME: VALUE'")
     add("-A", "--user-agent", metavar="TEXT")
     add("-u", "--user", default="", metavar="USER:PASSWORD", help="basic authentication")
+    add("--sign-key", default="", metavar="'{secret.NAME}'", help="sign with this private key")
+    add("--sign-agent", default="", metavar="URL", help="the site that publishes the public key")
     add("--etag", default="", help="send as If-None-Match")
     add("--last-modified", default="", metavar="DATE", help="send as If-Modified-Since")
     body = group.add_mutually_exclusive_group().add_argument
@@ -170,6 +172,8 @@ def _options(arguments: argparse.Namespace) -> v1.RequestOptions:
         raise BadInputError("--cookie takes NAME=VALUE; `fyke cookies import` reads a cookie file")
     if arguments.cookie or arguments.no_cookies:
         chosen.cookie_mode = v1.COOKIE_MODE_CUSTOM if arguments.cookie else v1.COOKIE_MODE_NONE
+    if arguments.sign_key or arguments.sign_agent:
+        chosen.sign.key, chosen.sign.agent = arguments.sign_key, arguments.sign_agent
     if arguments.timeout:
         chosen.timeout.FromNanoseconds(int(arguments.timeout * 1e9))
     return chosen

@@ -89,7 +89,7 @@ class GivenPages:
             raise PageError(f"{name}: {error.strerror}") from None
         if len(body) > MAX_FILE_BYTES:
             raise PageError(f"{name} is larger than {MAX_FILE_BYTES >> 20} MiB")
-        if media.by_signature(body):
+        if media.by_signature(body) not in ("", media.PDF):
             raise PageError(f"{name} is compressed or binary, and not HTML, XML or JSON")
         return v1.Page(
             url=self._url or ("" if name == "-" else path.absolute().as_uri()),

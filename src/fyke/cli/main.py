@@ -42,6 +42,7 @@ COMMANDS = {
     "add": "give a running job more URLs",
     "rules": "manage the rule registry",
     "cookies": "manage cookie sessions",
+    "keygen": "make a key for signed requests, and print its public directory",
 }
 _CRAWLING = ("run", "crawl", "replay")
 # Starting and ending are much of these commands' time.

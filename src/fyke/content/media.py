@@ -2,8 +2,10 @@
 
 import functools
 import re
+from collections.abc import Collection
 
 UNKNOWN = "application/octet-stream"
+PDF = "application/pdf"
 
 # Media type, extension, first bytes.
 _SIGNATURES = (
@@ -12,7 +14,7 @@ _SIGNATURES = (
     ("image/gif", ".gif", rb"GIF8[79]a"),
     ("image/webp", ".webp", rb"RIFF....WEBP"),
     ("image/avif", ".avif", rb"\0...ftypavi[fs]"),
-    ("application/pdf", ".pdf", rb"%PDF-"),
+    (PDF, ".pdf", rb"%PDF-"),
     ("application/zip", ".zip", rb"PK\x03\x04"),
     ("application/gzip", ".gz", rb"\x1f\x8b\x08"),
     ("video/mp4", ".mp4", rb"\0...ftyp(?:iso|mp4)"),
@@ -57,6 +59,22 @@ def parse_content_type(header: bytes) -> tuple[str, str]:
 def is_readable(media_type: str) -> bool:
     """Whether rules can read this type. The empty type is text of some kind."""
     return not media_type or _READABLE.match(media_type) is not None
+
+
+def is_pdf(media_type: str, body: bytes) -> bool:
+    """A page that is called a PDF and starts with a tag is an error page or a login form."""
+    return body.startswith(b"%PDF-") or (media_type == PDF and not is_markup(body))
+
+
+def is_document(declared: str, first_bytes: bytes, steps: Collection[str]) -> bool:
+    """Whether the `pdf` or `csv` step, if among these, may read a body. Servers misname both."""
+    if not steps or declared.startswith(("image/", "audio/", "video/", "font/")):
+        return False
+    if not first_bytes:
+        return True
+    if declared == PDF or is_pdf(declared, first_bytes):
+        return "pdf" in steps
+    return "csv" in steps and not corrected("", first_bytes)
 
 
 def by_signature(body: bytes) -> str:

@@ -9,10 +9,8 @@ from fyke import v1
 
 # How deep blocks or nodes may nest.
 MAX_NESTING = 16
-# Fyke adds these to records.
-RESERVED_FIELDS = ("_url", "_table", "_change", "_before", "_fetched_at", "_run")
 
-_SECRET_OR_BRACE = re.compile(r"(\{secret\.\w+\})|[{}]")
+_SECRET_OR_BRACE = re.compile(r"(\{(?:secret|login)\.\w+\})|[{}]")
 
 
 def escape_braces(text: str) -> str:

@@ -9,6 +9,8 @@ import orjson
 from fyke import v1
 from fyke.model.auto import automatic_fields
 
+# Fyke adds these to records.
+RESERVED_FIELDS = ("_url", "_table", "_change", "_before", "_fetched_at", "_run")
 # These sort before, or after, the "http" of a page that declares no canonical URL.
 _CANONICAL_MARKS = {
     v1.CANONICAL_SELF: b"\1",
@@ -22,7 +24,12 @@ def table_of(job: v1.Job, rule: v1.Rule) -> str:
 
 
 def gives_records(rule: v1.Rule) -> bool:
-    return bool(rule.fields or rule.auto)
+    return bool(rule.fields or rule.auto) or rule.HasField("each")
+
+
+def keeps_rows(rule: v1.Rule) -> bool:
+    """Whether the rule's records are the objects that its `each` finds, as they are."""
+    return rule.HasField("each") and not rule.fields
 
 
 def gives_list(rule: v1.Rule) -> bool:

@@ -7,7 +7,14 @@ import orjson
 
 from fyke import v1
 from fyke.model.field_types import ColumnKind, FieldTypeSpec, spec_of
-from fyke.model.records import all_fields, fields_of, gives_list, gives_records, table_of
+from fyke.model.records import (
+    all_fields,
+    fields_of,
+    gives_list,
+    gives_records,
+    keeps_rows,
+    table_of,
+)
 from fyke.sinks.columns import JSON, UNKNOWN, ColumnType, join_fields, widen
 
 STRING = ColumnType(ColumnKind.STRING, declared=True)
@@ -65,6 +72,8 @@ def _table(
     columns: dict[str, ColumnType] = {}
     for rule in rules:
         columns = join_fields(columns, _columns(fields_of(rule), _without(named, rule.name)))
+        if keeps_rows(rule):
+            columns = {path.partition(".")[0]: UNKNOWN for path in rule.key} | columns
     columns |= added
     keys = {tuple(rule.key) for rule in rules}
     key = next(iter(keys))
@@ -103,6 +112,10 @@ def _type(field: v1.Field, named: Mapping[str, v1.Rule]) -> ColumnType:
     child = getattr(field, "from").rule
     if field.fields:
         type_ = _object(field.fields, named)
+    elif field.download_to:
+        type_ = STRING
+    elif child in named and keeps_rows(named[child]):
+        return JSON
     elif child in named:
         # Leaving the rule out below itself ends a rule that leads back to itself.
         type_ = _object(fields_of(named[child]), _without(named, child))

@@ -41,6 +41,8 @@ _COMPILERS = {
     "pairs": "documents:pairs",
     "jsonld": "items:jsonld",
     "microdata": "items:microdata",
+    "pdf": "pdf:pdf",
+    "csv": "csv_rows:csv",
     "js": "scripts:javascript",
 }
 STEP_NAMES = tuple(_COMPILERS)

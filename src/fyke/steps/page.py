@@ -13,6 +13,7 @@ from fyke.web.weburl import normalize
 
 # CPU time for one page's rules. A page gets one more second for each megabyte.
 PAGE_SECONDS = 5.0
+PDF_SECONDS = 15.0
 # Reading the CPU clock is a system call, which nearly every page is done without.
 _UNWATCHED_SECONDS = 0.1
 
@@ -27,7 +28,7 @@ class UnreadablePage(Exception):
 
 
 def seconds_for(body: bytes) -> float:
-    return PAGE_SECONDS + len(body) / 1e6
+    return (PDF_SECONDS if b"%PDF-" in body[:1024] else PAGE_SECONDS) + len(body) / 1e6
 
 
 class ParsedPage:
@@ -36,8 +37,11 @@ class ParsedPage:
     def __init__(self, page: v1.Page) -> None:
         self.message = page
         self.url = page.url
-        self.body = page.body
-        self.kind = media.syntax_of(page.media_type, self.body)
+        body, media_type = page.body, page.media_type
+        self.is_pdf = media.is_pdf(media_type, body)
+        # Only the `pdf` step reads a PDF. To the others it is an empty page.
+        self.body = b"" if self.is_pdf else body
+        self.kind = media.syntax_of(media_type, self.body)
         # Params and carried values.
         self.variables: Mapping[str, Any] = {}
         # The fields so far of the object being built, then of each object around it.
@@ -68,9 +72,9 @@ class ParsedPage:
         if time.monotonic() < self._unwatched_until:
             return
         if not self._deadline:
-            self._deadline = time.thread_time() + seconds_for(self.body)
+            self._deadline = time.thread_time() + seconds_for(self.message.body)
         elif time.thread_time() > self._deadline:
-            seconds = seconds_for(self.body)
+            seconds = seconds_for(self.message.body)
             raise UnreadablePage(f"the rules ran for over {seconds:.0f} seconds, at: {self.step}")
 
     @property

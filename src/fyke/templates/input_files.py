@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -18,6 +19,7 @@ HEADER_WITHIN_ROWS = 20
 _SEPARATORS = ",;\t|"
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?[ \t,;]*(?=[\r\n])', re.IGNORECASE)
 _LIST_HEADINGS = {"url", "urls", "link", "links", "website", "websites", "domain", "domains"}
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _SPACE = " \t\r\n\xa0\u200b\u202f\u3000\ufeff"
 
@@ -113,13 +115,11 @@ def has_column(name: str, content: bytes, column: str) -> bool:
     return _key(column) in map(_key, header)
 
 
-def read_csv(name: str, content: bytes, columns: Sequence[str]) -> list[Row]:
-    # Bytes that are not UTF-8 do no harm in a column that the job does not use.
-    text = decode(name, content, "surrogateescape")
-    separator, header_line, header = _find_header(name, text, columns)
-    positions = [_position(column, header, name, header_line) for column in columns]
+def _rows(
+    name: str, text: str, separator: str, header_line: int, header: list[str]
+) -> Iterator[tuple[int, list[str]]]:
+    """The rows under the header, each with a cell for every column."""
     names = _trimmed(header)
-    rows: list[Row] = []
     for line, cells in _records(name, text, separator):
         filled = _trimmed(cells)
         # Files that were joined together repeat their header.
@@ -130,7 +130,65 @@ def read_csv(name: str, content: bytes, columns: Sequence[str]) -> list[Row]:
                 f"{name}:{line}: {len(cells)} cells under {len(header)} column names; "
                 f"put quotes around a value that holds {separator!r}"
             )
-        cells += [""] * (len(header) - len(cells))
+        yield line, cells + [""] * (len(header) - len(cells))
+
+
+def _usual_width(rows: list[tuple[int, list[str]]]) -> tuple[int, int]:
+    """How many rows have the most common number of cells above one, and that number."""
+    widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 1))
+
+
+def _infer_header(name: str, text: str) -> tuple[str, int, list[str]]:
+    """As `_find_header` with no column to look for: the first row that is as wide as the table."""
+    hint = _SEPARATOR_HINT.match(text)
+    # Of separators that fit equally well, the comma is the likeliest to be part of the values.
+    openings = {each: _opening(name, text, each) for each in (hint[1] if hint else "\t;|,")}
+    separator = max(openings, key=lambda each: _usual_width(openings[each])[0])
+    rows = [row for row in openings[separator] if not (hint and row[0] == 1)]
+    count, width = _usual_width(rows)
+    if not count or (len(rows[0][1]) == 1 and 2 * count < len(rows) - 2):
+        # One column, in which any separator is part of a value.
+        first = next((row for row in _records(name, text, "\0") if not hint or row[0] > 1), None)
+        return ("\0", *first) if first else (",", 0, [" "])
+    rows = [row for row in rows if len(_trimmed(row[1])) > 1] or rows
+    used = min(width, sorted(len(_trimmed(cells)) for _, cells in rows)[len(rows) // 2])
+    line, header = next(row for row in rows if len(_trimmed(row[1])) >= used)
+    if line != rows[0][0] and any(map(_NUMBER.fullmatch, header)):
+        raise BadInputError(
+            f"{name}:{line}: this row has more cells than line {rows[0][0]}, and either may be the"
+            " header; name one of its columns, as in `csv price`"
+        )
+    return separator, line, header
+
+
+def read_objects(name: str, text: str, column: str = "") -> Iterator[dict[str, str | None]]:
+    """Each row, keyed by the header. If `column` is given, the header is the row that has it."""
+    separator, line, header = (
+        _find_header(name, text, [column]) if column else _infer_header(name, text)
+    )
+    if column:
+        _position(column, header, name, line)
+    names: dict[str, None] = {}
+    for number, heading in enumerate(header, 1):
+        key = heading or str(number)
+        while key in names:
+            key += f"_{number}"
+        names[key] = None
+    named = len(_trimmed(header))
+    for _, cells in _rows(name, text, separator, line, header):
+        # A spreadsheet fills rows up with empty cells that belong to no column.
+        used = cells if any(cells[named:]) else cells[:named]
+        yield {key: cell or None for key, cell in zip(names, used, strict=False)}
+
+
+def read_csv(name: str, content: bytes, columns: Sequence[str]) -> list[Row]:
+    # Bytes that are not UTF-8 do no harm in a column that the job does not use.
+    text = decode(name, content, "surrogateescape")
+    separator, header_line, header = _find_header(name, text, columns)
+    positions = [_position(column, header, name, header_line) for column in columns]
+    rows: list[Row] = []
+    for line, cells in _rows(name, text, separator, header_line, header):
         wanted = [cells[position] for position in positions]
         if _UNDECODED.search("".join(wanted)):
             raise not_utf8(name, line)

@@ -21,22 +21,25 @@ FORM = forms.URLENCODED
 _UTF8 = forms.FormEncoding()
 JSON = "application/json"
 _JSON_STRING = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?')
+_MARKER_DOT = re.compile(r"(secret|login)\.")
 _NOT_IN_HEADER = re.compile(r"[\0-\x08\n-\x1f\x7f]")
 
 
 def defuse_encoded(text: str) -> str:
     """Percent-encoded text with the same meaning, and no secret marker."""
-    return text.replace("secret.", "secret%2E") if secrets.names_in(text) else text
+    return _MARKER_DOT.sub(r"\1%2E", text) if secrets.names_in(text) else text
 
 
 def defuse_json(text: str) -> str:
     """JSON text with the same meaning, and no secret marker."""
-    return text.replace("secret.", "secret\\u002e") if secrets.names_in(text) else text
+    return _MARKER_DOT.sub(r"\1\\u002e", text) if secrets.names_in(text) else text
 
 
 def _refuse_markers(text: str) -> str:
     if names := secrets.names_in(text):
-        raise BadInputError(f"a value holds {{secret.{min(names)}}}, which only a job may write")
+        raise BadInputError(
+            f"a value holds {secrets.marker(min(names))}, which only a job may write"
+        )
     return text
 
 

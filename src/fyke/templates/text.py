@@ -17,11 +17,11 @@ Writer = Callable[[Any, str], str]
 _PLACEHOLDER = re.compile(r"\{([^\W\d](?:[\w .-]*\w)?)(?::([^\s{}\"][^{}]*))?\}")
 _FORMAT = re.compile(unfilled.FORMAT)
 _BRACE = re.compile(r"[{}]")
-_SECRET_NAME = re.compile(r"secret\.\w+", re.ASCII)
+_SECRET_NAME = re.compile(r"(?:secret|login)\.\w+", re.ASCII)
 
 
 class Secret(str):
-    """A {secret.NAME} that the template's author wrote."""
+    """A {secret.NAME} or {login.NAME} that the template's author wrote."""
 
 
 class Placeholder(NamedTuple):
@@ -94,7 +94,7 @@ def parse(text: str) -> tuple[Part, ...]:
 def _is_lookalike(found: re.Match[str]) -> bool:
     """Whether it has no real format, or is several words that are only part of a value."""
     if found[2] and not _FORMAT.fullmatch(found[2]):
-        return not found[1].startswith("secret.")
+        return not found[1].startswith(("secret.", "login."))
     before, after = (
         found.string[found.start() - 1 : found.start()],
         found.string[found.end() : found.end() + 1],

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection
 
 # An entry that ends in a dot stands for every name that begins with it.
-IN_OPTIONS = ("secret.",)
+IN_OPTIONS = ("secret.", "login.")
 IN_OUTPUTS = ("secret.", "table")
 
 # In text that is no template, a name has no spaces and a format is one of ours.

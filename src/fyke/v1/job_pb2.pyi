@@ -1166,7 +1166,7 @@ class Login(_message.Message):
 
     @_builtins.property
     def expired_statuses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """These statuses mean that the session has ended. Default: 401, in a job that uses {login.NAME}."""
+        """These statuses mean that the session has ended."""
 
     @_builtins.property
     def expired_urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:

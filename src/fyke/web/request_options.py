@@ -3,6 +3,7 @@
 import enum
 
 from fyke import v1
+from fyke.model.page_steps import job_steps
 
 
 class RenderMode(enum.Enum):
@@ -26,6 +27,9 @@ def of_job(job: v1.Job) -> v1.RequestOptions:
     clicks = any(rule.next.click for rule in job.rules) or any(s.next.click for s in job.starts)
     options = v1.RequestOptions(render_auto=clicks)
     options.MergeFrom(job.request)
+    if job_steps(job) == {"jpath"} and "accept" not in map(str.lower, options.headers):
+        # An API may answer the default, which prefers HTML, with a page for people.
+        options.headers["Accept"] = "application/json, */*;q=0.8"
     return options
 
 

@@ -1,4 +1,7 @@
-"""{secret.NAME}: a stored job holds the name, and the value comes from FYKE_SECRET_NAME."""
+"""{secret.NAME}: a stored job holds the name, and the value comes from FYKE_SECRET_NAME.
+
+{login.NAME} is a secret too, named login.NAME here, whose value comes from the job's login.
+"""
 
 import base64
 import functools
@@ -10,7 +13,10 @@ from fyke.content.textfile import sendable
 from fyke.errors import BadInputError
 
 # In a URL's path or user name, normalizing escapes the braces.
-_MARKER = re.compile(r"(?:\{|%7B)secret\.(\w+)(?:\}|%7D)", re.ASCII)
+_MARKER = re.compile(
+    r"(?:\{|%7B)(?:secret\.(?!login\.)|(?=login\.))((?:login\.)?\w+)(?:\}|%7D)", re.ASCII
+)
+LOGIN_PREFIX = "login."
 _LONGEST_WORD = 15
 
 
@@ -18,9 +24,18 @@ def names_in(text: str) -> set[str]:
     return set(_MARKER.findall(text))
 
 
+def marker(name: str) -> str:
+    """How a job writes the secret."""
+    return f"{{{name}}}" if name.startswith(LOGIN_PREFIX) else f"{{secret.{name}}}"
+
+
+def of_login(names: Iterable[str]) -> set[str]:
+    return {name for name in names if name.startswith(LOGIN_PREFIX)}
+
+
 def from_environment(names: Iterable[str]) -> dict[str, str]:
     values = {}
-    for name in sorted(names):
+    for name in sorted(each for each in names if not each.startswith(LOGIN_PREFIX)):
         variable = f"FYKE_SECRET_{name.upper()}"
         needs = f"{{secret.{name}}} needs the environment variable {variable}"
         if variable not in os.environ:
@@ -98,15 +113,15 @@ class Redaction:
     def apply(self, text: str, replaced: set[str]) -> str:
         """Adds to `replaced` the names that it puts in."""
 
-        def marker(found: re.Match[str]) -> str:
+        def marked(found: re.Match[str]) -> str:
             if found[1]:
                 return found[0]
             name = self._names[(found.lastindex or 0) - 2]
             replaced.add(name)
-            return f"{{secret.{name}}}"
+            return marker(name)
 
         held = any(search(text) for search in self._searches)
-        return self._any.sub(marker, text) if held else text
+        return self._any.sub(marked, text) if held else text
 
 
 def redact(text: str, secrets: Mapping[str, str]) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import copy
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -13,7 +13,7 @@ from fyke.web import secrets, weburl
 from fyke.web.forms import FormEncoding
 from fyke.web.request_options import merged, method_of
 from fyke_coordinator.crawl.paced_fetcher import PacedFetcher
-from fyke_coordinator.logic import verdict
+from fyke_coordinator.logic import access, verdict
 from fyke_coordinator.logic.login import LoginPages
 from fyke_coordinator.logic.policy import DEFAULT_ATTEMPTS
 
@@ -25,6 +25,8 @@ async def fetch_as_job(
     session: str,
     egress: str,
     storage: v1.WebStorageMode.ValueType = v1.WEB_STORAGE_MODE_UNSPECIFIED,
+    *,
+    unredacted: bool = False,
 ) -> v1.FetchResponse:
     """One request outside the frontier, with the job's options and credentials."""
     options = merged(plan.job.request, request.options)
@@ -32,8 +34,18 @@ async def fetch_as_job(
     request.options.session = session
     request.options.egress[:] = [egress] if egress else []
     return await fetcher.fetch(
-        v1.FetchRequest(request=request, access=plan.access, web_storage=storage)
+        v1.FetchRequest(
+            request=request, access=plan.access, web_storage=storage, unredacted=unredacted
+        )
     )
+
+
+class LoginResult(NamedTuple):
+    """What a login leaves for the requests that follow it."""
+
+    jar_version: int
+    # The saved values, by their names as secrets: login.NAME.
+    values: dict[str, str]
 
 
 class _PassingError(FykeError):
@@ -42,12 +54,14 @@ class _PassingError(FykeError):
 
 async def log_in(
     peers: Peers, fetcher: PacedFetcher, plan: v1.Plan, session: str, egress: str, pages: LoginPages
-) -> int:
-    """Take the steps, and note their URLs in `pages`. Gives the jar's version afterwards."""
+) -> LoginResult:
+    """Take the steps, with no value of an earlier login, and note their URLs in `pages`."""
     plan = copy.deepcopy(plan)
+    for name in secrets.of_login(plan.access.secrets):
+        del plan.access.secrets[name]
     # What is done in the job's pages, or waited for there, is not for the login's.
-    for name in ("wait_for", "actions", "capture"):
-        plan.job.request.ClearField(name)
+    for option in ("wait_for", "actions", "capture"):
+        plan.job.request.ClearField(option)
     for failures in range(1, plan.job.retry.attempts or DEFAULT_ATTEMPTS):
         try:
             return await _take_steps(peers, fetcher, plan, session, egress, pages)
@@ -58,11 +72,14 @@ async def log_in(
 
 async def _take_steps(
     peers: Peers, fetcher: PacedFetcher, plan: v1.Plan, session: str, egress: str, pages: LoginPages
-) -> int:
+) -> LoginResult:
     from fyke.templates import RequestBuilder
 
+    plan = copy.deepcopy(plan)
     job, page, version = plan.job, v1.Page(), 0
     values: dict[str, Any] = {}
+    tokens: dict[str, str] = {}
+    used = access.secret_names(job)
     for number, step in enumerate(job.login.steps, 1):
         template, encoding = step.request, FormEncoding()
         if step.HasField("submit"):
@@ -79,7 +96,10 @@ async def _take_steps(
             pages.add(request.url)
             pages.add(page.url)
         storage = v1.WEB_STORAGE_MODE_KEEP if number > 1 else v1.WEB_STORAGE_MODE_REPLACE
-        response = await fetch_as_job(fetcher, plan, request, session, egress, storage)
+        wanted = {secrets.LOGIN_PREFIX + each.name for each in step.save} & used
+        response = await fetch_as_job(
+            fetcher, plan, request, session, egress, storage, unredacted=bool(wanted)
+        )
         page, version = response.page, response.jar_version or version
         if response.problem.reason or page.status >= 400:
             cause = response.problem.detail or f"{page.url} answered {page.status}"
@@ -89,10 +109,22 @@ async def _take_steps(
             if value is None:
                 raise _failure(f"step {number} found no {name} on {page.url}", plan)
             values[name] = value
+            key = secrets.LOGIN_PREFIX + name
+            if token := _as_token(value):
+                tokens[key] = token
+            elif key in wanted:
+                raise _failure(f"step {number} found a {name} that is not one line of text", plan)
+        plan.access.secrets.update({key: tokens[key] for key in wanted})
     ok = [v1.NamedChain(name="ok", chain=job.login.ok)] if job.login.ok.steps else []
     if None in (await _read(peers, page, ok)).values():
         raise _failure(f"`{' | '.join(job.login.ok.steps)}` found nothing on {page.url}", plan)
-    return version
+    return LoginResult(version, tokens)
+
+
+def _as_token(value: Any) -> str:
+    """A saved value as a request can carry it; empty if none can."""
+    text = str(value).strip() if type(value) in (str, int) else ""
+    return text if text.isprintable() else ""
 
 
 def _failure(cause: str, plan: v1.Plan, kind: type[FykeError] = FykeError) -> FykeError:

@@ -44,13 +44,14 @@ class LoginKeeper:
             # Noted now, so that the jar ends with the run even if the login fails.
             use_jar(session)
             try:
-                version = await log_in(
+                result = await log_in(
                     self._peers, fetcher, self._plan.message, session, egress, self.state.pages
                 )
             except UnavailableError:
                 await asyncio.sleep(RETRY_SECONDS)
                 continue
-            self._plan.note_jar_versions({session: version})
+            self._plan.note_jar_versions({session: result.jar_version})
+            self._plan.use_login_values(result.values)
             self.state.succeeded()
             self._wanted.clear()
             self._dispatcher.schedule()

@@ -18,16 +18,28 @@ class RunPlan:
         self._dispatcher = dispatcher
         self._jar_versions: dict[str, int] = dict(ledger.jar_versions)
         self._id = 0
+        # In memory only. A process that takes the run over logs in anew.
+        self._login_values: Mapping[str, str] = {}
         self.adopt(job, ledger)
 
     def adopt(self, job: v1.Job, ledger: v1.Ledger) -> None:
         self.policy = Policy(job, replay=ledger.run.replay)
         self.routes = Routes(self.policy, ledger, self._dispatcher.fetchers)
-        allowed = None if self.policy.replay else access.access_for(job, ledger.origins)
+        self._access = None if self.policy.replay else access.access_for(job, ledger.origins)
+        self._version = (ledger.job_version, len(ledger.origins))
+        self._publish(job)
+
+    def use_login_values(self, values: Mapping[str, str]) -> None:
+        """Give later requests what a login has just saved."""
+        self._login_values = values
+        if values:
+            self._publish(self.message.job)
+
+    def _publish(self, job: v1.Job) -> None:
+        allowed = self._access and access.with_login_values(job, self._access, self._login_values)
         self.message = v1.Plan(job=job, access=allowed, grants_turns=True)
         self.withdraw()
         self._id = self._dispatcher.next_number()
-        self._version = (ledger.job_version, len(ledger.origins))
 
     def is_outdated_by(self, ledger: v1.Ledger) -> bool:
         return (ledger.job_version, len(ledger.origins)) != self._version

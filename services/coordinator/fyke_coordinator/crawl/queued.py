@@ -25,6 +25,8 @@ class QueuedRequest:
     logins: int = 0
     # How often its page has been refused while no login was called for.
     refusals: int = 0
+    # It goes without the values that the login saved.
+    logged_out: bool = False
 
     def note_death(self) -> None:
         self.deaths += not self.report_to
@@ -46,6 +48,8 @@ class QueuedRequest:
         if spec.HasField("request"):
             task.request.CopyFrom(spec.request)
             task.request.url = task.url
+        if self.logged_out:
+            task.logged_out = True
         if self.archived:
             task.archived = self.archived
         earlier = self.earlier.outcome if self.earlier else None
@@ -80,9 +84,10 @@ def probe(
 ) -> QueuedRequest:
     """A second request for a page that the host gave, to tell forbidden pages from a wider refusal.
 
-    An anonymous one sends no cookies.
+    An anonymous one sends no cookies, and no value that the login saved.
     """
     spec = v1.TaskSpec(session=good.spec.session, request=good.spec.request)
     if anonymous:
         spec.request.options.cookie_mode = v1.COOKIE_MODE_NONE
-    return QueuedRequest(Task(0, b"", good.host, good.url, spec=spec), report_to=report_to)
+    task = Task(0, b"", good.host, good.url, spec=spec)
+    return QueuedRequest(task, report_to=report_to, logged_out=anonymous)

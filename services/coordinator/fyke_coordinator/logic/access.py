@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from fyke import v1
 from fyke.model.records import all_fields
@@ -18,6 +18,14 @@ def secret_names(job: v1.Job) -> set[str]:
     """The secrets that requests use. Those of outputs never go to a fetcher."""
     requests = v1.Job(starts=job.starts, rules=job.rules, request=job.request, login=job.login)
     return secrets.names_in(requests.SerializeToString().decode("latin-1"))
+
+
+def with_login_values(job: v1.Job, given: v1.Access, saved: Mapping[str, str]) -> v1.Access:
+    """`given`, with the values that a login saved and the job uses, by their names as secrets."""
+    used = secret_names(job) & saved.keys()
+    access = v1.Access(secrets={name: saved[name] for name in used})
+    access.MergeFrom(given)
+    return access
 
 
 def templates(job: v1.Job) -> Iterator[v1.RequestTemplate]:

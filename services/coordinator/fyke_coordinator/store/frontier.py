@@ -217,7 +217,8 @@ class Frontier:
         for visit in candidate.spec.visits:
             if identity.position_of(visit, spec) is None:
                 spec.visits.append(visit)
-                if task.state == DONE:
+                unread = task.state == SKIPPED and task.reason == v1.REASON_MEDIA_TYPE
+                if task.state == DONE or (unread and visit.child):
                     task.state, task.reason, task.rank = PENDING, v1.REASON_UNSPECIFIED, RANK_PAID
                 elif visit.child:
                     task.rank = min(task.rank, RANK_CHILD)

@@ -1,5 +1,7 @@
 """Takes a good page's records and values into the run."""
 
+import orjson
+
 from fyke import v1
 from fyke_coordinator.store import candidates
 from fyke_coordinator.store.frontier import CandidateRequest
@@ -71,11 +73,13 @@ def _wait(
 def _pass_on_children(
     tx: Transaction, task: Task, result: v1.StoredResult, first: int, found: list[CandidateRequest]
 ) -> None:
-    """Give a redirecting child its target's value, and a child that is not found none."""
+    """Give a redirecting child its target's value, a download its path, and any other none."""
     for position in range(first, task.spec.visited):
         visit = task.spec.visits[position]
         if visit.child and result.outcome.redirect:
             forward = v1.Record(holes=[v1.Hole(link=v1.Link(visits=[visit]))])
             tx.joins.wait(task, position, forward, result.fetched_at, found[:1])
+        elif visit.child and result.outcome.saved_as:
+            tx.joins.provide(task, position, ChildValue(orjson.dumps(result.outcome.saved_as)))
         elif visit.child:
             tx.joins.provide(task, position, nothing_from(task))

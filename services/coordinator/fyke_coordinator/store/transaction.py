@@ -11,7 +11,7 @@ from fyke_coordinator.store import candidates, ledger, results
 from fyke_coordinator.store.frontier import CandidateRequest, Frontier
 from fyke_coordinator.store.joins import Joins, nothing_from
 from fyke_coordinator.store.records import Records
-from fyke_coordinator.store.tasks import DONE, SKIPPED, Task, Tasks, select
+from fyke_coordinator.store.tasks import DONE, FAILED, SKIPPED, Task, Tasks, select
 
 
 class Transaction:
@@ -76,6 +76,9 @@ class Transaction:
 
     def end(self, task: Task, state: int, reason: v1.Reason.ValueType, detail: str = "") -> None:
         """End a task that gave no page, and tell those that wait for it."""
+        if reason == v1.REASON_MEDIA_TYPE and any(visit.child for visit in task.spec.visits):
+            # A link to such a page is skipped, but a record needed this one.
+            state = FAILED
         task.state, task.reason, task.owner = state, reason, 0
         task.spec.detail = detail
         if state == SKIPPED and task.spec.written and reason != v1.REASON_PAGE_LIMIT:

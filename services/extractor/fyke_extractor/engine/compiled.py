@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 from fyke import v1
 from fyke.errors import BadInputError
 from fyke.model.auto import KINDS, automatic_fields
+from fyke.model.page_steps import child_steps, page_steps
 from fyke.model.records import (
     fields_of,
     gives_list,
     gives_records,
     is_targeted,
+    keeps_rows,
     table_of,
     visit_names,
 )
@@ -150,6 +152,8 @@ class CompiledRule:
             raise BadInputError(f"auto: {rule.auto[:60]!r} is not one of {', '.join(KINDS)}")
         self.auto, self.auto_fields = rule.auto, automatic_fields(rule)
         self.gives_records, self.gives_list = gives_records(rule), gives_list(rule)
+        self.keeps_rows = keeps_rows(rule)
+        self.reads_pdf = "pdf" in page_steps(rule)
         self.key = list(rule.key)
         self.hidden = list(dependencies.hidden_names(rule.fields))
         kept = {name for path in self.key for name in (path, path.partition(".")[0])}
@@ -225,7 +229,10 @@ class CompiledField:
             self.next = CompiledPaging(
                 job, field.next, self.source.builder if self.source else None
             )
-        self.simple = not (self.fields or self.source or self.next or self.each)
+        self.download_to = field.download_to
+        self.simple = not (self.fields or self.source or self.next or self.each or self.download_to)
+        # The names of the steps with which it begins to read the page that it is `from`.
+        self.page_steps = child_steps(field)
         # Most fields of most pages find their value at the first try, and need no explaining.
         self.peeks = self.chains[0].peeks if self.simple and not self.many else []
         self.id = ""

@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from fyke import v1
-from fyke.content import dom
+from fyke.content import dom, media
 from fyke.content.visibility import visible_text
 from fyke.errors import FykeError
 from fyke.steps.links import LinkResolver
@@ -21,6 +21,7 @@ from fyke_extractor.engine.context import PageContext, RuleOutput, json_object
 from fyke_extractor.engine.fields import RecordBuilder
 from fyke_extractor.engine.following import download, follow_links
 from fyke_extractor.engine.login_form import shows_login_form
+from fyke_extractor.engine.rows import values_of_row
 from fyke_extractor.engine.shortfalls import note_shortfalls
 
 log = logging.getLogger(__name__)
@@ -31,6 +32,9 @@ MAX_REFRESH_SECONDS = 10
 SAFE_OPERATIONS = 5e8
 
 _PLAIN_VISIT = (v1.Visit(),)
+_UNREAD_PDF = v1.Problem(
+    reason=v1.REASON_MEDIA_TYPE, detail="it is a PDF, and no rule for it has the `pdf` step"
+)
 
 
 class Engine:
@@ -42,11 +46,14 @@ class Engine:
         steps = self.job.steps
         self.processors = sorted({step.processor for step in steps} - {""})
         degree, self.costliest_step = max(((s.degree, s.line) for s in steps), default=(1, ""))
+        self._reads_pdf = any(step.line == "pdf" for step in steps)
         # A node takes about four bytes at the least.
         self._safe_bytes = 4 * SAFE_OPERATIONS ** (1 / degree) if degree > 1 else 0
 
     def may_run_away(self, page: v1.Page) -> bool:
         """Whether a step that cannot be interrupted could take too long on a page of this size."""
+        if self._reads_pdf and media.is_pdf(page.media_type, page.body):
+            return True
         return bool(self._safe_bytes) and len(page.body) > self._safe_bytes
 
     @staticmethod
@@ -79,6 +86,8 @@ class Engine:
         try:
             named = [self.job.named[name] for name in rules]
             outputs = _run_rules(context, self.job.general, v1.Visit(), named)
+            if context.page.is_pdf and not outputs:
+                response.problem.CopyFrom(_UNREAD_PDF)
             _merge_outputs([outputs], [response.extraction])
         except Exception as error:
             response = v1.ExtractResponse(problem=_problem_of(error))
@@ -94,6 +103,9 @@ class Engine:
                 return
             visits = list(task.visits) or _PLAIN_VISIT
             outputs = [_run_visit(context, visit) for visit in visits]
+            if context.page.is_pdf and not any(outputs):
+                result.problem.CopyFrom(_UNREAD_PDF)
+                return
             for position, visit in enumerate(visits):
                 if visit.paged_start:
                     outputs[position] = _follow_start_paging(context, visit, visits, outputs)
@@ -171,6 +183,10 @@ def _run_visit(context: PageContext, visit: v1.Visit) -> list[RuleOutput]:
     if not name:
         return _run_rules(context, job.general, visit, ())
     if visit.child and (field := job.children.get(name)):
+        if context.page.is_pdf and "pdf" not in field.page_steps:
+            raise UnreadablePage(f"it is a PDF, and {field.dotted} has no `pdf` step")
+        if not context.page.is_pdf and field.page_steps == {"pdf"}:
+            raise UnreadablePage(f"{field.dotted} reads a PDF, and the site gave something else")
         output = RuleOutput(context, field.rule, visit)
         RecordBuilder(output).set_child_value(field)
         return [output]
@@ -195,6 +211,8 @@ def _run_rules(
             elif context.traces is not None:
                 steps = [v1.TraceStep(step=each, error="no match") for each in rule.patterns]
                 RuleOutput(context, rule, visit).trace("(match)", steps)
+    if context.page.is_pdf:
+        rules = [rule for rule in rules if rule.reads_pdf]
     outputs, fitting = [], []
     for rule in rules:
         outputs.append(output := RuleOutput(context, rule, visit))
@@ -230,7 +248,8 @@ def _run_rule(rule: CompiledRule, output: RuleOutput) -> None:
         for output.position, scope in enumerate(scopes):
             if output.position:
                 page.check_time()
-            RecordBuilder(output).add_record(rule, scope)
+            row = values_of_row(scope) if rule.keeps_rows else None
+            RecordBuilder(output).add_record(rule, scope, row)
         output.position, page.fields = 0, []
     for follow in rule.page_follows:
         follow_links(output, follow, page, scopes if rule.gives_list else ())

@@ -12,7 +12,13 @@ from fyke.steps.syntax import StepFailure
 from fyke.steps.values import Inner, Labelled, text_of, with_srcsets_split
 from fyke_extractor.engine.compiled import CompiledField, CompiledRule
 from fyke_extractor.engine.context import RuleOutput, json_object
-from fyke_extractor.engine.following import LinkedRequest, follow_links, requests_of
+from fyke_extractor.engine.following import (
+    LinkedRequest,
+    file_hole,
+    follow_links,
+    requests_of,
+    urls_of,
+)
 
 Path = tuple[str | int, ...]
 Steps = list[v1.TraceStep] | None
@@ -246,6 +252,8 @@ class RecordBuilder:
         keys: set[str],
         parent: dict[str, Any] | None,
     ) -> Any:
+        if field.download_to:
+            return self._files(field, scope, path)
         if not field.fields and not field.each:
             return self._scalar(field, scope)
         steps: Steps = [] if self._explain else None
@@ -267,6 +275,21 @@ class RecordBuilder:
             return None
         values = self._object(field, found[0], path)
         return {name: value for name, value in values.items() if name not in field.hidden}
+
+    def _files(self, field: CompiledField, scope: Any, path: Path) -> Any:
+        """Queue a field's downloads. Gives the value that it keeps if they fail."""
+        steps: Steps = [] if self._explain else None
+        found = self._first_found(field, scope, steps, True)
+        urls = urls_of(self.output, found if field.many else found[:1])
+        if steps:
+            self.output.trace(f"{field.dotted} (download)", steps)
+        if not urls:
+            no_url = Nothing(field.chains[-1].last_line, "it gave no http or https URL")
+            self._missing(field, no_url if found else found)
+        for position, url in enumerate(urls if field.many else urls[:1]):
+            self.pending.append(file_hole(field, url, (*path, position) if field.many else path))
+            self.pending[-1].required = field.must_be_found() and not self._lists_open
+        return [None] * len(urls) if field.many else None
 
     def _object(self, field: CompiledField, scope: Any, path: Path) -> dict[str, Any]:
         values: dict[str, Any] = {}

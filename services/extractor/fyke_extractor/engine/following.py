@@ -13,7 +13,7 @@ from fyke.steps.chain import Chain, Nothing
 from fyke.steps.page import ParsedPage
 from fyke.steps.values import address_of, is_blank, plain_of, with_srcsets_split
 from fyke.web import secrets, weburl
-from fyke_extractor.engine.compiled import CompiledFollow
+from fyke_extractor.engine.compiled import CompiledField, CompiledFollow
 from fyke_extractor.engine.context import RuleOutput
 
 
@@ -85,6 +85,14 @@ def _carried_from_items(
 def download(output: RuleOutput, chain: Chain, folder: str) -> None:
     for url in urls_of(output, output.find("(download)", chain, output.page)):
         output.links.append(v1.Link(request=v1.Request(url=url), download_to=folder))
+
+
+def file_hole(field: CompiledField, url: str, path: Sequence[str | int]) -> v1.Hole:
+    """The place in a record that waits for the path of a downloaded file."""
+    link = v1.Link(
+        request=v1.Request(url=url), download_to=field.download_to, visits=[v1.Visit(child=True)]
+    )
+    return v1.Hole(path=orjson.dumps(path), link=link, field=field.dotted)
 
 
 def requests_of(

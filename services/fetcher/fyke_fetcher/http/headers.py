@@ -43,6 +43,7 @@ class HeaderSet:
             user_agents = [headers.pop("user-agent")[1]]
         self.user_agents = user_agents
         self._names = frozenset(headers)
+        self.host = headers.get("host", ("", ""))[1].strip()
         lines = [header_line(*header) for header in (_DEFAULTS | headers).values()]
         self._lines = [[header_line("User-Agent", each), *lines] for each in user_agents]
 
@@ -74,13 +75,19 @@ _Secrets = Mapping[str, str]
 _Headers = Iterable[tuple[str, str]]
 
 
+def _awaits_login(text: str, values: _Secrets) -> bool:
+    """Whether the text names a value that no login has saved yet."""
+    return not secrets.of_login(secrets.names_in(text)) <= values.keys()
+
+
 def _basic_token(options: v1.RequestOptions, values: _Secrets) -> str:
     filled = secrets.fill(f"{options.username}:{options.password}", values)
     return base64.b64encode(filled.encode()).decode()
 
 
 def _basic_authentication(options: v1.RequestOptions, values: _Secrets) -> _Headers:
-    if options.username or options.password:
+    credential = options.username + options.password
+    if credential and not _awaits_login(credential, values):
         yield "Authorization", f"Basic {_basic_token(options, values)}"
 
 
@@ -108,7 +115,9 @@ def header_set(options: v1.RequestOptions, values: _Secrets, *, credentials: boo
         for name, value in option(options, values):
             key = name.lower()
             private = key in _CREDENTIALS or secrets.names_in(value) & values.keys()
-            if key not in _FRAMING and (credentials or not private):
+            if key in _FRAMING or _awaits_login(value, values):
+                continue
+            if credentials or not private:
                 headers[key] = (name, secrets.fill(value, values))
     if options.cookie_mode == v1.COOKIE_MODE_NONE:
         headers.pop("cookie", None)

@@ -2,11 +2,12 @@
 
 import copy
 from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING
 
 from fyke import v1
 from fyke.errors import BadInputError
 from fyke.runtime.settings import Settings
-from fyke.web import browser_actions, weburl
+from fyke.web import browser_actions, secrets, weburl
 from fyke.web.request_options import RenderMode, render_mode
 from fyke_fetcher.http.egress import source_address
 from fyke_fetcher.http.headers import derived_secrets, header_set
@@ -14,6 +15,9 @@ from fyke_fetcher.http.problems import FetchError, invalid
 from fyke_fetcher.http.proxies import parse_proxy
 from fyke_fetcher.http.reply import BodyPolicy
 from fyke_fetcher.http.secrecy import Redactor
+
+if TYPE_CHECKING:
+    from fyke.web.signing import RequestSigner
 
 TIMEOUT_SECONDS = 60.0
 BODY_BYTES = 64 << 20
@@ -34,6 +38,20 @@ def _capture_test(options: v1.RequestOptions) -> Callable[[str], bool]:
         return weburl.compile_patterns(options.capture)
     except BadInputError as error:
         raise invalid(f"capture: {error}") from None
+
+
+def _signer(options: v1.RequestOptions, values: dict[str, str]) -> "RequestSigner | None":
+    """The options' signer. Its key is taken out of `values`, so that no request can carry it."""
+    names = secrets.names_in(options.sign.key)
+    # A replay has no secrets, and sends nothing.
+    if not options.HasField("sign") or not names <= values.keys():
+        return None
+    try:
+        from fyke.web.signing import RequestSigner
+
+        return RequestSigner(options.sign, {name: values.pop(name) for name in names})
+    except BadInputError as error:
+        raise invalid(str(error)) from None
 
 
 def _without_actions(options: v1.RequestOptions) -> bytes:
@@ -65,6 +83,7 @@ class RequestProfile:
         """`owner` stands for the run or caller that the access belongs to."""
         self.options = options
         self.secrets = dict(access.secrets)
+        self.signer = _signer(options, self.secrets)
         self.origins = frozenset(access.origins)
         self.written_hosts = frozenset(access.written_hosts if settings.trusted else ())
         self.proxies = [parse_proxy(each, self.secrets) for each in options.proxies]

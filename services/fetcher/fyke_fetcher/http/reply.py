@@ -26,6 +26,8 @@ class BodyPolicy:
     limit: int
     # Drop a 2xx body that rules cannot read.
     readable_only: bool = False
+    # Which of the steps `pdf` and `csv` the rules have.
+    document_steps: frozenset[str] = frozenset()
     # The first `limit` bytes will do.
     truncate: bool = False
     # Takes a 2xx body, piece by piece, instead of the memory.
@@ -144,7 +146,7 @@ class Reply:
         """Get ready for the body. Raises FetchError if the headers show that it is not wanted."""
         body_policy, headers = self.body_policy, self.headers
         if body_policy.readable_only and self.ok:
-            self._require_readable(self.declared_type)
+            self._require_readable(self.declared_type, b"")
         length = headers.get(b"content-length", b"")[:20]
         if length.isdigit() and int(length) > body_policy.limit and not body_policy.truncate:
             raise too_large(body_policy.limit)
@@ -162,9 +164,13 @@ class Reply:
         # Room for a piece past the limit, so that `_keep` is the one to judge an honest body.
         return self.body_policy.limit + (1 << 20)
 
-    def _require_readable(self, media_type: str) -> None:
-        if not media.is_readable(media_type):
-            raise FetchError(v1.REASON_MEDIA_TYPE, f"{media_type} is not a type that rules read")
+    def _require_readable(self, media_type: str, first_bytes: bytes) -> None:
+        if media.is_readable(media_type):
+            return
+        if not media.is_document(self.declared_type, first_bytes, self.body_policy.document_steps):
+            but = ", except with the `pdf` step" if media_type == media.PDF else ""
+            detail = f"{media_type} is not a type that rules read{but}"
+            raise FetchError(v1.REASON_MEDIA_TYPE, detail)
 
     @property
     def is_large(self) -> bool:
@@ -206,7 +212,7 @@ class Reply:
     def _keep(self, piece: bytes) -> None:
         body_policy = self.body_policy
         if not self.size and body_policy.readable_only and self.ok:
-            self._require_readable(media.corrected(self.declared_type, piece))
+            self._require_readable(media.corrected(self.declared_type, piece), piece)
         self.size += len(piece)
         if self.size > body_policy.limit:
             if not body_policy.truncate:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass, field, replace
 
 from fyke import v1
@@ -55,6 +56,8 @@ class OutgoingRequest:
     route: str = ""
     # The web storage that a rendered page leaves is kept for its session.
     keeps_storage: bool = False
+    # The final reply keeps the secrets' values.
+    unredacted: bool = False
     # Sent unless the options have a header of the same name.
     headers: dict[str, str] = field(default_factory=dict)
 
@@ -101,7 +104,8 @@ class OutgoingRequest:
     def redact(self, reply: Reply) -> Reply:
         """Take the secrets out of this request's reply, if the site may know them."""
         redactor = self.profile.redactor
-        if redactor and weburl.origin_of(self.url) in self.origins:
+        exempt = self.unredacted and not reply.redirects
+        if redactor and not exempt and weburl.origin_of(self.url) in self.origins:
             if self.has_secrets:
                 reply.echoed |= secrets.names_in(self.url)
             redactor.reply(reply)
@@ -127,8 +131,13 @@ class OutgoingRequest:
                 *headers,
                 b"Cookie: " + b"; ".join(filter(None, (header_set.cookie, cookie))),
             ]
-        if self.headers:
-            headers = header_set.with_defaults(headers, self.headers)
+        added = self.headers
+        if body and "json" in content_type and "accept" not in map(str.lower, added):
+            added = {**added, "Accept": _json_types(content_type)}
+        if signer := self.profile.signer:
+            added = {**added, **signer.headers(self.method, url, header_set.host, time.time())}
+        if added:
+            headers = header_set.with_defaults(headers, added)
         if body or content_type or self.method not in ("GET", "HEAD"):
             # With no value, these stop libcurl from adding its own.
             typed = header_line("Content-Type", content_type) if content_type else b"Content-Type:"
@@ -145,6 +154,12 @@ class OutgoingRequest:
             trusted,
             proxy,
         )
+
+
+def _json_types(content_type: str) -> str:
+    """What a request with a JSON body asks for: JSON, and its own kind of JSON."""
+    own = content_type.partition(";")[0].strip().lower()
+    return f"{own}, application/json" if own.endswith("+json") else "application/json"
 
 
 def checked_url(url: str, *, routes: bool = False) -> str:

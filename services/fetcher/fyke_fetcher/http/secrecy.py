@@ -68,7 +68,7 @@ class Redactor:
         cleaned = self.text(lines, reply.echoed)
         for name, value in self._common.items() if reply.redirects else ():
             as_parameter = rf"(?m)(^location: .*=){re.escape(_in_url(value))}(?=[&#]|$)"
-            cleaned, count = re.subn(as_parameter, rf"\1{{secret.{name}}}", cleaned)
+            cleaned, count = re.subn(as_parameter, rf"\1{secrets.marker(name)}", cleaned)
             if count:
                 reply.echoed.add(name)
         if cleaned != lines:

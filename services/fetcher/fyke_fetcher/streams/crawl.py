@@ -1,14 +1,17 @@
 """A coordinator's stream: one request for each task, and one outcome."""
 
+import copy
 import functools
 import time
+from dataclasses import replace
 from typing import NamedTuple
 
 from fyke import v1
 from fyke.errors import BadInputError, FykeError
+from fyke.model.page_steps import job_steps
 from fyke.runtime.peers import Peers
 from fyke.runtime.settings import Settings
-from fyke.web import request_options, weburl
+from fyke.web import request_options, secrets, weburl
 from fyke.web.jar.cache import CachedJar, JarCache
 from fyke_fetcher.http import archive
 from fyke_fetcher.http.cookies import RequestCookies
@@ -49,6 +52,9 @@ class _OpenPlan:
     def __init__(self, plan: v1.Plan, settings: Settings, extractors: ExtractorPool) -> None:
         self.message = plan
         self._options = request_options.of_job(plan.job)
+        # The registry's rules are known only to the extractor.
+        steps = job_steps(plan.job) if plan.job.rules or not plan.job.rules_from else {"pdf"}
+        self._document_steps = frozenset(steps & {"pdf", "csv"})
         self._owner = object()
         self.screenshots = 0
         self._settings = settings
@@ -58,10 +64,15 @@ class _OpenPlan:
         self.open_tasks = 0
         self.forgotten = False
 
-    def _compile(self, own_options: bytes) -> RequestProfile:
+    def _compile(self, own_options: bytes, logged_out: bool) -> RequestProfile:
         own = v1.RequestOptions.FromString(own_options)
         options = request_options.merged(self._options, own)
-        return RequestProfile(options, self.message.access, self._settings, self._owner)
+        access = copy.deepcopy(self.message.access)
+        for name in secrets.of_login(access.secrets) if logged_out else ():
+            del access.secrets[name]
+        profile = RequestProfile(options, access, self._settings, self._owner)
+        profile.page_body = replace(profile.page_body, document_steps=self._document_steps)
+        return profile
 
 
 class _BatchContext(NamedTuple):
@@ -176,7 +187,8 @@ class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | v1.TurnRequest | Non
 
     def _begin(self, plan: _OpenPlan, task: v1.Task, jars: dict[str, CachedJar]) -> None:
         has_request = task.HasField("request")
-        profile = plan.profile(task.request.options.SerializeToString() if has_request else b"")
+        own_options = task.request.options.SerializeToString() if has_request else b""
+        profile = plan.profile(own_options, task.logged_out)
         kind = task.kind
         url, route = weburl.split_route(checked_url(task.url or task.request.url, routes=True))
         body_policy = profile.any_body if kind else profile.page_body

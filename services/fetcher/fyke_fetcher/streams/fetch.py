@@ -107,6 +107,7 @@ class UrlFetcher:
         request.route, request.keeps_storage = route, bool(asked.web_storage)
         request.egress = self._egress.choose(profile.egress, profile.session, url)
         request.adopt(asked.request)
+        request.unredacted = asked.unredacted
         if not transport.revalidates and (asked.etag or asked.last_modified):
             raise FetchError(v1.REASON_RENDER, "render cannot honour etag or last_modified")
         request.make_conditional(asked.etag, asked.last_modified)

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from fyke import templates, v1
 from fyke.languages.checks.browser import check_browser_options, check_click_paging
+from fyke.languages.checks.credentials import check_signing
 from fyke.languages.checks.findings import Findings, blamed_on, check_unique, is_among
 from fyke.languages.locations import Fault, FieldPath, shorten, suggest
 from fyke.steps import compile_step
@@ -42,6 +43,8 @@ def check_options(options: v1.RequestOptions, at: FieldPath) -> None:
         if not is_charset(options.charset):
             problem = f"unknown charset {shorten(options.charset)}; write one like utf-8 or gbk"
             raise Fault((*at, "charset"), problem, options.charset)
+    if options.HasField("sign"):
+        check_signing(options.sign, (*at, "sign"))
     check_browser_options(options, at)
     if options.wait_for:
         with blamed_on((*at, "wait_for")):
@@ -275,7 +278,9 @@ def check_login(login: v1.Login, at: FieldPath, findings: Findings) -> None:
         findings.chain(login.ok, (*at, "ok"))
     findings.patterns(login.expired_urls, (*at, "expired_urls"))
     findings.chains(login.expired_when, (*at, "expired_when"))
-    if not findings.job.scope.deny:
+    job = findings.job
+    follows_links = not job.rules or any(rule.follow for rule in job.rules)
+    if follows_links and not job.scope.deny:
         findings.doubt(
             at,
             "the crawl may follow a link that logs out or changes something;"

@@ -10,10 +10,9 @@ from fyke import v1
 from fyke.languages.checks.findings import Findings, check_locale, check_zone, is_among
 from fyke.languages.checks.requests import check_follow, check_paging
 from fyke.languages.locations import Fault, FieldPath, shorten, suggest
-from fyke.languages.spelling import RESERVED_FIELDS
 from fyke.model.auto import KINDS, automatic_fields
 from fyke.model.field_types import spec_of
-from fyke.model.records import fields_of, gives_list, gives_records
+from fyke.model.records import RESERVED_FIELDS, fields_of, gives_list, gives_records, keeps_rows
 
 # Each key of a field, and the key that it means nothing without.
 _NEEDS = {
@@ -56,8 +55,8 @@ def _check_rule(rule: v1.Rule, at: FieldPath, findings: Findings) -> None:
         raise Fault(at, "this rule does nothing; give it `fields`, `follow`, `next` or `download`")
     if rule.HasField("each"):
         findings.chain(rule.each, (*at, "each"))
-        if not rule.fields:
-            raise Fault((*at, "each"), "`each` needs `fields` beside it")
+        if not rule.fields and rule.each.steps[-1].split()[0] in ("css", "xpath", "clear"):
+            raise Fault((*at, "each"), "`each` needs `fields` beside it, unless it finds JSON")
         if rule.next.merge:
             problem = "`merge` is for a rule that gives one record for its page, with no `each`"
             raise Fault((*at, "next", "merge"), problem)
@@ -71,7 +70,8 @@ def _check_rule(rule: v1.Rule, at: FieldPath, findings: Findings) -> None:
                 f"Fyke adds {name} itself; choose another name",
                 name,
             )
-    check_paths(rule.key, (*at, "key"), fields_of(rule), also="_url")
+    if not keeps_rows(rule):
+        check_paths(rule.key, (*at, "key"), fields_of(rule), also="_url")
     check_shown(rule.key, (*at, "key"), rule.fields, nested_only=True)
     for index, follow in enumerate(rule.follow):
         names = check_follow(follow, (*at, "follow", index), findings, fields)
@@ -149,6 +149,8 @@ def _check_field(
             raise Fault((*at, key), f"a field cannot have both `{key}` and `{other}`")
     if field.many and field.fields and "from" not in given:
         raise Fault((*at, "many"), "for a list of objects, write `each: STEPS` beside `fields`")
+    if field.download_to:
+        _check_download(field, given, at, findings)
     if not (narrowed or given & {"first_of", "fields", "default_json"}):
         raise Fault(at, "this field needs `steps`, as 'css h1:text'")
     _check_conversion(field, at)
@@ -173,9 +175,18 @@ def _check_field(
             raise Fault((*at, "key", index), problem)
 
 
+def _check_download(field: v1.Field, given: set[str], at: FieldPath, findings: Findings) -> None:
+    at = (*at, "download_to")
+    findings.no_placeholders(field.download_to, at)
+    if others := given & {"fields", "type", "map", "next", "unwrap_single"}:
+        raise Fault(at, f"a field cannot have both `download` and `{min(others)}`")
+    if "from" in given and not field.first_of:
+        raise Fault(at, "`download` saves the link that `steps` find; write `steps` for `from`")
+
+
 def _from_other_pages(fields: Iterable[v1.Field]) -> Iterator[str]:
     for field in fields:
-        if field.HasField("from"):
+        if field.HasField("from") or field.download_to:
             yield from (each.name for each in _members([field]))
         elif field.flatten:
             yield from _from_other_pages(field.fields)

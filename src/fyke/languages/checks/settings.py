@@ -105,6 +105,9 @@ def _check_references(job: v1.Job) -> None:
     for rule in filter(records.gives_records, job.rules):
         tables.setdefault(records.table_of(job, rule), []).extend(records.fields_of(rule))
 
+    # Any field may turn up in these.
+    of_rows = {records.table_of(job, rule) for rule in job.rules if records.keeps_rows(rule)}
+
     def check_table(name: str, at: FieldPath) -> None:
         if name not in tables and not job.listing:
             raise Fault(at, f"no rule fills a table named {shorten(name)}{suggest(name, tables)}")
@@ -115,13 +118,12 @@ def _check_references(job: v1.Job) -> None:
         if name not in tables:
             table = next((each for each in tables if name.startswith(f"{each}.")), name)
             check_table(table, ("tolerate", "drift", index))
-            check_paths(
-                [name.removeprefix(f"{table}.")], ("tolerate", "drift"), tables.get(table, [])
-            )
+            path = [] if table in of_rows else [name.removeprefix(f"{table}.")]
+            check_paths(path, ("tolerate", "drift"), tables.get(table, []))
     for index, output in enumerate(job.outputs):
         if output.table:
             check_table(output.table, ("outputs", index, "table"))
     # Of fields with one name the last counts, so one that any rule shows is shown.
     every_field = sorted(itertools.chain(*tables.values()), key=lambda field: not field.hidden)
-    check_paths(job.changes.watch, ("changes", "watch"), every_field)
+    check_paths(() if of_rows else job.changes.watch, ("changes", "watch"), every_field)
     check_shown(job.changes.watch, ("changes", "watch"), every_field)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fyke.languages.locations import Location, SourceError, shorten
-from fyke.languages.spelling import RESERVED_FIELDS
+from fyke.model.records import RESERVED_FIELDS
 
 _TOKEN = re.compile(
     r"""(?P<space>[^\S\n]+|\#.*)|(?P<newline>\n)

@@ -18,6 +18,7 @@ from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.http.proxies import Proxy
 from fyke_fetcher.http.reply import Reply, StopReadingError
 from fyke_fetcher.http.request import WireRequest
+from fyke_fetcher.transports.curl import diagnosis
 
 CONNECT_SECONDS = 20.0
 _NO_SOCKET: int = pycurl.SOCKET_BAD
@@ -90,7 +91,7 @@ class CurlHandle:
         self._headers: list[bytes] = []
         self._proxy: Proxy | None = None
         self._method = "GET"
-        self._fresh = self._has_target = False
+        self._fresh = self._has_target = self.http1 = False
         self.curl = pycurl.Curl()
         options: list[tuple[int, Any]] = [
             (pycurl.NOSIGNAL, 1),
@@ -115,7 +116,9 @@ class CurlHandle:
         for option, value in options:
             self.curl.setopt(option, value)
 
-    def prepare(self, wire: WireRequest, done: Callable[[Reply], None], *, fresh: bool) -> None:
+    def prepare(
+        self, wire: WireRequest, done: Callable[[Reply], None], *, fresh: bool, http1: bool
+    ) -> None:
         self.wire, self.done, self.began = wire, done, self._clock()
         self.reply = Reply(wire.shown_url, wire.body_policy)
         self._stopped = self._unopened = self._paused_at = None
@@ -132,6 +135,10 @@ class CurlHandle:
         if wire.proxy != self._proxy:
             setopt(pycurl.PROXY, wire.proxy.url if wire.proxy else "")
             self._proxy = wire.proxy
+        if http1 != self.http1:
+            version = pycurl.CURL_HTTP_VERSION_1_1 if http1 else pycurl.CURL_HTTP_VERSION_2TLS
+            setopt(pycurl.HTTP_VERSION, version)
+            self.http1 = http1
         if fresh != self._fresh:
             setopt(pycurl.FRESH_CONNECT, fresh)
             # Or each such request would leave one more connection open.
@@ -333,6 +340,8 @@ class CurlHandle:
             reason = v1.REASON_BROKEN_REPLY
         if code == pycurl.E_UNSUPPORTED_PROTOCOL:
             message = "the reply is not HTTP"
+        elif reason == v1.REASON_TLS:
+            message = diagnosis.explained(message)
         if self.reply.sent or self.wire.proxy is None or reason == v1.REASON_INVALID_REQUEST:
             return FetchError(reason, message)
         tunnel = self.curl.getinfo(pycurl.HTTP_CONNECTCODE)

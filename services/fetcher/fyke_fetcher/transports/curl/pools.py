@@ -154,7 +154,7 @@ class ConnectionPools:
             and self._distrusted.get(weburl.origin_of(wire.url), 0) > time.monotonic()
         )
         try:
-            handle.prepare(wire, done, fresh=fresh)
+            handle.prepare(wire, done, fresh=fresh, http1=False)
         except (pycurl.error, ValueError):
             handle.curl.close()
             problem = FetchError(v1.REASON_INVALID_REQUEST, "HTTP cannot carry this request")
