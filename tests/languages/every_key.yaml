@@ -112,3 +112,4 @@ output:
   - {to: "{secret.database}", table: books, mode: upsert}
   - {to: "{secret.database}", table: books, as: book_events, mode: append, changes: true}
   - "out/{table}-{size}.csv"
+  - {to: "sheets/{table}.csv", bom: true}

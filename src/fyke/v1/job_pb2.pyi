@@ -1332,13 +1332,18 @@ class Output(_message.Message):
     AS_FIELD_NUMBER: _builtins.int
     MODE_FIELD_NUMBER: _builtins.int
     CHANGES_FIELD_NUMBER: _builtins.int
+    BOM_FIELD_NUMBER: _builtins.int
     to: _builtins.str
-    """A path or URL, whose ending or scheme picks the format. May hold {table} and {secret.NAME}."""
+    """A path or URL, whose ending or scheme picks the format. May hold {table}, {job}, {run}, {date}
+    and {secret.NAME}.
+    """
     table: _builtins.str
     """Default: every table."""
     mode: Global___WriteMode.ValueType
     changes: _builtins.bool
     """Only what was added, changed or removed since the last finished run."""
+    bom: _builtins.bool
+    """Begin a CSV file with a byte-order mark, by which Excel knows UTF-8."""
     def __init__(
         self,
         *,
@@ -1346,10 +1351,11 @@ class Output(_message.Message):
         table: _builtins.str = ...,
         mode: Global___WriteMode.ValueType = ...,
         changes: _builtins.bool = ...,
+        bom: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["as", b"as", "changes", b"changes", "mode", b"mode", "table", b"table", "to", b"to"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as", b"as", "bom", b"bom", "changes", b"changes", "mode", b"mode", "table", b"table", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

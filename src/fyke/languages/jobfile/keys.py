@@ -314,7 +314,10 @@ _OUTPUT = MessageShape(
     "an output",
     [
         Key(
-            "to", TEXT, "A path or URL, whose ending or scheme picks the format. May hold {table}."
+            "to",
+            TEXT,
+            "A path or URL, whose ending or scheme picks the format."
+            " May hold {table}, {job}, {run} and {date}.",
         ),
         Key("table", TEXT, "Default: every table."),
         Key("as", TEXT, "The table's name at the destination."),
@@ -324,6 +327,7 @@ _OUTPUT = MessageShape(
             "Default: upsert where the table has a key.",
         ),
         Key("changes", _FLAG, "Only what was added, changed or removed since the last run."),
+        Key("bom", _FLAG, "Begin a CSV file with a byte-order mark, for Excel."),
     ],
     short="to",
 )
