@@ -155,6 +155,10 @@ def test_the_url_picks_the_variant():
     ("body", "state"),
     [
         (BUY, "InStock"),
+        ("", "InStock"),
+        ("<p>0 in stock", "OutOfStock"),
+        ("<style>.x{display:none}</style><p class=x>Sold out", "InStock"),
+        (f"<style>.x{{display:none}}</style><p>Sold out<p class=x>{BUY}", "OutOfStock"),
         ("<button disabled>Sold out</button><p>SKU: A1B", "OutOfStock"),
         ("<p>Leider ausverkauft<p>Art.-Nr. 123", "OutOfStock"),
         ("<p>Нет в наличии<p>Артикул: 123", "OutOfStock"),

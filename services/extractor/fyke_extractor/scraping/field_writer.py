@@ -34,28 +34,30 @@ def _in_meta(*names: str) -> list[Steps]:
 
 # Markup outlasts a redesign, and is the same on a page with a sale and on one without.
 _DECLARED: dict[str, list[Steps]] = {
-    "price": [(*each, 'join " "') for each in _in_markup("$.offers..['price','priceCurrency']")],
     "availability": [(*each, r"reg /\w+$/") for each in _in_markup("offers..availability")],
     "sku": _in_markup("sku", "productID", "offers..sku") + _in_meta("product:retailer_item_id"),
     "gtin": _in_markup("gtin", "gtin13", "gtin12", "gtin14", "gtin8", "isbn"),
     "brand": _in_markup("brand.name", "brand") + _in_meta("product:brand", "og:brand"),
     "images": _in_markup("image", "image..url") + _in_meta("og:image"),
-    "description": _in_markup("description") + _in_meta("og:description"),
+    "description": _in_markup("description") + [(*each, "css :text") for each in _in_markup("description")] + _in_meta("og:description"),
 }
 # Tried after the element that shows the value.
 _USUAL: dict[str, list[Steps]] = {
     "name": _in_markup("name") + _in_meta("og:title"),
-    "price": _in_markup("offers..price", "offers..lowPrice") + _in_meta("product:price:amount"),
+    "price": _in_markup("offers", "offers[0]", "offers.priceSpecification", "offers..lowPrice") + _in_meta("product:price:amount"),
+    "sku": [("css [data-sku]:[data-sku]",), ("url", r"reg /^[^?]*/", r"reg /\d{5,}(?!.*\d{5})/")],
     "title": [("css h1:text",), *_in_meta("og:title"), ("css title:text",)],
+    "published": _in_meta("article:published_time"),
     "text": [("article",)],
     "markdown": [("article", "markdown")],
     "language": [("css html:[lang]",)],
     "canonical": [("css link[rel=canonical]:[href]",)],
 }
+_AFTER_LABEL = {"sku": r"reg /[^\s:#]+$/", "gtin": r"reg /\d+$/", "brand": r"reg /[^:\s][^:]*$/"}
 _PARTS = {
     v1.FIELD_TYPE_URL: (":[href]", ":[src]", ":[data-src]"),
     v1.FIELD_TYPE_DATETIME: (":[datetime]", ":text", ":[content]", ":[title]"),
-    v1.FIELD_TYPE_PRICE: ("", ":text"),
+    v1.FIELD_TYPE_PRICE: (":text", ""),
 }
 
 
@@ -118,7 +120,9 @@ def _by_element(field: v1.Field, example: AutoValue, scope: Scope) -> Iterator[S
     for _, css in zip(range(_MAX_SELECTORS), fitting, strict=False):
         if field.name != "availability":
             yield from ((f"css {css}{part}",) for part in _PARTS.get(field.type, (":text",)))
-        elif example.value == "InStock" and node.tag in ("button", "input"):
+            if field.name in _AFTER_LABEL:
+                yield f"css {css}:text", _AFTER_LABEL[field.name]
+        elif example.value == "InStock" and node.tag in ("button", "input", "a"):
             yield f"css {css}:not([disabled])", "const InStock"
 
 

@@ -18,6 +18,8 @@ _MAX_SELECTORS = 200
 def write_job(request: v1.ScrapePageRequest, response: v1.ScrapeResponse) -> None:
     """Fill in the response's job, YAML and notes."""
     document, job = Document(request.scrape.page), response.job
+    # The job names no locale, so the page's own counts.
+    document.locale = ""
     job.name, job.ignore_robots = request.scrape.name or DEFAULT_NAME, request.scrape.ignore_robots
     if url := weburl.normalize(document.url):
         job.starts.add().request.url = templates.escape(url)

@@ -15,23 +15,23 @@ from fyke_extractor.structure.lists import find_lists
 # Above 0 in all, a page that has a list is read as one. scripts/fit_page_kinds.py prints these,
 # from Murrough Foley's Web Content Extraction Benchmark (CC BY 4.0).
 WEIGHTS = {
-    "a start": -2.3,
-    "a clear list": 1.7,
-    "many items": -0.9,
-    "most of its text in the list": 1.7,
-    "long items": -1.6,
+    "a start": -2.5,
+    "a clear list": 1.6,
+    "many items": -1.1,
+    "most of its text in the list": 1.9,
+    "long items": -1.8,
     "items that are links": 1.0,
-    "items with prices": 0.9,
+    "items with prices": 1.2,
     "items with pictures": 0.1,
-    "a table of data": 1.0,
+    "a table of data": 1.6,
     "a next page": 1.5,
-    "long paragraphs": -1.2,
-    "most of its text in paragraphs": 1.9,
-    "an article's markup": -1.5,
-    "a thread's markup": -2.3,
-    "a list's markup": 1.0,
-    "a list's URL": 2.0,
-    "a title in its URL": -2.2,
+    "long paragraphs": -0.4,
+    "an article's markup": -1.4,
+    "a thread's markup": -2.2,
+    "a list's markup": 1.1,
+    "a list's URL": 2.2,
+    "a title in its URL": -2.0,
+    "a front page": 0.9
 }
 
 _ARTICLE_TYPES = frozenset("Article NewsArticle BlogPosting TechArticle Report Recipe".split())
@@ -41,6 +41,7 @@ _LIST_PATH = re.compile(
     r"/(?:collections?|categor\w+|tags?|search|shop|c|page|archives?|browse)(?:/|$)"
 )
 _LONG_PARAGRAPH = 200
+_SMALL_PAGE_BYTES = 10_000
 
 
 class PageKind(NamedTuple):
@@ -57,6 +58,8 @@ def kind_of(page: ParsedPage) -> PageKind:
         return PageKind("product", product.reason)
     if not (features := list_features(page)):
         return PageKind("article", "it is no product's page, and has no list")
+    if _is_only_a_list(page, features):
+        return PageKind("list", "it has little but its list")
     points = {name: WEIGHTS[name] * value for name, value in features.items()}
     side = 1 if sum(points.values()) > 0 else -1
     points.pop("a start")
@@ -65,6 +68,14 @@ def kind_of(page: ParsedPage) -> PageKind:
     )
     reason = f"it has {', '.join(signs[:3]) or 'no strong sign of another kind'}"
     return PageKind("list" if side > 0 else "article", reason)
+
+
+def _is_only_a_list(page: ParsedPage, features: dict[str, float]) -> bool:
+    """Data tables and bare lists of links, of which the weights have seen almost none."""
+    if features["long paragraphs"]:
+        return False
+    is_bare = len(page.body) < _SMALL_PAGE_BYTES and features["items that are links"] > 0.8
+    return bool(features["a table of data"]) or (is_bare and features["most of its text in the list"] > 0.5)
 
 
 def list_features(page: ParsedPage) -> dict[str, float]:
@@ -97,11 +108,11 @@ def list_features(page: ParsedPage) -> dict[str, float]:
         "a table of data": found.items[0].is_row and sum(in_items) > text / 2,
         "a next page": find_next_page(page) is not None,
         "long paragraphs": math.log2(1 + min(prose, 8000) / 500) / 2,
-        "most of its text in paragraphs": min(1, prose / (text + 1)),
         "an article's markup": bool(types & _ARTICLE_TYPES),
         "a thread's markup": bool(types & _THREAD_TYPES)
         or bool(tree.select_one("[itemtype*=Discussion], [itemtype*=Question]")),
         "a list's markup": bool(types & _LIST_TYPES),
         "a list's URL": bool(_LIST_PATH.search(path)),
         "a title in its URL": path.rstrip("/").rpartition("/")[2].count("-") >= 3,
+        "a front page": path == "/",
     }

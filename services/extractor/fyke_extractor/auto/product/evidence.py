@@ -36,8 +36,8 @@ class ProductEvidence:
         self.products = [each for each in (self.jsonld, self.microdata, self.open_graph) if each]
         self.name = details.choose_name(layout, self.products)
         self.script = script_values(page.tree, self.name.value or "")
-        self.button = stock.find_buy_button(layout)
         self.stock = stock.shown_availability(layout)
+        self.button = stock.find_buy_button(layout, self.stock)
         self.labelled = identifiers.labelled_values(layout)
 
         button = self.button.position if self.button else None

@@ -19,6 +19,7 @@ WEIGHTS = {
     "sku label": 4.0,
     "offer sku": 2.0,
     "sku element": 3.7,
+    "own attribute": 2.0,
     "productID": 1.6,
     "script": 1.5,
     "id in the URL": 1.5,
@@ -31,7 +32,7 @@ WEIGHTS = {
 }
 LEAST = 1.2
 # These repeat each other, so only the best of them counts in full.
-_FROM_ONE_DATABASE = frozenset(("sku", "offer sku", "productID", "script", "mpn", "attribute"))
+_FROM_ONE_DATABASE = frozenset(("sku", "offer sku", "productID", "script", "mpn", "attribute", "own attribute"))
 
 _LABEL = re.compile(
     r"(?:^|[|(•·,-] ?|^\w+ (?=item|product|sku))"
@@ -181,7 +182,9 @@ def _codes(
     yield "script", AutoValue(script.get("sku", ""), "a script (sku)")
     for element in layout.tree.select(", ".join(f"[{name}]" for name in _ID_ATTRIBUTES))[:5]:
         for name in _ID_ATTRIBUTES if not layout.is_elsewhere(element) else ():
-            yield "attribute", AutoValue(element.attr(name) or "", f"the attribute {name}")
+            is_own = "sku" in name and layout.holds_heading(element)
+            found = AutoValue(element.attr(name) or "", f"the attribute {name}")
+            yield "own attribute" if is_own else "attribute", found
     path, _, query = url.partition("?")
     in_path = [each[1] or each[2] for each in _URL_ID.finditer(unquote(path))]
     for code in (_ID_PARAMETER.findall(query) or in_path)[-1:]:

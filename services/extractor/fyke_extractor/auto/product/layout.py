@@ -23,6 +23,8 @@ _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 # Classes that a style sheet outside the page most likely hides.
 _HIDING_CLASS = re.compile(r"(?<!\S)(?:d-none|(?:[a-z]{1,3}-|\S+--)?(?:hidden|hide))(?!\S)")
 
+_HIDING_STYLE = re.compile("none|hidden", re.IGNORECASE)
+
 _Scored = tuple[float, dom.Element | None]
 
 
@@ -112,8 +114,9 @@ class ProductLayout:
             yield node
             node = node.parent
 
-    def is_hidden(self, element: dom.Element) -> bool:
-        return any(map(_hides, self.branch(element)))
+    def is_hidden(self, element: dom.Element, *, by_sheet: bool = False) -> bool:
+        """`by_sheet` also searches the page's style sheets, which can take as long as all else."""
+        return any(_hides(each, by_sheet) for each in self.branch(element))
 
     def is_elsewhere(self, element: dom.Element) -> bool:
         """Whether the element is part of a menu, or of the offer of another product."""
@@ -138,8 +141,9 @@ class ProductLayout:
         return _is_card(element)
 
 
-def _hides(element: dom.Element) -> bool:
-    if is_hidden(element):
+def _hides(element: dom.Element, by_sheet: bool) -> bool:
+    is_marked = element.attr("hidden") is not None or _HIDING_STYLE.search(element.attr("style") or "")
+    if (by_sheet or is_marked) and is_hidden(element):
         return True
     return bool(_HIDING_CLASS.search(element.attr("class") or "")) and not may_show_again(element)
 

@@ -18,6 +18,7 @@ WEIGHTS = {
     "a heading named as a product's": 1.0,
     "a price by the heading": 2.0,
     "a price": 0.7,
+    "one price right under the heading": 1.0,
     "a former price": 0.7,
     "a buy button": 1.5,
     "a price before that button": 0.5,
@@ -96,6 +97,9 @@ def _in_text(found: ProductEvidence) -> Iterator[tuple[str, object]]:
         own = (each for each in found.shown_prices if "elsewhere" not in each.signs)
         alike = {each.amount for each in own if _look(layout, each.element) == look}
         yield "many prices alike", len(alike) >= 4
+        gap = next(each.position for each in found.shown_prices if each.element == node) - layout.start
+        is_under = heading is not None and heading.tag == "h1" and 0 <= gap <= 4
+        yield "one price right under the heading", is_under and points >= 2 and len(alike) == 1
 
 
 def _look(layout: ProductLayout, element: dom.Element) -> list[tuple[str, str | None]]:

@@ -20,6 +20,7 @@ _STATES |= dict.fromkeys(("limitedavailability", "onlineonly", "available"), "In
 _STATES |= dict.fromkeys(("soldout", "oos", "sold", "unavailable"), "OutOfStock")
 _CONTROLS = "button, a, [role=button], [class*=btn i], [class*=button i]"
 _BUTTONS = "button, input:is([type=submit], [type=button], [type=image])"
+_COUNT = re.compile(r"^(?:only )?\d+\+? (?:left )?")
 _MAX_TEXT = 70
 
 
@@ -32,13 +33,14 @@ class BuyButton(NamedTuple):
     is_enabled: bool
 
 
-def find_buy_button(layout: ProductLayout) -> BuyButton | None:
-    """The first that is enabled, or else the first. One after the heading is preferred."""
+def find_buy_button(layout: ProductLayout, words: AutoValue | None) -> BuyButton | None:
+    """The first that is enabled, or else the first. `words` are what the page says of its stock."""
+    is_doubted = words is not None and words.value == "OutOfStock"
     after, before = layout.near(15, 400), layout.near(300, -15)[::-1]
     for controls in (_by_text(layout, after), _by_name(layout), _by_text(layout, before)):
         own = (each for each in islice(controls, 12) if not layout.is_elsewhere(each[0]))
         if buttons := [
-            BuyButton(each, at, _is_enabled(layout, each)) for each, at in islice(own, 4)
+            BuyButton(each, at, _is_enabled(layout, each, is_doubted)) for each, at in islice(own, 4)
         ]:
             return next((each for each in buttons if each.is_enabled), buttons[0])
     return None
@@ -62,9 +64,9 @@ def _by_name(layout: ProductLayout) -> Iterator[tuple[dom.Element, int | None]]:
             yield control, next((each for each in places if each is not None), None)
 
 
-def _is_enabled(layout: ProductLayout, control: dom.Element) -> bool:
+def _is_enabled(layout: ProductLayout, control: dom.Element, is_doubted: bool) -> bool:
     disabled = control.matches("[disabled], [aria-disabled=true], .disabled")
-    return not disabled and not layout.is_hidden(control)
+    return not disabled and not layout.is_hidden(control, by_sheet=is_doubted)
 
 
 def _declared(products: list[DeclaredProduct]) -> AutoValue | None:
@@ -86,14 +88,14 @@ def shown_availability(layout: ProductLayout) -> AutoValue | None:
         if len(text := layout.texts[position].lower()) > _MAX_TEXT:
             continue
         sold_out = vocabulary.SOLD_OUT.search(text)
-        if not sold_out and not vocabulary.IN_STOCK.match(text):
+        if not sold_out and not vocabulary.IN_STOCK.match(_COUNT.sub("", text)):
             continue
         holder = layout.holders[position]
         names = " ".join(map(layout.names_of, islice(layout.branch(holder), 4)))
         if (
             holder.closest("option, label, [role=option], [role=radio]") is None
             and not vocabulary.VARIANT_NAME.search(names)
-            and not layout.is_hidden(holder)
+            and not layout.is_hidden(holder, by_sheet=bool(sold_out))
             and not layout.is_elsewhere(holder)
         ):
             source = f'the page says "{layout.texts[position]}"'

@@ -66,6 +66,7 @@ BUY = _phrases(
     r"|הוסף לסל|加入购物车|加入購物車|立即[购購][买買]|カートに|장바구니|구매하기|ตะกร้า|รถเข็น"
 )
 SOLD_OUT = _phrases(
+    r"^0 (?:left|in stock)|\(0 available|"
     r"out of stock|sold ?out|^sold\W*$|(?:currently|temporarily) (?:un|not )available"
     r"|^unavailable|no longer available|(?:item|product) is (?:un|not )available"
     r"|^not available\W*$|not in stock|(?:listing|ad|auction|sale) (?:has|is) (?:ended|expired)"
