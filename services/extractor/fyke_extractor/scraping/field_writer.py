@@ -39,12 +39,15 @@ _DECLARED: dict[str, list[Steps]] = {
     "gtin": _in_markup("gtin", "gtin13", "gtin12", "gtin14", "gtin8", "isbn"),
     "brand": _in_markup("brand.name", "brand") + _in_meta("product:brand", "og:brand"),
     "images": _in_markup("image", "image..url") + _in_meta("og:image"),
-    "description": _in_markup("description") + [(*each, "css :text") for each in _in_markup("description")] + _in_meta("og:description"),
+    "description": _in_markup("description")
+    + [(*each, "css :text") for each in _in_markup("description")]
+    + _in_meta("og:description"),
 }
 # Tried after the element that shows the value.
 _USUAL: dict[str, list[Steps]] = {
     "name": _in_markup("name") + _in_meta("og:title"),
-    "price": _in_markup("offers", "offers[0]", "offers.priceSpecification", "offers..lowPrice") + _in_meta("product:price:amount"),
+    "price": _in_markup("offers", "offers[0]", "offers.priceSpecification", "offers..lowPrice")
+    + _in_meta("product:price:amount"),
     "sku": [("css [data-sku]:[data-sku]",), ("url", r"reg /^[^?]*/", r"reg /\d{5,}(?!.*\d{5})/")],
     "title": [("css h1:text",), *_in_meta("og:title"), ("css title:text",)],
     "published": _in_meta("article:published_time"),

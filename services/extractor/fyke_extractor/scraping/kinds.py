@@ -31,7 +31,7 @@ WEIGHTS = {
     "a list's markup": 1.1,
     "a list's URL": 2.2,
     "a title in its URL": -2.0,
-    "a front page": 0.9
+    "a front page": 0.9,
 }
 
 _ARTICLE_TYPES = frozenset("Article NewsArticle BlogPosting TechArticle Report Recipe".split())
@@ -75,7 +75,9 @@ def _is_only_a_list(page: ParsedPage, features: dict[str, float]) -> bool:
     if features["long paragraphs"]:
         return False
     is_bare = len(page.body) < _SMALL_PAGE_BYTES and features["items that are links"] > 0.8
-    return bool(features["a table of data"]) or (is_bare and features["most of its text in the list"] > 0.5)
+    return bool(features["a table of data"]) or (
+        is_bare and features["most of its text in the list"] > 0.5
+    )
 
 
 def list_features(page: ParsedPage) -> dict[str, float]:

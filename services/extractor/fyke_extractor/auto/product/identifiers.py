@@ -32,7 +32,9 @@ WEIGHTS = {
 }
 LEAST = 1.2
 # These repeat each other, so only the best of them counts in full.
-_FROM_ONE_DATABASE = frozenset(("sku", "offer sku", "productID", "script", "mpn", "attribute", "own attribute"))
+_FROM_ONE_DATABASE = frozenset(
+    ("sku", "offer sku", "productID", "script", "mpn", "attribute", "own attribute")
+)
 
 _LABEL = re.compile(
     r"(?:^|[|(•·,-] ?|^\w+ (?=item|product|sku))"

@@ -142,7 +142,9 @@ class ProductLayout:
 
 
 def _hides(element: dom.Element, by_sheet: bool) -> bool:
-    is_marked = element.attr("hidden") is not None or _HIDING_STYLE.search(element.attr("style") or "")
+    is_marked = element.attr("hidden") is not None or _HIDING_STYLE.search(
+        element.attr("style") or ""
+    )
     if (by_sheet or is_marked) and is_hidden(element):
         return True
     return bool(_HIDING_CLASS.search(element.attr("class") or "")) and not may_show_again(element)

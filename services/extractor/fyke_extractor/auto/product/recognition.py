@@ -97,7 +97,10 @@ def _in_text(found: ProductEvidence) -> Iterator[tuple[str, object]]:
         own = (each for each in found.shown_prices if "elsewhere" not in each.signs)
         alike = {each.amount for each in own if _look(layout, each.element) == look}
         yield "many prices alike", len(alike) >= 4
-        gap = next(each.position for each in found.shown_prices if each.element == node) - layout.start
+        gap = (
+            next(each.position for each in found.shown_prices if each.element == node)
+            - layout.start
+        )
         is_under = heading is not None and heading.tag == "h1" and 0 <= gap <= 4
         yield "one price right under the heading", is_under and points >= 2 and len(alike) == 1
 

@@ -40,7 +40,8 @@ def find_buy_button(layout: ProductLayout, words: AutoValue | None) -> BuyButton
     for controls in (_by_text(layout, after), _by_name(layout), _by_text(layout, before)):
         own = (each for each in islice(controls, 12) if not layout.is_elsewhere(each[0]))
         if buttons := [
-            BuyButton(each, at, _is_enabled(layout, each, is_doubted)) for each, at in islice(own, 4)
+            BuyButton(each, at, _is_enabled(layout, each, is_doubted))
+            for each, at in islice(own, 4)
         ]:
             return next((each for each in buttons if each.is_enabled), buttons[0])
     return None
