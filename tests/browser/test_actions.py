@@ -77,6 +77,9 @@ PAGERS = {
     "disabled": "go.onclick = async () => {show(await load(++page)); go.disabled = page == 2}",
     "wraps round": "go.onclick = async () => show(await load(page = (page + 1) % 3))",
     "keeps its rows": "go.onclick = async () => add(await load(++page))",
+    "fades out first": """go.onclick = () => {list.append(document.createElement("hr"));
+        let ticks = 0; const fade = setInterval(async () => {if (++ticks < 8) return;
+            clearInterval(fade); show(await load(++page)); go.hidden = page == 2}, 100)}""",
     "empties the list first": """go.onclick = () => {list.innerHTML = "<p>Loading</p>";
         setTimeout(async () => {show(await load(++page)); go.hidden = page == 2}, 50)}""",
 }
@@ -93,6 +96,11 @@ async def test_click_paging_stops_when_its_condition_fails(crawl):
     page = page_with(f"load(0).then(show); {PAGERS['disabled']}")
     rule = f"{ROWS}, next: {{click: '#go', while: 'xpath //li[. < 3]'}}"
     assert numbers(await crawl(page, "render: true", rule)) == list(range(6))
+
+
+async def test_a_button_that_is_never_there_is_mentioned(crawl):
+    outcome = await crawl("<li>1</li>", rule=f"{ROWS}, next: {{click: a.nxet}}")
+    assert numbers(outcome) == [1] and "no a.nxet to click" in outcome.hints[0]
 
 
 async def test_clicks_may_post_and_redirect(crawl):

@@ -26,3 +26,4 @@ def test_without_a_browser_routes_and_shells_are_named(fyke, www, tmp_path):
     assert set(www.counts) == {"/docs.html"}
     assert "hash route: only a browser" in fyke("why", starts[0], status=0).out
     assert "only a script's shell" in fyke("why", starts[2], status=0).out
+    assert "a script's shell" in fyke("extract", "job.yaml", starts[2]).err

@@ -101,7 +101,7 @@ def _collect(
     since = request.since.seconds if request.HasField("since") else None
     add_page, add_sitemap, size = response.pages.add, response.sitemaps.add, 0
     for count, (link, is_sitemap, title, published, updated) in enumerate(entries, 1):
-        url = weburl.normalize(link, None if link.startswith(WEB) else base) or link
+        url = weburl.normalize(link, None if link.startswith(WEB) else base, routes=True) or link
         size += len(url)
         if count > MAX_ENTRIES or size > MAX_BYTES:
             limits = f"{MAX_ENTRIES:,} entries or {MAX_BYTES >> 20} MiB of URLs"

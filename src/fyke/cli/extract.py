@@ -138,9 +138,19 @@ async def _outcome_of(
         return error
     request.MergeFrom(blank)
     response = await peers.extractor.extract(request)
+    found = response.extraction
+    if found.failures and not any(map(records.has_value, found.records)):
+        _mention_shell(name, request.page)
     # Nothing is followed, and so more responses fit in a pipe.
     response.extraction.ClearField("urls")
     return request.page.url, response.SerializeToString()
+
+
+def _mention_shell(name: str, page: v1.Page) -> None:
+    from fyke.content import media, shells
+
+    if media.syntax_of(page.media_type, page.body) == "html" and shells.is_shell(page.body):
+        say(f"fyke: {name} looks like a script's shell, whose content needs `render` in `request`")
 
 
 async def _overlapped(

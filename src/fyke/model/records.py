@@ -120,3 +120,22 @@ def lacks_most(shortfall: v1.Shortfall, *, half: bool = False) -> bool:
     # A page that fills more fields than this has content of its own, whatever it lacks.
     few = shortfall.found <= 4 and shortfall.found < shortfall.fields
     return few and 2 * shortfall.found < shortfall.fields + half
+
+
+def has_value(record: v1.Record) -> bool:
+    """Whether any of a record's own fields is filled, or waits to be."""
+    # With more texts than Fyke itself adds, there is no need to parse it.
+    return record.json.count(b'":"') > 4 or bool(record.holes) or any(texts_of(record))
+
+
+def texts_of(record: v1.Record) -> list[str]:
+    """The texts of a record's own values, at any depth."""
+    left = [value for name, value in orjson.loads(record.json).items() if name[:1] != "_"]
+    texts: list[str] = []
+    while left:
+        value = left.pop()
+        if isinstance(value, dict | list):
+            left += value.values() if isinstance(value, dict) else value
+        elif value is not None:
+            texts.append(str(value))
+    return texts

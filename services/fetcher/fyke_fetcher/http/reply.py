@@ -81,6 +81,8 @@ class Reply:
     # Of a rendered page's own requests: the replies that `capture` asks for, and those in JSON.
     captured: Sequence["Reply"] = ()
     json_replies: Sequence["Reply"] = ()
+    # What the transport has to tell the user about this page.
+    hint = ""
     # Whether a connection was ready, so that the site may have seen the request.
     sent = False
     # Whether another proxy might do better.

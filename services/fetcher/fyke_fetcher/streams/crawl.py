@@ -295,7 +295,7 @@ class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | v1.TurnRequest | Non
             if reply.ok and not reply.problem and not kind:
                 if reader and reader.result is not None:
                     add_result(outcome, reader.result, task, reply.echoed)
-                    outcome.hints.extend(filter(None, [reader.hint]))
+                    outcome.hints.extend(filter(None, [reader.hint, reply.hint]))
                 else:
                     reply.override_charset(request.profile.charset)
                     self.held_bytes += reply.size

@@ -6,9 +6,10 @@ import orjson
 
 from fyke import v1
 from fyke.content import shells
+from fyke.model.records import texts_of
 from fyke.web import weburl
 from fyke_fetcher.http.reply import Reply
-from fyke_fetcher.streams.page_states import is_empty, values_of
+from fyke_fetcher.streams.page_states import is_empty
 
 _RECORDS_SAMPLED = 5
 _SHORTEST_TELLING = 4
@@ -27,7 +28,7 @@ def shell_hint(page: Reply, result: v1.PageResult) -> str:
 def json_hint(page: Reply, result: v1.PageResult) -> str:
     """For a rendered page: name the JSON request that holds most of its records' values."""
     records = [record for each in result.extractions for record in each.records]
-    sample = (value for record in records[:_RECORDS_SAMPLED] for value in values_of(record))
+    sample = (value for record in records[:_RECORDS_SAMPLED] for value in texts_of(record))
     values = {value for value in sample if len(value) >= _SHORTEST_TELLING}
     for reply in page.json_replies if values else ():
         try:

@@ -2,9 +2,8 @@
 
 import hashlib
 
-import orjson
-
 from fyke import v1
+from fyke.model.records import has_value
 
 # Of all the records and links of one page.
 MOST_RESULT_BYTES = 128 << 20
@@ -15,27 +14,9 @@ def is_empty(result: v1.PageResult) -> bool:
     for each in result.extractions:
         if each.urls or each.links or each.value.json not in (b"", b"null"):
             return False
-        if any(_has_value(record) for record in each.records):
+        if any(has_value(record) for record in each.records):
             return False
     return bool(result.extractions)
-
-
-def _has_value(record: v1.Record) -> bool:
-    # With more texts than Fyke itself adds, there is no need to parse it.
-    return record.json.count(b'":"') > 4 or bool(record.holes) or any(values_of(record))
-
-
-def values_of(record: v1.Record) -> list[str]:
-    """The texts of a record's own values, at any depth."""
-    left = [value for name, value in orjson.loads(record.json).items() if name[:1] != "_"]
-    texts: list[str] = []
-    while left:
-        value = left.pop()
-        if isinstance(value, dict | list):
-            left += value.values() if isinstance(value, dict) else value
-        elif value is not None:
-            texts.append(str(value))
-    return texts
 
 
 class JoinedResult:
@@ -51,7 +32,7 @@ class JoinedResult:
         # By visit and rule: its records in the last state, and digests of those in every state.
         self._last: dict[tuple[int, int], list[bytes]] = {}
         self._seen: set[tuple[int, int, bytes]] = set()
-        self._links: set[tuple[int, str | bytes]] = set()
+        self._taken: set[tuple[int, str | bytes]] = set()
         for visit, extraction in enumerate(first.extractions):
             self._take(visit, extraction, v1.Extraction())
 
@@ -67,13 +48,15 @@ class JoinedResult:
 
     def _take(self, visit: int, found: v1.Extraction, into: v1.Extraction) -> bool:
         records = self._new_records(visit, found)
-        urls = [url for url in found.urls.split() if self._is_new_link(visit, url)]
+        urls = [url for url in found.urls.split() if self._is_new(visit, url)]
         links = [
             link
             for link in found.links
-            if self._is_new_link(visit, link.SerializeToString(deterministic=True))
+            if self._is_new(visit, link.SerializeToString(deterministic=True))
         ]
-        if not (records or urls or links or found.rejected):
+        # A state that is read twice must not count its rejected records twice.
+        rejected = found.rejected and self._is_new(visit, _digest([found.SerializeToString()]))
+        if not (records or urls or links or rejected):
             return False
         added = v1.Extraction(records=records, links=links)
         for position, record in enumerate(added.records, len(into.records)):
@@ -84,13 +67,19 @@ class JoinedResult:
             into.urls = "\n".join(filter(None, (into.urls, *urls)))
         into.invalid_links += found.invalid_links
         into.rejected += found.rejected
+        into.dropped += found.dropped
+        into.unusable_next = into.unusable_next or found.unusable_next
+        if records and not found.shortfalls:
+            # The list is there, though its first page gave nothing.
+            into.ClearField("shortfalls")
+            into.ClearField("signs")
         _add_failures(found, into)
         return bool(records or urls or links)
 
-    def _is_new_link(self, visit: int, link: str | bytes) -> bool:
-        known = len(self._links)
-        self._links.add((visit, link))
-        return len(self._links) > known
+    def _is_new(self, visit: int, item: str | bytes) -> bool:
+        known = len(self._taken)
+        self._taken.add((visit, item))
+        return len(self._taken) > known
 
     def _new_records(self, visit: int, found: v1.Extraction) -> list[v1.Record]:
         by_rule: dict[int, list[v1.Record]] = {}
@@ -100,11 +89,15 @@ class JoinedResult:
         for rule, records in by_rule.items():
             contents = [record.SerializeToString(deterministic=True) for record in records]
             before, self._last[visit, rule] = self._last.get((visit, rule), []), contents
-            whole = (visit, rule, hashlib.blake2b(b"".join(contents), digest_size=16).digest())
+            whole = (visit, rule, _digest(contents))
             if whole not in self._seen:
                 self._seen.add(whole)
                 new += records[len(before) :] if contents[: len(before)] == before else records
         return new
+
+
+def _digest(parts: list[bytes]) -> bytes:
+    return hashlib.blake2b(b"".join(parts), digest_size=16).digest()
 
 
 def _add_failures(found: v1.Extraction, into: v1.Extraction) -> None:

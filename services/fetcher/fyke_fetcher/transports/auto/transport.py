@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from fyke import v1
 from fyke.content import shells
 from fyke.web import weburl
 from fyke_fetcher.http.reply import Reply
@@ -31,7 +32,8 @@ class AutoTransport(Transport):
         if result.HasField("click"):
             return await self._renderer().render(request, reply, reader)
         gaps = gaps_of(result)
-        empty = reader.is_empty(result)
+        # `retry.when` may ask for something that only a script adds.
+        empty = reader.is_empty(result) or result.problem.reason == v1.REASON_BAD_PAGE
         only_links = bool(result.extractions) and not gain_of(result)[0]
         shell = (empty or only_links) and shells.is_shell(reply.body)
         if (gaps or shell or empty) and (scripts := shells.scripts_of(reply.body)):

@@ -46,6 +46,8 @@ class Actor:
         self.doing = ""
         self.loads = 0
         self.typed_a_secret = False
+        # For the user, about a selector that may be wrong.
+        self.hint = ""
         self._kinds: dict[str, Callable[[v1.BrowserAction], Awaitable[None]]] = {
             "click": self._click,
             "fill": self._fill,
@@ -106,6 +108,12 @@ class Actor:
         self._relay.require_whole()
         return True
 
+    async def note_if_unmatched(self, selector: str) -> None:
+        """A list with no button may be short, or the selector may be wrong."""
+        if await self.until("find", selector, 0, _ABSENT) is None:
+            host = weburl.host_of(self._relay.page.url)
+            self.hint = f"a page of {host} has no {selector} to click, so it was read as it stood"
+
     async def grew_since(self, before: object) -> bool:
         """Whether the page has shown something new. It is given more time before the no."""
         if self._settler.growth == before:
@@ -137,11 +145,15 @@ class Actor:
             await self.click(action.click, optional=action.optional)
             return
         dropped, before = self._settler.last.dropped, self._settler.growth
+        clicked = False
         # A list that fits on one screen has no button.
         while await self.click(action.click, optional=True):
+            clicked = True
             if (action.repeat and not await self.grew_since(before)) or self._is_enough(action):
                 break
             before = self._settler.growth
+        if not clicked:
+            await self.note_if_unmatched(action.click)
         if action.repeat:
             self._require_rows_kept(dropped)
 

@@ -18,7 +18,7 @@ from fyke_fetcher.transports.browser.actions import Actor
 from fyke_fetcher.transports.browser.deadline import Deadline
 from fyke_fetcher.transports.browser.relay import RequestRelay
 from fyke_fetcher.transports.browser.resources import ScriptCache
-from fyke_fetcher.transports.browser.settling import Settler
+from fyke_fetcher.transports.browser.settling import THOROUGH, Settler
 from fyke_fetcher.transports.browser.window import BrowserWindow
 
 MOST_CLICKS = 1000
@@ -172,33 +172,50 @@ class Rendering:
         self._relay.data.hand_over(state)
         return self._request.redact(state)
 
-    async def _read_states(self, state: Reply, reader: PageReader) -> None:
-        """Have the page read, and again after each click that its rules ask for."""
-        actor, relay, url = self._actor, self._relay, state.url
+    async def _extract(self, state: Reply, reader: PageReader) -> v1.PageResult:
         with self._deadline.paused():
-            result = await reader.extract(state)
-        reader.keep(state, result)
+            return await reader.extract(state)
+
+    async def _read_states(self, first: Reply, reader: PageReader) -> None:
+        """Have the page read, and again after each click that its rules ask for."""
+        actor, result = self._actor, await self._extract(first, reader)
+        reader.keep(first, result)
         if result.HasField("click") and self._request.profile.options.wait_for:
             await self._settler.settle(loading=True)
         clicks = 0
         while selector := result.click.click:
             actor.doing = f"next (click {selector}), after page {clicks + 1:,}"
             self._deadline.restart(self._request.timeout)
-            before, navigations = self._settler.growth, relay.navigations
+            limit, before = result.click.limit or MOST_CLICKS, self._settler.growth
             if not await actor.click(selector, optional=True):
+                if not clicks:
+                    await actor.note_if_unmatched(selector)
                 break
-            limit = result.click.limit or MOST_CLICKS
-            grew = await actor.grew_since(before)
-            state = await self._read_document(url)
-            with self._deadline.paused():
-                result = await reader.extract(state)
-            if relay.navigations > navigations and reader.is_empty(result):
-                led_to = self._without_secrets(relay.document.url)
-                raise actor.failure(f"it led to {led_to}, where the rules find nothing")
-            is_new = reader.keep(state, result)
-            if not (is_new or (grew and relay.navigations == navigations)):
+            if not (following := await self._read_next(first.url, reader, before)):
                 break
-            if (clicks := clicks + 1) > limit:
+            result, clicks = following, clicks + 1
+            if clicks > limit:
                 cause = f"there was still more after {limit:,} clicks; `limit` allows more"
                 raise actor.failure(cause, v1.REASON_ACTION_LIMIT)
-        actor.doing = ""
+        actor.doing, first.hint = "", actor.hint
+
+    async def _read_next(
+        self, url: str, reader: PageReader, before: tuple[int, int]
+    ) -> v1.PageResult | None:
+        """Read the page after a click. None if the click has led to nothing new."""
+        for second_look in (False, True):
+            if second_look:
+                # Another click now could pass over a page that is still on its way.
+                await self._settler.settle(THOROUGH)
+                self._relay.require_whole()
+            state = await self._read_document(url)
+            result = await self._extract(state, reader)
+            if reader.keep(state, result):
+                return result
+        if self._relay.navigations == before[0]:
+            # The page has moved on, though the rules take nothing from this part of the list.
+            return result if self._settler.growth != before else None
+        if reader.is_empty(result):
+            led_to = self._without_secrets(self._relay.document.url)
+            raise self._actor.failure(f"it led to {led_to}, where the rules find nothing")
+        return None

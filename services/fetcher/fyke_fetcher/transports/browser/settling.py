@@ -35,8 +35,11 @@ class Pulse(NamedTuple):
     changed: bool = False
     messaged: bool = False
     opaque: bool = False
+    # Seconds: the shortest timer that is set once, and the next run of one that repeats.
     once: float = 0
     again: float = 0
+    # As `again`, for those that the last action has started, as a fade or a poll for its result.
+    started: float = 0
     # Rises whenever the page shows something new.
     growth: int = 0
     # How many texts the page has, and how many have left it.
@@ -46,7 +49,7 @@ class Pulse(NamedTuple):
     def is_busy(self, since_progress: float, patience: Patience) -> bool:
         if self.loading or self.once <= patience.once:
             return True
-        if self.messaged and since_progress < patience.once:
+        if since_progress + (0 if self.messaged else max(self.started, 0)) < patience.once:
             return True
         left = patience.again - since_progress
         return left > 0 and (self.changed or self.opaque or self.again <= left)

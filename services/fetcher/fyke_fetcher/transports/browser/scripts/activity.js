@@ -12,6 +12,8 @@ const MOST_REMEMBERED = 1_000_000;
 // Callbacks that have yet to run, and the kinds of those that have run since `begin`.
 const timers = new Map();
 let fired = new Set();
+// The kinds that were already going round when the last action began. Null before any action.
+let background = null;
 let changed = false;
 let messaged = false;
 // The page has used something whose progress cannot be seen from here.
@@ -146,18 +148,21 @@ function sameOriginFrames() {
 
 // An action begins. A timer that is already going round stays known as one that repeats.
 function begin() {
-  fired = new Set([...timers.values()].map((each) => each.kind).filter((kind) => fired.has(kind)));
+  const repeating = [...timers.values()].filter((each) => each.endless || fired.has(each.kind));
+  fired = new Set(repeating.map((each) => each.kind));
+  background = new Set(fired);
   for (const frame of sameOriginFrames()) frame.begin();
 }
 
 // What has happened since the last call, and the seconds until the next callback of each sort.
 function report() {
-  const state = { changed, messaged, opaque, once: 1e9, again: 1e9 };
+  const state = { changed, messaged, opaque, once: 1e9, again: 1e9, started: 1e9 };
   state.loading = document.readyState === "loading";
   changed = messaged = false;
   for (const timer of timers.values()) {
     if (timer.endless || fired.has(timer.kind)) {
-      state.again = Math.min(state.again, (timer.due - native.now()) / 1000);
+      const sort = background && !background.has(timer.kind) ? "started" : "again";
+      state[sort] = Math.min(state[sort], (timer.due - native.now()) / 1000);
     } else {
       // By its whole delay, so that a slow machine waits for no more timers than a quick one.
       state.once = Math.min(state.once, timer.delay / 1000);
@@ -169,7 +174,7 @@ function report() {
   }
   for (const other of sameOriginFrames().map((frame) => frame.report())) {
     for (const flag of ["changed", "messaged", "opaque", "loading"]) state[flag] ||= other[flag];
-    for (const time of ["once", "again"]) state[time] = Math.min(state[time], other[time]);
+    for (const time of ["once", "again", "started"]) state[time] = Math.min(state[time], other[time]);
   }
   return state;
 }
