@@ -1,6 +1,7 @@
-"""Tuning of the garbage collector and the allocator."""
+"""The memory of this process: measuring it, and tuning the collector and the allocator."""
 
 import gc
+import os
 
 
 def pause_collector() -> None:
@@ -21,3 +22,12 @@ def tune_collector(objects_per_collection: int = 50_000) -> None:
 def keep_freed_memory() -> None:
     """Make glibc keep freed memory for the next page, by freeing one large block now."""
     bytes(16 << 20)
+
+
+def resident_bytes() -> int:
+    """The memory that this process has now; 0 on a system that has no /proc."""
+    try:
+        with open("/proc/self/statm", "rb") as file:  # noqa: PTH123
+            return int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    except OSError:
+        return 0

@@ -9,13 +9,15 @@ import orjson
 
 from fyke import v1
 from fyke.content import charsets, dom, loose_json, media
+from fyke.runtime.memory import resident_bytes
 from fyke.web.weburl import normalize
 
 # CPU time for one page's rules. A page gets one more second for each megabyte.
 PAGE_SECONDS = 5.0
 PDF_SECONDS = 15.0
 # Reading the CPU clock is a system call, which nearly every page is done without.
-_UNWATCHED_SECONDS = 0.1
+_UNWATCHED_SECONDS = 0.05
+_WATCH_SECONDS = 0.005
 
 _SELF_CLOSED = re.compile(rb"<(?!br\b)([a-z][\w:-]*)(\s[^<>]*)?/>")
 _UNREAD: Any = object()
@@ -25,6 +27,10 @@ Item = TypeVar("Item")
 
 class UnreadablePage(Exception):
     """The page cannot be parsed, or has used up its time. It costs the whole page."""
+
+
+class PageTooLarge(UnreadablePage):
+    """The page, or what its rules make of it, is past a limit on memory."""
 
 
 def seconds_for(body: bytes) -> float:
@@ -58,6 +64,9 @@ class ParsedPage:
         self.captured: list[Any] | None = None
         self._unwatched_until = time.monotonic() + _UNWATCHED_SECONDS
         self._deadline = 0.0
+        # The bytes by which the process may grow while the rules run. 0: any.
+        self.memory_limit = 0
+        self._most_memory = 0
         self._tree: dom.Document | None = None
         self._text: str | None = None
         self._json = _UNREAD
@@ -71,8 +80,13 @@ class ParsedPage:
     def check_time(self) -> None:
         if time.monotonic() < self._unwatched_until:
             return
+        self._unwatched_until = time.monotonic() + _WATCH_SECONDS
         if not self._deadline:
             self._deadline = time.thread_time() + seconds_for(self.message.body)
+            self._most_memory = resident_bytes() + self.memory_limit
+        elif self.memory_limit and resident_bytes() > self._most_memory:
+            needed = f"over {self.memory_limit >> 20} MiB of memory"
+            raise PageTooLarge(f"the rules need {needed} for this page, at: {self.step}")
         elif time.thread_time() > self._deadline:
             seconds = seconds_for(self.message.body)
             raise UnreadablePage(f"the rules ran for over {seconds:.0f} seconds, at: {self.step}")

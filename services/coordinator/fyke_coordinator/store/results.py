@@ -21,6 +21,10 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+# Earlier results wait in memory with their tasks. The larger ones that are read together share an
+# allowance, past which their pages are fetched again.
+_SMALL_RESULT_BYTES = 1 << 20
+_LARGE_RESULTS_BYTES = 16 << 20
 _PACKING: dict[int, int] = {
     zstd.CompressionParameter.compression_level: -1,
     zstd.CompressionParameter.checksum_flag: 1,
@@ -61,16 +65,20 @@ def earlier(
     by_key = {schema.key_prefix(baseline) + task.page: task for task in tasks}
     rows = db.rows_in(
         "SELECT key, spec, result FROM tasks JOIN results USING (id)"
-        f" WHERE state = {DONE} AND key IN ?*",
+        f" WHERE state = {DONE} AND length(result) < {_LARGE_RESULTS_BYTES // 4} AND key IN ?*",
         list(by_key),
     )
-    found = {}
+    found, room = {}, _LARGE_RESULTS_BYTES
     for key, packed_spec, packed in rows:
         try:
             task, result = by_key[key], unpack(packed)
         except DamagedStateError:
             # The page can be fetched again.
             continue
+        if (size := result.ByteSize()) > _SMALL_RESULT_BYTES:
+            if size > room:
+                continue
+            room -= size
         old_visits = list(v1.TaskSpec.FromString(packed_spec).visits)
         visits = task.spec.visits[task.spec.visited :]
         if result.rules != policy.rules_digest or any(each not in old_visits for each in visits):

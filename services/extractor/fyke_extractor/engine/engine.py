@@ -13,13 +13,14 @@ from fyke.content import dom, media
 from fyke.content.visibility import visible_text
 from fyke.errors import FykeError
 from fyke.steps.links import LinkResolver
-from fyke.steps.page import ParsedPage, UnreadablePage
+from fyke.steps.page import PageTooLarge, ParsedPage, UnreadablePage
 from fyke.web import weburl
 from fyke_extractor.engine.alternatives import keep_best_fit, report_failures
 from fyke_extractor.engine.compiled import CompiledJob, CompiledRule
 from fyke_extractor.engine.context import PageContext, RuleOutput, json_object
 from fyke_extractor.engine.fields import RecordBuilder
 from fyke_extractor.engine.following import download, follow_links
+from fyke_extractor.engine.limits import PageLimits
 from fyke_extractor.engine.login_form import shows_login_form
 from fyke_extractor.engine.rows import values_of_row
 from fyke_extractor.engine.shortfalls import note_shortfalls
@@ -43,6 +44,7 @@ class Engine:
     def __init__(self, job: v1.Job) -> None:
         self.job = CompiledJob(job)
         self._resolver = LinkResolver()
+        self._limits = PageLimits(job)
         steps = self.job.steps
         self.processors = sorted({step.processor for step in steps} - {""})
         degree, self.costliest_step = max(((s.degree, s.line) for s in steps), default=(1, ""))
@@ -99,6 +101,7 @@ class Engine:
         context = PageContext(self.job, self._resolver, task.page, task)
         result.id = task.id
         try:
+            self._limits.check_page(context.page)
             if _report_non_page(context, result):
                 return
             visits = list(task.visits) or _PLAIN_VISIT
@@ -115,6 +118,7 @@ class Engine:
             _merge_outputs(outputs, extractions)
             if context.click:
                 result.click.CopyFrom(context.click)
+            self._limits.check_result(result)
         except Exception as error:
             result.CopyFrom(v1.PageResult(id=task.id, problem=_problem_of(error)))
 
@@ -134,6 +138,8 @@ def _problem_of(error: Exception) -> v1.Problem:
     """The page's problem. Even a bug costs one page, and not the stream that carries the rest."""
     if isinstance(error, FykeError):
         raise error
+    if isinstance(error, PageTooLarge):
+        return v1.Problem(reason=v1.REASON_TOO_LARGE, detail=str(error))
     if isinstance(error, UnreadablePage):
         return v1.Problem(reason=v1.REASON_UNREADABLE, detail=str(error))
     if isinstance(error, RecursionError | MemoryError):
