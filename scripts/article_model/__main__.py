@@ -9,6 +9,7 @@ Each stage learns from what the stages before made of sites that they had not se
 
 import gc
 import json
+import random
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -22,10 +23,11 @@ from fyke.content.article.choice import choose
 from fyke.content.article.cleaning import cleaned_copy
 from fyke.content.article.features import Features
 from fyke.content.article.hints import page_hints
-from fyke.content.article.model import HOPELESS
+from fyke.content.article.model import doubtful_places
 from fyke.content.article.outline import Outline
 from fyke.content.article.vocabulary import Vocabulary
 from scripts.article_model.labels import matched_shares
+from scripts.article_model.variants import variants_of
 from scripts.article_model.words import fit_vocabularies
 from tests.support import wcxb
 
@@ -35,14 +37,14 @@ CREDIT = (
 )
 FOLDS = [fold for fold in range(wcxb.FOLDS) if fold != wcxb.HELD_OUT]
 # Each stage's number of trees and learning rate.
-STAGES = ((32, 0.3), (70, 0.14))
+STAGES = ((18, 0.42), (38, 0.22))
 BOOSTING = {
     "objective": "cross_entropy",
-    "num_leaves": 32,
+    "num_leaves": 48,
     "max_depth": 7,
     "extra_trees": True,
-    "feature_fraction_bynode": 0.3,
-    "min_sum_hessian_in_leaf": 40,
+    "feature_fraction_bynode": 0.5,
+    "min_sum_hessian_in_leaf": 25,
     "lambda_l2": 100,
     "max_bin": 63,
     "use_missing": False,
@@ -56,17 +58,22 @@ LIGHT = 0.012
 class LabelledPage:
     """A page's blocks, with the truth about each and its weight in the page's F1."""
 
-    def __init__(self, case, body):
+    def __init__(self, case, body, alter=None, chance=None):
         tree = dom.parse_html(body, "utf-8")
         self.case, self.fold = case, case["fold"]
-        self.outline, self.hints = Outline(cleaned_copy(tree)), page_hints(tree, case["url"])
+        self.is_real, self.truth, content = not alter, case["main_content"], cleaned_copy(tree)
+        if alter:
+            self.truth = alter(content, self.truth, chance)
+        self.outline = Outline(content)
+        # An altered page declares nothing, as small sites do not.
+        self.hints = page_hints(content if alter else tree, case["url"])
         self.texts = [block.text for block in self.outline.blocks]
-        self.labels = np.array(matched_shares(self.texts, case["main_content"]))
+        self.labels = np.array(matched_shares(self.texts, self.truth))
         words = np.array([len(wcxb.WORD.findall(text)) for text in self.texts])
-        wanted = len(wcxb.WORD.findall(case["main_content"]))
+        wanted = len(wcxb.WORD.findall(self.truth))
         # The true text of some pages is empty, or comes from a script.
         self.teaches = (words * self.labels).sum() > wanted / 2 > 0
-        self.weights = np.minimum((words + 2) / (wanted + 150), 0.15)
+        self.weights = np.minimum((words + 2) / (wanted + (40 if alter else 150)), 0.15)
         # However much else a page has, it can lose no more than its own score.
         others = (self.weights * (1 - self.labels)).sum()
         self.weights[self.labels < 0.5] *= 3 / max(3, others)
@@ -75,7 +82,7 @@ class LabelledPage:
     def score(self):
         kept = choose(self.outline, self.chances.tolist())
         text = "\n".join(text for text, keep in zip(self.texts, kept, strict=True) if keep)
-        return wcxb.f1(text, self.case["main_content"])
+        return wcxb.f1(text, self.truth)
 
 
 def fit_stage(pages, trees, rate):
@@ -107,7 +114,7 @@ def as_lists(node):
 
 def report(pages):
     scores = defaultdict(list)
-    for page in pages:
+    for page in (each for each in pages if each.is_real):
         score = page.score()
         scores["all"].append(score)
         scores[page.case["type"]].append(score)
@@ -117,9 +124,14 @@ def report(pages):
 def main(folder):
     gc.disable()
     cases = [case for case in wcxb.cases(folder) if case["fold"] in FOLDS]
-    pages = [LabelledPage(case, wcxb.body_of(folder, case)) for case in cases]
+    chance = random.Random(0)
+    pages = [
+        LabelledPage(case, wcxb.body_of(folder, case), alter, chance)
+        for case in cases
+        for alter in (None, *variants_of(case, chance))
+    ]
     pages = [page for page in pages if page.texts]
-    words = fit_vocabularies([page for page in pages if page.teaches], FOLDS)
+    words = fit_vocabularies([page for page in pages if page.teaches and page.is_real], FOLDS)
     vocabularies = {fold: Vocabulary(words[fold]) for fold in FOLDS}
     for page in pages:
         page.features = Features(page.outline, page.hints, vocabularies[page.fold])
@@ -128,11 +140,11 @@ def main(folder):
     fit_stage(pages, *STAGES[0])
     for page in pages:
         # A page that goes against all the others mostly has a true text that was cut short.
-        page.teaches = page.teaches and page.score() >= 0.5
+        page.teaches = page.teaches and (not page.is_real or page.score() >= 0.5)
     alone = fit_stage(pages, *STAGES[0])
     report(pages)
     for page in pages:
-        page.places = np.flatnonzero(page.chances > HOPELESS)
+        page.places = np.array(doubtful_places(page.chances), dtype=int)
         rows = page.features.in_context(page.chances.tolist(), page.places.tolist())
         page.rows = np.array(rows, dtype="f4")
     in_context = fit_stage([page for page in pages if len(page.places)], *STAGES[1])

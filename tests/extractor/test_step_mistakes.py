@@ -58,15 +58,14 @@ def test_any_line_is_refused_with_a_column_or_runs():
         except StepError as error:
             assert 0 <= error.column <= len(line), line
             continue
-        if name != "article":
-            ran += 1
-            for body, first in (
-                (LIST, "root"),
-                (LIST, "css li"),
-                (FEED, "root"),
-                (DATA, "jpath ..*"),
-            ):
-                run(body, first, line)
+        ran += 1
+        for body, first in (
+            (LIST, "root"),
+            (LIST, "css li"),
+            (FEED, "root"),
+            (DATA, "jpath ..*"),
+        ):
+            run(body, first, line)
     assert ran > 1000
 
 

@@ -1,20 +1,30 @@
 """Which blocks to keep, given each one's chance of being main content."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from fyke.content.article.outline import Box, Outline
 
 _HEADINGS = frozenset(("h2", "h3", "h4", "h5", "h6"))
 # Each of these is kept whole once this share of its text is kept.
 _WHOLES = {"pre": 0.0, "tr": 0.5, "table": 0.4, "ul": 0.6, "ol": 0.6, "dl": 0.6}
+_LEAST_FOR_LINK = 0.2
+_LEAST_FOR_PARAGRAPH = 0.15
 _ITEMS = frozenset(("td", "th", "li", "dd", "dt"))
 
 
 def choose(outline: Outline, chances: Sequence[float]) -> list[bool]:
     sizes = [len(block.text) for block in outline.blocks]
+    # On a page with next to no text, the best of the rest would be its menu.
+    chances = [
+        0.0 if chance < _LEAST_FOR_LINK and block.linked > 0.9 else chance
+        for chance, block in zip(chances, outline.blocks, strict=True)
+    ]
+    if not any(chances):
+        return [False] * len(chances)
     least = _threshold(chances, sizes)
     kept = [chance >= least for chance in chances]
+    _continue_paragraphs(outline, kept, chances)
     _complete_structures(outline, kept, sizes)
     _fill_gaps(outline, kept)
     return kept
@@ -27,6 +37,16 @@ def _threshold(chances: Sequence[float], sizes: Sequence[int]) -> float:
     taken = accumulate(size for _, size in ranked)
     scores = [hit / (size + hits[-1]) for hit, size in zip(hits, taken, strict=True)]
     return min(0.5, ranked[scores.index(max(scores))][0])
+
+
+def _continue_paragraphs(outline: Outline, kept: list[bool], chances: Sequence[float]) -> None:
+    """Keep a short, plain paragraph that follows a kept one just like it."""
+    for place, (last, block) in enumerate(pairwise(outline.blocks), 1):
+        if kept[place - 1] and not kept[place] and chances[place] > _LEAST_FOR_PARAGRAPH:
+            before, box = outline.boxes[last.box], outline.boxes[block.box]
+            is_plain = box.tag == "p" and not block.linked and not block.inline
+            is_alike = (box.parent, box.label) == (before.parent, before.label)
+            kept[place] = is_plain and is_alike and len(block.text) < 80
 
 
 def _complete_structures(outline: Outline, kept: list[bool], sizes: Sequence[int]) -> None:
@@ -53,25 +73,30 @@ def _holds_list(boxes: Sequence[Box], place: int) -> bool:
 
 
 def _fill_gaps(outline: Outline, kept: list[bool]) -> None:
-    """Keep a heading, listing or data table that stands inside the text that is kept."""
-    if True not in kept:
-        return
-    first, last = kept.index(True), len(kept) - 1 - kept[::-1].index(True)
-    for box in reversed(outline.boxes):
-        if not first < box.start < box.end <= last + 1:
-            continue
-        if box.tag in _HEADINGS:
-            belongs = box.end <= last and kept[box.end]
-        elif box.tag == "pre" or (box.tag == "table" and _is_data(outline, box)):
-            belongs = any(kept[max(0, box.start - 2) : box.start])
-        else:
-            continue
-        if belongs:
+    """Keep a listing, table or list that carries on from kept text, and a heading over any."""
+    blocks, boxes = outline.blocks, outline.boxes
+    for box in boxes:
+        if box.tag in _WHOLES and box.tag != "tr" and not all(kept[box.start : box.end]):
+            # A heading may stand between the two.
+            before = range(max(0, box.start - 2), box.start)
+            if _is_content(outline, box, [place for place in before if kept[place]]):
+                kept[box.start : box.end] = [True] * (box.end - box.start)
+    first = kept.index(True)
+    for box in reversed(boxes):
+        if box.tag in _HEADINGS and first < box.start and box.end < len(blocks) and kept[box.end]:
             kept[box.start : box.end] = [True] * (box.end - box.start)
 
 
-def _is_data(outline: Outline, table: Box) -> bool:
-    """It begins with a heading cell, and is not mostly links."""
-    cells = outline.blocks[table.start : table.end]
-    is_headed = outline.boxes[cells[0].box].tag in ("th", "caption")
-    return is_headed and sum(cell.linked for cell in cells) < len(cells) / 2
+def _is_content(outline: Outline, box: Box, kept_before: Sequence[int]) -> bool:
+    """Code or a headed table after kept text; or an unnamed list beside a kept paragraph."""
+    if not kept_before:
+        return False
+    boxes, items = outline.boxes, outline.blocks[box.start : box.end]
+    if box.tag == "pre":
+        return True
+    if sum(item.linked for item in items) >= len(items) / 2:
+        return False
+    if box.tag == "table":
+        return boxes[items[0].box].tag in ("th", "caption")
+    neighbours = (boxes[outline.blocks[place].box] for place in kept_before)
+    return not box.label[1] and any(each.parent == box.parent for each in neighbours)

@@ -1,6 +1,7 @@
 """What is never main content, and is taken from a copy of the page before the rest is judged."""
 
 import re
+from itertools import accumulate
 
 from fyke.content import dom
 from fyke.content.visibility import is_hidden, open_shadow_roots
@@ -21,6 +22,7 @@ _LANDMARKS = (
 _MENUS = "header, :is(ul, div):is([class*=menu], [class*=nav], [class*=footer], [class*=dropdown])"
 # A menu has at most this much text for each link. A restaurant's has more.
 _MENU_ITEM_LENGTH = 30
+_MAY_BE_HIDDEN = "[hidden], [style]:is([style*=none i], [style*=hidden i], [style*=font-size i])"
 _PANEL = re.compile(r"\btabs?\b|panel?\b|accordion|collaps|faq|answer|toggle|region", re.IGNORECASE)
 # Hidden text of this length is a part of the page that a script would show.
 _SECTION_LENGTH = 1000
@@ -30,7 +32,13 @@ def cleaned_copy(node: dom.Node) -> dom.Element:
     """A <div> with a copy of the node, less what no reader takes for its content."""
     if isinstance(node, dom.Document):
         node = node.select_one("body") or node.root or dom.Element("div")
-    copy = dom.detached_copy(node).wrap(dom.Element("div"))
+    copy = dom.detached_copy(node)
+    if isinstance(copy, dom.Element) and copy.tag == "body":
+        # Wrapping would copy it all again.
+        copy.tag = "div"
+        copy.attrs.clear()
+    else:
+        copy = copy.wrap(dom.Element("div"))
     open_shadow_roots(copy)
     for element in list(copy.iter_elements(_NO_TEXT)):
         element.extract()
@@ -40,7 +48,7 @@ def cleaned_copy(node: dom.Node) -> dom.Element:
             element.extract()
     _remove_menus(copy)
     copy.remove(_AIDS)
-    for element in copy.select("[hidden], [style]"):
+    for element in copy.select(_MAY_BE_HIDDEN):
         if is_hidden(element):
             _show_or_remove(element)
     for element in copy.select("noscript"):
@@ -67,9 +75,9 @@ def _remove_menus(root: dom.Element) -> None:
     """Take out what is named as a menu and is nearly all short links."""
     gone: set[dom.Element] = set()
     for element in root.select(_MENUS):
-        if element in gone or len(links := element.select("a")) < 4:
+        if element in gone or len(links := list(element.iter_elements("a"))) < 4:
             continue
-        is_short = _text_length(element) < _MENU_ITEM_LENGTH * len(links)
+        is_short = not _is_longer(element, _MENU_ITEM_LENGTH * len(links))
         if is_short and not element.select_one("main, h1, article"):
             gone.update(element.select(_MENUS))
             element.extract()
@@ -78,12 +86,13 @@ def _remove_menus(root: dom.Element) -> None:
 def _show_or_remove(hidden: dom.Element) -> None:
     """A reader gets to see some hidden elements, such as a tab or a folded answer."""
     names = " ".join(hidden.attr(name) or "" for name in ("class", "id", "role"))
-    if _PANEL.search(names) or _text_length(hidden) > _SECTION_LENGTH:
+    if _PANEL.search(names) or _is_longer(hidden, _SECTION_LENGTH):
         hidden.attrs.pop("hidden", None)
         hidden.attrs.pop("style", None)
     else:
         hidden.extract()
 
 
-def _text_length(element: dom.Element) -> int:
-    return len(" ".join(element.text.split()))
+def _is_longer(element: dom.Element, length: int) -> bool:
+    """Reads no further than it must, since each of many nested elements may be asked."""
+    return any(total > length for total in accumulate(map(len, element.stripped_strings)))

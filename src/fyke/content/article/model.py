@@ -17,8 +17,8 @@ from fyke.content.article.hints import PageHints
 from fyke.content.article.outline import Outline
 from fyke.content.article.vocabulary import Vocabulary
 
-# A block below this chance is not worth the second stage's time.
-HOPELESS = 0.05
+# Only a block whose chance is between these is worth the second stage's time.
+_DOUBTFUL = (0.06, 0.985)
 
 # A leaf's value, or [feature, threshold, the tree for values up to it, the tree for the rest].
 Tree = float | list[Any]
@@ -34,10 +34,15 @@ class ContentModel:
     def chances(self, outline: Outline, hints: PageHints) -> list[float]:
         features = Features(outline, hints, self._vocabulary)
         chances = list(map(self._alone, features.own))
-        places = [place for place, chance in enumerate(chances) if chance > HOPELESS]
+        places = doubtful_places(chances)
         for place, row in zip(places, features.in_context(chances, places), strict=True):
             chances[place] = self._in_context(row)
         return chances
+
+
+def doubtful_places(chances: Sequence[float]) -> list[int]:
+    low, high = _DOUBTFUL
+    return [place for place, chance in enumerate(chances) if low < chance < high]
 
 
 @cache

@@ -63,6 +63,7 @@ class Outline:
     def _read(self, root: dom.Node) -> None:
         # One loop with local names, since this visits every node of the page.
         blocks, boxes, text_type, element_type = self.blocks, self.boxes, dom.Text, dom.Element
+        attr = dom.Element.attr
         nodes: list[dom.Text] = []
         pieces: list[str] = []
         box = links = linked = 0
@@ -87,14 +88,13 @@ class Outline:
                 kind = type(node)
                 if kind is text_type:
                     data = node.data
-                    if not data or data.isspace():
-                        if pieces:
-                            pieces.append(data)
-                        continue
-                    pieces.append(data)
-                    nodes.append(node)
-                    if links:
-                        linked += len(data.strip())
+                    if shown := data.strip():
+                        pieces.append(data)
+                        nodes.append(node)
+                        if links:
+                            linked += len(shown)
+                    elif pieces:
+                        pieces.append(data)
                 elif kind is element_type:
                     tag = node.tag
                     if not len(node):
@@ -106,13 +106,13 @@ class Outline:
                     if tag in _BOXES:
                         if pieces:
                             end_block()
-                        attr = node.attr
-                        label = (tag, attr("class"), attr("id"), attr("role") or attr("itemprop"))
+                        role = attr(node, "role") or attr(node, "itemprop")
+                        label = (tag, attr(node, "class"), attr(node, "id"), role)
                         boxes.append(Box(node, label, box, len(blocks)))
                         box, inline = len(boxes) - 1, None
                     else:
                         if not pieces:
-                            inline = (tag, node.attr("class"), None, None)
+                            inline = (tag, attr(node, "class"), None, None)
                         if tag == "a":
                             links += 1
                         elif tag == "sup" and pieces and _is_exponent(node, pieces[-1]):

@@ -22,7 +22,7 @@ _NAME_LETTERS = _table("")
 _TEXT_LETTERS = _table("0$%?:|@#")
 _CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # A block's opening says what it is, and reading no further keeps long pages quick.
-_OPENING = 80
+_OPENING = 36
 
 # Parts of a page whose worth depends on its kind: replies are content only in a thread.
 PARTS = (

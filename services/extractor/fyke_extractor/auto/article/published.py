@@ -16,14 +16,20 @@ from fyke_extractor.types.dates import DateReader
 _METAS = (
     "article:published_time og:article:published_time og:published_time datepublished "
     "parsely-pub-date citation_publication_date citation_date dc.date.issued dcterms.issued "
-    "dcterms.created dc.date pubdate publishdate publish_date publish-date sailthru.date date"
+    "dcterms.created dc.date pubdate publishdate publish_date publish-date sailthru.date "
+    "published published-date date"
 ).split()
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _MONTH = r"(?P<month>Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_WHOLE_YEAR = r"(?P<year>\d{4})"
 _ENGLISH_DAYS = [
-    re.compile(rf"\b{first},? {second},? (?P<year>\d{{4}})\b", re.IGNORECASE)
-    for first, second in ((_MONTH, _DAY), (_DAY, _MONTH))
+    re.compile(rf"\b{',? '.join(order)}\b", re.IGNORECASE)
+    for order in (
+        (_MONTH, _DAY, _WHOLE_YEAR),
+        (_DAY, _MONTH, _WHOLE_YEAR),
+        (_WHOLE_YEAR, _MONTH, _DAY),
+    )
 ]
 _DAY_IN_TEXT = re.compile(
     r"\d{4}-\d\d-\d\d|\d{4}\s?年\s?\d\d?\s?月\s?\d\d?\s?日|\d\d?[./]\d\d?[./]\d{4}|\d{4}[./]\d\d?[./]\d\d?"

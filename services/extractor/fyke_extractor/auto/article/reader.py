@@ -14,6 +14,8 @@ from fyke_extractor.types.locales import page_locale
 
 
 def read(page: ParsedPage, locale: str) -> AutoResult:
+    if page.kind != "html":
+        return AutoResult([], f"the page is {page.kind.upper()}, not HTML")
     tree = page.tree
     content = find_main_content(tree, page.url)
     if content is None:

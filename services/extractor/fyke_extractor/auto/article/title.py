@@ -12,6 +12,7 @@ _SEPARATOR = re.compile(r"\s+(?:[-|–—·•»:/]|::)\s+|\s*[|｜]\s*")
 _WORD = re.compile(r"\w+")
 _ANCHOR_MARKS = "¶🔗\u200b "
 _MOST_HEADINGS = 12
+_MOST_LENGTH = 500
 
 
 def find_title(tree: dom.Document, declared: Declared, url: str) -> AutoValue:
@@ -20,7 +21,7 @@ def find_title(tree: dom.Document, declared: Declared, url: str) -> AutoValue:
         names.append(AutoValue(text, "the page's title", element))
     sites = {*map(_letters, declared.site_names()), *(urlsplit(url).hostname or "").split(".")}
     sites.add(_letters((urlsplit(url).hostname or "").removeprefix("www.")))
-    names = [each._replace(value=_without_site(each.value, sites)) for each in names]
+    names = [each._replace(value=_without_site(each.value[:_MOST_LENGTH], sites)) for each in names]
     known = [_words(each.value) for each in names if _letters(each.value) not in sites]
 
     def agreement(heading: AutoValue) -> float:
