@@ -120,3 +120,12 @@ def bucket(no_real_s3, s3_port, monkeypatch):
     name = f"b{uuid.uuid4().hex}"
     client.create_bucket(Bucket=name)
     return Bucket(client, name)
+
+
+@pytest.fixture(scope="session")
+def kafka():
+    from tests.support.kafka import MockKafka
+
+    cluster = MockKafka()
+    yield cluster
+    cluster.close()

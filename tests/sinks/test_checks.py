@@ -59,7 +59,10 @@ def check(*outputs, policy=TRUSTED):
         ([{"to": "out.jsonl", "table": "notes", "changes": True}], "needs a `key`"),
         ([{"to": "out.db", "mode": UPSERT}], "table notes needs the same `key`"),
         ([{"to": "out.db", "table": "shy", "mode": UPSERT}], "not hidden"),
-        ([{"to": "out.jsonl", "mode": v1.WRITE_MODE_APPEND}], "only for SQLite and PostgreSQL"),
+        (
+            [{"to": "out.jsonl", "mode": v1.WRITE_MODE_APPEND}],
+            "only for SQLite, PostgreSQL and Delta Lake",
+        ),
         (["out.jsonl", "new/../out.jsonl"], "the same place"),
         (["{table}.jsonl", "notes.jsonl"], "the same place"),
         (["-", "-"], "the same place"),

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from urllib.parse import urlsplit
 
 from fyke import v1
 from fyke.api.submitting import RunHandle
 from fyke.runtime.tasks import together
 from fyke.sinks import OutputPolicy, check_outputs, export_run
-from fyke.sinks.destination import STANDARD_OUTPUT
+from fyke.sinks.destination import STANDARD_OUTPUT, holds_a_password
 from fyke.v1.interfaces import Coordinator
 
 _SQLITE = "sqlite:///"
@@ -22,7 +21,7 @@ def for_later(outputs: Iterable[v1.Output]) -> list[v1.Output]:
         if prefix or not ("://" in to or to.startswith("{secret.")):
             to = prefix + os.path.join(os.getcwd(), to.removeprefix(prefix))  # noqa: PTH109, PTH118
         # A password is never stored.
-        if output.to != STANDARD_OUTPUT and not ("://" in to and urlsplit(to).password):
+        if output.to != STANDARD_OUTPUT and not holds_a_password(to):
             kept.append(v1.Output(to=to, changes=output.changes))
     return kept
 

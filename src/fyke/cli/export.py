@@ -26,8 +26,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--as", dest="name", default="", metavar="NAME", help="the table's name at the destination"
     )
     parser.add_argument(
-        "--mode", choices=_MODES, help="for a database (default: upsert if the table has a key)"
+        "--mode",
+        choices=_MODES,
+        help="for a database or Delta Lake (default: upsert if the table has a key)",
     )
+    parser.add_argument("--bom", action="store_true", help="mark CSV as UTF-8, for Excel")
     parser.add_argument(
         "--partial", action="store_true", help="write what an unfinished run has so far"
     )
@@ -51,6 +54,7 @@ async def run(arguments: argparse.Namespace) -> int:
         "as": arguments.name,
         "mode": _MODES.get(arguments.mode),
         "changes": arguments.changes,
+        "bom": arguments.bom,
     }
     outputs = [v1.Output(to=to, **common) for to in arguments.output or [STANDARD_OUTPUT]]
     async with state.open_job(arguments) as (peers, job_name):
@@ -71,7 +75,7 @@ async def run(arguments: argparse.Namespace) -> int:
             )
         elif arguments.archive:
             _check_complete(found.run, arguments, can_wait=False)
-            await reports.export_archive(coordinator, ref, outputs)
+            await reports.export_archive(coordinator, found.run, outputs)
         else:
             _check_complete(found.run, arguments, can_wait=state.is_served(arguments))
             if found.run.held:

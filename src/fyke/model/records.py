@@ -81,12 +81,16 @@ def is_blank(value: Any) -> bool:
     return value in (None, "", [])
 
 
-def key_of(values: dict[str, Any], paths: Sequence[str]) -> bytes:
-    """Record.key: empty without a key, with a null in it, or all blank. Those never merge."""
+def key_parts(values: dict[str, Any], paths: Sequence[str]) -> list[Any]:
+    """The key's values: none without a key, with a null in it, or all blank. Those never merge."""
     parts = [value_at(values, path) for path in paths]
-    if None in parts or all(map(is_blank, parts)):
-        return b""
-    return orjson.dumps(parts, option=orjson.OPT_SORT_KEYS)
+    return [] if None in parts or all(map(is_blank, parts)) else parts
+
+
+def key_of(values: dict[str, Any], paths: Sequence[str]) -> bytes:
+    """Record.key, which is empty where the key has no parts."""
+    parts = key_parts(values, paths)
+    return orjson.dumps(parts, option=orjson.OPT_SORT_KEYS) if parts else b""
 
 
 def seal(

@@ -72,6 +72,11 @@ def to_table(
             return pa.concat_tables(parts) if parts else pa.Table.from_batches([], schema)
 
 
+def plain_schema_of(columns: Mapping[str, ColumnType]) -> pa.Schema:
+    """The schema with JSON as text, for a format that has no such type."""
+    return schema_of(columns, _SCALARS | {ColumnKind.JSON: pa.string()})
+
+
 def schema_of(
     columns: Mapping[str, ColumnType], scalars: Mapping[ColumnKind, Any] = _SCALARS
 ) -> pa.Schema:

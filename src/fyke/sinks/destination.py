@@ -3,9 +3,11 @@
 import contextlib
 import re
 from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from fyke import v1
 from fyke.errors import BadInputError, FykeError, UnavailableError
 from fyke.sinks import formats
 from fyke.templates import unfilled
@@ -13,7 +15,8 @@ from fyke.web import secrets
 
 STANDARD_OUTPUT = "-"
 TABLE = "{table}"
-_QUERY_PASSWORD = r"password=([^&\s]+)"
+RECORD = "{record}"
+_QUERY_PASSWORD = r"(?:password|key\.pem)=([^&\s]+)"
 
 
 class Destination(NamedTuple):
@@ -40,14 +43,30 @@ class Destination(NamedTuple):
         return self.address.startswith("s3://")
 
     def address_for(self, table: str) -> str:
-        """The address with {table} filled in, escaped to stay one piece of the path."""
-        if not self.per_table:
-            return self.address
+        """The address with {table} filled in."""
+        return self.address.replace(TABLE, self._piece(table)) if self.per_table else self.address
+
+    def for_run(self, run: v1.Run) -> "Destination":
+        """With {job}, {run} and {date} filled in. A run that has not started is dated today."""
+        if "{" not in self.address:
+            return self
+        if "{run}" in self.address and not run.ref.number:
+            raise BadInputError(
+                f"cannot write to {self.shown}: these records belong to no run,"
+                " so nothing gives {run} a value"
+            )
+        started = run.started.ToDatetime(UTC) if run.HasField("started") else datetime.now(UTC)
+        values = {"job": run.ref.job, "run": str(run.ref.number), "date": str(started.date())}
+        filled = re.sub(r"\{(job|run|date)\}", lambda m: self._piece(values[m[1]]), self.address)
+        return self._replace(address=filled)
+
+    def _piece(self, name: str) -> str:
+        """The name, escaped to stay one piece of the path."""
         if formats.format_by_prefix(self.address):
-            piece = quote(table, safe="")
+            piece = quote(name, safe="")
         else:
-            piece = re.sub(r"[/\\%?\x00-\x1f]|^~", lambda found: f"%{ord(found[0]):02X}", table)
-        return self.address.replace(TABLE, piece if piece.strip(".") else "%2E" * len(piece))
+            piece = re.sub(r"[/\\%?\x00-\x1f]|^~", lambda found: f"%{ord(found[0]):02X}", name)
+        return piece if piece.strip(".") else "%2E" * len(piece)
 
     def shown_for(self, address: str) -> str:
         return secrets.redact(address, self.secrets)
@@ -86,6 +105,8 @@ def parse_destination(to: str) -> Destination:
         problem = "it holds a NUL character"
     elif left := unfilled.first_unfilled(to, unfilled.IN_OUTPUTS):
         problem = f"nothing gives {left[0]} a value"
+    elif RECORD in address and (formats.format_by_prefix(address) or address[-3:].lower() != ".md"):
+        problem = f"{RECORD} is only for Markdown files, as in pages/{RECORD}.md"
     elif by_prefix := formats.format_by_prefix(address):
         # As in sqlite:///PATH, a prefix with no host is followed by a file's path.
         path = address.removeprefix(by_prefix[1]) if by_prefix[1].endswith("///") else address
@@ -93,9 +114,11 @@ def parse_destination(to: str) -> Destination:
     elif (chosen := formats.format_by_ending(address)) and (
         not scheme or f"{scheme}://" in chosen[0].stores
     ):
-        return Destination(chosen[0], address, shown, chosen[1], values)
-    elif scheme not in ("", "s3"):
+        return Destination(chosen[0], address.removesuffix("/"), shown, chosen[1], values)
+    elif scheme and not formats.is_store(f"{scheme}://"):
         problem = f"a URL must begin with {formats.known_prefixes()}"
+    elif chosen:
+        problem = f"{chosen[0].name} cannot be written to {scheme}://"
     else:
         problem = f"the name must end in {formats.known_endings()}"
     raise BadInputError(f"cannot write to {shown}: {problem}")
@@ -127,6 +150,11 @@ def _without_credentials(to: str) -> str:
         rest = rest.rpartition("@")[2]
     place = re.sub(r"^[^/]*@", "", rest.partition("?")[0])
     return f"{scheme}://{re.sub(r'/.+', '/...', place) if secret_path else place}"
+
+
+def holds_a_password(to: str) -> bool:
+    """Whether a password is written out in `to`, and not left to a secret."""
+    return any(not re.fullmatch(r"\{secret\.\w+\}", each) for each in _passwords_in(to))
 
 
 def _passwords_in(address: str) -> list[str]:

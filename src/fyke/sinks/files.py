@@ -1,5 +1,6 @@
 """The sink for files: on disk, on S3, or standard output."""
 
+import codecs
 import contextlib
 import logging
 from collections.abc import Callable, Mapping
@@ -78,6 +79,8 @@ class _File:
         self.staged = stage(address, plan.policy)
         at_exit(self.staged.close)
         write, self._end_stream = compressed(self.staged.write, plan.destination.compression)
+        if plan.output.bom:
+            write(codecs.BOM_UTF8)
         self.encoder: Encoder = encoder_for(plan)(write, columns)
         at_exit(self.encoder.close)
 

@@ -28,12 +28,18 @@ class OutputFormat(NamedTuple):
     compressible: bool = False
     # One set of columns for each address. If they turn out too narrow, the records are read again.
     one_table: bool = False
-    # It holds named tables and takes a `mode`.
+    # It holds named tables.
     is_database: bool = False
+    # It takes a `mode`.
+    upserts: bool = False
     # Several outputs may write to one address.
     shared: bool = False
     # Messages leave out the URL's path, which is often its only credential.
     secret_path: bool = False
+    # Its address is a folder, and so may end in a slash.
+    is_folder: bool = False
+    # It takes `bom`.
+    takes_bom: bool = False
 
     @property
     def spellings(self) -> tuple[str, ...]:
@@ -54,6 +60,7 @@ FORMATS = (
         encoder="fyke.sinks.csv_file:CsvEncoder",
         compressible=True,
         one_table=True,
+        takes_bom=True,
     ),
     OutputFormat(
         "text", (".txt",), encoder="fyke.sinks.encoders:UrlListEncoder", compressible=True
@@ -71,6 +78,7 @@ FORMATS = (
         (".sqlite", ".sqlite3"),
         sink="fyke.sinks.sqlite",
         is_database=True,
+        upserts=True,
     ),
     OutputFormat(
         "PostgreSQL",
@@ -79,6 +87,25 @@ FORMATS = (
         sink="fyke.sinks.postgres",
         extra=("postgres", "psycopg"),
         is_database=True,
+        upserts=True,
+    ),
+    OutputFormat(
+        "Delta Lake",
+        (".delta",),
+        sink="fyke.sinks.delta",
+        stores=("s3://", "gs://", "az://"),
+        extra=("delta", "deltalake"),
+        one_table=True,
+        upserts=True,
+        is_folder=True,
+    ),
+    OutputFormat("Markdown", (".md",), sink="fyke.sinks.markdown_files", stores=()),
+    OutputFormat(
+        "Kafka",
+        ("kafka://",),
+        sink="fyke.sinks.kafka",
+        extra=("kafka", "confluent_kafka"),
+        shared=True,
     ),
     OutputFormat(
         "a webhook",
@@ -101,12 +128,16 @@ def format_by_prefix(address: str) -> tuple[OutputFormat, str] | None:
 
 def format_by_ending(address: str) -> tuple[OutputFormat, str] | None:
     """The format that the name's ending chooses, and its compression: "gz", "zst" or ""."""
-    endings = address.lower().split(".")[1:]
+    endings = address.lower().removesuffix("/").split(".")[1:]
     compression = endings.pop() if endings[-1:] in (["gz"], ["zst"]) else ""
     for each in FORMATS if endings else ():
         if f".{endings[-1]}" in each.spellings and (each.compressible or not compression):
-            return each, compression
+            return None if address.endswith("/") and not each.is_folder else (each, compression)
     return None
+
+
+def is_store(prefix: str) -> bool:
+    return any(prefix in each.stores for each in FORMATS)
 
 
 def known_prefixes() -> str:

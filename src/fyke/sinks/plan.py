@@ -46,6 +46,9 @@ class OutputPlan(NamedTuple):
         """The table's name at the destination."""
         return getattr(self.output, "as") or table
 
+    def for_run(self, run: v1.Run) -> "OutputPlan":
+        return self._replace(destination=self.destination.for_run(run))
+
     def address_of(self, table: str) -> str:
         return self.destination.address_for(self.name_of(table))
 
@@ -55,7 +58,12 @@ def check_outputs(outputs: Sequence[v1.Output], job: v1.Job, policy: OutputPolic
 
     For a submitted job this resolves host names, so it may block.
     """
-    check_plans([plan_for(output, job, policy) for output in outputs])
+    check_plans([plan_for(output, job, policy).for_run(_first_run(job)) for output in outputs])
+
+
+def _first_run(job: v1.Job) -> v1.Run:
+    """Stands in for a run that is not there yet."""
+    return v1.Run(ref=v1.RunRef(job=job.name, number=1))
 
 
 def check_inputs_are_spared(
@@ -67,7 +75,7 @@ def check_inputs_are_spared(
         # A secret may be known only to the server.
         if secrets.names_in(output.to):
             continue
-        destination = parse_destination(output.to)
+        destination = parse_destination(output.to).for_run(_first_run(job))
         name = getattr(output, "as") or output.table
         for address in map(destination.address_for, [name] if name else tables_of(job) or [""]):
             if str(TRUSTED.local_path(address)) in read:
@@ -144,13 +152,17 @@ def plan_tables(
                 f"{format_.name} holds one table, and the job has {listed};"
                 " put {table} in the name, or choose one table"
             )
+        if output.bom and not format_.takes_bom:
+            raise BadInputError("`bom` is only for CSV")
         _check_mode(output, format_, tables)
         require_extras(destination)
     return OutputPlan(output, destination, tables, policy)
 
 
 def require_extras(destination: Destination) -> None:
-    for needed in (destination.format.extra, ("s3", "s3fs") if destination.on_s3 else None):
+    # Other sinks than that for files have their own way to S3, or none.
+    needs_s3fs = destination.on_s3 and destination.format.sink == WARC.sink
+    for needed in (destination.format.extra, ("s3", "s3fs") if needs_s3fs else None):
         if needed and not importlib.util.find_spec(needed[1]):
             raise BadInputError(f"it needs the {needed[0]} extra: pip install 'fyke[{needed[0]}]'")
 
@@ -172,8 +184,8 @@ def _chosen_tables(output: v1.Output, job: v1.Job) -> dict[str, TableSchema]:
 
 
 def _check_mode(output: v1.Output, format_: OutputFormat, tables: dict[str, TableSchema]) -> None:
-    if output.mode and not format_.is_database:
-        *others, last = (each.name for each in FORMATS if each.is_database)
+    if output.mode and not format_.upserts:
+        *others, last = (each.name for each in FORMATS if each.upserts)
         raise BadInputError(f"`mode` is only for {', '.join(others)} and {last}")
     for name, table in tables.items():
         if output.mode == v1.WRITE_MODE_UPSERT and not table.key:

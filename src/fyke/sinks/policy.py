@@ -35,7 +35,7 @@ class OutputPolicy(NamedTuple):
         return real
 
     def check_object(self, url: str) -> None:
-        """Refuse an S3 URL that lies under no allowed prefix."""
+        """Refuse a URL that lies under no allowed prefix."""
         prefixes = (entry.rstrip("/") + "/" for entry in self.allow_output if "://" in entry)
         if not self.trusted and not url.startswith(tuple(prefixes)):
             raise ForbiddenError("it is outside the server's --allow-output prefixes")

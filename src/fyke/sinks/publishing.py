@@ -41,7 +41,8 @@ async def publish(
     It may be killed at any moment and called again. `cursor` is the last number that an earlier
     call gave to `save_cursor`; it is a sink's own note of its progress, not an export number.
     """
-    await _deliver(plan_for_run(output, job, policy), RecordStream(run, read, cursor, save_cursor))
+    plan = plan_for_run(output, job, policy).for_run(run)
+    await _deliver(plan, RecordStream(run, read, cursor, save_cursor))
 
 
 async def export_run(
@@ -58,7 +59,7 @@ async def export_run(
     output was left as it was, for that reason or because the run has no records for it.
     """
     found = await coordinator.get_run(v1.GetRunRequest(run=run_ref))
-    plans = _plans(outputs, found.job, plan_for if partial else plan_for_run)
+    plans = _plans(outputs, found.job, found.run, plan_for if partial else plan_for_run)
     unwritten = []
 
     async def deliver(plan: OutputPlan) -> None:
@@ -77,7 +78,8 @@ async def export_run(
 
 async def write_records(outputs: Sequence[v1.Output], job: v1.Job, batches: Batches) -> None:
     """Write records that belong to no run."""
-    await write_plans(_plans(outputs, job, plan_for), job.name, batches)
+    no_run = v1.Run(ref=v1.RunRef(job=job.name))
+    await write_plans(_plans(outputs, job, no_run, plan_for), job.name, batches)
 
 
 async def write_plans(
@@ -104,9 +106,11 @@ async def write_plans(
 def _plans(
     outputs: Sequence[v1.Output],
     job: v1.Job,
+    run: v1.Run,
     plan: Callable[[v1.Output, v1.Job, OutputPolicy], OutputPlan],
 ) -> list[OutputPlan]:
-    plans = [plan(each, job, TRUSTED) for each in outputs or [v1.Output(to=STANDARD_OUTPUT)]]
+    outputs = outputs or [v1.Output(to=STANDARD_OUTPUT)]
+    plans = [plan(each, job, TRUSTED).for_run(run) for each in outputs]
     check_plans(plans)
     return plans
 

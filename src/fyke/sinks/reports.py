@@ -72,18 +72,18 @@ async def export_urls(
 
 
 async def export_archive(
-    coordinator: "Coordinator", run: v1.RunRef, outputs: Sequence[v1.Output]
+    coordinator: "Coordinator", run: v1.Run, outputs: Sequence[v1.Output]
 ) -> None:
     async def batches() -> AsyncGenerator[v1.RecordBatch, None]:
-        stream = coordinator.stream_archive(v1.StreamArchiveRequest(run=run))
+        stream = coordinator.stream_archive(v1.StreamArchiveRequest(run=run.ref))
         async with contextlib.aclosing(stream):
             async for response in stream:
                 # The file sink copies these bytes as they are.
                 yield v1.RecordBatch(table="archive", jsonl=response.warc, count=1)
 
-    plans = [_archive_plan(output) for output in outputs]
+    plans = [_archive_plan(output).for_run(run) for output in outputs]
     check_plans(plans)
-    await write_plans(plans, run.job, batches())
+    await write_plans(plans, run.ref.job, batches())
 
 
 def _archive_plan(output: v1.Output) -> OutputPlan:
@@ -107,7 +107,10 @@ async def _write_table(
     states: Sequence[int] = (),
 ) -> None:
     tables = {name: TableSchema(columns)}
-    plans = [plan_tables(each, parse_destination(each.to), tables, TRUSTED) for each in outputs]
+    plans = [
+        plan_tables(each, parse_destination(each.to), tables, TRUSTED).for_run(run)
+        for each in outputs
+    ]
     check_plans(plans)
     # Until the crawl ends, each export is another list.
     uid = "-".join(map(str, (run.uid, *states))) if run.HasField("ended") else ""

@@ -50,9 +50,13 @@ def stage(address: str, policy: OutputPolicy) -> StagedFile:
 
         return s3.S3Upload(s3.check(address, policy))
     path = _replaceable(address, policy)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    _remove_abandoned_parts(path.parent)
-    return _LocalFile(path)
+    prepare_folder(path.parent)
+    return LocalFile(path)
+
+
+def prepare_folder(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned_parts(folder)
 
 
 def _replaceable(address: str, policy: OutputPolicy) -> Path:
@@ -71,7 +75,7 @@ def check_file(address: str, policy: OutputPolicy) -> Path:
     path = _replaceable(address, policy)
     folder = next(parent for parent in path.parents if parent.exists())
     try:
-        _LocalFile(folder / "probe").close()
+        LocalFile(folder / "probe").close()
     except FileNotFoundError:
         raise BadInputError("no file can be made in that folder") from None
     return path
@@ -91,7 +95,7 @@ class _StandardOutput:
     commit = close = seal
 
 
-class _LocalFile:
+class LocalFile:
     """A locked temporary file beside the final name. One with no lock was left by a kill."""
 
     def __init__(self, path: Path) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Collection
 
 # An entry that ends in a dot stands for every name that begins with it.
 IN_OPTIONS = ("secret.", "login.")
-IN_OUTPUTS = ("secret.", "table")
+IN_OUTPUTS = ("secret.", "table", "job", "run", "date", "record")
 
 # In text that is no template, a name has no spaces and a format is one of ours.
 FORMAT = r"raw|unix(?:_ms)?|[^{}%]*%-?[A-Za-z][^{}]*|[+,_.\d]*[dxXobf]|0\d+"
