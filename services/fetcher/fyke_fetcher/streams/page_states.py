@@ -12,6 +12,8 @@ MOST_RESULT_BYTES = 128 << 20
 def is_empty(result: v1.PageResult) -> bool:
     """Whether the rules ran, and found no value and no link."""
     for each in result.extractions:
+        if each.records and not each.failures:
+            return False
         if each.urls or each.links or each.value.json not in (b"", b"null"):
             return False
         if any(has_value(record) for record in each.records):
