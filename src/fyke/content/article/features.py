@@ -44,17 +44,18 @@ class Features:
         self._find_groups()
         self.own = self._describe_blocks(hints, vocabulary)
 
-    def _describe_paths(self, vocabulary: Vocabulary) -> list[tuple[Row, Row]]:
+    def _describe_paths(self, vocabulary: Vocabulary) -> list[tuple[Row, list[float]]]:
         """For each box, what the names from the root down to it say, and the parts it is in."""
-        paths: list[tuple[Row, Row]] = [((0.0,) * 8, (0.0,) * len(PARTS))]
+        paths: list[tuple[Row, list[float]]] = [((0.0,) * 8, [0.0] * len(PARTS))]
         sums, read_label = self._size_sums, vocabulary.read_label
         for box in self._outline.boxes[1:]:
             (last, _, least, most, total, recent, depth, kind), shares = paths[box.parent]
             score, parts = read_label(box.label)
-            for place in parts:
+            if parts:
+                shares = shares.copy()
                 # The size of the nearest such part: a wrapper of everything may be `has-sidebar`.
-                share = (sums[box.end] - sums[box.start]) / sums[-1]
-                shares = (*shares[:place], share, *shares[place + 1 :])
+                for place in parts:
+                    shares[place] = (sums[box.end] - sums[box.start]) / sums[-1]
             path = (
                 score,
                 last,
@@ -111,7 +112,7 @@ class Features:
             path, shares = paths[block.box]
             if path[7] >= _KINDS["h6"]:
                 heading = place
-            own = (
+            row = (
                 sizes[place],
                 block.linked,
                 words[place],
@@ -129,7 +130,7 @@ class Features:
                 style_sizes[number] / total,
                 style_sizes[number] / counts[number],
             )
-            rows.append(own + path + shares + page)
+            rows.append((*row, *path, *shares, *page))
             seen.add(text)
         return rows
 
@@ -179,7 +180,7 @@ class Features:
             near, section, core, steps = described[group]
             outer = described[groups[group][2]][0]
             style = styles[place]
-            low, high = max(0, place - 6), min(count, place + 7)
+            low, high = place - 6 if place > 6 else 0, place + 7 if place + 7 < count else count
             previous, following = own[place - 1], own[(place + 1) % count]
             rows.append(
                 (

@@ -78,7 +78,7 @@ class Outline:
                 text = whole.replace(_BREAK, "\n").strip("\n").rstrip()
             elif _BREAK in (text := " ".join(whole.split())):
                 text = "\n".join(filter(None, map(str.strip, text.split(_BREAK))))
-            share = min(1.0, linked / len(text))
+            share = min(1.0, linked / len(text)) if linked else 0.0
             blocks.append(Block(text, nodes, box, share, inline))
             nodes, linked = [], 0
             pieces.clear()
