@@ -78,6 +78,13 @@ def test_the_python_guide(demo, tmp_path):
     assert "[{'title': 'The Tide Tables'" in printed and printed.endswith("\n200\n")
 
 
+def test_the_guide_to_scraping(demo):
+    ((_, commands),) = demo.blocks("docs/auto.md", "sh")
+    assert demo.call("bash", "-ec", commands).count('"title":') == 6
+    ((_, program),) = demo.blocks("docs/auto.md", "python")
+    assert demo.call(sys.executable, "-W", "error", "-c", program) == "6 The Tide Tables\n"
+
+
 def test_the_job_for_scrapy_users(demo):
     assert demo.follow("docs/scrapy.md", "job.yaml") == []
     assert demo.call("fyke", "run", "job.yaml").count('"shelf":"Estuary Books, page 2"') == 3

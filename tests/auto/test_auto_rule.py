@@ -36,6 +36,12 @@ def test_the_fields_of_a_list_are_read_from_each_item():
     ]
 
 
+def test_a_key_may_be_a_column_of_a_data_table():
+    rows = "".join(f"<tr><td>Harbour {n}<td>{n}.5" for n in range(8))
+    extraction = extract(f"<table><tr><th>Port<th>Depth{rows}", {"auto": "list", "key": "Port"})
+    assert extraction.records[7].key == b'["Harbour 7"]'
+
+
 @pytest.mark.parametrize(
     ("rule", "message"),
     [

@@ -130,6 +130,12 @@ def test_a_price_that_a_script_fills_in_is_rendered(fyke, site, tmp_path):
     assert load_job(tmp_path / "lamp.yaml").job.request.render
 
 
+def test_a_server_scrapes_no_private_address_unless_it_is_allowed(www, tmp_path):
+    with served(folder=tmp_path) as server, api.connect(server.address) as client:
+        answer = client.coordinator.scrape(v1.ScrapeRequest(url=f"{www.url}/lamp"))
+    assert answer.problem.reason == v1.REASON_ADDRESS_REFUSED and not www.hits
+
+
 def test_over_grpc(www, tmp_path):
     www.routes["/lamp"] = page("", jsonld(offer(5)))
     with (

@@ -27,6 +27,11 @@ def gives_records(rule: v1.Rule) -> bool:
     return bool(rule.fields or rule.auto) or rule.HasField("each")
 
 
+def has_unknown_fields(rule: v1.Rule) -> bool:
+    """Whether the page decides what the records' fields are called, as a data table does."""
+    return keeps_rows(rule) or rule.auto == "list"
+
+
 def keeps_rows(rule: v1.Rule) -> bool:
     """Whether the rule's records are the objects that its `each` finds, as they are."""
     return rule.HasField("each") and not rule.fields

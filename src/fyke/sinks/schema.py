@@ -12,6 +12,7 @@ from fyke.model.records import (
     fields_of,
     gives_list,
     gives_records,
+    has_unknown_fields,
     keeps_rows,
     table_of,
 )
@@ -72,7 +73,7 @@ def _table(
     columns: dict[str, ColumnType] = {}
     for rule in rules:
         columns = join_fields(columns, _columns(fields_of(rule), _without(named, rule.name)))
-        if keeps_rows(rule):
+        if has_unknown_fields(rule):
             columns = {path.partition(".")[0]: UNKNOWN for path in rule.key} | columns
     columns |= added
     keys = {tuple(rule.key) for rule in rules}

@@ -1,10 +1,12 @@
 """Finds steps that give the values which `auto` found for one field."""
 
 import contextlib
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fyke import v1
+from fyke.content.visibility import visible_text
 from fyke.errors import BadInputError
 from fyke_extractor.auto.results import AutoValue
 from fyke_extractor.learning import learn
@@ -127,6 +129,11 @@ def _by_element(field: v1.Field, example: AutoValue, scope: Scope) -> Iterator[S
                 yield f"css {css}:text", _AFTER_LABEL[field.name]
         elif example.value == "InStock" and node.tag in ("button", "input", "a"):
             yield f"css {css}:not([disabled])", "const InStock"
+        elif example.source.startswith("the page says"):
+            # Other words give null, since they might mean either state.
+            parts = re.split(r"[1-9]\d*", visible_text(node))
+            words = r"[1-9]\d*".join(re.sub(r"([^\w\s])", r"\\\1", each) for each in parts)
+            yield f"css {css}:text", f"reg /^{words}$/", f"const {example.value}"
 
 
 def _learned(field: v1.Field, example: AutoValue, scope: Scope) -> Iterator[Steps]:

@@ -12,7 +12,13 @@ from fyke.languages.checks.requests import check_follow, check_paging
 from fyke.languages.locations import Fault, FieldPath, shorten, suggest
 from fyke.model.auto import KINDS, automatic_fields
 from fyke.model.field_types import spec_of
-from fyke.model.records import RESERVED_FIELDS, fields_of, gives_list, gives_records, keeps_rows
+from fyke.model.records import (
+    RESERVED_FIELDS,
+    fields_of,
+    gives_list,
+    gives_records,
+    has_unknown_fields,
+)
 
 # Each key of a field, and the key that it means nothing without.
 _NEEDS = {
@@ -70,7 +76,7 @@ def _check_rule(rule: v1.Rule, at: FieldPath, findings: Findings) -> None:
                 f"Fyke adds {name} itself; choose another name",
                 name,
             )
-    if not keeps_rows(rule):
+    if not has_unknown_fields(rule):
         check_paths(rule.key, (*at, "key"), fields_of(rule), also="_url")
     check_shown(rule.key, (*at, "key"), rule.fields, nested_only=True)
     for index, follow in enumerate(rule.follow):

@@ -106,7 +106,9 @@ def _check_references(job: v1.Job) -> None:
         tables.setdefault(records.table_of(job, rule), []).extend(records.fields_of(rule))
 
     # Any field may turn up in these.
-    of_rows = {records.table_of(job, rule) for rule in job.rules if records.keeps_rows(rule)}
+    of_rows = {
+        records.table_of(job, rule) for rule in job.rules if records.has_unknown_fields(rule)
+    }
 
     def check_table(name: str, at: FieldPath) -> None:
         if name not in tables and not job.listing:

@@ -101,7 +101,8 @@ def from_jsonld(items: list[Item], titles: list[set[str]], url: str) -> Declared
         }
         merged["hasVariant"] = same
     # An offer may also hold its product, and not the other way round.
-    holders = (each for each in items if each.get("itemOffered") in same)
+    own = set(map(id, same))
+    holders = (each for each in items if id(each.get("itemOffered")) in own)
     merged.setdefault("offers", list(holders))
     by_id = {each["@id"]: each for each in items if len(each) > 1 and type(each.get("@id")) is str}
     for name in ("offers", "brand", "image"):
