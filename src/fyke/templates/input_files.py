@@ -147,7 +147,8 @@ def _infer_header(name: str, text: str) -> tuple[str, int, list[str]]:
     separator = max(openings, key=lambda each: _usual_width(openings[each])[0])
     rows = [row for row in openings[separator] if not (hint and row[0] == 1)]
     count, width = _usual_width(rows)
-    if not count or (len(rows[0][1]) == 1 and 2 * count < len(rows) - 2):
+    under_title = list(itertools.dropwhile(lambda row: len(row[1]) == 1, rows))
+    if not count or (under_title != rows and 2 * count <= max(len(under_title), 2)):
         # One column, in which any separator is part of a value.
         first = next((row for row in _records(name, text, "\0") if not hint or row[0] > 1), None)
         return ("\0", *first) if first else (",", 0, [" "])

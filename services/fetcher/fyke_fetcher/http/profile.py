@@ -42,10 +42,9 @@ def _capture_test(options: v1.RequestOptions) -> Callable[[str], bool]:
 
 def _signer(options: v1.RequestOptions, values: dict[str, str]) -> "RequestSigner | None":
     """The options' signer. Its key is taken out of `values`, so that no request can carry it."""
-    names = secrets.names_in(options.sign.key)
-    # A replay has no secrets, and sends nothing.
-    if not options.HasField("sign") or not names <= values.keys():
+    if not options.HasField("sign"):
         return None
+    names = secrets.names_in(options.sign.key) & values.keys()
     try:
         from fyke.web.signing import RequestSigner
 

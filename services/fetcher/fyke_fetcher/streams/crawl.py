@@ -67,6 +67,9 @@ class _OpenPlan:
     def _compile(self, own_options: bytes, logged_out: bool) -> RequestProfile:
         own = v1.RequestOptions.FromString(own_options)
         options = request_options.merged(self._options, own)
+        if not self.message.HasField("access"):
+            # A replay has no key, and sends nothing.
+            options.ClearField("sign")
         access = copy.deepcopy(self.message.access)
         for name in secrets.of_login(access.secrets) if logged_out else ():
             del access.secrets[name]

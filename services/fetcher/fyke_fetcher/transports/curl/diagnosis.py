@@ -1,17 +1,33 @@
-"""What libcurl's errors say about a server."""
+"""What a failed transfer over TLS says about its server."""
 
-_E_HTTP2, _E_HTTP2_STREAM = 16, 92
-# Why a stream was reset or a connection given up, before the server acted on the request.
-_UNPROCESSED = "HTTP_1_1_REQUIRED"
+import enum
+
+import pycurl
+
+_HTTP2_ERRORS = (16, 92)
+_HANG_UPS = (pycurl.E_GOT_NOTHING, pycurl.E_SEND_ERROR, pycurl.E_RECV_ERROR)
 _NO_ISSUER = ("unable to get local issuer certificate", "unable to verify the first certificate")
 
 
-def is_http2_failure(code: int) -> bool:
-    return code in (_E_HTTP2, _E_HTTP2_STREAM)
+class TransferFault(enum.Enum):
+    """Why a transfer failed, as far as that bears on how to ask again."""
+
+    OTHER = enum.auto()
+    # A kept connection failed. It may have been closing, or its server may want HTTP/1.1.
+    STALE_CONNECTION = enum.auto()
+    # The server turned the request away unread, as with HTTP_1_1_REQUIRED.
+    HTTP2_REFUSED = enum.auto()
+    HTTP2_BROKEN = enum.auto()
 
 
-def asks_for_http1(message: str) -> bool:
-    return _UNPROCESSED in message
+def fault_of(code: int, *, dropped: bool, connections: int, answered: bool) -> TransferFault:
+    """`dropped`: libcurl set out to send the request again. `connections` are those it opened."""
+    if dropped:
+        # It gives up a connection of its own making only when the server has said so.
+        return TransferFault.HTTP2_REFUSED if connections > 1 else TransferFault.STALE_CONNECTION
+    if code in _HTTP2_ERRORS or (code in _HANG_UPS and connections and not answered):
+        return TransferFault.HTTP2_BROKEN
+    return TransferFault.OTHER
 
 
 def explained(message: str) -> str:

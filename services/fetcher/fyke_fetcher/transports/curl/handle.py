@@ -291,6 +291,13 @@ class CurlHandle:
             self._stopped = stop
         return self._stopped is not None
 
+    @property
+    def went_unanswered(self) -> bool:
+        """Whether time ran out before a reply began."""
+        stop = self._stopped
+        timed_out = isinstance(stop, FetchError) and stop.reason == v1.REASON_TIMEOUT
+        return timed_out and not self.reply.status
+
     def finish(self, code: int = 0, message: str = "") -> Reply:
         reply, proxy = self.reply, self.wire.proxy
         if reply.sent and not reply.status and not self._stopped:

@@ -17,16 +17,19 @@ from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.http.reply import Reply, failed
 from fyke_fetcher.http.request import WireRequest
 from fyke_fetcher.transports.base import Cancel
+from fyke_fetcher.transports.curl.diagnosis import TransferFault, fault_of
 from fyke_fetcher.transports.curl.handle import CurlHandle
 from fyke_fetcher.transports.curl.lookups import HostLookups
 
 TICK_SECONDS = 0.05
 # After a kept connection fails a request, its origin gets new ones for this long.
 DISTRUST_SECONDS = 10
+# After HTTP/2 fails, its origin is asked over HTTP/1.1 for this long.
+HTTP1_SECONDS = 3600
 _IDLE_CONNECTIONS = 2048
 _IDLE_HANDLES = 256
 _IDLE_POOLS = 64
-_DISTRUSTED_ORIGINS = 4096
+_MARKED_ORIGINS = 4096
 _EVENTS = {
     pycurl.POLL_IN: selectors.EVENT_READ,
     pycurl.POLL_OUT: selectors.EVENT_WRITE,
@@ -44,6 +47,25 @@ def _raise_file_limit() -> int:
                 resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
             return limit
     return soft
+
+
+class _MarkedOrigins:
+    """Origins that are treated in a special way for a while."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._until: dict[str, float] = {}
+
+    def has(self, url: str) -> bool:
+        return bool(self._until) and self._until.get(weburl.origin_of(url), 0) > time.monotonic()
+
+    def add(self, url: str) -> None:
+        if len(self._until) >= _MARKED_ORIGINS:
+            self._until.clear()
+        self._until[weburl.origin_of(url)] = time.monotonic() + self._seconds
+
+    def discard(self, url: str) -> None:
+        self._until.pop(weburl.origin_of(url), None)
 
 
 class _Pool:
@@ -129,7 +151,8 @@ class ConnectionPools:
         self._idle_connections = min(_IDLE_CONNECTIONS, _raise_file_limit() // 4)
         self._loop = asyncio.get_running_loop()
         self._pools: dict[str, _Pool] = {}
-        self._distrusted: dict[str, float] = {}
+        self._distrusted = _MarkedOrigins(DISTRUST_SECONDS)
+        self._http1_only = _MarkedOrigins(HTTP1_SECONDS)
         self._ticker: asyncio.TimerHandle | None = None
         self._tick_due = 0.0
         self._stalled = 0.0
@@ -139,7 +162,7 @@ class ConnectionPools:
         return min(time.monotonic(), self._tick_due) - self._stalled
 
     def start(self, wire: WireRequest, done: Callable[[Reply], None]) -> Cancel:
-        """Send a request, at most once. Gives a function that cancels it."""
+        """Send a request, and again only if HTTP/2 fails it. Gives a function that cancels it."""
         pool = self._pools.get(wire.egress) or self._open_pool(wire.egress)
         if self._ticker is None:
             self._schedule_tick()
@@ -149,12 +172,9 @@ class ConnectionPools:
             else CurlHandle(wire.egress, self._allow_net, self.clock, self._budget)
         )
         # A kept connection may be closing. Then the request is lost, which only a GET can afford.
-        fresh = wire.method not in ("GET", "HEAD") or (
-            bool(self._distrusted)
-            and self._distrusted.get(weburl.origin_of(wire.url), 0) > time.monotonic()
-        )
+        fresh = wire.method not in ("GET", "HEAD") or self._distrusted.has(wire.url)
         try:
-            handle.prepare(wire, done, fresh=fresh, http1=False)
+            handle.prepare(wire, done, fresh=fresh, http1=self._http1_only.has(wire.url))
         except (pycurl.error, ValueError):
             handle.curl.close()
             problem = FetchError(v1.REASON_INVALID_REQUEST, "HTTP cannot carry this request")
@@ -186,12 +206,9 @@ class ConnectionPools:
             found = self._lookups.addresses(weburl.host_of(handle.wire.url))
             found.add_done_callback(functools.partial(self._looked_up, pool, handle, handle.wire))
             return
+        if (code or handle.went_unanswered) and self._recover(pool, handle, code):
+            return
         del pool.active[curl]
-        if handle.dropped:
-            if len(self._distrusted) >= _DISTRUSTED_ORIGINS:
-                self._distrusted.clear()
-            origin = weburl.origin_of(handle.wire.url)
-            self._distrusted[origin] = time.monotonic() + DISTRUST_SECONDS
         done = handle.done
         reply = handle.finish(code, message)
         if len(pool.idle) < _IDLE_HANDLES:
@@ -199,6 +216,35 @@ class ConnectionPools:
         else:
             curl.close()
         done(reply)
+
+    def _recover(self, pool: _Pool, handle: CurlHandle, code: int) -> bool:
+        """Learn from a failure, and start the transfer again if HTTP/2 may be to blame."""
+        wire, reply = handle.wire, handle.reply
+        if handle.http1 and not (reply.status or handle.dropped):
+            self._http1_only.discard(wire.url)
+        fault = TransferFault.STALE_CONNECTION if handle.dropped else TransferFault.OTHER
+        may_be_http2 = wire.url.startswith("https:") and not handle.http1
+        if may_be_http2:
+            made = handle.curl.getinfo(pycurl.NUM_CONNECTS)
+            fault = fault_of(
+                code, dropped=handle.dropped, connections=made, answered=bool(reply.status)
+            )
+        if fault is TransferFault.STALE_CONNECTION:
+            self._distrusted.add(wire.url)
+        # With no code, time ran out: the next attempt finds out whether HTTP/1.1 does better.
+        elif fault is not TransferFault.OTHER or (may_be_http2 and reply.sent and not code):
+            self._http1_only.add(wire.url)
+        harmless = wire.method in ("GET", "HEAD") and not (wire.body_policy.write and reply.size)
+        if not may_be_http2 or fault is TransferFault.OTHER:
+            return False
+        if not harmless and fault is not TransferFault.HTTP2_REFUSED:
+            return False
+        began, http1 = handle.began, fault is not TransferFault.STALE_CONNECTION
+        self._budget.release(handle)
+        handle.prepare(wire, handle.done, fresh=True, http1=http1)
+        handle.began = began
+        pool.run(handle.curl)
+        return True
 
     def _looked_up(
         self, pool: _Pool, handle: CurlHandle, wire: WireRequest, found: asyncio.Future[list[str]]
