@@ -49,6 +49,7 @@ _COPY_ESCAPES = {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r", "\0": NUL_
 _NEEDS_ESCAPE = re.compile(r"[\\\t\n\r\0]")
 # RFC 3339 allows offsets up to 23:59, and PostgreSQL up to 15:59.
 _FAR_OFFSET = re.compile(r"[+-](?:1[6-9]|2\d):\d\d\Z")
+_SEARCH_PATH = re.compile(r"(?<!\S)(?:-c\s*|--)search[_-]path=((?:\\.|[^\s\\])*)")
 _JSON_NUL = re.compile(r"\\(?:\\|(u0000))")
 
 
@@ -127,6 +128,11 @@ class _Postgres(OutputDatabase):
     def __init__(self, address: str, policy: OutputPolicy) -> None:
         options = _options(address, policy)
         options = _DEFAULTS | options if policy.trusted else _isolated(options, policy)
+        # PgBouncer refuses or ignores this on connecting, so each transaction sets it.
+        paths = _SEARCH_PATH.findall(options.get("options", ""))
+        self._search_path = re.sub(r"\\(.)", r"\1", paths[-1]) if paths else None
+        if paths:
+            options["options"] = _SEARCH_PATH.sub("", options["options"]).strip()
         self._conninfo = psycopg.conninfo.make_conninfo(**options | {"client_encoding": "UTF8"})
         with _translated():
             self._connect()
@@ -149,6 +155,8 @@ class _Postgres(OutputDatabase):
                 self._db.close()
                 self._connect()
                 self._db.execute(_BEGIN)
+            if self._search_path is not None:
+                self.execute("SELECT set_config('search_path', $1, true)", self._search_path)
             self._lock(table)
             yield
             self._db.commit()
@@ -186,6 +194,18 @@ class _Postgres(OutputDatabase):
             quoted(table),
         )
         return {index: {column.lower() for column in columns} for index, columns in indexes}
+
+    def allow_updates(self, table: str) -> None:
+        # A published table needs a replica identity. Our key may be null, so it cannot be one.
+        if self.execute(
+            "SELECT 1 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace"
+            " WHERE c.oid = to_regclass($1) AND relreplident = 'd'"
+            " AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary)"
+            " AND EXISTS (SELECT FROM pg_publication_tables JOIN pg_publication USING (pubname)"
+            " WHERE schemaname = nspname AND tablename = relname AND (pubupdate OR pubdelete))",
+            quoted(table),
+        ):
+            self.execute(f"ALTER TABLE {quoted(table)} REPLICA IDENTITY FULL")
 
     def retype(self, table: str, column: str, old: ColumnKind, new: ColumnKind) -> None:
         column, type_name = quoted(column), self.types[new]

@@ -85,6 +85,9 @@ class OutputDatabase(abc.ABC):
     @abc.abstractmethod
     def close(self) -> None: ...
 
+    def allow_updates(self, table: str) -> None:  # noqa: B027
+        """Remove what would keep the table's rows from being updated or deleted."""
+
     def create_table(self, table: str, definition: str) -> None:
         self.execute(f"CREATE TABLE IF NOT EXISTS {quoted(table)} ({definition})")
 
@@ -194,6 +197,7 @@ class _TableWriter:
         on_conflict = ""
         if key := [names[path] for path in self._key]:
             self._ensure_key(key)
+            self._db.allow_updates(self._name)
             self._replace_keyless(key, columns)
             # A plain record overwrites the marks that a change feed left on its row.
             marks = [name for name in ("_change", "_before") if name in stored]
@@ -273,13 +277,15 @@ class _TableWriter:
             f" ON {table} (_url) WHERE {keyless}"
         )
         for url in urls:
-            first_in_run = db.execute(
-                f"INSERT INTO {KEYLESS} VALUES ($1, $2, $3) ON CONFLICT (target, url) DO UPDATE"
-                f" SET export = excluded.export WHERE {KEYLESS}.export <> excluded.export"
-                " RETURNING 1",
-                *(self._name, url, self._export),
-            )
-            if first_in_run:
+            note = (self._name, url, self._export)
+            if not db.execute(
+                f"SELECT 1 FROM {KEYLESS} WHERE target = $1 AND url = $2 AND export = $3", *note
+            ):
+                db.execute(
+                    f"INSERT INTO {KEYLESS} VALUES ($1, $2, $3)"
+                    " ON CONFLICT (target, url) DO UPDATE SET export = excluded.export",
+                    *note,
+                )
                 db.execute(f"DELETE FROM {table} WHERE _url = $1 AND ({keyless})", url)
 
 
