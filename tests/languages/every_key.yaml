@@ -100,6 +100,7 @@ rules:
         each: css .review
         key: text
         fields: {text: "css p:text"}
+  - {match: "*/story/*", auto: article, table: stories}
 locale: en-US
 archive: true
 schedule: {cron: "0 6 * * *", tz: UTC}

@@ -91,7 +91,8 @@ def from_jsonld(items: list[Item], titles: list[set[str]], url: str) -> Declared
     scores = [likeness(words_of(text_of(each.get("name"))), titles) for each in products]
     if not products or (max(scores) < 0.4 and len({text_of(p.get("name")) for p in products}) > 1):
         return None
-    same = [each for each, score in zip(products, scores, strict=True) if score == max(scores)]
+    best = max(scores)
+    same = [each for each, score in zip(products, scores, strict=True) if score == best]
     same.sort(key=lambda each: not (each.get("offers") or each.get("hasVariant")))
     merged = {name: value for each in reversed(same) for name, value in each.items() if value}
     if len({each.get("sku") for each in same if isinstance(each.get("sku"), str)}) > 1:
