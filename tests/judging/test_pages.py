@@ -104,6 +104,14 @@ async def test_from_pages_that_empty_together_are_suspect(rig, store):
     assert reasons(run) == {"SUSPECT": 30} and run.held
 
 
+async def test_a_few_empty_pages_are_suspect_beside_a_block_page_with_their_text(rig, store):
+    job = store.job(weights=True)
+    await rig.run(job)
+    store.faults = dict.fromkeys(["/p/1", "/spec/2"], "<p>Einen Augenblick</p>")
+    run = await rig.run(job)
+    assert reasons(run) == {"SUSPECT": 2} and not await events(rig, run)
+
+
 async def test_a_counter_ends_on_an_empty_page_unless_the_list_goes_on(rig, site):
     pages = {n: f"<li><b>a{n}</b><li><b>b{n}</b>" for n in range(1, 31)}
     www = site(default=lambda hit: pages.get(int(hit.path[4:]), "<p>Das war alles</p>"))

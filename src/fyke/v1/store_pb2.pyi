@@ -703,6 +703,7 @@ class Ledger(_message.Message):
     AGREEING_SINCE_FIELD_NUMBER: _builtins.int
     ACCEPTED_FIELD_NUMBER: _builtins.int
     WITHHELD_OUTPUTS_FIELD_NUMBER: _builtins.int
+    SUSPECT_MARKS_FIELD_NUMBER: _builtins.int
     phase: Global___Phase.ValueType
     phase_cursor: _builtins.bytes
     """Where the phase has got to."""
@@ -823,6 +824,10 @@ class Ledger(_message.Message):
 
     @_builtins.property
     def withheld_outputs(self) -> _containers.RepeatedCompositeFieldContainer[_job_pb2.Output]: ...
+    @_builtins.property
+    def suspect_marks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """The marks of pages that were suspect when they were fetched. Doubtful pages may share them."""
+
     def __init__(
         self,
         *,
@@ -882,10 +887,11 @@ class Ledger(_message.Message):
         agreeing_since: _builtins.int = ...,
         accepted: _builtins.bool = ...,
         withheld_outputs: _abc.Iterable[_job_pb2.Output] | None = ...,
+        suspect_marks: _abc.Iterable[_builtins.bytes] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison", "run", b"run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "agreeing_runs", b"agreeing_runs", "agreeing_since", b"agreeing_since", "archive", b"archive", "await_client", b"await_client", "await_input", b"await_input", "baseline", b"baseline", "baseline_started", b"baseline_started", "clock_ahead_seconds", b"clock_ahead_seconds", "comparison", b"comparison", "coverage_digest", b"coverage_digest", "drifted", b"drifted", "emptied_pages", b"emptied_pages", "events", b"events", "filled_pages", b"filled_pages", "jar_versions", b"jar_versions", "job_digest", b"job_digest", "job_version", b"job_version", "limits_digest", b"limits_digest", "linked_sizes", b"linked_sizes", "links_lost", b"links_lost", "list_endings", b"list_endings", "list_incomplete", b"list_incomplete", "listed", b"listed", "lost_starts", b"lost_starts", "next_due", b"next_due", "open_depths", b"open_depths", "origins", b"origins", "output_cursors", b"output_cursors", "pages", b"pages", "partial_records", b"partial_records", "phase", b"phase", "phase_cursor", b"phase_cursor", "phase_pass", b"phase_pass", "progress", b"progress", "progress_halvings", b"progress_halvings", "published", b"published", "recall", b"recall", "records", b"records", "rescope_from", b"rescope_from", "retried", b"retried", "retried_is_doubted", b"retried_is_doubted", "retry_failed", b"retry_failed", "route_failures", b"route_failures", "route_successes", b"route_successes", "run", b"run", "samples", b"samples", "session_egress", b"session_egress", "skipped_kept", b"skipped_kept", "source_cursor", b"source_cursor", "sources_done", b"sources_done", "tasks", b"tasks", "unusable_next", b"unusable_next", "unusable_nexts", b"unusable_nexts", "waiters", b"waiters", "withheld_outputs", b"withheld_outputs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "agreeing_runs", b"agreeing_runs", "agreeing_since", b"agreeing_since", "archive", b"archive", "await_client", b"await_client", "await_input", b"await_input", "baseline", b"baseline", "baseline_started", b"baseline_started", "clock_ahead_seconds", b"clock_ahead_seconds", "comparison", b"comparison", "coverage_digest", b"coverage_digest", "drifted", b"drifted", "emptied_pages", b"emptied_pages", "events", b"events", "filled_pages", b"filled_pages", "jar_versions", b"jar_versions", "job_digest", b"job_digest", "job_version", b"job_version", "limits_digest", b"limits_digest", "linked_sizes", b"linked_sizes", "links_lost", b"links_lost", "list_endings", b"list_endings", "list_incomplete", b"list_incomplete", "listed", b"listed", "lost_starts", b"lost_starts", "next_due", b"next_due", "open_depths", b"open_depths", "origins", b"origins", "output_cursors", b"output_cursors", "pages", b"pages", "partial_records", b"partial_records", "phase", b"phase", "phase_cursor", b"phase_cursor", "phase_pass", b"phase_pass", "progress", b"progress", "progress_halvings", b"progress_halvings", "published", b"published", "recall", b"recall", "records", b"records", "rescope_from", b"rescope_from", "retried", b"retried", "retried_is_doubted", b"retried_is_doubted", "retry_failed", b"retry_failed", "route_failures", b"route_failures", "route_successes", b"route_successes", "run", b"run", "samples", b"samples", "session_egress", b"session_egress", "skipped_kept", b"skipped_kept", "source_cursor", b"source_cursor", "sources_done", b"sources_done", "suspect_marks", b"suspect_marks", "tasks", b"tasks", "unusable_next", b"unusable_next", "unusable_nexts", b"unusable_nexts", "waiters", b"waiters", "withheld_outputs", b"withheld_outputs"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -44,7 +44,7 @@ class PageJudgement(NamedTuple):
     # Why it is suspect.
     suspicion: str = ""
     doubtful: bool = False
-    # For a doubtful page: what it shares with the pages that look the same.
+    # For a doubtful or suspect page: what it shares with the pages that look the same.
     mark: bytes = b""
     # The tables and child visits for which it gave something in the baseline, and now does not.
     emptied: Sequence[str] = ()
@@ -85,7 +85,8 @@ def judge(page: PageEvidence, policy: Policy, endings: Collection[bytes]) -> Pag
     for shortfall in singles:
         judgement = _judge_record(page, shortfall, signs, policy)
         if judgement.suspicion:
-            return judgement
+            empty = not shortfall.found or lacks_most(shortfall)
+            return judgement._replace(mark=_mark(signs) if empty and signs.excerpt else b"")
         doubt = judgement if judgement.doubtful else doubt
     if doubt.doubtful or any(each.found or not each.only_nulls for each in singles):
         return doubt
@@ -251,8 +252,10 @@ def _judge_next_page(page: PageEvidence, finding: str, known: Collection[bytes])
     elif not any(each in known for each in endings):
         suspicion = f"the page before names it as the next, but it {finding}"
         return PageJudgement(suspicion, endings=() if was_full else endings)
-    if was_full and page.history.HasField("next"):
-        return PageJudgement(doubtful=True, mark=look, may_be_a_gap=True, endings=endings)
+    is_child = any(visit.child for visit in page.visits)
+    if (was_full and page.history.HasField("next")) or not (is_child or is_not_found(page.outcome)):
+        mark = _mark(signs_of(page.outcome))
+        return PageJudgement(doubtful=True, mark=mark, may_be_a_gap=True, endings=endings)
     return PageJudgement(endings=endings)
 
 

@@ -122,7 +122,7 @@ def _resume(db: Connection, run: int, job: v1.Job, request: v1.SubmitJobRequest)
             hours = f"{idle / 3600:.1f} hours"
             raise ChoiceRequiredError(f"the unfinished run of {job.name} is {hours} old; {_CHOICE}")
         _replace_job(db, run, accounts, job)
-        accounts.await_client = request.await_client
+        accounts.await_client, accounts.run.trial = request.await_client, request.trial
         accounts.recall |= request.changes and bool(accounts.baseline)
         accounts.run.state, accounts.run.obstacle = v1.RUN_STATE_RUNNING, ""
         ledger.advance_state(accounts)

@@ -68,7 +68,12 @@ def _examine(batch: _Batch, rows: list[Doubt]) -> list[Doubt]:
             continue
         outcome = batch.results[task.id].outcome
         judgement = batch.judge.judge(task, outcome)
-        if judgement.doubtful and outcome.redirect:
+        if judgement.doubtful and judgement.mark in tx.ledger.suspect_marks:
+            finding = "it has the same text as a page that lacks its record"
+            judgement = suspects.PageJudgement(
+                suspects.with_cause(finding, suspects.signs_of(outcome))
+            )
+        elif judgement.doubtful and outcome.redirect:
             judgement = _judge_by_destination(batch, task, judgement)
         elif judgement.may_be_a_gap:
             goes_on = _list_goes_on(batch, task)
@@ -167,15 +172,13 @@ def _judge_together(batch: _Batch, rows: list[Doubt]) -> list[Doubt]:
         if not suspicion and row.suspect_mark == (row.mark or b"-"):
             # Others have recovered since, which makes this one no better.
             suspicion = "it still has little or nothing in it"
-        if task.state != DONE:
-            pass
-        elif suspicion:
+        if task.state == DONE and suspicion:
             outcome = batch.results[task.id].outcome
             if outcome.redirect:
                 suspicion += f"; it redirects to {outcome.redirect}"
             batch.reject(task, suspects.with_cause(suspicion, suspects.signs_of(outcome)))
             row = row._replace(suspect_mark=row.mark or b"-")
-        else:
+        elif task.state == DONE:
             batch.release(task)
         judged.append(row._replace(stage=_stage_after(task)))
     return judged

@@ -1,7 +1,7 @@
 """Looks up what pages gave in the baseline, and judges them with that."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import MutableSequence, Sequence
 
 from fyke import v1
 from fyke_coordinator.logic import expectations, suspects
@@ -10,7 +10,14 @@ from fyke_coordinator.store import ledger, results, schema, tasks
 from fyke_coordinator.store.tasks import Task
 from fyke_coordinator.store.transaction import Transaction
 
-_MAX_ENDINGS = 200
+# The ledger is written at every commit, so it keeps only so many digests of a kind.
+_MAX_DIGESTS = 200
+
+
+def _remember(known: MutableSequence[bytes], digests: Sequence[bytes]) -> None:
+    for each in digests:
+        if each not in known and len(known) < _MAX_DIGESTS:
+            known.append(each)
 
 
 class PageJudge:
@@ -54,9 +61,9 @@ class PageJudge:
         )
         known = self._baseline_endings if task.spec.paging else ()
         judgement = suspects.judge(page, self._tx.policy, known)
-        for ending in judgement.endings:
-            if ending not in accounts.list_endings and len(accounts.list_endings) < _MAX_ENDINGS:
-                accounts.list_endings.append(ending)
+        _remember(accounts.list_endings, judgement.endings)
+        if judgement.suspicion and judgement.mark:
+            _remember(accounts.suspect_marks, [judgement.mark])
         return judgement
 
     @functools.cached_property

@@ -20,7 +20,7 @@ def earlier_pages(tx: Transaction) -> list[CandidateRequest] | None:
     """
     accounts = tx.ledger
     passes = []
-    if accounts.retry_failed:
+    if accounts.retry_failed and not accounts.run.trial:
         retried = accounts.retried or accounts.baseline
         passes.append((retried, _gave_records, True))
     if accounts.baseline and (accounts.recall or _checks_for_gone(tx)):
@@ -58,6 +58,9 @@ def _checks_for_gone(tx: Transaction) -> bool:
 
 
 def _gave_records(tx: Transaction, run: int) -> list[Task] | None:
+    if len(tx.ledger.phase_cursor) > 8:
+        # The run was begun by an older release, which had got as far as the next pass.
+        return None
     rows = tx.db.rows(
         "SELECT id, key FROM tasks WHERE id > ? AND id < ? AND records > 0"
         f" ORDER BY id LIMIT {_ROWS}",
