@@ -11,7 +11,7 @@ from aiohttp.typedefs import Handler
 from fyke.errors import FykeError, UnauthenticatedError, UnavailableError
 from fyke.runtime import metrics
 from fyke.runtime.peers import Peers
-from fyke_console import screens
+from fyke_console import api, screens
 from fyke_console.access import AccessPolicy
 from fyke_console.pages import ACCESS, PEERS, link, patience_of, redirect, render, status_of
 
@@ -44,14 +44,15 @@ _SECONDS = metrics.Histogram(
 
 def make_app(peers: Peers, access: AccessPolicy) -> web.Application:
     app = web.Application(
-        middlewares=[_measure, _explain_errors, _guard], client_max_size=MAX_REQUEST_MIB << 20
+        middlewares=[_measure, _explain_errors, api.explain_errors, _guard],
+        client_max_size=MAX_REQUEST_MIB << 20,
     )
     app[PEERS] = peers
     app[ACCESS] = access
     app.on_response_prepare.append(_add_headers)
     app.router.add_get("/healthz", _health)
     app.router.add_static("/static", _STATIC)
-    for routes in screens.ROUTES:
+    for routes in (*screens.ROUTES, *api.ROUTES):
         app.add_routes(routes)
     return app
 
@@ -102,7 +103,8 @@ async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
     access.check_site(request)
     is_open = request.path == "/sign-in" or request.path.startswith("/static/")
     if not is_open and not access.admits(request):
-        if request.method == "GET" and "text/html" in request.headers.get("Accept", ""):
+        wants_screen = request.method == "GET" and "text/html" in request.headers.get("Accept", "")
+        if wants_screen and not api.is_api_request(request):
             return redirect(link("sign-in", next=request.raw_path))
         raise UnauthenticatedError("sign in with the token first")
     seconds = patience_of(request.match_info.handler)

@@ -4,6 +4,8 @@ import functools
 import math
 from typing import Any
 
+from fyke.errors import BadInputError
+
 # Field names and list indexes, from the outermost message.
 _Path = tuple[str | int, ...]
 
@@ -52,6 +54,14 @@ def check_message(message: Any, *, strict: bool = False, at: _Path = (), depth: 
                 raise InvalidFieldError(path, f"{item} is no {field.enum_type.name}")
             elif unsigned and isinstance(item, int | float) and not 0 <= item < math.inf:
                 raise InvalidFieldError(path, f"must be 0 or more, not {item}")
+
+
+def check_request(request: Any) -> None:
+    """Refuse a call's request as `check_message` does, with an error for the caller."""
+    try:
+        check_message(request)
+    except InvalidFieldError as error:
+        raise BadInputError(f"{dotted(error.path)}: {error}") from None
 
 
 def _items(field: Any, value: Any, at: _Path) -> list[tuple[_Path, Any]]:

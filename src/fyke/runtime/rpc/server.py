@@ -11,7 +11,7 @@ import grpc
 from google.protobuf.message import DecodeError
 
 from fyke.errors import BadInputError, FykeError
-from fyke.model.validation import InvalidFieldError, check_message, dotted
+from fyke.model.validation import check_request
 from fyke.runtime.rpc.protocol import (
     ERROR_TRAILER,
     GRPC_SERVICES,
@@ -102,10 +102,7 @@ async def _argument(method: RpcMethod, read: Read) -> Any:
     if not isinstance(message, bytes):
         raise BadInputError(f"{method.name} needs a {method.request.__name__}")
     request = _parse(method, message)
-    try:
-        check_message(request)
-    except InvalidFieldError as error:
-        raise BadInputError(f"{dotted(error.path)}: {error}") from None
+    check_request(request)
     return request
 
 
