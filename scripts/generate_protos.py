@@ -1,5 +1,6 @@
 """Generate src/fyke/v1 from protos/: generate_protos.py [OUTPUT_ROOT]"""
 
+import json
 import re
 import subprocess
 import sys
@@ -23,6 +24,7 @@ def run_protoc(output):
             f"--python_out={output}",
             f"--mypy_out=quiet:{output}",
             f"--descriptor_set_out={descriptors.name}",
+            "--include_source_info",
         ]
         subprocess.run([*command, *messages, *files], cwd=ROOT, check=True)
         subprocess.run([*command, f"--grpc_python_out={output}", *services], cwd=ROOT, check=True)
@@ -56,6 +58,20 @@ def interfaces(files):
     return text
 
 
+def comments(files):
+    """Each comment, by the full name of what it describes. Python's descriptors leave them out."""
+    found = {}
+    for file in files:
+        for location in file.source_code_info.location:
+            if location.leading_comments and len(location.path) % 2 == 0:
+                part, names = file, [file.package]
+                for number, index in zip(location.path[::2], location.path[1::2], strict=True):
+                    part = getattr(part, part.DESCRIPTOR.fields_by_number[number].name)[index]
+                    names.append(part.name)
+                found[".".join(names)] = " ".join(location.leading_comments.split())
+    return json.dumps(found, indent=0, sort_keys=True) + "\n"
+
+
 def main():
     output = Path(sys.argv[1] if sys.argv[1:] else ROOT / "src").resolve()
     files = run_protoc(output)
@@ -63,6 +79,7 @@ def main():
     package = output / "fyke/v1"
     (package / "__init__.py").write_text(f'"""The protocol. {NOTICE}"""\n\n{imports}')
     (package / "interfaces.py").write_text(interfaces(files))
+    (package / "comments.json").write_text(comments(files))
 
 
 if __name__ == "__main__":

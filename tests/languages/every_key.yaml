@@ -114,3 +114,12 @@ output:
   - {to: "{secret.database}", table: books, as: book_events, mode: append, changes: true}
   - "out/{table}-{size}.csv"
   - {to: "sheets/{table}.csv", bom: true}
+tests:
+  - page: saved/list.html
+    url: "{base}/list"
+    rule: book
+    table: books
+    charset: gbk
+    fetched_at: 2027-01-02T15:04:05Z
+    count: 20
+    expect: [{title: Dune, price: {amount: 19.90}, note: null}]

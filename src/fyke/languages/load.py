@@ -58,14 +58,25 @@ def load_job(
 
     Give `plugins`, even none, if the job is to run on this machine: each `proc` must then exist.
     """
+    return load_with_tests(paths, params, plugins=plugins)[0]
+
+
+def load_with_tests(
+    paths: Paths,
+    params: Mapping[str, str] | None = None,
+    *,
+    plugins: Iterable[str] | None = None,
+) -> tuple[LoadedJob, list[Location]]:
+    """As `load_job`, with the place where each of the job's tests is written."""
     sources = read_sources(paths)
     folders = {textfile.sendable(str(path)): path.parent for path in _listed(paths)}
 
     def read_input(source: str, name: str) -> bytes:
         return _read(folders.get(source, Path(source).parent) / name, MAX_INPUT_BYTES)
 
-    job, warnings = _compile(sources, params or {}, read_input, plugins)
-    return LoadedJob(job, sources, warnings)
+    job, warnings, parts = _compile(sources, params or {}, read_input, plugins)
+    places = [part.place_of(("tests", n)) for part in parts for n in range(len(part.job.tests))]
+    return LoadedJob(job, sources, warnings), places
 
 
 def compile_sources(
@@ -208,7 +219,7 @@ def _compile(
     params: Mapping[str, str],
     read_input: _ReadInput,
     plugins: Iterable[str] | None = None,
-) -> tuple[v1.Job, list[str]]:
+) -> tuple[v1.Job, list[str], list[LoweredFile]]:
     if not sources:
         raise BadInputError("no job file was given")
     for name, value in params.items():
@@ -234,7 +245,8 @@ def _compile(
     except Fault as fault:
         raise _place_of(fault, parts).error(fault.message) from None
     warnings = [warning for part in parts for warning in part.warnings]
-    return job, warnings + [_place_of(each, parts).warning(each.message) for each in doubts]
+    warnings += [_place_of(each, parts).warning(each.message) for each in doubts]
+    return job, warnings, parts
 
 
 def _keep_requests_apart(parts: list[LoweredFile]) -> None:

@@ -15,7 +15,7 @@ def work_of(job: v1.Job) -> v1.Job:
     """The keys that decide what a crawl finds: not its pace or its outputs."""
     part = v1.Job()
     part.CopyFrom(job)
-    for name in ("outputs", "schedule", "tolerate", "resume_within", "keep_runs"):
+    for name in ("outputs", "schedule", "tolerate", "resume_within", "keep_runs", "tests"):
         part.ClearField(name)
     for pace in ("per_host", "rate", "connections"):
         part.limits.ClearField(pace)

@@ -5,7 +5,7 @@ import warnings
 
 from fyke.v1 import cookies_pb2 as fyke_dot_v1_dot_cookies__pb2
 
-GRPC_GENERATED_VERSION = '1.86.1'
+GRPC_GENERATED_VERSION = '1.74.0'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in fyke/v1/cookies_pb2_grpc.py depends on'
+        + f' but the generated code in fyke/v1/cookies_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class CookiesServiceStub:
+class CookiesServiceStub(object):
     """Durable RFC 6265 jars, one for each named session.
     """
 
@@ -82,7 +82,7 @@ class CookiesServiceStub:
                 _registered_method=True)
 
 
-class CookiesServiceServicer:
+class CookiesServiceServicer(object):
     """Durable RFC 6265 jars, one for each named session.
     """
 
@@ -205,7 +205,7 @@ def add_CookiesServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class CookiesService:
+class CookiesService(object):
     """Durable RFC 6265 jars, one for each named session.
     """
 

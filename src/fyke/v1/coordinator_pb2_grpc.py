@@ -6,7 +6,7 @@ import warnings
 from fyke.v1 import coordinator_pb2 as fyke_dot_v1_dot_coordinator__pb2
 from fyke.v1 import extractor_pb2 as fyke_dot_v1_dot_extractor__pb2
 
-GRPC_GENERATED_VERSION = '1.86.1'
+GRPC_GENERATED_VERSION = '1.74.0'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -19,14 +19,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in fyke/v1/coordinator_pb2_grpc.py depends on'
+        + f' but the generated code in fyke/v1/coordinator_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class CoordinatorServiceStub:
+class CoordinatorServiceStub(object):
     """Runs jobs and keeps their records. Any coordinator of a cluster answers any call.
     """
 
@@ -158,7 +158,7 @@ class CoordinatorServiceStub:
                 _registered_method=True)
 
 
-class CoordinatorServiceServicer:
+class CoordinatorServiceServicer(object):
     """Runs jobs and keeps their records. Any coordinator of a cluster answers any call.
     """
 
@@ -463,7 +463,7 @@ def add_CoordinatorServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class CoordinatorService:
+class CoordinatorService(object):
     """Runs jobs and keeps their records. Any coordinator of a cluster answers any call.
     """
 

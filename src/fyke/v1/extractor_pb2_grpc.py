@@ -6,7 +6,7 @@ import warnings
 from fyke.v1 import extractor_pb2 as fyke_dot_v1_dot_extractor__pb2
 from fyke.v1 import learning_pb2 as fyke_dot_v1_dot_learning__pb2
 
-GRPC_GENERATED_VERSION = '1.86.1'
+GRPC_GENERATED_VERSION = '1.74.0'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -19,14 +19,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in fyke/v1/extractor_pb2_grpc.py depends on'
+        + f' but the generated code in fyke/v1/extractor_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class ExtractorServiceStub:
+class ExtractorServiceStub(object):
     """Applies rules to pages. It makes no requests and keeps no state.
     """
 
@@ -73,7 +73,7 @@ class ExtractorServiceStub:
                 _registered_method=True)
 
 
-class ExtractorServiceServicer:
+class ExtractorServiceServicer(object):
     """Applies rules to pages. It makes no requests and keeps no state.
     """
 
@@ -172,7 +172,7 @@ def add_ExtractorServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class ExtractorService:
+class ExtractorService(object):
     """Applies rules to pages. It makes no requests and keeps no state.
     """
 

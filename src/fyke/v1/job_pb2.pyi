@@ -234,6 +234,7 @@ class Job(_message.Message):
     FILES_FIELD_NUMBER: _builtins.int
     KEEP_RUNS_FIELD_NUMBER: _builtins.int
     GONE_FIELD_NUMBER: _builtins.int
+    TESTS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Letters, digits, dots, hyphens and underscores."""
     rules_from: _builtins.str
@@ -290,6 +291,10 @@ class Job(_message.Message):
 
     @_builtins.property
     def gone(self) -> Global___Gone: ...
+    @_builtins.property
+    def tests(self) -> _containers.RepeatedCompositeFieldContainer[Global___PageTest]:
+        """What `fyke test` checks. A run ignores them."""
+
     def __init__(
         self,
         *,
@@ -317,10 +322,11 @@ class Job(_message.Message):
         files: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
         keep_runs: _builtins.int = ...,
         gone: Global___Gone | None = ...,
+        tests: _abc.Iterable[Global___PageTest] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "gone", b"gone", "limits", b"limits", "login", b"login", "request", b"request", "resume_within", b"resume_within", "retry", b"retry", "schedule", b"schedule", "scope", b"scope", "tolerate", b"tolerate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive", b"archive", "changes", b"changes", "files", b"files", "gone", b"gone", "ignore_robots", b"ignore_robots", "keep_runs", b"keep_runs", "limits", b"limits", "listing", b"listing", "locale", b"locale", "login", b"login", "meta", b"meta", "name", b"name", "outputs", b"outputs", "params", b"params", "prefer", b"prefer", "request", b"request", "resume_within", b"resume_within", "retry", b"retry", "rules", b"rules", "rules_from", b"rules_from", "schedule", b"schedule", "scope", b"scope", "starts", b"starts", "tolerate", b"tolerate"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive", b"archive", "changes", b"changes", "files", b"files", "gone", b"gone", "ignore_robots", b"ignore_robots", "keep_runs", b"keep_runs", "limits", b"limits", "listing", b"listing", "locale", b"locale", "login", b"login", "meta", b"meta", "name", b"name", "outputs", b"outputs", "params", b"params", "prefer", b"prefer", "request", b"request", "resume_within", b"resume_within", "retry", b"retry", "rules", b"rules", "rules_from", b"rules_from", "schedule", b"schedule", "scope", b"scope", "starts", b"starts", "tests", b"tests", "tolerate", b"tolerate"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1360,3 +1366,55 @@ class Output(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Output: _TypeAlias = Output  # noqa: Y015
+
+@_typing.final
+class PageTest(_message.Message):
+    """A saved page, and the records that the rules must give for it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAGE_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
+    EXPECT_JSON_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    TABLE_FIELD_NUMBER: _builtins.int
+    RULES_FIELD_NUMBER: _builtins.int
+    CHARSET_FIELD_NUMBER: _builtins.int
+    FETCHED_AT_FIELD_NUMBER: _builtins.int
+    page: _builtins.str
+    """The page's file, from the folder of the job file that names it."""
+    url: _builtins.str
+    """The page's URL, for `match` and for links. Default: the file's own."""
+    expect_json: _builtins.str
+    """A JSON array of the records, in order. Only the fields named are compared."""
+    count: _builtins.int
+    """How many records the page gives, where `expect_json` has only the first. 0: it has all."""
+    table: _builtins.str
+    """Compare only this table's records. Default: every table's."""
+    charset: _builtins.str
+    """Outranks the page's meta tag, as a Content-Type header does."""
+    fetched_at: _builtins.str
+    """An ISO 8601 time, from which relative dates on the page count. Default: now."""
+    @_builtins.property
+    def rules(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Named rules to run, besides those that match. Default: those that the starts name."""
+
+    def __init__(
+        self,
+        *,
+        page: _builtins.str = ...,
+        url: _builtins.str = ...,
+        expect_json: _builtins.str = ...,
+        count: _builtins.int = ...,
+        table: _builtins.str = ...,
+        rules: _abc.Iterable[_builtins.str] | None = ...,
+        charset: _builtins.str = ...,
+        fetched_at: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["charset", b"charset", "count", b"count", "expect_json", b"expect_json", "fetched_at", b"fetched_at", "page", b"page", "rules", b"rules", "table", b"table", "url", b"url"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PageTest: _TypeAlias = PageTest  # noqa: Y015

@@ -5,7 +5,7 @@ import warnings
 
 from fyke.v1 import registry_pb2 as fyke_dot_v1_dot_registry__pb2
 
-GRPC_GENERATED_VERSION = '1.86.1'
+GRPC_GENERATED_VERSION = '1.74.0'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in fyke/v1/registry_pb2_grpc.py depends on'
+        + f' but the generated code in fyke/v1/registry_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class RegistryServiceStub:
+class RegistryServiceStub(object):
     """Named, versioned rules. The coordinator serves it; extractors and running jobs follow it.
     """
 
@@ -72,7 +72,7 @@ class RegistryServiceStub:
                 _registered_method=True)
 
 
-class RegistryServiceServicer:
+class RegistryServiceServicer(object):
     """Named, versioned rules. The coordinator serves it; extractors and running jobs follow it.
     """
 
@@ -171,7 +171,7 @@ def add_RegistryServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class RegistryService:
+class RegistryService(object):
     """Named, versioned rules. The coordinator serves it; extractors and running jobs follow it.
     """
 

@@ -5,7 +5,7 @@ import warnings
 
 from fyke.v1 import urlgen_pb2 as fyke_dot_v1_dot_urlgen__pb2
 
-GRPC_GENERATED_VERSION = '1.86.1'
+GRPC_GENERATED_VERSION = '1.74.0'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in fyke/v1/urlgen_pb2_grpc.py depends on'
+        + f' but the generated code in fyke/v1/urlgen_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class UrlgenServiceStub:
+class UrlgenServiceStub(object):
     """Expands templates and lists into URLs, and reads sitemaps and feeds. It makes no requests.
     """
 
@@ -62,7 +62,7 @@ class UrlgenServiceStub:
                 _registered_method=True)
 
 
-class UrlgenServiceServicer:
+class UrlgenServiceServicer(object):
     """Expands templates and lists into URLs, and reads sitemaps and feeds. It makes no requests.
     """
 
@@ -137,7 +137,7 @@ def add_UrlgenServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class UrlgenService:
+class UrlgenService(object):
     """Expands templates and lists into URLs, and reads sitemaps and feeds. It makes no requests.
     """
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from fyke import v1
 from fyke.errors import BadInputError
-from fyke.languages.checks import credentials, requests, rules, settings
+from fyke.languages.checks import credentials, page_tests, requests, rules, settings
 from fyke.languages.checks.findings import Findings
 from fyke.languages.locations import Fault, shorten
 from fyke.model.validation import InvalidFieldError, check_message, dotted
@@ -20,6 +20,7 @@ def check(job: v1.Job, plugins: Iterable[str] | None = None) -> list[Fault]:
         requests.check_login(job.login, ("login",), findings)
     rules.check_rules(job, findings)
     credentials.check_login_values(job)
+    page_tests.check_tests(job)
     if plugins is not None:
         findings.find_processors(list(plugins))
     return findings.finish()

@@ -6,6 +6,7 @@ from fyke import v1
 from fyke.languages.jobfile.actions import actions_shape, require_selector
 from fyke.languages.jobfile.chains import ChainShape, ConditionsShape, LinksShape, SingleChainShape
 from fyke.languages.jobfile.document import YamlNode
+from fyke.languages.jobfile.page_tests import PAGE_TEST
 from fyke.languages.jobfile.request_options import JOB_OPTIONS
 from fyke.languages.jobfile.requests import REQUEST_KEYS
 from fyke.languages.jobfile.scalars import (
@@ -369,5 +370,6 @@ JOB = MessageShape(
         Key("changes", _CHANGES, "What counts as a change between runs."),
         Key("meta", _NAMES, "Added to each record: _fetched_at, _run."),
         Key("output", ListOf(_OUTPUT, listed=True), "Places for records.", field="outputs"),
+        Key("tests", ListOf(PAGE_TEST, listed=True), "Saved pages for `fyke test` to check."),
     ],
 )
