@@ -73,7 +73,7 @@ def aws_environment(port):
 
 @pytest.fixture(autouse=True)
 def no_real_s3(monkeypatch):
-    for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_"))]:
+    for name in [name for name in os.environ if name.startswith(("AWS_", "AZURE_", "GOOGLE_"))]:
         monkeypatch.delenv(name)
     for name, value in aws_environment(free_port()).items():
         monkeypatch.setenv(name, value)

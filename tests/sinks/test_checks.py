@@ -44,7 +44,7 @@ def check(*outputs, policy=TRUSTED):
         (["x" * 300 + ".jsonl"], "too long"),
         (["ftp://127.0.0.1/out.csv"], "a URL must begin with"),
         (["zip::s3://bucket/out.jsonl"], "a URL must begin with"),
-        (["s3://bucket/a::b.jsonl"], "s3://BUCKET/KEY"),
+        (["s3://bucket/a?b.jsonl"], "s3://BUCKET/KEY"),
         (["s3://bucket/out.db"], "cannot be written to S3"),
         (["http://"], "no valid URL"),
         (["postgresql://127.0.0.1/db?nonsense=1"], "write it as postgresql://"),

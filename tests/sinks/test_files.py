@@ -219,4 +219,4 @@ async def test_s3_names_a_missing_bucket_and_a_server_that_is_down(bucket, monke
 def test_json_lines_import_nothing_heavy():
     code = "import sys, fyke.sinks, fyke.sinks.files; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"pyarrow", "psycopg", "fsspec", "grpc", "http.client", "sqlite3"} & set(loaded)
+    assert not {"pyarrow", "psycopg", "boto3", "grpc", "http.client", "sqlite3"} & set(loaded)

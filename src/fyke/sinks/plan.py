@@ -161,8 +161,8 @@ def plan_tables(
 
 def require_extras(destination: Destination) -> None:
     # Other sinks than that for files have their own way to S3, or none.
-    needs_s3fs = destination.on_s3 and destination.format.sink == WARC.sink
-    for needed in (destination.format.extra, ("s3", "s3fs") if needs_s3fs else None):
+    needs_boto3 = destination.on_s3 and destination.format.sink == WARC.sink
+    for needed in (destination.format.extra, ("s3", "boto3") if needs_boto3 else None):
         if needed and not importlib.util.find_spec(needed[1]):
             raise BadInputError(f"it needs the {needed[0]} extra: pip install 'fyke[{needed[0]}]'")
 
