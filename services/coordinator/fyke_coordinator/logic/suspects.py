@@ -86,7 +86,8 @@ def judge(page: PageEvidence, policy: Policy, endings: Collection[bytes]) -> Pag
         judgement = _judge_record(page, shortfall, signs, policy)
         if judgement.suspicion:
             empty = not shortfall.found or lacks_most(shortfall)
-            return judgement._replace(mark=_mark(signs) if empty and signs.excerpt else b"")
+            mark = _mark(signs) if empty and signs.excerpt else b""
+            return PageJudgement(judgement.suspicion + _empty_fields(outcome, signs), mark=mark)
         doubt = judgement if judgement.doubtful else doubt
     if doubt.doubtful or any(each.found or not each.only_nulls for each in singles):
         return doubt
@@ -108,6 +109,15 @@ def with_cause(finding: str, signs: v1.PageSigns) -> str:
 
 def _suspect(finding: str, signs: v1.PageSigns) -> PageJudgement:
     return PageJudgement(with_cause(finding, signs))
+
+
+def _empty_fields(outcome: v1.Outcome, signs: v1.PageSigns) -> str:
+    """The first few, which is what to mend if the site was redesigned."""
+    if signs.challenge or signs.refuses or not signs.excerpt:
+        return ""
+    failures = (each for extraction in outcome.extractions for each in extraction.failures)
+    names = list(dict.fromkeys(f"{each.table}.{each.field}" for each in failures))
+    return f"; empty: {', '.join(names[:3])}{', ...' * (len(names) > 3)}" if names else ""
 
 
 def _is_real(outcome: v1.Outcome, shortfalls: list[v1.Shortfall], policy: Policy) -> bool:

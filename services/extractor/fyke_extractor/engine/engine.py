@@ -9,26 +9,23 @@ from typing import Any
 import orjson
 
 from fyke import v1
-from fyke.content import dom, media
+from fyke.content import media
 from fyke.content.visibility import visible_text
 from fyke.errors import FykeError
 from fyke.steps.links import LinkResolver
 from fyke.steps.page import PageTooLarge, ParsedPage, UnreadablePage
-from fyke.web import weburl
 from fyke_extractor.engine.alternatives import keep_best_fit, report_failures
 from fyke_extractor.engine.compiled import CompiledJob, CompiledRule
 from fyke_extractor.engine.context import PageContext, RuleOutput, json_object
 from fyke_extractor.engine.fields import RecordBuilder
 from fyke_extractor.engine.following import download, follow_links
 from fyke_extractor.engine.limits import PageLimits
-from fyke_extractor.engine.login_form import shows_login_form
+from fyke_extractor.engine.non_pages import report_non_page
 from fyke_extractor.engine.rows import values_of_row
 from fyke_extractor.engine.shortfalls import note_shortfalls
 
 log = logging.getLogger(__name__)
 
-# A slower refresh is a page that is meant to be read first, or a session's time-out.
-MAX_REFRESH_SECONDS = 10
 # What may be left to run without a way to stop it: a few seconds' worth.
 SAFE_OPERATIONS = 5e8
 
@@ -102,7 +99,7 @@ class Engine:
         result.id = task.id
         try:
             self._limits.check_page(context.page)
-            if _report_non_page(context, result):
+            if report_non_page(context, result):
                 return
             visits = list(task.visits) or _PLAIN_VISIT
             outputs = [_run_visit(context, visit) for visit in visits]
@@ -149,37 +146,6 @@ def _problem_of(error: Exception) -> v1.Problem:
     log.error("a fault in Fyke stopped the extraction of a page", exc_info=error)
     detail = f"a fault in Fyke, not in the page; please report it: {ascii(error)[:300]}"
     return v1.Problem(reason=v1.REASON_INTERNAL_ERROR, detail=detail)
-
-
-def _report_non_page(context: PageContext, result: v1.PageResult) -> bool:
-    """If the page is a failure, logged out, gone or a redirect, put that in the result."""
-    job, page = context.job, context.page
-    for reason, chains in job.non_pages:
-        for test in chains:
-            if RuleOutput(context, None, v1.Visit()).holds("(when)", test):
-                result.problem.reason = reason
-                result.problem.detail = f"{test.last_line} found something"
-                return True
-    if job.login_fields and shows_login_form(context):
-        result.problem.reason, result.problem.detail = v1.REASON_LOGIN, "it shows the login's form"
-        return True
-    if url := _refresh_target(page):
-        result.refresh = url
-    return bool(url)
-
-
-def _refresh_target(page: ParsedPage) -> str | None:
-    """Where a Refresh header, or else a meta tag, redirects to."""
-    refresh = None
-    for header in page.message.headers:
-        if header.name.lower() == "refresh":
-            refresh = refresh or dom.read_refresh(header.value.decode(errors="replace"), page.url)
-    if not refresh and page.kind == "html" and page.tree.select_one("meta[http-equiv]"):
-        refresh = page.tree.meta_refresh(page.base)
-    if not refresh or refresh[0] > MAX_REFRESH_SECONDS:
-        return None
-    url = weburl.normalize(refresh[1], page.base or None)
-    return None if url in (page.url, page.base) else url
 
 
 def _run_visit(context: PageContext, visit: v1.Visit) -> list[RuleOutput]:
