@@ -7,15 +7,29 @@ weights, which say what a person would expect.
 
 import json
 import sys
+from collections import defaultdict
 
 import numpy as np
 
+from fyke import v1
+from fyke_extractor.learning.context import in_context
+from fyke_extractor.learning.document import Document
+from fyke_extractor.learning.examples import find_examples, given_values
+from fyke_extractor.learning.fields import candidates_for
 from fyke_extractor.structure.lists import find_lists
-from fyke_extractor.structure.weights import FOLDER, load_weights
+from fyke_extractor.structure.naming import with_synonyms
+from fyke_extractor.structure.weights import COST, FOLDER, load_weights
 from tests.learning import accuracy
+from tests.learning.references import request_for
 
+# The part of a score that no weight changes.
+FIXED = "fixed"
+# One unit of the learner's cost, in log-odds.
+SHARPNESS = 3
 # How strongly each model's weights are held to where they start.
-STIFFNESS = {"lists": 0.5}
+STIFFNESS = {"lists": 0.5, "learner": 100}
+# The learner's search relies on no cost being negative.
+LEAST = {"lists": -np.inf, "learner": 0}
 
 
 def lists(start):
@@ -33,9 +47,65 @@ def _list_candidates(tree, labelled):
     return candidates
 
 
-def fit(choices, starting, stiffness):
+class Traced(float):
+    """A cost that knows how much of each weight is in it, so the learner can run as it is."""
+
+    def __new__(cls, value, parts):
+        self = super().__new__(cls, value)
+        self.parts = parts
+        return self
+
+    def _with(self, value, own, other, theirs):
+        parts = {name: own * share for name, share in self.parts.items()}
+        for name, share in getattr(other, "parts", {}).items():
+            parts[name] = parts.get(name, 0) + theirs * share
+        return Traced(value, parts)
+
+    def __add__(self, other):
+        return self._with(float(self) + float(other), 1, other, 1)
+
+    def __sub__(self, other):
+        return self._with(float(self) - float(other), 1, other, -1)
+
+    def __rsub__(self, other):
+        return self._with(float(other) - float(self), -1, other, 1)
+
+    def __mul__(self, other):
+        return self._with(float(self) * float(other), float(other), other, float(self))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+def learner(start):
+    """For each value of a page, each candidate chain and whether it is right on a second."""
+    COST.update({name: Traced(value, {name: 1}) for name, value in start.items()})
+    for _, pages, records in accuracy.recipes(held_out=False):
+        for own, other in ((0, 1), (1, 0)):
+            request = request_for([pages[own]], records[own])
+            document, examples = find_examples([Document(pages[own])], given_values(request))
+            second = Document(pages[other]).scope
+            for example in in_context(examples, document):
+                hint, right = with_synonyms(example.name), records[other][example.name]
+                found = candidates_for(example, document.scope, [], hint, margin=2.5)
+                # An element with many selectors is no likelier for that.
+                kept = defaultdict(list)
+                for each in found:
+                    kept[each.locator and each.locator.occurrence].append(each)
+                found = [each for group in kept.values() for each in group[:6]]
+                yield [_chain_candidate(each, start, second, right) for each in found]
+
+
+def _chain_candidate(candidate, start, scope, right):
+    parts = getattr(candidate.cost, "parts", {})
+    fixed = float(candidate.cost) - sum(start[name] * share for name, share in parts.items())
+    field = v1.Field(first_of=[v1.Chain(steps=candidate.steps)], many=candidate.many)
+    features = {name: -SHARPNESS * share for name, share in (parts | {FIXED: fixed}).items()}
+    return features, accuracy.same_value(scope.value(field), right)
+
+
+def fit(choices, starting, stiffness, least):
     """Maximize the softmax probability of the right candidates, by gradient ascent."""
-    names, prior = list(starting), np.array(list(starting.values()), float)
+    names, prior = [*starting, FIXED], np.array([*starting.values(), 1], float)
     tables = [
         (
             np.array([[features.get(name, 0) for name in names] for features, _ in each], float),
@@ -51,16 +121,18 @@ def fit(choices, starting, stiffness):
             scores = table @ weights
             odds = np.exp(np.maximum(scores - scores.max(), -60))
             slope += (odds * right / (odds @ right) - odds / odds.sum()) @ table
+        slope[-1] = 0
         squares += slope**2
-        weights += 0.3 * slope / np.sqrt(squares)
-    return {name: round(weight, 2) for name, weight in zip(names, weights, strict=True)}
+        weights += 0.2 * slope / np.sqrt(squares)
+        weights = np.maximum(weights, least)
+    return {name: round(weight, 2) for name, weight in zip(starting, weights, strict=False)}
 
 
 def main():
     for model in sys.argv[1:] or STIFFNESS:
         path = FOLDER / f"{model}.json"
         start = {name: each["start"] for name, each in json.loads(path.read_text()).items()}
-        fitted = fit(list(globals()[model](start)), start, STIFFNESS[model])
+        fitted = fit(list(globals()[model](start)), start, STIFFNESS[model], LEAST[model])
         rows = ({name: {"start": start[name], "fitted": fitted[name]}} for name in start)
         path.write_text("{\n" + ",\n".join(f"  {json.dumps(row)[1:-1]}" for row in rows) + "\n}\n")
 

@@ -1,10 +1,13 @@
 """fyke learn: write a job from the values of one record."""
 
 import argparse
+import contextlib
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from fyke import v1
+from fyke.api.polite_fetcher import FetchRefused, PoliteFetcher
 from fyke.cli import given_pages, options
 from fyke.cli.interrupts import ending_at_interrupt
 from fyke.cli.preview import parse_lines, show_records
@@ -12,6 +15,7 @@ from fyke.cli.progress import say
 from fyke.errors import BadInputError, FykeError
 from fyke.languages.spelling import name_of_file
 from fyke.runtime.memory import tune_collector
+from fyke.runtime.peers import Peers
 
 SHOWN_RECORDS = 3
 
@@ -47,6 +51,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
             const=value,
             help=f"a page holds {text}",
         )
+    parser.add_argument(
+        "--given-only",
+        action="store_true",
+        help="do not fetch a like page that the given URL links to, to check the rules on",
+    )
     given_pages.add_options(parser)
     options.add_allow_net(parser)
     options.add_server(parser)
@@ -62,6 +71,15 @@ def _request(arguments: argparse.Namespace, output: Path | None) -> v1.LearnRequ
     return v1.LearnRequest(examples=examples, name=name, shape=arguments.shape)
 
 
+async def _fetched(urls: Iterable[str], site: str, charset: str, peers: Peers) -> list[v1.Page]:
+    """Those that can be had. The rules do without the others."""
+    fetcher, options, pages = PoliteFetcher(peers), v1.RequestOptions(charset=charset), []
+    for url in urls:
+        with contextlib.suppress(FetchRefused):
+            pages.append((await fetcher.fetch(url, options, site, obey=True)).page)
+    return pages
+
+
 async def run(arguments: argparse.Namespace) -> int:
     output = None if arguments.output in (None, "-") else Path(arguments.output)
     if output and output.suffix.lower() not in (".yaml", ".yml"):
@@ -75,6 +93,12 @@ async def run(arguments: argparse.Namespace) -> int:
         tune_collector()
         with ending_at_interrupt():
             learned = await peers.extractor.learn(request)
+        if learned.similar_urls and given_pages.is_url(pages.names[0]) and not arguments.given_only:
+            like = await _fetched(learned.similar_urls, pages.names[0], arguments.charset, peers)
+            request.check_pages.extend(like)
+        if request.check_pages:
+            with ending_at_interrupt():
+                learned = await peers.extractor.learn(request)
     if output:
         try:
             output.write_text(learned.yaml, encoding="utf-8")

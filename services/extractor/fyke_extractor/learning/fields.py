@@ -17,7 +17,7 @@ from fyke_extractor.learning.occurrences import OWN_TEXT, Occurrence, TargetValu
 from fyke_extractor.learning.old_prices import is_old_price, without_old_prices
 from fyke_extractor.learning.similarity import Similarity, alike, label_of
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.naming import words
+from fyke_extractor.structure.naming import SIDE_PART, with_synonyms, words
 from fyke_extractor.structure.selectors import Label
 from fyke_extractor.structure.weights import COST
 
@@ -27,6 +27,10 @@ MAX_LOCATORS = 160
 MAX_CUTS = 10
 MAX_RIVALS = 20
 MAX_OCCURRENCES = 10
+# A candidate that costs less than this more than the best is its rival, if other records show
+# that they differ. With no other record, only a close call is worth a note.
+_RIVAL_MARGIN = 2.0
+_CLOSE_CALL = 0.5
 _TEXTUAL = words(
     "title name sku zip postcode postal phone tel isbn upc ean gtin code version model label"
 )
@@ -58,6 +62,8 @@ class FieldCandidate:
     # The values that it finds in the example's record and in the others.
     texts: list[str]
     locator: Locator | None = None
+    # Another element's candidate that the example does not rule out.
+    rival: "FieldCandidate | None" = None
 
 
 def evenly_spaced(items: list[Any], most: int) -> list[Any]:
@@ -96,14 +102,14 @@ class _Search:
         self._similarity: dict[tuple[Occurrence, bool], Similarity] = {}
         self._cuts: dict[Occurrence, list[TextCut]] = {}
 
-    def in_elements(self) -> Iterator[FieldCandidate]:
+    def in_elements(self, margin: float) -> Iterator[FieldCandidate]:
         everywhere = self._example.occurrences[0]
         seen = (within(self._scope, everywhere) or everywhere)[:MAX_OCCURRENCES]
         unstruck = list(without_old_prices(seen, [self._scope, *self._others]))
         seen += within(self._scope, unstruck) if within(self._scope, seen) else unstruck
         best = math.inf
         for count, locator in enumerate(locators(self._scope, seen, self._hint)):
-            if locator.cost >= best or (count > MAX_LOCATORS and best < math.inf):
+            if locator.cost >= best + margin or (count > MAX_LOCATORS and best < math.inf):
                 break
             for candidate in self._candidates(locator):
                 best = min(best, candidate.cost)
@@ -151,7 +157,11 @@ class _Search:
                 doubt *= 1 - COST["matches: borne out"] * self._evidence
             # A value dug out of something else may be there by chance, however well it is filled.
             doubt += max(0, occurrence.cost - COST["value: free depth"]) * COST["value: dug out"]
-            if not many:
+            if many:
+                doubt += COST["list: by a neighbour"] * bool(
+                    re.search(r"\+ |:nth|-child", locator.css)
+                )
+            else:
                 doubt += (
                     COST["matches: per doubling"] * math.log2(len(own))
                     + COST["matches: one for a plural"] * self._plural
@@ -324,19 +334,62 @@ def _type_of(
     return candidate.type
 
 
+def candidates_for(
+    example: FieldExample, scope: Scope, others: list[Scope], hint: str, margin: float
+) -> list[FieldCandidate]:
+    """The best candidate first, and then at least those that cost up to `margin` more."""
+    search = _Search(example, scope, others, hint)
+    return sorted([*search.in_elements(margin), *search.in_data()], key=lambda each: each.cost)
+
+
 def choose(
     example: FieldExample, scope: Scope, others: list[Scope], hint: str | None = None
 ) -> tuple[v1.Field, FieldCandidate] | None:
     """The best field that gives the example's values in `scope`; `others` are like records."""
-    search = _Search(example, scope, others, example.name if hint is None else hint)
-    candidates = [*search.in_elements(), *search.in_data()]
+    hint = with_synonyms(example.name) if hint is None else hint
+    # Where the value is written only once, there is no rival to look for.
+    margin = _RIVAL_MARGIN if len(within(scope, example.occurrences[0])) > 1 else 0
+    candidates = candidates_for(example, scope, others, hint, margin)
     if not candidates:
         return None
-    best = min(candidates, key=lambda candidate: candidate.cost)
-    field = v1.Field(
-        name=example.name,
-        first_of=[v1.Chain(steps=best.steps)],
-        type=_type_of(example, best, scope),
-        many=best.many,
+    best = candidates[0]
+    elsewhere = [
+        each for each in candidates if each.cost < best.cost + margin and _are_apart(best, each)
+    ]
+    if others:
+        best.rival = next((each for each in elsewhere if _mostly_differ(best, each)), None)
+    else:
+        best.rival = next((each for each in elsewhere if each.cost < best.cost + _CLOSE_CALL), None)
+    kind = _type_of(example, best, scope)
+    spare = [] if others else [each for each in elsewhere if _may_stand_in(each, best, example)]
+    chains = [v1.Chain(steps=each.steps) for each in (best, *spare[:1])]
+    return v1.Field(name=example.name, first_of=chains, type=kind, many=best.many), best
+
+
+def _are_apart(one: FieldCandidate, other: FieldCandidate) -> bool:
+    """Whether two candidates read different places, and not one place in two ways."""
+    if not one.locator or not other.locator:
+        return False
+    ours, theirs = one.locator.occurrence.element, other.locator.occurrence.element
+    return not tree.contains(ours, theirs) and not tree.contains(theirs, ours)
+
+
+def _may_stand_in(other: FieldCandidate, best: FieldCandidate, example: FieldExample) -> bool:
+    """Whether a second place is surely the same field, for pages that lack the first.
+
+    Both must be named for the field, and the value must be no number, which could agree by chance.
+    """
+    names = words(with_synonyms(example.name))
+    return not any(map(str.isdigit, example.values[0].text)) and all(
+        each.locator
+        and not each.many
+        and each.type == best.type
+        and not SIDE_PART.search(each.locator.css)
+        and names & words(each.locator.css)
+        for each in (best, other)
     )
-    return field, best
+
+
+def _mostly_differ(one: FieldCandidate, other: FieldCandidate) -> bool:
+    """Whether they give other values in the other records, and not only miss some."""
+    return len(set(other.texts) - set(one.texts)) > 0.3 * len(set(other.texts))

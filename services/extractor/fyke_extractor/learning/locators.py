@@ -40,6 +40,10 @@ class Locator:
     from_root: bool
 
     @property
+    def selector_cost(self) -> float:
+        return self.cost - self.occurrence.cost - self.occurrence.setting
+
+    @property
     def steps(self) -> tuple[str, ...]:
         kind = "xpath" if self.css[0] == "/" else "css"
         start = ("root",) * self.from_root
@@ -147,7 +151,7 @@ def _if_on_sale(css: str, hint: str) -> float:
 
 def _locators_of(scope: Scope, occurrence: Occurrence, hint: str) -> list[Locator]:
     found, from_root = _selectors(scope, occurrence, hint)
-    base = occurrence.cost + COST["value: outside the record"] * from_root
+    base = occurrence.cost + occurrence.setting + COST["value: outside the record"] * from_root
     if words(occurrence.attribute) & words(hint) - {"title"}:
         base -= COST["value: attribute like the field"]
     if not occurrence.attribute and occurrence.element is scope.node and tree.children(scope.node):
@@ -155,11 +159,18 @@ def _locators_of(scope: Scope, occurrence: Occurrence, hint: str) -> list[Locato
         base += COST["value: whole record"]
     # A selector that spells out the value finds no other record's.
     spelled = re.compile(rf"[.#=]\"?{re.escape(occurrence.text[:100])}(?![\w-])", re.IGNORECASE)
+    value_words = words(occurrence.text[:100]) - words(hint)
+
+    def is_slug(css: str) -> bool:
+        """Whether it has an id that is made from the value, as a heading's anchor is."""
+        own = words(" ".join(re.findall(r"#([\w-]+)", css))) if "#" in css else set()
+        return len(own & value_words) > max(1, len(own) / 2)
+
     made = (
         Locator(
             base
             + cost
-            + COST["selector: spells the value"] * bool(spelled.search(css))
+            + COST["selector: spells the value"] * bool(spelled.search(css) or is_slug(css))
             + _if_on_sale(css, hint),
             css,
             occurrence,

@@ -84,6 +84,8 @@ class Occurrence:
     type: v1.FieldType.ValueType = v1.FIELD_TYPE_UNSPECIFIED
     # The steps that give `source` from the element, where an ending cannot.
     inner: tuple[str, ...] = ()
+    # The cost of where it is on the page, as against how it is written.
+    setting: float = 0
 
     @property
     def text(self) -> str:
@@ -130,6 +132,26 @@ def _literally(needle: str, fold: Callable[[str], str], cost: float) -> Matcher:
                 yield start, start + len(needle), cost, v1.FIELD_TYPE_UNSPECIFIED
                 return
             start = text.find(needle, start + 1)
+
+    return match
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", _fold(text))
+
+
+def _by_letters(letters: str) -> Matcher:
+    """Matches a text whatever its punctuation and spaces."""
+
+    def match(source: str) -> Iterator[Match]:
+        places = [found.start() for found in re.finditer(r"[^\W_]", _fold(source))]
+        if (first := _letters(source).find(letters)) < 0:
+            return
+        start, end = places[first], places[first + len(letters) - 1] + 1
+        if len(places) == len(letters):
+            start, end = len(source) - len(source.lstrip()), len(source.rstrip())
+        if not _splits_word(source, start) and not _splits_word(source, end):
+            yield start, end, COST["value: other punctuation"], v1.FIELD_TYPE_UNSPECIFIED
 
     return match
 
@@ -358,6 +380,11 @@ def find(
         )
         if wanted.number is None:
             found += [each for each in loose if (each.element, each.attribute) not in seen]
+    if not found and wanted.number is None and (letters := _letters(wanted.text)):
+        found = search(lambda text: letters in _letters(text), _by_letters(letters))
+        # 1.5 kg is not 15 kg.
+        numbers = re.findall(r"\d+", wanted.text)
+        found = [each for each in found if re.findall(r"\d+", each.text) == numbers]
     return sorted(found, key=lambda each: each.cost)
 
 

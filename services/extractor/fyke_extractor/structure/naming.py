@@ -11,6 +11,10 @@ from fyke_extractor.structure.weights import COST
 TELLING_TAGS = {"a", "img", "time", "td", "h1", "h2", "h3", "h4", "h5", "h6"}
 
 IDENTIFIER = re.compile(r"-?[^\W\d][\w-]*")
+# Names of the parts of a page that are about other records, or none.
+SIDE_PART = re.compile(
+    r"comment|related|crumb|footer|sidebar|widget|\btoc\b|menu|share|popular|recent", re.IGNORECASE
+)
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
 _STATE = re.compile(
     r"(.*[-_])?(active|selected|current|cur|on|open|odd|even|first|last|alt|hover|focus|hidden"
@@ -26,6 +30,16 @@ _LAYOUT = re.compile(
 )
 _TOOL_PREFIX = re.compile(r"(css|sc|jsx|jss|svelte|emotion|astro|makeStyles)-?[\w-]*\d|(css|sc)-")
 _HASHED_ENDING = re.compile(r"([A-Za-z][\w-]{2,}?[a-z])(?:_{1,3}|-{1,2})([\w-]{5,8})")
+_SYNONYMS = (
+    "title name headline",
+    "author byline",
+    "description summary excerpt",
+    "date published",
+    "image photo picture",
+    "brand manufacturer vendor",
+    "step instruction direction method",
+    "stock availability",
+)
 _TAG_SORTS = {
     **dict.fromkeys(("h1", "title", "main"), "unique"),
     **dict.fromkeys(("h2", "h3", "h4", "h5", "h6", "time", "article", "address"), "heading"),
@@ -39,6 +53,12 @@ _TAG_SORTS = {
 def words(name: str) -> set[str]:
     """The words of a name in any spelling, without a plural's s."""
     return {word.lower().removesuffix("s") for word in _WORDS.findall(name)} - {""}
+
+
+def with_synonyms(name: str) -> str:
+    """A field's name, and the words that sites use for the same thing."""
+    own = words(name)
+    return " ".join([name, *(group for group in _SYNONYMS if own & words(group))])
 
 
 def tag_cost(tag: str) -> float:

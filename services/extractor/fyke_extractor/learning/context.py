@@ -1,0 +1,89 @@
+"""Which of a value's occurrences belongs to the record, on a page that has only one record."""
+
+import functools
+import math
+import re
+from dataclasses import replace
+from statistics import fmean
+
+from fyke.content.dom import Element
+from fyke_extractor.learning.document import Document
+from fyke_extractor.learning.fields import FieldExample
+from fyke_extractor.learning.occurrences import OWN_TEXT, ROUNDABOUT, Occurrence
+from fyke_extractor.structure import tree
+from fyke_extractor.structure.naming import SIDE_PART, good_kinds, words
+from fyke_extractor.structure.weights import COST
+
+_MAX_WEIGHED = 60
+_NAMES = words("title name headline")
+
+
+def in_context(examples: list[FieldExample], document: Document) -> list[FieldExample]:
+    """The examples, with their occurrences costed by their surroundings and sorted again."""
+    size = functools.cache(lambda element: len(element.select("*")) + 1)
+    # Where each field's value is shown. One that is shown once says most of where the record is.
+    shown = [[o.element for o in each.occurrences[0][:10] if _is_shown(o)] for each in examples]
+    holders = [{outer for each in own for outer in tree.lineage(each)} for own in shown]
+    blocks = [{block for each in own for block in _blocks(each)} for own in shown]
+
+    def distance(element: Element, own: int) -> float:
+        """The log of the size of the least element that holds another field too, on average."""
+        line = tree.lineage(element)
+        others = [index for index, held in enumerate(holders) if held and index != own]
+        if not others:
+            return 0
+        shared = (next((e for e in line if e in holders[index]), line[-1]) for index in others)
+        weights = [1 / len(shown[index]) for index in others]
+        return fmean([math.log2(size(each) + 30) for each in shared], weights)
+
+    def kinship(element: Element, own: int) -> int:
+        """How many other fields have a class of the same block, as card-name and card-price do."""
+        ours = _blocks(element)
+        return sum(bool(ours & theirs) for index, theirs in enumerate(blocks) if index != own)
+
+    weighed = []
+    for index, example in enumerate(examples):
+        seen = example.occurrences[0][:_MAX_WEIGHED]
+        distances = [distance(each.element, index) for each in seen]
+        kin = [kinship(each.element, index) for each in seen]
+        seen = [
+            replace(
+                each,
+                setting=COST["setting: far from the other values"] * (far - min(distances))
+                + COST["setting: another block"] * min(max(kin) - related, 2)
+                + _setting(each, example.name, document),
+            )
+            for each, far, related in zip(seen, distances, kin, strict=True)
+        ]
+        seen.sort(key=lambda each: each.cost + each.setting)
+        weighed.append(replace(example, occurrences=[seen, *example.occurrences[1:]]))
+    return weighed
+
+
+def _is_shown(occurrence: Occurrence) -> bool:
+    is_text = occurrence.attribute in ("", OWN_TEXT) and occurrence.element.tag != "title"
+    return is_text and occurrence.cost < ROUNDABOUT
+
+
+def _blocks(element: Element) -> set[str]:
+    """The first word of each compound class of the element and its parent."""
+    names = (name for each in tree.lineage(element)[:2] for name in good_kinds(each))
+    return {found[1] for name in names if (found := re.match(r"([A-Za-z]{2,})[-_]", name))}
+
+
+def _setting(occurrence: Occurrence, name: str, document: Document) -> float:
+    element = occurrence.element
+    line = [each for each in tree.lineage(element) if each.tag not in ("body", "html")]
+    names = " ".join(f"{e.tag} {e.attr('class') or ''} {e.attr('id') or ''}" for e in line[:4])
+    loose = "".join(tree.own_texts(line[1])).strip() if line[1:] else ""
+    is_heading = any(re.fullmatch("h[1-6]", each.tag) for each in line[:3])
+    is_bare = not set(element.attrs) - {"style"} and element.tag in ("span", "p", "b", "strong")
+    is_wrapped = line[1:] and document.text_in(line[1]) == document.text_in(element)
+    signs = {
+        "in a side part": SIDE_PART.search(names) and not SIDE_PART.search(name),
+        "in a sentence": len(loose) > 30,
+        "in the head": element.tag in ("meta", "title"),
+        "a name in no heading": words(name) & _NAMES and not is_heading,
+        "bare inside its wrapper": is_bare and is_wrapped,
+    }
+    return sum(COST[f"setting: {sign}"] for sign, is_there in signs.items() if is_there)

@@ -1,0 +1,85 @@
+"""What a person should check in a learned job."""
+
+from collections.abc import Iterator
+
+from fyke import v1
+from fyke.content.dom import Element
+from fyke_extractor.learning.document import (
+    Document,
+    Scope,
+)
+from fyke_extractor.learning.examples import shown
+from fyke_extractor.learning.fields import FieldCandidate, FieldExample
+from fyke_extractor.learning.locators import Locator
+from fyke_extractor.structure import tree
+from fyke_extractor.structure.naming import good_kinds
+from fyke_extractor.structure.selectors import own_selectors, tag_of
+
+# A selector that costs more than this rests on positions or generated names.
+FRAGILE = 5.5
+
+
+def on_extent(record: Scope, each: tuple[str, ...]) -> Iterator[str]:
+    """A note, if the class of the records or of their box matches more than `each` takes."""
+    node, page = record.node, record.document.scope
+    line = tree.lineage(node)[:3] if isinstance(node, Element) else []
+    for named in [outer for outer in line if good_kinds(outer)][:1]:
+        own = [selector.css for selector in own_selectors(named)]
+        css = next((css for css in own if "." in css), own[0])
+        css += "" if named is node else f" {tag_of(line[0])}"
+        taken, every = len(page.each(each)), len(page.select(css))
+        if every > taken:
+            yield f"each takes {taken} records; `css {css}` would take {every}"
+
+
+def on_field(
+    example: FieldExample, field: v1.Field, candidate: FieldCandidate, document: Document
+) -> Iterator[str]:
+    name, wanted = example.name, example.values[0]
+    is_checked = len(candidate.texts) > len(example.values)
+    if field.many and len(example.values) == 1:
+        yield f"{name} is a list, since a record may have several"
+    if (
+        field.type == v1.FIELD_TYPE_URL
+        and not document.has_address
+        and "://" not in candidate.texts[0]
+    ):
+        yield f"{name} is a relative link; on a saved page it needs --url to come out right"
+    as_given = wanted.text in (" ".join(text.split()) for text in candidate.texts)
+    if candidate.type == v1.FIELD_TYPE_UNSPECIFIED and candidate.locator and not as_given:
+        yield f"{name} is written {shown(candidate.texts[0])} on the page"
+    if candidate.locator and candidate.locator.from_root:
+        yield f"{name} is outside the record, so all of a page's records get the same value"
+    elif candidate.locator and _is_fragile(candidate.locator, is_checked):
+        yield f"{name} rests on positions or generated names, which are likely to change"
+    if rival := candidate.rival:
+        yield (
+            f"{name} is ambiguous: `{rival.steps[0]}` gives the example's value too, "
+            + (
+                "and other values in other records; give an example in which the two differ"
+                if is_checked
+                else "and no other record tells them apart; check the choice on a second page"
+            )
+        )
+
+
+def _is_fragile(locator: Locator, is_checked: bool) -> bool:
+    """A position that no other record has borne out may hold anything on the next page."""
+    return locator.selector_cost > FRAGILE or (not is_checked and ":nth-" in locator.css)
+
+
+def on_results(
+    rule: v1.Rule, documents: list[Document], found: list[list[dict[str, object]]]
+) -> Iterator[str]:
+    """What the job misses on the given pages."""
+    for document, records in zip(documents, found, strict=True):
+        if not any(
+            record[field.name] not in (None, []) for record in records for field in rule.fields
+        ):
+            yield f"nothing was found on {document.name}"
+    records = [record for page in found for record in page]
+    for field in rule.fields:
+        if empty := sum(record[field.name] in (None, []) for record in records):
+            yield f"{field.name} is empty in {empty} of {len(records)} records"
+    if len(records) == 1:
+        yield "there was no second record to check against; give more pages of this kind"
