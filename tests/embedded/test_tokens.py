@@ -1,6 +1,7 @@
 """The OAuth 2 job of docs/tokens.md, and an API's rows in each kind of output."""
 
 import csv
+import gzip
 import json
 import os
 import re
@@ -30,7 +31,9 @@ def test_a_kill_in_the_middle_of_a_renewal(fyke, site, tmp_path):
     done = fyke(*command, env=ENV, status=0)
     lines = (tmp_path / "out.jsonl").read_text().splitlines()
     assert sorted(json.loads(line)["id"] for line in lines) == list(range(1, 41))
-    assert TOKEN_START not in done.err
+    fyke("export", "orders", "--archive", "-o", "pages.warc.gz", status=0)
+    archive = gzip.decompress((tmp_path / "pages.warc.gz").read_bytes()).decode()
+    assert "{login.token}" in archive and TOKEN_START not in archive + done.err
     for file in filter(lambda each: each.is_file(), tmp_path.rglob("*")):
         assert TOKEN_START.encode() not in file.read_bytes(), file
 

@@ -68,7 +68,8 @@ def test_keys_fill_the_right_fields():
         proxies: ["http://127.0.0.1:3128", "socks5://127.0.0.1:1080"] egress: "127.0.0.2"
         cookie_mode: COOKIE_MODE_CUSTOM custom_cookies: "a=1; b=2" username: "me"
         password: "{secret.password}" timeout {seconds: 1 nanos: 500000000} charset: "gbk"
-        render: false wait_for: ".ready" max_body_bytes: 2097152""",
+        render: false wait_for: ".ready" max_body_bytes: 2097152
+        sign {key: "{secret.bot_key}" agent: "https://bot.example"}""",
     )
     assert job.rules[1].fields[1] == message(
         v1.Field,

@@ -31,6 +31,8 @@ class TokenApi:
         basic = "Basic " + base64.b64encode(f"{CLIENT}:{SECRET}".encode()).decode()
         if (hit.headers["Authorization"], hit.body) != (basic, b"grant_type=client_credentials"):
             return as_json({"error": "invalid_client"}, 401)
+        if not hit.headers["Accept"].startswith("application/json"):
+            return Reply("access_token=as-a-form")
         with self._lock:
             self.issued, self.left = self.issued + 1, self.uses
         self.on_token()

@@ -6,7 +6,7 @@ from fyke import v1
 from fyke.errors import UnavailableError
 from fyke.runtime.db.database import Database
 from fyke.runtime.peers import Peers
-from fyke.web import weburl
+from fyke.web import request_options, weburl
 from fyke.web.robots import Robots
 from fyke_coordinator.crawl.dispatcher import Dispatcher
 from fyke_coordinator.crawl.login import fetch_as_job, log_in
@@ -43,6 +43,7 @@ async def propose(peers: Peers, database: Database, name: str, job: v1.Job) -> v
         if policy.logs_in:
             login = await log_in(peers, fetcher, plan, session, egress, LoginPages())
             plan.access.CopyFrom(access.with_login_values(job, plan.access, login.values))
+        plan.job.request.CopyFrom(request_options.of_job(job))
         for task, sample in known:
             origin = weburl.origin_of(task.url)
             if policy.obeys_robots and origin not in robots:

@@ -26,6 +26,7 @@ from fyke.model import records
 from fyke.runtime.memory import tune_collector
 from fyke.runtime.peers import Peers
 from fyke.sinks import check_inputs_are_spared, write_records
+from fyke.web.request_options import of_job
 
 # Pages in hand at once, where that saves waiting. It is also a crawl's default for one host.
 AT_ONCE = 4
@@ -217,7 +218,7 @@ async def _extract(arguments: argparse.Namespace) -> int:
         raise BadInputError("name a FILE or a URL, or pipe a page in")
     outputs = [v1.Output(to=each) for each in arguments.output]
     check_inputs_are_spared(outputs, job, [arguments.rules, *arguments.pages])
-    pages = GivenPages(arguments.pages or ["-"], arguments.url, arguments.charset, job.request)
+    pages = GivenPages(arguments.pages or ["-"], arguments.url, arguments.charset, of_job(job))
     services = ["extractor", "fetcher"] if pages.needs_fetcher else ["extractor"]
     blank, tally = request_for(job, arguments.rule), _Tally()
     blank.explain = arguments.explain

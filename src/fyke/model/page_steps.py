@@ -7,7 +7,8 @@ from fyke import v1
 _READ_NO_BODY = {"", "url", "header", "var", "field", "const"}
 
 
-def _first_names(chains: Iterable[v1.Chain]) -> Iterator[str]:
+def first_steps(chains: Iterable[v1.Chain]) -> Iterator[str]:
+    """The name of the step with which each chain begins, if that reads the body."""
     for chain in chains:
         names = (name for step in chain.steps for name in step.split()[:1])
         yield from {next((name for name in names if name != "root"), "")} - _READ_NO_BODY
@@ -17,7 +18,7 @@ def page_steps(rule: v1.Rule, *, with_children: bool = False) -> set[str]:
     """Their names. `with_children` adds those that read the pages of `from` fields."""
     chains = [rule.each, *rule.when, *(each.steps for each in rule.follow)]
     chains += [each.steps for each in rule.download]
-    names = {*_first_names(chains), *(["auto"] if rule.auto else [])}
+    names = {*first_steps(chains), *(["auto"] if rule.auto else [])}
     for field in rule.fields:
         names.update(_steps_of(field, not rule.each.steps, with_children))
     return names
@@ -37,13 +38,13 @@ def _steps_of(field: v1.Field, on_page: bool, with_children: bool) -> Iterator[s
     if not field.HasField("from"):
         yield from _content_steps(field, on_page, with_children)
         return
-    yield from _first_names([getattr(field, "from").steps] if on_page else [])
+    yield from first_steps([getattr(field, "from").steps] if on_page else [])
     if with_children:
         yield from _content_steps(field, True, True)
 
 
 def _content_steps(field: v1.Field, on_page: bool, with_children: bool) -> Iterator[str]:
     chains = list(field.first_of) or [field.each]
-    yield from _first_names(chains if on_page else [])
+    yield from first_steps(chains if on_page else [])
     for inner in field.fields:
         yield from _steps_of(inner, on_page and not chains[0].steps, with_children)

@@ -27,10 +27,15 @@ def of_job(job: v1.Job) -> v1.RequestOptions:
     clicks = any(rule.next.click for rule in job.rules) or any(s.next.click for s in job.starts)
     options = v1.RequestOptions(render_auto=clicks)
     options.MergeFrom(job.request)
-    if job_steps(job) == {"jpath"} and "accept" not in map(str.lower, options.headers):
-        # An API may answer the default, which prefers HTML, with a page for people.
-        options.headers["Accept"] = "application/json, */*;q=0.8"
+    if job_steps(job) == {"jpath"}:
+        prefer_json(options)
     return options
+
+
+def prefer_json(options: v1.RequestOptions) -> None:
+    """An API may answer the default Accept, which prefers HTML, with a page for people."""
+    if "accept" not in map(str.lower, options.headers):
+        options.headers["Accept"] = "application/json, */*;q=0.8"
 
 
 def merged(job_options: v1.RequestOptions, own_options: v1.RequestOptions) -> v1.RequestOptions:

@@ -8,10 +8,11 @@ import orjson
 
 from fyke import v1
 from fyke.errors import FykeError
+from fyke.model.page_steps import first_steps
 from fyke.runtime.peers import Peers
 from fyke.web import secrets, weburl
 from fyke.web.forms import FormEncoding
-from fyke.web.request_options import merged, method_of
+from fyke.web.request_options import merged, method_of, prefer_json
 from fyke_coordinator.crawl.paced_fetcher import PacedFetcher
 from fyke_coordinator.logic import access, verdict
 from fyke_coordinator.logic.login import LoginPages
@@ -96,6 +97,9 @@ async def _take_steps(
             pages.add(request.url)
             pages.add(page.url)
         storage = v1.WEB_STORAGE_MODE_KEEP if number > 1 else v1.WEB_STORAGE_MODE_REPLACE
+        if _wants_json(step, request):
+            request.options.CopyFrom(merged(job.request, request.options))
+            prefer_json(request.options)
         wanted = {secrets.LOGIN_PREFIX + each.name for each in step.save} & used
         response = await fetch_as_job(
             fetcher, plan, request, session, egress, storage, unredacted=bool(wanted)
@@ -119,6 +123,12 @@ async def _take_steps(
     if None in (await _read(peers, page, ok)).values():
         raise _failure(f"`{' | '.join(job.login.ok.steps)}` found nothing on {page.url}", plan)
     return LoginResult(version, tokens)
+
+
+def _wants_json(step: v1.LoginStep, request: v1.Request) -> bool:
+    """Whether the step reads its reply as JSON, and has no JSON body that would ask for that."""
+    reads = set(first_steps(each.chain for each in step.save))
+    return reads == {"jpath"} and "json" not in request.content_type
 
 
 def _as_token(value: Any) -> str:
