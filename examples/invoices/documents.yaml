@@ -8,6 +8,7 @@ login:
     - url: "{base}/admin/login/?next=/admin/"
     - {submit: css form, form: {username: admin, password: "{secret.password}"}}
   ok: "css #logout-form"
+scope: {deny: ["*/logout*"]}
 rules:
   - match: "*/documents/"
     table: documents

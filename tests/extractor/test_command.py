@@ -83,7 +83,7 @@ def test_many_files_on_several_cores_give_what_one_core_gives(fyke, tmp_path, mo
         runs.append(fyke("extract", "rules.yaml", *names, status=3))
     assert [each["n"] for each in runs[1].records[::2]] == [n for n in range(60) if n != 31]
     assert (runs[0].out, runs[0].err) == (runs[1].out, runs[1].err)
-    assert "31.html is compressed or binary" in runs[1].err
+    assert "31.html: it is a PDF, and no rule" in runs[1].err
     assert "rules.n is empty at `reg /\\d+/` (59 times); first in 0.html" in runs[1].err
 
 

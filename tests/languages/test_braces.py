@@ -40,9 +40,9 @@ def test_graphql_is_sent_as_written(fyke, site, tmp_path):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("request: {headers: {A: 'Bearer {login.x}'}}", "{login.x} is not a param"),
+        ("request: {headers: {A: 'Bearer {login.x}'}}", "nothing gives {login.x} a value"),
         ("request: {user_agent: 'bot {date:%Y}'}", "{date:%Y} is not a param"),
-        ("request: {cookies: 'a={login.x}'}", "{login.x} is not a param"),
+        ("request: {cookies: 'a={login.x}'}", "nothing gives {login.x} a value"),
         ("request: {auth: {username: a, password: '{env.pw}'}}", "{env.pw} is not a param"),
         ("output: 'out/{day:%Y-%m}.csv'", "{day:%Y-%m} is not a param"),
         ("output: 'out/{login.x}.csv'", "{login.x} is not a param"),
@@ -79,10 +79,10 @@ def test_fyke_urls_keeps_graphql_too(fyke, tmp_path):
 
 
 def test_an_option_takes_formats_escapes_and_json():
-    headers = """{A: '{n:03d} {{login.x}} {secret.key}', B: '{"a":{"b":1}} {a b} {x:y}'}"""
+    headers = """{A: '{n:03d} {{other.x}} {secret.key}', B: '{"a":{"b":1}} {a b} {x:y}'}"""
     job = compiled("job.yaml", f"params: {{n: 7}}\nrequest: {{headers: {headers}}}{RULES}")
     assert job.request.headers == {
-        "A": "007 {login.x} {secret.key}",
+        "A": "007 {other.x} {secret.key}",
         "B": '{"a":{"b":1}} {a b} {x:y}',
     }
 

@@ -21,6 +21,7 @@ from fyke_extractor.engine.fields import RecordBuilder
 from fyke_extractor.engine.following import download, follow_links
 from fyke_extractor.engine.limits import PageLimits
 from fyke_extractor.engine.non_pages import report_non_page
+from fyke_extractor.engine.pdfs import UNREAD_PDF, require_readable
 from fyke_extractor.engine.rows import values_of_row
 from fyke_extractor.engine.shortfalls import note_shortfalls
 
@@ -30,9 +31,6 @@ log = logging.getLogger(__name__)
 SAFE_OPERATIONS = 5e8
 
 _PLAIN_VISIT = (v1.Visit(),)
-_UNREAD_PDF = v1.Problem(
-    reason=v1.REASON_MEDIA_TYPE, detail="it is a PDF, and no rule for it has the `pdf` step"
-)
 
 
 class Engine:
@@ -86,7 +84,7 @@ class Engine:
             named = [self.job.named[name] for name in rules]
             outputs = _run_rules(context, self.job.general, v1.Visit(), named)
             if context.page.is_pdf and not outputs:
-                response.problem.CopyFrom(_UNREAD_PDF)
+                response.problem.CopyFrom(UNREAD_PDF)
             _merge_outputs([outputs], [response.extraction])
         except Exception as error:
             response = v1.ExtractResponse(problem=_problem_of(error))
@@ -104,7 +102,7 @@ class Engine:
             visits = list(task.visits) or _PLAIN_VISIT
             outputs = [_run_visit(context, visit) for visit in visits]
             if context.page.is_pdf and not any(outputs):
-                result.problem.CopyFrom(_UNREAD_PDF)
+                result.problem.CopyFrom(UNREAD_PDF)
                 return
             for position, visit in enumerate(visits):
                 if visit.paged_start:
@@ -155,10 +153,7 @@ def _run_visit(context: PageContext, visit: v1.Visit) -> list[RuleOutput]:
     if not name:
         return _run_rules(context, job.general, visit, ())
     if visit.child and (field := job.children.get(name)):
-        if context.page.is_pdf and "pdf" not in field.page_steps:
-            raise UnreadablePage(f"it is a PDF, and {field.dotted} has no `pdf` step")
-        if not context.page.is_pdf and field.page_steps == {"pdf"}:
-            raise UnreadablePage(f"{field.dotted} reads a PDF, and the site gave something else")
+        require_readable(field, context.page)
         output = RuleOutput(context, field.rule, visit)
         RecordBuilder(output).set_child_value(field)
         return [output]

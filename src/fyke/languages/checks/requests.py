@@ -10,6 +10,7 @@ from fyke.languages.checks.browser import check_browser_options, check_click_pag
 from fyke.languages.checks.credentials import check_signing
 from fyke.languages.checks.findings import Findings, blamed_on, check_unique, is_among
 from fyke.languages.locations import Fault, FieldPath, shorten, suggest
+from fyke.model.page_steps import job_steps
 from fyke.steps import compile_step
 from fyke.templates import unfilled
 from fyke.web import weburl
@@ -278,9 +279,8 @@ def check_login(login: v1.Login, at: FieldPath, findings: Findings) -> None:
         findings.chain(login.ok, (*at, "ok"))
     findings.patterns(login.expired_urls, (*at, "expired_urls"))
     findings.chains(login.expired_when, (*at, "expired_when"))
-    job = findings.job
-    follows_links = not job.rules or any(rule.follow for rule in job.rules)
-    if follows_links and not job.scope.deny:
+    is_api = job_steps(findings.job) == {"jpath"}
+    if not (is_api or findings.job.scope.deny):
         findings.doubt(
             at,
             "the crawl may follow a link that logs out or changes something;"
