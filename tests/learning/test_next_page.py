@@ -14,6 +14,7 @@ from fyke_extractor.learning.document import Document
 from fyke_extractor.repair.repairer import repair
 from tests.learning import accuracy
 from tests.learning.references import request_for
+from tests.support.site import Reply
 
 SITE = "https://site.example"
 ITEMS = "".join(f"<li class=item><b>Item {word}</b></li>" for word in ("one", "two", "three"))
@@ -166,3 +167,27 @@ def test_a_clicked_link_is_taken_even_if_its_words_are_unknown():
 
 def test_real_pagers():
     assert accuracy.next_pages().share >= 0.9
+
+
+def test_a_crawl_follows_headers_cursors_and_pagers_to_their_ends(fyke, site, tmp_path):
+    def cards(number):
+        return "".join(f'<li><a href="/i/{number}{n}">Card {number}{n}</a>' for n in "abc")
+
+    def rows(name, link="", **more):
+        headers = {"Content-Type": "application/json"} | ({"Link": link} if link else {})
+        return Reply(json.dumps({"rows": [{"title": name}]} | more), headers=headers)
+
+    url = site(
+        {
+            "/header": rows("h1", '</header?p=2>; rel="next"'),
+            "/header?p=2": rows("h2", '</header>; rel="prev"'),
+            "/cursor": rows("c1", meta={"next_cursor": "x"}),
+            "/cursor?cursor=x": rows("c2", meta={"next_cursor": None}),
+            "/shop": f'<ul>{cards(1)}</ul><p><a href="/shop/2">Weiter</a>',
+            "/shop/2": f'<ul>{cards(2)}</ul><p><a href="/shop">Zurück</a>',
+        }
+    ).url
+    job = f"start: [{url}/header, {url}/cursor, {url}/shop]\nrules: [{{auto: list, next: auto}}]"
+    (tmp_path / "job.yaml").write_text(job)
+    titles = sorted(record["title"] for record in fyke("run", "job.yaml", status=0).records)
+    assert titles == [*(f"Card {p}{n}" for p in "12" for n in "abc"), "c1", "c2", "h1", "h2"]
