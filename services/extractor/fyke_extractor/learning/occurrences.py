@@ -3,7 +3,6 @@
 import contextlib
 import difflib
 import re
-import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -13,9 +12,21 @@ from fyke.content.dom import Element, Node, Text
 from fyke.steps.links import absolute_url
 from fyke.web.weburl import normalize
 from fyke_extractor.learning.document import Document
+from fyke_extractor.learning.matchers import (
+    NUMBERS,
+    Match,
+    Matcher,
+    by_date,
+    by_letters,
+    date_signs,
+    digits_of,
+    folded_text,
+    letters_of,
+    literally,
+    numerically,
+)
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.weights import COST
-from fyke_extractor.types.locales import locale_data
 
 # A value is not looked for inside text that is longer than it by more than this.
 MAX_CONTEXT = 600
@@ -24,13 +35,8 @@ ROUNDABOUT = 2.5
 # Stands for an attribute where the value is in text directly inside the element.
 OWN_TEXT = "::text"
 
-_NUMBERS = (
-    re.compile(r"(?:(?<![\w.,])[-−])?\d+(?:[.,]\d+)*"),
-    re.compile(r"(?:(?<![\w.,])[-−])?\d{1,3}(?:[\s'’]\d{3})+(?:[.,]\d+)?(?!\d)"),
-)
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?", re.ASCII)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
-_LOOKALIKES = str.maketrans("‘’“”–—−", "''\"\"---")
 _LINKS = {"href", "src", "data-src", "data-href", "data-url", "data-original", "action", "poster"}
 _ATTRIBUTE_SORTS = {
     **dict.fromkeys(("href", "src", "datetime"), "link or time"),
@@ -61,7 +67,7 @@ class TargetValue:
         number = moment = None
         if _PLAIN_NUMBER.fullmatch(text):
             number = float(text)
-        elif any(p.fullmatch(text) for p in _NUMBERS) and not re.match(r"0\d|\d{16}", text):
+        elif any(p.fullmatch(text) for p in NUMBERS) and not re.match(r"0\d|\d{16}", text):
             number = document.number(text)
         if _ISO_DATE.fullmatch(text):
             with contextlib.suppress(ValueError):
@@ -100,119 +106,6 @@ class Occurrence:
         if self.attribute in ("", OWN_TEXT):
             return self.attribute or ":text"
         return f":[{self.attribute}]"
-
-
-Match = tuple[int, int, float, v1.FieldType.ValueType]
-Matcher = Callable[[str], Iterator[Match]]
-
-
-def _fold(text: str) -> str:
-    """Without the differences of case and typography, and of the same length."""
-    folded = text.translate(_LOOKALIKES).lower()
-    return folded if len(folded) == len(text) else text
-
-
-def _digits(text: str) -> str:
-    return re.sub(r"[\s.,'’]", "", text)
-
-
-def _splits_word(text: str, position: int) -> bool:
-    pair = text[max(position - 1, 0) : position + 1]
-    # Scripts with wide letters put no spaces between words.
-    spaced = all(unicodedata.east_asian_width(each) != "W" for each in pair)
-    return len(pair) == 2 and spaced and (pair.isalpha() or pair.isdigit())
-
-
-def _literally(needle: str, fold: Callable[[str], str], cost: float) -> Matcher:
-    def match(source: str) -> Iterator[Match]:
-        text = fold(source)
-        start = text.find(needle)
-        while start >= 0:
-            if not _splits_word(text, start) and not _splits_word(text, start + len(needle)):
-                yield start, start + len(needle), cost, v1.FIELD_TYPE_UNSPECIFIED
-                return
-            start = text.find(needle, start + 1)
-
-    return match
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", _fold(text))
-
-
-def _by_letters(letters: str) -> Matcher:
-    """Matches a text whatever its punctuation and spaces."""
-
-    def match(source: str) -> Iterator[Match]:
-        places = [found.start() for found in re.finditer(r"[^\W_]", _fold(source))]
-        if (first := _letters(source).find(letters)) < 0:
-            return
-        start, end = places[first], places[first + len(letters) - 1] + 1
-        if len(places) == len(letters):
-            start, end = len(source) - len(source.lstrip()), len(source.rstrip())
-        if not _splits_word(source, start) and not _splits_word(source, end):
-            yield start, end, COST["value: other punctuation"], v1.FIELD_TYPE_UNSPECIFIED
-
-    return match
-
-
-def _numerically(number: float, document: Document) -> Matcher:
-    def match(source: str) -> Iterator[Match]:
-        grouped = list(_NUMBERS[1].finditer(source))
-        for found in [*grouped, *_NUMBERS[0].finditer(source)]:
-            if document.number(found[0]) == number:
-                start, end = found.span()
-                glued = re.search(r"[A-Za-z]", source[max(start - 1, 0) : start] + source[end:][:1])
-                part = found not in grouped and any(g.start() <= start < g.end() for g in grouped)
-                yield (
-                    start,
-                    end,
-                    COST["value: glued to letters"] * bool(glued)
-                    + COST["value: part of a number"] * part,
-                    v1.FIELD_TYPE_FLOAT,
-                )
-                return
-
-    return match
-
-
-def _date_signs(moment: datetime, locale: str) -> Callable[[str], bool]:
-    """A quick test for texts that may hold this date, since reading one takes long."""
-    names = {
-        locale_data(each).months["format"][width][moment.month][:3].lower()
-        for each in ("en", locale)
-        for width in ("wide", "abbreviated")
-    }
-    month = "|".join([*map(re.escape, names), rf"(?<!\d)0?{moment.month}(?!\d)"])
-    signs = (rf"{moment:%y}(?!\d)", rf"(?<!\d)0?{moment.day}(?!\d)", month)
-    patterns = [re.compile(sign, re.IGNORECASE) for sign in signs]
-    return lambda text: all(pattern.search(text) for pattern in patterns)
-
-
-def _by_date(moment: datetime, may_hold: Callable[[str], bool], document: Document) -> Matcher:
-    def match(source: str) -> Iterator[Match]:
-        pieces = list(re.finditer(r"\d+日?|[^\W\d]+", source)) if len(source) < 200 else []
-        runs = [
-            (first.start(), last.end())
-            for length in range(10)
-            for first, last in zip(pieces, pieces[length:], strict=False)
-        ]
-        # All of the text, or else as little as will do.
-        for start, end in [(0, len(source)), *runs]:
-            text = source[start:end]
-            if may_hold(text) and same_moment(document.moment(text), moment):
-                yield start, end, COST["value: reworded date"], v1.FIELD_TYPE_DATETIME
-                return
-
-    return match
-
-
-def same_moment(found: datetime | None, wanted: datetime) -> bool:
-    """Compare times. With no zone, `wanted` is in the page's zone, and midnight means that day."""
-    if found is None or wanted.tzinfo:
-        return found == wanted
-    whole_day = wanted.time() == datetime.min.time()
-    return found.date() == wanted.date() if whole_day else found.replace(tzinfo=None) == wanted
 
 
 def _occurrence(
@@ -358,11 +251,11 @@ def find(
     if wanted.url:
         found = [each for top in tops for each in _as_link(document, top, wanted.url)]
     if wanted.number is not None:
-        digits = _digits(f"{abs(wanted.number):f}".rstrip("0")).lstrip("0") or "0"
-        found = search(lambda text: digits in _digits(text), _numerically(wanted.number, document))
+        digits = digits_of(f"{abs(wanted.number):f}".rstrip("0")).lstrip("0") or "0"
+        found = search(lambda text: digits in digits_of(text), numerically(wanted.number, document))
     if not found:
         needle = wanted.text
-        found = search(lambda text: needle in " ".join(text.split()), _literally(needle, str, 0))
+        found = search(lambda text: needle in " ".join(text.split()), literally(needle, str, 0))
         if wanted.number is not None:
             found = [
                 replace(each, cost=each.cost + COST["value: number as text"]) for each in found
@@ -370,18 +263,19 @@ def find(
     if not found and len(wanted.text) > 40:
         found = [each for top in tops for each in _as_paragraphs(document, top, wanted.text)]
     if not found and wanted.moment:
-        signs = _date_signs(wanted.moment, document.locale)
-        found = search(signs, _by_date(wanted.moment, signs, document))
+        signs = date_signs(wanted.moment, document.locale)
+        found = search(signs, by_date(wanted.moment, signs, document))
     if not found or min(each.cost for each in found) > ROUNDABOUT:
-        folded = _fold(wanted.text)
+        folded = folded_text(wanted.text)
         seen = {(each.element, each.attribute) for each in found}
         loose = search(
-            lambda text: folded in _fold(text), _literally(folded, _fold, COST["value: other case"])
+            lambda text: folded in folded_text(text),
+            literally(folded, folded_text, COST["value: other case"]),
         )
         if wanted.number is None:
             found += [each for each in loose if (each.element, each.attribute) not in seen]
-    if not found and wanted.number is None and (letters := _letters(wanted.text)):
-        found = search(lambda text: letters in _letters(text), _by_letters(letters))
+    if not found and wanted.number is None and (letters := letters_of(wanted.text)):
+        found = search(lambda text: letters in letters_of(text), by_letters(letters))
         # 1.5 kg is not 15 kg.
         numbers = re.findall(r"\d+", wanted.text)
         found = [each for each in found if re.findall(r"\d+", each.text) == numbers]
@@ -399,16 +293,16 @@ def nearest_text(document: Document, wanted: str) -> str | None:
         words = text.split()
         if size < len(words) <= 200:
             texts.update(" ".join(words[i : i + size]) for i in range(len(words) - size + 1))
-    needle = _fold(wanted[:200])
+    needle = folded_text(wanted[:200])
     pairs = {needle[i : i + 2] for i in range(len(needle))}
 
     def roughly(text: str) -> float:
-        folded = _fold(text[:200])
+        folded = folded_text(text[:200])
         return sum(pair in folded for pair in pairs) / (len(folded) + len(needle))
 
     likely = sorted(sorted(filter(None, texts)), key=roughly, reverse=True)[:30]
     return max(
         likely,
-        key=lambda text: difflib.SequenceMatcher(None, needle, _fold(text[:200])).ratio(),
+        key=lambda text: difflib.SequenceMatcher(None, needle, folded_text(text[:200])).ratio(),
         default=None,
     )
