@@ -81,7 +81,15 @@ async def test_the_rest_of_a_partly_exported_run_is_added(to):
     assert rows(to) == records
 
 
-async def test_an_upsert_updates_adds_and_keeps(to):
+@pytest.fixture(params=["in memory", "sorted", "out of room"])
+def any_merge(request, monkeypatch):
+    if request.param != "in memory":
+        monkeypatch.setattr("fyke.sinks.delta.memory.SMALL_RUN_BYTES", 0)
+    if request.param == "out of room":
+        monkeypatch.setattr("fyke.sinks.delta.memory.MERGE_BYTES", 1)
+
+
+async def test_an_upsert_updates_adds_and_keeps(to, any_merge):
     first = [{"sku": "A", "n": 1}, {"sku": "B", "n": 1}, {"sku": "C", "n": 1}]
     await publish(to, JOB, records_of(*first, {"sku": None, "n": 1}, {"sku": "", "n": 1}))
     known = records_of({"sku": "A", "n": 2}, {"sku": "D", "n": 2})
@@ -96,7 +104,7 @@ async def test_an_upsert_updates_adds_and_keeps(to):
 
 
 @pytest.mark.parametrize("key", ["Detail.upc", "Detail", "tags", ['a "b"', "n"]])
-async def test_keys_of_other_shapes_and_columns_that_come_later(to, key):
+async def test_keys_of_other_shapes_and_columns_that_come_later(to, key, any_merge):
     fields = {"Detail": {"fields": {"upc": "css u"}}, 'a "b"': "css a", "n": "css b"}
     fields["tags"] = {"steps": "css i", "many": True}
     record = {"tags": ["t"], "Detail": {"upc": "1"}, 'a "b"': "x", "n": 1}

@@ -1,5 +1,6 @@
 """Commits a run's rows to a Delta table, in one version that also notes how many they are."""
 
+import functools
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
@@ -11,15 +12,15 @@ from deltalake import (
     Transaction,
     write_deltalake,
 )
+from deltalake.exceptions import DeltaError
 
 from fyke.sinks.arrow import plain_schema_of
+from fyke.sinks.delta import memory
 from fyke.sinks.delta.rows import StagedRows
 from fyke.sinks.sql import quoted
 
 # A column of a merge's source, which numbers each row's set of unknown fields.
 _UNKNOWN_SET = "_fyke_unknown"
-# What a merge keeps in memory before it uses temporary files.
-_MERGE_BYTES = 256 * 2**20
 
 
 def commit(table: DeltaTable, rows: StagedRows, export: str) -> None:
@@ -42,23 +43,44 @@ def commit(table: DeltaTable, rows: StagedRows, export: str) -> None:
     if rows.key and table.file_uris():
         if rows.has_keyless and "_url" in stored.names:
             _delete_keyless(table, rows, held)
-        _merge(table, rows, held, schema, properties)
+        _add_columns(table, stored, schema)
+        merge = functools.partial(_merge, table, rows, held, schema, properties)
+        bounded = memory.bounded_merge(rows)
+        try:
+            merge(bounded)
+        except DeltaError as error:
+            # Not every step of the library's merge can use the disk.
+            if not bounded or "Resources exhausted" not in str(error):
+                raise
+            merge(None)
     else:
         source = _reader(schema, (piece for piece, _ in rows.tables(held)))
         write_deltalake(
-            table, source, mode="append", schema_mode="merge", commit_properties=properties
+            table,
+            source,
+            mode="append",
+            schema_mode="merge",
+            writer_properties=memory.writer_properties(rows),
+            commit_properties=properties,
         )
 
 
-def _merge(
-    table: DeltaTable, rows: StagedRows, held: int, schema: pa.Schema, properties: CommitProperties
-) -> None:
-    stored = pa.schema(table.schema().to_arrow())
+def _add_columns(table: DeltaTable, stored: pa.Schema, schema: pa.Schema) -> None:
     if wanted := [
         f for f in schema if f.name not in stored.names or _lacks(stored.field(f.name), f)
     ]:
         fields = Schema.from_arrow(pa.schema(wanted)).fields
         table.alter.add_columns(fields, commit_properties=CommitProperties(max_commit_retries=0))
+
+
+def _merge(
+    table: DeltaTable,
+    rows: StagedRows,
+    held: int,
+    schema: pa.Schema,
+    properties: CommitProperties,
+    session: SessionConfig | None,
+) -> None:
     sets = rows.unknown_sets
 
     def numbered() -> Iterator[pa.Table]:
@@ -70,12 +92,14 @@ def _merge(
         " AND ".join(_equal(schema.field(path)) for path in rows.key),
         source_alias="new",
         target_alias="old",
-        session_config=SessionConfig().with_memory_limit(_MERGE_BYTES),
+        session_config=session,
+        writer_properties=memory.writer_properties(rows),
         commit_properties=properties,
     )
     values = {quoted(name): f"new.{quoted(name)}" for name in schema.names}
     # A plain record overwrites the marks that a change feed left on its row.
-    marks = {quoted(name): "NULL" for name in ("_change", "_before") if name in stored.names}
+    stored = {field.name for field in table.schema().fields}
+    marks = {quoted(name): "NULL" for name in ("_change", "_before") if name in stored}
     for number, unknown in enumerate(sets):
         spared = set(map(quoted, unknown))
         updates = {name: value for name, value in (marks | values).items() if name not in spared}

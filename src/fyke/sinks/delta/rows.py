@@ -62,6 +62,11 @@ class StagedRows:
             record |= dict.fromkeys(self.key) if blank else zip(self.key, parts, strict=True)
         return b"".join(exact_json.dumps(record) + b"\n" for record in records)
 
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return sum(chunk.size for chunk in self._chunks)
+
     def all_have(self, schema: pa.Schema) -> bool:
         return self._schemas <= {schema}
 

@@ -1,0 +1,34 @@
+"""The library's settings that keep its memory from growing with the run."""
+
+from deltalake import SessionConfig, WriterProperties
+
+from fyke.sinks.delta.rows import StagedRows
+
+# Up to this size a run is joined in memory, which is the fastest way.
+SMALL_RUN_BYTES = 48 * 2**20
+# What a larger merge keeps in memory before it sorts on disk.
+MERGE_BYTES = 512 * 2**20
+_BATCH_BYTES = 2**20
+_ROW_GROUP_BYTES = 16 * 2**20
+
+
+def writer_properties(rows: StagedRows) -> WriterProperties:
+    size = _rows_in(_ROW_GROUP_BYTES, rows)
+    return WriterProperties(compression="SNAPPY", max_row_group_size=size)
+
+
+def bounded_merge(rows: StagedRows) -> SessionConfig | None:
+    """For a large run: a sort-merge join, since the default hash join cannot use the disk."""
+    if rows.size <= SMALL_RUN_BYTES:
+        return None
+    return (
+        SessionConfig({"datafusion.optimizer.prefer_hash_join": "false"})
+        .with_memory_limit(MERGE_BYTES)
+        # With one partition, the planner chooses a hash join all the same.
+        .with_target_partitions(2)
+        .with_batch_size(min(8192, _rows_in(_BATCH_BYTES, rows)))
+    )
+
+
+def _rows_in(size: int, rows: StagedRows) -> int:
+    return max(1, size * rows.count // rows.size)
