@@ -1,8 +1,8 @@
 """The HTTP and JSON interface, for programs. It shares the console's port, token and guards."""
 
-from fyke_console.api import calls, records
+from fyke_console.api import calls, openapi, records
 from fyke_console.api.errors import explain_errors, is_api_request
 
-ROUTES = [calls.routes, records.routes]
+ROUTES = [calls.routes, openapi.routes, records.routes]
 
 __all__ = ["ROUTES", "explain_errors", "is_api_request"]
