@@ -40,22 +40,29 @@ install_debian_packages() {
     install --no-install-recommends "${absent[@]}" >/dev/null
 }
 
-install_conda_programs() {
-  local program prefix=$tools/conda
-  for program in "${programs[@]}"; do
-    [ -x "$prefix/bin/$program" ] && continue
+# install_from_conda FOLDER PROGRAM NAME PACKAGE...: offer the packages' PROGRAM under NAME.
+install_from_conda() {
+  local prefix=$tools/$1 program=$2 name=$3
+  shift 3
+  if [ ! -x "$prefix/bin/$program" ]; then
     if ! command -v micromamba >/dev/null; then
       echo "install_tools.sh: $program comes from conda-forge; install micromamba first" >&2
       exit 1
     fi
-    micromamba create -q -y -p "$prefix" --platform linux-64 --override-channels -c conda-forge \
-      "${conda_packages[@]}"
-  done
+    micromamba create -q -y -p "$prefix" --platform linux-64 --override-channels -c conda-forge "$@"
+  fi
   mkdir -p "$tools/bin"
+  printf '#!/bin/sh\nexec %s"%s" "$@"\n' "$emulator" "$prefix/bin/$program" |
+    install -m 755 /dev/stdin "$tools/bin/$name"
+}
+
+install_conda_programs() {
+  local program
   for program in "${programs[@]}"; do
-    printf '#!/bin/sh\nexec %s"%s" "$@"\n' "$emulator" "$prefix/bin/$program" |
-      install -m 755 /dev/stdin "$tools/bin/$program"
+    install_from_conda conda "$program" "$program" "${conda_packages[@]}"
   done
+  # The oldest that Fyke supports: RHEL 9 has it.
+  install_from_conda old-sqlite sqlite3 sqlite3-3.34 sqlite=3.34
 }
 
 install_debian_packages

@@ -47,9 +47,9 @@ class PostgresServer:
         self._process.send_signal(signal.SIGQUIT)
         self._process.wait()
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"test{next(self._names)}"
-        assert self._psql(f"CREATE DATABASE {name}")
+        assert self._psql(f"CREATE DATABASE {name} {options}")
         return self._url(name)
 
     def close(self):

@@ -12,6 +12,8 @@ from psycopg.conninfo import conninfo_to_dict
 
 from fyke.errors import BadInputError, UnavailableError
 from fyke.model.field_types import ColumnKind
+from fyke.runtime.db.postgres_dialect import TABLE_PREFIX
+from fyke.runtime.db.postgres_options import pop_search_path
 from fyke.sinks.columns import as_json, as_literals, as_text
 from fyke.sinks.network import allowed_addresses, check_host
 from fyke.sinks.plan import OutputPlan
@@ -49,7 +51,6 @@ _COPY_ESCAPES = {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r", "\0": NUL_
 _NEEDS_ESCAPE = re.compile(r"[\\\t\n\r\0]")
 # RFC 3339 allows offsets up to 23:59, and PostgreSQL up to 15:59.
 _FAR_OFFSET = re.compile(r"[+-](?:1[6-9]|2\d):\d\d\Z")
-_SEARCH_PATH = re.compile(r"(?<!\S)(?:-c\s*|--)search[_-]path=((?:\\.|[^\s\\])*)")
 _JSON_NUL = re.compile(r"\\(?:\\|(u0000))")
 
 
@@ -59,6 +60,8 @@ def check(plan: OutputPlan, address: str) -> str:
     for table in plan.tables:
         if len(plan.name_of(table).encode()) > _MAX_NAME_BYTES:
             raise BadInputError(f"a table's name may have {_MAX_NAME_BYTES} bytes; set `as`")
+        if plan.name_of(table).startswith(TABLE_PREFIX):
+            raise BadInputError(f"tables named {TABLE_PREFIX}* are Fyke's own; set `as`")
     return repr([options.get(name) for name in ("host", "port", "dbname", "user", "options")])
 
 
@@ -128,11 +131,7 @@ class _Postgres(OutputDatabase):
     def __init__(self, address: str, policy: OutputPolicy) -> None:
         options = _options(address, policy)
         options = _DEFAULTS | options if policy.trusted else _isolated(options, policy)
-        # PgBouncer refuses or ignores this on connecting, so each transaction sets it.
-        paths = _SEARCH_PATH.findall(options.get("options", ""))
-        self._search_path = re.sub(r"\\(.)", r"\1", paths[-1]) if paths else None
-        if paths:
-            options["options"] = _SEARCH_PATH.sub("", options["options"]).strip()
+        self._search_path = pop_search_path(options)
         self._conninfo = psycopg.conninfo.make_conninfo(**options | {"client_encoding": "UTF8"})
         with _translated():
             self._connect()

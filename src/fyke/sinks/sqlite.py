@@ -15,7 +15,6 @@ from fyke.sinks.columns import as_json, as_text
 from fyke.sinks.plan import OutputPlan
 from fyke.sinks.record_stream import RecordStream
 from fyke.sinks.sql import (
-    KEY_INDEX,
     OutputDatabase,
     Stored,
     fingerprint,
@@ -27,6 +26,7 @@ from fyke.sinks.staging import check_file
 
 BUSY_SECONDS = 30
 _CACHE_KIB = 32 * 1024
+_COPIED_ROWS = 1000
 # By SQLite's rules of affinity, in their order.
 _KINDS = (
     ("JSON TEXT", ColumnKind.JSON),
@@ -45,11 +45,18 @@ def check(plan: OutputPlan, address: str) -> str:
         # Through SQLite, since closing the file any other way drops this process's locks on it.
         with contextlib.closing(sqlite3.connect(path, timeout=0)) as db:
             try:
-                db.execute("PRAGMA schema_version")
+                if _is_state(db):
+                    raise BadInputError("the file holds Fyke's own state; choose another")
             except sqlite3.Error as error:
                 if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
                     raise BadInputError("the file is no SQLite database") from None
     return str(path)
+
+
+def _is_state(db: sqlite3.Connection) -> bool:
+    columns = db.execute("SELECT name FROM pragma_table_info('schema_versions')").fetchall()
+    sql = "SELECT 1 FROM schema_versions WHERE name IN ('coordinator', 'registry', 'cookies')"
+    return columns == [("name",), ("version",)] and bool(db.execute(sql).fetchall())
 
 
 def write(plan: OutputPlan, stream: RecordStream) -> None:
@@ -119,25 +126,38 @@ class _Sqlite(OutputDatabase):
         return indexes
 
     def retype(self, table: str, column: str, old: ColumnKind, new: ColumnKind) -> None:
-        """SQLite cannot change a column's type, so a new column takes its place."""
-
-        def convert(value: Any) -> Any:
-            value = bool(value) if old is ColumnKind.BOOL else value
-            return _encoded([value], new)[0]
-
-        self._db.create_function("fyke_convert", 1, convert)
-        # An indexed column cannot be dropped. Our indexes are made again when they are needed.
-        for (index,) in self.execute("SELECT name FROM pragma_index_list($1)", table):
-            if index.startswith(KEY_INDEX.removesuffix("_")):
-                self.execute(f"DROP INDEX {quoted(index)}")
-        table, column = quoted(table), quoted(column)
-        for statement in (
-            f"ALTER TABLE {table} ADD COLUMN _fyke_new {self.types[new]}",
-            f"UPDATE {table} SET _fyke_new = fyke_convert({column}) WHERE {column} IS NOT NULL",
-            f"ALTER TABLE {table} DROP COLUMN {column}",
-            f"ALTER TABLE {table} RENAME COLUMN _fyke_new TO {column}",
-        ):
+        """SQLite cannot change a column's type, nor drop one before 3.35: make the table again."""
+        declared = dict(self.execute("SELECT name, type FROM pragma_table_info($1)", table))
+        position = [name.encode().lower() for name in declared].index(column.encode().lower())
+        name, old_type = list(declared.items())[position]
+        target, names = quoted(table), listed(declared)
+        self.execute(f"CREATE TABLE _fyke_rows AS SELECT {names} FROM {target}")
+        # Under a name that is used nowhere else, the column can be found in the table's SQL.
+        self.execute(f"ALTER TABLE {target} RENAME COLUMN {quoted(name)} TO _fyke_column")
+        (definition,), *indexes_and_triggers = self.execute(
+            "SELECT sql FROM sqlite_master WHERE tbl_name = $1 COLLATE NOCASE AND sql IS NOT NULL"
+            " ORDER BY type != 'table'",
+            table,
+        )
+        self.execute(f"DROP TABLE {target}")
+        typed = rf'(?i)(_fyke_column"?\s+){re.escape(old_type)}'
+        self.execute(re.sub(typed, rf"\g<1>{self.types[new]}", definition, count=1))
+        stored = self._db.execute("SELECT * FROM _fyke_rows")
+        while rows := stored.fetchmany(_COPIED_ROWS):
+            columns = [list(values) for values in zip(*rows, strict=True)]
+            if old is ColumnKind.BOOL:
+                columns[position] = [
+                    None if each is None else bool(each) for each in columns[position]
+                ]
+            columns[position] = _encoded(columns[position], new)
+            self._db.executemany(
+                f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})",
+                zip(*columns, strict=True),
+            )
+        for (statement,) in indexes_and_triggers:
             self.execute(statement)
+        self.execute("DROP TABLE _fyke_rows")
+        self.execute(f"ALTER TABLE {target} RENAME COLUMN _fyke_column TO {quoted(name)}")
 
     def insert(
         self, table: str, columns: Mapping[str, list[Any]], stored: Stored, on_conflict: str

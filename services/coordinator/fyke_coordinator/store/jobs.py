@@ -156,7 +156,8 @@ def _split(job: v1.Job) -> tuple[v1.Job, v1.Job]:
 
 def _create(db: Connection, job: v1.Job, request: v1.SubmitJobRequest) -> int:
     run = membership.next_number(db, "runs")
-    number = db.value("UPDATE jobs SET runs = runs + 1 WHERE name = ? RETURNING runs", job.name)
+    db.execute("UPDATE jobs SET runs = runs + 1 WHERE name = ?", job.name)
+    number = db.value("SELECT runs FROM jobs WHERE name = ?", job.name)
     accounts = v1.Ledger(
         run=v1.Run(
             ref=v1.RunRef(job=job.name, number=number),

@@ -164,13 +164,13 @@ class Joins:
             [(count - closed[each], each) for each, count in counts if count > closed[each]],
         )
         whole = [each for each, count in counts if count <= closed[each]]
-        sql = "DELETE FROM waiters WHERE id IN ?* RETURNING id, task, visit, fetched_at, record"
+        rows = self._db.take("waiters", "id, task, visit, fetched_at, record", whole)
         waiters = {
             number: WaitingRecord(task, visit, fetched_at, v1.Record.FromString(record), [])
-            for number, task, visit, fetched_at, record in sorted(self._db.rows_in(sql, whole))
+            for number, task, visit, fetched_at, record in sorted(rows)
         }
-        sql = "DELETE FROM edges WHERE id IN ?* RETURNING id, hole, child, visit"
-        for number, _, task, visit in sorted(self._db.rows_in(sql, whole)):
+        rows = self._db.take("edges", "id, hole, child, visit", whole)
+        for number, _, task, visit in sorted(rows):
             waiters[number].children.append((task, visit))
         return list(waiters.values())
 

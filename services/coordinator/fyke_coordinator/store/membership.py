@@ -21,11 +21,12 @@ class MembershipView(NamedTuple):
 
 
 def next_number(db: Connection, sequence: str) -> int:
-    number: int = db.value(
+    db.execute(
         "INSERT INTO sequences (name, last) VALUES (?, 1)"
-        " ON CONFLICT (name) DO UPDATE SET last = sequences.last + 1 RETURNING last",
+        " ON CONFLICT (name) DO UPDATE SET last = sequences.last + 1",
         sequence,
     )
+    number: int = db.value("SELECT last FROM sequences WHERE name = ?", sequence)
     return number
 
 

@@ -1,7 +1,8 @@
 """One way to talk to SQLite and PostgreSQL, so that store logic is written once.
 
-Write SQLite's SQL, in the subset that PostgreSQL shares, with these for the differences:
-`?` is a parameter, `IN ?*` takes a list, and `FOR UPDATE` locks rows where that matters.
+Write the SQL of SQLite 3.34 (so no RETURNING), in the subset that PostgreSQL shares, with these
+for the differences: `?` is a parameter, `IN ?*` takes a list, and `FOR UPDATE` locks rows where
+that matters. Name each table after FROM, JOIN, INTO or UPDATE, where PostgreSQL adds its prefix.
 """
 
 from abc import ABC, abstractmethod
@@ -55,6 +56,16 @@ class Connection(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def adopt_bare_tables(self, component: str, migrations: Sequence[str]) -> int:
+        """Rename what release 0.1.0 made under other names. Gives its version, or 0 for none."""
+        return 0
+
+    def take(self, table: str, columns: str, ids: Sequence[int]) -> list[Row]:
+        """Delete the rows that have these ids, and give them."""
+        rows = self.rows_in(f"SELECT {columns} FROM {table} WHERE id IN ?*", ids)
+        self.rows_in(f"DELETE FROM {table} WHERE id IN ?*", ids)
+        return rows
 
     def row(self, sql: str, *parameters: Any) -> Row | None:
         return next(iter(self.rows(sql, *parameters)), None)

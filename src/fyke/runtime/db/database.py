@@ -109,11 +109,12 @@ def _version(db: Connection, component: str, migrations: Sequence[str]) -> int:
 
 def _migrate(db: Connection, component: str, migrations: Sequence[str]) -> None:
     db.lock("schema")
-    pending = migrations[_version(db, component, migrations) :]
-    if not pending:
+    version = _version(db, component, migrations)
+    if version == len(migrations):
         return
+    version = version or db.adopt_bare_tables(component, migrations)
     db.define("CREATE TABLE IF NOT EXISTS schema_versions (name TEXT PRIMARY KEY, version INTEGER)")
-    for migration in pending:
+    for migration in migrations[version:]:
         for statement in filter(str.strip, migration.split(";")):
             db.define(statement)
     db.insert(

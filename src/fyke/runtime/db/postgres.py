@@ -1,36 +1,47 @@
 """The PostgreSQL implementation of `Connection`."""
 
-import functools
-import re
 from collections.abc import Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from fyke.errors import BadInputError, FykeError, UnavailableError
 from fyke.runtime.db.connection import Connection, Row
+from fyke.runtime.db.postgres_dialect import (
+    TABLE_PREFIX,
+    tables_created_by,
+    translate,
+    with_postgres_types,
+)
+from fyke.runtime.db.postgres_options import pop_search_path
 
 try:
     import psycopg
+
+    from fyke.runtime.db import postgres_tables
 except ImportError:
     raise FykeError("PostgreSQL needs the postgres extra: install fyke[postgres]") from None
 
 # A frozen process must not keep its locks from the one that takes over.
 IDLE_IN_TRANSACTION_MS = 5000
 _ROWS_PER_INSERT = 64
-_TYPES = {"INTEGER": "BIGINT", "REAL": "DOUBLE PRECISION", "BLOB": "BYTEA", " WITHOUT ROWID": ""}
+_REQUIRED = {"connect_timeout": "5", "tcp_user_timeout": "10000", "client_encoding": "UTF8"}
+# Settings last for one transaction, since a pooler lends the session to others after it.
+# Every query here is written for an index, and tables grow faster than statistics.
+_SETTINGS = (
+    f"SET LOCAL idle_in_transaction_session_timeout = {IDLE_IN_TRANSACTION_MS};"
+    "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off"
+)
+# SQL_ASCII stores the bytes that it is given.
+_FULL_ENCODINGS = ("UTF8", "SQL_ASCII")
+_USE_UTF8 = "use a database that was created with ENCODING 'UTF8'"
 
 
-@functools.lru_cache(maxsize=1024)
-def _translate(sql: str) -> bytes:
-    return sql.replace("%", "%%").replace("IN ?*", "= ANY(?)").replace("?", "%s").encode()
-
-
-def _check_url(url: str) -> None:
+def _parameters_of(url: str) -> dict[str, str]:
     """Refuse a malformed URL, since libpq would name part of its password in errors."""
     with suppress(psycopg.Error):
         parts = psycopg.conninfo.conninfo_to_dict(url)
         if "@" not in f"{parts.get('host')}{parts.get('port')}{parts.get('dbname')}":
-            return
+            return {name: str(value) for name, value in parts.items()}
     raise BadInputError(
         "the database must be a postgresql:// URL; percent-encode any @, / or % in its password"
     )
@@ -40,32 +51,32 @@ class PostgresConnection(Connection):
     """A connection to PostgreSQL, made on first use and again after the server has gone away."""
 
     def __init__(self, url: str) -> None:
-        _check_url(url)
-        self._url = url
+        parameters = _parameters_of(url) | _REQUIRED
+        self._settings = _SETTINGS
+        if (path := pop_search_path(parameters)) is not None:
+            self._settings += f"; SELECT set_config('search_path', {psycopg.sql.quote(path)}, true)"
+        self._conninfo = psycopg.conninfo.make_conninfo(**parameters)
         self._connection: psycopg.Connection[Row] | None = None
 
     @property
     def _db(self) -> psycopg.Connection[Row]:
         if self._connection is None:
-            self._connection = psycopg.connect(
-                self._url, autocommit=True, connect_timeout=5, tcp_user_timeout=10_000
-            )
-            # Every query here is written for an index, and tables grow faster than statistics.
-            self._connection.execute(
-                f"SET idle_in_transaction_session_timeout = {IDLE_IN_TRANSACTION_MS};"
-                "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off".encode()
-            )
+            db = self._connection = psycopg.connect(self._conninfo, autocommit=True)
+            # A pooler announces a process id of its own making. Behind one, a statement that
+            # was prepared in one transaction is unknown in the next.
+            if db.execute("SELECT pg_backend_pid()").fetchone() != (db.info.backend_pid,):
+                db.prepare_threshold = None
         return self._connection
 
     def execute(self, sql: str, *parameters: Any) -> int:
-        return self._db.execute(_translate(sql), parameters).rowcount
+        return self._db.execute(translate(sql), parameters).rowcount
 
     def execute_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         if rows:
-            self._db.cursor().executemany(_translate(sql), rows)
+            self._db.cursor().executemany(translate(sql), rows)
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
-        cursor = self._db.execute(_translate(sql), parameters, binary=True)
+        cursor = self._db.execute(translate(sql), parameters, binary=True)
         return cursor.fetchall() if cursor.description else []
 
     def rows_in(self, sql: str, values: Sequence[Any], *parameters: Any) -> list[Row]:
@@ -75,7 +86,7 @@ class PostgresConnection(Connection):
         if not rows:
             return
         if not on_conflict:
-            with self._db.cursor().copy(f"COPY {into} FROM STDIN".encode()) as copy:
+            with self._db.cursor().copy(translate(f"COPY {into} FROM STDIN")) as copy:
                 for row in rows:
                     copy.write_row(row)
             return
@@ -89,32 +100,56 @@ class PostgresConnection(Connection):
         self.execute("SELECT pg_advisory_xact_lock(hashtext(?))", f"fyke {name}")
 
     def define(self, statement: str) -> None:
-        self.execute(re.sub("|".join(_TYPES), lambda found: _TYPES[found[0]], statement))
+        self.execute(with_postgres_types(statement))
+        for table in tables_created_by(statement):
+            postgres_tables.allow_updates(self._db, TABLE_PREFIX + table)
+
+    def adopt_bare_tables(self, component: str, migrations: Sequence[str]) -> int:
+        version = postgres_tables.add_prefix(self._db, component, migrations)
+        encoding = self._db.info.parameter_status("server_encoding")
+        # A state that exists is never locked out by its encoding.
+        in_use = version or self.has_table("schema_versions")
+        if not in_use and encoding not in _FULL_ENCODINGS:
+            raise BadInputError(f"a {encoding} database cannot hold every URL; {_USE_UTF8}")
+        return version
+
+    def take(self, table: str, columns: str, ids: Sequence[int]) -> list[Row]:
+        return self.rows_in(f"DELETE FROM {table} WHERE id IN ?* RETURNING {columns}", ids)
 
     def now(self) -> float:
         return float(self.value("SELECT EXTRACT(EPOCH FROM clock_timestamp())"))
 
     def has_table(self, name: str) -> bool:
-        return self.value("SELECT to_regclass(?)::text", name) is not None
+        return self.value("SELECT to_regclass(?)::text", TABLE_PREFIX + name) is not None
 
-    def _begin(self, statement: bytes) -> None:
+    def _begin(self, begin: str) -> None:
+        statement = f"{begin}; {self._settings}".encode()
         try:
-            self._db.execute(statement)
+            self._db.execute(statement, prepare=False)
         except psycopg.OperationalError:
             # An idle connection learns of a server restart only now. Nothing has been done yet.
             self.close()
-            self._db.execute(statement)
+            self._db.execute(statement, prepare=False)
 
     @contextmanager
     def transaction(self, *, writes: bool) -> Any:
         try:
-            self._begin(b"BEGIN" if writes else b"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            self._begin("BEGIN" if writes else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
             try:
                 yield
             except BaseException:
                 self._db.rollback()
                 raise
             self._db.commit()
+        except (psycopg.errors.InsufficientPrivilege, psycopg.errors.InvalidSchemaName) as error:
+            raise UnavailableError(
+                f"cannot use the database: {error.diag.message_primary}; the role needs USAGE and"
+                f" CREATE on a schema in its search path, and must own the {TABLE_PREFIX}* tables"
+            ) from error
+        except psycopg.errors.UntranslatableCharacter as error:
+            raise UnavailableError(
+                f"cannot use the database: {error.diag.message_primary}; {_USE_UTF8}"
+            ) from error
         except psycopg.DataError as error:
             # Only a caller's names reach text columns with one.
             if "NUL" in str(error):
