@@ -47,7 +47,7 @@ async def test_sqlite_3_34_runs_every_statement(transactions, site, tmp_path):
         for _ in range(2):
             run = await rig.run(page_job(www, rules=rules))
         assert len(await rig.records(run)) == 3
-        cookie = v1.SetCookiesRequest(session="me", url=www.url, set_cookie=[b"id=7"])
+        cookie = v1.SetCookiesRequest(session="me", url=www.url, set_cookie=["id=7"])
         await rig.peers.cookies.set_cookies(cookie)
         await rig.why(run, f"{www.url}/gone")
         await rig.coordinator.delete_job(v1.DeleteJobRequest(name="job"))
@@ -55,7 +55,9 @@ async def test_sqlite_3_34_runs_every_statement(transactions, site, tmp_path):
     await publish(out, job_with(FIELDS, key="n"), records_of({"sku": "a", "n": 7}))
     as_text = job_with(FIELDS | {"n": {"steps": "css b:text", "type": "string"}}, key="n")
     await publish(out, as_text, records_of({"sku": "b", "n": "007"}), uid="next")
-    transactions["out.db"].append("SELECT group_concat(quote(n)) FROM items")
+    transactions["out.db"].append(
+        "SELECT group_concat(quote(n)) FROM (SELECT n FROM items ORDER BY sku)"
+    )
 
     assert set(transactions) == {"coordinator.db", "registry.db", "cookies.db", "out.db"}
     for name, statements in transactions.items():
