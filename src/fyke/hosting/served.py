@@ -221,6 +221,7 @@ class ServedProcess:
             scraped=advertised(scraped) if scraped else None,
             egress=options.settings.egress,
         )
+        self._health.answer_to(map(membership.check_name, addresses))
         self._in_background(membership.keep())
         for name in self._called - options.fixed_peers.keys():
             self._in_background(discovery.follow(agent, self._peers, name))

@@ -10,7 +10,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from fyke import v1
-from fyke.errors import FykeError, UnavailableError
+from fyke.errors import FykeError, UnauthenticatedError, UnavailableError
 from fyke.runtime.peers import Peers
 from fyke.runtime.rpc.batches import Batcher
 from fyke.v1.interfaces import Extractor
@@ -60,6 +60,7 @@ class ExtractorPool:
         self._numbers = itertools.count()
         self._connections: dict[str, _Connection] = {}
         self._usable: list[_Connection] = []
+        self._strangers: set[str] = set()
         self._held: deque[PendingPage] = deque()
         self._review: asyncio.TimerHandle | None = None
         self._review_connections()
@@ -129,6 +130,11 @@ class ExtractorPool:
             reason, detail = v1.REASON_RETURNED, "the extractor shut down"
         except (UnavailableError, TimeoutError) as error:
             log.debug("lost the extractor at %s: %s", address, error)
+        except UnauthenticatedError:
+            # Another cluster's process may have taken over the address. No page is to blame.
+            if address not in self._strangers:
+                self._strangers.add(address)
+                log.warning("the extractor at %s does not accept our token", address)
         except FykeError as error:
             reason, detail = v1.REASON_UNREADABLE, str(error)
         except Exception:
@@ -148,7 +154,7 @@ class ExtractorPool:
         try:
             await asyncio.wait_for(extractor.extract(v1.ExtractRequest()), _PROBE_SECONDS)
         except FykeError as error:
-            if isinstance(error, UnavailableError):
+            if isinstance(error, UnavailableError | UnauthenticatedError):
                 raise
         return extractor
 

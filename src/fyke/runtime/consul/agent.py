@@ -24,6 +24,10 @@ class ConsulClient:
     """Calls a Consul agent's HTTP API without blocking the event loop."""
 
     def __init__(self, url: str, token: str) -> None:
+        # Kubernetes fills in no variable, such as the node's IP, in a ConfigMap's values.
+        url = os.path.expandvars(url)
+        if "$" in url:
+            raise BadInputError("--consul names a variable that is not set")
         try:
             parts = urlsplit(url if "//" in url else f"http://{url}")
             port = parts.port or 8500

@@ -55,6 +55,14 @@ class Membership:
         address = self._services[service]
         return f"{consul_name(service)}-{address.host.replace(':', '-')}-{address.port}"
 
+    def check_name(self, service: str) -> str:
+        """The name that Consul asks the health port about.
+
+        It is this entry's own, so the check fails when another process takes over the address.
+        """
+        egress = self._egress if service == "fetcher" else ""
+        return f"{self._id(service)}@{egress}" if egress else self._id(service)
+
     async def keep(self) -> None:
         """Keep the services registered. Raises for a refused token or a taken egress IP."""
         trouble: FykeError | None = None
@@ -127,7 +135,7 @@ class Membership:
             check={
                 "CheckID": self._id(service),
                 "Name": "gRPC health",
-                "GRPC": str(self._health),
+                "GRPC": f"{self._health}/{self.check_name(service)}",
                 "Status": "passing",
                 "Interval": f"{CHECK_SECONDS}s",
                 "Timeout": f"{CHECK_TIMEOUT_SECONDS}s",

@@ -180,7 +180,8 @@ class RemoteService:
         if code in _PASSING:
             return UnavailableError(f"the {self._service} at {address} is unavailable: {details}")
         if code == "UNIMPLEMENTED":
-            return FykeError(f"{address} does not serve the {self._service}")
+            # Another service may have taken over a dead peer's address.
+            return UnavailableError(f"{address} does not serve the {self._service}")
         name = dict(tuple(error.trailing_metadata() or ())).get(ERROR_TRAILER)
         kind = next((kind for kind in FykeError.__subclasses__() if kind.code == code), FykeError)
         return next((each for each in kind.__subclasses__() if each.__name__ == name), kind)(

@@ -32,6 +32,9 @@ class HealthService:
         self._turned = time.monotonic()
         self.draining = asyncio.Event()
 
+    def answer_to(self, names: Iterable[str]) -> None:
+        self._names.update(names)
+
     async def beat(self) -> None:
         while True:
             self._turned = time.monotonic()
