@@ -26,6 +26,21 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, egress: 192.0.2.1}
             exp_annotations: {summary: Most requests from 192.0.2.1 fail.}
+  - name: a schedule is stopped by an obstacle, and not by a run that is only long
+    interval: 1m
+    input_series:
+      - {series: 'fyke_schedule_overdue_seconds{job_name="shop"}', values: 0+60x5}
+      - {series: 'fyke_schedule_overdue_seconds{job_name="long"}', values: 0+60x5}
+      - {series: 'fyke_schedule_overdue_seconds{job_name="weekly"}', values: 0x5}
+      - {series: 'fyke_run_obstructed{job_name="shop"}', values: 1x5}
+      - {series: 'fyke_run_obstructed{job_name="long"}', values: 0x5}
+      - {series: 'fyke_run_obstructed{job_name="weekly"}', values: 1x5}
+    alert_rule_test:
+      - alertname: FykeScheduleStopped
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, job_name: shop}
+            exp_annotations: {summary: shop is missing its scheduled runs; fyke status says what holds it up.}
   - name: a paused run has not stalled
     interval: 1m
     input_series:

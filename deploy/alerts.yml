@@ -73,6 +73,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Something holds {{ $labels.job_name }} up; fyke status says what.
+      - alert: FykeScheduleStopped
+        expr: |
+          max by (job_name) (fyke_schedule_overdue_seconds) > 0
+          and on (job_name) fyke_run_obstructed == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.job_name }} is missing its scheduled runs; fyke status says what holds it up."
       - alert: FykeRunLosses
         expr: max by (job_name) (fyke_run_losses) > 0
         labels: {severity: warning}

@@ -1,7 +1,7 @@
 """The coordinator's Prometheus metrics. Jobs, tables, fields and egress IPs bound the labels."""
 
 from collections import Counter as Tally
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from fyke import v1
 from fyke.model.labels import reason_label, state_name
@@ -17,6 +17,9 @@ PARTITIONS = Gauge("coordinator_partitions", "Partitions of the hosts that this 
 URLS = Gauge("run_urls", "URLs of each job's latest run, by state.", "job_name", "state")
 STATE = Gauge("run_state", "1 for the state of each job's latest run.", "job_name", "state")
 OBSTRUCTED = Gauge("run_obstructed", "1 while something holds a run up.", "job_name")
+OVERDUE = Gauge(
+    "schedule_overdue_seconds", "How long an unfinished run has kept the next back.", "job_name"
+)
 LOSSES = Gauge("run_losses", "Kinds of loss beyond a job's tolerance.", "job_name")
 HELD = Gauge("run_held", "1 if the latest run is held, and so not published.", "job_name")
 UPDATED = Gauge("run_updated_timestamp_seconds", "When the run last committed.", "job_name")
@@ -37,6 +40,12 @@ def count_commit(group: Sequence[FinishedTask], seconds: float) -> None:
     )
     for (fate, reason, egress), count in kinds.items():
         OUTCOMES.add(count, fate.name.lower(), reason_label(reason), egress)
+
+
+def show_schedules(overdue: Mapping[str, float]) -> None:
+    OVERDUE.clear()
+    for job, seconds in overdue.items():
+        OVERDUE.set(seconds, job)
 
 
 def show_runs(runs: Sequence[v1.Run]) -> None:

@@ -193,6 +193,7 @@ class Supervisor:
             self._shown_at = time.monotonic()
             ledgers = await self._database.read(reports.latest_ledgers)
             metrics.show_runs([accounts.run for accounts in ledgers])
+            metrics.show_schedules(await self._database.read(jobs.overdue))
 
     async def _stop_all(self, grace_seconds: float) -> None:
         for _, task in self._leaders.values():

@@ -231,6 +231,22 @@ def due(db: Connection) -> list[v1.Job]:
     return [v1.StoredJob.FromString(packed).job for (packed,) in rows]
 
 
+def overdue(db: Connection) -> dict[str, float]:
+    """For each scheduled job with an unfinished run, the seconds since the next one was due."""
+    rows = db.rows_in(
+        "SELECT jobs.job, ledger FROM runs JOIN jobs ON jobs.name = runs.job"
+        " WHERE next_run > 0 AND replay = 0 AND state IN ?*",
+        UNFINISHED,
+    )
+    now, late = db.now(), {}
+    for packed, accounts in rows:
+        job, run = v1.StoredJob.FromString(packed).job, v1.Ledger.FromString(accounts).run
+        late[job.name] = max(
+            0.0, now - (schedule.next_run(job.schedule, run.started.seconds) or now)
+        )
+    return late
+
+
 def fire(db: Connection, name: str, rules: v1.RuleVersion | None) -> None:
     """Start a scheduled run, unless another coordinator has, or the last one is unfinished."""
     db.lock(f"job {name}")
