@@ -1,10 +1,13 @@
 FROM python:3.12-slim AS build
-ARG EXTRAS=postgres,parquet,s3
+ARG BASE_EXTRAS=postgres,parquet,s3,kafka,delta,pdf,signing
+ARG EXTRAS=
 COPY . /source
-RUN python -m venv /opt/fyke && /opt/fyke/bin/pip install --no-cache-dir "/source[${EXTRAS}]"
+RUN python -m venv /opt/fyke \
+    && /opt/fyke/bin/pip install --no-cache-dir --constraint /source/constraints.txt \
+        "/source[${BASE_EXTRAS}${EXTRAS:+,$EXTRAS}]"
 
 FROM python:3.12-slim
-# For jobs that render: --build-arg EXTRAS=postgres,browser --build-arg PACKAGES=chromium-headless-shell
+# For jobs that render: --build-arg EXTRAS=browser --build-arg PACKAGES=chromium-headless-shell
 ARG PACKAGES=
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates tzdata ${PACKAGES} \

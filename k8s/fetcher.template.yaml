@@ -16,6 +16,9 @@ spec:
       nodeSelector: {kubernetes.io/hostname: "$node"}
       hostNetwork: true
       dnsPolicy: ClusterFirstWithHostNet
+      # By default, each site's name would first be tried under every domain of the cluster.
+      dnsConfig:
+        options: [{name: ndots, value: "1"}]
       containers:
         - name: service
           args:

@@ -4,7 +4,7 @@
 set -euo pipefail
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
 
-packages=(nginx-light wget openssl postgresql postgresql-doc pgbouncer prometheus tinyproxy microsocks chromium etcd-server)
+packages=(nginx-light wget openssl procps postgresql postgresql-doc pgbouncer prometheus tinyproxy microsocks chromium etcd-server)
 command -v cc >/dev/null || packages+=(gcc libc6-dev)
 command -v node >/dev/null || packages+=(nodejs)
 command -v npm >/dev/null || packages+=(npm)

@@ -54,5 +54,6 @@ metadata:
   name: cookies
 spec:
   maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {app.kubernetes.io/name: cookies}

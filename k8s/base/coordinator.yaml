@@ -54,5 +54,6 @@ metadata:
   name: coordinator
 spec:
   maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {app.kubernetes.io/name: coordinator}

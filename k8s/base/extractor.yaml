@@ -50,6 +50,7 @@ metadata:
   name: extractor
 spec:
   maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {app.kubernetes.io/name: extractor}
 ---

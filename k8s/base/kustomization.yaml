@@ -15,6 +15,8 @@ configMapGenerator:
   - name: fyke-settings
     literals:
       - FYKE_LOG_FORMAT=json
+      # The agent on the pod's own node. Fyke fills in the variable.
+      - FYKE_CONSUL=http://${NODE_IP}:8500
 patches:
   # The values of {secret.NAME}, as FYKE_SECRET_NAME. Only the coordinator has them.
   - target: {kind: Deployment, name: coordinator}

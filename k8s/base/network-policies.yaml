@@ -57,5 +57,6 @@ spec:
             matchLabels: {app.kubernetes.io/part-of: fyke}
     - ports:
         - {port: 8500}
+        - {port: 8501}
         - {port: 53}
         - {port: 53, protocol: UDP}

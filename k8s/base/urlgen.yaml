@@ -51,5 +51,6 @@ metadata:
   name: urlgen
 spec:
   maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {app.kubernetes.io/name: urlgen}

@@ -14,6 +14,9 @@ spec:
         runAsNonRoot: true
         runAsUser: 10001
         runAsGroup: 10001
+        # So that a volume for outputs is writable, without a walk through it at each start.
+        fsGroup: 10001
+        fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
       volumes:
         - name: tmp
@@ -24,12 +27,10 @@ spec:
           command: [fyke, serve]
           envFrom:
             - configMapRef: {name: fyke-settings}
+          # These win over fyke-settings, so they hold only what is secret or the pod's own.
           env:
             - name: NODE_IP
               valueFrom: {fieldRef: {fieldPath: status.hostIP}}
-            # The Consul agent on the pod's own node.
-            - name: FYKE_CONSUL
-              value: http://$(NODE_IP):8500
             - name: FYKE_ADVERTISE
               valueFrom: {fieldRef: {fieldPath: status.podIP}}
             - name: FYKE_TOKEN

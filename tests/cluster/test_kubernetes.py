@@ -124,6 +124,35 @@ def container_start(objects, container, fields):
     return [expand(word) for word in container["command"] + container["args"]], env
 
 
+def built(overlay):
+    objects = YAML(typ="safe").load_all(output_of(program("kustomize"), "build", overlay))
+    return {(each["kind"], each["metadata"]["name"]): each for each in objects}
+
+
+@pytest.mark.parametrize(
+    ("overlay", "agent"), [("example", "https://${NODE_IP}:8501"), ("trial", "http://consul:8500")]
+)
+def test_the_pods_follow_their_settings_and_let_a_node_drain(k8s, overlay, agent):
+    file = k8s / "overlays/example/kustomization.yaml"
+    file.write_text(
+        file.read_text().replace("literals:", f"literals:\n      - FYKE_CONSUL={agent}")
+    )
+    objects = built(k8s / "overlays" / overlay)
+    budgets = [each["spec"] for (kind, _), each in objects.items() if kind == "PodDisruptionBudget"]
+    assert {each["unhealthyPodEvictionPolicy"] for each in budgets} == {"AlwaysAllow"}
+    for name in (name for kind, name in objects if kind == "Deployment" and name != "consul"):
+        template = objects["Deployment", name]["spec"]["template"]
+        pod, labels = template["spec"], template["metadata"]["labels"].items()
+        fields = {"status.hostIP": "node", "status.podIP": "pod"}
+        assert container_start(objects, pod["containers"][0], fields)[1]["FYKE_CONSUL"] == agent
+        assert pod["securityContext"]["fsGroup"] == pod["securityContext"]["runAsGroup"]
+        if name.startswith("fetcher"):
+            assert pod["dnsConfig"]["options"] == [{"name": "ndots", "value": "1"}]
+            assert not any(each["selector"]["matchLabels"].items() <= labels for each in budgets)
+    _, anywhere = objects["NetworkPolicy", "parsers"]["spec"]["egress"]
+    assert {8500, 8501} <= {each["port"] for each in anywhere["ports"]}
+
+
 def test_each_service_starts_as_its_manifest_says(k8s, consul, postgres, site, fyke, tmp_path):
     overlay = k8s / "overlays/example"
     (overlay / "secrets.env").write_text(
@@ -132,8 +161,7 @@ def test_each_service_starts_as_its_manifest_says(k8s, consul, postgres, site, f
     (tmp_path / "egress.txt").write_text("127.0.0.2 node-a\n127.0.0.3 node-a\n")
     fetchers = output_of(k8s / "generate_fetchers.py", tmp_path / "egress.txt")
     (overlay / "fetchers/deployments.yaml").write_text(fetchers)
-    built = YAML(typ="safe").load_all(output_of(program("kustomize"), "build", overlay))
-    objects = {(each["kind"], each["metadata"]["name"]): each for each in built}
+    objects = built(overlay)
     # A loopback address for the node and for each pod stands in for their network namespaces.
     network = f"127.{os.getpid() % 200 + 20}.0"
     node, pods, probes = f"{network}.1", {}, []
@@ -146,8 +174,9 @@ def test_each_service_starts_as_its_manifest_says(k8s, consul, postgres, site, f
             command, env = container_start(
                 objects, container, {"status.hostIP": node, "status.podIP": ip}
             )
-            assert (command[0], env["FYKE_CONSUL"]) == ("fyke", f"http://{node}:8500")
-            env |= {"FYKE_CONSUL": consul.url, "FYKE_ALLOW_NET": "127.0.0.0/8"}
+            assert (command[0], env["FYKE_CONSUL"]) == ("fyke", "http://${NODE_IP}:8500")
+            env |= {"FYKE_CONSUL": "http://${AGENT}", "AGENT": f"127.0.0.1:{consul.port}"}
+            env |= {"FYKE_ALLOW_NET": "127.0.0.0/8"}
             root = tmp_path / "pods" / name
             root.mkdir(parents=True)
             arguments = (word.replace("0.0.0.0", ip) for word in command[1:])

@@ -12,6 +12,11 @@ secretGenerator:
   # FYKE_TOKEN, POSTGRES_PASSWORD, and FYKE_DATABASE=postgresql://fyke:PASSWORD@postgres/fyke.
   - name: fyke
     envs: [secrets.env]
+configMapGenerator:
+  - name: fyke-settings
+    behavior: merge
+    literals:
+      - FYKE_CONSUL=http://consul:8500
 patches:
   - target: {kind: Deployment, labelSelector: app.kubernetes.io/part-of=fyke}
     patch: |
@@ -24,7 +29,5 @@ patches:
           spec:
             containers:
               - name: service
-                env:
-                  - {name: FYKE_CONSUL, value: "http://consul:8500"}
                 resources:
                   requests: {cpu: 100m}

@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from fyke.errors import FykeError
 from fyke.model.version import __version__
+from fyke.runtime.init_process import continue_under_init
 from fyke.runtime.memory import pause_collector
 
 # Exit statuses, besides those of the errors.
@@ -104,6 +105,7 @@ def main() -> NoReturn:
     # Read when gRPC is imported. Its own log lines are no use to a user.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     _open_closed_streams()
+    continue_under_init()
     argv = sys.argv[1:]
     short_lived = bool(argv) and argv[0] in _SHORT_LIVED
     if short_lived:

@@ -6,6 +6,7 @@ import signal
 import subprocess
 
 from fyke.hosting import worker
+from fyke.runtime.cores import usable_cores
 from fyke.runtime.processes import CAN_FORK, ForkedProcess, python_command
 
 # One coordinator cannot feed more.
@@ -22,8 +23,7 @@ _spares: list[ForkedProcess] = []
 def worker_count() -> int:
     if os.environ.get("FYKE_WORKERS", "").isdecimal():
         return max(1, int(os.environ["FYKE_WORKERS"]))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MAX_WORKERS)
+    return min(usable_cores(), MAX_WORKERS)
 
 
 def fork_spares() -> None:

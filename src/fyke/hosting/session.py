@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import dataclasses
 import shutil
-import tempfile
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from fyke.errors import BadInputError, FykeError, NotFoundError
 from fyke.hosting.workers import WorkerPool
 from fyke.runtime.db import lock
 from fyke.runtime.peers import Peers
+from fyke.runtime.scratch import scratch_folder
 from fyke.runtime.services import host
 from fyke.runtime.settings import SERVER_FOLDER, Settings
 
@@ -51,10 +51,10 @@ async def _pass_on_failure(pool: WorkerPool, peers: Peers) -> None:
 @contextlib.contextmanager
 def scratch_state(settings: Settings) -> Iterator[Settings]:
     """Make a temporary state folder for a sample, with a copy of the real cookies."""
-    with tempfile.TemporaryDirectory(prefix="fyke-sample-") as folder:
+    with scratch_folder() as folder:
         for file in settings.state.glob("cookies.db*"):
             shutil.copy(file, folder)
-        yield dataclasses.replace(settings, state=Path(folder))
+        yield dataclasses.replace(settings, state=folder)
 
 
 def jobs_in(state: Path) -> list[str]:

@@ -5,30 +5,25 @@ import contextlib
 import dataclasses
 import json
 import os
-import shutil
 import tempfile
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 from fyke.errors import FykeError
 from fyke.hosting import processes
 from fyke.hosting.processes import WorkerProcess
 from fyke.runtime.peers import Instance, Peers
+from fyke.runtime.scratch import scratch_folder
 from fyke.runtime.settings import Settings
 
 _MAX_FAILED_STARTS = 5
 _MAX_SOCKET_FOLDER = 70
 
 
-@contextlib.contextmanager
-def socket_folder() -> Iterator[Path]:
+def socket_folder() -> contextlib.AbstractContextManager[Path]:
     """A private folder whose name leaves room for a socket's, within the system's 107 bytes."""
     short = len(os.fsencode(tempfile.gettempdir())) <= _MAX_SOCKET_FOLDER
-    folder = tempfile.mkdtemp(prefix="fyke-", dir=None if short else "/tmp")
-    try:
-        yield Path(folder)
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+    return scratch_folder(None if short else "/tmp")
 
 
 class WorkerPool:

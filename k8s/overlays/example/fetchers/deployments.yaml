@@ -17,6 +17,9 @@ spec:
       nodeSelector: {kubernetes.io/hostname: "node-a"}
       hostNetwork: true
       dnsPolicy: ClusterFirstWithHostNet
+      # By default, each site's name would first be tried under every domain of the cluster.
+      dnsConfig:
+        options: [{name: ndots, value: "1"}]
       containers:
         - name: service
           args:
@@ -54,6 +57,9 @@ spec:
       nodeSelector: {kubernetes.io/hostname: "node-a"}
       hostNetwork: true
       dnsPolicy: ClusterFirstWithHostNet
+      # By default, each site's name would first be tried under every domain of the cluster.
+      dnsConfig:
+        options: [{name: ndots, value: "1"}]
       containers:
         - name: service
           args:
@@ -91,6 +97,9 @@ spec:
       nodeSelector: {kubernetes.io/hostname: "node-b"}
       hostNetwork: true
       dnsPolicy: ClusterFirstWithHostNet
+      # By default, each site's name would first be tried under every domain of the cluster.
+      dnsConfig:
+        options: [{name: ndots, value: "1"}]
       containers:
         - name: service
           args:

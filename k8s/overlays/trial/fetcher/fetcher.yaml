@@ -12,6 +12,9 @@ spec:
       labels: {app.kubernetes.io/name: fetcher}
     spec:
       serviceAccountName: fetcher
+      # By default, each site's name would first be tried under every domain of the cluster.
+      dnsConfig:
+        options: [{name: ndots, value: "1"}]
       containers:
         - name: service
           args: [fetcher, "--listen=0.0.0.0:7700", "--health=0.0.0.0:7702", "--metrics=0.0.0.0:7703"]

@@ -2,7 +2,6 @@
 
 import asyncio
 import importlib.util
-import tempfile
 from pathlib import Path
 from urllib.parse import quote
 
@@ -10,6 +9,7 @@ from aiohttp import web
 
 from fyke import v1
 from fyke.errors import BadInputError, NotFoundError
+from fyke.runtime.scratch import scratch_folder
 from fyke.v1.interfaces import Coordinator
 from fyke_console import tables
 from fyke_console.pages import PEERS, number_in, render, text_in, waits
@@ -96,7 +96,7 @@ async def download(request: web.Request) -> web.StreamResponse:
     changes = "changes" in request.query
     words = (shown.name, str(shown.run.ref.number), table, "changes" if changes else "")
     name = "-".join(dict.fromkeys(word for word in words if word))
-    with tempfile.TemporaryDirectory(prefix="fyke-download-") as folder:
+    with scratch_folder() as folder:
         path = Path(folder, f"records.{ending}")
         output = v1.Output(to=str(path), table=table, changes=changes)
         await export_run(request.app[PEERS].coordinator, shown.run.ref, [output], partial=True)
