@@ -112,6 +112,16 @@ async def test_a_few_empty_pages_are_suspect_beside_a_block_page_with_their_text
     assert reasons(run) == {"SUSPECT": 2} and not await events(rig, run)
 
 
+async def test_a_new_record_is_added_once_its_from_page_answers(rig, store):
+    job = store.job(weights=True)
+    await rig.run(job)
+    store.prices[40], store.faults["/spec/40"] = 1, "words"
+    run = await rig.run(job)
+    assert reasons(run) == {"SUSPECT": 1} and not await events(rig, run)
+    store.faults.clear()
+    assert await events(rig, await rig.run(job)) == [("added", "S40")]
+
+
 async def test_a_counter_ends_on_an_empty_page_unless_the_list_goes_on(rig, site):
     pages = {n: f"<li><b>a{n}</b><li><b>b{n}</b>" for n in range(1, 31)}
     www = site(default=lambda hit: pages.get(int(hit.path[4:]), "<p>Das war alles</p>"))

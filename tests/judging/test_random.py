@@ -14,6 +14,8 @@ def degrade(rng, store):
     """Faults that no site gives for a page that is really gone or empty."""
     store.faults = {}
     numbers, lists = list(store.prices), range(1, len(store.prices) // 10 + 1)
+    # With no history, an empty `from` page that words no refusal looks like a true one.
+    known = numbers[:-2]
     for _ in range(rng.randint(1, 2)):
         fault = rng.choice([*BLOCK_PAGES, "500"])
         share = rng.choice([1, 2, 5, 15, len(numbers)])
@@ -31,10 +33,10 @@ def degrade(rng, store):
                     "list", [rng.choice(lists)], rng.choice([fault, "404", "redirect"])
                 )
             case 4:
-                fault = rng.choice(["500", "words", "empty", "cloudflare"])
+                fault = rng.choice(["500", "words", "cloudflare"])
                 store.break_pages("spec", rng.sample(numbers, share), fault)
             case 5:
-                store.break_pages("spec", rng.sample(numbers, max(share, 5)), fault)
+                store.break_pages("spec", rng.sample(known, min(max(share, 5), len(known))), fault)
                 return
 
 

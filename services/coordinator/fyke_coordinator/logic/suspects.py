@@ -208,9 +208,8 @@ def _judge_empty_page(
     lacks_list = not has_links or (spec.after_records and bool(shortfalls))
     was_full = bool(emptied or lost_links)
     counted_page = spec.paging == v1.PAGING_ROLE_COUNTED
-    meant_to_give = was_full or (
-        not has_links and bool(spec.start or spec.paging or any(s.targeted for s in shortfalls))
-    )
+    asked_for = any(each.targeted or each.kind == v1.SHORTFALL_KIND_VALUE for each in shortfalls)
+    meant_to_give = was_full or (not has_links and bool(spec.start or spec.paging or asked_for))
     if (
         (signs.challenge and (was_full or not has_links))
         or (signs.refuses and meant_to_give)

@@ -75,16 +75,20 @@ def _compare(tx: Transaction, rows: list[KeyedRow]) -> None:
     keys = [_in_run(tx.ledger.baseline, row) for row in rows]
     sql = f"SELECT {KEYED_COLUMNS} FROM keyed WHERE key IN ?*"
     earlier = {found[0]: KeyedRow._make(found) for found in tx.db.rows_in(sql, keys)}
-    added, changed, unfinished = [], [], []
+    added, changed, unfinished, premature = [], [], [], []
     for key, row in zip(keys, rows, strict=True):
         before = earlier.get(key)
-        if before is None:
+        if before is None and row.partial:
+            premature.append(row.key)
+        elif before is None:
             added.append((row, b""))
         elif row.partial:
             unfinished.append(row._replace(json=before.json, lacking=before.lacking))
         elif row.json != before.json and _differ(row.json, before.json, tx.policy.job.changes):
             changed.append((row, before))
     records.save_keyed(tx.db, unfinished)
+    # A new record that lacks a page's values is added by the first run that has it whole.
+    tx.db.rows_in("DELETE FROM keyed WHERE key IN ?*", premature)
     # A duplicate that wins only because the winner's page gave no answer is no change.
     overtaken = [old for new, old in changed if old.page != new.page and old.rank < new.rank]
     answers = _answers(tx, {old.page for old in overtaken})
