@@ -177,8 +177,15 @@ async def test_a_folders_name_is_no_url(tmp_path, name):
     assert len(list((tmp_path / name / "t.delta/_delta_log").glob("*.json"))) == 3
 
 
-async def test_on_s3(bucket):
-    to, policy = bucket.url("lake/items.delta"), OutputPolicy(allow_output=(bucket.url("lake"),))
+@pytest.mark.parametrize("scheme", ["s3", "gs"])
+async def test_in_an_object_store(bucket, scheme, monkeypatch):
+    # Google's XML API is near enough to S3's for the same server to stand in, with no login.
+    bucket.client.put_bucket_acl(Bucket=bucket.name, ACL="public-read-write")
+    account = dict.fromkeys(["client_email", "private_key", "private_key_id"], "")
+    account |= {"gcs_base_url": bucket.client.meta.endpoint_url, "disable_oauth": True}
+    monkeypatch.setenv("GOOGLE_SERVICE_ACCOUNT_KEY", json.dumps(account))
+    lake = f"{scheme}://{bucket.name}/lake"
+    to, policy = f"{lake}/items.delta", OutputPolicy(allow_output=(lake,))
     for n in (1, 2, 1):
         await publish(to, JOB, records_of({"sku": "A", "n": n}), uid=str(n), policy=policy)
     table = DeltaTable(to, storage_options={"allow_http": "true"})

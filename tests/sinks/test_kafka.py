@@ -16,6 +16,7 @@ from fyke.errors import BadInputError, ForbiddenError, UnavailableError
 from fyke.sinks.policy import TRUSTED, OutputPolicy
 from tests.sinks.support import (
     SourceLost,
+    batches_of,
     job_of,
     job_with,
     publish,
@@ -68,6 +69,14 @@ async def test_keys_of_other_shapes_and_a_topic_for_each_table(kafka, topic):
     }
     assert keys["one"] == {"0": "é".encode(), "1": b"7", "2": None, "3": None}
     assert keys["two"] == {"0": b'["x",1]', "1": None}
+
+
+async def test_fields_that_a_failed_page_left_null_are_named(kafka, topic):
+    (batch,) = batches_of(records_of({"sku": "A", "n": None}))
+    batch.unknown_fields.append("n")
+    await sinks.write_records([v1.Output(to=kafka.url(topic))], JOB, [batch])
+    (message,) = kafka.messages(topic)
+    assert dict(message.headers())["fyke-unknown-fields"] == b'["n"]'
 
 
 @pytest.mark.parametrize("cut", [20, 33, 95])

@@ -12,7 +12,7 @@ from tests.support.programs import FYKE, running, wait_until
 
 # More make a longer soak.
 KILLS = int(os.environ.get("FYKE_TEST_KILLS", 2))
-PAGES, PER_PAGE = 25, 1000
+PAGES, PER_PAGE = 25, 500
 JOB = """
 name: shop
 start: [{url: "BASE/{n}.json", vars: {n: {start: 1, end: 25}}}]

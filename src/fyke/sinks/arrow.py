@@ -1,6 +1,5 @@
 """Records as Arrow tables, with the job's types and nesting."""
 
-import io
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from itertools import accumulate, chain
@@ -39,6 +38,7 @@ _SCALARS = {
     ColumnKind.DECIMAL: pa.decimal128(DECIMAL_DIGITS, DECIMAL_PLACES),
     ColumnKind.JSON: pa.json_(),
 }
+_HALVED_BYTES = 2**19
 _WIDE_DECIMAL = pa.decimal256(2 * DECIMAL_DIGITS, DECIMAL_DIGITS)
 # A column with no type yet must refuse every value, so that its type is learnt. A time is read as
 # text, since the reader takes one with no offset for UTC, where a cast refuses it.
@@ -97,10 +97,13 @@ def convert(
 
 def _read(jsonl: bytes, columns: Mapping[str, ColumnType]) -> pa.Table | None:
     """Read with Arrow's own, much faster parser; None if the records do not fit the columns."""
+    # Two halves at once. The reader refuses a line that is longer than a block.
+    halved = len(jsonl) >= _HALVED_BYTES
+    block_size = len(jsonl) // (2 if halved else 1) + 1
     try:
         return pyarrow.json.read_json(
-            io.BytesIO(jsonl),
-            pyarrow.json.ReadOptions(use_threads=False, block_size=len(jsonl) + 1),
+            pa.BufferReader(jsonl),
+            pyarrow.json.ReadOptions(use_threads=halved, block_size=block_size),
             pyarrow.json.ParseOptions(
                 explicit_schema=schema_of(columns, _READ_AS), unexpected_field_behavior="error"
             ),

@@ -7,13 +7,13 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import orjson
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
 from fyke import v1
 from fyke.errors import BadInputError, ForbiddenError, UnavailableError
 from fyke.model import exact_json
 from fyke.model.records import key_parts
-from fyke.sinks.columns import parse
 from fyke.sinks.kafka import resuming
 from fyke.sinks.kafka.address import client_settings, parse_address
 from fyke.sinks.network import allowed_addresses
@@ -67,14 +67,14 @@ def write(plan: OutputPlan, stream: RecordStream) -> None:
             topic.flush()
 
 
-def message_keys(jsonl: bytes, table: TableSchema) -> list[bytes | None]:
+def message_keys(lines: list[bytes], table: TableSchema) -> list[bytes | None]:
     """A key of one text is that text, and any other is JSON. A null or blank key is none."""
-    names = [path if path in table.columns else path.partition(".")[0] for path in table.key]
-    records = parse(jsonl, {name: table.columns[name] for name in names})
-    if len(table.key) == 1:
-        texts = [record.get(table.key[0]) for record in records]
-        if set(map(type, texts)) == {str}:
-            return [text.encode() or None for text in texts if text is not None]
+    name = table.key[0]
+    if len(table.key) == 1 and name in table.columns:
+        # Nearly always, the key is one text.
+        with contextlib.suppress(AttributeError, KeyError):
+            return [orjson.loads(line)[name].encode() or None for line in lines]
+    records = map(exact_json.loads, lines)
     return [_message_key(key_parts(record, table.key)) for record in records]
 
 
@@ -148,16 +148,15 @@ class _Topic:
         skip = max(skip, self._delivered.leading + 1 - first)
         if skip >= batch.count:
             return
-        table = self._plan.tables.get(batch.table)
+        table, lines = self._plan.tables.get(batch.table), batch.jsonl.split(b"\n")[skip:-1]
         keys: Sequence[bytes | None] = (
-            message_keys(batch.jsonl, table) if table and table.key else [None] * batch.count
+            message_keys(lines, table) if table and table.key else [None] * len(lines)
         )
         unknown = exact_json.dumps(list(batch.unknown_fields))
         more: list[Any] = [("fyke-unknown-fields", unknown)] if batch.unknown_fields else []
         produce, prefix, later = self._producer.produce, self._prefix, self._delivered.later
-        lines = batch.jsonl.split(b"\n")
         for number, key, line in zip(
-            range(first + skip, self._count + 1), keys[skip:], lines[skip:], strict=False
+            range(first + skip, self._count + 1), keys, lines, strict=True
         ):
             if number not in later:
                 headers = [(resuming.ID_HEADER, b"%b%d" % (prefix, number)), *more]
