@@ -125,6 +125,19 @@ def test_forbidden_pages_cause_no_login(fyke, site, tmp_path, forbidden_first):
     assert done.err.count("the session is good, but does not open this page") == 5
 
 
+def test_forbidden_pages_that_redirect_to_the_login_cause_one(fyke, site, tmp_path):
+    members = Members(forbidden_first=False)
+
+    def answer(hit):
+        reply = members(hit)
+        return redirect("/login") if getattr(reply, "status", 200) == 403 else reply
+
+    write(tmp_path, members.job(site(default=answer)))
+    done = fyke("run", "j.json", status=3)
+    assert (len(done.records), members.logins) == (11, 2)
+    assert "5 failed (5 login)" in done.err
+
+
 def test_a_public_page_does_not_hide_that_the_session_has_ended(fyke, site, tmp_path):
     members = Members(forbidden_first=False, pages_per_session=0)
     del members.paths[10:]

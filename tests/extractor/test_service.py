@@ -97,7 +97,7 @@ async def test_a_form_is_read_as_a_browser_sends_it(extractor):
         form = await extractor.read_form(request)
         return form.method, form.action, [(each.name, each.value) for each in form.fields]
 
-    fields = [("csrf", "t"), ("s", "2"), ("far", "x"), ("go", "1")]
+    fields = [("csrf", "t"), ("s", "2"), ("go", "1"), ("far", "x")]
     assert (
         await read("css #f") == await read("css select") == ("POST", "http://shop.test/in", fields)
     )

@@ -288,7 +288,7 @@ class RunScheduler:
                 self._listener.finish(FinishedTask(request.task, login.THE_LOGIN_PAGE), queue)
                 return
             fail = functools.partial(self._finish, sent, outcome)
-            self._sessions.examine(queue, request, sent.login, fail)
+            self._sessions.examine(queue, request, sent.login, outcome, fail)
             return
         if request.logins:
             self._logins.state.note_opened()

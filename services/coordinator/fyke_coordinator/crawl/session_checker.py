@@ -20,6 +20,8 @@ class _RefusedPage(NamedTuple):
     request: QueuedRequest
     # The login under which it was sent.
     generation: int
+    # The site sent it to the login, rather than refusing it.
+    redirected: bool
     fail: Callable[[Verdict], None]
 
 
@@ -47,11 +49,12 @@ class SessionChecker:
         queue: HostQueue,
         request: QueuedRequest,
         generation: int,
+        outcome: v1.Outcome,
         fail: Callable[[Verdict], None],
     ) -> None:
         """Take a request whose reply asks for a login. It is queued again, or `fail` is called."""
         host = self._hosts.setdefault(queue.name, _Host())
-        host.waiting.append(_RefusedPage(request, generation, fail))
+        host.waiting.append(_RefusedPage(request, generation, bool(outcome.redirect), fail))
         if not host.checking:
             self._check(queue, host)
 
@@ -87,7 +90,7 @@ class SessionChecker:
 
     def _settle(self, queue: HostQueue, host: _Host, session: Session) -> None:
         state, now = self._state, time.monotonic()
-        for request, generation, fail in host.checking:
+        for request, generation, redirected, fail in host.checking:
             # Only a login made before the request was sent can be blamed on it.
             if generation < state.generation:
                 queue.put_back(request)
@@ -95,7 +98,7 @@ class SessionChecker:
                 # Once more, behind the other pages: one of them may show how the session stands.
                 request.note_refusal()
                 queue.append(request)
-            elif session is Session.GOOD:
+            elif session is Session.GOOD and not (redirected and state.may_log_in_afresh):
                 fail(login.FORBIDDEN)
             else:
                 request.note_login()

@@ -85,6 +85,14 @@ class LoginState:
         self._futile = 0
         self._expired_at = -math.inf
 
+    @property
+    def may_log_in_afresh(self) -> bool:
+        """Whether a page that wants a fresher login than a good session's may have one.
+
+        Some sites ask again for some pages. After one login that opens nothing, none is made.
+        """
+        return not (self.valid and self._futile)
+
     def verdict_for(self, logins: int, session: Session, now: float) -> Verdict | None:
         """The failure of a page that this many logins did not open, or None to log in again."""
         in_vain = (
