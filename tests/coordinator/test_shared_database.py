@@ -6,6 +6,7 @@ import pytest
 
 from fyke import v1
 from fyke.errors import BadInputError, UnavailableError
+from fyke.runtime.db.database import Database
 from fyke.runtime.db.postgres_dialect import translate
 from fyke.runtime.settings import Settings
 from tests.coordinator.conftest import links, page_job, rig_on
@@ -59,6 +60,17 @@ async def test_behind_pgbouncer_nothing_is_left_in_a_session(postgres, crawl):
         # The pool's two sessions take turns.
         assert [psql(pooled(url), left) for _ in range(2)] == [[], []]
     assert psql(url, "SELECT DISTINCT schemaname FROM pg_tables WHERE tablename ~ '^_f'") == ["own"]
+
+
+@pytest.mark.parametrize("pooled", [False, True])
+async def test_every_transaction_has_the_settings(postgres, pooled):
+    url = postgres.new_database()
+    with pgbouncer(postgres) as through_pool:
+        database = Database(through_pool(url) if pooled else url)
+        sql = "SELECT current_setting('idle_in_transaction_session_timeout')"
+        for transact in [database.read, database.write] * 2:
+            assert await transact(lambda db: db.value(sql)) == "5s"
+        await database.close()
 
 
 async def test_beside_the_users_tables_published_and_in_sql_ascii(postgres, crawl):

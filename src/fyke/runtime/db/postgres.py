@@ -25,12 +25,13 @@ except ImportError:
 IDLE_IN_TRANSACTION_MS = 5000
 _ROWS_PER_INSERT = 64
 _REQUIRED = {"connect_timeout": "5", "tcp_user_timeout": "10000", "client_encoding": "UTF8"}
-# Settings last for one transaction, since a pooler lends the session to others after it.
 # Every query here is written for an index, and tables grow faster than statistics.
-_SETTINGS = (
-    f"SET LOCAL idle_in_transaction_session_timeout = {IDLE_IN_TRANSACTION_MS};"
-    "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off"
-)
+_SETTINGS = {
+    "idle_in_transaction_session_timeout": str(IDLE_IN_TRANSACTION_MS),
+    "enable_seqscan": "off",
+    "enable_bitmapscan": "off",
+    "jit": "off",
+}
 # SQL_ASCII stores the bytes that it is given.
 _FULL_ENCODINGS = ("UTF8", "SQL_ASCII")
 _USE_UTF8 = "use a database that was created with ENCODING 'UTF8'"
@@ -52,21 +53,32 @@ class PostgresConnection(Connection):
 
     def __init__(self, url: str) -> None:
         parameters = _parameters_of(url) | _REQUIRED
-        self._settings = _SETTINGS
-        if (path := pop_search_path(parameters)) is not None:
-            self._settings += f"; SELECT set_config('search_path', {psycopg.sql.quote(path)}, true)"
+        path = pop_search_path(parameters)
+        self._settings = _SETTINGS if path is None else _SETTINGS | {"search_path": path}
+        self._after_begin = ""
         self._conninfo = psycopg.conninfo.make_conninfo(**parameters)
         self._connection: psycopg.Connection[Row] | None = None
 
     @property
     def _db(self) -> psycopg.Connection[Row]:
         if self._connection is None:
-            db = self._connection = psycopg.connect(self._conninfo, autocommit=True)
-            # A pooler announces a process id of its own making. Behind one, a statement that
-            # was prepared in one transaction is unknown in the next.
-            if db.execute("SELECT pg_backend_pid()").fetchone() != (db.info.backend_pid,):
-                db.prepare_threshold = None
+            self._connection = psycopg.connect(self._conninfo, autocommit=True)
+            self._configure(self._connection)
         return self._connection
+
+    def _configure(self, db: psycopg.Connection[Row]) -> None:
+        # A pooler announces a process id of its own making. It lends the session to others
+        # between transactions, so no setting or prepared statement may outlast one.
+        pooled = db.execute("SELECT pg_backend_pid()").fetchone() != (db.info.backend_pid,)
+        settings = "SELECT " + ", ".join(
+            f"set_config('{name}', {psycopg.sql.quote(value)}, {pooled})"
+            for name, value in self._settings.items()
+        )
+        self._after_begin = settings if pooled else ""
+        if pooled:
+            db.prepare_threshold = None
+        else:
+            db.execute(settings.encode())
 
     def execute(self, sql: str, *parameters: Any) -> int:
         return self._db.execute(translate(sql), parameters).rowcount
@@ -122,14 +134,17 @@ class PostgresConnection(Connection):
     def has_table(self, name: str) -> bool:
         return self.value("SELECT to_regclass(?)::text", TABLE_PREFIX + name) is not None
 
-    def _begin(self, begin: str) -> None:
-        statement = f"{begin}; {self._settings}".encode()
+    def _begin(self, statement: str) -> None:
+        def begin() -> None:
+            db = self._db
+            db.execute(f"{statement}; {self._after_begin}".encode())
+
         try:
-            self._db.execute(statement, prepare=False)
+            begin()
         except psycopg.OperationalError:
             # An idle connection learns of a server restart only now. Nothing has been done yet.
             self.close()
-            self._db.execute(statement, prepare=False)
+            begin()
 
     @contextmanager
     def transaction(self, *, writes: bool) -> Any:
