@@ -10,5 +10,6 @@ from fyke.v1.job_pb2 import *
 from fyke.v1.learning_pb2 import *
 from fyke.v1.registry_pb2 import *
 from fyke.v1.run_pb2 import *
+from fyke.v1.search_pb2 import *
 from fyke.v1.store_pb2 import *
 from fyke.v1.urlgen_pb2 import *

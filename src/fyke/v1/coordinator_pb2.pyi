@@ -80,6 +80,30 @@ REPLAY_SOURCE_IMPORTED: ReplaySource.ValueType  # 2
 """ImportArchive."""
 Global___ReplaySource: _TypeAlias = ReplaySource  # noqa: Y015
 
+class _UrlIncident:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _UrlIncidentEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_UrlIncident.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    URL_INCIDENT_UNSPECIFIED: _UrlIncident.ValueType  # 0
+    URL_INCIDENT_REJECTED: _UrlIncident.ValueType  # 1
+    """One of its records was rejected."""
+    URL_INCIDENT_FIELD_ERROR: _UrlIncident.ValueType  # 2
+    """One of its values did not convert, or a step raised."""
+    URL_INCIDENT_RETRIED: _UrlIncident.ValueType  # 3
+
+class UrlIncident(_UrlIncident, metaclass=_UrlIncidentEnumTypeWrapper):
+    """Something that happened to a URL, and that the run's counts include."""
+
+URL_INCIDENT_UNSPECIFIED: UrlIncident.ValueType  # 0
+URL_INCIDENT_REJECTED: UrlIncident.ValueType  # 1
+"""One of its records was rejected."""
+URL_INCIDENT_FIELD_ERROR: UrlIncident.ValueType  # 2
+"""One of its values did not convert, or a step raised."""
+URL_INCIDENT_RETRIED: UrlIncident.ValueType  # 3
+Global___UrlIncident: _TypeAlias = UrlIncident  # noqa: Y015
+
 @_typing.final
 class SubmitJobRequest(_message.Message):
     """A job: compiled, as source text, or the name of a stored one."""
@@ -224,16 +248,21 @@ Global___SubmitJobResponse: _TypeAlias = SubmitJobResponse  # noqa: Y015
 
 @_typing.final
 class ListJobsRequest(_message.Message):
-    """No arguments."""
+    """What to say of each job."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    WITH_RULES_FROM_FIELD_NUMBER: _builtins.int
+    with_rules_from: _builtins.bool
+    """Set each job's rules_from, which takes longer."""
     def __init__(
         self,
+        *,
+        with_rules_from: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["with_rules_from", b"with_rules_from"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -249,7 +278,10 @@ class JobSummary(_message.Message):
     LATEST_FIELD_NUMBER: _builtins.int
     SCHEDULE_FIELD_NUMBER: _builtins.int
     NEXT_RUN_FIELD_NUMBER: _builtins.int
+    RULES_FROM_FIELD_NUMBER: _builtins.int
     name: _builtins.str
+    rules_from: _builtins.str
+    """The registry entry that it follows, if that was asked for."""
     @_builtins.property
     def latest(self) -> _run_pb2.Run:
         """Unset if it has never run."""
@@ -265,10 +297,11 @@ class JobSummary(_message.Message):
         latest: _run_pb2.Run | None = ...,
         schedule: _job_pb2.Schedule | None = ...,
         next_run: _timestamp_pb2.Timestamp | None = ...,
+        rules_from: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["latest", b"latest", "next_run", b"next_run", "schedule", b"schedule"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["latest", b"latest", "name", b"name", "next_run", b"next_run", "schedule", b"schedule"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["latest", b"latest", "name", b"name", "next_run", b"next_run", "rules_from", b"rules_from", "schedule", b"schedule"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1019,6 +1052,13 @@ class ListUrlsRequest(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    HOST_FIELD_NUMBER: _builtins.int
+    INCIDENT_FIELD_NUMBER: _builtins.int
+    SORT_FIELD_NUMBER: _builtins.int
+    DESCENDING_FIELD_NUMBER: _builtins.int
+    OFFSET_FIELD_NUMBER: _builtins.int
+    WITH_TOTAL_FIELD_NUMBER: _builtins.int
     state: _run_pb2.UrlState.ValueType
     """Default: any."""
     reason: _http_pb2.Reason.ValueType
@@ -1026,6 +1066,20 @@ class ListUrlsRequest(_message.Message):
     limit: _builtins.int
     """At most 10,000. 0: 100."""
     page_token: _builtins.str
+    text: _builtins.str
+    """Text that the URL must contain, in any case."""
+    host: _builtins.str
+    """As in HostReport. Default: any."""
+    incident: Global___UrlIncident.ValueType
+    """Only the URLs to which this happened, each with the failures that it stands for."""
+    sort: _builtins.str
+    """url, state, status, depth or reason. Default: the order of discovery. A sorted list is paged
+    by offset, and has no page tokens.
+    """
+    descending: _builtins.bool
+    offset: _builtins.int
+    """How many matches to skip."""
+    with_total: _builtins.bool
     @_builtins.property
     def run(self) -> _run_pb2.RunRef: ...
     def __init__(
@@ -1036,10 +1090,17 @@ class ListUrlsRequest(_message.Message):
         reason: _http_pb2.Reason.ValueType = ...,
         limit: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        text: _builtins.str = ...,
+        host: _builtins.str = ...,
+        incident: Global___UrlIncident.ValueType = ...,
+        sort: _builtins.str = ...,
+        descending: _builtins.bool = ...,
+        offset: _builtins.int = ...,
+        with_total: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["limit", b"limit", "page_token", b"page_token", "reason", b"reason", "run", b"run", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["descending", b"descending", "host", b"host", "incident", b"incident", "limit", b"limit", "offset", b"offset", "page_token", b"page_token", "reason", b"reason", "run", b"run", "sort", b"sort", "state", b"state", "text", b"text", "with_total", b"with_total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1047,14 +1108,17 @@ Global___ListUrlsRequest: _TypeAlias = ListUrlsRequest  # noqa: Y015
 
 @_typing.final
 class ListUrlsResponse(_message.Message):
-    """In order of discovery."""
+    """One page of the URLs."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     URLS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty at the end."""
+    total: _builtins.int
+    """If it was asked for: how many match, on all pages."""
     @_builtins.property
     def urls(self) -> _containers.RepeatedCompositeFieldContainer[_run_pb2.UrlReport]: ...
     def __init__(
@@ -1062,10 +1126,11 @@ class ListUrlsResponse(_message.Message):
         *,
         urls: _abc.Iterable[_run_pb2.UrlReport] | None = ...,
         next_page_token: _builtins.str = ...,
+        total: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "urls", b"urls"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "total", b"total", "urls", b"urls"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1394,10 +1459,13 @@ class Instance(_message.Message):
     ADDRESS_FIELD_NUMBER: _builtins.int
     EGRESS_FIELD_NUMBER: _builtins.int
     HEALTHY_FIELD_NUMBER: _builtins.int
+    TROUBLE_FIELD_NUMBER: _builtins.int
     service: _builtins.str
     address: _builtins.str
     egress: _builtins.str
     healthy: _builtins.bool
+    trouble: _builtins.str
+    """Why it is not healthy, if that is known: "does not accept our token"."""
     def __init__(
         self,
         *,
@@ -1405,10 +1473,11 @@ class Instance(_message.Message):
         address: _builtins.str = ...,
         egress: _builtins.str = ...,
         healthy: _builtins.bool = ...,
+        trouble: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "egress", b"egress", "healthy", b"healthy", "service", b"service"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "egress", b"egress", "healthy", b"healthy", "service", b"service", "trouble", b"trouble"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1470,3 +1539,89 @@ class GetClusterResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetClusterResponse: _TypeAlias = GetClusterResponse  # noqa: Y015
+
+@_typing.final
+class SyncSignOutsRequest(_message.Message):
+    """Sign-ins that have been ended."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class EndedEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    ENDED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def ended(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """By each sign-in's ID, the Unix second at which it would have expired."""
+
+    def __init__(
+        self,
+        *,
+        ended: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ended", b"ended"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SyncSignOutsRequest: _TypeAlias = SyncSignOutsRequest  # noqa: Y015
+
+@_typing.final
+class SyncSignOutsResponse(_message.Message):
+    """Every ended sign-in that has not yet expired."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class EndedEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    ENDED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def ended(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]: ...
+    def __init__(
+        self,
+        *,
+        ended: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ended", b"ended"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SyncSignOutsResponse: _TypeAlias = SyncSignOutsResponse  # noqa: Y015

@@ -5,6 +5,7 @@ import warnings
 
 from fyke.v1 import coordinator_pb2 as fyke_dot_v1_dot_coordinator__pb2
 from fyke.v1 import extractor_pb2 as fyke_dot_v1_dot_extractor__pb2
+from fyke.v1 import search_pb2 as fyke_dot_v1_dot_search__pb2
 
 GRPC_GENERATED_VERSION = '1.74.0'
 GRPC_VERSION = grpc.__version__
@@ -111,6 +112,11 @@ class CoordinatorServiceStub(object):
                 request_serializer=fyke_dot_v1_dot_coordinator__pb2.ListRecordsRequest.SerializeToString,
                 response_deserializer=fyke_dot_v1_dot_coordinator__pb2.ListRecordsResponse.FromString,
                 _registered_method=True)
+        self.SearchRecords = channel.unary_unary(
+                '/fyke.v1.CoordinatorService/SearchRecords',
+                request_serializer=fyke_dot_v1_dot_search__pb2.SearchRecordsRequest.SerializeToString,
+                response_deserializer=fyke_dot_v1_dot_search__pb2.SearchRecordsResponse.FromString,
+                _registered_method=True)
         self.ExplainUrl = channel.unary_unary(
                 '/fyke.v1.CoordinatorService/ExplainUrl',
                 request_serializer=fyke_dot_v1_dot_coordinator__pb2.ExplainUrlRequest.SerializeToString,
@@ -155,6 +161,11 @@ class CoordinatorServiceStub(object):
                 '/fyke.v1.CoordinatorService/GetCluster',
                 request_serializer=fyke_dot_v1_dot_coordinator__pb2.GetClusterRequest.SerializeToString,
                 response_deserializer=fyke_dot_v1_dot_coordinator__pb2.GetClusterResponse.FromString,
+                _registered_method=True)
+        self.SyncSignOuts = channel.unary_unary(
+                '/fyke.v1.CoordinatorService/SyncSignOuts',
+                request_serializer=fyke_dot_v1_dot_coordinator__pb2.SyncSignOutsRequest.SerializeToString,
+                response_deserializer=fyke_dot_v1_dot_coordinator__pb2.SyncSignOutsResponse.FromString,
                 _registered_method=True)
 
 
@@ -268,6 +279,13 @@ class CoordinatorServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SearchRecords(self, request, context):
+        """Searches, filters and sorts a table of a run, and gives one page of the matches.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ExplainUrl(self, request, context):
         """Says what became of a URL, and why.
         """
@@ -327,6 +345,13 @@ class CoordinatorServiceServicer(object):
 
     def GetCluster(self, request, context):
         """Lists the services, and the results by egress IP and proxy.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SyncSignOuts(self, request, context):
+        """Stores the sign-ins that a console has ended, and gives those that any console has.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -410,6 +435,11 @@ def add_CoordinatorServiceServicer_to_server(servicer, server):
                     request_deserializer=fyke_dot_v1_dot_coordinator__pb2.ListRecordsRequest.FromString,
                     response_serializer=fyke_dot_v1_dot_coordinator__pb2.ListRecordsResponse.SerializeToString,
             ),
+            'SearchRecords': grpc.unary_unary_rpc_method_handler(
+                    servicer.SearchRecords,
+                    request_deserializer=fyke_dot_v1_dot_search__pb2.SearchRecordsRequest.FromString,
+                    response_serializer=fyke_dot_v1_dot_search__pb2.SearchRecordsResponse.SerializeToString,
+            ),
             'ExplainUrl': grpc.unary_unary_rpc_method_handler(
                     servicer.ExplainUrl,
                     request_deserializer=fyke_dot_v1_dot_coordinator__pb2.ExplainUrlRequest.FromString,
@@ -454,6 +484,11 @@ def add_CoordinatorServiceServicer_to_server(servicer, server):
                     servicer.GetCluster,
                     request_deserializer=fyke_dot_v1_dot_coordinator__pb2.GetClusterRequest.FromString,
                     response_serializer=fyke_dot_v1_dot_coordinator__pb2.GetClusterResponse.SerializeToString,
+            ),
+            'SyncSignOuts': grpc.unary_unary_rpc_method_handler(
+                    servicer.SyncSignOuts,
+                    request_deserializer=fyke_dot_v1_dot_coordinator__pb2.SyncSignOutsRequest.FromString,
+                    response_serializer=fyke_dot_v1_dot_coordinator__pb2.SyncSignOutsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -873,6 +908,33 @@ class CoordinatorService(object):
             _registered_method=True)
 
     @staticmethod
+    def SearchRecords(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fyke.v1.CoordinatorService/SearchRecords',
+            fyke_dot_v1_dot_search__pb2.SearchRecordsRequest.SerializeToString,
+            fyke_dot_v1_dot_search__pb2.SearchRecordsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def ExplainUrl(request,
             target,
             options=(),
@@ -1105,6 +1167,33 @@ class CoordinatorService(object):
             '/fyke.v1.CoordinatorService/GetCluster',
             fyke_dot_v1_dot_coordinator__pb2.GetClusterRequest.SerializeToString,
             fyke_dot_v1_dot_coordinator__pb2.GetClusterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SyncSignOuts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fyke.v1.CoordinatorService/SyncSignOuts',
+            fyke_dot_v1_dot_coordinator__pb2.SyncSignOutsRequest.SerializeToString,
+            fyke_dot_v1_dot_coordinator__pb2.SyncSignOutsResponse.FromString,
             options,
             channel_credentials,
             insecure,

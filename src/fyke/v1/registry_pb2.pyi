@@ -225,16 +225,21 @@ Global___GetRulesResponse: _TypeAlias = GetRulesResponse  # noqa: Y015
 
 @_typing.final
 class ListRulesRequest(_message.Message):
-    """No arguments."""
+    """Which names to list."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    WITH_DELETED_FIELD_NUMBER: _builtins.int
+    with_deleted: _builtins.bool
+    """Withdrawn names too."""
     def __init__(
         self,
+        *,
+        with_deleted: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["with_deleted", b"with_deleted"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
