@@ -89,7 +89,8 @@ class RegistryService(Service):
 
     async def list_rules(self, request: v1.ListRulesRequest) -> v1.ListRulesResponse:
         newest = (await self._database.read(store.changes, 0)).changed
-        return v1.ListRulesResponse(rules=[rules for rules in newest if not rules.deleted])
+        wanted = [rules for rules in newest if request.with_deleted or not rules.deleted]
+        return v1.ListRulesResponse(rules=wanted)
 
     async def list_rule_versions(
         self, request: v1.ListRuleVersionsRequest

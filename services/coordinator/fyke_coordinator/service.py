@@ -7,7 +7,6 @@ from fyke import v1
 from fyke.errors import BadInputError
 from fyke.languages import check_job
 from fyke.runtime.db.database import Connection, Database
-from fyke.runtime.rpc.protocol import GRPC_SERVICES
 from fyke.runtime.services import Service
 from fyke_coordinator import retention, submission
 from fyke_coordinator.logic.policy import Policy
@@ -15,12 +14,15 @@ from fyke_coordinator.store import (
     baselines,
     jobs,
     ledger,
+    record_pages,
     records,
     reports,
     runs,
     schema,
     seeds,
+    sign_outs,
     transaction,
+    url_pages,
 )
 from fyke_coordinator.streams import Streams
 from fyke_coordinator.supervisor import Supervisor
@@ -28,6 +30,7 @@ from fyke_coordinator.supervisor import Supervisor
 MAX_ADDED_URLS = 100_000
 DEFAULT_PAGE_SIZE = 100
 MAX_PAGE_SIZE = 10_000
+MAX_SIGN_IN_ID = 64
 # How long requests in flight get to come back: when a person waits, and when a pod is stopped.
 EMBEDDED_DRAIN_SECONDS = 1.0
 DRAIN_SECONDS = 10.0
@@ -39,9 +42,9 @@ def _page_size(limit: int) -> int:
     return limit or DEFAULT_PAGE_SIZE
 
 
-def _check_reading(cursor: int, table: str) -> None:
-    if cursor < 0:
-        raise BadInputError("cursor: it must not be negative")
+def _check_reading(start: int, table: str = "", *, field: str = "cursor") -> None:
+    if start < 0:
+        raise BadInputError(f"{field}: it must not be negative")
     if "\0" in table:
         raise BadInputError("table: it must be text")
 
@@ -100,7 +103,7 @@ class CoordinatorService(Service):
         return v1.SubmitJobResponse(run=accounts.run, resumed=resumed)
 
     async def list_jobs(self, request: v1.ListJobsRequest) -> v1.ListJobsResponse:
-        return await self._database.read(reports.list_jobs)
+        return await self._database.read(reports.list_jobs, with_rules_from=request.with_rules_from)
 
     async def get_job(self, request: v1.GetJobRequest) -> v1.GetJobResponse:
         return await self._database.read(reports.get_job, request)
@@ -196,11 +199,16 @@ class CoordinatorService(Service):
             batches = []
         return v1.ListRecordsResponse(batches=batches)
 
+    async def search_records(self, request: v1.SearchRecordsRequest) -> v1.SearchRecordsResponse:
+        _check_reading(request.offset, request.table, field="offset")
+        return await self._database.read(record_pages.search, request, _page_size(request.limit))
+
     async def explain_url(self, request: v1.ExplainUrlRequest) -> v1.ExplainUrlResponse:
         return await self._database.read(reports.explain, request)
 
     async def list_urls(self, request: v1.ListUrlsRequest) -> v1.ListUrlsResponse:
-        return await self._database.read(reports.list_urls, request, _page_size(request.limit))
+        _check_reading(request.offset, field="offset")
+        return await self._database.read(url_pages.search, request, _page_size(request.limit))
 
     async def list_hosts(self, request: v1.ListHostsRequest) -> v1.ListHostsResponse:
         return await self._database.read(reports.list_hosts, request.run, _page_size(request.limit))
@@ -261,11 +269,19 @@ class CoordinatorService(Service):
         return await Scraper(self.peers).scrape(request)
 
     async def get_cluster(self, request: v1.GetClusterRequest) -> v1.GetClusterResponse:
-        response = v1.GetClusterResponse(routes=await self._database.read(reports.routes))
-        for service in (name for name in GRPC_SERVICES if name != "registry"):
-            for each in self.peers.instances(service):
-                response.instances.add(service=service, **each._asdict())
+        from fyke.runtime.survey import SERVICES, survey
+
+        routes = await self._database.read(reports.routes)
+        response = v1.GetClusterResponse(instances=await survey(self.peers), routes=routes)
+        for service in SERVICES:
             if service in self.peers.local and not self.peers.instances(service):
                 egress = self.settings.egress if service == "fetcher" else ""
                 response.instances.add(service=service, egress=egress, healthy=True)
         return response
+
+    async def sync_sign_outs(self, request: v1.SyncSignOutsRequest) -> v1.SyncSignOutsResponse:
+        if not all(0 < len(each) <= MAX_SIGN_IN_ID and each.isalnum() for each in request.ended):
+            raise BadInputError(f"ended: an ID is 1 to {MAX_SIGN_IN_ID} letters and digits")
+        if request.ended:
+            await self._database.write(sign_outs.add, request.ended)
+        return v1.SyncSignOutsResponse(ended=await self._database.read(sign_outs.unexpired))

@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator
 from fyke import v1
 from fyke.errors import ConflictError, HeldError
 from fyke.runtime.db.database import Connection, Database
-from fyke_coordinator.store import ledger, records, results
+from fyke_coordinator.store import ledger, records, results, unnumbered
 
 FOLLOW_SECONDS = 0.1
 _ARCHIVE_PAGES = 50
@@ -83,8 +83,23 @@ class Streams:
             cursor = batches[-1].cursor if batches else max(cursor, stored)
             if cursor >= stored:
                 if accounts.phase == v1.PHASE_CRAWLED or not wait:
-                    return
+                    break
                 await self._pause(run, milestone, FOLLOW_SECONDS)
+        if accounts.run.state == v1.RUN_STATE_CANCELLED and not events:
+            async for batch in self._left_by_cancel(run, accounts, cursor, table):
+                yield batch
+
+    async def _left_by_cancel(
+        self, run: int, accounts: v1.Ledger, cursor: int, table: str
+    ) -> AsyncGenerator[v1.RecordBatch, None]:
+        """Keyed records that were never numbered. They cannot change now, so they come last."""
+        before = accounts.records
+        for part in await self._database.read(unnumbered.of_run, run, accounts):
+            if table in ("", part.table) and cursor < before + part.records:
+                skip = max(cursor - before, 0)
+                for batch in await self._database.read(part.batches, before, skip):
+                    yield batch
+            before += part.records
 
     async def archive(self, run: int, name: str) -> AsyncGenerator[bytes, None]:
         from fyke.web import warc

@@ -13,6 +13,7 @@ from fyke.runtime.rpc.protocol import full_name
 
 log = logging.getLogger(__name__)
 
+WRONG_TOKEN = "does not accept our token"
 _Reply = health_pb2.HealthCheckResponse
 
 
@@ -24,7 +25,6 @@ class FixedPeers:
         self._service = service
         # A fetcher is no use until it has told its egress IP; the others can be tried at once.
         self._known = {each: Instance(each, healthy=service != "fetcher") for each in addresses}
-        self._troubles = dict.fromkeys(addresses, "")
         peers.set_instances(service, self._known.values())
 
     async def follow(self) -> None:
@@ -51,7 +51,7 @@ class FixedPeers:
 
     def _trouble(self, address: str, status: int, egress: str | None) -> str:
         if egress is None:
-            return "does not accept our token"
+            return WRONG_TOKEN
         if status == _Reply.SERVICE_UNKNOWN:
             return "is another service"
         if status != _Reply.SERVING:
@@ -63,8 +63,8 @@ class FixedPeers:
         return ""
 
     def _update(self, address: str, egress: str, trouble: str) -> None:
-        if trouble != self._troubles[address]:
-            self._troubles[address] = trouble
+        if trouble != self._peers.troubles.get((self._service, address), ""):
+            self._peers.troubles[self._service, address] = trouble
             level = logging.WARNING if trouble else logging.INFO
             log.log(level, "the %s at %s %s", self._service, address, trouble or "is up")
         instance = Instance(address, egress if self._service == "fetcher" else "", not trouble)

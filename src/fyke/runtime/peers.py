@@ -6,6 +6,8 @@ import asyncio
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+from fyke.errors import UnavailableError
+
 if TYPE_CHECKING:
     from fyke.runtime.rpc.client import Channels
     from fyke.runtime.rpc.credentials import Credentials
@@ -25,11 +27,17 @@ class Peers:
     """Gives a client for each service, wherever that service runs.
 
     A service in this process is called directly, and any other through gRPC, on a healthy instance.
-    Either way the caller sees its class in `fyke.v1.interfaces`, and `FykeError`s.
+    Either way the caller sees its class in `fyke.v1.interfaces`, and `FykeError`s. With
+    `through_coordinator`, a coordinator passes on the calls for a service that has no instance.
     """
 
-    def __init__(self, credentials: Credentials | None = None) -> None:
+    def __init__(
+        self, credentials: Credentials | None = None, *, through_coordinator: bool = False
+    ) -> None:
         self._credentials = credentials
+        self._through_coordinator = through_coordinator
+        # What is wrong with an instance, by its service and address: "cannot be reached".
+        self.troubles: dict[tuple[str, str], str] = {}
         self.local: dict[str, Any] = {}
         self._instances: dict[str, list[Instance]] = {}
         self._channels: Channels | None = None
@@ -68,9 +76,19 @@ class Peers:
         return RemoteService(service, self.channels, addresses)
 
     def _any(self, service: str) -> Any:
-        return self.local.get(service) or self._remote(
-            service, lambda: [each.address for each in self.instances(service) if each.healthy]
-        )
+        return self.local.get(service) or self._remote(service, lambda: self._addresses(service))
+
+    def _addresses(self, service: str) -> list[str]:
+        if service == "registry" or (self._through_coordinator and not self.instances(service)):
+            service = "coordinator"
+        known = self.instances(service)
+        if healthy := [each.address for each in known if each.healthy]:
+            return healthy
+        for each in known:
+            if trouble := self.troubles.get((service, each.address)):
+                cause = f"the one at {each.address} {trouble}"
+                raise UnavailableError(f"no {service} service is running: {cause}")
+        return []
 
     def fetcher_at(self, address: str) -> Fetcher:
         return cast("Fetcher", self._remote("fetcher", lambda: [address]))

@@ -11,14 +11,14 @@ from fyke.errors import UnavailableError
 from fyke.runtime.db.database import Database
 from fyke.runtime.peers import Peers
 from fyke_coordinator import metrics
-from fyke_coordinator.crawl import before_commit
+from fyke_coordinator.crawl import before_commit, jar_versions
 from fyke_coordinator.crawl.dispatcher import Dispatcher
 from fyke_coordinator.crawl.host_queue import HostQueue
 from fyke_coordinator.crawl.login_keeper import LoginKeeper
 from fyke_coordinator.crawl.plan import RunPlan
 from fyke_coordinator.crawl.queued import QueuedRequest
 from fyke_coordinator.crawl.scheduler import RunScheduler
-from fyke_coordinator.logic import access, reuse, verdict
+from fyke_coordinator.logic import reuse, verdict
 from fyke_coordinator.logic.politeness import HostPause
 from fyke_coordinator.logic.reuse import Reuse
 from fyke_coordinator.logic.verdict import Fate, Verdict
@@ -131,8 +131,9 @@ class CrawlLoop:
         self._scheduler.open()
         logins = asyncio.create_task(self._logins.keep(self._is_busy, self._use_jar))
         logins.add_done_callback(lambda _: self._work.set())
+        jars = asyncio.create_task(jar_versions.follow(self._peers, self._plan))
         try:
-            await self._learn_named_jars()
+            await jar_versions.learn_named(self._peers, self._plan)
             while await self._cycle():
                 if logins.done() and not self._next.jar_versions:
                     logins.result()
@@ -141,6 +142,7 @@ class CrawlLoop:
             self._closed = True
             self._charge(-self._uncommitted)
             logins.cancel()
+            jars.cancel()
             self._plan.withdraw()
             self._scheduler.close()
 
@@ -258,12 +260,3 @@ class CrawlLoop:
             self._next.obstacle = obstacle
         elif self._ledger.run.obstacle == obstacle and self._scheduler.in_flight:
             self._next.obstacle = ""
-
-    async def _learn_named_jars(self) -> None:
-        """Read the versions of named sessions' jars, which may have had cookies before this run."""
-        policy = self._plan.policy
-        names = {options.session for options in access.all_options(policy.job)}
-        jars = [v1.JarChanges(session=name) for name in names if name and "{" not in name]
-        if jars and not policy.replay:
-            read = await self._peers.cookies.apply_changes(v1.ApplyChangesRequest(changes=jars))
-            self._plan.note_jar_versions(read.versions)

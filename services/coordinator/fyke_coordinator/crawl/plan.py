@@ -49,6 +49,11 @@ class RunPlan:
         for connection in self._dispatcher.fetchers.connections.values():
             connection.forget(self._id)
 
+    @property
+    def jars(self) -> list[str]:
+        """The jars that the run has used, and that may have cookies in the store."""
+        return list(self._jar_versions)
+
     def note_jar_versions(self, versions: Mapping[str, int]) -> None:
         for jar, version in versions.items():
             self._jar_versions[jar] = max(version, self._jar_versions.get(jar, 0))
@@ -64,8 +69,10 @@ class RunPlan:
         """Add the request to the fetcher's next batch."""
         spec, routes = request.task.spec, self.routes
         task = fetcher.add(number, handler, self._id, self.message)
-        # A session whose name came from a template may be in the store, unknown to this run.
-        task.jar, task.jar_version = jar, self._jar_versions.get(jar, 1 if spec.session else 0)
+        if spec.session and jar:
+            # A session whose name came from a template may be in the store, unknown to this run.
+            self._jar_versions.setdefault(jar, 1)
+        task.jar, task.jar_version = jar, self._jar_versions.get(jar, 0)
         request.describe(task)
         if routes.has_proxy_pool and (session := spec.session or routes.job_session):
             # The fetcher picks a session's proxy by its name.

@@ -5,7 +5,7 @@ import time
 from fyke import v1
 from fyke_coordinator.logic import suspects
 from fyke_coordinator.logic.verdict import Fate, Verdict
-from fyke_coordinator.store import doubts
+from fyke_coordinator.store import doubts, incidents
 from fyke_coordinator.store.tasks import DELAYED, FAILED, SKIPPED, Task
 from fyke_coordinator.store.transaction import Transaction
 
@@ -27,6 +27,7 @@ def retry_or_fail(tx: Transaction, task: Task, verdict: Verdict, history: v1.Pag
     accounts, spec = tx.ledger, task.spec
     if verdict.fate is Fate.RETRY and not spec.gone_check:
         accounts.run.counts.retries += 1
+        incidents.note(tx.db, task.id, v1.URL_INCIDENT_RETRIED)
         task.state, task.owner, task.due = DELAYED, 0, time.time() + verdict.delay
         accounts.next_due = min(accounts.next_due or task.due, task.due)
         return False

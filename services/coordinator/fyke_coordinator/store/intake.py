@@ -3,13 +3,13 @@
 import orjson
 
 from fyke import v1
-from fyke_coordinator.store import candidates
+from fyke_coordinator.store import candidates, incidents
 from fyke_coordinator.store.frontier import CandidateRequest
 from fyke_coordinator.store.joins import RECORD, ChildValue, nothing_from
 from fyke_coordinator.store.tasks import Task
 from fyke_coordinator.store.transaction import Transaction
 
-_FIELD_ERRORS = (v1.FAILURE_KIND_CONVERSION, v1.FAILURE_KIND_ERROR)
+_FIELD_ERRORS = incidents.FAILURE_KINDS[v1.URL_INCIDENT_FIELD_ERROR]
 
 
 def take(
@@ -27,7 +27,7 @@ def take(
         if task.spec.gone_check and not task.spec.visits[position].child:
             continue
         if extraction.invalid_links or extraction.failures:
-            _count_failures(tx.ledger, task, extraction)
+            _count_failures(tx, task, extraction)
         if listing := tx.policy.job.listing:
             for url in extraction.urls.split() if listing == v1.LISTING_LINKS else ():
                 tx.records.add_line("links", {"from": task.url, "url": url})
@@ -49,12 +49,16 @@ def take(
                 tx.joins.provide(task, position, ChildValue(extraction.value.json))
 
 
-def _count_failures(ledger: v1.Ledger, task: Task, extraction: v1.Extraction) -> None:
-    counts = ledger.run.counts
+def _count_failures(tx: Transaction, task: Task, extraction: v1.Extraction) -> None:
+    ledger, counts = tx.ledger, tx.ledger.run.counts
     counts.invalid_links += extraction.invalid_links
     counts.rejected += extraction.rejected
     counts.dropped += extraction.dropped
-    counts.field_errors += sum(e.count for e in extraction.failures if e.kind in _FIELD_ERRORS)
+    if extraction.rejected:
+        incidents.note(tx.db, task.id, v1.URL_INCIDENT_REJECTED)
+    if errors := sum(each.count for each in extraction.failures if each.kind in _FIELD_ERRORS):
+        counts.field_errors += errors
+        incidents.note(tx.db, task.id, v1.URL_INCIDENT_FIELD_ERROR)
     # Where `next` has led this far, what it finds now is the last page's disabled link.
     if extraction.unusable_next and not task.spec.paging:
         ledger.unusable_nexts += 1

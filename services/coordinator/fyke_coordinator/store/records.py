@@ -58,6 +58,11 @@ def _first_id(run: int, events: bool) -> int:
     return schema.first_id(run) + (_EVENTS if events else 0)
 
 
+def id_range(run: int, *, events: bool) -> tuple[int, int]:
+    """The ids between which a run's rows of records, or of change events, lie."""
+    return _first_id(run, events), _first_id(run, events) + _EVENTS
+
+
 def stored_key(run: int, record: v1.Record) -> bytes:
     """A keyed record's key in the `keyed` table."""
     key = record.key
@@ -70,7 +75,7 @@ def _checksum(table: str, jsonl: bytes) -> int:
     return zlib.crc32(jsonl, zlib.crc32(table.encode()))
 
 
-def _check(table: str, jsonl: bytes, checksum: int | None) -> None:
+def check(table: str, jsonl: bytes, checksum: int | None) -> None:
     """Refuse damaged records. Without a checksum, only zeroed bytes show: JSON has none."""
     whole = isinstance(table, str) and isinstance(jsonl, bytes)
     if not whole or (b"\0" in jsonl if checksum is None else checksum != _checksum(table, jsonl)):
@@ -96,7 +101,7 @@ def append(db: Connection, run: int, ledger: v1.Ledger, lines: Lines, *, events:
                 number += end - start
                 jsonl = b"\n".join([*records[start:end], b""])
                 # Keyed records have been read back from the store on their way here.
-                _check(table, jsonl, None)
+                check(table, jsonl, None)
                 row, checksum = _first_id(run, events) + number, _checksum(table, jsonl)
                 rows.append((row, table, lacking, end - start, size, jsonl, checksum))
                 start, size = end, 0
@@ -124,7 +129,7 @@ def read(
     batches: list[tuple[tuple[str, str], list[bytes], int, int]] = []
     sql = "SELECT id, name, lacking, count, jsonl, checksum FROM records WHERE id IN ?* ORDER BY id"
     for row, name, lacking, count, jsonl, checksum in db.rows_in(sql, wanted):
-        _check(name, jsonl, checksum)
+        check(name, jsonl, checksum)
         before = row - first - count
         skip = max(0, cursor - before)
         if skip or count > limit:

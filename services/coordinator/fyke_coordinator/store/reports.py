@@ -35,11 +35,13 @@ def latest_ledgers(db: Connection) -> list[v1.Ledger]:
     return [v1.Ledger.FromString(stored) for (stored,) in rows]
 
 
-def list_jobs(db: Connection) -> v1.ListJobsResponse:
+def list_jobs(db: Connection, *, with_rules_from: bool = False) -> v1.ListJobsResponse:
     latest = {each.run.ref.job: each.run for each in latest_ledgers(db)}
     response = v1.ListJobsResponse()
     for name, next_run in sorted(db.rows("SELECT name, next_run FROM jobs")):
         summary = response.jobs.add(name=name, latest=latest.get(name))
+        if with_rules_from:
+            summary.rules_from = jobs.stored(db, name).job.rules_from
         if next_run is not None:
             summary.schedule.CopyFrom(jobs.stored(db, name).job.schedule)
             summary.next_run.FromSeconds(int(next_run))
@@ -69,7 +71,7 @@ def _state(task: Task) -> v1.UrlState.ValueType:
     return v1.UrlState.values()[PENDING if task.state == DELAYED else task.state]
 
 
-def _reports(db: Connection, found: list[Task], job: v1.Job) -> list[v1.UrlReport]:
+def url_reports(db: Connection, found: list[Task], job: v1.Job) -> list[v1.UrlReport]:
     sql = "SELECT id, url FROM tasks WHERE id IN ?*"
     parents = dict(db.rows_in(sql, list({task.parent for task in found})))
     return [
@@ -86,22 +88,6 @@ def _reports(db: Connection, found: list[Task], job: v1.Job) -> list[v1.UrlRepor
     ]
 
 
-def list_urls(db: Connection, request: v1.ListUrlsRequest, limit: int) -> v1.ListUrlsResponse:
-    run, token = ledger.find(db, request.run), request.page_token or "0"
-    if not token.isdecimal() or len(token) > 12:
-        raise BadInputError("page_token: it is not one that this call gave")
-    states = f"IN ({PENDING}, {DELAYED})" if request.state == PENDING else f"= {request.state:d}"
-    where = "id > ? AND id < ?" + f" AND state {states}" * bool(request.state)
-    where += f" AND reason = {request.reason:d}" * bool(request.reason)
-    first = schema.first_id(run)
-    found = tasks.select(
-        db, f"{where} ORDER BY id LIMIT ?", first + int(token), schema.first_id(run + 1), limit + 1
-    )
-    token = str(found[limit - 1].id - first) if len(found) > limit else ""
-    urls = _reports(db, found[:limit], ledger.job_of(db, run))
-    return v1.ListUrlsResponse(urls=urls, next_page_token=token)
-
-
 def explain(db: Connection, request: v1.ExplainUrlRequest) -> v1.ExplainUrlResponse:
     run = ledger.find(db, request.run)
     url = weburl.normalize(request.url, routes=True)
@@ -113,7 +99,7 @@ def explain(db: Connection, request: v1.ExplainUrlRequest) -> v1.ExplainUrlRespo
         where = f"key >= ? AND key <= ? ORDER BY key LIMIT {_MAX_VARIANTS}"
         found += tasks.select(db, where, key, key + b"\xff" * 16)
     found.sort(key=lambda task: task.id)
-    reports = _reports(db, found, policy.job)
+    reports = url_reports(db, found, policy.job)
     stored = results.load(db, [task.id for task in found])
     for task, report in zip(found, reports, strict=True):
         report.attempts.extend(task.spec.attempts)
@@ -193,8 +179,13 @@ def _add_result(
         report.failures.extend(extraction.failures)
         report.origins.extend(extraction.origins)
         report.links += len(extraction.links) + len(extraction.urls.split())
-    for (failure,) in db.rows("SELECT failure FROM join_failures WHERE id = ? LIMIT 100", task.id):
-        report.failures.append(v1.Failure.FromString(failure))
+    report.failures.extend(join_failures(db, task.id))
+
+
+def join_failures(db: Connection, task: int) -> list[v1.Failure]:
+    """The failures of a page's fields that come from other pages."""
+    rows = db.rows("SELECT failure FROM join_failures WHERE id = ? LIMIT 100", task)
+    return [v1.Failure.FromString(failure) for (failure,) in rows]
 
 
 def _joined(db: Connection, run: int, task: Task, record: v1.Record, policy: Policy) -> bytes:

@@ -78,6 +78,10 @@ MIGRATIONS = (
     ALTER TABLE records ADD COLUMN lacking TEXT NOT NULL DEFAULT '';
     ALTER TABLE keyed ADD COLUMN lacking TEXT NOT NULL DEFAULT ''
     """,
+    """
+    CREATE TABLE incidents (id INTEGER, kind INTEGER, PRIMARY KEY (id, kind));
+    CREATE TABLE sign_outs (id TEXT PRIMARY KEY, expires INTEGER NOT NULL)
+    """,
 )
 
 # The tables whose rows belong to a run, by the column that says which.
@@ -91,6 +95,7 @@ TABLES_BY_ID = (
     "join_failures",
     "records",
     "doubts",
+    "incidents",
 )
 TABLES_BY_KEY = ("sites", "pages", "keyed", "unanswered")
 TABLES_BY_RUN = ("hosts", "run_jobs")
