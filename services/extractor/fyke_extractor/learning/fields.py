@@ -232,7 +232,9 @@ class _Search:
             for other, found in zip(self._others, results, strict=True)
         ]
         constant = all(each[0][1] == occurrence.text for each in results if each)
-        return self._weight * fmean(distances) + COST["others: all the same"] * constant
+        # A few pages of one site may well have one author or brand.
+        oddity = constant * (1 if self._scope.is_record else self._evidence**2)
+        return self._weight * fmean(distances) + COST["others: all the same"] * oddity
 
     def _rivals(self, element: Element) -> list[Element]:
         """The record's other elements that a selector might take for this one."""
@@ -361,7 +363,8 @@ def choose(
     else:
         best.rival = next((each for each in elsewhere if each.cost < best.cost + _CLOSE_CALL), None)
     kind = _type_of(example, best, scope)
-    spare = [] if others else [each for each in elsewhere if _may_stand_in(each, best, example)]
+    may_miss = not scope.is_record and len(best.texts) <= max(len(others), 1)
+    spare = [each for each in elsewhere if may_miss and _may_stand_in(each, best, example)]
     chains = [v1.Chain(steps=each.steps) for each in (best, *spare[:1])]
     return v1.Field(name=example.name, first_of=chains, type=kind, many=best.many), best
 
