@@ -11,7 +11,9 @@ import sys
 import pytest
 
 from bench import workloads
-from bench.harness import WORK
+from bench.harness import PEER_PACKAGES, WORK
+
+FIRST = ["real_pages", "shop"]
 
 
 def figure(value):
@@ -39,11 +41,13 @@ def report(name):
 def main():
     WORK.mkdir(exist_ok=True)
     everything = [module.name for module in pkgutil.iter_modules(workloads.__path__)]
+    pins = [line for line in PEER_PACKAGES.read_text().splitlines() if "==" in line]
+    print(f"Peers: {', '.join(pins)}\n")
     print(
         "| Workload | Fyke | Against | Ratio | Goal | Note |\n|---|---|---|---|---|---|", flush=True
     )
     failed = False
-    for name in sys.argv[1:] or sorted(everything, key=lambda name: name != "shop"):
+    for name in sys.argv[1:] or dict.fromkeys(FIRST + everything):
         # A command's peak memory starts from its parent's, so each workload has its own.
         process = multiprocessing.get_context("fork").Process(target=report, args=[name])
         process.start()

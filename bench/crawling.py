@@ -32,19 +32,19 @@ def job_command(job, verb="run"):
     return [FYKE, verb, file, "--state", STATE, "-o", OUT, "--allow-net", "127.0.0.0/8"]
 
 
-def counted(command, records, *, fresh=True):
+def counted(command, records, *, fresh=True, **options):
     """Time a whole command, and check how many records it wrote."""
     if fresh:
         shutil.rmtree(STATE, ignore_errors=True)
     OUT.unlink(missing_ok=True)
-    timing = timed(command)
+    timing = timed(command, **options)
     with OUT.open("rb") as lines:
         written = sum(1 for _ in lines)
     assert written == records, f"{command} wrote {written} records, not {records}"
     return timing
 
 
-def peer_timings(job, starts, records, per_host=64, connections=64, runs=1):
+def peer_timings(job, starts, records, per_host=64, connections=64, runs=3):
     (WORK / "starts.txt").write_text("\n".join(starts))
     script = [peers_python(), BENCH / "peers/other_jobs.py"]
     arguments = [job, WORK / "starts.txt", OUT, per_host, connections]
@@ -61,6 +61,12 @@ def against_fastest(label, pages, ours, peers, target=2):
     times = ", ".join(f"{peer} {timing.seconds:.2f} s" for peer, timing in peers.items())
     rates = (pages / ours.seconds, name, pages / fastest.seconds)
     return Comparison(label, "pages/s", *rates, target, f"{ours.seconds:.2f} s; {times}")
+
+
+def by_cpu_time(label, pages, ours, against, theirs, target):
+    rates = (pages / ours.cpu_seconds, against, pages / theirs.cpu_seconds)
+    note = f"{ours.cpu_seconds:.2f} s against {theirs.cpu_seconds:.2f} s"
+    return Comparison(f"{label}, by CPU time", "pages/CPU s", *rates, target, note)
 
 
 def compare(label, command, peer_job, starts, *, pages, records, **limits):

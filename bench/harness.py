@@ -1,8 +1,10 @@
 """What the workloads share: timing, test sites, and the peers' environment."""
 
 import contextlib
+import ctypes
 import functools
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -13,16 +15,14 @@ from tests.support.programs import free_port, running
 
 BENCH = Path(__file__).resolve().parent
 WORK = BENCH / ".work"
-PEER_PACKAGES = (
-    "scrapy uvloop crawlee[parsel,playwright] scrapling[fetchers] aiohttp turbohtml can-ada warcio"
-    " extruct price-parser"
-)
+PEER_PACKAGES = BENCH / "peers/requirements.txt"
+_SET_CHILD_SUBREAPER = 36
 
 
 @dataclass
 class Timing:
     seconds: float
-    # The process and the children that it waited for.
+    # Of the process and all that it started, whether or not it waited for them.
     cpu_seconds: float = 0
     peak_mb: float = 0
 
@@ -44,17 +44,34 @@ class Comparison:
 
 def timed(command, **options):
     """Run a whole command, which must succeed."""
-    options = {"stdout": subprocess.DEVNULL, "cwd": WORK, **options}
+    options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "cwd": WORK, **options}
+    # The command's orphans become this process's children, so that their CPU time can be read.
+    ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with (WORK / "stderr.log").open("w+") as errors:
         began = time.perf_counter()
-        process = subprocess.Popen([str(word) for word in command], stderr=errors, **options)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
+        words = [str(word) for word in command]
+        process = subprocess.Popen(words, stderr=errors, process_group=0, **options)
+        try:
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - began
+        finally:
+            orphans = _end_group(process.pid)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
             errors.seek(0)
             raise RuntimeError(f"{command} exited with {process.returncode}:\n{errors.read()}")
-    return Timing(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    cpu_seconds = sum(each.ru_utime + each.ru_stime for each in (usage, *orphans))
+    return Timing(seconds, cpu_seconds, usage.ru_maxrss / 1024)
+
+
+def _end_group(group):
+    """Kill what is left of a process group, and give each process's use of resources."""
+    usages = []
+    with contextlib.suppress(ProcessLookupError, ChildProcessError):
+        os.killpg(group, signal.SIGKILL)
+        while True:
+            usages.append(os.wait4(-group, 0)[2])
+    return usages
 
 
 def median_of(runs, measure):
@@ -71,21 +88,34 @@ def shop(products, seed=1):
 
 
 @contextlib.contextmanager
-def nginx(folder, log=None, extra=""):
+def nginx(folder, log=None, extra="", *, tls=False):
     """Serve a folder on loopback, with `extra` directives; gives its URL."""
     port = free_port()
     command = [BENCH / "serve_static.sh", folder, port, *([log] if log else [])]
-    with running(command, port, env={**os.environ, "NGINX_EXTRA": extra}):
-        yield f"http://127.0.0.1:{port}"
+    settings = {"NGINX_EXTRA": extra, "NGINX_CERTIFICATE": str(certificate()) if tls else ""}
+    with running(command, port, env=os.environ | settings):
+        yield f"{'https' if tls else 'http'}://127.0.0.1:{port}"
+
+
+@functools.cache
+def certificate():
+    """A file with a self-signed certificate for 127.0.0.1, and its key."""
+    file = WORK / "site.pem"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=bench"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", "-", "-keyout", "-"]
+    made = subprocess.run(["openssl", *request.split(), *names], check=True, capture_output=True)
+    file.write_bytes(made.stdout)
+    return file
 
 
 @functools.cache
 def peers_python():
     """The Python of an environment that holds the peers and not Fyke."""
     folder = WORK / "peers"
-    python = folder / "bin/python"
-    if not (folder / "installed").exists():
+    python, installed = folder / "bin/python", folder / "installed"
+    if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", *PEER_PACKAGES.split()], check=True)
-        (folder / "installed").touch()
+    if not installed.exists() or installed.read_text() != PEER_PACKAGES.read_text():
+        subprocess.run([python, "-m", "pip", "install", "-q", "-r", PEER_PACKAGES], check=True)
+        installed.write_text(PEER_PACKAGES.read_text())
     return python

@@ -4,7 +4,7 @@ import json
 import shutil
 import sys
 
-from bench.crawling import OUT, STATE
+from bench.crawling import OUT, STATE, by_cpu_time
 from bench.harness import BENCH, Comparison, median_of, nginx, peers_python, shop, timed
 from tests.support.programs import FYKE
 
@@ -45,16 +45,18 @@ def measure():
         pages = len(list((folder / "www").rglob("*.html")))
         with nginx(folder / "www") as base:
 
-            def run(command, runs=1, folder=folder):
+            def run(command, runs=3, folder=folder):
                 return median_of(runs, lambda: checked(command, folder))
 
             ours = run(fyke_command(base), 5)
             python = run(
-                [sys.executable, "-c", THROUGH_PYTHON, BENCH / "shop.yaml", base, STATE, OUT], 3
+                [sys.executable, "-c", THROUGH_PYTHON, BENCH / "shop.yaml", base, STATE, OUT]
             )
             scrapy = run(peer_command("scrapy_shop.py", base, "tuned"))
             scrapling = run(peer_command("scrapling_shop.py", base))
-            floor = run(peer_command("floor_shop.py", base), 3)
+            floor = run(peer_command("floor_shop.py", base))
+            # Crawlee would take five minutes on the large shop.
+            crawlee = products < PRODUCTS and run(peer_command("crawlee_shop.py", base))
         name, goal = f"Shop, {products:,} products", 10 if products == PRODUCTS else 2
 
         def row(label, timing, against, theirs, target, pages=pages):
@@ -67,6 +69,6 @@ def measure():
         yield row(name, ours, "tuned Scrapling", scrapling, 2)
         if products == PRODUCTS:
             yield row(name, ours, "a bare loop with nothing durable", floor, 1)
-            rates = (pages / ours.cpu_seconds, "tuned Scrapy", pages / scrapy.cpu_seconds)
-            note = f"{ours.cpu_seconds:.2f} s against {scrapy.cpu_seconds:.2f} s"
-            yield Comparison(f"{name}, by CPU time", "pages/CPU s", *rates, 4, note)
+            yield by_cpu_time(name, pages, ours, "tuned Scrapy", scrapy, 4)
+        else:
+            yield row(name, ours, "Crawlee", crawlee, 2)
