@@ -8,7 +8,8 @@ from fyke.sinks.delta.rows import StagedRows
 SMALL_RUN_BYTES = 48 * 2**20
 # What a larger merge keeps in memory before it sorts on disk.
 MERGE_BYTES = 512 * 2**20
-_BATCH_BYTES = 2**20
+# Large batches are faster, but a sort that has spilled runs out of room with them.
+_BATCH_BYTES, _SPILLING_BATCH_BYTES = 2**20, 2**18
 _ROW_GROUP_BYTES = 16 * 2**20
 
 
@@ -21,12 +22,13 @@ def bounded_merge(rows: StagedRows) -> SessionConfig | None:
     """For a large run: a sort-merge join, since the default hash join cannot use the disk."""
     if rows.size <= SMALL_RUN_BYTES:
         return None
+    batch_bytes = _BATCH_BYTES if rows.size <= MERGE_BYTES // 2 else _SPILLING_BATCH_BYTES
     return (
         SessionConfig({"datafusion.optimizer.prefer_hash_join": "false"})
         .with_memory_limit(MERGE_BYTES)
         # With one partition, the planner chooses a hash join all the same.
         .with_target_partitions(2)
-        .with_batch_size(min(8192, _rows_in(_BATCH_BYTES, rows)))
+        .with_batch_size(min(8192, _rows_in(batch_bytes, rows)))
     )
 
 
