@@ -231,7 +231,9 @@ class CoordinatorService(Service):
         accounts, job = await self._database.read(ledger.with_job, run)
         if not (accounts.archive or job.archive):
             raise BadInputError(f"{job.name} was run without `archive: true`")
-        async for warc in self._streams.archive(accounts.archive or run, job.name):
+        if "\0" in request.url:
+            raise BadInputError("url: it is no URL")
+        async for warc in self._streams.archive(accounts.archive or run, job.name, request.url):
             yield v1.StreamArchiveResponse(warc=warc)
 
     async def import_archive(

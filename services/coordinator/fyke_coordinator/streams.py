@@ -101,12 +101,14 @@ class Streams:
                     yield batch
             before += part.records
 
-    async def archive(self, run: int, name: str) -> AsyncGenerator[bytes, None]:
+    async def archive(self, run: int, name: str, url: str = "") -> AsyncGenerator[bytes, None]:
         from fyke.web import warc
 
         yield warc.warcinfo(name)
         after = b""
-        while pages := await self._database.read(results.read_pages, run, after, _ARCHIVE_PAGES):
+        while pages := await self._database.read(
+            results.read_pages, run, after, _ARCHIVE_PAGES, url
+        ):
             after = pages[-1][0]
             for start in range(0, len(pages), 4):
                 yield b"".join(record for _, record in pages[start : start + 4])

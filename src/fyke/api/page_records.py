@@ -1,6 +1,7 @@
 """A job's rules on given pages, with no crawl: what `fyke extract` and `fyke.extract` share."""
 
 import asyncio
+import copy
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Sequence
 
 from fyke import v1
@@ -23,6 +24,20 @@ def request_for(job: v1.Job, named_rules: Sequence[str] = ()) -> v1.ExtractReque
     return v1.ExtractRequest(rules=rules, named_rules=dict.fromkeys(named))
 
 
+def _seal(record: v1.Record) -> None:
+    if record.holes:
+        records.seal(record, exact_json.loads(record.json), record.key_paths, record.hidden)
+
+
+def final_records(extraction: v1.Extraction) -> list[v1.Record]:
+    """One page's records in their order, without those whose key repeats an earlier one's."""
+    kept: dict[tuple[str, bytes | int], v1.Record] = {}
+    for index, record in enumerate(map(copy.deepcopy, extraction.records)):
+        _seal(record)
+        kept.setdefault((record.table, record.key or index), record)
+    return list(kept.values())
+
+
 async def record_batches(
     pages: AsyncIterable[tuple[str, Iterable[v1.Record]]],
 ) -> AsyncIterator[v1.RecordBatch]:
@@ -34,8 +49,7 @@ async def record_batches(
     winners: dict[tuple[str, bytes], tuple[bytes, bytes]] = {}
     async for url, found in pages:
         for record in found:
-            if record.holes:
-                records.seal(record, exact_json.loads(record.json), record.key_paths, record.hidden)
+            _seal(record)
             if not record.key:
                 ready.append((record.table, record.json))
                 continue

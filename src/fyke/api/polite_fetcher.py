@@ -1,6 +1,7 @@
 """Fetches a few pages outside any job, one at a time and as robots.txt allows."""
 
 import asyncio
+import math
 import time
 
 from fyke import v1
@@ -13,6 +14,8 @@ from fyke.web.robots import Robots
 INTERVAL_SECONDS = 0.2
 # A site that asks for a longer wait is for a job, which can be left running.
 MAX_DELAY_SECONDS = 60
+MAX_REDIRECTS = 10
+_REDIRECTS = (301, 302, 303, 307, 308)
 
 
 class FetchRefused(Exception):
@@ -34,24 +37,58 @@ class PoliteFetcher:
         self, url: str, options: v1.RequestOptions, site: str, obey: bool
     ) -> v1.FetchResponse:
         """A 2xx page, or FetchRefused. `site` is the URL that the user gave."""
-        origin, site = weburl.origin_of(url), weburl.require_typed(site)
-        robots = await self._robots_of(origin, url, site) if obey else Robots()
-        if line := robots.forbidding_line(url):
-            raise FetchRefused(v1.REASON_ROBOTS, url, f"robots.txt forbids it, at {line}")
-        if origin in self._last_asked:
-            if (delay := max(INTERVAL_SECONDS, robots.crawl_delay)) > MAX_DELAY_SECONDS:
-                detail = f"robots.txt asks for {delay:g} s between pages; run a job instead"
-                raise FetchRefused(v1.REASON_ROBOTS, url, detail)
-            await asyncio.sleep(self._last_asked[origin] + delay - time.monotonic())
-        self._last_asked[origin] = time.monotonic()
+        site = weburl.require_typed(site)
         request = user_request(v1.Request(url=url, options=options), site=site)
-        response = await self._peers.fetcher.fetch(request)
+        request.access.origins.append(weburl.origin_of(site))
+        await self._take_turn(url, await self._allowing(url, site) if obey else Robots())
+        fetching = self._follow(request, site) if obey else self._peers.fetcher.fetch(request)
+        response = await fetching
         if response.problem.reason:
             raise FetchRefused(response.problem.reason, url, response.problem.detail)
         if not 200 <= (status := response.page.status) < 300:
             reason = v1.REASON_NOT_FOUND if status in (404, 410) else v1.REASON_HTTP_STATUS
             raise FetchRefused(reason, url, f"it answered with status {status}")
         return response
+
+    async def _take_turn(self, url: str, robots: Robots) -> None:
+        origin, now = weburl.origin_of(url), time.monotonic()
+        delay = max(INTERVAL_SECONDS, robots.crawl_delay)
+        turn = max(now, self._last_asked.get(origin, -math.inf) + delay)
+        if turn - now > MAX_DELAY_SECONDS:
+            detail = f"robots.txt asks for {delay:g} s between pages; run a job instead"
+            raise FetchRefused(v1.REASON_ROBOTS, url, detail)
+        self._last_asked[origin] = turn
+        await asyncio.sleep(turn - now)
+
+    async def _follow(self, request: v1.FetchRequest, site: str) -> v1.FetchResponse:
+        """Follow redirects one at a time, so that robots.txt is asked about each target."""
+        request.max_redirects = 0
+        for _ in range(MAX_REDIRECTS + 1):
+            response = await self._peers.fetcher.fetch(request)
+            page = response.page
+            headers = {header.name.lower(): header.value for header in page.headers}
+            location = headers.get("location", b"").decode(errors="replace")
+            target = weburl.normalize(location, page.url, routes=True) if location else None
+            if page.status not in _REDIRECTS or not target:
+                if not response.problem.reason:
+                    # A page's script may have led the browser elsewhere.
+                    await self._allowing(page.url, site)
+                return response
+            await self._allowing(target, site)
+            if request.max_redirects or "set-cookie" in headers:
+                # Cookies last for one fetch, so the way is taken again, and one step further.
+                request.max_redirects += 1
+            else:
+                request.request.url = target
+        detail = f"more than {MAX_REDIRECTS} redirects"
+        raise FetchRefused(v1.REASON_TOO_MANY_REDIRECTS, page.url, detail)
+
+    async def _allowing(self, url: str, site: str) -> Robots:
+        """The URL's robots.txt, or FetchRefused if that forbids it."""
+        robots = await self._robots_of(weburl.origin_of(url), url, site)
+        if line := robots.forbidding_line(url):
+            raise FetchRefused(v1.REASON_ROBOTS, url, f"robots.txt forbids it, at {line}")
+        return robots
 
     async def _robots_of(self, origin: str, url: str, site: str) -> Robots:
         if origin not in self._robots:

@@ -23,9 +23,9 @@ _SCRIPT = re.compile(rb"<script(?![^>]{0,200}ld\+json)", re.IGNORECASE)
 class Scraper:
     """Reads pages with no rules. Its scrapes share each site's robots.txt and pace."""
 
-    def __init__(self, peers: Peers) -> None:
+    def __init__(self, peers: Peers, fetcher: PoliteFetcher | None = None) -> None:
         self._peers = peers
-        self._fetcher = PoliteFetcher(peers)
+        self._fetcher = fetcher or PoliteFetcher(peers)
 
     async def scrape(self, request: v1.ScrapeRequest) -> v1.ScrapeResponse:
         """Read the request's page, and the next pages of a list."""

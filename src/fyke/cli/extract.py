@@ -10,19 +10,18 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, 
 from pathlib import Path
 from typing import Any
 
-import orjson
-
 from fyke import v1
 from fyke.api.page_records import record_batches, request_for
+from fyke.api.saved_pages import PageError
 from fyke.cli import given_pages, options
-from fyke.cli.given_pages import GivenPages, PageError
+from fyke.cli.given_pages import GivenPages
 from fyke.cli.main import LOSSES
 from fyke.cli.parallel import ParallelMap
-from fyke.cli.preview import describe_failure
 from fyke.cli.progress import say
 from fyke.errors import BadInputError
 from fyke.languages import load_job
 from fyke.model import records
+from fyke.model.labels import describe_failure, describe_steps
 from fyke.runtime.memory import tune_collector
 from fyke.runtime.peers import Peers
 from fyke.sinks import check_inputs_are_spared, write_records
@@ -69,13 +68,8 @@ def print_traces(name: str, traces: Iterable[v1.Trace]) -> None:
             say(f"  {(heading := owner)}")
         value = trace.value_json if len(trace.value_json) < 200 else trace.value_json[:199] + "…"
         say(f"    {trace.field}" + (f" = {value}" if value else ""))
-        width = max((len(step.step) for step in trace.steps), default=0)
-        for step in trace.steps:
-            found = ", ".join(orjson.dumps(sample).decode() for sample in step.samples)
-            if step.count > len(step.samples):
-                found += f", and {step.count - len(step.samples)} more"
-            why = f": {step.error}" if step.error else ""
-            say(f"      {step.step:{width}}  -> {found or f'nothing{why}'}")
+        for line in describe_steps(trace):
+            say(f"      {line}")
 
 
 class _RecordsOnly:

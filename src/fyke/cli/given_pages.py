@@ -9,18 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from fyke import v1
+from fyke.api.saved_pages import MAX_FILE_BYTES, PageError, file_content, saved_page
 from fyke.cli.interrupts import ending_at_interrupt
-from fyke.content import media
-from fyke.errors import BadInputError, FykeError
+from fyke.errors import BadInputError
 from fyke.runtime.peers import Peers
 from fyke.web import weburl
 from fyke.web.fetch_requests import user_request
-
-MAX_FILE_BYTES = 64 << 20
-
-
-class PageError(FykeError):
-    """One page could not be had. The others may be fine."""
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -84,19 +78,11 @@ class GivenPages:
     def _read(self, name: str) -> v1.Page:
         path = Path(name)
         try:
-            body = self._piped if name == "-" else _content_of(path)
+            body = self._piped if name == "-" else file_content(path)
         except OSError as error:
             raise PageError(f"{name}: {error.strerror}") from None
-        if len(body) > MAX_FILE_BYTES:
-            raise PageError(f"{name} is larger than {MAX_FILE_BYTES >> 20} MiB")
-        if media.by_signature(body) not in ("", media.PDF):
-            raise PageError(f"{name} is compressed or binary, and not HTML, XML or JSON")
-        return v1.Page(
-            url=self._url or ("" if name == "-" else path.absolute().as_uri()),
-            body=body,
-            media_type=media.of_file_name(name),
-            charset=self._charset,
-        )
+        url = self._url or ("" if name == "-" else path.absolute().as_uri())
+        return saved_page(name, body, url, self._charset)
 
     async def _fetched(self, url: str, peers: Peers) -> v1.Page:
         request = v1.Request(url=url, options=self._options)
@@ -108,13 +94,6 @@ class GivenPages:
         if not 200 <= response.page.status < 300:
             raise PageError(f"{url} answered with status {response.page.status}")
         return response.page
-
-
-def _content_of(path: Path) -> bytes:
-    with path.open("rb") as file:
-        # A pipe has no size.
-        size = os.fstat(file.fileno()).st_size or MAX_FILE_BYTES
-        return file.read(min(size, MAX_FILE_BYTES) + 1)
 
 
 def _status_of(name: str) -> os.stat_result:

@@ -27,6 +27,7 @@ COMMANDS = {
     "fetch": "fetch one URL",
     "urls": "expand a URL template",
     "check": "check a job, or print it as YAML",
+    "test": "run a job's tests on saved pages, or add one",
     "learn": "write rules from the values of one record",
     "repair": "propose new rules after a site's redesign",
     "why": "explain what became of a URL",
@@ -34,6 +35,7 @@ COMMANDS = {
     "export": "write a run's records, failures, starts or archive",
     "accept": "publish a held run, and make it the baseline",
     "serve": "serve some or all of the services",
+    "mcp": "serve tools for an assistant, over the Model Context Protocol",
     "jobs": "list the jobs",
     "status": "show a job's progress",
     "pause": "pause a served job",
@@ -47,7 +49,7 @@ COMMANDS = {
 }
 _CRAWLING = ("run", "crawl", "replay")
 # Starting and ending are much of these commands' time.
-_SHORT_LIVED = (*_CRAWLING, "extract", "scrape", "learn", "repair", "check")
+_SHORT_LIVED = (*_CRAWLING, "extract", "scrape", "learn", "repair", "check", "test")
 
 
 def _parser(chosen: str) -> argparse.ArgumentParser:

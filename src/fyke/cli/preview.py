@@ -7,23 +7,7 @@ from typing import Any
 
 import orjson
 
-from fyke import v1
 from fyke.cli.progress import printable
-
-_FAILURE_WORDS = {
-    v1.FAILURE_KIND_EMPTY: "is empty",
-    v1.FAILURE_KIND_CONVERSION: "did not convert",
-    v1.FAILURE_KIND_REQUIRED: "is required and empty, so the record was rejected",
-    v1.FAILURE_KIND_CHILD: "lacks its other page",
-}
-
-
-def describe_failure(failure: v1.Failure) -> str:
-    name = ".".join(filter(None, (failure.table, failure.field)))
-    step = f" at `{failure.step}`" if failure.step and failure.step[0] != "(" else ""
-    times = f" ({failure.count:,} times)" if failure.count > 1 else ""
-    detail = f": {failure.detail}" if failure.detail else ""
-    return f"{name} {_FAILURE_WORDS.get(failure.kind, 'failed')}{step}{times}{detail}"
 
 
 def parse_lines(lines: bytes) -> list[dict[str, Any]]:

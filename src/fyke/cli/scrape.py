@@ -8,10 +8,11 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from fyke import v1
+from fyke.api.saved_pages import PageError
 from fyke.api.scraping import MAX_PAGES, Scraper, name_for, save_job
 from fyke.cli import given_pages, options
 from fyke.cli.extract import print_traces
-from fyke.cli.given_pages import GivenPages, PageError, is_url
+from fyke.cli.given_pages import GivenPages, is_url
 from fyke.cli.main import LOSSES
 from fyke.cli.preview import parse_lines
 from fyke.cli.progress import say

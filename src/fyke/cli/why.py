@@ -7,10 +7,9 @@ from pathlib import Path
 
 from fyke import v1
 from fyke.cli import running, state
-from fyke.cli.preview import describe_failure
 from fyke.cli.progress import printable
 from fyke.errors import NotFoundError
-from fyke.model.labels import reason_name
+from fyke.model.labels import describe_failure, reason_name
 
 _RECORDS_SHOWN = 3
 

@@ -123,13 +123,17 @@ def save_pages(db: Connection, pages: dict[bytes, tuple[str, bytes]]) -> None:
     )
 
 
-def read_pages(db: Connection, run: int, after: bytes, limit: int) -> list[tuple[bytes, bytes]]:
-    """The next archived pages. Raises if the run has been removed, or a page is damaged."""
+def read_pages(
+    db: Connection, run: int, after: bytes, limit: int, url: str = ""
+) -> list[tuple[bytes, bytes]]:
+    """The next archived pages, or those of one URL. Raises if the run is removed or damaged."""
     ledger.read(db, run)
     rows = db.rows(
-        "SELECT key, warc FROM pages WHERE key > ? AND key < ? ORDER BY key LIMIT ?",
+        "SELECT key, warc FROM pages WHERE key > ? AND key < ? AND ? IN ('', url)"
+        " ORDER BY key LIMIT ?",
         after or schema.key_prefix(run),
         schema.key_prefix(run + 1),
+        url,
         limit,
     )
     for _, warc in rows:

@@ -1,0 +1,1 @@
+"""The MCP server: tools with which an assistant writes and checks rules."""
