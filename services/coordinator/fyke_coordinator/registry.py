@@ -79,7 +79,8 @@ class RegistryService(Service):
         except BadInputError:
             _CHANGES.add(1, "refused")
             raise
-        rules = await self._database.write(store.put, rules, request_id)
+        expected = request.expected_version if request.HasField("expected_version") else None
+        rules = await self._database.write(store.put, rules, request_id, expected)
         self._announce("put")
         return v1.PutRulesResponse(rules=rules)
 

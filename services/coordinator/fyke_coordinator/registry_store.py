@@ -92,8 +92,17 @@ def _append(db: Connection, rules: v1.RuleVersion, request_id: str) -> v1.RuleVe
     return rules
 
 
-def put(db: Connection, rules: v1.RuleVersion, request_id: str) -> v1.RuleVersion:
-    return _begin(db, rules.name, request_id) or _append(db, rules, request_id)
+def put(
+    db: Connection, rules: v1.RuleVersion, request_id: str, expected: int | None = None
+) -> v1.RuleVersion:
+    if earlier := _begin(db, rules.name, request_id):
+        return earlier
+    newest = _first(db, "name = ? ORDER BY version DESC", rules.name)
+    current = newest.version if newest and not newest.deleted else 0
+    if expected not in (None, current):
+        state = f"is at version {current}" if current else "is not published"
+        raise ConflictError(f"{rules.name!r} {state}, and expected_version is {expected}")
+    return _append(db, rules, request_id)
 
 
 def roll_back(db: Connection, name: str, version: int, request_id: str) -> v1.RuleVersion:

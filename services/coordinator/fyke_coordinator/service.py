@@ -129,7 +129,8 @@ class CoordinatorService(Service):
         return v1.PauseRunResponse(run=await self._change(request.run, runs.pause))
 
     async def resume_run(self, request: v1.ResumeRunRequest) -> v1.ResumeRunResponse:
-        return v1.ResumeRunResponse(run=await self._change(request.run, runs.resume))
+        resume = jobs.resume_unless_changed if request.unless_changed else runs.resume
+        return v1.ResumeRunResponse(run=await self._change(request.run, resume))
 
     async def cancel_run(self, request: v1.CancelRunRequest) -> v1.CancelRunResponse:
         return v1.CancelRunResponse(run=await self._change(request.run, runs.cancel))

@@ -164,6 +164,8 @@ class SubmitJobRequest(_message.Message):
     ONE_OFF_FIELD_NUMBER: _builtins.int
     REPLACE_FIELD_NUMBER: _builtins.int
     TRIAL_FIELD_NUMBER: _builtins.int
+    EXPECTED_VERSION_FIELD_NUMBER: _builtins.int
+    RENAMED_FROM_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     mode: Global___SubmitMode.ValueType
     changes: _builtins.bool
@@ -183,6 +185,12 @@ class SubmitJobRequest(_message.Message):
     """
     trial: _builtins.bool
     """Never make this run the baseline, as for a run from other starts."""
+    expected_version: _builtins.str
+    """The `version` that GetJob gave, or empty for a job that must not exist yet. If the stored job
+    has another, the call is FAILED_PRECONDITION and changes nothing. Unset: no check.
+    """
+    renamed_from: _builtins.str
+    """A stored job that this one succeeds under a new name. It loses its schedule, and keeps its runs."""
     @_builtins.property
     def job(self) -> _job_pb2.Job: ...
     @_builtins.property
@@ -212,12 +220,16 @@ class SubmitJobRequest(_message.Message):
         one_off: _builtins.bool = ...,
         replace: _builtins.bool = ...,
         trial: _builtins.bool = ...,
+        expected_version: _builtins.str | None = ...,
+        renamed_from: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_expected_version", b"_expected_version", "expected_version", b"expected_version", "job", b"job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["await_client", b"await_client", "await_urls", b"await_urls", "changes", b"changes", "files", b"files", "job", b"job", "mode", b"mode", "name", b"name", "one_off", b"one_off", "params", b"params", "replace", b"replace", "replay", b"replay", "request_id", b"request_id", "sources", b"sources", "trial", b"trial"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_expected_version", b"_expected_version", "await_client", b"await_client", "await_urls", b"await_urls", "changes", b"changes", "expected_version", b"expected_version", "files", b"files", "job", b"job", "mode", b"mode", "name", b"name", "one_off", b"one_off", "params", b"params", "renamed_from", b"renamed_from", "replace", b"replace", "replay", b"replay", "request_id", b"request_id", "sources", b"sources", "trial", b"trial"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__expected_version: _TypeAlias = _typing.Literal["expected_version"]  # noqa: Y015
+    _WhichOneofArgType__expected_version: _TypeAlias = _typing.Literal["_expected_version", b"_expected_version"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__expected_version) -> _WhichOneofReturnType__expected_version | None: ...
 
 Global___SubmitJobRequest: _TypeAlias = SubmitJobRequest  # noqa: Y015
 
@@ -363,6 +375,9 @@ class GetJobResponse(_message.Message):
     SOURCES_FIELD_NUMBER: _builtins.int
     RUNS_FIELD_NUMBER: _builtins.int
     NEXT_RUN_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    version: _builtins.str
+    """Opaque. It changes whenever the job's text, params or files do."""
     @_builtins.property
     def job(self) -> _job_pb2.Job:
         """Without its files, unless they were asked for."""
@@ -384,10 +399,11 @@ class GetJobResponse(_message.Message):
         sources: _abc.Iterable[_job_pb2.Source] | None = ...,
         runs: _abc.Iterable[_run_pb2.Run] | None = ...,
         next_run: _timestamp_pb2.Timestamp | None = ...,
+        version: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job", "next_run", b"next_run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["job", b"job", "next_run", b"next_run", "runs", b"runs", "sources", b"sources"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["job", b"job", "next_run", b"next_run", "runs", b"runs", "sources", b"sources", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -582,16 +598,22 @@ class ResumeRunRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RUN_FIELD_NUMBER: _builtins.int
+    UNLESS_CHANGED_FIELD_NUMBER: _builtins.int
+    unless_changed: _builtins.bool
+    """A run keeps the job that it began with. Refuse with FAILED_PRECONDITION if the stored job
+    differs from that; SubmitJob with SUBMIT_MODE_RESUME then goes on with the stored one.
+    """
     @_builtins.property
     def run(self) -> _run_pb2.RunRef: ...
     def __init__(
         self,
         *,
         run: _run_pb2.RunRef | None = ...,
+        unless_changed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run", b"run", "unless_changed", b"unless_changed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -279,6 +279,8 @@ class SuggestFieldRequest(_message.Message):
     TAKEN_FIELD_NUMBER: _builtins.int
     ATTRIBUTE_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
     position: _builtins.int
     attribute: _builtins.str
     """The attribute to read. Default: the text, or for an element with none its link or image."""
@@ -286,15 +288,21 @@ class SuggestFieldRequest(_message.Message):
     """The element is a link to the next page, or any part of a pager. The field's chain then finds
     the next page from the whole page, and `each` and `attribute` are ignored.
     """
+    action: _builtins.bool
+    """The element is for a browser to act on. Only `selector` is given back."""
     @_builtins.property
     def page(self) -> _http_pb2.Page: ...
     @_builtins.property
     def each(self) -> _job_pb2.Chain:
-        """The rule's `each`, if it has one. The element must then belong to one of its records."""
+        """The rule's `each`, if it has one."""
 
     @_builtins.property
     def taken(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Names that the rule's fields already have."""
+
+    @_builtins.property
+    def fields(self) -> _containers.RepeatedCompositeFieldContainer[_job_pb2.Field]:
+        """With `each`: the rule's fields, which are rewritten if `each` has to be widened."""
 
     def __init__(
         self,
@@ -305,10 +313,12 @@ class SuggestFieldRequest(_message.Message):
         taken: _abc.Iterable[_builtins.str] | None = ...,
         attribute: _builtins.str = ...,
         next_page: _builtins.bool = ...,
+        fields: _abc.Iterable[_job_pb2.Field] | None = ...,
+        action: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["each", b"each", "page", b"page"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute", b"attribute", "each", b"each", "next_page", b"next_page", "page", b"page", "position", b"position", "taken", b"taken"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "attribute", b"attribute", "each", b"each", "fields", b"fields", "next_page", b"next_page", "page", b"page", "position", b"position", "taken", b"taken"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -326,15 +336,21 @@ class SuggestFieldResponse(_message.Message):
     RECORDS_FIELD_NUMBER: _builtins.int
     PAGE_FIELD_FIELD_NUMBER: _builtins.int
     PAGE_MATCHES_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
+    SELECTOR_FIELD_NUMBER: _builtins.int
+    selector: _builtins.str
+    """Standard CSS for the element alone: for `action`, or for a `next_page` that has to be clicked."""
     @_builtins.property
     def field(self) -> _job_pb2.Field:
-        """A suggested name, one chain, and a type where the values are numbers or links. The chain starts
-        from the request's `each`, else from the `each` below, else from the page.
+        """A suggested name, one chain, and a type where the values are prices, numbers or links. The
+        chain starts from the `each` below, else from the request's `each`, else from the page.
         """
 
     @_builtins.property
     def each(self) -> _job_pb2.Chain:
-        """Set if the request has no `each` and the element lies in one of several like records."""
+        """Set if the request has no `each` and the element lies in one of several like records, or if the
+        request's `each` has to be widened to take the element in.
+        """
 
     @_builtins.property
     def matches(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
@@ -345,11 +361,15 @@ class SuggestFieldResponse(_message.Message):
     @_builtins.property
     def page_field(self) -> _job_pb2.Field:
         """The same field read from the whole page, for a rule that is to stay without an `each`. Set
-        only together with `each`.
+        only if `each` is new.
         """
 
     @_builtins.property
     def page_matches(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    @_builtins.property
+    def fields(self) -> _containers.RepeatedCompositeFieldContainer[_job_pb2.Field]:
+        """If `each` was widened: the request's fields, changed to read the same from the wider records."""
+
     def __init__(
         self,
         *,
@@ -359,10 +379,12 @@ class SuggestFieldResponse(_message.Message):
         records: _abc.Iterable[_builtins.int] | None = ...,
         page_field: _job_pb2.Field | None = ...,
         page_matches: _abc.Iterable[_builtins.int] | None = ...,
+        fields: _abc.Iterable[_job_pb2.Field] | None = ...,
+        selector: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["each", b"each", "field", b"field", "page_field", b"page_field"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["each", b"each", "field", b"field", "matches", b"matches", "page_field", b"page_field", "page_matches", b"page_matches", "records", b"records"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["each", b"each", "field", b"field", "fields", b"fields", "matches", b"matches", "page_field", b"page_field", "page_matches", b"page_matches", "records", b"records", "selector", b"selector"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

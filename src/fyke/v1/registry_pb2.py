@@ -26,7 +26,7 @@ from fyke.v1 import job_pb2 as fyke_dot_v1_dot_job__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x66yke/v1/registry.proto\x12\x07\x66yke.v1\x1a\x11\x66yke/v1/job.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xca\x01\n\x0bRuleVersion\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x03\x12\x10\n\x08revision\x18\x03 \x01(\x03\x12 \n\x07sources\x18\x04 \x03(\x0b\x32\x0f.fyke.v1.Source\x12\x19\n\x03job\x18\x05 \x01(\x0b\x32\x0c.fyke.v1.Job\x12+\n\x07\x63reated\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x63omment\x18\x07 \x01(\t\x12\x0f\n\x07\x64\x65leted\x18\x08 \x01(\x08\"\xad\x02\n\x0fPutRulesRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12 \n\x07sources\x18\x02 \x03(\x0b\x32\x0f.fyke.v1.Source\x12\x0f\n\x07\x63omment\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\x12\x34\n\x06params\x18\x05 \x03(\x0b\x32$.fyke.v1.PutRulesRequest.ParamsEntry\x12\x32\n\x05\x66iles\x18\x06 \x03(\x0b\x32#.fyke.v1.PutRulesRequest.FilesEntry\x1a-\n\x0bParamsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"7\n\x10PutRulesResponse\x12#\n\x05rules\x18\x01 \x01(\x0b\x32\x14.fyke.v1.RuleVersion\"0\n\x0fGetRulesRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x03\"7\n\x10GetRulesResponse\x12#\n\x05rules\x18\x01 \x01(\x0b\x32\x14.fyke.v1.RuleVersion\"(\n\x10ListRulesRequest\x12\x14\n\x0cwith_deleted\x18\x01 \x01(\x08\"8\n\x11ListRulesResponse\x12#\n\x05rules\x18\x01 \x03(\x0b\x32\x14.fyke.v1.RuleVersion\"\'\n\x17ListRuleVersionsRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"B\n\x18ListRuleVersionsResponse\x12&\n\x08versions\x18\x01 \x03(\x0b\x32\x14.fyke.v1.RuleVersion\"I\n\x14RollBackRulesRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x03\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"<\n\x15RollBackRulesResponse\x12#\n\x05rules\x18\x01 \x01(\x0b\x32\x14.fyke.v1.RuleVersion\"\"\n\x12\x44\x65leteRulesRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x15\n\x13\x44\x65leteRulesResponse\"%\n\x11WatchRulesRequest\x12\x10\n\x08revision\x18\x01 \x01(\x03\"M\n\x12WatchRulesResponse\x12%\n\x07\x63hanged\x18\x01 \x03(\x0b\x32\x14.fyke.v1.RuleVersion\x12\x10\n\x08revision\x18\x02 \x01(\x03\x32\x93\x04\n\x0fRegistryService\x12?\n\x08PutRules\x12\x18.fyke.v1.PutRulesRequest\x1a\x19.fyke.v1.PutRulesResponse\x12?\n\x08GetRules\x12\x18.fyke.v1.GetRulesRequest\x1a\x19.fyke.v1.GetRulesResponse\x12\x42\n\tListRules\x12\x19.fyke.v1.ListRulesRequest\x1a\x1a.fyke.v1.ListRulesResponse\x12W\n\x10ListRuleVersions\x12 .fyke.v1.ListRuleVersionsRequest\x1a!.fyke.v1.ListRuleVersionsResponse\x12N\n\rRollBackRules\x12\x1d.fyke.v1.RollBackRulesRequest\x1a\x1e.fyke.v1.RollBackRulesResponse\x12H\n\x0b\x44\x65leteRules\x12\x1b.fyke.v1.DeleteRulesRequest\x1a\x1c.fyke.v1.DeleteRulesResponse\x12G\n\nWatchRules\x12\x1a.fyke.v1.WatchRulesRequest\x1a\x1b.fyke.v1.WatchRulesResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x66yke/v1/registry.proto\x12\x07\x66yke.v1\x1a\x11\x66yke/v1/job.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xca\x01\n\x0bRuleVersion\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x03\x12\x10\n\x08revision\x18\x03 \x01(\x03\x12 \n\x07sources\x18\x04 \x03(\x0b\x32\x0f.fyke.v1.Source\x12\x19\n\x03job\x18\x05 \x01(\x0b\x32\x0c.fyke.v1.Job\x12+\n\x07\x63reated\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x63omment\x18\x07 \x01(\t\x12\x0f\n\x07\x64\x65leted\x18\x08 \x01(\x08\"\xe1\x02\n\x0fPutRulesRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12 \n\x07sources\x18\x02 \x03(\x0b\x32\x0f.fyke.v1.Source\x12\x0f\n\x07\x63omment\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\x12\x34\n\x06params\x18\x05 \x03(\x0b\x32$.fyke.v1.PutRulesRequest.ParamsEntry\x12\x32\n\x05\x66iles\x18\x06 \x03(\x0b\x32#.fyke.v1.PutRulesRequest.FilesEntry\x12\x1d\n\x10\x65xpected_version\x18\x07 \x01(\x03H\x00\x88\x01\x01\x1a-\n\x0bParamsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\x42\x13\n\x11_expected_version\"7\n\x10PutRulesResponse\x12#\n\x05rules\x18\x01 \x01(\x0b\x32\x14.fyke.v1.RuleVersion\"0\n\x0fGetRulesRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x03\"7\n\x10GetRulesResponse\x12#\n\x05rules\x18\x01 \x01(\x0b\x32\x14.fyke.v1.RuleVersion\"(\n\x10ListRulesRequest\x12\x14\n\x0cwith_deleted\x18\x01 \x01(\x08\"8\n\x11ListRulesResponse\x12#\n\x05rules\x18\x01 \x03(\x0b\x32\x14.fyke.v1.RuleVersion\"\'\n\x17ListRuleVersionsRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"B\n\x18ListRuleVersionsResponse\x12&\n\x08versions\x18\x01 \x03(\x0b\x32\x14.fyke.v1.RuleVersion\"I\n\x14RollBackRulesRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x03\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"<\n\x15RollBackRulesResponse\x12#\n\x05rules\x18\x01 \x01(\x0b\x32\x14.fyke.v1.RuleVersion\"\"\n\x12\x44\x65leteRulesRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x15\n\x13\x44\x65leteRulesResponse\"%\n\x11WatchRulesRequest\x12\x10\n\x08revision\x18\x01 \x01(\x03\"M\n\x12WatchRulesResponse\x12%\n\x07\x63hanged\x18\x01 \x03(\x0b\x32\x14.fyke.v1.RuleVersion\x12\x10\n\x08revision\x18\x02 \x01(\x03\x32\x93\x04\n\x0fRegistryService\x12?\n\x08PutRules\x12\x18.fyke.v1.PutRulesRequest\x1a\x19.fyke.v1.PutRulesResponse\x12?\n\x08GetRules\x12\x18.fyke.v1.GetRulesRequest\x1a\x19.fyke.v1.GetRulesResponse\x12\x42\n\tListRules\x12\x19.fyke.v1.ListRulesRequest\x1a\x1a.fyke.v1.ListRulesResponse\x12W\n\x10ListRuleVersions\x12 .fyke.v1.ListRuleVersionsRequest\x1a!.fyke.v1.ListRuleVersionsResponse\x12N\n\rRollBackRules\x12\x1d.fyke.v1.RollBackRulesRequest\x1a\x1e.fyke.v1.RollBackRulesResponse\x12H\n\x0b\x44\x65leteRules\x12\x1b.fyke.v1.DeleteRulesRequest\x1a\x1c.fyke.v1.DeleteRulesResponse\x12G\n\nWatchRules\x12\x1a.fyke.v1.WatchRulesRequest\x1a\x1b.fyke.v1.WatchRulesResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,37 +40,37 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RULEVERSION']._serialized_start=88
   _globals['_RULEVERSION']._serialized_end=290
   _globals['_PUTRULESREQUEST']._serialized_start=293
-  _globals['_PUTRULESREQUEST']._serialized_end=594
-  _globals['_PUTRULESREQUEST_PARAMSENTRY']._serialized_start=503
-  _globals['_PUTRULESREQUEST_PARAMSENTRY']._serialized_end=548
-  _globals['_PUTRULESREQUEST_FILESENTRY']._serialized_start=550
-  _globals['_PUTRULESREQUEST_FILESENTRY']._serialized_end=594
-  _globals['_PUTRULESRESPONSE']._serialized_start=596
-  _globals['_PUTRULESRESPONSE']._serialized_end=651
-  _globals['_GETRULESREQUEST']._serialized_start=653
-  _globals['_GETRULESREQUEST']._serialized_end=701
-  _globals['_GETRULESRESPONSE']._serialized_start=703
-  _globals['_GETRULESRESPONSE']._serialized_end=758
-  _globals['_LISTRULESREQUEST']._serialized_start=760
-  _globals['_LISTRULESREQUEST']._serialized_end=800
-  _globals['_LISTRULESRESPONSE']._serialized_start=802
-  _globals['_LISTRULESRESPONSE']._serialized_end=858
-  _globals['_LISTRULEVERSIONSREQUEST']._serialized_start=860
-  _globals['_LISTRULEVERSIONSREQUEST']._serialized_end=899
-  _globals['_LISTRULEVERSIONSRESPONSE']._serialized_start=901
-  _globals['_LISTRULEVERSIONSRESPONSE']._serialized_end=967
-  _globals['_ROLLBACKRULESREQUEST']._serialized_start=969
-  _globals['_ROLLBACKRULESREQUEST']._serialized_end=1042
-  _globals['_ROLLBACKRULESRESPONSE']._serialized_start=1044
-  _globals['_ROLLBACKRULESRESPONSE']._serialized_end=1104
-  _globals['_DELETERULESREQUEST']._serialized_start=1106
-  _globals['_DELETERULESREQUEST']._serialized_end=1140
-  _globals['_DELETERULESRESPONSE']._serialized_start=1142
-  _globals['_DELETERULESRESPONSE']._serialized_end=1163
-  _globals['_WATCHRULESREQUEST']._serialized_start=1165
-  _globals['_WATCHRULESREQUEST']._serialized_end=1202
-  _globals['_WATCHRULESRESPONSE']._serialized_start=1204
-  _globals['_WATCHRULESRESPONSE']._serialized_end=1281
-  _globals['_REGISTRYSERVICE']._serialized_start=1284
-  _globals['_REGISTRYSERVICE']._serialized_end=1815
+  _globals['_PUTRULESREQUEST']._serialized_end=646
+  _globals['_PUTRULESREQUEST_PARAMSENTRY']._serialized_start=534
+  _globals['_PUTRULESREQUEST_PARAMSENTRY']._serialized_end=579
+  _globals['_PUTRULESREQUEST_FILESENTRY']._serialized_start=581
+  _globals['_PUTRULESREQUEST_FILESENTRY']._serialized_end=625
+  _globals['_PUTRULESRESPONSE']._serialized_start=648
+  _globals['_PUTRULESRESPONSE']._serialized_end=703
+  _globals['_GETRULESREQUEST']._serialized_start=705
+  _globals['_GETRULESREQUEST']._serialized_end=753
+  _globals['_GETRULESRESPONSE']._serialized_start=755
+  _globals['_GETRULESRESPONSE']._serialized_end=810
+  _globals['_LISTRULESREQUEST']._serialized_start=812
+  _globals['_LISTRULESREQUEST']._serialized_end=852
+  _globals['_LISTRULESRESPONSE']._serialized_start=854
+  _globals['_LISTRULESRESPONSE']._serialized_end=910
+  _globals['_LISTRULEVERSIONSREQUEST']._serialized_start=912
+  _globals['_LISTRULEVERSIONSREQUEST']._serialized_end=951
+  _globals['_LISTRULEVERSIONSRESPONSE']._serialized_start=953
+  _globals['_LISTRULEVERSIONSRESPONSE']._serialized_end=1019
+  _globals['_ROLLBACKRULESREQUEST']._serialized_start=1021
+  _globals['_ROLLBACKRULESREQUEST']._serialized_end=1094
+  _globals['_ROLLBACKRULESRESPONSE']._serialized_start=1096
+  _globals['_ROLLBACKRULESRESPONSE']._serialized_end=1156
+  _globals['_DELETERULESREQUEST']._serialized_start=1158
+  _globals['_DELETERULESREQUEST']._serialized_end=1192
+  _globals['_DELETERULESRESPONSE']._serialized_start=1194
+  _globals['_DELETERULESRESPONSE']._serialized_end=1215
+  _globals['_WATCHRULESREQUEST']._serialized_start=1217
+  _globals['_WATCHRULESREQUEST']._serialized_end=1254
+  _globals['_WATCHRULESRESPONSE']._serialized_start=1256
+  _globals['_WATCHRULESRESPONSE']._serialized_end=1333
+  _globals['_REGISTRYSERVICE']._serialized_start=1336
+  _globals['_REGISTRYSERVICE']._serialized_end=1867
 # @@protoc_insertion_point(module_scope)

@@ -24,7 +24,27 @@ def stored(db: Connection, name: str) -> v1.StoredJob:
     packed = db.value("SELECT job FROM jobs WHERE name = ?", name)
     if packed is None:
         raise NotFoundError(f"there is no job named {name}")
-    return v1.StoredJob.FromString(packed)
+    job = v1.StoredJob.FromString(packed)
+    job.version = job.version or _version_of(job)
+    return job
+
+
+def _version_of(job: v1.StoredJob) -> str:
+    return identity.digest_of(v1.StoredJob(job=job.job, sources=job.sources)).hex()
+
+
+def _check_version(db: Connection, name: str, expected: str) -> None:
+    exists = db.value("SELECT 1 FROM jobs WHERE name = ?", name)
+    if exists and not expected:
+        raise ConflictError(f"there is a job named {name} already")
+    if expected and not (exists and stored(db, name).version == expected):
+        raise ConflictError(f"{name} was {'changed' if exists else 'deleted'} meanwhile")
+
+
+def _unschedule(db: Connection, name: str) -> None:
+    job = stored(db, name)
+    job.job.ClearField("schedule")
+    _store(db, job, replace=True)
 
 
 def _store(db: Connection, job: v1.StoredJob, *, replace: bool) -> None:
@@ -32,6 +52,7 @@ def _store(db: Connection, job: v1.StoredJob, *, replace: bool) -> None:
     row = db.row("SELECT job FROM jobs WHERE name = ?", name)
     if row and not replace:
         return
+    job.version = _version_of(job)
     same_timing = row and v1.StoredJob.FromString(row[0]).job.schedule == timing
     db.execute(
         "INSERT INTO jobs (name, runs, job) VALUES (?, 0, ?)"
@@ -70,12 +91,18 @@ def submit(
 
 def _submit(db: Connection, job: v1.StoredJob, request: v1.SubmitJobRequest) -> tuple[int, bool]:
     name, mode = job.job.name, request.mode
-    db.lock(f"job {name}")
+    for locked in sorted({name, request.renamed_from or name}):
+        db.lock(f"job {locked}")
     sql = "SELECT id FROM runs WHERE job = ? AND request_id = ? AND state > 0"
     if request.request_id and (repeated := db.value(sql, name, request.request_id)):
         return repeated, False
+    if request.HasField("expected_version"):
+        _check_version(db, name, request.expected_version)
     _check_identity(db, job, request)
-    _store(db, job, replace=not (request.replay or request.one_off))
+    if request.renamed_from not in ("", name):
+        _unschedule(db, request.renamed_from)
+    # A job that was read from the store must not be written over one that was saved since.
+    _store(db, job, replace=not (request.replay or request.one_off or job.version))
     if mode == v1.SUBMIT_MODE_STORE:
         return 0, False
     if unfinished := _latest(db, name, UNFINISHED, replay=bool(request.replay)):
@@ -103,6 +130,15 @@ def _check_identity(db: Connection, job: v1.StoredJob, request: v1.SubmitJobRequ
 
 def _digest(job: v1.Job) -> bytes:
     return identity.digest_of(job_identity.work_of(job))
+
+
+def resume_unless_changed(db: Connection, run: int) -> v1.Run:
+    accounts, own = ledger.read(db, run), ledger.job_of(db, run)
+    job = stored(db, accounts.run.ref.job).job
+    is_same = accounts.job_digest == _digest(job) and own.limits == job.limits
+    if not (accounts.run.replay or (is_same and own.outputs == job.outputs)):
+        raise ChoiceRequiredError(f"{job.name} has changed since this run began")
+    return runs.resume(db, run)
 
 
 def _resume(db: Connection, run: int, job: v1.Job, request: v1.SubmitJobRequest) -> bool:

@@ -54,7 +54,9 @@ def get_job(db: Connection, request: v1.GetJobRequest) -> v1.GetJobResponse:
         stored.job.ClearField("files")
     sql = "SELECT ledger FROM runs WHERE job = ? AND state > 0 ORDER BY id DESC"
     runs = [v1.Ledger.FromString(packed).run for (packed,) in db.rows(sql, request.name)]
-    response = v1.GetJobResponse(job=stored.job, sources=stored.sources, runs=runs)
+    response = v1.GetJobResponse(
+        job=stored.job, sources=stored.sources, runs=runs, version=stored.version
+    )
     if next_run := db.value("SELECT next_run FROM jobs WHERE name = ?", request.name):
         response.next_run.FromSeconds(int(next_run))
     return response
