@@ -94,8 +94,8 @@ class _Search:
     def __init__(self, example: FieldExample, scope: Scope, others: list[Scope], hint: str) -> None:
         self._example, self._scope, self._hint = example, scope, hint
         self._others = evenly_spaced(others, MAX_OTHERS)
-        # From 0 to 1, how much the other records can show.
-        self._evidence = len(self._others) / (len(self._others) + 2)
+        # From 0 to 1, how much the others can show. Pages differ more than a list's records do.
+        self._evidence = len(self._others) / (len(self._others) + (2 if scope.is_record else 6))
         self._weight = COST["others: unlike"] * self._evidence
         self._many = len(example.values) > 1
         self._plural = self._many or (_is_plural(example.name) and example.values[0].number is None)
@@ -233,7 +233,7 @@ class _Search:
         ]
         constant = all(each[0][1] == occurrence.text for each in results if each)
         # A few pages of one site may well have one author or brand.
-        oddity = constant * (1 if self._scope.is_record else self._evidence**2)
+        oddity = constant * (1 if self._scope.is_record else self._evidence)
         return self._weight * fmean(distances) + COST["others: all the same"] * oddity
 
     def _rivals(self, element: Element) -> list[Element]:
