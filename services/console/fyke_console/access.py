@@ -2,8 +2,10 @@
 
 import hmac
 import ipaddress
+import secrets
 import time
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from aiohttp import web
 
@@ -29,6 +31,14 @@ def _host_name(header: str) -> str:
 
 def _same(given: str, wanted: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), wanted.encode())
+
+
+class SignIn(NamedTuple):
+    """One browser's sign-in, as its cookie holds it."""
+
+    id: str
+    # In Unix seconds.
+    expires: int
 
 
 class AccessPolicy:
@@ -68,21 +78,24 @@ class AccessPolicy:
     def is_token(self, given: str) -> bool:
         return _same(given, self.token)
 
-    def admits(self, request: web.Request) -> bool:
-        if not self.token:
-            return True
+    def needs_sign_in(self, request: web.Request) -> bool:
+        """False if there is no token, or the request shows it."""
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            return self.is_token(given)
-        session = request.cookies.get(SESSION_COOKIE, "")
-        expires = session.partition(".")[0]
-        return _same(session, self._session(expires)) and int(expires) > time.time()
+        return bool(self.token) and not (scheme.lower() == "bearer" and self.is_token(given))
+
+    def sign_in_of(self, request: web.Request) -> SignIn | None:
+        """The request's sign-in, if this token signed it and it has not expired."""
+        claim, _, signature = request.cookies.get(SESSION_COOKIE, "").rpartition(".")
+        if not (self.token and _same(signature, self._signature(claim))):
+            return None
+        expires, _, name = claim.partition(".")
+        return SignIn(name, int(expires)) if name and int(expires) > time.time() else None
 
     def new_session(self) -> str:
-        """A signed expiry time: every console with the token accepts it, and none stores it."""
-        return self._session(str(int(time.time()) + SESSION_SECONDS))
+        """A signed expiry time and ID, which every console with the token accepts."""
+        claim = f"{int(time.time()) + SESSION_SECONDS}.{secrets.token_hex(16)}"
+        return f"{claim}.{self._signature(claim)}"
 
-    def _session(self, expires: str) -> str:
-        signed = f"fyke console session {expires}".encode(errors="replace")
-        signature = hmac.digest(self.token.encode(), signed, "sha256").hex()
-        return f"{expires if expires.isascii() else ''}.{signature}"
+    def _signature(self, claim: str) -> str:
+        signed = f"fyke console session {claim}".encode(errors="replace")
+        return hmac.digest(self.token.encode(), signed, "sha256").hex()

@@ -13,7 +13,20 @@ from fyke.runtime import metrics
 from fyke.runtime.peers import Peers
 from fyke_console import api, screens
 from fyke_console.access import AccessPolicy
-from fyke_console.pages import ACCESS, PEERS, link, patience_of, redirect, render, status_of
+from fyke_console.advice import reworded
+from fyke_console.pages import (
+    ACCESS,
+    PEERS,
+    SIGN_OUTS,
+    is_admitted,
+    is_signed_in,
+    link,
+    patience_of,
+    redirect,
+    render,
+    status_of,
+)
+from fyke_console.sign_outs import SignOuts
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +45,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-DNS-Prefetch-Control": "off",
 }
+_NEED_NO_COORDINATOR = ("/cluster", "/sign-out")
 _HTTP_ERRORS = {
     404: "there is no such screen",
     405: "this address cannot be used that way",
@@ -49,6 +63,7 @@ def make_app(peers: Peers, access: AccessPolicy) -> web.Application:
     )
     app[PEERS] = peers
     app[ACCESS] = access
+    app[SIGN_OUTS] = SignOuts(peers)
     app.on_response_prepare.append(_add_headers)
     app.router.add_get("/healthz", _health)
     app.router.add_static("/static", _STATIC)
@@ -83,7 +98,7 @@ async def _explain_errors(request: web.Request, handler: Handler) -> web.StreamR
     try:
         return await handler(request)
     except FykeError as error:
-        status, message = status_of(error), str(error)
+        status, message = status_of(error), reworded(str(error))
     except web.HTTPError as error:
         status, message = error.status, _HTTP_ERRORS.get(error.status, error.reason)
     except Exception:
@@ -102,7 +117,9 @@ async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
     access.check_host(request)
     access.check_site(request)
     is_open = request.path == "/sign-in" or request.path.startswith("/static/")
-    if not is_open and not access.admits(request):
+    if not is_open and access.needs_sign_in(request) and is_signed_in(request):
+        await _learn_of_sign_outs(request)
+    if not is_open and not is_admitted(request):
         wants_screen = request.method == "GET" and "text/html" in request.headers.get("Accept", "")
         if wants_screen and not api.is_api_request(request):
             return redirect(link("sign-in", next=request.raw_path))
@@ -113,3 +130,14 @@ async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
             return await handler(request)
     except TimeoutError:
         raise UnavailableError(f"a service gave no answer within {seconds} seconds") from None
+    except UnauthenticatedError:
+        # The caller is signed in. It is a service behind the console that refused.
+        raise UnavailableError("a service does not accept the token that it was shown") from None
+
+
+async def _learn_of_sign_outs(request: web.Request) -> None:
+    try:
+        await request.app[SIGN_OUTS].sync()
+    except UnavailableError:
+        if request.path not in _NEED_NO_COORDINATOR:
+            raise

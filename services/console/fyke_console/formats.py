@@ -1,6 +1,5 @@
 """Numbers, times and states as a person reads them. These are the templates' filters."""
 
-import json
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -9,6 +8,7 @@ from typing import Any
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from fyke import v1
+from fyke.model import exact_json
 from fyke.model.labels import counted
 
 _TIME_UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
@@ -92,8 +92,8 @@ def clip(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def as_json(value: object, indent: int | None = None) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=indent)
+def as_json(value: object) -> str:
+    return exact_json.dumps(value).decode()
 
 
 FILTERS: dict[str, Callable[..., object]] = {

@@ -11,11 +11,13 @@ from fyke import __version__, v1
 from fyke.errors import BadInputError, FykeError
 from fyke.runtime.peers import Peers
 from fyke.web import weburl
-from fyke_console import formats
+from fyke_console import advice, formats
 from fyke_console.access import AccessPolicy
+from fyke_console.sign_outs import SignOuts
 
 PEERS = web.AppKey("peers", Peers)
 ACCESS = web.AppKey("access", AccessPolicy)
+SIGN_OUTS = web.AppKey("sign_outs", SignOuts)
 PATIENCE_SECONDS = 15
 
 _Handler = TypeVar("_Handler")
@@ -31,6 +33,15 @@ _STATUSES = {
 
 def status_of(error: FykeError) -> int:
     return _STATUSES.get(error.code, 502)
+
+
+def is_signed_in(request: web.Request) -> bool:
+    sign_in = request.app[ACCESS].sign_in_of(request)
+    return sign_in is not None and sign_in.id not in request.app[SIGN_OUTS]
+
+
+def is_admitted(request: web.Request) -> bool:
+    return not request.app[ACCESS].needs_sign_in(request) or is_signed_in(request)
 
 
 def waits(seconds: int | None) -> Callable[[_Handler], _Handler]:
@@ -75,6 +86,14 @@ def number_in(values: Mapping[str, Any], name: str) -> int:
     return int(text)
 
 
+def choice_in(values: Mapping[str, Any], name: str, enum: Any) -> Any:
+    """The number of one of an enum's values; 0 if it is missing."""
+    number = number_in(values, name)
+    if number not in enum.values():
+        raise BadInputError(f"there is no {name} {number}")
+    return number
+
+
 async def form_of(request: web.Request) -> Any:
     try:
         return await request.post()
@@ -90,7 +109,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     undefined=jinja2.StrictUndefined,
 )
-_templates.filters.update(formats.FILTERS, web_url=weburl.normalize)
+_templates.filters.update(formats.FILTERS, web_url=weburl.normalize, reworded=advice.reworded)
 _templates.globals.update(link=link, v1=v1, version=__version__)
 
 
@@ -101,8 +120,6 @@ def fragment(template: str, **values: object) -> str:
 def render(
     request: web.Request, template: str, *, status: int = 200, **values: object
 ) -> web.Response:
-    access = request.app[ACCESS]
-    signed_in = bool(access.token) and access.admits(request)
-    text = fragment(template, request=request, signed_in=signed_in, **values)
+    text = fragment(template, request=request, signed_in=is_signed_in(request), **values)
     body = text.encode(errors="replace")
     return web.Response(body=body, status=status, content_type="text/html", charset="utf-8")

@@ -3,11 +3,11 @@
 import difflib
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
-import orjson
-
 from fyke import v1
+from fyke.model import exact_json
 
 CONTEXT_LINES = 3
 
@@ -20,10 +20,13 @@ class RecordGrid(NamedTuple):
 
 
 def parse_records(jsonl: bytes) -> list[dict[str, Any]]:
-    return [orjson.loads(line) for line in jsonl.split(b"\n") if line]
+    """A decimal keeps its digits."""
+    return [exact_json.loads(line, Decimal) for line in jsonl.split(b"\n") if line]
 
 
-def grid(records: Iterable[dict[str, Any]], without: Sequence[str] = ("_table",)) -> RecordGrid:
+def grid(
+    records: Iterable[dict[str, Any]], without: Sequence[str] = ("_table", "_before")
+) -> RecordGrid:
     rows = list(records)
     names = dict.fromkeys(itertools.chain.from_iterable(rows))
     columns = [name for name in names if name not in without]

@@ -3,6 +3,7 @@
 from fyke_console.screens import (
     cluster,
     definition,
+    overview,
     picking,
     records,
     registry,
@@ -17,7 +18,7 @@ ROUTES = [
     module.routes
     for part in (
         (sign_in, cluster),
-        (runs, records, urls, definition, repair),
+        (runs, overview, records, urls, definition, repair),
         (workbench, picking, registry),
     )
     for module in part

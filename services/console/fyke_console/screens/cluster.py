@@ -6,8 +6,8 @@ from aiohttp import web
 
 from fyke import v1
 from fyke.errors import FykeError
-from fyke.runtime.rpc.protocol import GRPC_SERVICES
-from fyke_console.pages import PEERS, form_of, link, redirect, render, text_in
+from fyke.runtime.survey import SERVICES, survey
+from fyke_console.pages import PEERS, form_of, link, number_in, redirect, render, text_in
 
 routes = web.RouteTableDef()
 
@@ -24,14 +24,22 @@ async def cluster(request: web.Request) -> web.Response:
     except (FykeError, TimeoutError) as error:
         # This screen matters most when something is down, so fall back on our own view.
         problem = str(error) or f"no answer within {COORDINATOR_SECONDS} seconds"
-        seen = v1.GetClusterResponse(
-            instances=[
-                v1.Instance(service=name, address=at.address, egress=at.egress, healthy=at.healthy)
-                for name in sorted(set(GRPC_SERVICES) - {"registry"})
-                for at in peers.instances(name)
-            ]
-        )
-    return render(request, "cluster.html", seen=seen, problem=problem)
+        seen = v1.GetClusterResponse()
+    own = await survey(peers)
+    for each in own:
+        each.healthy &= not (problem and each.service == "coordinator")
+    # Where the two views differ, the one that found a fault is the one to show.
+    by_place = sorted([*seen.instances, *own], key=lambda each: not each.healthy)
+    instances = list({(each.service, each.address): each for each in by_place}.values())
+    known = {each.service for each in instances} | peers.local.keys()
+    return render(
+        request,
+        "cluster.html",
+        instances=instances,
+        absent=[name for name in SERVICES if name not in known],
+        ways_out=seen.routes,
+        problem=problem,
+    )
 
 
 @routes.get("/sessions")
@@ -39,7 +47,15 @@ async def sessions(request: web.Request) -> web.Response:
     cookies, name = request.app[PEERS].cookies, text_in(request.query, "name")
     if name:
         jar = await cookies.list_cookies(v1.ListCookiesRequest(session=name, hide_values=True))
-        return render(request, "cookies.html", name=name, cookies=jar.cookies, most=COOKIES_SHOWN)
+        counts = {each: number_in(request.query, each) for each in ("imported", "skipped")}
+        return render(
+            request,
+            "cookies.html",
+            name=name,
+            cookies=jar.cookies,
+            most=COOKIES_SHOWN,
+            counts=counts,
+        )
     listed = await cookies.list_sessions(v1.ListSessionsRequest())
     return render(request, "sessions.html", sessions=listed.sessions)
 
@@ -50,8 +66,8 @@ async def import_cookies(request: web.Request) -> web.Response:
     name, upload = text_in(form, "name").strip(), form.get("file")
     content = upload.file.read() if isinstance(upload, web.FileField) else b""
     asked = v1.ImportCookiesRequest(session=name, content=content)
-    await request.app[PEERS].cookies.import_cookies(asked)
-    return redirect(link("sessions", name=name))
+    stored = await request.app[PEERS].cookies.import_cookies(asked)
+    return redirect(link("sessions", name=name, imported=stored.imported, skipped=stored.skipped))
 
 
 @routes.post("/sessions/clear")

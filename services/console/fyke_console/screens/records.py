@@ -1,7 +1,8 @@
-"""A run's records, to browse and to download."""
+"""A run's records, to search and to download."""
 
 import asyncio
 import importlib.util
+import itertools
 from pathlib import Path
 from urllib.parse import quote
 
@@ -9,32 +10,39 @@ from aiohttp import web
 
 from fyke import v1
 from fyke.errors import BadInputError, NotFoundError
+from fyke.model.records import table_of
 from fyke.runtime.scratch import scratch_folder
-from fyke.v1.interfaces import Coordinator
 from fyke_console import tables
-from fyke_console.pages import PEERS, number_in, render, text_in, waits
+from fyke_console.listing import Listing
+from fyke_console.pages import PEERS, choice_in, render, text_in, waits
 from fyke_console.screens.runs import shown_by
 
 routes = web.RouteTableDef()
 
 RECORDS_SHOWN = 50
-# Cursors only lead forward, so a link remembers this many of the pages before it.
-TRAIL_LENGTH = 50
 _CHUNK_BYTES = 1 << 20
 _FORMATS = {"csv": "CSV", "jsonl": "JSON Lines", "json": "JSON", "db": "SQLite"}
 if importlib.util.find_spec("pyarrow"):
     _FORMATS["parquet"] = "Parquet"
 
 
-async def _first_table(coordinator: Coordinator, run: v1.Run, changes: bool) -> str:
-    """The first table that has something to show, if any does."""
-    if changes:
-        first = await coordinator.list_records(
-            v1.ListRecordsRequest(run=run.ref, changes=True, limit=1)
+def _filters(request: web.Request) -> list[v1.RecordFilter]:
+    """Each filter is a `field`, a `test` and, for most tests, a `value`."""
+    parts = (request.query.getall(name, []) for name in ("field", "test", "value"))
+    return [
+        v1.RecordFilter(
+            field=field, test=choice_in({"test": test}, "test", v1.FilterTest), value=value.strip()
         )
-        if first.batches:
-            return first.batches[0].table
-    return next((table.name for table in run.tables if table.records), "")
+        for field, test, value in itertools.zip_longest(*parts, fillvalue="")
+        if field
+    ]
+
+
+def _without(listing: Listing, filters: list[v1.RecordFilter], position: int) -> str:
+    kept = filters[:position] + filters[position + 1 :]
+    return listing.link(
+        **{name: [getattr(each, name) for each in kept] for name in ("field", "test", "value")}
+    )
 
 
 @routes.get("/jobs/{job}/records")
@@ -42,41 +50,33 @@ async def browse(request: web.Request) -> web.Response:
     shown = await shown_by(request)
     if not shown.run:
         return render(request, "job.html", shown=shown)
-    asked = v1.ListRecordsRequest(
+    listing, filters = Listing.of(request, shown.run, RECORDS_SHOWN), _filters(request)
+    asked = v1.SearchRecordsRequest(
         run=shown.run.ref,
-        cursor=number_in(request.query, "after"),
         table=text_in(request.query, "table"),
         changes="changes" in request.query,
-        limit=RECORDS_SHOWN,
+        filters=filters,
+        **listing.arguments,
     )
     coordinator = request.app[PEERS].coordinator
-    asked.table = asked.table or await _first_table(coordinator, shown.run, asked.changes)
-    batches = (await coordinator.list_records(asked)).batches
-    records = tables.parse_records(b"".join(batch.jsonl for batch in batches))
-    trail = text_in(request.query, "trail").split()
-
-    def page(after: object, trail: list[str]) -> str:
-        changes, before = int(asked.changes), " ".join(trail[-TRAIL_LENGTH:])
-        return shown.link("records", table=asked.table, changes=changes, after=after, trail=before)
-
-    pages = {}
-    if asked.cursor:
-        pages["First"] = page(0, [])
-    if trail:
-        pages["Previous"] = page(trail[-1], trail[:-1])
-    if batches:
-        beyond = v1.ListRecordsRequest()
-        beyond.CopyFrom(asked)
-        beyond.cursor, beyond.limit = batches[-1].cursor, 1
-        if (await coordinator.list_records(beyond)).batches:
-            pages["Next"] = page(beyond.cursor, [*trail, str(asked.cursor)])
+    found = await coordinator.search_records(asked)
+    job = (await coordinator.get_run(v1.GetRunRequest(run=asked.run))).job
+    grid = tables.grid(tables.parse_records(found.jsonl))
+    known = (
+        field.name for each in shown.run.tables if each.name == found.table for field in each.fields
+    )
     return render(
         request,
         "records.html",
         shown=shown,
-        asked=asked,
-        grid=tables.grid(records),
-        pages=pages,
+        listing=listing,
+        table=found.table,
+        changes=asked.changes,
+        total=found.total,
+        grid=grid,
+        fields=list(dict.fromkeys([*known, *grid.columns])),
+        filters=[(each, _without(listing, filters, at)) for at, each in enumerate(filters)],
+        has_key=any(rule.key and table_of(job, rule) == found.table for rule in job.rules),
         formats=_FORMATS,
     )
 

@@ -1,5 +1,7 @@
 """Published rules: their history, the differences between versions, and roll-back."""
 
+from collections import defaultdict
+
 from aiohttp import web
 
 from fyke import v1
@@ -10,10 +12,21 @@ from fyke_console.pages import PEERS, link, number_in, redirect, render
 routes = web.RouteTableDef()
 
 
+async def _followers(request: web.Request) -> dict[str, list[str]]:
+    """The jobs that follow each entry."""
+    asked = v1.ListJobsRequest(with_rules_from=True)
+    followers = defaultdict(list)
+    for job in (await request.app[PEERS].coordinator.list_jobs(asked)).jobs:
+        followers[job.rules_from].append(job.name)
+    return followers
+
+
 @routes.get("/registry")
 async def names(request: web.Request) -> web.Response:
-    listed = await request.app[PEERS].registry.list_rules(v1.ListRulesRequest())
-    return render(request, "registry.html", entries=listed.rules)
+    listed = await request.app[PEERS].registry.list_rules(v1.ListRulesRequest(with_deleted=True))
+    return render(
+        request, "registry.html", entries=listed.rules, followers=await _followers(request)
+    )
 
 
 @routes.get("/registry/{name}")
@@ -37,6 +50,7 @@ async def history(request: web.Request) -> web.Response:
         "rule_versions.html",
         name=name,
         versions=versions,
+        followers=(await _followers(request))[name],
         chosen=chosen,
         other=other,
         differences=tables.differences(other.sources, chosen.sources) if other else {},

@@ -1,4 +1,4 @@
-"""The lists of jobs and schedules, a run's progress, and the buttons that steer it."""
+"""The lists of jobs and schedules, and the buttons that steer a run."""
 
 from dataclasses import dataclass
 
@@ -6,12 +6,9 @@ from aiohttp import web
 
 from fyke import v1
 from fyke.errors import NotFoundError
-from fyke_console import chart
 from fyke_console.pages import PEERS, link, number_in, redirect, render
 
 routes = web.RouteTableDef()
-
-HOSTS_SHOWN = 15
 
 
 @dataclass(frozen=True)
@@ -53,29 +50,6 @@ async def schedules(request: web.Request) -> web.Response:
     scheduled.sort(key=lambda job: job.next_run.seconds)
     others = [job for job in listed.jobs if not job.schedule.cron]
     return render(request, "schedules.html", jobs=scheduled, others=others)
-
-
-@routes.get("/jobs/{job}")
-async def overview(request: web.Request) -> web.Response:
-    shown = await shown_by(request)
-    if not shown.run:
-        return render(request, "job.html", shown=shown)
-    coordinator, ref = request.app[PEERS].coordinator, shown.run.ref
-    detail = await coordinator.get_run(v1.GetRunRequest(run=ref))
-    listed = await coordinator.list_hosts(v1.ListHostsRequest(run=ref, limit=HOSTS_SHOWN))
-    return render(
-        request,
-        "overview.html",
-        shown=shown,
-        chart=chart.throughput(detail.run, detail.progress),
-        hosts=listed.hosts,
-        more_hosts=len(listed.hosts) == HOSTS_SHOWN,
-    )
-
-
-@routes.get("/jobs/{job}/runs")
-async def history(request: web.Request) -> web.Response:
-    return render(request, "history.html", shown=await shown_by(request))
 
 
 @routes.post("/jobs/{job}/{action:pause|resume|cancel|start|retry}")

@@ -1,11 +1,13 @@
 """Signing in with the token, and out."""
 
+import contextlib
 import re
 
 from aiohttp import web
 
+from fyke.errors import UnavailableError
 from fyke_console.access import SESSION_COOKIE, SESSION_SECONDS
-from fyke_console.pages import ACCESS, form_of, redirect, render, text_in
+from fyke_console.pages import ACCESS, SIGN_OUTS, form_of, is_admitted, redirect, render, text_in
 
 routes = web.RouteTableDef()
 
@@ -20,7 +22,7 @@ def _destination(request: web.Request) -> str:
 
 @routes.get("/sign-in")
 async def ask(request: web.Request) -> web.Response:
-    if request.app[ACCESS].admits(request):
+    if is_admitted(request):
         return redirect(_destination(request))
     return render(request, "sign_in.html", refused=False)
 
@@ -45,6 +47,11 @@ async def sign_in(request: web.Request) -> web.Response:
 
 @routes.post("/sign-out")
 async def sign_out(request: web.Request) -> web.Response:
+    if ended := request.app[ACCESS].sign_in_of(request):
+        request.app[SIGN_OUTS].add(ended.id, ended.expires)
+        # A coordinator that is down is told with a later request.
+        with contextlib.suppress(UnavailableError):
+            await request.app[SIGN_OUTS].sync()
     response = redirect("/sign-in")
     response.del_cookie(SESSION_COOKIE)
     return response
