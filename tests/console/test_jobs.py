@@ -202,8 +202,12 @@ async def test_wrong_addresses_get_a_clear_answer(console, site):
         "/jobs/%00/records": 400,
         "/jobs/job?run=9": 404,
         "/jobs/job?run=-1": 400,
-        f"/jobs/job/records?after={10**30}": 400,
-        "/jobs/job/records?after=99&table=%ff&trail=x": 200,
+        f"/jobs/job/records?page={10**30}": 400,
+        "/jobs/job/records?field=title&test=99": 400,
+        "/jobs/job/records?field=%00&sort=%ff&q=%00": 200,
+        "/jobs/job/urls?sort=spec": 400,
+        "/jobs/job/screenshot?url=http://a.test/": 404,
+        "/jobs/job/records?page=99&table=%ff": 200,
         "/jobs/job/urls?state=99": 400,
         "/jobs/job/urls?page=x": 400,
         "/jobs/job/download?format=exe": 400,
@@ -240,7 +244,7 @@ async def test_a_jobs_changes_are_shown_and_a_replay_does_not_hide_its_run(make_
     history = await console.get("/jobs/job/runs")
     assert "Run 2 · started" in history.text
     changes = await console.get(history.link("1 changed"))
-    assert [row[:3] for row in changes.rows()] == [["changed", "Attic", "1.0"]]
+    assert [row[:3] for row in changes.rows()] == [["changed", "Attic", "51.77 → 1.0"]]
     assert ["127.0.0.2", "", "1", "0"] in (await console.get("/cluster")).rows()
 
 

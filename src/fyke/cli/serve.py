@@ -47,6 +47,16 @@ def _peer(text: str) -> list[tuple[str, str]]:
     return [(name, str(Address.parse(address))) for name in services]
 
 
+def _for_a_console(peers: list[list[tuple[str, str]]]) -> list[tuple[str, str]]:
+    """Leave out what is at a coordinator's address, since the coordinator passes those calls on."""
+    pairs = [pair for each in peers for pair in each]
+    return [
+        (name, at)
+        for name, at in pairs
+        if name == "coordinator" or ("coordinator", at) not in pairs
+    ]
+
+
 class _Option(NamedTuple):
     name: str
     metavar: str
@@ -155,7 +165,7 @@ def _resolve(named: list[str], given: argparse.Namespace) -> ServeOptions:
     finds_peers = bool(given.consul or given.peer)
     if services == ("console",):
         listen, console = None, given.listen or given.console
-        peers = given.peer if finds_peers else [_peer(DEFAULT_SERVER)]
+        peers = [_for_a_console(given.peer if finds_peers else [_peer(DEFAULT_SERVER)])]
     else:
         listen, console = given.listen or Address.parse(DEFAULT_SERVER), given.console
         peers = given.peer

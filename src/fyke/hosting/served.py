@@ -82,7 +82,8 @@ class ServedProcess:
         if "coordinator" in self._services:
             self._services.add("registry")
         self._called = {peer for name in options.services for peer in _CALLS.get(name, ())}
-        self._peers = Peers(options.credentials)
+        lone_console = options.services == ("console",)
+        self._peers = Peers(options.credentials, through_coordinator=lone_console)
         self._admission = AdmissionControl(options.credentials, options.max_calls)
         self._health = HealthService(self._services, options.credentials, options.settings.egress)
         self._stack = AsyncExitStack()

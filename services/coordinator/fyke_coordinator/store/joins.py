@@ -15,7 +15,7 @@ from fyke.model import exact_json, records
 from fyke.model.labels import reason_name
 from fyke.runtime.db.database import Connection
 from fyke_coordinator.logic import child_values, identity
-from fyke_coordinator.store import schema
+from fyke_coordinator.store import incidents, schema
 from fyke_coordinator.store.frontier import CandidateRequest
 from fyke_coordinator.store.records import Records
 from fyke_coordinator.store.tasks import DONE, FAILED, SKIPPED, Task, Tasks
@@ -227,6 +227,7 @@ class Joins:
         self._ledger.partial_records += bool(failed)
         if rejected:
             counts.rejected += 1
+            incidents.note(self._db, task.id, v1.URL_INCIDENT_REJECTED)
         else:
             records.seal(record, values, record.key_paths, record.hidden)
             self._output.add(record, task, fetched_at, failed)
