@@ -88,6 +88,14 @@ class Console:
             assert time.monotonic() < deadline, f"the run did not finish: {run}"
             await asyncio.sleep(0.02)
 
+    async def until(self, path, words):
+        """The screen, once it shows the words."""
+        deadline = time.monotonic() + 60
+        while words not in (screen := await self.get(path)).text:
+            assert time.monotonic() < deadline, screen.text
+            await asyncio.sleep(0.1)
+        return screen
+
     async def run(self, text, name="job", **values):
         """Submit a job through the form, and wait for its end."""
         screen = await self.post("/new", name=f"{name}.yaml", text=text, **values)
