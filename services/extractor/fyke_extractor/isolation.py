@@ -1,7 +1,7 @@
 """A second process for pages on which the rules might run away.
 
-An XPath runs in C and cannot be interrupted. So where a step's worst case is too much for a page of
-this size, the page goes to a process that the system ends when the page's CPU time is up.
+An XPath runs in C and cannot be interrupted. So where a step's worst case is too much for the value
+that it is given, the page goes to a process that the system ends when the page's CPU time is up.
 Every PDF goes there too.
 """
 

@@ -14,7 +14,7 @@ from fyke.runtime.memory import keep_freed_memory
 from fyke.runtime.rpc.batches import BATCH_BYTES
 from fyke.runtime.services import Service
 from fyke.steps.chain import Chain
-from fyke.steps.page import ParsedPage, UnreadablePage, seconds_for
+from fyke.steps.page import NeedsIsolation, ParsedPage, UnreadablePage, seconds_for
 from fyke.steps.processors import find_processor, load_plugins
 from fyke_extractor.engine.engine import Engine
 from fyke_extractor.engine_cache import EngineCache
@@ -62,16 +62,13 @@ class ExtractorService(Service):
         response = v1.ExtractResponse()
         for engine in engines:
             _check(engine, request)
-            if engine.may_run_away(request.page):
-                work = v1.ExtractRequest(
-                    page=request.page, explain=request.explain, named_rules=request.named_rules
-                )
+            page, explain, named = request.page, request.explain, request.named_rules
+            try:
+                part = engine.extract(page, explain=explain, rules=named, shares_process=True)
+            except NeedsIsolation:
                 part = v1.ExtractResponse()
+                work = v1.ExtractRequest(page=page, explain=explain, named_rules=named)
                 await self._isolated(engine, work, part)
-            else:
-                part = engine.extract(
-                    request.page, explain=request.explain, rules=request.named_rules
-                )
             if len(engines) == 1:
                 response = part
             else:
@@ -96,12 +93,8 @@ class ExtractorService(Service):
                     raise BadInputError(f"rules_id: no rules were sent under {task.rules_id}")
                 rules, engine = known[task.rules_id]
                 result = response.results.add()
-                if (
-                    engine
-                    and not engine.job.message.rules_from
-                    and not engine.may_run_away(task.page)
-                ):
-                    engine.visit(task, result)
+                if engine and not engine.job.message.rules_from:
+                    await self._visit(engine, task, result)
                 else:
                     await self._visit_each(
                         await self._engines(rules, engine, task.page), task, result
@@ -126,15 +119,19 @@ class ExtractorService(Service):
             return [engine]
         return Engine.best_for(await self._cache.registered(name, page.url), page)
 
+    async def _visit(self, engine: Engine, task: v1.PageTask, result: v1.PageResult) -> None:
+        try:
+            engine.visit(task, result, True)
+        except NeedsIsolation:
+            await self._isolated(engine, task, result)
+            result.id = task.id
+
     async def _visit_each(
         self, engines: list[Engine], task: v1.PageTask, result: v1.PageResult
     ) -> None:
         extractions = [v1.Extraction() for _ in range(len(task.visits) or 1)]
         for engine in engines:
-            if engine.may_run_away(task.page):
-                await self._isolated(engine, task, result)
-            else:
-                engine.visit(task, result)
+            await self._visit(engine, task, result)
             if not result.extractions:
                 break
             for whole, part in zip(extractions, result.extractions, strict=True):

@@ -6,7 +6,7 @@ from typing import Any
 
 from fyke.content import dom, loose_json
 from fyke.content.strings import NodeText
-from fyke.steps.page import ParsedPage
+from fyke.steps.page import NeedsIsolation, ParsedPage
 from fyke.steps.syntax import UNBOUNDED, Arguments, Peek, Step, StepFailure
 from fyke.steps.values import MARKUP, Inner, Labelled, checked_json, content_of
 
@@ -20,6 +20,8 @@ _PLAIN_SEGMENT = re.compile(
     re.ASCII,
 )
 _LISTS_ELEMENTS = re.compile(r"(?:\*|\*\s*\]|\[\s*\?.*\]|:[-\d\s]*\])$", re.DOTALL)
+# What may be left to run without a way to stop it: a few seconds' worth.
+SAFE_VISITS = 2_000_000
 
 
 def jpath(arguments: Arguments) -> Step:
@@ -28,6 +30,9 @@ def jpath(arguments: Arguments) -> Step:
     path = _LOOSE_NAME.sub(_bracketed, start + written)
     query = None if arguments.inverse else _plain_query(path)
     query = query or _library_query(path, arguments, len(start))
+    bare = re.sub(_QUOTED, "", path)
+    has_pattern = bool(re.search(r"(?:match|search)\(", bare))
+    costly = has_pattern or bare.count("..") > 1 or bare.count("$") > 1 or bare.count(",") > 4
 
     def run(values: list[Any], page: ParsedPage) -> list[Any]:
         results = []
@@ -36,13 +41,12 @@ def jpath(arguments: Arguments) -> Step:
                 document = _document(value)
             except ValueError as error:
                 page.note = f"not JSON: {error}"
-            else:
-                results += query(document)
+                continue
+            if costly and page.shares_process and (has_pattern or _may_run_away(bare, document)):
+                raise NeedsIsolation
+            results += query(document)
         return results
 
-    bare = re.sub(_QUOTED, "", path)
-    repeats = bare.count("..") + bare.count("$") > 2 or bare.count(",") > 4
-    costly = repeats or re.search(r"(?:match|search)\(|\?.*\$", bare, re.DOTALL)
     return Step(
         run,
         peek=None if arguments.inverse else _peek_at_names(path),
@@ -50,6 +54,18 @@ def jpath(arguments: Arguments) -> Step:
         spreads=arguments.inverse or not _LISTS_ELEMENTS.search(bare),
         degree=UNBOUNDED if costly else 1,
     )
+
+
+def _may_run_away(bare_path: str, document: Any) -> bool:
+    """Whether a path, less its quoted text, could visit too many of this document's values."""
+    level, size, depth = [document], 1, 0
+    while level and size <= SAFE_VISITS:
+        level = _children(level, None)
+        size, depth = size + len(level), depth + 1
+    # A value is reached again from each of its ancestors by a further `..`, from each value by a
+    # `$` in a filter, and by each choice in a list of names.
+    descents, roots, commas = map(bare_path.count, ("..", "$", ","))
+    return bool(size**roots * depth ** max(descents - 1, 0) * 2**commas > SAFE_VISITS)
 
 
 def _bracketed(found: re.Match[str]) -> str:

@@ -33,6 +33,10 @@ class PageTooLarge(UnreadablePage):
     """The page, or what its rules make of it, is past a limit on memory."""
 
 
+class NeedsIsolation(Exception):
+    """A step that cannot be interrupted might run away on its value, and has not been started."""
+
+
 def seconds_for(body: bytes) -> float:
     return (PDF_SECONDS if b"%PDF-" in body[:1024] else PAGE_SECONDS) + len(body) / 1e6
 
@@ -62,6 +66,8 @@ class ParsedPage:
         self.cache: dict[str, Any] = {}
         # The contents of the captured replies, once the `captured` step has read them.
         self.captured: list[Any] | None = None
+        # The process serves other pages too, so a step that might run away raises NeedsIsolation.
+        self.shares_process = False
         self._unwatched_until = time.monotonic() + _UNWATCHED_SECONDS
         self._deadline = 0.0
         # The bytes by which the process may grow while the rules run. 0: any.

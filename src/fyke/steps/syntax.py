@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Run = Callable[[list[Any], "ParsedPage"], list[Any]]
 Peek = Callable[[Any, "ParsedPage"], Any]
 
-# A degree for work that no size of page makes safe.
+# A degree for work that no size of value makes safe.
 UNBOUNDED = 99
 
 _SLASHED = re.compile(r"/((?:\\.|[^\\])*?)/(?=\s|$)", re.DOTALL)
@@ -52,7 +52,7 @@ class Step:
     gives_blanks: bool = False
     # An array that it gives stands for its elements wherever several values are wanted.
     spreads: bool = False
-    # At worst it takes (the page's size ** degree) operations, and cannot be interrupted.
+    # At worst it takes (its value's size ** degree) operations, and cannot be interrupted.
     degree: int = 1
     # What it reads besides the page.
     variable: str = ""

@@ -2,11 +2,12 @@
 
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 
 from fyke.content import dom
 from fyke.content.strings import attribute_text
-from fyke.steps.page import ParsedPage
+from fyke.steps.page import NeedsIsolation, ParsedPage
 from fyke.steps.syntax import UNBOUNDED, Arguments, Step, StepFailure
 from fyke.steps.values import is_blank, node_of, read, removing, without_blanks
 
@@ -28,6 +29,14 @@ _NAME_TEST = re.compile(rf"\*|{_NAME}(?::(?:{_NAME}|\*))?")
 _FAR_AXES = ("following", "preceding")
 _PATTERN_FUNCTIONS = ("re:", "str:", "matches", "replace", "tokenize")
 
+# What may be left to run without a way to stop it: a few seconds' worth.
+SAFE_OPERATIONS = 5e8
+# Reading this much text costs no more than a visit to one node.
+_BYTES_FOR_A_NODE = 64
+_COUNT_NODES = dom.compile_xpath("count(//node())")
+_COUNT_WITH_ATTRIBUTES = dom.compile_xpath("count(//node()) + count(//@*)")
+_ANY_ATTRIBUTE = re.compile(r"@\s*(?:\*|node|[\w.-]+:)|(?:attribute|namespace)\s*::")
+
 
 def xpath(arguments: Arguments) -> Step:
     path, part = arguments.rest("a path"), "outer"
@@ -48,9 +57,17 @@ def xpath(arguments: Arguments) -> Step:
         raise arguments.error(f"bad XPath: {reason}") from None
 
     attribute = _ATTRIBUTE_RESULT.search(path)
+    degree = _degree(tokens)
+    most_nodes = SAFE_OPERATIONS ** (1 / degree)
+    # An element has at most one attribute of a given name.
+    count = _COUNT_WITH_ATTRIBUTES if _ANY_ATTRIBUTE.search(path) else _COUNT_NODES
 
-    def evaluate(value: Any) -> list[Any]:
+    def evaluate(value: Any, page: ParsedPage) -> list[Any]:
         node, with_self = node_of(value)
+        # A node takes about four bytes at the least, which spares small pages the count.
+        doubtful = degree > 1 and page.shares_process and len(page.body) > 4 * most_nodes
+        if doubtful and _tree_size(node, page, count) > most_nodes:
+            raise NeedsIsolation
         try:
             found = (on_page if isinstance(node, dom.Document) else paths[with_self])(node)
         except (ValueError, TypeError, re.error) as error:
@@ -60,7 +77,7 @@ def xpath(arguments: Arguments) -> Step:
     def run(values: list[Any], page: ParsedPage) -> list[Any]:
         results = []
         for value in values:
-            for found in evaluate(value):
+            for found in evaluate(value, page):
                 if isinstance(found, dom.Element | dom.Document):
                     results += read((found,), part, page)
                 elif isinstance(found, dom.Node):
@@ -73,13 +90,23 @@ def xpath(arguments: Arguments) -> Step:
             page.check_time()
         return results
 
-    def find(copy: Any, _: ParsedPage) -> list[tuple[dom.Node, str]]:
-        nodes = evaluate(copy)
+    def find(copy: Any, page: ParsedPage) -> list[tuple[dom.Node, str]]:
+        nodes = evaluate(copy, page)
         if not all(isinstance(node, dom.Node) for node in nodes):
             raise StepFailure("-r needs a path to elements or to an attribute")
         return [(node, part) for node in nodes]
 
-    return Step(removing(find) if arguments.inverse else run, degree=_degree(tokens))
+    return Step(removing(find) if arguments.inverse else run, degree=degree)
+
+
+def _tree_size(node: dom.Node, page: ParsedPage, count: Callable[[dom.Node], Any]) -> float:
+    """The size, in nodes, of all that a path can reach from this node."""
+    key = [node, *node.ancestors][-1], count
+    known, size = page.cache.get("tree size", (None, 0))
+    if known != key:
+        size = count(node) + len(page.body) / _BYTES_FOR_A_NODE
+        page.cache["tree size"] = key, size
+    return float(size)
 
 
 def _scalar(found: Any) -> Any:

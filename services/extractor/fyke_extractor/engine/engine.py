@@ -9,11 +9,10 @@ from typing import Any
 import orjson
 
 from fyke import v1
-from fyke.content import media
 from fyke.content.visibility import visible_text
 from fyke.errors import FykeError
 from fyke.steps.links import LinkResolver
-from fyke.steps.page import PageTooLarge, ParsedPage, UnreadablePage
+from fyke.steps.page import NeedsIsolation, PageTooLarge, ParsedPage, UnreadablePage
 from fyke_extractor.engine.alternatives import keep_best_fit, report_failures
 from fyke_extractor.engine.compiled import CompiledJob, CompiledRule
 from fyke_extractor.engine.context import PageContext, RuleOutput, json_object
@@ -27,9 +26,6 @@ from fyke_extractor.engine.shortfalls import note_shortfalls
 
 log = logging.getLogger(__name__)
 
-# What may be left to run without a way to stop it: a few seconds' worth.
-SAFE_OPERATIONS = 5e8
-
 _PLAIN_VISIT = (v1.Visit(),)
 
 
@@ -42,16 +38,13 @@ class Engine:
         self._limits = PageLimits(job)
         steps = self.job.steps
         self.processors = sorted({step.processor for step in steps} - {""})
-        degree, self.costliest_step = max(((s.degree, s.line) for s in steps), default=(1, ""))
+        self.costliest_step = max(((s.degree, s.line) for s in steps), default=(1, ""))[1]
         self._reads_pdf = any(step.line == "pdf" for step in steps)
-        # A node takes about four bytes at the least.
-        self._safe_bytes = 4 * SAFE_OPERATIONS ** (1 / degree) if degree > 1 else 0
 
-    def may_run_away(self, page: v1.Page) -> bool:
-        """Whether a step that cannot be interrupted could take too long on a page of this size."""
-        if self._reads_pdf and media.is_pdf(page.media_type, page.body):
-            return True
-        return bool(self._safe_bytes) and len(page.body) > self._safe_bytes
+    def _prepare(self, context: PageContext, shares_process: bool) -> None:
+        if shares_process and self._reads_pdf and context.page.is_pdf:
+            raise NeedsIsolation
+        context.page.shares_process = shares_process
 
     @staticmethod
     def best_for(engines: list["Engine"], page: v1.Page) -> list["Engine"]:
@@ -60,24 +53,39 @@ class Engine:
         contested = [
             engine
             for engine in (engines if len(engines) > 1 else ())
-            if all(rule.group for rule in engine.job.general) and not engine.may_run_away(page)
+            if all(rule.group for rule in engine.job.general)
         ]
-        for engine in contested:
-            context = PageContext(engine.job, engine._resolver, page)
-            with contextlib.suppress(UnreadablePage):
-                for rule in engine.job.general:
-                    if rule.matches(page.url) and _fits(
-                        rule, RuleOutput(context, rule, v1.Visit())
-                    ):
-                        fitting[rule] = engine
+        for engine in list(contested):
+            try:
+                fitting |= dict.fromkeys(engine._fitting_rules(page), engine)
+            except NeedsIsolation:
+                contested.remove(engine)
         winners = {fitting[_best_of(rule.group, fitting)] for rule in fitting} or contested
         return [engine for engine in engines if engine in winners or engine not in contested]
 
+    def _fitting_rules(self, page: v1.Page) -> list[CompiledRule]:
+        context, fitting = PageContext(self.job, self._resolver, page), []
+        self._prepare(context, True)
+        with contextlib.suppress(UnreadablePage):
+            for rule in self.job.general:
+                if rule.matches(page.url) and _fits(rule, RuleOutput(context, rule, v1.Visit())):
+                    fitting.append(rule)
+        return fitting
+
     def extract(
-        self, page: v1.Page, *, explain: bool = False, rules: Sequence[str] = ()
+        self,
+        page: v1.Page,
+        *,
+        explain: bool = False,
+        rules: Sequence[str] = (),
+        shares_process: bool = False,
     ) -> v1.ExtractResponse:
-        """Run the rules that match the page, and those that are named, on a page with no crawl."""
+        """Run the rules that match the page, and those that are named, on a page with no crawl.
+
+        With `shares_process`, raises NeedsIsolation rather than start a step that might run away.
+        """
         context = PageContext(self.job, self._resolver, page)
+        self._prepare(context, shares_process)
         context.traces = [] if explain else None
         response = v1.ExtractResponse()
         try:
@@ -91,9 +99,10 @@ class Engine:
         response.traces.extend(context.traces or ())
         return response
 
-    def visit(self, task: v1.PageTask, result: v1.PageResult) -> None:
-        """Fill in the result for a page of a crawl."""
+    def visit(self, task: v1.PageTask, result: v1.PageResult, shares_process: bool = False) -> None:
+        """Fill in the result for a page of a crawl. `shares_process` is as for `extract`."""
         context = PageContext(self.job, self._resolver, task.page, task)
+        self._prepare(context, shares_process)
         result.id = task.id
         try:
             self._limits.check_page(context.page)
@@ -131,7 +140,7 @@ def _may_fall_short(by_visit: list[list[RuleOutput]]) -> bool:
 
 def _problem_of(error: Exception) -> v1.Problem:
     """The page's problem. Even a bug costs one page, and not the stream that carries the rest."""
-    if isinstance(error, FykeError):
+    if isinstance(error, FykeError | NeedsIsolation):
         raise error
     if isinstance(error, PageTooLarge):
         return v1.Problem(reason=v1.REASON_TOO_LARGE, detail=str(error))

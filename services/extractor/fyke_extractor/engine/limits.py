@@ -25,14 +25,12 @@ class PageLimits:
     def check_page(self, page: ParsedPage) -> None:
         """Refuse a page that would take too much memory to parse, and watch what its rules take."""
         page.memory_limit, body = self._working_bytes, page.body
-        if len(body) <= MAX_ELEMENTS:
-            return
         if page.kind == "json":
-            marks = sum(map(body.count, b",[{"))
-            self._check(marks, MAX_JSON_MARKS, "has more than {} commas and opening brackets")
-        else:
-            elements = body.count(b"<") - body.count(b"</")
-            self._check(elements, MAX_ELEMENTS, "has more than {} elements")
+            if len(body) > MAX_JSON_MARKS:
+                marks = sum(map(body.count, b",[{"))
+                self._check(marks, MAX_JSON_MARKS, "has more than {} commas and opening brackets")
+        elif len(body) > MAX_ELEMENTS * len("<a>") and (tags := body.count(b"<")) > MAX_ELEMENTS:
+            self._check(tags - body.count(b"</"), MAX_ELEMENTS, "has more than {} elements")
 
     def check_result(self, result: v1.PageResult) -> None:
         # Each record or link takes at least a byte, so most pages need no counting.

@@ -34,7 +34,7 @@ def _refresh_target(page: ParsedPage) -> str | None:
     for header in page.message.headers:
         if header.name.lower() == "refresh":
             refresh = refresh or dom.read_refresh(header.value.decode(errors="replace"), page.url)
-    if not refresh and page.kind == "html" and page.tree.select_one("meta[http-equiv]"):
+    if not refresh and page.kind == "html" and page.tree.select_one("meta[http-equiv*=refresh i]"):
         refresh = page.tree.meta_refresh(page.base)
     if not refresh or refresh[0] > MAX_REFRESH_SECONDS:
         return None
