@@ -1,5 +1,6 @@
 """A run's records as JSON Lines. The reply ends properly only if it is whole."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncGenerator, Mapping
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from aiohttp import HttpVersion11, web
 from fyke import v1
 from fyke.errors import BadInputError, ConflictError, HeldError, NotFoundError
 from fyke.model import records
+from fyke.runtime.memory import keep_freed_memory
 from fyke.v1.interfaces import Coordinator
 from fyke_console.api.errors import RefusedCallError, describe
 from fyke_console.pages import PEERS, number_in, text_in, waits
@@ -58,7 +60,8 @@ async def stream(request: web.Request) -> web.StreamResponse:
             "X-Accel-Buffering": "no",
         }
     )
-    async with contextlib.aclosing(_lines(coordinator, asked)) as chunks:
+    keep_freed_memory()
+    async with contextlib.aclosing(_read_ahead(_lines(coordinator, asked))) as chunks:
         # Until there is something to send, an error can still be the reply's status.
         first = await anext(chunks, b"")
         try:
@@ -71,6 +74,24 @@ async def stream(request: web.Request) -> web.StreamResponse:
         except Exception as error:
             await _break_off(request, response, error)
     return response
+
+
+async def _read_ahead(chunks: AsyncGenerator[bytes, None]) -> AsyncGenerator[bytes, None]:
+    """The same chunks. Each is read from the store while the one before is being sent."""
+
+    async def read() -> bytes | None:
+        return await anext(chunks, None)
+
+    async with contextlib.aclosing(chunks):
+        reading = asyncio.create_task(read())
+        try:
+            while (chunk := await reading) is not None:
+                reading = asyncio.create_task(read())
+                await asyncio.sleep(0)
+                yield chunk
+        finally:
+            reading.cancel()
+            await asyncio.gather(reading, return_exceptions=True)
 
 
 async def _break_off(request: web.Request, response: web.StreamResponse, error: Exception) -> None:
