@@ -531,6 +531,7 @@ class PageSigns(_message.Message):
     CHALLENGE_FIELD_NUMBER: _builtins.int
     REFUSES_FIELD_NUMBER: _builtins.int
     ENDS_LIST_FIELD_NUMBER: _builtins.int
+    HEADINGS_FIELD_NUMBER: _builtins.int
     text_digest: _builtins.bytes
     """A digest of its text, without its own URL and the words that hold digits."""
     excerpt: _builtins.str
@@ -541,6 +542,10 @@ class PageSigns(_message.Message):
     """It is short, and words a refusal or an outage."""
     ends_list: _builtins.bool
     """It is a list's proper end: an empty JSON array, or a counter's repeat of an earlier page."""
+    @_builtins.property
+    def headings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Checksums of its title and its main heading, as in Shortfall.values. Those with digits are left out."""
+
     def __init__(
         self,
         *,
@@ -549,10 +554,11 @@ class PageSigns(_message.Message):
         challenge: _builtins.str = ...,
         refuses: _builtins.bool = ...,
         ends_list: _builtins.bool = ...,
+        headings: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["challenge", b"challenge", "ends_list", b"ends_list", "excerpt", b"excerpt", "refuses", b"refuses", "text_digest", b"text_digest"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["challenge", b"challenge", "ends_list", b"ends_list", "excerpt", b"excerpt", "headings", b"headings", "refuses", b"refuses", "text_digest", b"text_digest"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
