@@ -12,7 +12,7 @@ from fyke.model.version import __version__ as __version__
 # Not typing's: importing that would slow down every command.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from fyke.api.blocking import Client, Run, connect, extract, fetch, run, scrape
+    from fyke.api.blocking import Client, Run, connect, extract, fetch, run, run_tests, scrape
     from fyke.api.pages import Response
     from fyke.api.runs import LossError, LossWarning
     from fyke.api.urls import urls
@@ -29,6 +29,7 @@ __all__ = [
     "extract",
     "fetch",
     "run",
+    "run_tests",
     "scrape",
     "urls",
 ]

@@ -3,7 +3,7 @@
 async for record in fyke.aio.run("shop.yaml"): ...
 """
 
-from fyke.api.client import Client, connect, extract, fetch, scrape
+from fyke.api.client import Client, connect, extract, fetch, run_tests, scrape
 from fyke.api.runs import Run, run
 
-__all__ = ["Client", "Run", "connect", "extract", "fetch", "run", "scrape"]
+__all__ = ["Client", "Run", "connect", "extract", "fetch", "run", "run_tests", "scrape"]

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from fyke import run_tests
 from fyke.api.page_tests.comparing import differences, parse_exactly
 from fyke.languages import SourceError
 from tests.languages.support import compiled
@@ -33,6 +34,8 @@ def test_the_guide(fyke, tmp_path):
     assert fyke("test", "shop.yaml", status=0).out.endswith("1 test passed\n")
     (tmp_path / "saved/lamp.html").write_text(f'<p class="price">$24.99</p>{LAMP}')
     assert fyke("test", "shop.yaml", status=3).out == failure
+    (result,) = run_tests(tmp_path / "shop.yaml")
+    assert not result.passed and failure.splitlines()[1:-1] == str(result).splitlines()[1:]
     (tmp_path / "saved/lamp.html").unlink()
     assert "shop.yaml:8:5: cannot read saved/lamp.html" in fyke("test", "shop.yaml", status=2).err
 

@@ -38,6 +38,8 @@ from fyke.v1 import interfaces
 if TYPE_CHECKING:
     import pyarrow
 
+    from fyke.api.page_tests.suite import PageTestResult
+
 Value = TypeVar("Value")
 
 
@@ -211,6 +213,12 @@ class Client:
         """The records of a product, an article or a list, with no rules."""
         return _wait(self._inner.scrape(url, **options))
 
+    def run_tests(
+        self, *files: jobs.File, params: Mapping[str, object] | None = None
+    ) -> list[PageTestResult]:
+        """Run job files' `tests` on their saved pages, with no request."""
+        return _wait(self._inner.run_tests(*files, params=params))
+
 
 @contextlib.contextmanager
 def connect(server: str | None = None, **options: Unpack[ConnectOptions]) -> Iterator[Client]:
@@ -255,6 +263,13 @@ def scrape(
     if server:
         return _wait(client.scrape(url, server=server, **options))
     return _shared_client().scrape(url, **options)
+
+
+def run_tests(
+    *files: jobs.File, params: Mapping[str, object] | None = None
+) -> list[PageTestResult]:
+    """Run job files' `tests` on their saved pages, with no request."""
+    return _shared_client().run_tests(*files, params=params)
 
 
 # A forked child has no loop thread.

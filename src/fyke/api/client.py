@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import AsyncIterator, Hashable, Iterable, Mapping, Sequence
-from typing import TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from fyke import v1
 from fyke.api import jobs
@@ -15,6 +15,9 @@ from fyke.errors import BadInputError
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
+
+if TYPE_CHECKING:
+    from fyke.api.page_tests.suite import PageTestResult
 
 # HTML, XML or JSON, as text or bytes, or a fetched page.
 PageLike = str | bytes | Response | v1.Page
@@ -73,6 +76,15 @@ class Client:
     async def scrape(self, url: ScrapeSource, **options: Unpack[ScrapeOptions]) -> list[Record]:
         """The records of a product, an article or a list, with no rules."""
         return await scrape_records(self.services, url, options)
+
+    async def run_tests(
+        self, *files: jobs.File, params: Mapping[str, object] | None = None
+    ) -> "list[PageTestResult]":
+        """Run job files' `tests` on their saved pages, with no request."""
+        from fyke.api.page_tests.suite import run_suite
+
+        values = {name: str(value) for name, value in (params or {}).items()}
+        return [result async for result in run_suite(self.services, files, values)]
 
 
 def _request_with(rules: jobs.JobLike, params: Mapping[str, object] | None) -> v1.ExtractRequest:
@@ -139,3 +151,11 @@ async def scrape(
     """The records of a product, an article or a list, with no rules."""
     async with connect(server) as client:
         return await client.scrape(url, **options)
+
+
+async def run_tests(
+    *files: jobs.File, params: Mapping[str, object] | None = None
+) -> "list[PageTestResult]":
+    """Run job files' `tests` on their saved pages, with no request."""
+    async with connect() as client:
+        return await client.run_tests(*files, params=params)

@@ -77,10 +77,10 @@ class PageTools:
         return {
             "kind": found.kind,
             **_records(found.records.splitlines()),
-            "problem": found.problem.detail,
+            "problem": found.problem.detail or None,
             "failures": list(map(describe_failure, first.failures)),
             "notes": list(found.notes),
-            "next_url": found.pages[-1].next_url,
+            "next_url": found.pages[-1].next_url or None,
             "job": found.yaml,
             "explanation": list(_explanation(first.traces, 1)) or None,
         }

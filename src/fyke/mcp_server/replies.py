@@ -38,7 +38,7 @@ def part_of(text: str, offset: int) -> str:
 
 def bounded(reply: Reply) -> bytes:
     """The reply as JSON. If it is too large, its largest parts are shortened, and it says so."""
-    reply = {name: value for name, value in reply.items() if value not in (None, "")}
+    reply = {name: value for name, value in reply.items() if value is not None}
     whole, cuts = dict(reply), dict.fromkeys(reply, 0)
     while len(text := orjson.dumps(reply)) > MAX_REPLY_BYTES:
         name = max(whole, key=lambda each: len(orjson.dumps(reply[each])))
