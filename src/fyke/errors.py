@@ -65,3 +65,8 @@ class ForbiddenError(FykeError):
     """The operator's settings do not allow this."""
 
     code = "PERMISSION_DENIED"
+
+
+def missing_extra(feature: str, extra: str) -> str:
+    """The message for a feature whose optional packages are not installed."""
+    return f"{feature} needs the {extra} extra: run pip install '.[{extra}]' in your clone of Fyke"

@@ -86,7 +86,7 @@ def test_a_missing_extra_is_named(monkeypatch):
         ("s3://b/a.json", "s3"),
         ("postgres://", "postgres"),
     ]:
-        with pytest.raises(BadInputError, match=rf"fyke\[{extra}\]"):
+        with pytest.raises(BadInputError, match=rf"pip install '\.\[{extra}\]'"):
             check(to)
 
 

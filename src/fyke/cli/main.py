@@ -10,6 +10,7 @@ import os
 import sys
 from typing import NoReturn
 
+from fyke.cli.commands import COMMANDS, example_of, overview
 from fyke.errors import FykeError
 from fyke.model.version import __version__
 from fyke.runtime.init_process import continue_under_init
@@ -19,34 +20,6 @@ from fyke.runtime.memory import pause_collector
 LOSSES = 3
 INTERRUPTED = 130
 
-COMMANDS = {
-    "run": "crawl a job into records; the same command resumes it",
-    "scrape": "get records from a URL, with no rules",
-    "crawl": "list a site's pages or links, with no rules",
-    "extract": "run rules on given pages, with no crawl",
-    "fetch": "fetch one URL",
-    "urls": "expand a URL template",
-    "check": "check a job, or print it as YAML",
-    "test": "run a job's tests on saved pages, or add one",
-    "learn": "write rules from the values of one record",
-    "repair": "propose new rules after a site's redesign",
-    "why": "explain what became of a URL",
-    "replay": "run a job's rules on its archive, with no requests",
-    "export": "write a run's records, failures, starts or archive",
-    "accept": "publish a held run, and make it the baseline",
-    "serve": "serve some or all of the services",
-    "mcp": "serve tools for an assistant, over the Model Context Protocol",
-    "jobs": "list the jobs",
-    "status": "show a job's progress",
-    "pause": "pause a served job",
-    "resume": "resume a paused job",
-    "cancel": "cancel a job's run",
-    "delete": "delete a job and its records",
-    "add": "give a running job more URLs",
-    "rules": "manage the rule registry",
-    "cookies": "manage cookie sessions",
-    "keygen": "make a key for signed requests, and print its public directory",
-}
 _CRAWLING = ("run", "crawl", "replay")
 # Starting and ending are much of these commands' time.
 _SHORT_LIVED = (*_CRAWLING, "extract", "scrape", "learn", "repair", "check", "test")
@@ -54,12 +27,19 @@ _SHORT_LIVED = (*_CRAWLING, "extract", "scrape", "learn", "repair", "check", "te
 
 def _parser(chosen: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="fyke", description="Turn websites into typed records from declarative rules."
+        prog="fyke",
+        usage="fyke [-h] [--version] COMMAND ...",
+        description=f"Turn websites into typed records from declarative rules.\n{overview()}",
+        epilog="`fyke COMMAND --help` lists a command's options.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"fyke {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+    commands = parser.add_subparsers(
+        prog="fyke", metavar="COMMAND", required=True, help=argparse.SUPPRESS
+    )
+    for name, (summary, _) in COMMANDS.items():
+        description = f"{summary}. Example: {example_of(name)}"
+        command = commands.add_parser(name, description=description, allow_abbrev=False)
         if name == chosen:
             module = importlib.import_module(f"fyke.cli.{name}")
             module.configure(command)

@@ -4,7 +4,7 @@ import argparse
 import importlib.util
 
 from fyke.cli import options
-from fyke.errors import BadInputError
+from fyke.errors import BadInputError, missing_extra
 from fyke.runtime.settings import Settings
 
 
@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 async def run(arguments: argparse.Namespace) -> int:
     if not importlib.util.find_spec("mcp"):
-        raise BadInputError("the MCP server needs an extra: pip install 'fyke[mcp]'")
+        raise BadInputError(missing_extra("the MCP server", "mcp"))
     from fyke.mcp_server.policy import JobPolicy
     from fyke.mcp_server.server import serve
 

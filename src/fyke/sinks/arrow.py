@@ -6,7 +6,7 @@ from itertools import accumulate, chain
 from typing import Any
 
 from fyke import v1
-from fyke.errors import BadInputError, FykeError
+from fyke.errors import BadInputError, FykeError, missing_extra
 from fyke.model.field_types import ColumnKind
 from fyke.sinks.columns import (
     DECIMAL_DIGITS,
@@ -25,7 +25,7 @@ try:
     import pyarrow as pa
     import pyarrow.json
 except ImportError:
-    raise FykeError("Arrow needs the parquet extra: pip install 'fyke[parquet]'") from None
+    raise FykeError(missing_extra("Arrow", "parquet")) from None
 
 _SCALARS = {
     ColumnKind.UNKNOWN: pa.string(),

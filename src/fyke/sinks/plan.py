@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from fyke import v1
-from fyke.errors import BadInputError, FykeError
+from fyke.errors import BadInputError, FykeError, missing_extra
 from fyke.sinks.destination import STANDARD_OUTPUT, Destination, parse_destination
 from fyke.sinks.formats import FORMATS, WARC, OutputFormat
 from fyke.sinks.policy import TRUSTED, OutputPolicy
@@ -164,7 +164,7 @@ def require_extras(destination: Destination) -> None:
     needs_boto3 = destination.on_s3 and destination.format.sink == WARC.sink
     for needed in (destination.format.extra, ("s3", "boto3") if needs_boto3 else None):
         if needed and not importlib.util.find_spec(needed[1]):
-            raise BadInputError(f"it needs the {needed[0]} extra: pip install 'fyke[{needed[0]}]'")
+            raise BadInputError(missing_extra("it", needed[0]))
 
 
 def _chosen_tables(output: v1.Output, job: v1.Job) -> dict[str, TableSchema]:

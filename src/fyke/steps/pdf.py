@@ -3,6 +3,7 @@
 import threading
 from typing import Any
 
+from fyke.errors import missing_extra
 from fyke.steps.page import ParsedPage, UnreadablePage
 from fyke.steps.syntax import Arguments, Step, StepFailure
 
@@ -21,7 +22,7 @@ def _texts_of_pages(page: ParsedPage) -> list[str]:
     try:
         import pypdfium2
     except ImportError:
-        raise UnreadablePage("the pdf step needs a package: pip install 'fyke[pdf]'") from None
+        raise UnreadablePage(missing_extra("the pdf step", "pdf")) from None
     texts, length = [], 0
     try:
         with _PDFIUM, pypdfium2.PdfDocument(page.message.body) as document:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import orjson
 
 from fyke import v1
-from fyke.errors import BadInputError
+from fyke.errors import BadInputError, missing_extra
 from fyke.web import secrets
 
 try:
@@ -17,7 +17,7 @@ try:
     from cryptography.hazmat.primitives import serialization
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 except ImportError:
-    raise BadInputError("signing needs a package: pip install 'fyke[signing]'") from None
+    raise BadInputError(missing_extra("signing", "signing")) from None
 
 DIRECTORY_PATH = "/.well-known/http-message-signatures-directory"
 DIRECTORY_TYPE = "application/http-message-signatures-directory+json"

@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from fyke import v1
+from fyke.errors import missing_extra
 from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.http.reply import Reply
 from fyke_fetcher.http.request import OutgoingRequest
@@ -12,7 +13,7 @@ from fyke_fetcher.http.request import OutgoingRequest
 try:
     from fyke_fetcher.transports.browser.chromium import Chromium
 except ImportError:
-    detail = "render needs the browser extra: install fyke[browser]"
+    detail = missing_extra("render", "browser")
     raise FetchError(v1.REASON_RENDER, detail) from None
 
 from fyke_fetcher.transports.base import PageReader, Renderer, Transport
