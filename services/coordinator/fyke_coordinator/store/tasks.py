@@ -1,8 +1,10 @@
 """Task rows. Every change of state passes through here, so the accounts always add up."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
+from operator import ne
 from typing import Any
 
 from fyke import v1
@@ -18,7 +20,9 @@ _COUNT_NAMES = ("", "pending", "leased", "done", "failed", "skipped", "pending")
 _FIXED = "id, key, host, url"
 _CHANGING = "state, rank, depth, start, parent, owner, due, status, reason, records, partial, spec"
 COLUMNS = f"{_FIXED}, {_CHANGING}"
-_UPDATE = f"UPDATE tasks SET {_CHANGING.replace(',', ' = ?,')} = ? WHERE id = ?"
+_ASSIGNMENTS = [f"{column} = ?" for column in _CHANGING.split(", ")]
+# With fewer tasks than this, a statement of their own costs more than it saves.
+_MIN_UPDATED_TOGETHER = 4
 
 
 @dataclass(slots=True, eq=False)
@@ -47,7 +51,8 @@ class Task:
 
     @classmethod
     def from_row(cls, row: Row) -> "Task":
-        values: list[Any] = [*row[:-1], v1.TaskSpec.FromString(row[-1])]
+        values: list[Any] = [*row]
+        values[-1] = v1.TaskSpec.FromString(row[-1])
         return cls(*values)
 
     @property
@@ -88,6 +93,11 @@ def select(db: Connection, where: str, *parameters: Any) -> list[Task]:
 def select_in(db: Connection, column: str, values: Sequence[Any]) -> list[Task]:
     rows = db.rows_in(f"SELECT {COLUMNS} FROM tasks WHERE {column} IN ?*", values)
     return list(map(Task.from_row, rows))
+
+
+def _update_of(changed: bytes) -> str:
+    """The start of a statement that sets the changing columns whose byte is not zero."""
+    return f"UPDATE tasks SET {', '.join(compress(_ASSIGNMENTS, changed))}"
 
 
 class Tasks:
@@ -133,12 +143,14 @@ class Tasks:
 
     def count_unkept(self, reason: v1.Reason.ValueType) -> None:
         """Account for a skipped URL that gets no row."""
-        self._account(Counter({("", SKIPPED, reason, 0): 1}))
+        self._account({("", SKIPPED, reason, 0): 1})
 
     def flush(self) -> None:
         """Write the changes, bring the accounts up to date, and forget the tasks."""
-        inserts, updates = [], []
-        moves: Counter[tuple[str, int, int, int]] = Counter()
+        inserts = []
+        # By the columns that changed, and their new values. Most tasks change in the same way.
+        updates: defaultdict[tuple[bytes, tuple[Any, ...]], list[int]] = defaultdict(list)
+        moves: defaultdict[tuple[str, int, int, int], int] = defaultdict(int)
         for task in self.by_id.values():
             columns, stored = task.changing(), self._stored.get(task.id)
             if stored is None:
@@ -146,16 +158,27 @@ class Tasks:
             elif stored == columns:
                 continue
             else:
-                updates.append((*columns, task.id))
+                changed = bytes(map(ne, columns, stored))
+                updates[changed, tuple(compress(columns, changed))].append(task.id)
                 moves[task.host, stored[0], stored[8], stored[2]] -= 1
             moves[task.host, task.state, task.reason, task.depth] += 1
         self._db.insert(f"tasks (run, {COLUMNS})", inserts)
-        self._db.execute_many(_UPDATE, updates)
+        self._update(updates)
         self._ledger.tasks = self._last_id - schema.first_id(self._run)
         self._account(moves)
         self.by_id, self.by_key, self._stored = {}, {}, {}
 
-    def _account(self, moves: Counter[tuple[str, int, int, int]]) -> None:
+    def _update(self, updates: dict[tuple[bytes, tuple[Any, ...]], list[int]]) -> None:
+        singly: defaultdict[bytes, list[tuple[Any, ...]]] = defaultdict(list)
+        for (changed, values), ids in updates.items():
+            if len(ids) >= _MIN_UPDATED_TOGETHER:
+                self._db.rows_in(f"{_update_of(changed)} WHERE id IN ?*", ids, *values)
+            else:
+                singly[changed] += [(*values, task) for task in ids]
+        for changed, rows in singly.items():
+            self._db.execute_many(f"{_update_of(changed)} WHERE id = ?", rows)
+
+    def _account(self, moves: dict[tuple[str, int, int, int], int]) -> None:
         ledger, counts = self._ledger, self._ledger.run.counts
         hosts: dict[str, list[int]] = {}
         states: Counter[tuple[int, int]] = Counter()

@@ -58,6 +58,7 @@ class PostgresConnection(Connection):
         self._after_begin = ""
         self._conninfo = psycopg.conninfo.make_conninfo(**parameters)
         self._connection: psycopg.Connection[Row] | None = None
+        self._column_types: dict[str, list[int]] = {}
 
     @property
     def _db(self) -> psycopg.Connection[Row]:
@@ -89,7 +90,7 @@ class PostgresConnection(Connection):
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
         cursor = self._db.execute(translate(sql), parameters, binary=True)
-        return cursor.fetchall() if cursor.description else []
+        return cursor.fetchall() if cursor.rownumber is not None else []
 
     def rows_in(self, sql: str, values: Sequence[Any], *parameters: Any) -> list[Row]:
         return self.rows(sql, *parameters, list(values)) if values else []
@@ -98,7 +99,9 @@ class PostgresConnection(Connection):
         if not rows:
             return
         if not on_conflict:
-            with self._db.cursor().copy(translate(f"COPY {into} FROM STDIN")) as copy:
+            types = self._types_of(into)
+            with self._db.cursor().copy(translate(f"COPY {into} FROM STDIN BINARY")) as copy:
+                copy.set_types(types)
                 for row in rows:
                     copy.write_row(row)
             return
@@ -107,6 +110,14 @@ class PostgresConnection(Connection):
             chunk = rows[start : start + _ROWS_PER_INSERT]
             sql = f"INSERT INTO {into} VALUES {','.join([marks] * len(chunk))} {on_conflict}"
             self.execute(sql, *(value for row in chunk for value in row))
+
+    def _types_of(self, into: str) -> list[int]:
+        """The types of the columns in `table (columns)`, which a binary COPY must match."""
+        if into not in self._column_types:
+            table, _, columns = into.removesuffix(")").partition(" (")
+            cursor = self._db.execute(translate(f"SELECT {columns} FROM {table} LIMIT 0"))
+            self._column_types[into] = [column.type_code for column in cursor.description or ()]
+        return self._column_types[into]
 
     def lock(self, name: str) -> None:
         self.execute("SELECT pg_advisory_xact_lock(hashtext(?))", f"fyke {name}")
@@ -167,7 +178,7 @@ class PostgresConnection(Connection):
             ) from error
         except psycopg.DataError as error:
             # Only a caller's names reach text columns with one.
-            if "NUL" in str(error):
+            if "NUL" in str(error) or "0x00" in str(error):
                 raise BadInputError("a name cannot hold a NUL character") from None
             raise
         except (psycopg.OperationalError, psycopg.InternalError) as error:

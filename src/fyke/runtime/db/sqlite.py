@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from fyke.errors import NotFoundError, UnavailableError
 from fyke.runtime.db.connection import Connection, Row
 
 _LIST_CHUNK = 5000
+_ROWS_PER_INSERT = 32
 
 
 class SqliteConnection(Connection):
@@ -60,9 +62,12 @@ class SqliteConnection(Connection):
         return found
 
     def insert(self, into: str, rows: Sequence[Sequence[Any]], on_conflict: str = "") -> None:
-        if rows:
-            marks = ",".join("?" * len(rows[0]))
-            self._db.executemany(f"INSERT INTO {into} VALUES ({marks}) {on_conflict}", rows)
+        for start in range(0, len(rows), _ROWS_PER_INSERT):
+            chunk = rows[start : start + _ROWS_PER_INSERT]
+            marks = ",".join([f"({','.join('?' * len(chunk[0]))})"] * len(chunk))
+            # An error rolls the whole transaction back, so OR FAIL only spares a statement journal.
+            sql = f"INSERT OR FAIL INTO {into} VALUES {marks} {on_conflict}"
+            self._db.execute(sql, list(chain.from_iterable(chunk)))
 
     def lock(self, name: str) -> None:
         """A write transaction already has the whole file."""
