@@ -1,7 +1,6 @@
 """Content codings, removed piece by piece so that a small body cannot fill the memory."""
 
 import sys
-import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -11,13 +10,14 @@ from fyke_fetcher.http.problems import FetchError, too_large
 ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 MAX_CODINGS = 5
 _PIECE = 1 << 18
+_WINDOW_BITS = 15
 
 
 class _Coding:
     """One layer. It passes what it decodes to `write`."""
 
     name: str
-    errors: type[Exception] = zlib.error
+    errors: type[Exception] | tuple[()] = ()
 
     def __init__(self, write: Callable[[bytes], None], limit: int) -> None:
         self._write = write
@@ -70,20 +70,28 @@ class _Framed(_Coding):
             data = stream.unused_data if stream.eof else b""
 
 
-class _Gzip(_Framed):
-    name = "gzip"
-    magic = b"\x1f\x8b"
-
-    def _open(self, first: bytes) -> Any:
-        return zlib.decompressobj(zlib.MAX_WBITS | 16)
-
-
 class _Deflate(_Framed):
     name = "deflate"
 
     def _open(self, first: bytes) -> Any:
+        # It takes little more than half of zlib's time.
+        from zlib_ng import zlib_ng
+
+        self.errors = zlib_ng.error  # type: ignore[assignment]
+        return zlib_ng.decompressobj(self._container(first))
+
+    def _container(self, first: bytes) -> int:
+        """zlib's `wbits`, which says what is around the stream."""
         wrapped = first[0] & 0x0F == 8 and int.from_bytes(first[:2]) % 31 == 0
-        return zlib.decompressobj(zlib.MAX_WBITS if wrapped else -zlib.MAX_WBITS)
+        return _WINDOW_BITS if wrapped else -_WINDOW_BITS
+
+
+class _Gzip(_Deflate):
+    name = "gzip"
+    magic = b"\x1f\x8b"
+
+    def _container(self, first: bytes) -> int:
+        return _WINDOW_BITS | 16
 
 
 class _Zstd(_Framed):
