@@ -1,6 +1,7 @@
 """The cookie store's RPCs."""
 
 import asyncio
+import math
 from pathlib import Path
 
 from fyke import v1
@@ -122,7 +123,7 @@ class CookiesService(Service):
             raise BadInputError(f"{name} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
         found = await asyncio.to_thread(formats.read, name, request.content)
         cookies = [cookie for cookie in found if cookie.name and cookie.expires > now]
-        await (await self._open()).write(store.put, session, cookies, now)
+        await (await self._open()).write(store.put_edit, session, cookies, now)
         _CHANGES.add(len(cookies), "import")
         return v1.ImportCookiesResponse(imported=len(cookies), skipped=len(found) - len(cookies))
 
@@ -133,18 +134,19 @@ class CookiesService(Service):
         return v1.ExportCookiesResponse(content=write(await self._list(request.session, "")))
 
     async def apply_changes(self, request: v1.ApplyChangesRequest) -> v1.ApplyChangesResponse:
-        jars: dict[str, list[Cookie]] = {}
+        jars: dict[str, list[tuple[Cookie, float]]] = {}
         for changes in request.changes:
-            cookies = [from_message(message) for message in changes.cookies]
-            for cookie in cookies:
-                if fault := cookie.fault():
+            received = jars.setdefault(_session(changes.session), [])
+            for message in changes.cookies:
+                if fault := (cookie := from_message(message)).fault():
                     raise BadInputError(f"changes holds a cookie that cannot be stored: {fault}")
-            jars.setdefault(_session(changes.session), []).extend(cookies)
+                sent_with = message.sent_with if message.HasField("sent_with") else math.inf
+                received.append((cookie, sent_with))
         if count := sum(map(len, jars.values())):
-            versions = await (await self._open()).write(store.put_all, jars, current_time())
+            versions = await (await self._open()).write(store.put_received, jars, current_time())
             _CHANGES.add(count, "fetch")
         elif database := await self._open_if_any():
-            versions = await database.read(store.put_all, jars, current_time())
+            versions = await database.read(store.put_all, dict.fromkeys(jars, ()), current_time())
         else:
             versions = dict.fromkeys(jars, 0)
         return v1.ApplyChangesResponse(versions=versions)

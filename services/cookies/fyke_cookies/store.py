@@ -30,9 +30,12 @@ MIGRATIONS = (
     );
     CREATE INDEX cookies_by_version ON cookies (session, version)
     """,
+    "CREATE TABLE cookie_edits (name TEXT PRIMARY KEY, version INTEGER NOT NULL, at REAL NOT NULL)",
 )
 # New rows in a jar between two sweeps of its expired and surplus ones.
 SWEEP_AFTER = 5000
+# By then, no request that was sent before an import or a clear is still in flight.
+EDIT_SECONDS = 24 * 3600
 
 
 @dataclass
@@ -174,6 +177,39 @@ def put(db: Connection, session: str, cookies: Sequence[Cookie], now: int) -> in
     return change(db, session, {cookie.domain for cookie in cookies}, make, now)[1]
 
 
+def _note_edit(db: Connection, session: str) -> None:
+    db.execute(
+        "DELETE FROM cookie_edits WHERE name = ? OR at < ?", session, db.now() - EDIT_SECONDS
+    )
+    version = _jar_row(db, session).version
+    db.execute("INSERT INTO cookie_edits VALUES (?, ?, ?)", session, version, db.now())
+
+
+def _edited(db: Connection, session: str) -> int:
+    return db.value("SELECT version FROM cookie_edits WHERE name = ?", session) or 0
+
+
+def put_edit(db: Connection, session: str, cookies: Sequence[Cookie], now: int) -> None:
+    put(db, session, cookies, now)
+    if cookies:
+        _note_edit(db, session)
+
+
+def put_received(
+    db: Connection, jars: Mapping[str, Sequence[tuple[Cookie, float]]], now: int
+) -> dict[str, int]:
+    """Store replies' cookies, each with the jar's version when its request was sent.
+
+    A site that renews its cookie with every reply must not undo an import or a clear.
+    """
+    db.lock("cookies")
+    current = {}
+    for session, cookies in jars.items():
+        edited = _edited(db, session)
+        current[session] = [cookie for cookie, sent_with in cookies if sent_with >= edited]
+    return put_all(db, current, now)
+
+
 def put_all(db: Connection, jars: Mapping[str, Sequence[Cookie]], now: int) -> dict[str, int]:
     return {
         session: put(db, session, cookies, now) if cookies else _jar_row(db, session).version
@@ -186,7 +222,7 @@ def clear(db: Connection, session: str, domain: str, name: bytes, now: int) -> i
     if domain or name:
         found = [each for each in cookies_of(db, session, domain, now) if name in (b"", each.name)]
         deletions = [each._replace(value=b"", expires=DELETED, changed=0) for each in found]
-        put(db, session, deletions, now)
+        put_edit(db, session, deletions, now)
         return len(found)
     rows = "FROM cookies WHERE session = ?"
     removed = int(db.value(f"SELECT count(*) {rows} AND expires > ?", session, now))
@@ -195,6 +231,7 @@ def clear(db: Connection, session: str, domain: str, name: bytes, now: int) -> i
     if db.execute("DELETE FROM cookie_jars WHERE name = ?", session):
         _next_version(db)
         db.execute("UPDATE cookie_clock SET cleared = ? WHERE cleared < ?", cleared, cleared)
+        _note_edit(db, session)
     return removed
 
 
@@ -202,8 +239,8 @@ def changes_since(db: Connection, versions: Mapping[str, int], now: int) -> list
     found = []
     for session, version in versions.items():
         state = _jar_row(db, session)
-        changes = v1.JarChanges(session=session, version=state.version)
-        if not state.oldest_version <= version <= state.version:
+        changes = v1.JarChanges(session=session, version=state.version, edited=_edited(db, session))
+        if not max(state.oldest_version, changes.edited) <= version <= state.version:
             changes.reset = True
             # A copy that is ahead came from another database.
             set_time(changes.keep_after, now if version > state.version else state.keep_after)

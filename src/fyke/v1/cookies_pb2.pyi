@@ -57,6 +57,7 @@ class Cookie(_message.Message):
     CREATED_FIELD_NUMBER: _builtins.int
     SAME_SITE_FIELD_NUMBER: _builtins.int
     CHANGED_FIELD_NUMBER: _builtins.int
+    SENT_WITH_FIELD_NUMBER: _builtins.int
     name: _builtins.bytes
     value: _builtins.bytes
     domain: _builtins.str
@@ -67,6 +68,10 @@ class Cookie(_message.Message):
     http_only: _builtins.bool
     same_site: _builtins.str
     """Strict, Lax or None. Kept for export; a crawler has no cross-site requests."""
+    sent_with: _builtins.int
+    """In a change that a reply brought: the version of the jar that its request was sent with. If the
+    jar has had an import or a clear since, the change is ignored. Default: it never is.
+    """
     @_builtins.property
     def expires(self) -> _timestamp_pb2.Timestamp:
         """Unset: as long as the session. In a change, a time in the past deletes the cookie."""
@@ -93,12 +98,15 @@ class Cookie(_message.Message):
         created: _timestamp_pb2.Timestamp | None = ...,
         same_site: _builtins.str = ...,
         changed: _timestamp_pb2.Timestamp | None = ...,
+        sent_with: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["changed", b"changed", "created", b"created", "expires", b"expires"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_sent_with", b"_sent_with", "changed", b"changed", "created", b"created", "expires", b"expires", "sent_with", b"sent_with"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changed", b"changed", "created", b"created", "domain", b"domain", "expires", b"expires", "host_only", b"host_only", "http_only", b"http_only", "name", b"name", "path", b"path", "same_site", b"same_site", "secure", b"secure", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_sent_with", b"_sent_with", "changed", b"changed", "created", b"created", "domain", b"domain", "expires", b"expires", "host_only", b"host_only", "http_only", b"http_only", "name", b"name", "path", b"path", "same_site", b"same_site", "secure", b"secure", "sent_with", b"sent_with", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__sent_with: _TypeAlias = _typing.Literal["sent_with"]  # noqa: Y015
+    _WhichOneofArgType__sent_with: _TypeAlias = _typing.Literal["_sent_with", b"_sent_with"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__sent_with) -> _WhichOneofReturnType__sent_with | None: ...
 
 Global___Cookie: _TypeAlias = Cookie  # noqa: Y015
 
@@ -113,11 +121,14 @@ class JarChanges(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     RESET_FIELD_NUMBER: _builtins.int
     KEEP_AFTER_FIELD_NUMBER: _builtins.int
+    EDITED_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     version: _builtins.int
     """From SyncJars: the version that these changes lead to."""
     reset: _builtins.bool
     """From SyncJars: these are all the cookies, so drop the cached copy first."""
+    edited: _builtins.int
+    """From SyncJars: the version of the last import or clear. An older copy keeps nothing."""
     @_builtins.property
     def cookies(self) -> _containers.RepeatedCompositeFieldContainer[Global___Cookie]: ...
     @_builtins.property
@@ -134,10 +145,11 @@ class JarChanges(_message.Message):
         version: _builtins.int = ...,
         reset: _builtins.bool = ...,
         keep_after: _timestamp_pb2.Timestamp | None = ...,
+        edited: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["keep_after", b"keep_after"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cookies", b"cookies", "keep_after", b"keep_after", "reset", b"reset", "session", b"session", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cookies", b"cookies", "edited", b"edited", "keep_after", b"keep_after", "reset", b"reset", "session", b"session", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

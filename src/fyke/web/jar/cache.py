@@ -20,6 +20,8 @@ class CachedJar:
     def __init__(self, name: str = "", clock: Callable[[], int] = current_time) -> None:
         self.name = name
         self.version = 0
+        # The version of the last import or clear.
+        self.edited = 0
         self._clock = clock
         self._jar = Jar()
 
@@ -51,13 +53,15 @@ class CachedJar:
         return [self._jar.set(cookie, now).to_message() for cookie in usable]
 
     def apply(self, changes: v1.JarChanges) -> None:
-        if changes.reset:
+        if changes.edited > self.version:
+            self._jar = Jar()
+        elif changes.reset:
             keep_after = time_of(changes.keep_after)
             self._jar = Jar(cookie for cookie in self._jar if cookie.changed > keep_after)
         now = self._clock()
         for message in changes.cookies:
             self._jar.merge(from_message(message), now)
-        self.version = changes.version
+        self.version, self.edited = changes.version, changes.edited
 
 
 class JarCache:
