@@ -1,5 +1,6 @@
-"""How long the console's slowest screen takes, with a thousand records and with a million."""
+"""The console's slowest screen and slowest search, with a million records on each database."""
 
+import contextlib
 import re
 import statistics
 import time
@@ -7,12 +8,15 @@ import urllib.parse
 import urllib.request
 
 from bench.harness import WORK, Comparison, nginx
+from tests.support.postgres import PostgresServer
 from tests.support.programs import wait_until
 from tests.support.served import served
 
 ROWS = 1000
-GOAL_SECONDS = 0.3
-TRIES = 5
+PAGES = 1000
+SCREEN_SECONDS = 0.3
+SEARCH_SECONDS = 1
+TRIES = 3
 _JOB = """\
 start: [{{url: "{site}/list.html?page={{n}}", vars: {{n: {{start: 1, end: {pages}}}}}}}]
 limits: {{rate: 0, per_host: 8}}
@@ -38,12 +42,35 @@ def _screens(name, site, pages):
         "/cluster": "healthy",
         job: f"{records:,} records",
         f"{job}/records": "Item 49",
-        f"{job}/records?after={records - 50}": f"Item {ROWS - 1}",
+        f"{job}/records?page={records // 50}": f"Item {ROWS - 1}",
         f"{job}/urls": "page=1",
+        f"{job}/urls?q=PAGE%3D{pages}": f"page={pages}",
         f"{job}/urls?state=4": "No such URLs",
         f"{job}/why?url={last_page}": f"{ROWS:,} records",
         f"{job}/runs": f"{records:,}",
         f"{job}/definition": "css li",
+    }
+
+
+def _searches(name, pages):
+    """Each search, with what it must show: from no match to a match in every record."""
+    records = f"/jobs/{name}/records"
+    return {
+        f"{records}?q=nowhere": "No record matches",
+        f"{records}?q=%C3%89clair": "No record matches",
+        f"{records}?q=ITEM+777": f"{pages:,} records",
+        f"{records}?q=item": f"of {pages * ROWS:,} records",
+        f"{records}?q=price": "No record matches",
+    }
+
+
+def _orderings(name, pages):
+    records = f"/jobs/{name}/records"
+    return {
+        f"{records}?field=price&test=2&value=999": f"of {pages:,} records",
+        f"{records}?field=title&test=4": "No record matches",
+        f"{records}?sort=price&desc=1": "999.5",
+        f"{records}?sort=title": "Item 0",
     }
 
 
@@ -64,26 +91,35 @@ def _store(console, name, job):
     wait_until(finished, 600, "the crawl")
 
 
+def _slowest(console, title, screens, goal_seconds):
+    times = {
+        path: statistics.median(_seconds(console + path, wanted) for _ in range(TRIES))
+        for path, wanted in screens.items()
+    }
+    slowest = max(times, key=times.get)
+    note = f"{slowest[:60]} in {times[slowest] * 1000:.0f} ms"
+    return Comparison(title, "screens/s", 1 / times[slowest], "floor", 1 / goal_seconds, 1, note)
+
+
+def _measure_on(database, url, site):
+    with served("--allow-net", "127.0.0.0/8", env={"FYKE_DATABASE": url}) as server:
+        console = server.console_url
+        _store(console, "large", _JOB.format(site=site, pages=PAGES))
+        for kind, screens, goal in (
+            ("screen", _screens("large", site, PAGES), SCREEN_SECONDS),
+            ("search", _searches("large", PAGES), SEARCH_SECONDS),
+            ("filter or sort", _orderings("large", PAGES), SEARCH_SECONDS),
+        ):
+            title = f"Console, slowest {kind}, {PAGES * ROWS:,} records in {database}"
+            yield _slowest(console, title, screens, goal)
+
+
 def measure():
     folder = WORK / "console"
     folder.mkdir(parents=True, exist_ok=True)
     rows = "".join(f"<li><b>Item {row}</b><i>{row}.5</i></li>" for row in range(ROWS))
     (folder / "list.html").write_text(f"<ul>{rows}</ul>")
-    with nginx(folder) as site, served("--allow-net", "127.0.0.0/8") as server:
-        console = server.console_url
-        for name, pages in (("small", 1), ("large", 1000)):
-            _store(console, name, _JOB.format(site=site, pages=pages))
-            times = {
-                path: statistics.median(_seconds(console + path, wanted) for _ in range(TRIES))
-                for path, wanted in _screens(name, site, pages).items()
-            }
-            slowest = max(times, key=times.get)
-            yield Comparison(
-                f"Console, slowest of {len(times)} screens, {pages * ROWS:,} records",
-                "screens/s",
-                1 / times[slowest],
-                "floor",
-                1 / GOAL_SECONDS,
-                1,
-                f"{slowest.partition('?')[0]} in {times[slowest] * 1000:.0f} ms",
-            )
+    with nginx(folder) as site:
+        yield from _measure_on("SQLite", "", site)
+        with contextlib.closing(PostgresServer()) as postgres:
+            yield from _measure_on("PostgreSQL", postgres.new_database(), site)

@@ -96,7 +96,7 @@ class SearchRecordsRequest(_message.Message):
     OFFSET_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
     table: _builtins.str
-    """Default: the first table that has any."""
+    """Default: the first table that has a match."""
     changes: _builtins.bool
     """The change events instead of the records. A held run has none."""
     text: _builtins.str

@@ -98,6 +98,10 @@ def _amount(value: Any) -> Any:
     return value.get("amount", value) if isinstance(value, dict) else value
 
 
+def _inner_values(value: Any) -> Iterable[Any]:
+    return [value["amount"]] if isinstance(value, dict) and "amount" in value else _texts(value)
+
+
 def _test_of(wanted: v1.RecordFilter, default: Any) -> Callable[[Any], bool]:
     text = wanted.value.casefold()
     nothing: tuple[Any, ...] = (None, "", [], default)
@@ -106,7 +110,11 @@ def _test_of(wanted: v1.RecordFilter, default: Any) -> Callable[[Any], bool]:
     if wanted.test == v1.FILTER_TEST_FILLED:
         return lambda value: value not in nothing
     if wanted.test == v1.FILTER_TEST_UNSPECIFIED:
-        return lambda value: any(text in each for each in _texts(value))
+        return lambda value: (
+            text in value.casefold()
+            if type(value) is str
+            else any(text in each for each in _texts(value))
+        )
     if wanted.test not in _COMPARISONS:
         raise BadInputError(f"filters.test: there is no test {wanted.test}")
     compare, is_equality = _COMPARISONS[wanted.test], wanted.test == v1.FILTER_TEST_EQUALS
@@ -115,14 +123,13 @@ def _test_of(wanted: v1.RecordFilter, default: Any) -> Callable[[Any], bool]:
     bounds = {} if exact is None else {int: exact, Decimal: exact, float: float(exact)}
 
     def passes(value: Any) -> bool:
-        value = _amount(value)
-        if type(value) in _NUMBERS:
-            return bool(bounds and compare(value, bounds[type(value)]))
-        if isinstance(value, list):
-            return any(map(passes, value))
-        if bounds and not is_equality and isinstance(value, str) and _NUMBER.fullmatch(value):
-            return passes(Decimal(value))
-        return any(each and compare(each, text) for each in _texts(value))
+        if (kind := type(value)) in _NUMBERS:
+            return kind in bounds and compare(value, bounds[kind])
+        if kind is str:
+            if bounds and not is_equality and _NUMBER.fullmatch(value):
+                return passes(Decimal(value))
+            return value != "" and compare(value.casefold(), text)
+        return any(map(passes, value if kind is list else _inner_values(value)))
 
     return passes
 

@@ -91,16 +91,19 @@ def search(
 ) -> v1.SearchRecordsResponse:
     run = ledger.find(db, request.run)
     accounts, job = ledger.with_job(db, run)
-    ids = records.id_range(run, events=request.changes)
-    table = request.table
-    if request.changes and not table:
-        sql = "SELECT name FROM records WHERE id > ? AND id < ? ORDER BY id LIMIT 1"
-        table = db.value(sql, *ids)
-    table = table or next((each.name for each in accounts.run.tables if each.records), "")
-    query = RecordQuery(request, table, Policy(job).fields.get(table, {}))
-    if request.changes and accounts.run.held:
-        return v1.SearchRecordsResponse(table=table)
-    waiting = () if request.changes else unnumbered.ranges(db, run, accounts, table)
-    reader = TableReader(db, [*_id_ranges(db, ids, table), *waiting])
-    numbers, total = _choose(reader, query, request, limit)
-    return v1.SearchRecordsResponse(table=table, jsonl=reader.lines(numbers), total=total)
+    ids, policy, searched = records.id_range(run, events=request.changes), Policy(job), []
+    names = [each.name for each in accounts.run.tables]
+    if request.changes:
+        # A table that has lost every record has removals, and no summary.
+        names += [name for name in policy.fields if name not in names]
+    for table in [request.table] if request.table else names:
+        query = RecordQuery(request, table, policy.fields.get(table, {}))
+        numbered = () if request.changes and accounts.run.held else _id_ranges(db, ids, table)
+        waiting = () if request.changes else unnumbered.ranges(db, run, accounts, table)
+        reader = TableReader(db, [*numbered, *waiting])
+        numbers, total = _choose(reader, query, request, limit)
+        if total:
+            return v1.SearchRecordsResponse(table=table, jsonl=reader.lines(numbers), total=total)
+        if reader.size:
+            searched.append(table)
+    return v1.SearchRecordsResponse(table=request.table or next(iter(searched + names), ""))
