@@ -10,6 +10,7 @@ from fyke.content import dom
 from fyke_extractor.auto.product import vocabulary
 from fyke_extractor.auto.product.layout import ProductLayout
 from fyke_extractor.auto.product.markup import DeclaredProduct, text_of
+from fyke_extractor.auto.product.scripts import only_sku
 from fyke_extractor.auto.results import AutoValue
 
 # Points for each place that gives a code. The code with most is the SKU: by preference the one that
@@ -23,7 +24,9 @@ WEIGHTS = {
     "productID": 1.6,
     "script": 1.5,
     "id in the URL": 1.5,
+    "variant sku": 1.3,
     "model label": 1.2,
+    "short id in the URL": 1.2,
     "mpn": 1.0,
     "attribute": 0.6,
     "part of the URL": 0.6,
@@ -33,24 +36,37 @@ WEIGHTS = {
 LEAST = 1.2
 # These repeat each other, so only the best of them counts in full.
 _FROM_ONE_DATABASE = frozenset(
-    ("sku", "offer sku", "productID", "script", "mpn", "attribute", "own attribute")
+    ("sku", "offer sku", "productID", "script", "mpn", "attribute", "own attribute", "variant sku")
 )
 
 _LABEL = re.compile(
     r"(?:^|[|(•·,-] ?|^\w+ (?=item|product|sku))"
     rf"(?:(?P<gtin>{vocabulary.GTIN_LABEL})|(?P<sku>{vocabulary.SKU_LABEL})"
     rf"|(?P<model>{vocabulary.MODEL_LABEL})|(?P<brand>{vocabulary.BRAND_LABEL}))"
-    r"(?![^\W\d])[\s.]*(?P<mark>[:：#№][\s:#]*)?",
+    r"(?![^\W\d])[\s.\u200e\u200f]*(?P<mark>[:：#№][\s:#\u200e\u200f]*)?",
     re.IGNORECASE,
 )
-_CODE = re.compile(r"(?=[^\s,;|]*\d)[A-Za-z0-9][A-Za-z0-9._/+-]{1,38}[A-Za-z0-9](?: \d{2,4}\b)*")
+_CODE = re.compile(
+    r"(?=[^\s,;|]*\d)[A-ZА-Яa-z0-9][A-ZА-Яa-z0-9._/+-]{0,38}[A-ZА-Яa-z0-9](?: \d{2,4}\b)*"
+)
+# After a sure label, a code may also have spaces, or only capitals.
+_LOOSE_CODE = re.compile(
+    r"(?!N/A)(?:(?:[A-Z\d][A-Z\d./_-]* ){0,3}[A-Z\d][A-Z\d./_-]+[A-Z\d]|[A-Z][a-z]+ \d{1,6})"
+)
+_PUNCTUATION = re.compile("[ ./-]")
 _SIZE_OR_PRICE = re.compile(r"\d+[.,]\d\d?|[\d.]+(?:[GTMK]B|[mck][lmg]|g|oz)", re.IGNORECASE)
 _SKU_PREFIX = re.compile(r"^(?:sku|mpn|ref|id)\s*:\s*", re.IGNORECASE)
 _URL_ID = re.compile(
     r"(?<![A-Za-z0-9])(?:[a-z]{0,3}(\d{5,})|((?=[A-Z]*\d)[A-Z0-9]{8,}))(?![A-Za-z0-9])"
 )
+# Short numbers are ids only in the places where platforms put them.
+_SHORT_URL_ID = re.compile(
+    r"(?:/(?:p|id|item|goods|produ[ck]t[os]?|products_id)/|-p-?)(\d{2,4})(?:/|\.html?$|$)"
+    r"|(?<!\d)/(?!20[0-3]\d)(\d{2,4})-[^/]+\.html$"
+)
 _ID_PARAMETER = re.compile(
-    r"(?:^|&)(?:sku|skuid|pid|id|(?:products?|item)_?id|id_product)=([\w-]{3,})", re.I
+    r"(?:^|&)(?:sku|skuid|pid|id|(?:products?|item|goods)_?(?:id|no|code)|id_product)=([\w-]{3,})",
+    re.I,
 )
 _ID_ATTRIBUTES = ("data-sku", "data-product-sku", "data-product-id", "data-productid", "data-pid")
 _GTIN_NAMES = ("gtin", "gtin13", "gtin12", "gtin14", "gtin8", "isbn")
@@ -79,16 +95,26 @@ def labelled_values(layout: ProductLayout) -> list[LabelledValue]:
             rest, at = text[label.end() :], position
             while not rest and at < min(position + 2, len(texts) - 1):
                 at += 1
-                rest = texts[at].lstrip(":：# \xa0")
+                rest = texts[at].lstrip(":：# \u200e\u200f")
             if kind == "brand":
                 value = rest if label["mark"] or at > position else ""
             else:
                 code = _CODE.match(rest)
                 alone = code and (label["mark"] or len(rest) - code.end() < 3)
                 value = code[0] if code and alone else ""
+                if kind == "sku" and _is_loose_code(layout, rest, position, at):
+                    value = rest
             if value and not layout.is_elsewhere(layout.holders[at]):
                 found.append(LabelledValue(kind, label[kind], value, layout.holders[at]))
     return found
+
+
+def _is_loose_code(layout: ProductLayout, text: str, label: int, position: int) -> bool:
+    """Whether the text has such a code's shape, and shares a small element with its label."""
+    if len(text) > 30 or not _LOOSE_CODE.fullmatch(text):
+        return False
+    box = layout.holders[label].parent
+    return position == label or (box is not None and len(list(islice(box.stripped_strings, 4))) < 4)
 
 
 def is_gtin(code: str) -> bool:
@@ -148,14 +174,32 @@ def choose_sku(
         if places[code].keys() & {"sku label", "sku element"}:
             return total
         total += WEIGHTS["shown"] * (places[code].keys() >= {"sku"} and code in shown)
-        return total + WEIGHTS["is a GTIN"] * (len(code) > 8 and is_gtin(code))
+        # Some shops have no other code than the GTIN.
+        lowered = total + WEIGHTS["is a GTIN"] * (len(code) > 8 and is_gtin(code))
+        return max(lowered, min(total, LEAST))
 
     best = max(places, key=points, default="")
     if not best or points(best) < LEAST:
+        if code := only_sku(layout.tree):
+            return AutoValue(code, "the only SKU in the page's scripts")
         return AutoValue(None, "the page gives no code for this product")
     agreeing = list(places[best].values())
+    if places[best].keys() <= {"id in the URL", "attribute"} and (
+        written := _as_shown(layout, best)
+    ):
+        agreeing.insert(0, written)
     node = next((each.node for each in agreeing if each.node is not None), None)
     return AutoValue(agreeing[0].value, ", ".join(each.source for each in agreeing), node)
+
+
+def _as_shown(layout: ProductLayout, code: str) -> AutoValue | None:
+    """A URL leaves out the points and slashes with which the page writes a code."""
+    for position in layout.near(200, 400):
+        text = layout.texts[position]
+        fits = len(code) < len(text) < len(code) + 4 and not _SIZE_OR_PRICE.fullmatch(text)
+        if fits and _PUNCTUATION.sub("", text).lower() == code:
+            return AutoValue(text, "shown on the page", layout.holders[position])
+    return None
 
 
 def _codes(
@@ -168,6 +212,8 @@ def _codes(
     for product in products:
         for name in ("sku", "productID", "mpn"):
             code = _SKU_PREFIX.sub("", product.text(name))
+            if (label := _LABEL.match(code)) and label["sku"] and label[0].endswith(" "):
+                code = code[label.end() :]
             if code.count(" ") < (3 if name == "sku" else 1):
                 yield name, AutoValue(code, f"{product.syntax} ({name})")
         if not product.text("sku"):
@@ -175,8 +221,10 @@ def _codes(
                 "productID",
                 AutoValue(product.text("productGroupID"), f"{product.syntax} (productGroupID)"),
             )
-            for offer in product.offers[: product.is_exact]:
-                yield "offer sku", AutoValue(text_of(offer.get("sku")), f"{product.syntax} (offer)")
+            for offer in product.offers[:1]:
+                place, which = ("offer", "") if product.is_exact else ("variant", "first ")
+                source = f"{product.syntax} ({which}offer)"
+                yield f"{place} sku", AutoValue(text_of(offer.get("sku")), source)
     for kind in ("sku", "model"):
         for each in [each for each in labelled if each.kind == kind][:2]:
             yield f"{kind} label", _after_label(each)
@@ -189,14 +237,16 @@ def _codes(
             yield "own attribute" if is_own else "attribute", found
     path, _, query = url.partition("?")
     in_path = [each[1] or each[2] for each in _URL_ID.finditer(unquote(path))]
-    for code in (_ID_PARAMETER.findall(query) or in_path)[-1:]:
+    for code in (found_ids := _ID_PARAMETER.findall(query) or in_path)[-1:]:
         yield "id in the URL", AutoValue(code, "the URL")
+    if not found_ids and (short := _SHORT_URL_ID.search(path)):
+        yield "short id in the URL", AutoValue(short[1] or short[2], "the URL")
 
 
 def _in_named_elements(layout: ProductLayout) -> Iterator[AutoValue]:
     for position in layout.near(10, 300):
-        text, holder = layout.texts[position].lstrip("#"), layout.holders[position]
-        if 3 < len(text) < 40 and _CODE.fullmatch(text) and not _SIZE_OR_PRICE.fullmatch(text):
+        text, holder = layout.texts[position].strip("#()"), layout.holders[position]
+        if 2 < len(text) < 40 and _CODE.fullmatch(text) and not _SIZE_OR_PRICE.fullmatch(text):
             is_code = any(
                 vocabulary.SKU_NAME.search(names) and not vocabulary.VARIANT_NAME.search(names)
                 for names in map(layout.names_of, islice(layout.branch(holder), 2))

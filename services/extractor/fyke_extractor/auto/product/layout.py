@@ -55,7 +55,7 @@ class ProductLayout:
             if type(node) is dom.Text and (text := node.data.strip()):
                 holder = node.parent
                 if type(holder) is dom.Element and holder.tag not in _NO_TEXT:
-                    self.texts.append(text)
+                    self.texts.append(" ".join(text.split()))
                     self.holders.append(holder)
         self._around: set[dom.Node] = set()
         self.heading = self._find_heading(titles)

@@ -22,7 +22,9 @@ def read(page: ParsedPage, locale: str) -> AutoResult:
         "name": found.name,
         "price": found.prices.price,
         "old_price": found.prices.old_price,
-        "availability": stock.choose_availability(products, found.stock, found.button, has_price),
+        "availability": stock.choose_availability(
+            layout, products, found.stock, found.button, has_price
+        ),
         "sku": identifiers.choose_sku(layout, products, labelled, found.script, found.address),
         "gtin": identifiers.choose_gtin(products, labelled),
         "brand": identifiers.choose_brand(products, labelled),

@@ -24,6 +24,7 @@ WEIGHTS = {
     "a price before that button": 0.5,
     "words about stock": 0.7,
     "a product code": 1.4,
+    "an article number": 1.0,
     "a product's URL": 1.0,
     "the markup of another kind of page": -2.6,
     "the URL of another kind of page": -2.0,
@@ -80,6 +81,7 @@ def _in_text(found: ProductEvidence) -> Iterator[tuple[str, object]]:
     codes = {each.text for each in found.labelled if each.kind in ("sku", "gtin")}
     has_code = 0 < len(codes) < MANY
     yield "a product code", has_code
+    yield "an article number", has_code and any(each.kind == "sku" for each in found.labelled)
     after = [
         bool(each.signs & {"elsewhere", "in a link"})
         for each in found.shown_prices

@@ -6,6 +6,7 @@ Such data runs to megabytes and is seldom plain JSON, so it is searched and not 
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from fyke.content import dom
 
@@ -14,6 +15,12 @@ _NAME_KEY = re.compile(r"""(?:name|title)\\?["']?\s*:\s*\\?["']$""", re.IGNORECA
 _PAIR = re.compile(
     r"""(?<!\w)(\w{3,20})\\?["']?\s*:\s*(?:\{\s*\\?"(?:value|amount|current)\\?":\s*)?\\?["']?([\w.-]{1,40})\\?["',}\s]"""
 )
+# Each starts with a literal, which makes the search quick.
+_SKU_PAIRS = [
+    re.compile(key + r"""\\?["']?\s*:\s*\\?["']([\w./-]*\d[\w./-]*)\\?["']""")
+    for key in ("sku", "productSku")
+]
+_MAX_SEARCHED = 200_000
 # Characters on each side of the name.
 _REACH = 300, 1200
 _MAX_PLACES = 3
@@ -29,6 +36,18 @@ def script_values(tree: dom.Document, name: str) -> dict[str, str]:
         if number == _MAX_PLACES:
             break
     return values
+
+
+def only_sku(tree: dom.Document) -> str:
+    """The SKU in the page's scripts, if they have just one."""
+    found = set()
+    for script in tree.select(_SCRIPTS):
+        source = script.text[:_MAX_SEARCHED]
+        for pattern in _SKU_PAIRS:
+            found.update(each[1] for each in islice(pattern.finditer(source), 20))
+        if len(found) > 1:
+            return ""
+    return next(iter(found), "")
 
 
 def _objects_named(tree: dom.Document, name: str) -> Iterator[str]:

@@ -125,7 +125,7 @@ def _amounts(
             text = " ".join(texts[first:end])
         elif len(text) > _MAX_TEXT_WITHOUT_SYMBOL and not _SYMBOL.search(text):
             continue
-        spans = _spans(text := " ".join(text.split()))
+        spans = _spans(text)
         if is_alone and not spans and _CENTS.search(text) and _named_price(layout, box):
             spans = [(0, len(text))]
         for start, stop in spans:
@@ -176,7 +176,7 @@ def _whole_price(holder: dom.Element, text: str) -> tuple[dom.Element, list[str]
     """The element that holds one whole price, and its texts. A sign or cents may stand apart."""
     box, own = holder, [text]
     for element in (holder, *islice(holder.ancestors, 3)):
-        pieces = list(islice(element.stripped_strings, 6))
+        pieces = [" ".join(each.split()) for each in islice(element.stripped_strings, 6)]
         if pieces == own:
             continue
         whole = " ".join(pieces)

@@ -88,10 +88,10 @@ def shown_availability(layout: ProductLayout) -> AutoValue | None:
     for position in layout.near(25, 120):
         if len(text := layout.texts[position].lower()) > _MAX_TEXT:
             continue
-        sold_out = vocabulary.SOLD_OUT.search(text)
+        holder = layout.holders[position]
+        sold_out = vocabulary.SOLD_OUT.search(text) or _is_named_sold_out(layout, holder)
         if not sold_out and not vocabulary.IN_STOCK.match(_COUNT.sub("", text)):
             continue
-        holder = layout.holders[position]
         names = " ".join(map(layout.names_of, islice(layout.branch(holder), 4)))
         if (
             holder.closest("option, label, [role=option], [role=radio]") is None
@@ -104,7 +104,31 @@ def shown_availability(layout: ProductLayout) -> AutoValue | None:
     return None
 
 
+def _is_named_sold_out(layout: ProductLayout, holder: dom.Element) -> bool:
+    """WooCommerce and Magento use the same classes in every language."""
+    return any(
+        "stock" in (each.attr("class") or "")
+        and vocabulary.SOLD_OUT_NAME.search(layout.names_of(each))
+        for each in (holder, holder.parent)
+        if type(each) is dom.Element
+    )
+
+
+def _offer_to_notify(layout: ProductLayout) -> AutoValue | None:
+    for position in layout.near(0, 60):
+        text, holder = layout.texts[position], layout.holders[position]
+        offers = len(text) <= _MAX_TEXT and vocabulary.NOTIFY.search(text.lower())
+        if (
+            offers
+            and not layout.is_hidden(holder, by_sheet=True)
+            and not layout.is_elsewhere(holder)
+        ):
+            return AutoValue("OutOfStock", f'"{text}" stands in place of a buy button', holder)
+    return None
+
+
 def choose_availability(
+    layout: ProductLayout,
     products: list[DeclaredProduct],
     shown: AutoValue | None,
     button: BuyButton | None,
@@ -127,6 +151,8 @@ def choose_availability(
         return declared
     if button and can_buy:
         return AutoValue("InStock", "the page has a working buy button", button.element)
+    if not button and (notice := _offer_to_notify(layout)):
+        return notice
     if has_price:
         return AutoValue("InStock", "it has a price, and nothing says that it is sold out")
     return AutoValue(None, "the page has no price, buy button or word about stock")

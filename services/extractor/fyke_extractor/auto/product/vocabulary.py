@@ -44,12 +44,18 @@ LINKS_NAME = _words(
     r"|tile"
 )
 SKU_NAME = _phrases(
-    r"\bsku\b|(?:product|article|item) (?:code|reference|ref|number|identifier)\b|artikelnummer"
+    r"\bsku\b|(?:product|prod|article|item|goods) ?(?:code|reference|ref|number|identifier)\b"
+    r"|artikelnummer|\barti[ck]ul\b|\bordernumber|\bart ?n[ro]\b|product article\b"
 )
-VARIANT_NAME = _words(r"sizes?|swatch\w*|variants?|variations?|options?|colou?rs?|stores?|pickup")
+SOLD_OUT_NAME = _words("stock (?:unavailable|out of stock)")
+# A size or colour may also be that of the letters.
+VARIANT_NAME = _words(
+    r"swatch\w*|variants?|variations?|options?|stores?|pickup|(?<!\ba )(?<!font )(?<!text )(?<!bg )"
+    r"(?:sizes?|colou?rs?)(?! (?:scheme|background|primary|secondary|red|error|success|base)\b)"
+)
 BUY_NAME = _phrases(
     r"add ?(?:to|2)? ?(?:cart|basket|bag)|(?:cart|basket) add|buy ?(?:now|button|btn)|btn buy"
-    r"|button cart|\batc\b"
+    r"|(?:button|btn) cart|\batc\b"
 )
 
 # Text.
@@ -64,6 +70,8 @@ BUY = _phrases(
     r"|ostoskoriin|sepete ekle|satın al|στο καλάθι|в корзину|^купит|до кошика|в кошик|количката"
     r"|į krepšelį|grozam|ostukorvi|keranjang|vào giỏ|mua ngay|[أا]ضف? ?[إا]لى|للسلة|הוספה לסל"
     r"|הוסף לסל|加入购物车|加入購物車|立即[购購][买買]|カートに|장바구니|구매하기|ตะกร้า|รถเข็น"
+    r"|añadir|adicionar$|^do kos[ií]k|^купув|^придбати|^заказать|^pirkti|^osta\b|^lisa korvi"
+    r"|hemen al|beli sekarang|سبد خرید|カゴに|かごに|購入手続き|放入購物車|바로 ?구매"
 )
 SOLD_OUT = _phrases(
     r"^0 (?:left|in stock)|\(0 available|"
@@ -79,6 +87,18 @@ SOLD_OUT = _phrases(
     r"|slutsåld|slut i lager|utsolgt|udsolgt|loppuunmyyty|tükendi|stokta yok|εξαντλή|μη διαθέσιμο"
     r"|нет в наличии|немає в наявності|изчерпан|распродан|stok habis|hết hàng|نفد|نفذت|غير متوفر"
     r"|אזל|售罄|售完|缺[货貨]|已下架|在庫切れ|在庫なし|売り切れ|품절|สินค้าหมด"
+    r"|(?:listing|ad) (?:was )?(?:ended|sold)\b|bidding (?:has )?ended|^(?:discontinued|ended)\W*$"
+    r"|nicht (?:mehr )?zur verfügung|plus en stock|hors stock|fuera de stock|sem estoque"
+    r"|niet (?:meer )?beschikbaar|brak (?:towaru|na stanie)|nie je skladom|nem rendelhető"
+    r"|ikke på lager|ej i lager|tillfälligt slut|ei varastossa|išparduota|nav pieejams"
+    r"|нет на складе|снят с (?:производства|продажи)|товар закончился|няма наличност|ناموجود"
+    r"|品切れ|完売|无货|補貨中"
+)
+# A control that stands in place of the buy button.
+NOTIFY = _phrases(
+    r"(?:notify|e-?mail|tell) me when (?:.* )?(?:available|in stock)|^notify me$|avise-me"
+    r"|av[ií]same cuando|prévenez-moi|avvisami quando|powiadom o dostępności|gelince haber ver"
+    r"|(?:сообщить|уведомить) о (?:поступлении|наличии)|到货通知|貨到通知"
 )
 IN_STOCK = _phrases(
     r"in stock|auf lager|sofort (?:lieferbar|verfügbar)|en stock|em (?:stock|estoque)|disponibile"
@@ -100,7 +120,7 @@ OTHER_AMOUNT_BEFORE = _phrases(
     r"|versand\w*|[ée]conomi\w+|livraison|dont|(?:offerte?|gratuite?) dès|éco-?part\w*|ahorr\w+"
     r"|env[ií]o|cuotas?|risparmi\w*|spedizione|rate da|frete|portes|poup\w+|bespaar|verzend\w+"
     r"|dostawa|oszczędz\w+|doprava|ušetříte|livrare|доставка|экономия|скидка"
-    r"|\d+ ?x)\b[^\d.]{0,24}$|^\(?[+-]$|\s\+ ?$"
+    r"|\d+ or more|\d+ ?x)\b[^\d.]{0,24}$|^\(?[+-]$|\s\+ ?$"
 )
 # An offer of something free, which names no amount, may stand right above the price.
 FREE = _phrases(
@@ -138,11 +158,17 @@ SKU_LABEL = (
     r"|(?:nr|numer) (?:katalogowy|artykułu|produktu)|cikkszám|šifra(?: (?:artikla|proizvoda"
     r"|izdelka))?|(?:ürün|stok) kodu|κωδικός(?: προϊόντος)?|артикул|арт\.|код(?: товар[ау]"
     r"| продукта)?|mã sản phẩm|מק.ט|رمز المنتج|商品(?:编号|編號|番号|コード)|[货貨][号號]|品番"
-    r"|상품 ?(?:코드|번호)|รหัสสินค้า"
+    r"|상품 ?(?:코드|번호)|รหัสสินค้า|tcin|internet ?(?=#)|cat\.? ?no|(?:artikel|produkt|bestel)"
+    r"[ -]?(?:code|kod|id|nr)|anzeigen?-?(?:id|nr|nummer)|tuotenro|indeks|symbol(?= ?:)"
+    r"|(?:katalogov[éá]|objednac[íi]e?) číslo|číslo (?:produktu|zboží)|kataloški broj|termékkód"
+    r"|(?:prekės|produkto) kodas|(?:preces|produkta) kods|tootekood|artikuls|(?:ürün|[iİ]lan) no"
+    r"|(?:id|nr) ogłoszenia|номер (?:объявления|товара|оголошення)|каталожен номер|kode produk"
+    r"|mã (?:sp|hàng)|کد (?:کالا|محصول)|شناسه محصول|رقم المنتج|商品(?:货号|貨號|管理番号)"
 )
 # The maker's number, which stands in where a shop has none of its own.
 MODEL_LABEL = (
-    r"(?:model|style|part|mfr|mpn)(?: ?(?:number|no|code|#))?|modell?o|modèle|item|code|id"
+    r"(?:model|style|part|mfr|mpn)(?: ?(?:number|no|code|#))?|modell?o?|modèle|item|code|id"
+    r"|модель|型番|型[号號]"
 )
 GTIN_LABEL = (
     r"(?:ean|gtin|upc|isbn|jan)(?:[- ]?(?:8|1[234]))?(?:[- ]code)?|barcode|c[oó]digo de barras"
