@@ -12,6 +12,7 @@ from fyke.content.dom import Element
 from fyke_extractor.learning import json_values
 from fyke_extractor.learning.cuts import TextCut, splits
 from fyke_extractor.learning.document import Scope
+from fyke_extractor.learning.field_types import field_type, is_plural
 from fyke_extractor.learning.locators import Locator, cuts_of, locators, parts_of, runs_on, within
 from fyke_extractor.learning.occurrences import OWN_TEXT, Occurrence, TargetValue
 from fyke_extractor.learning.old_prices import is_old_price, without_old_prices
@@ -31,10 +32,6 @@ MAX_OCCURRENCES = 10
 # that they differ. With no other record, only a close call is worth a note.
 _RIVAL_MARGIN = 2.0
 _CLOSE_CALL = 0.5
-_TEXTUAL = words(
-    "title name sku zip postcode postal phone tel isbn upc ean gtin code version model label"
-)
-_FRACTIONAL = words("price cost amount rating weight rate")
 _LAST_LABEL = re.compile(r"([^\W\d]+)[:：]\W*$")
 
 Found = list[tuple[Element, str]]
@@ -98,7 +95,7 @@ class _Search:
         self._evidence = len(self._others) / (len(self._others) + (2 if scope.is_record else 6))
         self._weight = COST["others: unlike"] * self._evidence
         self._many = len(example.values) > 1
-        self._plural = self._many or (_is_plural(example.name) and example.values[0].number is None)
+        self._plural = self._many or (is_plural(example.name) and example.values[0].number is None)
         self._similarity: dict[tuple[Occurrence, bool], Similarity] = {}
         self._cuts: dict[Occurrence, list[TextCut]] = {}
 
@@ -207,8 +204,10 @@ class _Search:
     def _penalty(self, occurrence: Occurrence, results: list[Found], many: bool) -> float:
         if not results:
             return 0
+        is_page_list = many and not self._scope.is_record
         if (occurrence, many) not in self._similarity:
-            label = self._steady_label(occurrence.element)
+            # What stands before a list's first item is often a subheading of this page's own.
+            label = None if is_page_list else self._steady_label(occurrence.element)
             rivals = [] if many else self._rivals(occurrence.element)
             self._similarity[occurrence, many] = Similarity(self._scope, occurrence, label, rivals)
         similarity = self._similarity[occurrence, many]
@@ -219,7 +218,7 @@ class _Search:
             if (
                 similarity.is_misplaced(other, element)
                 or runs_on(other, found[-1 if many else 0][0])
-                or is_old_price(other.document, element, text, occurrence) != struck
+                or (not many and is_old_price(other.document, element, text, occurrence) != struck)
             ):
                 return 1
             return fmean(
@@ -227,8 +226,10 @@ class _Search:
                 for element, text in found[: None if many else 1]
             )
 
+        # A page may lack one value, but seldom a whole list.
+        missing = COST["others: list missing" if is_page_list else "others: missing"]
         distances = [
-            distance(other, found) if found else COST["others: missing"]
+            distance(other, found) if found else missing
             for other, found in zip(self._others, results, strict=True)
         ]
         constant = all(each[0][1] == occurrence.text for each in results if each)
@@ -281,10 +282,6 @@ class _Search:
                 yield FieldCandidate(cost, steps, kind, self._many, list(map(str, values)))
 
 
-def _is_plural(name: str) -> bool:
-    return name.endswith("s") and not name.endswith(("ss", "us", "is", "series", "species", "news"))
-
-
 def _parent_siblings(element: Element) -> list[Any]:
     grandparent = element.parent.parent if element.parent else None
     return list(grandparent.children) if grandparent else []
@@ -310,30 +307,6 @@ def _oddness(scope: Scope, element: Element, text: str, example: Occurrence) -> 
     if text.endswith(("...", "…")) and not example.text.endswith(("...", "…")):
         return COST["odd: ellipsis"]
     return COST["odd: long"] if max(len(text), 8) > 6 * max(len(example.text), 8) else 0
-
-
-def _type_of(
-    example: FieldExample, candidate: FieldCandidate, scope: Scope
-) -> v1.FieldType.ValueType:
-    wanted, document = example.values[0], scope.document
-    if candidate.type == v1.FIELD_TYPE_FLOAT:
-        as_written = candidate.texts[0] == wanted.text
-        codes = any(re.fullmatch(r"(?=.*\d)(?=.*[A-Z].)[\w-]{5,}|0\d+", t) for t in candidate.texts)
-        # A version is text, but "versions" is a count.
-        textual = words(example.name) & _TEXTUAL and not _is_plural(example.name)
-        if as_written and (codes or textual):
-            return v1.FIELD_TYPE_UNSPECIFIED
-        numbers = [number for text in candidate.texts if (number := document.number(text))]
-        fractions = any(number % 1 for number in numbers) or re.search(
-            r"[.,]\d\d?$", candidate.texts[0]
-        )
-        whole = not fractions and not words(example.name) & _FRACTIONAL
-        return v1.FIELD_TYPE_INT if whole else v1.FIELD_TYPE_FLOAT
-    if candidate.type == v1.FIELD_TYPE_UNSPECIFIED and wanted.moment and wanted.moment.tzinfo:
-        return v1.FIELD_TYPE_DATETIME
-    if set(candidate.texts) <= {"true", "false"}:
-        return v1.FIELD_TYPE_BOOL
-    return candidate.type
 
 
 def candidates_for(
@@ -362,7 +335,7 @@ def choose(
         best.rival = next((each for each in elsewhere if _mostly_differ(best, each)), None)
     else:
         best.rival = next((each for each in elsewhere if each.cost < best.cost + _CLOSE_CALL), None)
-    kind = _type_of(example, best, scope)
+    kind = field_type(example.name, example.values[0], best.type, best.texts, scope.document)
     may_miss = not scope.is_record and len(best.texts) <= max(len(others), 1)
     spare = [each for each in elsewhere if may_miss and _may_stand_in(each, best, example)]
     chains = [v1.Chain(steps=each.steps) for each in (best, *spare[:1])]

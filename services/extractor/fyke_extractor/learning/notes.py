@@ -1,6 +1,6 @@
 """What a person should check in a learned job."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from fyke import v1
 from fyke.content.dom import Element
@@ -68,6 +68,14 @@ def _is_fragile(locator: Locator, is_checked: bool) -> bool:
     return locator.selector_cost > FRAGILE or (not is_checked and ":nth-" in locator.css)
 
 
+def _subheadings(values: Iterable[object]) -> Iterator[str]:
+    """The few short items of a list that end in a colon."""
+    for items in (each for each in values if isinstance(each, list)):
+        found = [each for each in map(str, items) if len(each) < 50 and each.endswith((":", "："))]
+        if 2 * len(found) < len(items):
+            yield from found
+
+
 def on_results(
     rule: v1.Rule, documents: list[Document], found: list[list[dict[str, object]]]
 ) -> Iterator[str]:
@@ -81,5 +89,7 @@ def on_results(
     for field in rule.fields:
         if empty := sum(record[field.name] in (None, []) for record in records):
             yield f"{field.name} is empty in {empty} of {len(records)} records"
+        if heading := next(_subheadings(record[field.name] for record in records), None):
+            yield f"{field.name} has {shown(heading)}, which looks like a subheading and no item"
     if len(records) == 1:
         yield "there was no second record to check against; give more pages of this kind"

@@ -8,11 +8,11 @@ from fyke.content.dom import Element
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.learning.occurrences import Occurrence
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.naming import IDENTIFIER, words
+from fyke_extractor.structure.naming import FORMER_PRICE_WORDS, IDENTIFIER, words
 from fyke_extractor.structure.selectors import quoted
 from fyke_extractor.structure.weights import COST
 
-_STRUCK = words("old was strike strikethrough through crossed compare original rrp msrp")
+_STRUCK = words(f"{FORMER_PRICE_WORDS} original")
 _FORMER = re.compile(r"\s*(original price|list price|was|rrp)\b\D*\d[\d.,]*\W*$", re.IGNORECASE)
 _MAX_LENGTH = 160
 _MAX_PAGES = 12

@@ -11,6 +11,11 @@ from fyke_extractor.structure.weights import COST
 TELLING_TAGS = {"a", "img", "time", "td", "h1", "h2", "h3", "h4", "h5", "h6"}
 
 IDENTIFIER = re.compile(r"-?[^\W\d][\w-]*")
+# Words in the class of a price that no longer holds.
+FORMER_PRICE_WORDS = (
+    "old was strike strikethrough striked struck through crossed compare rrp msrp uvp barre before"
+    " previous former oldprice priceold wasprice listprice tachado anterior antes ancien"
+)
 # Names of the parts of a page that are about other records, or none.
 SIDE_PART = re.compile(
     r"comment|related|crumb|footer|sidebar|widget|\btoc\b|menu|share|popular|recent", re.IGNORECASE

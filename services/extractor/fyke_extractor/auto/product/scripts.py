@@ -40,7 +40,7 @@ def script_values(tree: dom.Document, name: str) -> dict[str, str]:
 
 def only_sku(tree: dom.Document) -> str:
     """The SKU in the page's scripts, if they have just one."""
-    found = set()
+    found: set[str] = set()
     for script in tree.select(_SCRIPTS):
         source = script.text[:_MAX_SEARCHED]
         for pattern in _SKU_PAIRS:

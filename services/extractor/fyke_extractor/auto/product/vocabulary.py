@@ -5,6 +5,8 @@ Patterns for text expect it in lower case. Patterns for names expect `names_of`'
 
 import re
 
+from fyke_extractor.structure.naming import FORMER_PRICE_WORDS
+
 
 def _phrases(choices: str, before: str = "", after: str = "") -> re.Pattern[str]:
     return re.compile(f"{before}(?:{choices}){after}")
@@ -21,10 +23,7 @@ CURRENT_NAME = _words(
     r"sale|special|final|current|now|our|actual|promo|new|main|reduced|discounted|pay|selling"
     r"|saleprice|pricenew|newprice|ourprice|dealprice|ins"
 )
-FORMER_NAME = _words(
-    r"old|was|strike|strikethrough|striked|struck|through|crossed|compare|rrp|msrp|uvp|barre"
-    r"|before|previous|former|oldprice|priceold|wasprice|listprice|tachado|anterior|antes|ancien"
-)
+FORMER_NAME = _words(FORMER_PRICE_WORDS.replace(" ", "|"))
 USUAL_NAME = _words("regular|normal|original|list|standard|retail|base|initial")
 BEFORE_TAX_NAME = _words("excl|excluding|exvat|netto|net|ht")
 # These say what an element is not, or only how its letters look.
