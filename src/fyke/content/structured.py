@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -11,6 +11,7 @@ import can_ada
 
 from fyke.content import dom, loose_json
 from fyke.content.images import image_url
+from fyke.content.schema_org import References, TypeFamily, is_reference
 from fyke.content.strings import machine_text
 from fyke.content.visibility import visible_text
 
@@ -49,7 +50,7 @@ def _wanted(type_names: str) -> set[str]:
     return {_short_name(each).lower() for each in type_names.replace(",", " ").split()}
 
 
-def _has_type(item: Item, wanted: set[str]) -> bool:
+def _has_type(item: Item, wanted: Container[str]) -> bool:
     names = item.get("@type")
     return any(
         isinstance(each, str) and _short_name(each).lower() in wanted
@@ -58,20 +59,22 @@ def _has_type(item: Item, wanted: set[str]) -> bool:
 
 
 def jsonld_items(node: dom.Node, type_names: str = "") -> list[Any]:
-    """The items of these types at any depth, the page's own first; with no type, each block.
+    """The items of these types and their subtypes, the page's own first; with no type, each block.
 
     Raises ValueError if a block is broken and another's item could be taken for its item.
     """
     wanted = _wanted(type_names)
+    family = TypeFamily(wanted)
     own: list[Any] = []
     nested: list[Any] = []
+    identified: list[Item] = []
     for script in [node] if node.matches("script") else node.select(JSON_LD):
         try:
             values = parse_jsonld(script.text)
         except ValueError as error:
             named = [_short_name(each) for each in _TYPE_NAMES.findall(script.text)]
             if wanted:
-                matters = not own and any(each.lower() in wanted for each in named)
+                matters = not own and any(each.lower() in family for each in named)
             else:
                 matters = bool(named) and named[0].lower() not in _SITE_TYPES
             if matters:
@@ -83,9 +86,16 @@ def jsonld_items(node: dom.Node, type_names: str = "") -> list[Any]:
         if not wanted:
             own += blocks
         for item, is_own in _objects(blocks) if wanted else ():
-            if _has_type(item, wanted):
+            if "@id" in item:
+                identified.append(item)
+            if _has_type(item, family):
                 (own if is_own else nested).append(item)
-    return own + nested
+    for items in (own, nested) if wanted else ():
+        items.sort(key=lambda each: not _has_type(each, wanted))
+    if not any(map(is_reference, identified)):
+        return own + nested
+    references = References(identified)
+    return [references.resolved(each) for each in own + nested if not references.defines(each)]
 
 
 def _objects(blocks: list[Any]) -> Iterator[tuple[Item, bool]]:
@@ -171,7 +181,9 @@ def microdata_items(
     if isinstance(node, dom.Element) and node.matches("[itemscope]"):
         scopes.insert(0, node)
     if wanted:
-        scopes = [each for each in scopes if _has_type({"@type": _types_of(each)}, wanted)]
+        family = TypeFamily(wanted)
+        scopes = [each for each in scopes if _has_type({"@type": _types_of(each)}, family)]
+        scopes.sort(key=lambda each: not _has_type({"@type": _types_of(each)}, wanted))
         scopes.sort(key=lambda each: each.attr("itemprop") not in (None, *_TOP_KEYS))
     else:
         scopes = [each for each in scopes if each == node or each.attr("itemprop") is None]

@@ -23,7 +23,17 @@ _PLAIN_SELECTOR = re.compile(r"\s*((?:[a-z][a-z\d]*)?)([.#]-?[A-Za-z_][\w-]*)\s*
 _SHOWS_AGAIN = re.compile(r"\S:|\bd-(?!none|print)|\b(?:active|show|open|visible|selected)\b")
 _ALL_SCREENS = (None, "", "all", "screen")
 _STYLED = "[class], [id], [style], [hidden]"
-_HIDING_STYLES = "[style*=none i], [style*=hidden i], [style*=collapse i], [style*=size i]"
+_HIDING_STYLES = ", ".join(
+    f"[style*='{word}' i]"
+    for word in ("none", "hidden", "collapse", "size", "opacity", "transparent", "999", "000px")
+)
+_OUT_OF_SIGHT = re.compile(
+    r"(?:^|;)\s*(?:opacity\s*:\s*0(?:\.0+)?\s*(?:[;!]|$)|color\s*:\s*transparent"
+    r"|(?:left|top|text-indent)\s*:\s*-\d*(?:999|000px))"
+)
+_NO_ROOM = re.compile(r"(?:^|;)\s*(?:width|height)\s*:\s*0[a-z]*\s*(?:[;!]|$)")
+# Text that fades in, or is painted by its background or outline, is meant to be read.
+_EFFECT = re.compile("transform|transition|animation|filter|will-change|background|stroke|shadow")
 _STRIKING_CLASSES = (".line-through", ".text-decoration-line-through")
 _CLASSES_AND_IDS = dom.compile_xpath("descendant::*/@class | descendant::*/@id")
 # With more styled elements than this, one search for the sheet's rules beats a test of each.
@@ -180,7 +190,14 @@ def _style_hides(style: str, element: dom.Element) -> bool | None:
     # On a parent it only closes the gaps between children that have sizes of their own.
     if _NO_SIZE.fullmatch(values.get("font-size", "")) and not element.select_one("*"):
         return True
+    if element.tag in ("span", "i", "b", "font") and _is_out_of_sight(style.lower()):
+        return not element.select_one("*")
     return False if "display" in values else None
+
+
+def _is_out_of_sight(style: str) -> bool:
+    clipped = "overflow" in style and "hidden" in style and _NO_ROOM.search(style)
+    return bool(clipped or _OUT_OF_SIGHT.search(style)) and not _EFFECT.search(style)
 
 
 def _is_in_xml(element: dom.Element) -> bool:

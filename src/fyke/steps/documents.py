@@ -5,12 +5,14 @@ from typing import Any
 
 from fyke.content import dom
 from fyke.content.markdown import to_markdown
+from fyke.content.styles import hidden_under
 from fyke.content.visibility import visible_text
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import Arguments, Step, StepFailure
 from fyke.steps.values import node_of, without_blanks
 
 _CELLS = ":scope > * > tr > :is(td, th), :scope > tr > :is(td, th)"
+_PARTS = f"{_CELLS}, :scope > * > tr, :scope > tr"
 
 
 def markdown(_: Arguments) -> Step:
@@ -48,9 +50,14 @@ def table(_: Arguments) -> Step:
 def _rows_of(element: dom.Element) -> Iterator[dict[str, str | None]]:
     # The grid is laid out with each cell's number in place of its text, which keeps its markup.
     texts = {str(n): visible_text(cell) for n, cell in enumerate(element.select(_CELLS))}
-    element = dom.detached_copy(element)
+    hidden = hidden_parts(element)
+    original, element = element, dom.detached_copy(element)
+    copies = (
+        dict(zip(original.select(_PARTS), element.select(_PARTS), strict=True)) if hidden else {}
+    )
     for key, cell in zip(texts, element.select(_CELLS), strict=True):
         cell.set_text(key)
+    _leave_out(element, [copies[each] for each in hidden])
     try:
         grid = [[texts.get(key, key) for key in row] for row in element.rows()]
     except ValueError as error:
@@ -65,6 +72,33 @@ def _rows_of(element: dom.Element) -> Iterator[dict[str, str | None]]:
     for row in grid[header_rows:]:
         if any(row):
             yield {name: cell or None for name, cell in zip(names, row, strict=True)}
+
+
+def hidden_parts(table: dom.Element) -> set[dom.Element]:
+    """The table's hidden rows and cells. A hidden header still names the columns."""
+    hidden = hidden_under(table)
+    return {
+        each
+        for each in (table.select(_PARTS) if hidden else ())
+        if (each in hidden or (each.parent in hidden and each.matches("tbody > tr")))
+        and (each.tag != "tr" or each.select_one("td") is not None)
+        and not each.matches("thead > tr")
+    }
+
+
+def _leave_out(table: dom.Element, hidden: list[dom.Element]) -> None:
+    cells = {each for each in hidden if each.tag != "tr"}
+    for row in set(hidden) - cells:
+        row.extract()
+    rows = [row.select(":scope > :is(td, th)") for row in table.select("tr")] if cells else []
+    # Where the rows line up only with their hidden cells, those keep their places.
+    lined_up = len({len(row) for row in rows}) == 1
+    if lined_up and len({tuple(each in cells for each in row) for row in rows}) > 1:
+        for cell in cells.difference(rows[0]):
+            cell.set_text("")
+    else:
+        for cell in cells:
+            cell.extract()
 
 
 def _leading_headers(table: dom.Element) -> int:

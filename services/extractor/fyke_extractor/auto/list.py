@@ -8,6 +8,7 @@ from fyke.content.visibility import visible_text
 from fyke.model.auto import KINDS
 from fyke.steps import compile_step
 from fyke.steps.chain import Chain
+from fyke.steps.documents import hidden_parts
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import StepFailure
 from fyke_extractor.auto.list_items import items_of
@@ -63,7 +64,9 @@ def _of_table(found: PageList, page: ParsedPage) -> AutoResult | None:
         rows = compile_step("table").run(list(tables), page)
     except StepFailure:
         return None
-    nodes = [row for table in tables for row in table.select("tr") if visible_text(row)]
+    hidden = {each for table in tables for each in hidden_parts(table)}
+    shown = (row for table in tables for row in table.select("tr") if row not in hidden)
+    nodes = list(filter(visible_text, shown))
     # A header may be repeated in a long table, or below it.
     kept = [
         (values, node)
