@@ -113,6 +113,8 @@ def _read(jsonl: bytes, columns: Mapping[str, ColumnType]) -> pa.Table | None:
 
 
 def _reads_natively(type_: ColumnType) -> bool:
+    if type_.tentative:
+        return False
     if type_.item:
         # Arrow's reader miscounts the nulls in a list of the null type.
         return type_.item.kind is not ColumnKind.UNKNOWN and _reads_natively(type_.item)

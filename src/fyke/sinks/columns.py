@@ -37,6 +37,8 @@ class ColumnType(NamedTuple):
     declared: bool = False
     # A decimal with too many digits for DECIMAL_DIGITS and DECIMAL_PLACES.
     wide: bool = False
+    # The column is dropped if the first records do not have it.
+    tentative: bool = False
 
 
 UNKNOWN = ColumnType()
@@ -105,7 +107,9 @@ def columns_of(records: Records, known: Mapping[str, ColumnType]) -> dict[str, l
     if sum(map(len, records)) == len(records) * len(known):
         with contextlib.suppress(KeyError):
             return {name: list(map(itemgetter(name), records)) for name in known}
-    names = dict.fromkeys(chain(known, chain.from_iterable(records)))
+    present = dict.fromkeys(chain.from_iterable(records))
+    kept = (name for name, type_ in known.items() if name in present or not type_.tentative)
+    names = dict.fromkeys(chain(kept, present))
     return {name: [record.get(name) for record in records] for name in names}
 
 
@@ -117,6 +121,8 @@ def widen_fields(
 
 def widen(type_: ColumnType, values: list[Any], depth: int = 0) -> ColumnType:
     """The narrowest type that holds the type's values and these."""
+    if type_.tentative and values:
+        type_ = type_._replace(tentative=False)
     if type_.kind is ColumnKind.JSON:
         return type_
     if type_.unwrapped:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import orjson
 
 from fyke import v1
+from fyke.model.auto import automatic_fields
 from fyke.model.field_types import ColumnKind, FieldTypeSpec, spec_of
 from fyke.model.records import (
     all_fields,
@@ -75,6 +76,12 @@ def _table(
         columns = join_fields(columns, _columns(fields_of(rule), _without(named, rule.name)))
         if has_unknown_fields(rule):
             columns = {path.partition(".")[0]: UNKNOWN for path in rule.key} | columns
+    # `auto: list` gives a data table's own columns in place of its usual ones.
+    usual = {each.name for rule in rules if rule.auto == "list" for each in automatic_fields(rule)}
+    for rule in rules:
+        usual -= {each.name for each in (rule.fields if rule.auto == "list" else fields_of(rule))}
+        usual -= {path.partition(".")[0] for path in rule.key}
+    columns |= {name: columns[name]._replace(tentative=True) for name in usual}
     columns |= added
     keys = {tuple(rule.key) for rule in rules}
     key = next(iter(keys))
