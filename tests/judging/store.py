@@ -14,7 +14,7 @@ _RAYS = itertools.count(0x8A3F00)
 BLOCK_PAGES = {
     "words": lambda hit: "<p>Please try again later</p>",
     "empty": lambda hit: "",
-    "heading": lambda hit: f"<h1>Zugriff verweigert</h1><p>Kennung {next(_RAYS):x} {hit.path}</p>",
+    "heading": lambda hit: f"<h1>Das ging schief</h1><p>Kennung {next(_RAYS):x} {hit.path}</p>",
     "cloudflare": lambda hit: "<h1>shop.example</h1><script>window._cf_chl_opt={}</script>",
     "aws": lambda hit: Reply("<div id=challenge></div>", 202, {"x-amzn-waf-action": "challenge"}),
     "json": lambda hit: Reply('{"error": "quota"}', headers={"Content-Type": "application/json"}),

@@ -35,6 +35,7 @@ _EXTENSIONS = {media_type: extension for media_type, extension, _ in _SIGNATURES
     "text/javascript": ".js",
     UNKNOWN: ".bin",
 }
+_NEVER_HTML = (*(each[1] for each in _SIGNATURES), ".jpeg", ".csv", ".docx", ".xlsx", ".pptx")
 _SAYS_NOTHING = {UNKNOWN, "binary/octet-stream", "application/unknown", "unknown/unknown"}
 _TYPE = re.compile(r"[\w.+-]+/[\w.+-]+", re.ASCII)
 _CHARSET = re.compile(r";\s*charset\s*=\s*[\"']?([\w.:-]+)", re.ASCII)
@@ -113,6 +114,11 @@ def is_markup(body: bytes) -> bool:
 def is_web_page(body: bytes, within: int = 400) -> bool:
     """Whether an HTML document starts in the body's first bytes."""
     return bool(_HTML_SIGN.search(body, 0, within)) and b"<![CDATA[" not in body[:within]
+
+
+def names_a_file(url: str) -> bool:
+    """Whether the URL's ending is that of a format which is never HTML, as an .xls may be."""
+    return url.partition("?")[0].lower().endswith(_NEVER_HTML)
 
 
 def syntax_of(media_type: str, body: bytes) -> str:

@@ -119,6 +119,11 @@ def url_of_precedence(rank: bytes) -> str:
     return rank.partition(b"\0")[0].lstrip(b"".join(_CANONICAL_MARKS.values())).decode()
 
 
+def is_scripted_next(detail: str) -> bool:
+    """Whether an unusable `next` is a live link that needs a browser, and so no list's end."""
+    return detail.startswith("the next link ")
+
+
 def checksum(value: Any) -> int:
     """A number by which a field's value is recognized in a later run."""
     return zlib.crc32(orjson.dumps(value))

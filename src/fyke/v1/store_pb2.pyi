@@ -122,6 +122,7 @@ class TaskSpec(_message.Message):
     GONE_CHECKS_FIELD_NUMBER: _builtins.int
     WITHHELD_FIELD_NUMBER: _builtins.int
     HISTORY_FIELD_NUMBER: _builtins.int
+    EXPECTS_FILE_FIELD_NUMBER: _builtins.int
     visited: _builtins.int
     """How many of the visits, from the first, have their result."""
     kind: _fetcher_pb2.TaskKind.ValueType
@@ -163,6 +164,8 @@ class TaskSpec(_message.Message):
     """How many runs have made that check without an answer. An answer sets it to the limit."""
     withheld: _builtins.bool
     """Its records wait in its result until the crawl's pages are judged."""
+    expects_file: _builtins.bool
+    """For a download: a URL that redirected here ends as a file that is no web page does."""
     @_builtins.property
     def request(self) -> _http_pb2.Request:
         """Without its URL. Unset for a plain GET."""
@@ -214,10 +217,11 @@ class TaskSpec(_message.Message):
         gone_checks: _builtins.int = ...,
         withheld: _builtins.bool = ...,
         history: Global___PageHistory | None = ...,
+        expects_file: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["history", b"history", "request", b"request"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_records", b"after_records", "attempts", b"attempts", "chain", b"chain", "detail", b"detail", "download_to", b"download_to", "egress", b"egress", "feed", b"feed", "gone_check", b"gone_check", "gone_checks", b"gone_checks", "hints", b"hints", "history", b"history", "kind", b"kind", "paging", b"paging", "realm", b"realm", "recalled", b"recalled", "request", b"request", "screenshot", b"screenshot", "series", b"series", "series_mark", b"series_mark", "session", b"session", "since", b"since", "source", b"source", "start", b"start", "unchanged", b"unchanged", "visited", b"visited", "visits", b"visits", "withheld", b"withheld", "written", b"written"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_records", b"after_records", "attempts", b"attempts", "chain", b"chain", "detail", b"detail", "download_to", b"download_to", "egress", b"egress", "expects_file", b"expects_file", "feed", b"feed", "gone_check", b"gone_check", "gone_checks", b"gone_checks", "hints", b"hints", "history", b"history", "kind", b"kind", "paging", b"paging", "realm", b"realm", "recalled", b"recalled", "request", b"request", "screenshot", b"screenshot", "series", b"series", "series_mark", b"series_mark", "session", b"session", "since", b"since", "source", b"source", "start", b"start", "unchanged", b"unchanged", "visited", b"visited", "visits", b"visits", "withheld", b"withheld", "written", b"written"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

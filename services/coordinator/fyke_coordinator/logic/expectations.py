@@ -75,13 +75,23 @@ def has_only_nulls(record: v1.Record) -> bool:
     return not (record.holes or record.key) and all(map(records.is_blank, own))
 
 
+def has_only_headings(shortfall: v1.Shortfall, signs: v1.PageSigns) -> bool:
+    """Whether the rule found no more than what any page has, a block page too."""
+    partial = 0 < len(shortfall.values) == shortfall.found < shortfall.fields
+    return partial and set(shortfall.values).issubset(signs.headings)
+
+
+def is_thin(shortfall: v1.Shortfall, signs: v1.PageSigns) -> bool:
+    return records.lacks_most(shortfall, half=True) or has_only_headings(shortfall, signs)
+
+
 def history_of(
     visits: Sequence[v1.Visit], outcome: v1.Outcome, expectations: Expectations
 ) -> v1.PageHistory:
     """What a page gave, in the form that later runs compare it with."""
     history = v1.PageHistory(redirected=bool(outcome.redirect))
     for visit, extraction in zip(visits, outcome.extractions, strict=False):
-        thin = {each.name for each in extraction.shortfalls if records.lacks_most(each, half=True)}
+        thin = {each.name for each in extraction.shortfalls if is_thin(each, extraction.signs)}
         lists = {each.table for each in extraction.records if expectations.is_item(each)}
         history.lists.extend(sorted(lists))
         for record in extraction.records:
@@ -91,6 +101,8 @@ def history_of(
             value = orjson.loads(extraction.value.json or b"null")
             if isinstance(value, dict) and not (visit.state or records.is_blank(value)):
                 _add_single(history, visit.rule, extraction.value, whole=not thin)
+            elif isinstance(value, str):
+                history.values.append(records.checksum(value))
             if not records.is_blank(value):
                 history.lists.append(visit.rule)
         history.links |= bool(extraction.urls) or not all(each.paging for each in extraction.links)

@@ -7,12 +7,14 @@ crawl ends.
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+import orjson
+
 from fyke import v1
 from fyke.model.labels import counted
-from fyke.model.records import lacks_most
+from fyke.model.records import checksum, lacks_most
 from fyke.web import weburl
 from fyke_coordinator.logic import traps
-from fyke_coordinator.logic.expectations import gave_something
+from fyke_coordinator.logic.expectations import gave_something, has_only_headings, is_thin
 from fyke_coordinator.logic.identity import digest
 from fyke_coordinator.logic.policy import Policy
 
@@ -46,6 +48,8 @@ class PageJudgement(NamedTuple):
     doubtful: bool = False
     # For a doubtful or suspect page: what it shares with the pages that look the same.
     mark: bytes = b""
+    # For a doubtful page whose `mark` is not that of its text: the one that is.
+    text_mark: bytes = b""
     # The tables and child visits for which it gave something in the baseline, and now does not.
     emptied: Sequence[str] = ()
     # It may end its list: that depends on whether the page that used to follow is still there.
@@ -79,7 +83,7 @@ def judge(page: PageEvidence, policy: Policy, endings: Collection[bytes]) -> Pag
     signs = signs_of(outcome)
     shortfalls = [each for extraction in outcome.extractions for each in extraction.shortfalls]
     if _is_real(outcome, shortfalls, policy):
-        return GOOD
+        return _judge_values(page, shortfalls, signs)
     singles = [each for each in shortfalls if each.kind == _SINGLE]
     doubt = GOOD
     for shortfall in singles:
@@ -133,6 +137,26 @@ def _is_real(outcome: v1.Outcome, shortfalls: list[v1.Shortfall], policy: Policy
     return False
 
 
+def _judge_values(
+    page: PageEvidence, shortfalls: list[v1.Shortfall], signs: v1.PageSigns
+) -> PageJudgement:
+    """Judge a page that several `from` fields read, if they found only its headings."""
+    extractions = page.outcome.extractions
+    empty = {each.name for each in shortfalls if each.kind == v1.SHORTFALL_KIND_VALUE}
+    if not empty or any(each.records for each in extractions):
+        return GOOD
+    filled = [each.value.json for each in extractions if each.value.json and not each.shortfalls]
+    values = {checksum(orjson.loads(each)) for each in filled}
+    if not values.issubset(signs.headings):
+        return GOOD
+    lost = not empty.isdisjoint(page.history.lists)
+    if signs.challenge or (lost and not values.issubset(page.history.values)):
+        return _suspect("it has only a heading, which is not the one expected", signs)
+    if signs.refuses or len(empty) > len(values):
+        return PageJudgement(doubtful=True, mark=_mark(signs))
+    return GOOD
+
+
 def _is_lone_start(page: PageEvidence, policy: Policy) -> bool:
     """Whether the page is a start that can only be there for its own record."""
     rules = policy.expectations
@@ -148,7 +172,7 @@ def _judge_record(
     is_child = any(visit.child and visit.rule == name for visit in page.visits)
     had = name in history.singles
     expected = had or shortfall.targeted or (not is_child and _is_lone_start(page, policy))
-    thin, refused = lacks_most(shortfall, half=True), signs.refuses or _is_blank(signs)
+    thin, refused = is_thin(shortfall, signs), signs.refuses or _is_blank(signs)
     if expected and not shortfall.found and (shortfall.only_nulls or shortfall.fields > 1):
         return _suspect("the rules found nothing on it", signs)
     if had and shortfall.rejected:
@@ -159,9 +183,22 @@ def _judge_record(
         return GOOD
     if signs.challenge or (expected and refused and not shortfall.found):
         return _suspect("it lacks most fields", signs)
-    remaining = set(shortfall.values).intersection(history.values)
-    if name in history.whole and shortfall.values and not remaining:
-        return _suspect("it has lost most fields, and no value is as it was", signs)
+    headings = has_only_headings(shortfall, signs) and not shortfall.key_values
+    nameless = expected and headings and shortfall.lacks_key and lacks_most(shortfall)
+    if nameless and signs.refuses:
+        return _suspect("it has a heading and no key", signs)
+    new = set(shortfall.values).difference(history.values)
+    if name in history.whole and new:
+        if headings:
+            return _suspect("it has only a heading, which is not the one that it had", signs)
+        # Of a child's two values, one may rightly go as the other changes: a price, and "Sold out".
+        telling = not is_child or lacks_most(shortfall) or signs.refuses
+        if telling and new.issuperset(shortfall.values):
+            return _suspect("it has lost most fields, and no value is as it was", signs)
+    if nameless:
+        # The heading tells more than the text, which may hold offers that change with each request.
+        mark = digest(repr(list(shortfall.values)).encode())
+        return PageJudgement(doubtful=True, mark=mark, text_mark=_mark(signs))
     if not (expected or is_child or (page.spec.chain and shortfall.found)):
         return GOOD
     # Pages with keys of their own differ, however alike their texts. So do those with half of
@@ -273,7 +310,7 @@ def _judge_redirect(page: PageEvidence, policy: Policy) -> PageJudgement:
     history, rules = page.history, policy.expectations
     if history.redirected:
         return GOOD
-    if history.singles or history.lists:
+    if history.singles or history.lists or (history.links and page.spec.paging):
         return PageJudgement(doubtful=True, emptied=list(history.lists))
     expected = rules.targets(page.url, page.visits)
     return PageJudgement(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import orjson
 
 from fyke import v1
+from fyke.content.media import names_a_file
 from fyke.web import weburl
 from fyke.web.request_options import method_of
 from fyke_coordinator.logic import identity, traps
@@ -135,6 +136,7 @@ def of_redirect(
         spec.ClearField(name)
     spec.visits.extend(visits)
     spec.egress = result.egress
+    spec.expects_file |= spec.kind == v1.TASK_KIND_DOWNLOAD and names_a_file(task.url)
     spec.chain.append(identity.url_key(task.url) + identity.variant(task.spec))
     method = method_of(spec.request)
     keeps_method = outcome.status in (307, 308) or (

@@ -3,6 +3,7 @@
 import orjson
 
 from fyke import v1
+from fyke.model.records import is_scripted_next
 from fyke_coordinator.store import candidates, incidents
 from fyke_coordinator.store.frontier import CandidateRequest
 from fyke_coordinator.store.joins import RECORD, ChildValue, nothing_from
@@ -59,10 +60,12 @@ def _count_failures(tx: Transaction, task: Task, extraction: v1.Extraction) -> N
     if errors := sum(each.count for each in extraction.failures if each.kind in _FIELD_ERRORS):
         counts.field_errors += errors
         incidents.note(tx.db, task.id, v1.URL_INCIDENT_FIELD_ERROR)
-    # Where `next` has led this far, what it finds now is the last page's disabled link.
-    if extraction.unusable_next and not task.spec.paging:
+    # Where `next` has led this far, a control with no script is the last page's disabled link.
+    if (unusable := extraction.unusable_next) and (
+        not task.spec.paging or is_scripted_next(unusable)
+    ):
         ledger.unusable_nexts += 1
-        ledger.unusable_next = ledger.unusable_next or f"{task.url}: {extraction.unusable_next}"
+        ledger.unusable_next = ledger.unusable_next or f"{task.url}: {unusable}"
         ledger.links_lost = ledger.list_incomplete = True
 
 

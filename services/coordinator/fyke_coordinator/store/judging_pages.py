@@ -3,6 +3,7 @@
 from fyke import v1
 from fyke.model.records import lacks_most
 from fyke_coordinator.logic import suspects, verdict
+from fyke_coordinator.logic.expectations import gave_something
 from fyke_coordinator.logic.identity import digest
 from fyke_coordinator.store import candidates, doubts, failing, intake, results, schema, tasks
 from fyke_coordinator.store.doubts import Doubt
@@ -68,14 +69,15 @@ def _examine(batch: _Batch, rows: list[Doubt]) -> list[Doubt]:
             continue
         outcome = batch.results[task.id].outcome
         judgement = batch.judge.judge(task, outcome)
-        if judgement.doubtful and judgement.mark in tx.ledger.suspect_marks:
+        marks = {judgement.mark, judgement.text_mark}
+        if judgement.doubtful and not marks.isdisjoint(tx.ledger.suspect_marks):
             finding = "it has the same text as a page that lacks its record"
             judgement = suspects.PageJudgement(
                 suspects.with_cause(finding, suspects.signs_of(outcome))
             )
         elif judgement.doubtful and outcome.redirect:
             judgement = _judge_by_destination(batch, task, judgement)
-        elif judgement.may_be_a_gap:
+        if judgement.may_be_a_gap:
             goes_on = _list_goes_on(batch, task)
             if goes_on is None:
                 continue
@@ -118,20 +120,36 @@ def _judge_by_destination(
         given = {record.table for each in outcome.extractions for record in each.records}
         pairs = zip(end.spec.visits, outcome.extractions, strict=False)
         given.update(visit.rule for visit, each in pairs if each.value.json)
-        if not (given & wanted if wanted else given):
+        if wanted or not task.spec.paging:
+            gives = bool(given & wanted if wanted else given)
+        else:
+            gives = suspects.has_items(end.url, outcome)
+        if not gives:
             mark = digest(
                 end.url.partition("?")[0].encode(), suspects.signs_of(outcome).text_digest
             )
         elif any(lacks_most(each, half=True) for each in shortfalls):
             # It gives a little. If that is a block page's heading, the two share their fate.
             mark = batch.judge.judge(end, outcome).mark or digest(end.url.encode())
-        else:
+        elif not (gave_something(history) and _leads_back(batch, task, end)):
             return suspects.GOOD
+        elif task.spec.paging == v1.PAGING_ROLE_COUNTED:
+            return suspects.PageJudgement(doubtful=True, may_be_a_gap=True)
     elif end.reason == v1.REASON_SUSPECT:
         return suspects.PageJudgement(f"it redirects to {end.url}, where {end.spec.detail}")
     if task.spec.paging == v1.PAGING_ROLE_NAMED:
         return suspects.PageJudgement(f"it is a next page that now redirects to {end.url}")
     return doubt._replace(mark=mark)
+
+
+def _leads_back(batch: _Batch, task: Task, end: Task) -> bool:
+    """Whether a list's page redirects to what was another page of the list in the baseline."""
+    if not task.spec.paging:
+        return False
+    batch.judge.load([end])
+    own, other = batch.judge.history(task), batch.judge.history(end)
+    # Two addresses of one page, such as / and /?page=1, led to the same next page.
+    return other.HasField("next") and own.next.request.url != other.next.request.url
 
 
 def _list_goes_on(batch: _Batch, task: Task) -> bool | None:

@@ -2,16 +2,17 @@
 
 import hashlib
 import re
+from itertools import filterfalse
 from typing import Any
 
 from fyke import v1
 from fyke.content.visibility import visible_text
+from fyke.model.records import checksum
 from fyke.steps.page import ParsedPage, UnreadablePage
 from fyke.web import weburl
+from fyke_extractor.engine.refusals import words_a_refusal
 
 _EXCERPT_LENGTH = 80
-# A longer text that words a refusal is more likely an article about one.
-_SHORT_TEXT = 1500
 _CHALLENGE_BYTES = 100_000
 _CHALLENGE_HEADERS = {
     "cf-mitigated": "Cloudflare",
@@ -31,13 +32,9 @@ _CHALLENGE_MARKUP = {
     b"Incapsula incident ID": "Imperva",
     b"px-captcha": "PerimeterX",
 }
-_REFUSAL = re.compile(
-    r"try again (later|in a|soon|shortly)|too many requests|rate.limit|access (is |was )?denied"
-    r"|(been|are|was|request) blocked|unusual (traffic|activity)|you are (a |not a )?(human|robot)"
-    r"|are you a (human|robot)|captcha|checking your browser|just a moment"
-    r"|(service|temporarily) unavailable|(for|under|scheduled) maintenance|internal server error",
-    re.IGNORECASE,
-)
+# What has a digit in it, or capitals all through it, may differ with each request.
+_TOKEN = re.compile(r"[\w+/=-]+")
+_LIKE_AN_ID = re.compile(r"\d|[a-z][A-Z]+[a-z]+[A-Z]")
 
 
 def describe(page: ParsedPage, signs: v1.PageSigns) -> None:
@@ -46,12 +43,29 @@ def describe(page: ParsedPage, signs: v1.PageSigns) -> None:
     except UnreadablePage:
         text = page.text
     signs.excerpt = text[:_EXCERPT_LENGTH]
-    signs.refuses = len(text) < _SHORT_TEXT and bool(_REFUSAL.search(text))
+    # A refusal may stand within the site's usual menus.
+    parts = [text, *_texts_of(page, "main, [role=main]", "h1")]
+    signs.refuses = any(words_a_refusal(each, page.url) for each in parts)
+    signs.headings.extend(headings_of(page))
     signs.challenge = _challenge(page)
     if page.url and len(path := page.url[len(weburl.origin_of(page.url)) :]) > 1:
         text = text.replace(path, "")
-    words = " ".join(filter(str.isalpha, re.findall(r"\w+", text)))
+    words = " ".join(filterfalse(_LIKE_AN_ID.search, _TOKEN.findall(text)))
     signs.text_digest = hashlib.blake2b(words.encode(), digest_size=8).digest()
+
+
+def headings_of(page: ParsedPage) -> list[int]:
+    """As in PageSigns.headings."""
+    texts = _texts_of(page, "title", "h1", "main h1")
+    return [checksum(text) for text in texts if not re.search(r"\d", text)]
+
+
+def _texts_of(page: ParsedPage, *selectors: str) -> list[str]:
+    try:
+        found = [page.tree.select_one(each) for each in selectors if page.kind == "html"]
+    except UnreadablePage:
+        return []
+    return [visible_text(each) for each in found if each is not None]
 
 
 def _challenge(page: ParsedPage) -> str:

@@ -17,7 +17,11 @@ from fyke_extractor.engine.forms import SUBMIT_BUTTON, owner_of, submission
 _CALL = re.compile(r"(?:__doPostBack|WebForm_PostBackOptions)\s*\(")
 _ARGUMENT = re.compile(r"""\s*(?:'((?:\\.|[^'\\])*)'|"((?:\\.|[^"\\])*)"|\w+)\s*,?""")
 # What a pager's disabled link holds.
-_DOES_NOTHING = re.compile(r"(?:javascript:|void\s*\(?\s*0?\s*\)?|return|false|[\s;/])*", re.I)
+_DOES_NOTHING = re.compile(
+    r"(?:javascript:|void\s*+\(?\s*+0?\s*+\)?|alert\([^()]*\)|event\.preventDefault\(\)"
+    r"|return|false|[\s;/])*+",
+    re.IGNORECASE,
+)
 _NEXT = re.compile(r"page\$next|next\b.*|[>›]", re.IGNORECASE)
 _NUMBER = re.compile(r"(?:page\$)?\[?(\d{1,9})\]?", re.IGNORECASE)
 _BACKWARDS = re.compile(r"page\$(?:prev|first)", re.IGNORECASE)

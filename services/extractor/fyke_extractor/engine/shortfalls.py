@@ -89,7 +89,18 @@ def _of_record(output: RuleOutput, rule: CompiledRule) -> v1.Shortfall | None:
         shortfall.fields = shortfall.found = 1
     else:
         _count_fields(shortfall, output, rule.fields, rule.key)
-    return shortfall if lacks_key or output.rejected or lacks_most(shortfall, half=True) else None
+    return shortfall if lacks_key or output.rejected or _is_thin(shortfall, output) else None
+
+
+def _is_thin(shortfall: v1.Shortfall, output: RuleOutput) -> bool:
+    """Whether half of the fields are empty, or all but the title and the heading."""
+    if lacks_most(shortfall, half=True):
+        return True
+    if shortfall.key_values or not len(shortfall.values) == shortfall.found == 2 < shortfall.fields:
+        return False
+    from fyke_extractor.engine import page_signs
+
+    return set(shortfall.values).issubset(page_signs.headings_of(output.page))
 
 
 def _of_child(output: RuleOutput, field: CompiledField) -> v1.Shortfall | None:
@@ -98,7 +109,7 @@ def _of_child(output: RuleOutput, field: CompiledField) -> v1.Shortfall | None:
         shortfall = v1.Shortfall(name=name, rejected=output.value is None)
         _count_fields(shortfall, output, field.fields, ())
         if shortfall.fields > 1:
-            return shortfall if shortfall.rejected or lacks_most(shortfall, half=True) else None
+            return shortfall if shortfall.rejected or _is_thin(shortfall, output) else None
     if is_blank(value) and all(hole.link.paging for hole in output.draft_holes):
         return v1.Shortfall(
             kind=v1.SHORTFALL_KIND_VALUE, name=name, only_nulls=True, error=_raised(output)

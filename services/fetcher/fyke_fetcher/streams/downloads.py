@@ -59,6 +59,20 @@ def _file_name(request: OutgoingRequest, reply: Reply, first_bytes: bytes) -> st
     return f"{stem}-{_fingerprint(request)}{_extension(media_type, _offered_name(reply), last)}"
 
 
+def _check_content(request: OutgoingRequest, reply: Reply, first_bytes: bytes) -> None:
+    """Refuse a web page, or nothing, in place of a file. It would replace an earlier run's copy."""
+    declared = reply.declared_type
+    named = (request.url, _offered_name(reply), media.extension(declared) if declared else "")
+    if not any(map(media.names_a_file, named)):
+        return
+    if media.is_markup(first_bytes) and (
+        media.is_web_page(first_bytes) or declared in ("text/html", media.PDF)
+    ):
+        raise FetchError(v1.REASON_SUSPECT, "it is a web page, and not the file that it names")
+    if not first_bytes and not any(each.lower().endswith(".csv") for each in named):
+        raise FetchError(v1.REASON_SUSPECT, "the file is empty")
+
+
 class _PartFile:
     """A download in progress. Its name is fixed, so a retry replaces what a crash left."""
 
@@ -137,6 +151,7 @@ async def download(
         reply = await transport.send(replace(request, body_policy=body_policy, timeout=timeout))
         if reply.problem or not reply.ok:
             return reply, ""
+        _check_content(request, reply, part.first_bytes)
         name = _file_name(request, reply, part.first_bytes)
         await part.keep_as(name)
         return reply, str(Path(to, name))

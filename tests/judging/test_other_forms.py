@@ -1,0 +1,137 @@
+"""Block pages that keep the site's layout, lists that lead back, and pages in place of files."""
+
+import itertools
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.coordinator.conftest import links, reasons
+from tests.judging.store import Store
+from tests.judging.test_login import SIGNS, Members
+from tests.support.site import Reply, redirect
+
+MENU = "<title>Shop</title><nav>" + "Lamps and chairs. " * 100 + "</nav>"
+OFFERS = map("".join, itertools.permutations("abcdefgh"))
+
+
+def in_layout(heading):
+    return lambda hit: f"{MENU}<main><h1>{heading}</h1></main><aside>Try {next(OFFERS)}</aside>"
+
+
+def detail_job(store, **fields):
+    job = store.list_job()
+    job["rules"][0]["fields"] |= {name: {"from": "css a", **each} for name, each in fields.items()}
+    return job
+
+
+@pytest.fixture
+def store(site):
+    return Store(site, 30)
+
+
+async def test_keyless_pages_with_only_a_heading_need_no_baseline(rig, store):
+    store.break_pages("p", range(5), in_layout("Hoppla"))
+    store.break_pages("p", [5], in_layout("Accès refusé"))
+    store.break_pages("p", [6], in_layout("访问过于频繁"))
+    run = await rig.run(store.job(retry=1))
+    assert reasons(run) == {"SUSPECT": 7} and run.counts.records == 23
+
+
+async def test_a_title_and_a_heading_do_not_make_a_record(rig, store):
+    job = store.job(retry=1)
+    fields = {"title": "css title:text", "name": "css h1:text", "price": "css .price:text"}
+    job["rules"][1] = {"match": "*/p/*", "fields": fields}
+    lamp = f"{MENU}<h1>Lamp</h1>"
+    store.break_pages("p", range(6), lamp)
+    store.break_pages("p", [6, 7], f"{lamp}<b class=price>1</b>")
+    assert not (await rig.run(job)).losses
+    store.faults |= {"/p/6": lamp, "/p/7": in_layout("Hoppla")}
+    run = await rig.run(job)
+    assert reasons(run) == {"SUSPECT": 1} and "Hoppla" not in await rig.values(run, "name")
+
+
+async def test_from_fields_on_one_page_are_judged_together(rig, store):
+    job = detail_job(store, name={"steps": "css h1:text"}, price={"steps": "css .price:text"})
+    store.names = {4: "Lamp"}
+    assert not (await rig.run(job)).losses
+    store.faults = {"/p/3": in_layout("Hoppla"), "/p/4": "<h1>Lamp</h1>"}
+    run = await rig.run(job)
+    assert reasons(run) == {"SUSPECT": 1} and "Hoppla" not in json.dumps(await rig.records(run))
+
+
+async def test_a_from_page_that_sells_out_is_no_alarm(rig, store):
+    job = detail_job(store, offer={"fields": {"price": "css b:text", "stock": "css i:text"}})
+    await rig.run(job)
+    store.faults["/p/3"] = "<i>Sold out</i>"
+    run = await rig.run(job)
+    assert not run.losses and "Sold out" in json.dumps(await rig.records(run))
+
+
+async def test_ids_with_no_digit_do_not_tell_block_pages_apart(rig, store):
+    job = store.job(retry=1)
+    del job["rules"][1]["key"]
+    for number, id_ in enumerate(["1f-beef", "2e-face", "aBcDeF", "xYzQrs", "c3Rh/dXM="]):
+        store.faults[f"/p/{number}"] = f"<h1>Hoppla</h1><p>Kennung {id_}"
+    assert reasons(await rig.run(job)) == {"SUSPECT": 5}
+
+
+@pytest.mark.parametrize("kind", ["job", "list_job"])
+async def test_a_next_page_that_redirects_to_the_first_is_a_loss(rig, store, kind):
+    job = getattr(store, kind)(retry=1)
+    await rig.run(job)
+    store.faults["/list/2"] = redirect("/list/1")
+    run = await rig.run(job, changes=True)
+    assert reasons(run) == {"SUSPECT": 1} and not await rig.records(run, changes=True)
+
+
+@pytest.mark.parametrize(
+    ("link", "lost"),
+    [
+        ('href="javascript:go(3)"', True),
+        ('href="#" onclick="go(3)"', True),
+        ("href=\"javascript:alert('Last page')\"", False),
+    ],
+)
+async def test_a_script_on_a_later_page_is_a_loss(rig, store, link, lost):
+    store.faults["/list/2"] = f"<li><b>x</b><a class=next {link}>Next</a>"
+    assert bool((await rig.run(store.list_job())).losses) == lost
+
+
+async def test_a_search_that_repeats_a_refusal_from_its_query_is_only_empty(rig, site):
+    www = site(
+        default=lambda hit: "<h1>No hits for rate limit</h1>" if "rate" in hit.path else "<li>a"
+    )
+    start = [f"{www.url}/?q=rate+limit", f"{www.url}/?q=lamp"]
+    run = await rig.run(
+        {"start": start, "rules": [{"each": "css li", "fields": {"a": "css :text"}}]}
+    )
+    assert not run.losses
+
+
+async def test_a_web_page_never_replaces_a_downloaded_file(rig, site, tmp_path):
+    pdf = Reply(b"%PDF-1.4", headers={"Content-Type": "application/pdf"})
+    page = "<!doctype html><h1>Hoppla</h1>"
+    blocked = {
+        "/a.pdf": page,
+        "/b": Reply(page, headers={"Content-Type": "application/pdf"}),
+        "/c.pdf": Reply(b"", headers={"Content-Type": "application/pdf"}),
+        "/d.pdf": redirect("/wait"),
+    }
+    wanted = {"/terms": page, "/sheet.xls": "<table></table>"}
+    www = site({"/": links(*blocked, *wanted), "/wait": page} | wanted, default=pdf)
+    field = {"steps": "css a", "download": str(tmp_path / "files")}
+    job = {"start": www.url, "rules": [{"each": "css a", "fields": {"file": field}}]}
+    saved = [each["file"] for each in await rig.records(await rig.run(job))]
+    before = [Path(each).read_bytes() for each in saved]
+    www.routes.update(blocked)
+    run = await rig.run(job)
+    assert reasons(run) == {"SUSPECT": 4} and [Path(each).read_bytes() for each in saved] == before
+    assert sum(each["file"] is not None for each in await rig.records(run)) == 2
+
+
+def test_an_ended_login_under_the_command(fyke, site, tmp_path):
+    members = Members(site, SIGNS["redirect"])
+    (tmp_path / "job.json").write_text(json.dumps(members.job() | {"limits": {"rate": 0}}))
+    titles = {each["title"] for each in fyke("run", "job.json", status=0).records}
+    assert titles == {f"/p/{n}" for n in range(12)} and members.logins == 2
