@@ -42,8 +42,8 @@ class TypeFamily:
             waiting += _SUBTYPES.get(name, "").split()
         self._endings = tuple(self._all & _ENDINGS)
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._all or name.endswith(self._endings)
+    def __contains__(self, name: object) -> bool:
+        return name in self._all or str(name).endswith(self._endings)
 
 
 def is_reference(item: dict[str, Any]) -> bool:
