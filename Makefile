@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 # An editable install leaves this out, and every process that is started would pay for it.
 COMPILE := $(BIN)/python -m compileall -q src services
 
-.PHONY: demo test cluster-test lint protos check-protos bench constraints
+.PHONY: demo test cluster-test lint docs protos check-protos bench constraints
 
 demo: .venv/installed
 	$(COMPILE)
@@ -28,6 +28,10 @@ lint: .venv/installed-dev check-protos
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Open site/README.html. A link that leads nowhere fails the build.
+docs: .venv/installed-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . site
 
 protos: .venv/installed-dev
 	$(BIN)/python scripts/generate_protos.py
@@ -53,4 +57,4 @@ $(BIN)/python:
 
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) '.[$*]'
-	touch $@ .venv/installed .venv/installed-test
+	touch $@ .venv/installed $(if $(filter dev,$*),.venv/installed-test .venv/installed-docs)

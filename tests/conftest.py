@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from fyke.runtime.settings import Settings
+from tests.support.manual import Reader
 from tests.support.postgres import PostgresServer
 from tests.support.programs import FYKE, ROOT
 from tests.support.site import Site
@@ -25,6 +27,13 @@ def site():
     yield make
     for each in made:
         each.close()
+
+
+@pytest.fixture
+def demo(site, tmp_path):
+    """A reader of the manual, who works in a copy of the demo and serves its site."""
+    shutil.copytree(ROOT / "examples/demo", tmp_path, dirs_exist_ok=True)
+    return Reader(tmp_path, site(folder=tmp_path / "site").url)
 
 
 @dataclass

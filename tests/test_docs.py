@@ -1,66 +1,31 @@
 """The commands, jobs and programs that the README and the guides show, run as they are written."""
 
-import os
 import re
-import shutil
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from fyke import v1
 from fyke.languages import compile_sources
-from tests.support.programs import FYKE, ROOT
+from tests.support.programs import ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 
 
-@pytest.fixture
-def demo(site, tmp_path):
-    """A copy of the demo, whose site stands in for port 8000."""
-    shutil.copytree(ROOT / "examples/demo", tmp_path, dirs_exist_ok=True)
-    www = site(folder=tmp_path / "site")
-
-    class Demo:
-        url = www.url
-
-        def blocks(self, page, *languages):
-            text = (ROOT / page).read_text().replace("http://127.0.0.1:8000", www.url)
-            found = re.findall(r"^```(\w*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-            return [(language, code) for language, code in found if language in languages]
-
-        def call(self, *command):
-            path = f"{Path(FYKE).parent}{os.pathsep}{os.environ['PATH']}"
-            environment = {**os.environ, "PATH": path}
-            done = subprocess.run(
-                command, cwd=tmp_path, env=environment, capture_output=True, text=True
-            )
-            assert done.returncode == 0, done.stderr
-            return done.stdout
-
-        def follow(self, page, job_name):
-            printed = []
-            for language, code in self.blocks(page, "sh", "yaml"):
-                if language == "yaml":
-                    (tmp_path / job_name).write_text(code)
-                else:
-                    printed.append(self.call("bash", "-ec", code))
-            return printed
-
-    return Demo()
-
-
 def test_the_readme(demo, tmp_path):
-    (printed,) = demo.follow("README.md", "books.yaml")
+    _, printed = demo.follow("README.md")
+    assert len((tmp_path / "list.csv").read_text().splitlines()) == 1 + 6
     assert "books.stock is empty at `css .stock:text`" in printed
     assert len((tmp_path / "books.jsonl").read_text().splitlines()) == 6
 
 
+def test_the_readme_links_every_page():
+    linked = {ROOT / path for path in re.findall(r"\]\((.*?)\)", (ROOT / "README.md").read_text())}
+    assert set(PAGES) - linked == {ROOT / "README.md"}
+
+
 def test_the_tutorial(demo):
-    pages, learned, tried, table, why, changes, replayed = demo.follow(
-        "docs/tutorial.md", "shop.yaml"
-    )
+    pages, learned, tried, table, why, changes, replayed = demo.follow("docs/tutorial.md")
     assert len(pages.split()) == 8
     assert "css h1:text" in learned and '"price":12.5' in tried
     assert "Knots & Nets,8.99,23" in table
@@ -86,7 +51,7 @@ def test_the_guide_to_scraping(demo):
 
 
 def test_the_job_for_scrapy_users(demo):
-    assert demo.follow("docs/scrapy.md", "job.yaml") == []
+    assert demo.follow("docs/scrapy.md") == []
     assert demo.call("fyke", "run", "job.yaml").count('"shelf":"Estuary Books, page 2"') == 3
 
 
@@ -96,11 +61,14 @@ def test_links_lead_somewhere_and_whole_jobs_compile(page):
     prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", text, flags=re.MULTILINE | re.DOTALL)
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)", prose):
         target = page.parent / path if path else page
-        assert target.exists(), path
+        # The site has no page for a folder.
+        assert target.is_file(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             slugs = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
             assert anchor in slugs, f"{path}#{anchor}"
+    if page.parent.name == "guides":
+        return  # test_guides.py runs these jobs, with their input files.
     for code in re.findall(r"^```yaml\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         if re.search("^start:", code, re.MULTILINE) and re.search("^rules:", code, re.MULTILINE):
             assert compile_sources([v1.Source(name="job.yaml", text=code)]).rules
