@@ -31,10 +31,10 @@ def values(field, each=None):
 def test_an_element_in_a_list_suggests_the_list():
     found = click("p")
     assert (found.field.name, found.each.steps) == ("price", ["css article.card"])
-    assert values(found.field, found.each) == [5.5, 1200, 7.25]
+    assert [each["amount"] for each in values(found.field, found.each)] == [5.5, 1200, 7.25]
     assert found.matches == found.page_matches == positions("p")
     assert found.records == positions("article")
-    assert values(found.page_field) == [[5.5, 1200, 7.25]]
+    assert [each["amount"] for each in values(found.page_field)[0]] == [5.5, 1200, 7.25]
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from fyke.content.visibility import is_struck, visible_text
 from fyke.steps.links import absolute_url
 from fyke.steps.page import ParsedPage
 from fyke_extractor.auto.results import AutoItem, AutoValue
+from fyke_extractor.structure import tree
 from fyke_extractor.structure.outline import HIDDEN, Box
 from fyke_extractor.types.conversion import converter
 from fyke_extractor.types.prices import find_prices, read_price
@@ -212,7 +213,7 @@ def _amounts(item: Box) -> Iterator[tuple[dom.Element, str, str]]:
         while not (spans := find_prices(text)) and len(text) < 5 and box.parent and box is not item:
             box = box.parent
             text = visible_text(box.element)
-        if spans and not is_struck(box.element):
+        if spans and not any(map(is_struck, tree.lineage(box.element, item.element.parent))):
             start, end = spans[0]
             if not _NOT_THE_PRICE.search(text[: end + 8]):
                 yield box.element, text, text[start:end]
