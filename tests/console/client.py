@@ -42,8 +42,12 @@ class Screen:
     def form(self, button):
         """The address and the values that pressing a button sends."""
         pressed = next(b for b in self.tree.select("main button") if b.text.strip() == button)
-        form = pressed.closest("form")
-        values = dict(form.form_data())
+        owner = pressed.attr("form")
+        form = self.tree.select_one(f"#{owner}") if owner else pressed.closest("form")
+        values = {}
+        for name, value in form.form_data():
+            values.setdefault(name, []).append(value)
+        values = {name: each if each[1:] else each[0] for name, each in values.items()}
         if pressed.attr("name"):
             values[pressed.attr("name")] = pressed.attr("value")
         return form.attr("action") or self.url, values
@@ -68,7 +72,8 @@ class Console:
                 for file, content in value.items():
                     form.add_field(name, content, filename=file)
             else:
-                form.add_field(name, value)
+                for each in value if isinstance(value, list) else [value]:
+                    form.add_field(name, each)
         return await self.send("POST", path, data=form if values else None)
 
     async def press(self, screen, button, **typed):

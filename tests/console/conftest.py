@@ -1,10 +1,14 @@
 import contextlib
 import dataclasses
+import subprocess
+import time
 
 import pytest
 
 from fyke.runtime.settings import Settings
+from tests.console.bench import Bench
 from tests.console.client import console_of
+from tests.console.pages import book_list
 from tests.support.programs import program
 
 
@@ -27,15 +31,46 @@ async def console(make_console):
 
 
 @pytest.fixture
-async def tab():
+async def bench(make_console):
+    async def make(name="rules.yaml", text="", markup=None):
+        console = await make_console("console", "extractor", "registry", "coordinator")
+        made = Bench(console, name, text)
+        await made.paste(markup or book_list())
+        return made
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def chromium_address(tmp_path_factory):
+    """One Chromium for all these tests. It reaches nothing but loopback."""
+    pytest.importorskip("playwright.async_api")
+    profile = tmp_path_factory.mktemp("chromium")
+    command = [
+        program("chromium"),
+        *("--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage"),
+        *("--no-first-run", "--disable-background-networking", "--disable-component-update"),
+        *("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.*", "--no-proxy-server"),
+        *("--remote-debugging-port=0", f"--user-data-dir={profile}", "about:blank"),
+    ]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as browser:
+        try:
+            ports, deadline = profile / "DevToolsActivePort", time.monotonic() + 120
+            while not (ports.exists() and "\n" in ports.read_text()):
+                assert browser.poll() is None, "Chromium ended"
+                assert time.monotonic() < deadline, "Chromium did not start"
+                time.sleep(0.05)
+            yield f"http://127.0.0.1:{ports.read_text().split()[0]}"
+        finally:
+            browser.terminate()
+
+
+@pytest.fixture
+async def tab(chromium_address):
     """A page in Chromium. A script error, or a breach of the console's policy, fails the test."""
     playwright = pytest.importorskip("playwright.async_api")
-    chromium = program("chromium")
     async with playwright.async_playwright() as driver:
-        browser = await driver.chromium.launch(
-            executable_path=chromium,
-            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.*", "--no-proxy-server"],
-        )
+        browser = await driver.chromium.connect_over_cdp(chromium_address)
         page = await browser.new_page()
         page.set_default_timeout(60_000)
         errors = []
@@ -44,5 +79,5 @@ async def tab():
         # Shown if the test fails: a screen whose script did not load never updates.
         page.on("requestfailed", lambda request: print(request.url, request.failure))
         yield page
-        await browser.close()
+        await page.close()
     assert not errors

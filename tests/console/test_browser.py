@@ -7,34 +7,9 @@ import pytest
 
 from fyke import v1
 from fyke.runtime import remote
+from tests.console.browsing import add_field, expect, fetch, follow, press
 from tests.console.pages import BOOKS, book_job, book_list, hostile_page
 from tests.support.served import served
-
-expect = pytest.importorskip("playwright.async_api").expect
-expect.set_options(timeout=60_000)
-
-
-async def press(tab, name):
-    await tab.get_by_role("button", name=name, exact=True).last.click()
-
-
-async def follow(tab, name):
-    await tab.get_by_role("link", name=name, exact=True).first.click()
-
-
-async def fetch(tab, url):
-    await tab.locator("main[data-ready]").wait_for()
-    await tab.get_by_label("The page's URL").fill(url)
-    await press(tab, "Fetch")
-    await expect(tab.locator("#summary")).to_have_text("0 records")
-    return tab.frame_locator("#frame")
-
-
-async def add_field(tab, element, name):
-    await element.click()
-    await tab.get_by_label("Field name").fill(name)
-    await press(tab, "Add field")
-    await tab.locator(f"#results [data-field={name}]").wait_for()
 
 
 async def test_from_an_empty_console_to_downloaded_records(tab, site):
@@ -56,7 +31,7 @@ async def test_from_an_empty_console_to_downloaded_records(tab, site):
         async with tab.expect_download() as download:
             await follow(tab, "JSON Lines")
         lines = (await (await download.value).path()).read_text().splitlines()
-    assert [(each["title"], each["price"]) for each in map(json.loads, lines)] == BOOKS
+    assert [(each["title"], each["price"]["amount"]) for each in map(json.loads, lines)] == BOOKS
 
 
 async def test_a_running_extractor_uses_what_is_published(tab):
@@ -83,6 +58,7 @@ async def test_a_running_extractor_uses_what_is_published(tab):
 
         async def publish(rules, first_title):
             await tab.get_by_role("textbox", name="Rules").fill(rules)
+            await tab.locator("#results [data-field=title]").wait_for()
             await expect(tab.locator(".records td").first).to_have_text(first_title)
             await press(tab, "Publish")
             await press(tab, "Publish")
@@ -118,7 +94,7 @@ async def test_unsaved_rules_outlast_a_reload_and_screens_outlast_an_outage(tab,
     await press(tab, "price")
     await expect(tab.frame_locator("#frame").locator("[data-lit=match]")).to_have_count(4)
     await press(tab, "Start again")
-    await expect(tab.locator("#summary")).to_have_text("0 records")
+    await expect(tab.get_by_role("textbox", name="Rules")).to_have_value("")
 
     await follow(tab, "Jobs")
     await expect(tab.locator("main")).to_contain_text("No jobs yet")

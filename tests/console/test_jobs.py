@@ -103,7 +103,7 @@ async def test_a_new_job_replaces_another_only_when_told_to(console):
     await console.post("/new", name="job.yaml", text=first, mode="store")
     refused = await console.post("/new", name="job.yaml", text=second, mode="store")
     assert (refused.status, (await stored_job(console)).sources[0].text) == (409, first)
-    replaced = await console.press(refused, "Save only", replace="on")
+    replaced = await console.press(refused, "Replace it")
     assert "has not run yet" in replaced.text
     assert (await stored_job(console)).sources[0].text == second
 
@@ -138,6 +138,7 @@ async def test_a_job_of_several_files_in_the_workbench_and_on_a_schedule(console
     await console.run("", "news", files={name: text.encode() for name, text in files.items()})
     edited = files["book.rule"].replace("#title", "#name")
     asked = {"job": "news", "file": "book.rule", "name": "book.rule", "text": edited}
+    asked["version"] = (await stored_job(console, "news")).version
     assert await console.ask("run", **asked) == {"location": "/jobs/news"}
     await console.finished("news")
     records = await console.get("/jobs/news/records")
@@ -156,8 +157,10 @@ async def test_running_from_the_workbench_asks_before_it_replaces_a_job(console,
     await console.ask("run", **asked)
     await console.finished("job")
     assert (await console.get("/jobs/job/records")).rows()[0][0] == "All books"
-    assert "already" in (await console.ask("run", **asked))["question"]
-    assert await console.ask("run", **asked, confirmed=True) == {"location": "/jobs/job"}
+    refused = await console.ask("run", **asked)
+    assert "already" in refused["question"]
+    agreed = await console.ask("run", **asked, answers=list(refused["choices"]))
+    assert agreed == {"location": "/jobs/job"}
 
 
 async def test_a_job_that_came_without_text_is_shown_as_yaml(console):

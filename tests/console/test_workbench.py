@@ -1,4 +1,3 @@
-import base64
 import random
 
 import pytest
@@ -6,48 +5,10 @@ import turbohtml
 
 from fyke import v1
 from fyke_console import sandbox
-from tests.console.client import Screen
+from tests.console.bench import URL
 from tests.console.pages import BOOKS, book_job, book_list, hostile_page
 
-URL = "http://books.test/list"
 TITLES = [title for title, _ in BOOKS]
-
-
-class Bench:
-    """Asks what the workbench's script asks."""
-
-    def __init__(self, console, name, text):
-        self.console, self.state = console, {"name": name, "text": text}
-
-    async def ask(self, question, **values):
-        return await self.console.ask(question, **{**self.state, **values})
-
-    async def paste(self, markup, url=URL):
-        content = base64.b64encode(markup.encode()).decode()
-        opened = await self.ask("page", content=content, pasted=True, url=url)
-        self.state["page"], self.view = opened["page"], turbohtml.parse(opened["body"])
-
-    def positions(self, selector):
-        return [int(element.attr("data-position")) for element in self.view.select(selector)]
-
-    async def add(self, selector, field, **choices):
-        added = await self.ask("add", position=self.positions(selector)[0], field=field, **choices)
-        assert "error" not in added
-        self.state |= added
-
-    async def preview(self):
-        return Screen(200, "", {}, (await self.ask("preview"))["html"].encode())
-
-
-@pytest.fixture
-async def bench(make_console):
-    async def make(name="rules.yaml", text="", markup=None):
-        console = await make_console("console", "extractor", "registry")
-        made = Bench(console, name, text)
-        await made.paste(markup or book_list())
-        return made
-
-    return make
 
 
 @pytest.mark.parametrize("name", ["rules.yaml", "rules.ruiji", "rules.crs"])
@@ -58,12 +19,12 @@ async def test_clicks_write_a_list_rule(bench, name):
     assert offered["records"] == bench.positions("article")
     await bench.add("h3 a", "title")
     await bench.add(".price", "price")
-    await bench.add(".more", "", paging=True)
+    bench.state |= await bench.ask("next", position=bench.positions(".more")[0])
     await bench.add("h3 a", "link", attribute="href")
     await bench.add("h1", "heading")
     assert (await bench.preview()).texts("#links div") == [f"{URL}?page=2"]
     rows = (await bench.preview()).rows(".records")
-    assert [(row[0], float(row[1]), row[2][-4:], row[3]) for row in rows] == [
+    assert [(row[0], float(row[1].strip("£ GBP")), row[2][-4:], row[3]) for row in rows] == [
         (title, price, f"/b/{number}", "All books") for number, (title, price) in enumerate(BOOKS)
     ]
 
@@ -165,6 +126,7 @@ async def test_learning_from_examples(bench):
 async def test_history_differences_roll_back_and_withdrawal(bench):
     bench = await bench(text=book_job("http://books.test"))
     await bench.ask("publish", entry="books")
+    bench.state |= {"rules": "books", "version": "1"}
     changed = bench.state["text"].replace("h3", "h2")
     published = await bench.ask("publish", entry="books", text=changed, comment="<b>new</b>")
     assert "error" in await bench.ask("publish", entry="books", text="rules: [")
@@ -176,7 +138,7 @@ async def test_history_differences_roll_back_and_withdrawal(bench):
     ]
     assert "<b>new</b>" in history.text
     withdrawn = await console.press(history, "Withdraw")
-    assert "No rules are published" in (await console.get("/registry")).text
+    assert (await console.get("/registry")).rows()[0][0] == "books withdrawn"
     first = await console.get(withdrawn.link("Version 1"))
     assert "in use" in (await console.press(first, "Roll back to this version")).text
     reopened = await console.get("/workbench?rules=books")

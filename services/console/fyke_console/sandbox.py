@@ -7,13 +7,16 @@ Each element keeps its position on the real page, which tells the extractor what
 
 import contextlib
 from html import escape
+from typing import NamedTuple
 
 import orjson
 import turbohtml
 
 from fyke import v1
 from fyke.errors import BadInputError
+from fyke.steps.links import absolute_url
 from fyke.steps.page import ParsedPage
+from fyke.web import weburl
 
 FRAME_POLICY = (
     "sandbox allow-same-origin; default-src 'none'; style-src 'unsafe-inline'; "
@@ -76,10 +79,27 @@ def numbered(page: v1.Page) -> v1.Page:
     return v1.Page(url=page.url, body=body, media_type="text/html", charset="utf-8")
 
 
-def attributes_at(page: v1.Page, position: int) -> list[str]:
-    """The names of an element's attributes that may hold a value."""
-    found = ParsedPage(page).tree.select("*")[position : position + 1]
-    return [name for element in found for name in element.attrs if name != "style"]
+class ClickedElement(NamedTuple):
+    """What the workbench needs to know of an element to offer the right choices."""
+
+    tag: str
+    # The names of those that may hold a value.
+    attributes: list[str]
+    # Where the link that it is in, or that it holds, leads.
+    url: str
+    is_control: bool
+
+
+def element_at(page: v1.Page, position: int) -> ClickedElement:
+    parsed = ParsedPage(page)
+    for element in parsed.tree.select("*")[position : position + 1]:
+        link = element.closest("a[href]") or element.select_one("a[href]")
+        names = dict.fromkeys([*element.attrs, *["href"] * (link is not None)])
+        url = weburl.normalize(absolute_url(link.attr("href") or "", parsed) or "") if link else ""
+        is_control = element.closest("a, button, [role=button]") is not None
+        attributes = [name for name in names if name != "style"]
+        return ClickedElement(element.tag, attributes, url or "", is_control)
+    raise BadInputError("position: the page has no such element")
 
 
 def _laid_out(parsed: ParsedPage) -> str:

@@ -4,7 +4,6 @@ from fyke_console.screens import (
     cluster,
     definition,
     overview,
-    picking,
     records,
     registry,
     repair,
@@ -19,7 +18,7 @@ ROUTES = [
     for part in (
         (sign_in, cluster),
         (runs, overview, records, urls, definition, repair),
-        (workbench, picking, registry),
+        (workbench, registry),
     )
     for module in part
 ]

@@ -1,44 +1,69 @@
 """Writing a job: a new one, a stored one's text, and its schedule."""
 
-from pathlib import PurePath
 from typing import Any
 
 from aiohttp import web
 
 from fyke import v1
-from fyke.content import textfile
-from fyke.errors import BadInputError, ConflictError, FykeError
+from fyke.errors import BadInputError, FykeError
 from fyke.languages import SourceError, to_yaml
 from fyke.languages.editing import job_yaml
-from fyke.languages.editing.fields import LANGUAGES, is_job_yaml
-from fyke.languages.load import ending_of
-from fyke_console.drafts import JobDraft, NameTakenError
+from fyke.languages.editing.fields import is_job_yaml
+from fyke_console import tables
+from fyke_console.drafts import JobDraft, QuestionError
 from fyke_console.pages import PEERS, form_of, link, redirect, render, status_of, text_in, waits
 from fyke_console.screens.runs import shown_by
+from fyke_console.screens.uploads import Uploads
 
 routes = web.RouteTableDef()
 
 _MODES = {
     "store": v1.SUBMIT_MODE_STORE,
+    "schedule": v1.SUBMIT_MODE_STORE,
+    "unschedule": v1.SUBMIT_MODE_STORE,
     "fresh": v1.SUBMIT_MODE_FRESH,
     "resume": v1.SUBMIT_MODE_RESUME,
 }
 
 
+async def _stored(request: web.Request) -> JobDraft:
+    if name := request.match_info.get("job"):
+        return await JobDraft.of_job(request.app[PEERS], name)
+    return JobDraft([v1.Source(name="job.yaml")])
+
+
 async def _form_page(
-    request: web.Request, draft: JobDraft, error: FykeError | None = None, fingerprint: str = ""
+    request: web.Request,
+    stored: JobDraft,
+    draft: JobDraft,
+    *,
+    typed: dict[str, str],
+    uploads: Uploads,
+    error: FykeError | None = None,
 ) -> web.Response:
-    shown = await shown_by(request) if "job" in request.match_info else None
+    """The form. After a refusal it holds all that was sent: `draft`, `typed` and `uploads`."""
+    shown = await shown_by(request) if stored.origin else None
+    schedule = shown.stored.job.schedule if shown else v1.Schedule()
+    timing = {"cron": schedule.cron, "tz": schedule.tz or "UTC"}
+    usual = {
+        "params": "".join(f"{name}={value}\n" for name, value in stored.params.items()),
+        "timing": " ".join(timing.values()),
+        "mode": "",
+    }
+    is_outdated = stored.version != draft.version
     return render(
         request,
         "definition.html" if shown else "new_job.html",
         status=status_of(error) if error else 200,
         shown=shown,
+        stored=stored,
         draft=draft,
-        fingerprint=fingerprint or draft.fingerprint,
+        typed=usual | timing | typed,
+        uploads=uploads,
         error=error,
         place=(error.file, error.line) if isinstance(error, SourceError) else ("", 0),
-        taken=isinstance(error, NameTakenError),
+        choices=error.choices if isinstance(error, QuestionError) else {},
+        differences=tables.differences(stored.sources, draft.sources) if is_outdated else {},
     )
 
 
@@ -60,72 +85,50 @@ def _read_sources(form: Any) -> list[v1.Source]:
     ]
 
 
-def _add_uploads(draft: JobDraft, form: Any) -> None:
-    """A file in a rule language joins or replaces the typed text. Any other is an input file."""
-    sources = {source.name: source for source in draft.sources if source.text.strip()}
-    for upload in form.getall("files", []):
-        if not isinstance(upload, web.FileField):
-            continue
-        name, content = text_in({"file": upload.filename}, "file"), upload.file.read()
-        opening = v1.Source(name=name, text=content[:4096].decode(errors="replace"))
-        if ending_of(opening) not in LANGUAGES:
-            # A browser sends no folder, though the job may name one.
-            known = (path for path in draft.files if PurePath(path).name == name)
-            draft.files[next(known, name)] = content
-            continue
-        sources[name] = v1.Source(name=name, text=textfile.decode(name, content))
-    if not sources:
-        raise BadInputError("write the job, or choose its file")
-    draft.sources = list(sources.values())
+def _with_schedule(draft: JobDraft, cron: str, tz: str) -> JobDraft:
+    job, params = draft.compile(), draft.params
+    source = v1.Source(name=draft.sources[0].name, text=draft.sources[0].text)
+    if len(draft.sources) > 1 or not is_job_yaml(source):
+        source, params = v1.Source(name=f"{job.name}.yaml", text=to_yaml(job)), {}
+    job_yaml.set_schedule(source, cron, tz)
+    scheduled = JobDraft([source], params, draft.files, draft.origin, draft.version)
+    try:
+        scheduled.compile()
+    except SourceError as error:
+        # Its line is one that the user has not seen.
+        raise BadInputError(error.message) from None
+    return scheduled
 
 
 @routes.get("/new")
-async def new_job(request: web.Request) -> web.Response:
-    return await _form_page(request, JobDraft([v1.Source(name="job.yaml")]))
-
-
 @routes.get("/jobs/{job}/definition")
 async def definition(request: web.Request) -> web.Response:
-    return await _form_page(
-        request, await JobDraft.of_job(request.app[PEERS], request.match_info["job"])
-    )
+    stored = await _stored(request)
+    return await _form_page(request, stored, stored, typed={}, uploads=Uploads())
 
 
 @routes.post("/new")
 @routes.post("/jobs/{job}/definition")
 @waits(120)
 async def save(request: web.Request) -> web.Response:
-    peers, name = request.app[PEERS], request.match_info.get("job", "")
-    form = await form_of(request)
-    draft, fingerprint = JobDraft(_read_sources(form)), text_in(form, "fingerprint")
+    form, stored = await form_of(request), await _stored(request)
+    names = ("params", "cron", "tz", "timing", "mode")
+    typed = {name: text_in(form, name) for name in names if name in form}
+    # The button of an answer repeats the one that was pressed first, and the earlier answers.
+    mode, *answers = typed.get("mode", "").split(" ")
+    version, uploads = text_in(form, "version"), Uploads.of(form)
+    draft = JobDraft(_read_sources(form), {}, dict(stored.files), stored.origin, version)
     try:
-        draft.params = _read_params(text_in(form, "params"))
-        if name:
-            stored = await JobDraft.of_job(peers, name)
-            draft.files = stored.files
-            if fingerprint != stored.fingerprint:
-                fingerprint = stored.fingerprint
-                raise ConflictError("this job was changed meanwhile; save again to overwrite that")
-        _add_uploads(draft, form)
-        mode = _MODES.get(text_in(form, "mode"), v1.SUBMIT_MODE_UNSPECIFIED)
-        replaced = draft.compile().name if "replace" in form else name
-        saved = await draft.submit(peers, mode, may_replace=replaced)
+        uploads.add_to(draft, answers)
+        draft.params = _read_params(typed.get("params", ""))
+        cron = "" if mode == "unschedule" else typed.get("cron", "").strip()
+        tz = typed.get("tz", "").strip() or "UTC"
+        if mode == "schedule" and not cron:
+            raise BadInputError("write a cron line, such as 0 6 * * *")
+        is_timed = mode.endswith("schedule") or typed.get("timing") not in (None, f"{cron} {tz}")
+        saved = await (_with_schedule(draft, cron, tz) if is_timed else draft).submit(
+            request.app[PEERS], _MODES.get(mode, v1.SUBMIT_MODE_UNSPECIFIED), answers
+        )
     except FykeError as error:
-        return await _form_page(request, draft, error, fingerprint)
-    return redirect(link("jobs", saved))
-
-
-@routes.post("/jobs/{job}/schedule")
-async def set_schedule(request: web.Request) -> web.Response:
-    peers, form, name = request.app[PEERS], await form_of(request), request.match_info["job"]
-    draft = await JobDraft.of_job(peers, name)
-    if len(draft.sources) > 1 or not is_job_yaml(draft.sources[0]):
-        text = to_yaml(draft.compile())
-        draft = JobDraft([v1.Source(name=f"{name}.yaml", text=text)], files=draft.files)
-    cron = "" if "remove" in form else text_in(form, "cron").strip()
-    job_yaml.set_schedule(draft.sources[0], cron, text_in(form, "tz").strip() or "UTC")
-    try:
-        await draft.submit(peers, v1.SUBMIT_MODE_STORE, may_replace=name)
-    except SourceError as error:
-        raise BadInputError(error.message) from None
-    return redirect("/schedules")
+        return await _form_page(request, stored, draft, typed=typed, uploads=uploads, error=error)
+    return redirect("/schedules" if mode.endswith("schedule") else link("jobs", saved))

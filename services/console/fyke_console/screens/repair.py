@@ -1,5 +1,7 @@
 """A proposed repair, and accepting it."""
 
+from dataclasses import replace
+
 from aiohttp import web
 
 from fyke import v1
@@ -51,7 +53,7 @@ async def propose(request: web.Request) -> web.Response:
         repair=repair,
         repaired=repaired,
         rewritten=repaired.name != draft.sources[0].name,
-        fingerprint=draft.fingerprint,
+        seen_version=draft.version,
         differences=tables.differences(draft.sources, [repaired]),
         before=tables.grids_by_table(tables.parse_records(repair.before)),
         after=tables.grids_by_table(tables.parse_records(repair.after)),
@@ -62,17 +64,15 @@ async def propose(request: web.Request) -> web.Response:
 async def accept(request: web.Request) -> web.Response:
     peers, shown, form = request.app[PEERS], await shown_by(request), await form_of(request)
     draft = await _rules_of(peers, shown)
-    draft.check_is(text_in(form, "fingerprint"))
+    draft.version = text_in(form, "version")
     source = v1.Source(name=text_in(form, "name"), text=text_in(form, "text"))
+    # A job that was written out anew has its params in its text.
+    params = draft.params if source.name == draft.sources[0].name else {}
+    repaired = replace(draft, sources=[source], params=params)
     if followed := shown.stored.job.rules_from:
-        comment = f"Repaired for the job {shown.name}"
-        asked = v1.PutRulesRequest(name=followed, sources=[source], comment=comment)
-        await peers.registry.put_rules(asked)
+        await repaired.publish(peers, followed, f"Repaired for the job {shown.name}")
     else:
-        # A job that was written out anew has its params in its text.
-        params = draft.params if source.name == draft.sources[0].name else {}
-        repaired = JobDraft([source], params, draft.files)
-        await repaired.submit(peers, v1.SUBMIT_MODE_STORE, may_replace=shown.name)
+        await repaired.submit(peers, v1.SUBMIT_MODE_STORE)
     if "run" not in form:
         return redirect(link("registry", followed) if followed else shown.link("definition"))
     mode = v1.SUBMIT_MODE_FRESH

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from aiohttp import web
 
 from fyke import v1
-from fyke.errors import NotFoundError
+from fyke.errors import ChoiceRequiredError, NotFoundError
 from fyke_console.pages import PEERS, link, number_in, redirect, render
 
 routes = web.RouteTableDef()
@@ -52,7 +52,7 @@ async def schedules(request: web.Request) -> web.Response:
     return render(request, "schedules.html", jobs=scheduled, others=others)
 
 
-@routes.post("/jobs/{job}/{action:pause|resume|cancel|start|retry}")
+@routes.post("/jobs/{job}/{action:pause|resume|resume-saved|restart|cancel|start|retry}")
 async def steer(request: web.Request) -> web.Response:
     coordinator, name = request.app[PEERS].coordinator, request.match_info["job"]
     run = v1.RunRef(job=name, number=number_in(request.query, "run"))
@@ -60,7 +60,15 @@ async def steer(request: web.Request) -> web.Response:
         case "pause":
             await coordinator.pause_run(v1.PauseRunRequest(run=run))
         case "resume":
-            await coordinator.resume_run(v1.ResumeRunRequest(run=run))
+            asked = v1.ResumeRunRequest(run=run, unless_changed="unchanged" not in request.query)
+            try:
+                await coordinator.resume_run(asked)
+            except ChoiceRequiredError:
+                return render(request, "resume.html", status=409, shown=await shown_by(request))
+        case "resume-saved":
+            await coordinator.submit_job(v1.SubmitJobRequest(name=name, mode=v1.SUBMIT_MODE_RESUME))
+        case "restart":
+            await coordinator.submit_job(v1.SubmitJobRequest(name=name, mode=v1.SUBMIT_MODE_FRESH))
         case "cancel":
             await coordinator.cancel_run(v1.CancelRunRequest(run=run))
         case "start":

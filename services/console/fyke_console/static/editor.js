@@ -49,9 +49,11 @@ class Editor {
   replace(text) {
     this.input.focus({ preventScroll: true });
     this.input.select();
-    if (!document.execCommand("insertText", false, text)) this.input.value = text;
+    // Behind an open dialog it gets no focus, and the text would be typed into the dialog.
+    const typed = document.activeElement === this.input && document.execCommand("insertText", false, text);
+    if (!typed) this.input.value = text;
     this.input.blur();
-    this.input.dispatchEvent(new Event("input"));
+    this.input.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
   paint() {

@@ -1,84 +1,56 @@
-// The workbench. The page and the rules live here, and go to the server with every question.
+// The workbench: a page, the rules, and the records that they give.
 
-import { attachEditor } from "./editor.js";
 import { PageView } from "./page_view.js";
+import { PAGE_PREFIX, forget, recall, remember, textKey } from "./unsaved.js";
+import { askUntilAgreed, onDialog } from "./workbench_dialogs.js";
+import { Picker } from "./workbench_picking.js";
+import {
+  ask, askForRules, button, byId, editor, origin, press, replaceRules, rules, say, setRules, state, tell,
+} from "./workbench_state.js";
 
 const TYPING_PAUSE_MS = 150;
 const LANGUAGE_OF = { ".yml": ".yaml", ".feed": ".ruiji", ".rule": ".ruiji" };
 const ENDING = /\.[^.]*$|$/;
 
-const byId = (id) => document.getElementById(id);
-const main = byId("main");
-const origin = JSON.parse(main.dataset.origin);
-const editor = attachEditor(document.querySelector(".editor"));
-const [fileName, pick] = [byId("file-name"), byId("pick")];
-const view = await PageView.open(byId("frame"), (element) => suggest(element, {}).catch(tell));
+const [main, fileName] = [byId("main"), byId("file-name")];
+const view = await PageView.open(byId("frame"), (element) => picker.suggest(element).catch(tell));
+const picker = new Picker(view, (url) => openPage({ url }));
 
-const stored = { name: fileName.value, text: editor.text };
-
-let opened = null;
-let picked = null;
-
-async function ask(question, details = {}) {
-  const rules = { name: fileName.value, text: editor.text };
-  const reply = await fetch(`/workbench/${question}`, {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ ...origin, ...rules, page: opened?.page, ...details }),
-  }).catch(() => Promise.reject(new Error("the console does not answer")));
-  const answer = await reply.json().catch(() => ({ error: `the console answered ${reply.status}` }));
-  if (answer.error) throw new Error(answer.error);
-  return answer;
-}
-
-const sentence = (text) => text[0].toUpperCase() + text.slice(1);
-
-function say(tone, ...content) {
-  byId("message").className = `notice ${tone}`;
-  byId("message").replaceChildren(...content);
-  byId("message").hidden = !content.length;
-}
-
-const tell = (error) => say("bad", sentence(error.message));
-
-// Runs an action for a button, which is off meanwhile.
-async function press(button, action, onError = tell) {
-  button.disabled = true;
-  say("");
-  await action().catch(onError);
-  button.disabled = false;
-}
-
-// Unsaved work outlasts a reload or a visit to another screen, in this tab.
-
-const draftKey = `fyke workbench ${main.dataset.origin}`;
-
-function remember(key, value) {
-  try {
-    sessionStorage.setItem(key, JSON.stringify(value));
-  } catch {
-    sessionStorage.removeItem(key); // Too large to keep.
-  }
-}
-
-const recall = (key) => JSON.parse(sessionStorage.getItem(key));
+const draftKey = textKey(origin);
+const pageKey = PAGE_PREFIX + draftKey;
+let stored = { ...rules(), version: state.version };
 
 // The page
 
-function showPage(answer) {
-  opened = answer;
+function showPage(onDetail) {
+  const shown = onDetail ? state.detail : state.page;
+  state.onDetail = onDetail;
   byId("no-page").hidden = true;
-  byId("url").value = answer.url;
-  byId("page-note").textContent = answer.note;
-  closePick();
-  view.show(answer);
+  byId("to-list").hidden = !onDetail;
+  byId("page-heading").textContent = onDetail ? "A record's page" : "Page";
+  byId("url").value = shown.url;
+  byId("page-note").textContent = shown.note;
+  picker.close();
+  view.show(shown);
 }
 
 async function openPage(details) {
-  showPage(await ask("page", { ...details, page: null }));
-  remember(`${draftKey} page`, opened);
+  const opened = await ask("page", details);
+  const isDetail = opened.link.length > 0;
+  Object.assign(state, isDetail ? { detail: opened } : { page: opened, detail: null });
+  showPage(isDetail);
+  remember(pageKey, { page: state.page, detail: state.detail });
   if (opened.warning) say("warn", opened.warning);
+  else if (opened.needs_script) {
+    say("warn", "This page seems to get its content from a script.", button("Run its scripts", () => setRendering(true)));
+  } else if (isDetail) say("", "What you click on here is added to each record of the list.");
   await preview();
+}
+
+async function setRendering(render) {
+  setRules(await askForRules("render", { render, address: state.page?.url ?? byId("url").value }));
+  const shown = state.onDetail ? state.detail : state.page;
+  if (shown?.fetched) await openPage({ url: shown.url });
 }
 
 const base64Of = (blob) =>
@@ -93,8 +65,13 @@ byId("fetch").addEventListener("submit", (event) => {
   event.preventDefault();
   press(event.target.querySelector("button"), () => openPage({ url: byId("url").value }));
 });
+byId("to-list").addEventListener("click", () => {
+  say("");
+  showPage(false);
+});
+byId("render").addEventListener("change", ({ target }) => press(target, () => setRendering(target.checked)).then(preview));
 byId("styled").addEventListener("change", ({ target }) => {
-  closePick();
+  picker.close();
   view.useOwnStyles(target.checked);
 });
 
@@ -115,7 +92,7 @@ async function preview() {
   else showPreview(answer);
 }
 
-function showPreview({ problem, html, summary, name }) {
+function showPreview({ problem, html, summary, name, renders, has_rules }) {
   const results = byId("results");
   const [place, message] = byId("problem").children;
   byId("problem").hidden = !problem;
@@ -128,6 +105,8 @@ function showPreview({ problem, html, summary, name }) {
     message.textContent = problem.message;
     return;
   }
+  state.hasRules = has_rules;
+  byId("render").checked = renders;
   if (!origin.rules && name) byId("publish").querySelector("[name=entry]").defaultValue = name;
   if (html === undefined) return;
   const unfolded = [...results.querySelectorAll("details[open]")].map((details) => details.id);
@@ -141,16 +120,17 @@ function showLanguage() {
   byId("language").value = LANGUAGE_OF[ending] ?? ending;
 }
 
-function rulesChanged() {
-  showLanguage();
-  remember(draftKey, { name: fileName.value, text: editor.text, base: stored.text });
-  clearTimeout(typing);
-  typing = setTimeout(preview, TYPING_PAUSE_MS);
+function keepUnsaved() {
+  const { name, text } = rules();
+  if (name === stored.name && text === stored.text) forget(draftKey);
+  else remember(draftKey, { name, text, version: state.version });
 }
 
-function setRules({ name, text }) {
-  fileName.value = name;
-  editor.replace(text);
+function rulesChanged() {
+  showLanguage();
+  keepUnsaved();
+  clearTimeout(typing);
+  typing = setTimeout(preview, TYPING_PAUSE_MS);
 }
 
 editor.input.addEventListener("input", rulesChanged);
@@ -158,108 +138,35 @@ fileName.addEventListener("input", rulesChanged);
 byId("language").addEventListener("change", async ({ target: { value: ending } }) => {
   // Every language can be written as YAML. Any other choice only reads the text anew.
   const written = ending === ".yaml" && (await ask("yaml").catch(() => null));
-  if (written) return setRules(written);
+  if (written) return replaceRules(written, "The rules are now YAML.");
   fileName.value = fileName.value.replace(ENDING, ending);
   rulesChanged();
 });
 
 // A column's heading lights the elements that its field reads.
-byId("results").addEventListener("click", async ({ target }) => {
-  const { field, table } = target.dataset;
-  if (!field) return;
-  closePick();
-  const { matches = [], records } = await ask("matches", { field, table }).catch((error) => {
-    tell(error);
-    return {};
-  });
+async function lightField({ field, table }) {
+  picker.close();
+  const { matches, records } = await ask("matches", { field, table });
   view.light(matches, records)?.scrollIntoView({ block: "nearest" });
-});
-
-// Click to make a field
-
-function closePick() {
-  picked = null;
-  pick.hidden = true;
-  view.light();
 }
 
-async function suggest(element, choices) {
-  const details = { position: Number(element.dataset.position), ...choices };
-  const mine = (picked = { element, details });
-  const answer = await ask("suggest", details).catch((error) => {
-    closePick();
-    throw error;
-  });
-  if (picked !== mine) return;
-  const { field, attribute, list, many, paging } = pick.elements;
-  say("");
-  paging.hidden = !answer.may_page || !answer.attributes.includes("href");
-  view.light(answer.matches, answer.records);
-  byId("pick-count").textContent = answer.count;
-  byId("pick-steps").textContent = answer.steps;
-  byId("pick-list").hidden = !answer.list_offer;
-  byId("pick-list").lastElementChild.textContent = answer.list_offer;
-  list.checked = !details.whole_page;
-  byId("pick-many").hidden = !answer.may_be_many;
-  many.checked = answer.many;
-  const attributes = answer.attributes.map((name) => new Option(name, name));
-  attribute.replaceChildren(new Option("its content", ""), ...attributes);
-  attribute.value = details.attribute ?? "";
-  field.value = answer.field;
-  pick.classList.toggle("above", view.isLow(element));
-  pick.hidden = false;
-  field.focus();
-  field.select();
+async function download(format) {
+  const { name, text } = await ask("download", { format });
+  const href = URL.createObjectURL(new Blob([text]));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  URL.revokeObjectURL(href);
 }
 
-pick.addEventListener("change", ({ target }) => {
-  const { field, attribute, list, many } = pick.elements;
-  if (target === field) return;
-  const choices = { attribute: attribute.value, whole_page: !list.checked };
-  if (target === many) choices.many = many.checked;
-  suggest(picked.element, choices).catch(tell);
-});
-pick.elements.wider.addEventListener("click", () => {
-  const parent = picked.element.parentElement.closest("[data-position]");
-  if (parent) suggest(parent, {}).catch(tell);
-});
-pick.addEventListener("reset", closePick);
-pick.addEventListener("keydown", ({ key }) => key === "Escape" && closePick());
+const keepAutomatic = async () => replaceRules(await askForRules("keep"), "Edit these rules, or click to add fields.");
 
-const addPicked = (button, choices) =>
-  press(button, async () => {
-    setRules(await ask("add", { ...picked.details, ...choices }));
-    pick.hidden = true;
-  });
-
-pick.elements.paging.addEventListener("click", ({ target }) => addPicked(target, { paging: true }));
-pick.addEventListener("submit", (event) => {
-  event.preventDefault();
-  addPicked(pick.querySelector(".primary"), { field: pick.elements.field.value });
+byId("results").addEventListener("click", ({ target }) => {
+  const { dataset } = target;
+  if (dataset.field) lightField(dataset).catch(tell);
+  else if (dataset.download) press(target, () => download(dataset.download));
+  else if ("keep" in dataset) press(target, keepAutomatic);
 });
 
-// The dialogs
-
-function onDialog(id, action) {
-  const dialog = byId(id);
-  const problem = dialog.querySelector("[role=alert]");
-  document.querySelector(`[data-opens=${id}]`).addEventListener("click", () => {
-    problem.hidden = true;
-    dialog.showModal();
-  });
-  dialog.querySelector("[data-closes]").addEventListener("click", () => dialog.close());
-  dialog.addEventListener("submit", (event) => {
-    event.preventDefault();
-    const submit = async () => {
-      await action(Object.fromEntries(new FormData(event.target)), event.target);
-      dialog.close();
-    };
-    press(dialog.querySelector(".primary"), submit, (error) => {
-      problem.textContent = sentence(error.message);
-      problem.hidden = false;
-    });
-  });
-}
+// The dialogs, and saving
 
 onDialog("paste", async ({ content, upload, url }, form) => {
   const pasted = !upload.size;
@@ -268,41 +175,53 @@ onDialog("paste", async ({ content, upload, url }, form) => {
 });
 
 onDialog("learn", async (details) => {
-  const answer = await ask("learn", details);
-  setRules(answer);
-  if (answer.notes) say("warn", answer.notes);
+  const answer = await askForRules("learn", details);
+  return () => replaceRules(answer, "The fields are learned.");
 });
 
 onDialog("publish", async (details) => {
-  const { message, location } = await ask("publish", details);
-  const history = Object.assign(document.createElement("a"), { href: location });
+  const [sent, ownKey] = [rules(), `fyke published ${draftKey}`];
+  // What this tab has published itself, it may replace unasked.
+  const answer = await askUntilAgreed("publish", details, recall(ownKey) ?? []);
+  if (!answer) return null;
+  if (answer.entry === origin.rules) {
+    stored = { ...sent, version: (state.version = answer.version) };
+    keepUnsaved();
+  } else remember(ownKey, [`replace:${answer.entry}:${answer.version}`]);
+  const history = Object.assign(document.createElement("a"), { href: answer.location });
   history.textContent = "See its history";
-  say("good", `${message} `, history);
+  say("good", `${answer.message} `, history);
 });
 
 byId("run").addEventListener("click", ({ target }) =>
   press(target, async () => {
-    let answer = await ask("run");
-    if (answer.question && confirm(answer.question)) answer = await ask("run", { confirmed: true });
-    if (answer.location) location.assign(answer.location);
+    if (state.page && !state.hasRules && !(await ask("preview")).has_rules) await keepAutomatic();
+    const answer = await askUntilAgreed("run");
+    if (!answer) return;
+    if (origin.job) forget(draftKey);
+    location.assign(answer.location);
   }),
 );
 
 // Start
 
-const [draft, page] = [recall(draftKey), recall(`${draftKey} page`)];
-if (draft?.base === stored.text && draft.text !== stored.text) {
-  const discard = document.createElement("button");
-  discard.textContent = stored.text ? "Discard unsaved edits" : "Start again";
-  discard.addEventListener("click", () => {
-    setRules(stored);
+const [draft, pages] = [recall(draftKey), recall(pageKey)];
+if (draft && (draft.text !== stored.text || draft.name !== stored.name)) {
+  const discard = button(stored.text ? "Discard unsaved edits" : "Start again", () => {
+    state.version = stored.version;
+    replaceRules(stored, "The edits are discarded.");
     discard.remove();
   });
   fileName.before(discard);
+  state.version = draft.version;
   setRules(draft);
 }
 showLanguage();
-if (page && !byId("url").value) showPage(page);
+if (pages && !byId("url").value) {
+  Object.assign(state, pages);
+  showPage(false);
+}
 if ("fetch" in main.dataset) byId("fetch").requestSubmit();
 else preview();
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 main.dataset.ready = "";

@@ -18,9 +18,8 @@ class FieldAddition:
     # The rule that gets it. None: a new one, with `each`.
     rule: int | None
     each: list[str]
-    # The page's URL, and a name for the job if this is its first field.
+    # The page's URL.
     url: str
-    job_name: str
     # The field's steps are to find the next page, not a value.
     paging: bool = False
 

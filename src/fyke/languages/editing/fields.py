@@ -1,21 +1,26 @@
-"""Adding a field to rules as a person wrote them, in any of the four languages.
+"""Editing rules as a person wrote them, in any of the four languages.
 
-Each language offers texts that might do it. The first that compiles to the wanted job is taken.
+A job file takes any change. The other languages take a new field: each offers texts that might do
+it, and the first that compiles to the wanted job is taken.
 """
 
 import contextlib
 from collections.abc import Callable
 
+from ruamel.yaml.error import YAMLError
+
 from fyke import v1
 from fyke.errors import BadInputError
-from fyke.languages.editing import creeper, htmlextractor, job_yaml, ruiji
+from fyke.languages.editing import creeper, htmlextractor, ruiji
 from fyke.languages.editing.addition import FieldAddition
-from fyke.languages.load import ending_of
+from fyke.languages.editing.rewriting import rewritten
+from fyke.languages.editing.yaml_editor import NoPlaceError
+from fyke.languages.jobfile.printer import to_data, to_yaml
+from fyke.languages.load import ENDINGS, ending_of
 from fyke.model.records import gives_records
 from fyke.web import weburl
 
-LANGUAGES = {
-    **dict.fromkeys((".yaml", ".yml"), job_yaml.texts_with),
+_LANGUAGES = {
     **dict.fromkeys((".ruiji", ".feed", ".rule"), ruiji.texts_with),
     ".json": htmlextractor.texts_with,
     ".crs": creeper.texts_with,
@@ -49,13 +54,29 @@ def rule_for(job: v1.Job, url: str) -> int | None:
     return min(fitting)[1] if fitting else None
 
 
+def change_job(
+    source: v1.Source, old: v1.Job, new: v1.Job, compile_with: Callable[[v1.Source], v1.Job]
+) -> str:
+    """A job file's text, changed to give `new`. `compile_with` compiles the job after an edit."""
+    if not is_job_yaml(source):
+        raise BadInputError("only Fyke YAML can say this; switch the language to it first")
+    if not source.text.strip():
+        return to_yaml(new)
+    # The place may be in another of the job's files, or shared through an anchor.
+    with contextlib.suppress(NoPlaceError, YAMLError):
+        text = rewritten(source.text, old, new)
+        if to_data(compile_with(v1.Source(name=source.name, text=text))) == to_data(new):
+            return text
+    raise BadInputError(f"{source.name} has no place for this change; write it in yourself")
+
+
 def add_field(
     source: v1.Source, addition: FieldAddition, compile_with: Callable[[v1.Source], v1.Job]
 ) -> str:
-    """The source's text with the field added. `compile_with` compiles the job after an edit."""
-    texts_with = LANGUAGES.get(ending_of(source))
+    """The text of a source in another language than YAML, with the field added."""
+    texts_with = _LANGUAGES.get(ending_of(source))
     if not texts_with:
-        raise BadInputError(f"the file's name must end in one of {' '.join(LANGUAGES)}")
+        raise BadInputError(f"the file's name must end in one of {' '.join(ENDINGS)}")
     for text in texts_with(source.text, addition):
         with contextlib.suppress(BadInputError):
             if _has_addition(compile_with(v1.Source(name=source.name, text=text)), addition):
