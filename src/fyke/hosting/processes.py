@@ -12,7 +12,19 @@ from fyke.runtime.processes import CAN_FORK, ForkedProcess, python_command
 # One coordinator cannot feed more.
 MAX_WORKERS = 8
 # The larger imports that a coordinator and its workers have in common. None starts a thread.
-_SHARED_MODULES = ("uvloop", "fyke.runtime.rpc.server", "fyke.runtime.services", "fyke.content.dom")
+_SHARED_MODULES = (
+    "uvloop",
+    "fyke.model.page_steps",
+    "fyke.model.records",
+    "fyke.runtime.metrics",
+    "fyke.runtime.rpc.server",
+    "fyke.runtime.services",
+    "fyke.steps.css",
+    "fyke.v1.interfaces",
+    "fyke.web.jar.cache",
+    "fyke.web.request_options",
+    "fyke.web.secrets",
+)
 
 
 WorkerProcess = subprocess.Popen[bytes] | ForkedProcess
