@@ -51,6 +51,20 @@ async def test_a_title_and_a_heading_do_not_make_a_record(rig, store):
     assert reasons(run) == {"SUSPECT": 1} and "Hoppla" not in await rig.values(run, "name")
 
 
+async def test_a_refusal_that_fills_every_field_is_caught_but_a_book_of_that_name_is_not(
+    rig, store
+):
+    job = store.job(retry=1)
+    job["rules"][1] = {"match": "*/p/*", "key": "name", "fields": {"name": "css h1:text"}}
+    store.names = {9: "Access Denied"}
+    store.break_pages("p", range(5), in_layout("Too many requests"))
+    assert reasons(await rig.run(job)) == {"SUSPECT": 5}
+    store.faults = {"/p/7": in_layout("Zugriff verweigert")}
+    run = await rig.run(job)
+    assert reasons(run) == {"SUSPECT": 1} and run.counts.records == 29
+    assert "Access Denied" in await rig.values(run, "name")
+
+
 async def test_from_fields_on_one_page_are_judged_together(rig, store):
     job = detail_job(store, name={"steps": "css h1:text"}, price={"steps": "css .price:text"})
     store.names = {4: "Lamp"}
@@ -82,6 +96,19 @@ async def test_a_next_page_that_redirects_to_the_first_is_a_loss(rig, store, kin
     await rig.run(job)
     store.faults["/list/2"] = redirect("/list/1")
     run = await rig.run(job, changes=True)
+    assert reasons(run) == {"SUSPECT": 1} and not await rig.records(run, changes=True)
+
+
+async def test_an_empty_array_is_a_loss_only_in_the_middle_of_its_list(rig, site):
+    pages = {n: [{"id": n}] for n in range(1, 6)}
+    www = site(default=lambda hit: json.dumps({"items": pages.get(int(hit.path[1:]), [])}))
+    start = {"url": www.url + "/{n}", "vars": {"n": {"start": 1}}}
+    job = {"start": start, "retry": 1, "rules": [{"each": "jpath items", "key": "id"}]}
+    await rig.run(job)
+    del pages[5], pages[4]
+    assert not (await rig.run(job)).losses
+    del pages[2]
+    run = await rig.run(job)
     assert reasons(run) == {"SUSPECT": 1} and not await rig.records(run, changes=True)
 
 

@@ -33,7 +33,7 @@ def degrade(rng, store):
                     "list", [rng.choice(lists)], rng.choice([fault, "404", "redirect"])
                 )
             case 4:
-                fault = rng.choice(["500", "words", "cloudflare"])
+                fault = rng.choice(["500", "words", "cloudflare", "aws"])
                 store.break_pages("spec", rng.sample(numbers, share), fault)
             case 5:
                 store.break_pages("spec", rng.sample(known, min(max(share, 5), len(known))), fault)

@@ -180,7 +180,7 @@ def _judge_record(
     if shortfall.lacks_key and name in history.keyed:
         return _suspect("it has lost its key", signs)
     if not thin:
-        return GOOD
+        return _judge_full_record(shortfall, signs, history) if expected else GOOD
     if signs.challenge or (expected and refused and not shortfall.found):
         return _suspect("it lacks most fields", signs)
     headings = has_only_headings(shortfall, signs) and not shortfall.key_values
@@ -210,6 +210,21 @@ def _judge_record(
     return GOOD
 
 
+def _judge_full_record(
+    shortfall: v1.Shortfall, signs: v1.PageSigns, history: v1.PageHistory
+) -> PageJudgement:
+    """Judge a page that fills a rule's one or two fields, and may word a refusal in them."""
+    values = set(shortfall.values)
+    if not (0 < len(shortfall.values) == shortfall.fields <= 2):
+        return GOOD
+    if not (signs.refuses or signs.challenge) or values.issubset(history.values):
+        return GOOD
+    all_new = values.isdisjoint(history.values) or values.issubset(signs.headings)
+    if shortfall.name in history.whole and all_new:
+        return _suspect("its values have given way to a refusal", signs)
+    return PageJudgement(doubtful=True, mark=digest(repr(list(shortfall.values)).encode()))
+
+
 def _is_blank(signs: v1.PageSigns) -> bool:
     return bool(signs.text_digest) and not signs.excerpt
 
@@ -227,6 +242,9 @@ def _judge_empty_page(
 ) -> PageJudgement:
     """Judge a page on which no list has items and no rule found a record."""
     spec, history, extractions = page.spec, page.history, page.outcome.extractions
+    if signs.ends_list and shortfalls and history.lists and history.HasField("next"):
+        # An empty array ends the list, unless the page after it still has items.
+        return PageJudgement(doubtful=True, may_be_a_gap=True)
     if signs.ends_list or any(each.rejected for each in extractions):
         return GOOD
     wanted = {each.name for each in shortfalls}

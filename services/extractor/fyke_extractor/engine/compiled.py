@@ -159,6 +159,9 @@ class CompiledRule:
         kept = {name for path in self.key for name in (path, path.partition(".")[0])}
         kept |= {each.name for each in rule.fields if each.required}
         self.fields = _compiled_fields(job, self, rule.fields, "", kept)
+        # A block page may fill all of so few fields, such as a heading and a text.
+        read = [each.name for each in self.fields if each.reads_page]
+        self.few_fields = read if len(read) <= 2 and not (self.gives_list or self.auto) else []
         follows = [CompiledFollow(job, each) for each in rule.follow]
         names = set(dependencies.names_of(fields_of(rule)))
         self.record_follows = [each for each in follows if each.reads.fields & names]

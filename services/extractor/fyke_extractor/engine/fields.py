@@ -19,6 +19,7 @@ from fyke_extractor.engine.following import (
     requests_of,
     urls_of,
 )
+from fyke_extractor.engine.refusals import hints_at_refusal
 
 Path = tuple[str | int, ...]
 Steps = list[v1.TraceStep] | None
@@ -50,7 +51,8 @@ class RecordBuilder:
         if output.context.job.counts_pages:
             own = [value for name, value in values.items() if name not in rule.off_page_fields]
             output.contents.append(self.content(own))
-        if output.failures and not rule.gives_list:
+        odd = rule.few_fields and any(map(hints_at_refusal, map(values.get, rule.few_fields)))
+        if odd or (output.failures and not rule.gives_list):
             output.draft, output.draft_holes = dict(values), self.pending
         if self.rejected:
             output.rejected += 1

@@ -27,9 +27,24 @@ _PHRASES = (
     r"アクセスが(拒否|集中|制限)|しばらく(して|経って|たって)から|メンテナンス中",
     r"접근이 (거부|차단)|잠시 후 다시",
 )
-_REFUSAL = re.compile("|".join(_PHRASES), re.IGNORECASE)
+_REFUSAL = "(?i)" + "|".join(_PHRASES)
+# What the headings of such pages have, and few others do.
+_KEYWORDS = frozenset(
+    "denied blocked forbidden later moment requests captcha robot human unavailable maintenance"
+    " interruption cloudflare verweigert anfragen wartungsarbeiten geweigerd refusé denegado negado"
+    " negato dostępu engellendi запрещен запрещён ограничен"
+    " 访问被拒绝 拒绝访问 访问过于频繁".split()
+)
+_HEADING_LENGTH = 100
 # A longer text that words a refusal is more likely an article about one.
 _SHORT_TEXT = 1500
+
+
+def hints_at_refusal(value: object) -> bool:
+    """A test that is quick enough for every page, of whether a value calls for a closer look."""
+    if not isinstance(value, str) or len(value) > _HEADING_LENGTH:
+        return False
+    return not _KEYWORDS.isdisjoint(value.lower().rstrip(".!?…").split())
 
 
 def words_a_refusal(text: str, url: str) -> bool:
@@ -37,4 +52,4 @@ def words_a_refusal(text: str, url: str) -> bool:
     if len(text) >= _SHORT_TEXT:
         return False
     query = unquote_plus(url.partition("?")[2]).lower()
-    return any(found[0].lower() not in query for found in _REFUSAL.finditer(text))
+    return any(found[0].lower() not in query for found in re.finditer(_REFUSAL, text))

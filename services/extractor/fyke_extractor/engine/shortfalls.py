@@ -65,10 +65,10 @@ def _shortfall(output: RuleOutput) -> v1.Shortfall | None:
     rule = output.rule
     if output.visit.child:
         return _of_child(output, output.context.job.children[output.visit.rule])
+    if rule and output.draft is not None and not rule.gives_list:
+        return _of_record(output, rule)
     if not (rule and output.failures):
         return None
-    if output.draft is not None and not rule.gives_list:
-        return _of_record(output, rule)
     if output.records or output.rejected or not any(key[1] in _NO_ITEMS for key in output.failures):
         return None
     kind = v1.SHORTFALL_KIND_LIST if rule.gives_list else v1.SHORTFALL_KIND_UNSPECIFIED
@@ -89,7 +89,8 @@ def _of_record(output: RuleOutput, rule: CompiledRule) -> v1.Shortfall | None:
         shortfall.fields = shortfall.found = 1
     else:
         _count_fields(shortfall, output, rule.fields, rule.key)
-    return shortfall if lacks_key or output.rejected or _is_thin(shortfall, output) else None
+    odd = lacks_key or output.rejected or not output.failures
+    return shortfall if odd or _is_thin(shortfall, output) else None
 
 
 def _is_thin(shortfall: v1.Shortfall, output: RuleOutput) -> bool:
