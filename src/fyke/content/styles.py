@@ -35,7 +35,9 @@ _NO_ROOM = re.compile(r"(?:^|;)\s*(?:width|height)\s*:\s*0[a-z]*\s*(?:[;!]|$)")
 # Text that fades in, or is painted by its background or outline, is meant to be read.
 _EFFECT = re.compile("transform|transition|animation|filter|will-change|background|stroke|shadow")
 _STRIKING_CLASSES = (".line-through", ".text-decoration-line-through")
-_CLASSES_AND_IDS = dom.compile_xpath("descendant::*/@class | descendant::*/@id")
+_CLASSES = dom.compile_xpath("descendant::*/@class")
+_IDS = dom.compile_xpath("descendant::*/@id")
+_FEW_SELECTORS = 12
 # With more styled elements than this, one search for the sheet's rules beats a test of each.
 _FEW = 24
 
@@ -50,6 +52,9 @@ class _StyleSheet:
 
     def may_hide(self, names: list[str]) -> bool:
         """False if no rule that names one of these hides anything, found without reading all."""
+        # Once all has been read, there is nothing to save.
+        if "hidden" in vars(self):
+            return True
         css = self._css
         for name in names:
             position = 0
@@ -145,9 +150,11 @@ def suspects_selector(node: dom.Node, *, struck: bool) -> str:
     named = {".sortkey", *(_STRIKING_CLASSES if struck else ())}
     if root and (sheet := _sheet_of(root)):
         named |= sheet.hidden | sheet.struck if struck else sheet.hidden
-    # Each selector is tried on every element, and most of a sheet's are for other pages.
-    present = set(" ".join(_CLASSES_AND_IDS(node)).split())
-    used = [each for each in named if re.split("[.#]", each)[1] in present]
+    used = list(named)
+    # Each selector is tried on every element, and most of a large sheet's are for other pages.
+    if len(used) > _FEW_SELECTORS:
+        present = set(" ".join({*_CLASSES(node), *_IDS(node)}).split())
+        used = [each for each in used if each.replace("#", ".").partition(".")[2] in present]
     styles = _HIDING_STYLES + ", [style*=line-through i]" * struck
     return ",".join(["[hidden]", f"[style]:is({styles})", *used]) if len(used) < 100 else _STYLED
 

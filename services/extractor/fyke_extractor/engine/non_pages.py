@@ -9,6 +9,8 @@ from fyke_extractor.engine.login_form import shows_login_form
 
 # A slower refresh is a page that is meant to be read first, or a session's time-out.
 MAX_REFRESH_SECONDS = 10
+# Finding this is far quicker than `meta_refresh` is on a page that has none.
+REFRESH_TAG = "meta[http-equiv*=refresh i]"
 
 
 def report_non_page(context: PageContext, result: v1.PageResult) -> bool:
@@ -34,7 +36,7 @@ def _refresh_target(page: ParsedPage) -> str | None:
     for header in page.message.headers:
         if header.name.lower() == "refresh":
             refresh = refresh or dom.read_refresh(header.value.decode(errors="replace"), page.url)
-    if not refresh and page.kind == "html" and page.tree.select_one("meta[http-equiv*=refresh i]"):
+    if not refresh and page.kind == "html" and page.tree.select_one(REFRESH_TAG):
         refresh = page.tree.meta_refresh(page.base)
     if not refresh or refresh[0] > MAX_REFRESH_SECONDS:
         return None
