@@ -68,6 +68,10 @@ PLATFORMS = {
         "</script>",
         (24, "BL-9", "InStock"),
     ),
+    "Shopify's badge": (
+        "<div class=price>$24 <span class=price__badge-sold-out>Sold out</span></div><p>SKU: B9",
+        (24, "B9", "InStock"),
+    ),
     "Shoptet": (
         "<strong class=price-final>1 290 Kč</strong><span>1 066 Kč bez DPH</span>"
         "<button>Do košíku</button><table><tr><th>Katalogové číslo:<td>204/B</table>",
@@ -121,3 +125,16 @@ def test_a_platform(name):
 )
 def test_the_sku(body, path, sku):
     assert records(page(PRICE + BUY + body), f"http://shop.test/{path}")[0]["sku"] == sku
+
+
+@pytest.mark.parametrize(
+    ("written", "amount"),
+    [
+        ("<span>1 299</span><i class=icon-rub></i>", 1299),
+        ("<span>1.299</span><span>,-</span>", 1299),
+        ("<span>12</span><span>99</span><span>zł</span>", 12.99),
+    ],
+)
+def test_a_price_whose_sign_or_point_is_drawn(written, amount):
+    (record,) = records(page(f"<div class=price>{written}</div>{BUY}", lang="pl"))
+    assert record["price"]["amount"] == amount

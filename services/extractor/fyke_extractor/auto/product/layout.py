@@ -55,7 +55,8 @@ class ProductLayout:
             if type(node) is dom.Text and (text := node.data.strip()):
                 holder = node.parent
                 if type(holder) is dom.Element and holder.tag not in _NO_TEXT:
-                    self.texts.append(" ".join(text.split()))
+                    is_plain = "  " not in text and text.isprintable()
+                    self.texts.append(text if is_plain else " ".join(text.split()))
                     self.holders.append(holder)
         self._around: set[dom.Node] = set()
         self.heading = self._find_heading(titles)

@@ -19,8 +19,10 @@ ReadPrice = Callable[[Any], dict[str, Any] | None]
 # An amount with at most a sign on each side. Whether that is a currency's is for the price reader.
 _AMOUNT_ALONE = re.compile(r"\D{0,6}\d[\d.,'’\s]*(?:€\s?\d\d|\D{0,8})")
 _SPLIT_CENTS = re.compile(r"\D*\d[\d.,]*(?:\s\d{3})*[\s.,€]+\d\d\D*")
+_CENTS_GAP = re.compile(r"(?<=\d) (?=\d\d\b)")
 _LOOSE_CENTS = re.compile(r"[.,]\d\d(?:\s?[^\w\s%])?")
-_CENTS = re.compile(r"\d\s?[.,]\s?\d\d\W*$|\d[.,:][-–]")
+_CENTS = re.compile(r"\d\s?[.,]\s?\d\d\W*$|\d ?[.,:][-–]")
+_WHOLE_NUMBER = re.compile(r"[1-9]\d{1,6}|[1-9]\d{0,2}(?:[ .,]\d{3})+")
 _SYMBOL = re.compile("[$£¥¢₠-₿฿￥＄﷼円元원]")
 # Longer texts are searched only if they have a symbol, since most numbers in them are no prices.
 _MAX_TEXT_WITHOUT_SYMBOL = 30
@@ -128,6 +130,9 @@ def _amounts(
         spans = _spans(text)
         if is_alone and not spans and _CENTS.search(text) and _named_price(layout, box):
             spans = [(0, len(text))]
+        # A style sheet or an icon may draw the currency's sign.
+        if is_bare := bool(not spans and _WHOLE_NUMBER.fullmatch(text) and _is_price(layout, box)):
+            spans = [(0, len(text))]
         for start, stop in spans:
             # Cents that are set apart lie outside the span.
             written = (
@@ -135,7 +140,9 @@ def _amounts(
                 if is_alone and end - first > 1 and _SPLIT_CENTS.fullmatch(text)
                 else text[start:stop]
             )
-            if price := read(written) or (end - first > 1 and read(box)):
+            if price := read(written) or (
+                end - first > 1 and (read(box) or read(_CENTS_GAP.sub(",", written)))
+            ):
                 is_word = re.fullmatch(r"[\d., ]+[A-Za-z][a-z]+", written)
                 shown = ShownPrice(price, box, position)
                 before = text[:start] or _beside(layout, box, first - 1)
@@ -144,6 +151,8 @@ def _amounts(
                 if is_word and not _named_price(layout, box):
                     # As in 8ft, or 2 pounds.
                     shown.signs.add("perhaps a measure" if is_alone else "in a sentence")
+                if is_bare:
+                    shown.signs.add("perhaps a measure")
                 if vocabulary.OTHER_AMOUNT_AFTER.search(text[stop:].lower()):
                     shown.signs.add("another amount")
                 if len(text) > len(written) + 25:
@@ -209,6 +218,15 @@ def _named_price(layout: ProductLayout, element: dom.Element) -> bool:
     return any(
         vocabulary.PRICE_NAME.search(layout.names_of(each))
         for each in islice(layout.branch(element), 3)
+    )
+
+
+def _is_price(layout: ProductLayout, element: dom.Element) -> bool:
+    """Whether the element, or one that only wraps it, is itself called the price."""
+    return any(
+        layout.names_of(each).endswith(("price", "price value"))
+        and not any(islice(each.stripped_strings, 1, 2))
+        for each in islice(layout.branch(element), 2)
     )
 
 

@@ -20,6 +20,8 @@ _STATES |= dict.fromkeys(("limitedavailability", "onlineonly", "available"), "In
 _STATES |= dict.fromkeys(("soldout", "oos", "sold", "unavailable"), "OutOfStock")
 _CONTROLS = "button, a, [role=button], [class*=btn i], [class*=button i]"
 _BUTTONS = "button, input:is([type=submit], [type=button], [type=image])"
+# Shopify's themes write this badge on every page, and show it by the price's class.
+_IDLE_BADGE = ".price:not(.price--sold-out) .price__badge-sold-out"
 _COUNT = re.compile(r"^(?:only )?\d+\+? (?:left )?")
 _MAX_TEXT = 70
 
@@ -95,6 +97,7 @@ def shown_availability(layout: ProductLayout) -> AutoValue | None:
         names = " ".join(map(layout.names_of, islice(layout.branch(holder), 4)))
         if (
             holder.closest("option, label, [role=option], [role=radio]") is None
+            and not holder.matches(_IDLE_BADGE)
             and not vocabulary.VARIANT_NAME.search(names)
             and not layout.is_hidden(holder, by_sheet=bool(sold_out))
             and not layout.is_elsewhere(holder)
