@@ -73,6 +73,16 @@ def test_other_markups_give_the_right_values(extract):
     assert "the JSON-LD block of a Product is not JSON" in done.err
 
 
+def test_other_calendars_never_pass_for_the_common_one(extract):
+    page = "<meta charset=utf-8><b>8 มีนาคม 2564</b><i>1399/12/18</i>"
+    fields = {
+        "thai": {"steps": "css b:text", "type": "date", "locale": "th-TH"},
+        "persian": {"steps": "css i:text", "type": "date", "locale": "fa-IR"},
+    }
+    (record,) = extract(page, {"fields": fields}).records
+    assert (record["thai"], record["persian"]) == ("2021-03-08", None)
+
+
 def test_references_add_only_so_much():
     items = [{"@id": str(n), "to": [{"@id": str(n + 1)}] * 1000} for n in range(5)]
     assert len(json.dumps(References(items).resolved(items[0]))) < 2_000_000

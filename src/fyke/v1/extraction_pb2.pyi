@@ -532,6 +532,7 @@ class PageSigns(_message.Message):
     REFUSES_FIELD_NUMBER: _builtins.int
     ENDS_LIST_FIELD_NUMBER: _builtins.int
     HEADINGS_FIELD_NUMBER: _builtins.int
+    REPEATS_FIELD_NUMBER: _builtins.int
     text_digest: _builtins.bytes
     """A digest of its text, without its own URL and the words that hold digits."""
     excerpt: _builtins.str
@@ -542,6 +543,8 @@ class PageSigns(_message.Message):
     """It is short, and words a refusal or an outage."""
     ends_list: _builtins.bool
     """It is a list's proper end: an empty JSON array, or a counter's repeat of an earlier page."""
+    repeats: _builtins.bool
+    """With `ends_list`: it is a repeat, and not an empty array."""
     @_builtins.property
     def headings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Checksums of its title and its main heading, as in Shortfall.values. Those with digits are left out."""
@@ -555,10 +558,11 @@ class PageSigns(_message.Message):
         refuses: _builtins.bool = ...,
         ends_list: _builtins.bool = ...,
         headings: _abc.Iterable[_builtins.int] | None = ...,
+        repeats: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["challenge", b"challenge", "ends_list", b"ends_list", "excerpt", b"excerpt", "headings", b"headings", "refuses", b"refuses", "text_digest", b"text_digest"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["challenge", b"challenge", "ends_list", b"ends_list", "excerpt", b"excerpt", "headings", b"headings", "refuses", b"refuses", "repeats", b"repeats", "text_digest", b"text_digest"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

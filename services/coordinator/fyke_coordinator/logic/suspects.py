@@ -242,7 +242,7 @@ def _judge_empty_page(
 ) -> PageJudgement:
     """Judge a page on which no list has items and no rule found a record."""
     spec, history, extractions = page.spec, page.history, page.outcome.extractions
-    if signs.ends_list and shortfalls and history.lists and history.HasField("next"):
+    if signs.ends_list and not signs.repeats and history.lists and history.HasField("next"):
         # An empty array ends the list, unless the page after it still has items.
         return PageJudgement(doubtful=True, may_be_a_gap=True)
     if signs.ends_list or any(each.rejected for each in extractions):

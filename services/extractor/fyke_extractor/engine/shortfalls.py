@@ -47,7 +47,8 @@ def _signs(
 ) -> v1.PageSigns:
     from fyke_extractor.engine import page_signs
 
-    signs = v1.PageSigns(ends_list=any(each.repeats for each in outputs))
+    repeats = any(each.repeats for each in outputs)
+    signs = v1.PageSigns(ends_list=repeats, repeats=repeats)
     links = sum(len(each.links) + sum(map(len, each.urls)) for each in outputs)
     singled_out = any(each.targeted or each.found for each in shortfalls)
     if singled_out or not (links >= _MANY_LINKS or (gave and not any(_children(outputs)))):

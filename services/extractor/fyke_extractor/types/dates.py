@@ -37,6 +37,13 @@ def _may_be_day_first(written: str, day: datetime) -> bool:
     return bool(first and int(first[1]) != day.day and day.day <= 12)
 
 
+def _in_common_era(moment: datetime, locale: str) -> datetime | None:
+    """Thai pages count Buddhist years. Persian and Hijri dates, with other months, fail."""
+    if moment.year > 2400 and locale.startswith("th"):
+        return moment.replace(year=moment.year - 543)
+    return None if 1300 <= moment.year < 1500 and locale.startswith(("fa", "ar")) else moment
+
+
 def _zone(name: str) -> tzinfo:
     try:
         return ZoneInfo(name) if name else UTC
@@ -56,6 +63,7 @@ class DateReader:
         """Raises ValueError unless the text names one day. `now` is for "2 hours ago"."""
         try:
             moment = self._read(" ".join(text.split()), now) if len(text) <= MAX_LENGTH else None
+            moment = moment and _in_common_era(moment, self._locale)
         except (ValueError, OverflowError, OSError, re.error):
             moment = None
         if moment is None:
