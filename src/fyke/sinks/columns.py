@@ -14,6 +14,7 @@ import orjson
 
 from fyke.model import exact_json
 from fyke.model.field_types import ColumnKind
+from fyke.model.records import RESERVED_FIELDS
 
 # Beyond this a float loses digits of a whole number.
 EXACT_IN_FLOAT = 2**53
@@ -102,14 +103,16 @@ def _may_hold_decimals(type_: ColumnType) -> bool:
 
 
 def columns_of(records: Records, known: Mapping[str, ColumnType]) -> dict[str, list[Any]]:
-    """The known fields' values, then those of any other field that the records have."""
+    """The values of the known fields and of any others, which go before Fyke's own."""
     # Nearly always, every record has just the known fields.
     if sum(map(len, records)) == len(records) * len(known):
         with contextlib.suppress(KeyError):
             return {name: list(map(itemgetter(name), records)) for name in known}
     present = dict.fromkeys(chain.from_iterable(records))
     kept = (name for name, type_ in known.items() if name in present or not type_.tentative)
-    names = dict.fromkeys(chain(kept, present))
+    names = list(dict.fromkeys(chain(kept, present)))
+    if present.keys() - known.keys():
+        names.sort(key=RESERVED_FIELDS.__contains__)
     return {name: [record.get(name) for record in records] for name in names}
 
 
