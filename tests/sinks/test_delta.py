@@ -11,7 +11,7 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 
 from fyke import sinks, v1
-from fyke.errors import BadInputError, HeldError, UnavailableError
+from fyke.errors import BadInputError, FykeError, HeldError, UnavailableError
 from fyke.sinks.policy import TRUSTED, OutputPolicy
 from tests.sinks.support import batches_of, by_url, job_with, publish, records_of, run_of
 
@@ -87,6 +87,15 @@ def any_merge(request, monkeypatch):
         monkeypatch.setattr("fyke.sinks.delta.memory.SMALL_RUN_BYTES", 0)
     if request.param == "out of room":
         monkeypatch.setattr("fyke.sinks.delta.memory.MERGE_BYTES", 1)
+
+
+async def test_an_upsert_that_no_limit_holds_is_refused_and_changes_nothing(to, monkeypatch):
+    await publish(to, JOB, records_of({"sku": "A", "n": 1}))
+    for name, value in {"SMALL_RUN_BYTES": 0, "MERGE_BYTES": 1, "most_bytes": lambda: 2}.items():
+        monkeypatch.setattr(f"fyke.sinks.delta.memory.{name}", value)
+    with pytest.raises(FykeError, match="half of this machine's memory"):
+        await publish(to, JOB, records_of({"sku": "A", "n": 2}), uid="second")
+    assert values(to, "sku", "n") == [("A", 1)]
 
 
 async def test_an_upsert_updates_adds_and_keeps(to, any_merge):

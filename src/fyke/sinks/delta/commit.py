@@ -1,7 +1,7 @@
 """Commits a run's rows to a Delta table, in one version that also notes how many they are."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import pyarrow as pa
 from deltalake import (
@@ -14,6 +14,7 @@ from deltalake import (
 )
 from deltalake.exceptions import DeltaError
 
+from fyke.errors import FykeError
 from fyke.sinks.arrow import plain_schema_of
 from fyke.sinks.delta import memory
 from fyke.sinks.delta.rows import StagedRows
@@ -44,15 +45,7 @@ def commit(table: DeltaTable, rows: StagedRows, export: str) -> None:
         if rows.has_keyless and "_url" in stored.names:
             _delete_keyless(table, rows, held)
         _add_columns(table, stored, schema)
-        merge = functools.partial(_merge, table, rows, held, schema, properties)
-        bounded = memory.bounded_merge(rows)
-        try:
-            merge(bounded)
-        except DeltaError as error:
-            # Not every step of the library's merge can use the disk.
-            if not bounded or "Resources exhausted" not in str(error):
-                raise
-            merge(None)
+        _within_memory(functools.partial(_merge, table, rows, held, schema, properties), rows)
     else:
         source = _reader(schema, (piece for piece, _ in rows.tables(held)))
         write_deltalake(
@@ -63,6 +56,20 @@ def commit(table: DeltaTable, rows: StagedRows, export: str) -> None:
             writer_properties=memory.writer_properties(rows),
             commit_properties=properties,
         )
+
+
+def _within_memory(merge: Callable[[SessionConfig | None], None], rows: StagedRows) -> None:
+    for session in memory.merge_sessions(rows):
+        try:
+            merge(session)
+            return
+        except DeltaError as error:
+            if "Resources exhausted" not in str(error):
+                raise
+    raise FykeError(
+        f"the upsert needs over {memory.most_bytes() >> 20:,} MiB, half of this machine's"
+        " memory; export the run on a larger machine, or with `mode: append`"
+    )
 
 
 def _add_columns(table: DeltaTable, stored: pa.Schema, schema: pa.Schema) -> None:

@@ -1,5 +1,7 @@
 """The library's settings that keep its memory from growing with the run."""
 
+import os
+
 from deltalake import SessionConfig, WriterProperties
 
 from fyke.sinks.delta.rows import StagedRows
@@ -18,14 +20,24 @@ def writer_properties(rows: StagedRows) -> WriterProperties:
     return WriterProperties(compression="SNAPPY", max_row_group_size=size)
 
 
-def bounded_merge(rows: StagedRows) -> SessionConfig | None:
-    """For a large run: a sort-merge join, since the default hash join cannot use the disk."""
+def most_bytes() -> int:
+    """Half of the machine's memory."""
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+
+
+def merge_sessions(rows: StagedRows) -> list[SessionConfig | None]:
+    """The settings to try in turn. Not every step of the library's merge can use the disk."""
     if rows.size <= SMALL_RUN_BYTES:
-        return None
+        return [None]
+    return [_sorting_session(rows, limit) for limit in (MERGE_BYTES, most_bytes())]
+
+
+def _sorting_session(rows: StagedRows, limit: int) -> SessionConfig:
+    """A sort-merge join, since the default hash join cannot use the disk."""
     batch_bytes = _BATCH_BYTES if rows.size <= MERGE_BYTES // 2 else _SPILLING_BATCH_BYTES
     return (
         SessionConfig({"datafusion.optimizer.prefer_hash_join": "false"})
-        .with_memory_limit(MERGE_BYTES)
+        .with_memory_limit(limit)
         # With one partition, the planner chooses a hash join all the same.
         .with_target_partitions(2)
         .with_batch_size(min(8192, _rows_in(batch_bytes, rows)))
