@@ -171,6 +171,22 @@ async def test_a_bad_run_never_passes_for_a_whole_one(console, site, ending):
         assert "held" in await error_of(console, "GET", f"{path}?held=true&changes=true")
 
 
+async def test_streams_past_the_limit_are_refused_and_calls_still_pass(make_console, site):
+    console, released = await make_console(max_calls=1), threading.Event()
+    www = site({"/1": listing(1), "/2": lambda _: released.wait(90) and listing(2)})
+    path = "/v1/jobs/shop/records"
+    await call(console, "SubmitJob", **sources(job(www.url)))
+    try:
+        async with aiohttp.ClientSession() as session, session.get(console.url + path) as reply:
+            assert (await error_of(console, "GET", path)).startswith("429 resource_exhausted")
+            assert "job" in await call(console, "GetJob", name="shop")
+            released.set()
+            assert (await reply.read()).count(b"\n") == 62
+    finally:
+        released.set()
+    assert (await console.get(path)).status == 200
+
+
 def test_the_guide_with_curl_alone_and_a_killed_server(site, tmp_path):
     program("curl")
     released = threading.Event()

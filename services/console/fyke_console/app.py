@@ -56,9 +56,15 @@ _SECONDS = metrics.Histogram(
 )
 
 
-def make_app(peers: Peers, access: AccessPolicy) -> web.Application:
+def make_app(peers: Peers, access: AccessPolicy, max_calls: int) -> web.Application:
     app = web.Application(
-        middlewares=[_measure, _explain_errors, api.explain_errors, _guard],
+        middlewares=[
+            _measure,
+            _explain_errors,
+            api.explain_errors,
+            _guard,
+            api.limit_calls(max_calls),
+        ],
         client_max_size=MAX_REQUEST_MIB << 20,
     )
     app[PEERS] = peers

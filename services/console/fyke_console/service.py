@@ -20,7 +20,7 @@ class ConsoleService(Service):
         address = Address.parse(self.settings.console)
         access = AccessPolicy(self.settings.token, address, self.settings.console_hosts)
         self._runner = web.AppRunner(
-            make_app(self.peers, access),
+            make_app(self.peers, access, self.settings.max_calls),
             access_log=None,
             handler_cancellation=True,
             shutdown_timeout=SHUTDOWN_SECONDS,

@@ -185,6 +185,7 @@ def _resolve(named: list[str], given: argparse.Namespace) -> ServeOptions:
             plugins=given.plugin,
             console=str(console),
             console_hosts=given.console_host,
+            max_calls=given.max_calls,
             token=given.token,
         ),
         credentials=Credentials(
@@ -205,7 +206,6 @@ def _resolve(named: list[str], given: argparse.Namespace) -> ServeOptions:
         fixed_peers=fixed_peers,
         workers=not named and not finds_peers,
         log=(given.log_format or ("text" if sys.stderr.isatty() else "json"), given.log_level),
-        max_calls=given.max_calls,
         drain_seconds=given.drain_seconds,
     )
 

@@ -69,7 +69,6 @@ class ServeOptions:
     workers: bool
     # The format and the level.
     log: tuple[str, str]
-    max_calls: int
     drain_seconds: float
 
 
@@ -84,7 +83,7 @@ class ServedProcess:
         self._called = {peer for name in options.services for peer in _CALLS.get(name, ())}
         lone_console = options.services == ("console",)
         self._peers = Peers(options.credentials, through_coordinator=lone_console)
-        self._admission = AdmissionControl(options.credentials, options.max_calls)
+        self._admission = AdmissionControl(options.credentials, options.settings.max_calls)
         self._health = HealthService(self._services, options.credentials, options.settings.egress)
         self._stack = AsyncExitStack()
         self._signalled = asyncio.Event()

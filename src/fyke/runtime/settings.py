@@ -36,6 +36,8 @@ class Settings:
     console: str = "127.0.0.1:7701"
     # Host names, besides its own, that the console answers to.
     console_hosts: tuple[str, ...] = ()
+    # The most calls, and the most streams, that each of gRPC and HTTP has in hand at once.
+    max_calls: int = 1000
     # What callers must present. Empty: nothing.
     token: str = field(default="", repr=False)
 
