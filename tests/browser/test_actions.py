@@ -201,6 +201,27 @@ async def test_a_failed_action_is_named_and_pictured(crawl, page, action, expect
     assert outcome.screenshot.startswith(b"\x89PNG") and not outcome.extractions
 
 
+async def test_an_action_leads_nowhere_that_robots_txt_or_the_scope_forbids(fetcher, site):
+    www = site({"/robots.txt": "User-agent: *\nDisallow: /private", "/hop": redirect("/private")})
+    for target, named in {"hop": "robots.txt forbids it", "logout": "scope.deny"}.items():
+        www.routes["/"] = f"<a href=/{target}>On</a>"
+        text = f"start: {www.url}\nscope: {{deny: '*/logout'}}\nrules: [{{{ROWS}}}]\n"
+        job = compiled("job.yaml", text + "request: {actions: [{click: a}]}")
+        async with Crawling(fetcher, job) as crawling:
+            assert named in (await crawling.one(www.url + "/")).problem.detail
+    assert www.counts["/hop"] and not (www.counts["/private"] or www.counts["/logout"])
+
+
+async def test_a_message_has_no_part_of_a_long_secret(fetcher, site):
+    www = site({"/": "<form action=/gone><input name=q><button>Go</button></form>"})
+    actions = "actions: [{fill: input, text: '{secret.key}'}, {click: button}]"
+    job = compiled("job.yaml", f"start: {www.url}\nrequest: {{{actions}}}\nrules: [{{{ROWS}}}]")
+    async with Crawling(fetcher, job, secrets={"key": "hush-0" * 50}, origins=[www.url]) as crawl:
+        outcome = await crawl.one(www.url + "/")
+    assert "/gone?q={secret.key}" in outcome.problem.detail
+    assert "hush" not in outcome.problem.detail
+
+
 async def test_a_number_of_loads_is_no_failure_but_a_limit_is(crawl):
     assert len(numbers(await crawl(ENDLESS, "actions: [{click: '#go', times: 2}]"))) >= 90
     outcome = await crawl(ENDLESS, rule=f"{ROWS}, next: {{click: '#go', limit: 2}}")

@@ -12,6 +12,7 @@ import subprocess
 import pytest
 
 from tests.support.programs import FYKE, ROOT, running
+from tests.support.site import Reply
 from tests.support.token_api import ENV, TOKEN_START, TokenApi, as_json
 
 
@@ -38,6 +39,36 @@ def test_a_kill_in_the_middle_of_a_renewal(fyke, site, tmp_path):
         assert TOKEN_START.encode() not in file.read_bytes(), file
 
 
+def test_a_token_that_is_also_a_cookie_is_sent_but_not_stored(fyke, site, tmp_path):
+    token, sent, stored = "the-token-in-a-cookie", [], []
+
+    def grant(hit):
+        headers = {"Content-Type": "application/json", "Set-Cookie": f"jwt=s%3A{token}"}
+        return Reply(json.dumps({"token": token}), headers=headers)
+
+    def page(hit):
+        sent.append((hit.headers["Authorization"], hit.headers["Cookie"]))
+        stored.extend(each.read_bytes() for each in tmp_path.glob(".fyke/**/*.db*"))
+        cookie = {"/1": "seen=an-ordinary-cookie", "/2": f"again={token}"}.get(hit.path, "last=1")
+        return Reply(f"<h1>{hit.path}</h1>", headers={"Set-Cookie": cookie})
+
+    www = site({"/token": grant, **{f"/{n}": page for n in range(1, 5)}})
+    (tmp_path / "job.yaml").write_text(f"""
+start: {www.url}/1
+login: {{steps: [{{url: {www.url}/token, save: {{token: jpath token}}}}]}}
+request: {{headers: {{Authorization: "{{login.token}}"}}}}
+limits: {{rate: 0}}
+rules:
+  - {{match: "*/1", follow: const /2}}
+  - {{match: "*/2", follow: const /3}}
+  - {{fields: {{title: css h1}}}}""")
+    fyke("run", "job.yaml", status=0)
+    assert sent[0] == (token, f"jwt=s%3A{token}")
+    assert sent[2] == (token, f"jwt=s%3A{token}; seen=an-ordinary-cookie; again={token}")
+    assert any(b"an-ordinary-cookie" in each for each in stored)
+    assert not any(token.encode() in each for each in stored)
+
+
 def test_rows_whose_fields_differ_are_whole_in_every_output(fyke, site, tmp_path):
     parquet = pytest.importorskip("pyarrow.parquet")
     rows = [
@@ -56,7 +87,7 @@ def test_rows_whose_fields_differ_are_whole_in_every_output(fyke, site, tmp_path
     names = {*first, *second}
     with (tmp_path / "out.csv").open() as file:
         header = next(csv.reader(file))
-    assert set(header) == names
+    assert set(header) == names and header[-2:] == ["_url", "_table"]
     assert set(parquet.read_schema(tmp_path / "out.parquet").names) == names
     found = sqlite3.connect(tmp_path / "out.db").execute("SELECT id, owner FROM api ORDER BY id")
     assert found.fetchall() == [(1, None), (2, '{"id":7}')]

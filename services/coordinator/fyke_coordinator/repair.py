@@ -42,7 +42,7 @@ async def propose(peers: Peers, database: Database, name: str, job: v1.Job) -> v
     try:
         if policy.logs_in:
             login = await log_in(peers, fetcher, plan, session, egress, LoginPages())
-            plan.access.CopyFrom(access.with_login_values(job, plan.access, login.values))
+            plan.access.CopyFrom(access.after_login(job, plan.access, login.gained))
         plan.job.request.CopyFrom(request_options.of_job(job))
         for task, sample in known:
             origin = weburl.origin_of(task.url)

@@ -30,7 +30,7 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x66yke/v1/fetcher.proto\x12\x07\x66yke.v1\x1a\x15\x66yke/v1/cookies.proto\x1a\x18\x66yke/v1/extraction.proto\x1a\x12\x66yke/v1/http.proto\x1a\x11\x66yke/v1/job.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8f\x01\n\x06\x41\x63\x63\x65ss\x12-\n\x07secrets\x18\x01 \x03(\x0b\x32\x1c.fyke.v1.Access.SecretsEntry\x12\x0f\n\x07origins\x18\x02 \x03(\t\x12\x15\n\rwritten_hosts\x18\x03 \x03(\t\x1a.\n\x0cSecretsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xb5\x02\n\x0c\x46\x65tchRequest\x12!\n\x07request\x18\x01 \x01(\x0b\x32\x10.fyke.v1.Request\x12\n\n\x02id\x18\x02 \x01(\x04\x12\x1a\n\rmax_redirects\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x0f\n\x07\x61s_text\x18\x04 \x01(\x08\x12\x0c\n\x04\x65tag\x18\x05 \x01(\t\x12\x15\n\rlast_modified\x18\x06 \x01(\t\x12\x1f\n\x06\x61\x63\x63\x65ss\x18\x07 \x01(\x0b\x32\x0f.fyke.v1.Access\x12,\n\x0bweb_storage\x18\x08 \x01(\x0e\x32\x17.fyke.v1.WebStorageMode\x12/\n\x0credirect_gap\x18\t \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nunredacted\x18\n \x01(\x08\x42\x10\n\x0e_max_redirects\"\"\n\x03Hop\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\x05\"\xc0\x02\n\rFetchResponse\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x1b\n\x04page\x18\x02 \x01(\x0b\x32\r.fyke.v1.Page\x12!\n\x07problem\x18\x03 \x01(\x0b\x32\x10.fyke.v1.Problem\x12\x1f\n\tredirects\x18\x04 \x03(\x0b\x32\x0c.fyke.v1.Hop\x12\x0c\n\x04text\x18\x05 \x01(\t\x12\x11\n\textension\x18\x06 \x01(\t\x12\x0e\n\x06\x65gress\x18\x07 \x01(\t\x12*\n\x07\x65lapsed\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x13\n\x0bjar_version\x18\t \x01(\x03\x12\r\n\x05proxy\x18\n \x01(\t\x12\x12\n\nscreenshot\x18\x0b \x01(\x0c\x12\x1b\n\x13retry_after_seconds\x18\x0c \x01(\x01\x12\x10\n\x08rendered\x18\r \x01(\x08\"=\n\x12\x46\x65tchStreamRequest\x12\'\n\x08requests\x18\x01 \x03(\x0b\x32\x15.fyke.v1.FetchRequest\"@\n\x13\x46\x65tchStreamResponse\x12)\n\tresponses\x18\x01 \x03(\x0b\x32\x16.fyke.v1.FetchResponse\"X\n\x04Plan\x12\x19\n\x03job\x18\x01 \x01(\x0b\x32\x0c.fyke.v1.Job\x12\x1f\n\x06\x61\x63\x63\x65ss\x18\x02 \x01(\x0b\x32\x0f.fyke.v1.Access\x12\x14\n\x0cgrants_turns\x18\x03 \x01(\x08\"\xb4\x02\n\x04Task\x12\r\n\x05lease\x18\x01 \x01(\x04\x12\x0c\n\x04plan\x18\x02 \x01(\x04\x12\x0b\n\x03url\x18\x03 \x01(\t\x12!\n\x07request\x18\x04 \x01(\x0b\x32\x10.fyke.v1.Request\x12\x1e\n\x06visits\x18\x05 \x03(\x0b\x32\x0e.fyke.v1.Visit\x12\x1f\n\x04kind\x18\x06 \x01(\x0e\x32\x11.fyke.v1.TaskKind\x12\x0e\n\x06\x65gress\x18\x07 \x01(\t\x12\x0b\n\x03jar\x18\x08 \x01(\t\x12\x13\n\x0bjar_version\x18\t \x01(\x03\x12\x0c\n\x04\x65tag\x18\n \x01(\t\x12\x15\n\rlast_modified\x18\x0b \x01(\t\x12\x13\n\x0b\x64ownload_to\x18\x0c \x01(\t\x12\x10\n\x08\x61rchived\x18\r \x01(\x0c\x12\x0c\n\x04line\x18\x0e \x01(\x04\x12\x12\n\nlogged_out\x18\x0f \x01(\x08\"\xb7\x02\n\x0c\x43rawlRequest\x12/\n\x05plans\x18\x01 \x03(\x0b\x32 .fyke.v1.CrawlRequest.PlansEntry\x12\x1c\n\x05tasks\x18\x02 \x03(\x0b\x32\r.fyke.v1.Task\x12\x0e\n\x06\x66orget\x18\x03 \x03(\x04\x12,\n\x08start_by\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x05turns\x18\x05 \x03(\x0b\x32 .fyke.v1.CrawlRequest.TurnsEntry\x1a;\n\nPlansEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\x1c\n\x05value\x18\x02 \x01(\x0b\x32\r.fyke.v1.Plan:\x02\x38\x01\x1a,\n\nTurnsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\xb3\x03\n\x07Outcome\x12\r\n\x05lease\x18\x01 \x01(\x04\x12\x0e\n\x06status\x18\x02 \x01(\x05\x12!\n\x07problem\x18\x03 \x01(\x0b\x32\x10.fyke.v1.Problem\x12\x10\n\x08redirect\x18\x04 \x01(\t\x12(\n\x0b\x65xtractions\x18\x05 \x03(\x0b\x32\x13.fyke.v1.Extraction\x12 \n\x07\x63ookies\x18\x06 \x03(\x0b\x32\x0f.fyke.v1.Cookie\x12\x1b\n\x13retry_after_seconds\x18\x07 \x01(\x01\x12\x17\n\x0flatency_seconds\x18\x08 \x01(\x01\x12\x12\n\nbody_bytes\x18\t \x01(\x03\x12\x0c\n\x04\x65tag\x18\n \x01(\t\x12\x15\n\rlast_modified\x18\x0b \x01(\t\x12\x0c\n\x04\x62ody\x18\x0c \x01(\x0c\x12\x0c\n\x04warc\x18\r \x01(\x0c\x12\x10\n\x08saved_as\x18\x0e \x01(\t\x12\r\n\x05proxy\x18\x0f \x01(\t\x12\x1c\n\x14redirect_has_secrets\x18\x10 \x01(\x08\x12\x12\n\nscreenshot\x18\x11 \x01(\x0c\x12\r\n\x05hints\x18\x12 \x03(\t\x12\x1b\n\x13\x63lock_ahead_seconds\x18\x13 \x01(\x03\"C\n\x0bTurnRequest\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04host\x18\x02 \x01(\t\x12\x11\n\x04rate\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x07\n\x05_rate\"r\n\rCrawlResponse\x12\"\n\x08outcomes\x18\x01 \x03(\x0b\x32\x10.fyke.v1.Outcome\x12\x10\n\x08\x64raining\x18\x02 \x01(\x08\x12+\n\rturn_requests\x18\x03 \x03(\x0b\x32\x14.fyke.v1.TurnRequest*k\n\x0eWebStorageMode\x12 \n\x1cWEB_STORAGE_MODE_UNSPECIFIED\x10\x00\x12\x19\n\x15WEB_STORAGE_MODE_KEEP\x10\x01\x12\x1c\n\x18WEB_STORAGE_MODE_REPLACE\x10\x02*g\n\x08TaskKind\x12\x19\n\x15TASK_KIND_UNSPECIFIED\x10\x00\x12\x12\n\x0eTASK_KIND_BODY\x10\x01\x12\x14\n\x10TASK_KIND_ROBOTS\x10\x02\x12\x16\n\x12TASK_KIND_DOWNLOAD\x10\x03\x32\xd2\x01\n\x0e\x46\x65tcherService\x12\x36\n\x05\x46\x65tch\x12\x15.fyke.v1.FetchRequest\x1a\x16.fyke.v1.FetchResponse\x12L\n\x0b\x46\x65tchStream\x12\x1b.fyke.v1.FetchStreamRequest\x1a\x1c.fyke.v1.FetchStreamResponse(\x01\x30\x01\x12:\n\x05\x43rawl\x12\x15.fyke.v1.CrawlRequest\x1a\x16.fyke.v1.CrawlResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x66yke/v1/fetcher.proto\x12\x07\x66yke.v1\x1a\x15\x66yke/v1/cookies.proto\x1a\x18\x66yke/v1/extraction.proto\x1a\x12\x66yke/v1/http.proto\x1a\x11\x66yke/v1/job.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb7\x01\n\x06\x41\x63\x63\x65ss\x12-\n\x07secrets\x18\x01 \x03(\x0b\x32\x1c.fyke.v1.Access.SecretsEntry\x12\x0f\n\x07origins\x18\x02 \x03(\t\x12\x15\n\rwritten_hosts\x18\x03 \x03(\t\x12&\n\tlogin_jar\x18\x04 \x01(\x0b\x32\x13.fyke.v1.JarChanges\x1a.\n\x0cSecretsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xb5\x02\n\x0c\x46\x65tchRequest\x12!\n\x07request\x18\x01 \x01(\x0b\x32\x10.fyke.v1.Request\x12\n\n\x02id\x18\x02 \x01(\x04\x12\x1a\n\rmax_redirects\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x0f\n\x07\x61s_text\x18\x04 \x01(\x08\x12\x0c\n\x04\x65tag\x18\x05 \x01(\t\x12\x15\n\rlast_modified\x18\x06 \x01(\t\x12\x1f\n\x06\x61\x63\x63\x65ss\x18\x07 \x01(\x0b\x32\x0f.fyke.v1.Access\x12,\n\x0bweb_storage\x18\x08 \x01(\x0e\x32\x17.fyke.v1.WebStorageMode\x12/\n\x0credirect_gap\x18\t \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nunredacted\x18\n \x01(\x08\x42\x10\n\x0e_max_redirects\"\"\n\x03Hop\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\x05\"\xe2\x02\n\rFetchResponse\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x1b\n\x04page\x18\x02 \x01(\x0b\x32\r.fyke.v1.Page\x12!\n\x07problem\x18\x03 \x01(\x0b\x32\x10.fyke.v1.Problem\x12\x1f\n\tredirects\x18\x04 \x03(\x0b\x32\x0c.fyke.v1.Hop\x12\x0c\n\x04text\x18\x05 \x01(\t\x12\x11\n\textension\x18\x06 \x01(\t\x12\x0e\n\x06\x65gress\x18\x07 \x01(\t\x12*\n\x07\x65lapsed\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x13\n\x0bjar_version\x18\t \x01(\x03\x12\r\n\x05proxy\x18\n \x01(\t\x12\x12\n\nscreenshot\x18\x0b \x01(\x0c\x12\x1b\n\x13retry_after_seconds\x18\x0c \x01(\x01\x12\x10\n\x08rendered\x18\r \x01(\x08\x12 \n\x07\x63ookies\x18\x0e \x03(\x0b\x32\x0f.fyke.v1.Cookie\"=\n\x12\x46\x65tchStreamRequest\x12\'\n\x08requests\x18\x01 \x03(\x0b\x32\x15.fyke.v1.FetchRequest\"@\n\x13\x46\x65tchStreamResponse\x12)\n\tresponses\x18\x01 \x03(\x0b\x32\x16.fyke.v1.FetchResponse\"X\n\x04Plan\x12\x19\n\x03job\x18\x01 \x01(\x0b\x32\x0c.fyke.v1.Job\x12\x1f\n\x06\x61\x63\x63\x65ss\x18\x02 \x01(\x0b\x32\x0f.fyke.v1.Access\x12\x14\n\x0cgrants_turns\x18\x03 \x01(\x08\"\xb4\x02\n\x04Task\x12\r\n\x05lease\x18\x01 \x01(\x04\x12\x0c\n\x04plan\x18\x02 \x01(\x04\x12\x0b\n\x03url\x18\x03 \x01(\t\x12!\n\x07request\x18\x04 \x01(\x0b\x32\x10.fyke.v1.Request\x12\x1e\n\x06visits\x18\x05 \x03(\x0b\x32\x0e.fyke.v1.Visit\x12\x1f\n\x04kind\x18\x06 \x01(\x0e\x32\x11.fyke.v1.TaskKind\x12\x0e\n\x06\x65gress\x18\x07 \x01(\t\x12\x0b\n\x03jar\x18\x08 \x01(\t\x12\x13\n\x0bjar_version\x18\t \x01(\x03\x12\x0c\n\x04\x65tag\x18\n \x01(\t\x12\x15\n\rlast_modified\x18\x0b \x01(\t\x12\x13\n\x0b\x64ownload_to\x18\x0c \x01(\t\x12\x10\n\x08\x61rchived\x18\r \x01(\x0c\x12\x0c\n\x04line\x18\x0e \x01(\x04\x12\x12\n\nlogged_out\x18\x0f \x01(\x08\"\xb7\x02\n\x0c\x43rawlRequest\x12/\n\x05plans\x18\x01 \x03(\x0b\x32 .fyke.v1.CrawlRequest.PlansEntry\x12\x1c\n\x05tasks\x18\x02 \x03(\x0b\x32\r.fyke.v1.Task\x12\x0e\n\x06\x66orget\x18\x03 \x03(\x04\x12,\n\x08start_by\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x05turns\x18\x05 \x03(\x0b\x32 .fyke.v1.CrawlRequest.TurnsEntry\x1a;\n\nPlansEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\x1c\n\x05value\x18\x02 \x01(\x0b\x32\r.fyke.v1.Plan:\x02\x38\x01\x1a,\n\nTurnsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\xb3\x03\n\x07Outcome\x12\r\n\x05lease\x18\x01 \x01(\x04\x12\x0e\n\x06status\x18\x02 \x01(\x05\x12!\n\x07problem\x18\x03 \x01(\x0b\x32\x10.fyke.v1.Problem\x12\x10\n\x08redirect\x18\x04 \x01(\t\x12(\n\x0b\x65xtractions\x18\x05 \x03(\x0b\x32\x13.fyke.v1.Extraction\x12 \n\x07\x63ookies\x18\x06 \x03(\x0b\x32\x0f.fyke.v1.Cookie\x12\x1b\n\x13retry_after_seconds\x18\x07 \x01(\x01\x12\x17\n\x0flatency_seconds\x18\x08 \x01(\x01\x12\x12\n\nbody_bytes\x18\t \x01(\x03\x12\x0c\n\x04\x65tag\x18\n \x01(\t\x12\x15\n\rlast_modified\x18\x0b \x01(\t\x12\x0c\n\x04\x62ody\x18\x0c \x01(\x0c\x12\x0c\n\x04warc\x18\r \x01(\x0c\x12\x10\n\x08saved_as\x18\x0e \x01(\t\x12\r\n\x05proxy\x18\x0f \x01(\t\x12\x1c\n\x14redirect_has_secrets\x18\x10 \x01(\x08\x12\x12\n\nscreenshot\x18\x11 \x01(\x0c\x12\r\n\x05hints\x18\x12 \x03(\t\x12\x1b\n\x13\x63lock_ahead_seconds\x18\x13 \x01(\x03\"C\n\x0bTurnRequest\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04host\x18\x02 \x01(\t\x12\x11\n\x04rate\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x07\n\x05_rate\"r\n\rCrawlResponse\x12\"\n\x08outcomes\x18\x01 \x03(\x0b\x32\x10.fyke.v1.Outcome\x12\x10\n\x08\x64raining\x18\x02 \x01(\x08\x12+\n\rturn_requests\x18\x03 \x03(\x0b\x32\x14.fyke.v1.TurnRequest*k\n\x0eWebStorageMode\x12 \n\x1cWEB_STORAGE_MODE_UNSPECIFIED\x10\x00\x12\x19\n\x15WEB_STORAGE_MODE_KEEP\x10\x01\x12\x1c\n\x18WEB_STORAGE_MODE_REPLACE\x10\x02*g\n\x08TaskKind\x12\x19\n\x15TASK_KIND_UNSPECIFIED\x10\x00\x12\x12\n\x0eTASK_KIND_BODY\x10\x01\x12\x14\n\x10TASK_KIND_ROBOTS\x10\x02\x12\x16\n\x12TASK_KIND_DOWNLOAD\x10\x03\x32\xd2\x01\n\x0e\x46\x65tcherService\x12\x36\n\x05\x46\x65tch\x12\x15.fyke.v1.FetchRequest\x1a\x16.fyke.v1.FetchResponse\x12L\n\x0b\x46\x65tchStream\x12\x1b.fyke.v1.FetchStreamRequest\x1a\x1c.fyke.v1.FetchStreamResponse(\x01\x30\x01\x12:\n\x05\x43rawl\x12\x15.fyke.v1.CrawlRequest\x1a\x16.fyke.v1.CrawlResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,40 +43,40 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CRAWLREQUEST_PLANSENTRY']._serialized_options = b'8\001'
   _globals['_CRAWLREQUEST_TURNSENTRY']._loaded_options = None
   _globals['_CRAWLREQUEST_TURNSENTRY']._serialized_options = b'8\001'
-  _globals['_WEBSTORAGEMODE']._serialized_start=2471
-  _globals['_WEBSTORAGEMODE']._serialized_end=2578
-  _globals['_TASKKIND']._serialized_start=2580
-  _globals['_TASKKIND']._serialized_end=2683
+  _globals['_WEBSTORAGEMODE']._serialized_start=2545
+  _globals['_WEBSTORAGEMODE']._serialized_end=2652
+  _globals['_TASKKIND']._serialized_start=2654
+  _globals['_TASKKIND']._serialized_end=2757
   _globals['_ACCESS']._serialized_start=188
-  _globals['_ACCESS']._serialized_end=331
-  _globals['_ACCESS_SECRETSENTRY']._serialized_start=285
-  _globals['_ACCESS_SECRETSENTRY']._serialized_end=331
-  _globals['_FETCHREQUEST']._serialized_start=334
-  _globals['_FETCHREQUEST']._serialized_end=643
-  _globals['_HOP']._serialized_start=645
-  _globals['_HOP']._serialized_end=679
-  _globals['_FETCHRESPONSE']._serialized_start=682
-  _globals['_FETCHRESPONSE']._serialized_end=1002
-  _globals['_FETCHSTREAMREQUEST']._serialized_start=1004
-  _globals['_FETCHSTREAMREQUEST']._serialized_end=1065
-  _globals['_FETCHSTREAMRESPONSE']._serialized_start=1067
-  _globals['_FETCHSTREAMRESPONSE']._serialized_end=1131
-  _globals['_PLAN']._serialized_start=1133
-  _globals['_PLAN']._serialized_end=1221
-  _globals['_TASK']._serialized_start=1224
-  _globals['_TASK']._serialized_end=1532
-  _globals['_CRAWLREQUEST']._serialized_start=1535
-  _globals['_CRAWLREQUEST']._serialized_end=1846
-  _globals['_CRAWLREQUEST_PLANSENTRY']._serialized_start=1741
-  _globals['_CRAWLREQUEST_PLANSENTRY']._serialized_end=1800
-  _globals['_CRAWLREQUEST_TURNSENTRY']._serialized_start=1802
-  _globals['_CRAWLREQUEST_TURNSENTRY']._serialized_end=1846
-  _globals['_OUTCOME']._serialized_start=1849
-  _globals['_OUTCOME']._serialized_end=2284
-  _globals['_TURNREQUEST']._serialized_start=2286
-  _globals['_TURNREQUEST']._serialized_end=2353
-  _globals['_CRAWLRESPONSE']._serialized_start=2355
-  _globals['_CRAWLRESPONSE']._serialized_end=2469
-  _globals['_FETCHERSERVICE']._serialized_start=2686
-  _globals['_FETCHERSERVICE']._serialized_end=2896
+  _globals['_ACCESS']._serialized_end=371
+  _globals['_ACCESS_SECRETSENTRY']._serialized_start=325
+  _globals['_ACCESS_SECRETSENTRY']._serialized_end=371
+  _globals['_FETCHREQUEST']._serialized_start=374
+  _globals['_FETCHREQUEST']._serialized_end=683
+  _globals['_HOP']._serialized_start=685
+  _globals['_HOP']._serialized_end=719
+  _globals['_FETCHRESPONSE']._serialized_start=722
+  _globals['_FETCHRESPONSE']._serialized_end=1076
+  _globals['_FETCHSTREAMREQUEST']._serialized_start=1078
+  _globals['_FETCHSTREAMREQUEST']._serialized_end=1139
+  _globals['_FETCHSTREAMRESPONSE']._serialized_start=1141
+  _globals['_FETCHSTREAMRESPONSE']._serialized_end=1205
+  _globals['_PLAN']._serialized_start=1207
+  _globals['_PLAN']._serialized_end=1295
+  _globals['_TASK']._serialized_start=1298
+  _globals['_TASK']._serialized_end=1606
+  _globals['_CRAWLREQUEST']._serialized_start=1609
+  _globals['_CRAWLREQUEST']._serialized_end=1920
+  _globals['_CRAWLREQUEST_PLANSENTRY']._serialized_start=1815
+  _globals['_CRAWLREQUEST_PLANSENTRY']._serialized_end=1874
+  _globals['_CRAWLREQUEST_TURNSENTRY']._serialized_start=1876
+  _globals['_CRAWLREQUEST_TURNSENTRY']._serialized_end=1920
+  _globals['_OUTCOME']._serialized_start=1923
+  _globals['_OUTCOME']._serialized_end=2358
+  _globals['_TURNREQUEST']._serialized_start=2360
+  _globals['_TURNREQUEST']._serialized_end=2427
+  _globals['_CRAWLRESPONSE']._serialized_start=2429
+  _globals['_CRAWLRESPONSE']._serialized_end=2543
+  _globals['_FETCHERSERVICE']._serialized_start=2760
+  _globals['_FETCHERSERVICE']._serialized_end=2970
 # @@protoc_insertion_point(module_scope)

@@ -106,6 +106,7 @@ class Access(_message.Message):
     SECRETS_FIELD_NUMBER: _builtins.int
     ORIGINS_FIELD_NUMBER: _builtins.int
     WRITTEN_HOSTS_FIELD_NUMBER: _builtins.int
+    LOGIN_JAR_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def secrets(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Values for {secret.NAME}, by NAME, and for {login.NAME}, by login.NAME. They appear in no result."""
@@ -118,16 +119,21 @@ class Access(_message.Message):
     def written_hosts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Hosts that the user wrote. Only an embedded fetcher lets these past the address guard."""
 
+    @_builtins.property
+    def login_jar(self) -> _cookies_pb2.JarChanges:
+        """Cookies that a session has besides its stored ones. They come from a login that saves a token."""
+
     def __init__(
         self,
         *,
         secrets: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         origins: _abc.Iterable[_builtins.str] | None = ...,
         written_hosts: _abc.Iterable[_builtins.str] | None = ...,
+        login_jar: _cookies_pb2.JarChanges | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["login_jar", b"login_jar"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["origins", b"origins", "secrets", b"secrets", "written_hosts", b"written_hosts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["login_jar", b"login_jar", "origins", b"origins", "secrets", b"secrets", "written_hosts", b"written_hosts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -239,6 +245,7 @@ class FetchResponse(_message.Message):
     SCREENSHOT_FIELD_NUMBER: _builtins.int
     RETRY_AFTER_SECONDS_FIELD_NUMBER: _builtins.int
     RENDERED_FIELD_NUMBER: _builtins.int
+    COOKIES_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     text: _builtins.str
     extension: _builtins.str
@@ -265,6 +272,10 @@ class FetchResponse(_message.Message):
 
     @_builtins.property
     def elapsed(self) -> _duration_pb2.Duration: ...
+    @_builtins.property
+    def cookies(self) -> _containers.RepeatedCompositeFieldContainer[_cookies_pb2.Cookie]:
+        """For the session of access.login_jar: the changes to its jar, in order. They are not stored."""
+
     def __init__(
         self,
         *,
@@ -281,10 +292,11 @@ class FetchResponse(_message.Message):
         screenshot: _builtins.bytes = ...,
         retry_after_seconds: _builtins.float = ...,
         rendered: _builtins.bool = ...,
+        cookies: _abc.Iterable[_cookies_pb2.Cookie] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["elapsed", b"elapsed", "page", b"page", "problem", b"problem"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["egress", b"egress", "elapsed", b"elapsed", "extension", b"extension", "id", b"id", "jar_version", b"jar_version", "page", b"page", "problem", b"problem", "proxy", b"proxy", "redirects", b"redirects", "rendered", b"rendered", "retry_after_seconds", b"retry_after_seconds", "screenshot", b"screenshot", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cookies", b"cookies", "egress", b"egress", "elapsed", b"elapsed", "extension", b"extension", "id", b"id", "jar_version", b"jar_version", "page", b"page", "problem", b"problem", "proxy", b"proxy", "redirects", b"redirects", "rendered", b"rendered", "retry_after_seconds", b"retry_after_seconds", "screenshot", b"screenshot", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -16,6 +16,7 @@ from fyke.web.request_options import merged, method_of, prefer_json
 from fyke_coordinator.crawl.paced_fetcher import PacedFetcher
 from fyke_coordinator.logic import access, verdict
 from fyke_coordinator.logic.login import LoginPages
+from fyke_coordinator.logic.login_jar import add_cookies
 from fyke_coordinator.logic.policy import DEFAULT_ATTEMPTS
 
 
@@ -34,19 +35,22 @@ async def fetch_as_job(
     request.options.CopyFrom(options)
     request.options.session = session
     request.options.egress[:] = [egress] if egress else []
-    return await fetcher.fetch(
+    response = await fetcher.fetch(
         v1.FetchRequest(
             request=request, access=plan.access, web_storage=storage, unredacted=unredacted
         )
     )
+    if response.cookies:
+        add_cookies(plan.access.login_jar, response.cookies)
+    return response
 
 
 class LoginResult(NamedTuple):
     """What a login leaves for the requests that follow it."""
 
     jar_version: int
-    # The saved values, by their names as secrets: login.NAME.
-    values: dict[str, str]
+    # The saved values, as the secrets login.NAME, and any cookies that were not stored.
+    gained: v1.Access
 
 
 class _PassingError(FykeError):
@@ -81,6 +85,10 @@ async def _take_steps(
     values: dict[str, Any] = {}
     tokens: dict[str, str] = {}
     used = access.secret_names(job)
+    # A site may put its token in a cookie too. A session that the user named is meant to be kept.
+    unstored = bool(secrets.of_login(used)) and not job.request.session
+    if unstored:
+        plan.access.login_jar.session = session
     for number, step in enumerate(job.login.steps, 1):
         template, encoding = step.request, FormEncoding()
         if step.HasField("submit"):
@@ -122,7 +130,8 @@ async def _take_steps(
     ok = [v1.NamedChain(name="ok", chain=job.login.ok)] if job.login.ok.steps else []
     if None in (await _read(peers, page, ok)).values():
         raise _failure(f"`{' | '.join(job.login.ok.steps)}` found nothing on {page.url}", plan)
-    return LoginResult(version, tokens)
+    jar = plan.access.login_jar if unstored else None
+    return LoginResult(version, v1.Access(secrets=tokens, login_jar=jar))
 
 
 def _wants_json(step: v1.LoginStep, request: v1.Request) -> bool:

@@ -51,7 +51,7 @@ class LoginKeeper:
                 await asyncio.sleep(RETRY_SECONDS)
                 continue
             self._plan.note_jar_versions({session: result.jar_version})
-            self._plan.use_login_values(result.values)
+            self._plan.use_login(result.gained)
             self.state.succeeded()
             self._wanted.clear()
             self._dispatcher.schedule()

@@ -1,13 +1,15 @@
 """What the fetchers are told about a run: its job, its access, and its cookie jars' versions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from fyke import v1
+from fyke.web import secrets
 from fyke_coordinator.crawl.dispatcher import Dispatcher
 from fyke_coordinator.crawl.fetchers import FetcherConnection, OutcomeHandler
 from fyke_coordinator.crawl.queued import QueuedRequest
 from fyke_coordinator.crawl.routes import Routes
 from fyke_coordinator.logic import access
+from fyke_coordinator.logic.login_jar import add_cookies, holds_token
 from fyke_coordinator.logic.policy import Policy
 
 
@@ -19,7 +21,8 @@ class RunPlan:
         self._jar_versions: dict[str, int] = dict(ledger.jar_versions)
         self._id = 0
         # In memory only. A process that takes the run over logs in anew.
-        self._login_values: Mapping[str, str] = {}
+        self._login = v1.Access()
+        self._tokens = secrets.Redaction(())
         self.adopt(job, ledger)
 
     def adopt(self, job: v1.Job, ledger: v1.Ledger) -> None:
@@ -29,14 +32,30 @@ class RunPlan:
         self._version = (ledger.job_version, len(ledger.origins))
         self._publish(job)
 
-    def use_login_values(self, values: Mapping[str, str]) -> None:
+    def use_login(self, gained: v1.Access) -> None:
         """Give later requests what a login has just saved."""
-        self._login_values = values
-        if values:
+        self._login = gained
+        if gained.secrets:
             self._publish(self.message.job)
+            given = self.message.access.secrets
+            self._tokens = secrets.Redaction(
+                (each, given[each]) for each in secrets.of_login(given)
+            )
+
+    def to_store(self, jar: str, cookies: Iterable[v1.Cookie]) -> list[v1.Cookie]:
+        """A reply's cookies, but for those with a login's token, which join the plan instead."""
+        if not jar or jar != self._login.login_jar.session:
+            return list(cookies)
+        stored: list[v1.Cookie] = []
+        withheld: list[v1.Cookie] = []
+        for cookie in cookies:
+            (withheld if holds_token(cookie, self._tokens) else stored).append(cookie)
+        if withheld and add_cookies(self._login.login_jar, withheld):
+            self._publish(self.message.job)
+        return stored
 
     def _publish(self, job: v1.Job) -> None:
-        allowed = self._access and access.with_login_values(job, self._access, self._login_values)
+        allowed = self._access and access.after_login(job, self._access, self._login)
         self.message = v1.Plan(job=job, access=allowed, grants_turns=True)
         self.withdraw()
         self._id = self._dispatcher.next_number()

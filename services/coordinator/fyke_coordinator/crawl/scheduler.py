@@ -299,7 +299,7 @@ class RunScheduler:
         task = request.task
         finished = FinishedTask(task, verdict.DONE, jar=sent.jar, warc=outcome.warc)
         if outcome.cookies:
-            finished.cookies = list(outcome.cookies)
+            finished.cookies = self._plan.to_store(sent.jar, outcome.cookies)
             # A later run that spares this request needs them, unless their jar outlives this one.
             if task.spec.session or self._plan.routes.job_session:
                 outcome.ClearField("cookies")

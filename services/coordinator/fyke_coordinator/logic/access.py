@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from fyke import v1
 from fyke.model.records import all_fields
@@ -20,10 +20,12 @@ def secret_names(job: v1.Job) -> set[str]:
     return secrets.names_in(requests.SerializeToString().decode("latin-1"))
 
 
-def with_login_values(job: v1.Job, given: v1.Access, saved: Mapping[str, str]) -> v1.Access:
-    """`given`, with the values that a login saved and the job uses, by their names as secrets."""
-    used = secret_names(job) & saved.keys()
-    access = v1.Access(secrets={name: saved[name] for name in used})
+def after_login(job: v1.Job, given: v1.Access, gained: v1.Access) -> v1.Access:
+    """`given`, with a login's unstored cookies, and those of its values that the job uses."""
+    used = secret_names(job).intersection(gained.secrets)
+    access = v1.Access(secrets={name: gained.secrets[name] for name in used})
+    if gained.HasField("login_jar"):
+        access.login_jar.CopyFrom(gained.login_jar)
     access.MergeFrom(given)
     return access
 

@@ -24,6 +24,7 @@ from fyke_fetcher.streams import hints
 from fyke_fetcher.streams.base import BatchStream
 from fyke_fetcher.streams.extractors import ExtractorPool, PendingPage
 from fyke_fetcher.streams.lines import LineQueues
+from fyke_fetcher.streams.navigation import ROBOTS_BODY, ROBOTS_REDIRECTS, NavigationGuard
 from fyke_fetcher.streams.outcomes import add_result, outcome_of
 from fyke_fetcher.streams.page_reader import TaskReader
 from fyke_fetcher.streams.turns import TurnBook
@@ -31,8 +32,6 @@ from fyke_fetcher.transports.base import Cancel, Transport
 from fyke_fetcher.transports.routing import Transports
 
 MOST_TASKS = 8192
-ROBOTS_REDIRECTS = 5
-_ROBOTS_BODY = BodyPolicy(500 << 10, truncate=True)
 # A download has its own way to keep a body, and a replay of one saves nothing.
 _NO_BODY = BodyPolicy(0, truncate=True)
 _PROFILES_KEPT = 64
@@ -49,8 +48,13 @@ _UNARCHIVED_CLICKS = v1.Problem(
 class _OpenPlan:
     """A run's job and access, with its extractors and its compiled options."""
 
-    def __init__(self, plan: v1.Plan, settings: Settings, extractors: ExtractorPool) -> None:
+    def __init__(
+        self, plan: v1.Plan, settings: Settings, extractors: ExtractorPool, http: Transport
+    ) -> None:
         self.message = plan
+        self.navigation = NavigationGuard(plan.job, http)
+        self.login_session = plan.access.login_jar.session
+        self._filled: tuple[CachedJar, int] | None = None
         self._options = request_options.of_job(plan.job)
         # The registry's rules are known only to the extractor.
         steps = job_steps(plan.job) if plan.job.rules or not plan.job.rules_from else {"pdf"}
@@ -63,6 +67,12 @@ class _OpenPlan:
         self.profile = functools.lru_cache(_PROFILES_KEPT)(self._compile)
         self.open_tasks = 0
         self.forgotten = False
+
+    def add_login_cookies(self, jar: CachedJar) -> None:
+        # Catching up with the store may have emptied the copy.
+        if self._filled != (jar, jar.version):
+            jar.merge(self.message.access.login_jar.cookies)
+            self._filled = jar, jar.version
 
     def _compile(self, own_options: bytes, logged_out: bool) -> RequestProfile:
         own = v1.RequestOptions.FromString(own_options)
@@ -143,9 +153,8 @@ class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | v1.TurnRequest | Non
     def _open_plan(self, written: v1.Plan) -> _OpenPlan:
         # A part of a message would keep its whole batch in memory.
         own = v1.Plan.FromString(written.SerializeToString())
-        plan = _OpenPlan(
-            own, self._settings, ExtractorPool(self._peers, own.job, self.room_for_results)
-        )
+        extractors = ExtractorPool(self._peers, own.job, self.room_for_results)
+        plan = _OpenPlan(own, self._settings, extractors, self._transports.plain)
         self._open_plans.add(plan)
         return plan
 
@@ -196,7 +205,7 @@ class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | v1.TurnRequest | Non
         url, route = weburl.split_route(checked_url(task.url or task.request.url, routes=True))
         body_policy = profile.any_body if kind else profile.page_body
         if kind == v1.TASK_KIND_ROBOTS:
-            body_policy = _ROBOTS_BODY
+            body_policy = ROBOTS_BODY
         elif kind == v1.TASK_KIND_DOWNLOAD:
             body_policy = _NO_BODY
         request = OutgoingRequest(profile, url, body_policy, profile.timeout, profile.origins)
@@ -208,6 +217,8 @@ class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | v1.TurnRequest | Non
         transport = self._transports.plain if kind else self._transports.for_page(profile)
         if profile.managed:
             request.cookies = RequestCookies(jars.get(task.jar) or CachedJar())
+            if plan.login_session and task.jar == plan.login_session:
+                plan.add_login_cookies(request.cookies.jar)
         if has_request:
             request.adopt(task.request)
         if (task.etag or task.last_modified) and transport.revalidates:
@@ -239,7 +250,9 @@ class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | v1.TurnRequest | Non
 
     def _reader(self, plan: _OpenPlan, task: v1.Task, request: OutgoingRequest) -> TaskReader:
         turn, charset = functools.partial(self._turns.ask, plan.message), request.profile.charset
-        return TaskReader(task, plan.extractors, turn, charset=charset, archives=plan.archives)
+        return TaskReader(
+            task, plan.extractors, turn, plan.navigation, charset=charset, archives=plan.archives
+        )
 
     def _ask_for_turn(self, turn: v1.TurnRequest) -> None:
         self.admit()

@@ -45,6 +45,7 @@ class FetchResult:
     as_text: bool = False
     jar_version: int = 0
     nanoseconds: int = 0
+    cookies: Sequence[v1.Cookie] = ()
 
     def fill(self, response: v1.FetchResponse) -> v1.FetchResponse:
         reply, page, elapsed = self.reply, response.page, response.elapsed
@@ -53,6 +54,8 @@ class FetchResult:
         elapsed.seconds, elapsed.nanos = divmod(self.nanoseconds, 1_000_000_000)
         if self.hops:
             response.redirects.extend(self.hops)
+        if self.cookies:
+            response.cookies.extend(self.cookies)
         if problem := reply.problem:
             response.problem.reason, response.problem.detail = problem.reason, problem.detail
             response.screenshot = problem.screenshot
@@ -122,9 +125,12 @@ class UrlFetcher:
         session = request.profile.session if request.profile.managed else ""
         # With no cookie service, a session lasts as long as this fetcher remembers it.
         durable = bool(session) and self._peers.has("cookies")
+        unstored = bool(session) and session == asked.access.login_jar.session
         if session:
             jars = await self._jars.catch_up({session: None if durable else 0})
             request.cookies = RequestCookies(jars[session])
+            if unstored:
+                jars[session].merge(asked.access.login_jar.cookies)
         elif request.profile.managed:
             request.cookies = RequestCookies(CachedJar())
         if asked.web_storage == v1.WEB_STORAGE_MODE_REPLACE and request.cookies:
@@ -135,7 +141,9 @@ class UrlFetcher:
         )
         reply.override_charset(request.profile.charset)
         fetched = FetchResult(asked.id, reply, hops, request.egress, asked.as_text)
-        if durable and (cookies := request.cookies):
+        if unstored and request.cookies:
+            fetched.cookies = request.cookies.changes
+        elif durable and (cookies := request.cookies):
             fetched.jar_version = await self._jars.write_through(cookies.jar, cookies.changes)
         fetched.nanoseconds = time.monotonic_ns() - began
         return fetched

@@ -6,8 +6,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from fyke import v1
 from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.http.reply import Reply
+from fyke_fetcher.http.request import OutgoingRequest
 from fyke_fetcher.streams import hints, page_states
 from fyke_fetcher.streams.extractors import ExtractorPool, PendingPage
+from fyke_fetcher.streams.navigation import NavigationGuard
 from fyke_fetcher.streams.page_states import MOST_RESULT_BYTES, JoinedResult
 
 
@@ -19,6 +21,7 @@ class TaskReader:
         task: v1.Task,
         extractors: ExtractorPool,
         turn: Callable[[str], Awaitable[float]],
+        navigation: NavigationGuard,
         *,
         charset: str,
         archives: bool,
@@ -26,6 +29,7 @@ class TaskReader:
         self._task = task
         self._extractors = extractors
         self._turn = turn
+        self._navigation = navigation
         self._charset = charset
         self._archives = archives
         self._joined: JoinedResult | None = None
@@ -75,3 +79,6 @@ class TaskReader:
 
     async def turn(self, host: str) -> float:
         return await self._turn(host)
+
+    async def check_navigation(self, request: OutgoingRequest) -> None:
+        await self._navigation.check(request)

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Protocol
 
 from fyke import v1
@@ -12,6 +12,8 @@ from fyke_fetcher.http.reply import Reply, failed
 from fyke_fetcher.http.request import OutgoingRequest
 
 Cancel = Callable[[], None]
+# Raises FetchError for a request that must not be sent.
+RequestCheck = Callable[[OutgoingRequest], Awaitable[None]]
 
 
 class PageReader(Protocol):
@@ -31,6 +33,9 @@ class PageReader(Protocol):
 
     async def turn(self, host: str) -> float:
         """Book a request of the page's own with the host's rate. Gives the seconds to wait."""
+
+    async def check_navigation(self, request: OutgoingRequest) -> None:
+        """Raise FetchError if the crawl may not go where an action leads."""
 
 
 class Transport(ABC):
@@ -55,13 +60,15 @@ class Transport(ABC):
         """Release connections and processes."""
 
     async def follow(
-        self, request: OutgoingRequest, most: int, gap: float = 0
+        self, request: OutgoingRequest, most: int, gap: float = 0, check: RequestCheck | None = None
     ) -> tuple[Reply, list[v1.Hop]]:
         """Follow up to `most` redirects, `gap` seconds apart, within the request's one timeout."""
         hops: list[v1.Hop] = []
         while True:
             began = time.monotonic()
             try:
+                if check:
+                    await check(request)
                 reply = await self.send(request)
             except FetchError as problem:
                 return failed(request.url, problem), hops

@@ -58,10 +58,14 @@ class CachedJar:
         elif changes.reset:
             keep_after = time_of(changes.keep_after)
             self._jar = Jar(cookie for cookie in self._jar if cookie.changed > keep_after)
-        now = self._clock()
-        for message in changes.cookies:
-            self._jar.merge(from_message(message), now)
+        self.merge(changes.cookies)
         self.version, self.edited = changes.version, changes.edited
+
+    def merge(self, cookies: Iterable[v1.Cookie]) -> None:
+        """Take changes from another copy, unless later ones are here."""
+        now = self._clock()
+        for message in cookies:
+            self._jar.merge(from_message(message), now)
 
 
 class JarCache:

@@ -5,7 +5,7 @@ from fyke.web import weburl
 from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.http.reply import Reply
 from fyke_fetcher.http.request import OutgoingRequest
-from fyke_fetcher.transports.browser.resources import endpoint_of
+from fyke_fetcher.transports.browser.resources import endpoint_of, shown_url
 
 # JSON replies that are kept only to tell the user where the records came from.
 _JSON_BYTES = 4 << 20
@@ -15,6 +15,7 @@ class DataLog:
     """Collects the replies that `capture` asks for, and judges whether the page is whole."""
 
     def __init__(self, page: OutgoingRequest) -> None:
+        self._page = page
         self._own = weburl.origin_of(page.url) + "/"
         self._is_wanted = page.profile.is_captured
         self._limit = page.body_policy.limit
@@ -32,7 +33,7 @@ class DataLog:
 
     def note_failure(self, url: str, problem: FetchError, *, needed: bool) -> None:
         """`needed` is for scripts and data. Other origins' often fail, and seldom matter."""
-        detail = f"its request for {url[:200]} failed: {problem.detail}"
+        detail = f"its request for {shown_url(url, self._page)} failed: {problem.detail}"
         self.first_failure = self.first_failure or detail
         relied_on = url.startswith(self._own) or self._is_wanted(url)
         if needed and (relied_on or endpoint_of(url) in self._answered):

@@ -13,7 +13,7 @@ from fyke.web import weburl
 from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.http.reply import Reply
 from fyke_fetcher.http.request import OutgoingRequest
-from fyke_fetcher.transports.base import PageReader, Transport
+from fyke_fetcher.transports.base import PageReader, RequestCheck, Transport
 from fyke_fetcher.transports.browser import resources
 from fyke_fetcher.transports.browser.data_log import DataLog
 from fyke_fetcher.transports.browser.deadline import Deadline
@@ -141,12 +141,14 @@ class RequestRelay:
         try:
             self._require_same_site(request.url)
             outgoing = resources.outgoing_request(request, self.page, self.document.echoed)
-            reply = await self._fetch(outgoing, request)
+            check = self._reader.check_navigation if self._reader else None
+            reply = await self._fetch(outgoing, request, check)
             self._require_same_site(reply.url)
             if reply.status >= 400:
                 raise FetchError(v1.REASON_ACTION, f"status {reply.status}")
         except FetchError as problem:
-            detail = f"it led to {request.url[:200]}, which failed: {problem.detail}"
+            url = resources.shown_url(request.url, self.page)
+            detail = f"it led to {url}, which failed: {problem.detail}"
             self._end(FetchError(v1.REASON_ACTION, detail))
             return False
         if reply.status in (204, 205):
@@ -169,7 +171,7 @@ class RequestRelay:
         return True
 
     def _require_same_site(self, url: str) -> None:
-        """A crawl's scope cannot judge where an action leads, so it must not leave the site."""
+        """Only the coordinator knows a crawl's hosts, so an action must not leave the site."""
         target = weburl.normalize(url) or self.page.url
         if self._reader and not resources.same_site(target, self.page.url):
             raise FetchError(v1.REASON_ACTION, f"{weburl.host_of(target)} is another site")
@@ -209,7 +211,9 @@ class RequestRelay:
             raise FetchError(v1.REASON_RENDER, "it redirects to an origin that forbids reading it")
         return reply
 
-    async def _fetch(self, outgoing: OutgoingRequest, request: Request) -> Reply:
+    async def _fetch(
+        self, outgoing: OutgoingRequest, request: Request, check: RequestCheck | None = None
+    ) -> Reply:
         if self.cookies and outgoing.cookies:
             await self.cookies.collect()
         key = self._cache.key(outgoing) if request.resource_type in _SHARED else None
@@ -218,7 +222,7 @@ class RequestRelay:
         async with self._connections:
             if not key:
                 await self._wait_for_turn(outgoing)
-            reply, _ = await self._http.follow(outgoing, _REDIRECTS)
+            reply, _ = await self._http.follow(outgoing, _REDIRECTS, check=check)
         if self.cookies and self.page.cookies and outgoing.cookies:
             self.page.cookies.changes += outgoing.cookies.changes
             await self.cookies.show(outgoing.cookies.changes)

@@ -36,6 +36,12 @@ def endpoint_of(url: str) -> str:
     return origin + re.sub(r"\d+", "", f"/{path}")
 
 
+def shown_url(url: str, page: OutgoingRequest) -> str:
+    """A URL for a message. Its secrets go before it is cut, since half of one cannot be found."""
+    redactor = page.profile.redactor
+    return (redactor.text(url, set()) if redactor else url)[:200]
+
+
 def same_site(one: str, other: str) -> bool:
     return _site(one) == _site(other)
 
