@@ -23,8 +23,10 @@ from tests.support.postgres import PostgresServer
 from tests.support.programs import free_port
 from tests.support.served import served
 
-SHOPS = 50
+SHOPS = 40
 RUNS = 3
+# Outcomes in a message: about the megabyte at which a real fetcher ends one.
+BATCH = 400
 # Every shop has the same pages, under a name of the same length. No request is ever made.
 ORIGIN = "http://shop{:03}.example"
 FIRST_ORIGIN = ORIGIN.format(0)
@@ -63,13 +65,14 @@ class InstantFetcher:
         yield v1.CrawlResponse()
         first, length = FIRST_ORIGIN.encode(), len(FIRST_ORIGIN)
         for request in requests:
-            response = v1.CrawlResponse()
-            for task in request.tasks:
-                url = task.url
-                outcome = self._outcomes[url[length:]].replace(first, url[:length].encode())
-                response.outcomes.add(lease=task.lease).MergeFromString(outcome)
             self.tasks += len(request.tasks)
-            yield response
+            for start in range(0, len(request.tasks), BATCH):
+                response = v1.CrawlResponse()
+                for task in request.tasks[start : start + BATCH]:
+                    url = task.url
+                    outcome = self._outcomes[url[length:]].replace(first, url[:length].encode())
+                    response.outcomes.add(lease=task.lease).MergeFromString(outcome)
+                yield response
 
     def watch_health(self, request, context):
         ended = threading.Event()
@@ -139,9 +142,9 @@ def crawl(folder, outcomes, shops, postgres):
                 seconds["PostgreSQL"] = cpu_seconds(postgres._process.pid)
             return seconds | {"stand-in": time.process_time()}
 
-        coordinator, before = CoordinatorServiceStub(channel), spent()
+        coordinator = CoordinatorServiceStub(channel)
         run = coordinator.SubmitJob(v1.SubmitJobRequest(sources=[job_for(origins)])).run
-        began = time.perf_counter()
+        began, before = time.perf_counter(), spent()
         for response in coordinator.WatchRun(v1.WatchRunRequest(run=run.ref)):
             run = response.run
             if run.state != v1.RUN_STATE_RUNNING:

@@ -33,7 +33,11 @@ COMMIT_SECONDS = 0.05
 # Another coordinator's links arrive only through the database.
 POLL_SECONDS = 0.1
 IDLE_SECONDS = 1.0
+# The results in one commit. Larger groups cost less a page, but new links can make them slow, so
+# the size doubles only while full groups are quick.
 GROUP_BYTES = 1 << 20
+MAX_GROUP_BYTES = 4 << 20
+QUICK_COMMIT_SECONDS = 0.15
 RETRY_SECONDS = 0.5
 NO_FETCHER_SECONDS = 5.0
 PAUSE_GRACE_SECONDS = 60.0
@@ -69,6 +73,7 @@ class CrawlLoop:
         # The size of each one's result, and the bytes of those and their archived pages.
         self._sizes: list[int] = []
         self._uncommitted = 0
+        self._group_bytes = GROUP_BYTES
         # The hosts for which the store has more tasks.
         self._backlogged: set[str] = set()
         self._next = CycleInput(owner, release_orphans=True, release_own=True, obstacle="")
@@ -185,6 +190,7 @@ class CrawlLoop:
         self._charge(-size)
         took = time.monotonic() - began
         self._patience = max(COMMIT_SECONDS, 3 * took)
+        self._resize_group(took, was_full=behind)
         metrics.count_commit(this.finished, took)
         await self._take_in(grant)
         if self._ledger.run.state == v1.RUN_STATE_PAUSED and not stopping:
@@ -194,10 +200,16 @@ class CrawlLoop:
 
     def _next_group(self) -> tuple[list[FinishedTask], int]:
         """Take as many finished tasks as fit in one modest transaction, with their bytes."""
-        count = 1 + sum(size <= GROUP_BYTES for size in itertools.accumulate(self._sizes))
+        count = 1 + sum(size <= self._group_bytes for size in itertools.accumulate(self._sizes))
         group, self._finished = self._finished[:count], self._finished[count:]
         size, self._sizes = sum(self._sizes[:count]), self._sizes[count:]
         return group, size + sum(len(finished.warc) for finished in group)
+
+    def _resize_group(self, took: float, *, was_full: bool) -> None:
+        if took > 2 * QUICK_COMMIT_SECONDS:
+            self._group_bytes = GROUP_BYTES
+        elif was_full and took < QUICK_COMMIT_SECONDS:
+            self._group_bytes = min(2 * self._group_bytes, MAX_GROUP_BYTES)
 
     async def _prepare(self, this: CycleInput) -> None:
         """Store cookies and read sitemaps. Outcomes cost requests, so wait for a service."""

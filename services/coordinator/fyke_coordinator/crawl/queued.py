@@ -42,7 +42,7 @@ class QueuedRequest:
         spec = self.task.spec
         task.url, task.kind = self.task.url, spec.kind
         if not spec.kind:
-            task.visits.extend(spec.visits[spec.visited :] if spec.visited else spec.visits)
+            task.visits.extend(spec.visits[spec.visited :])
         elif spec.download_to:
             task.download_to = spec.download_to
         if spec.HasField("request"):

@@ -56,6 +56,8 @@ class Commit:
             for finished in group
             if (task := tx.tasks.by_id[finished.task.id]).state == LEASED and task.owner == owner
         ]
+        # A host's pages share most of their links, which are found faster one after the other.
+        current.sort(key=lambda pair: pair[0].host)
         revisited = results.load(tx.db, [task.id for task, _ in current if task.spec.visited])
         self._judge_pages(current)
         for task, finished in current:
@@ -98,9 +100,8 @@ class Commit:
         if result is not None:
             outcome = result.outcome
             task.status = outcome.status
-            if not (result.spared or result.not_modified):
-                self._counts["bytes"] += outcome.body_bytes
             if not result.spared:
+                self._counts["bytes"] += 0 if result.not_modified else outcome.body_bytes
                 self._routes[result.egress, outcome.proxy, verdict.fate is Fate.DONE] += 1
             if verdict.fate is Fate.DONE:
                 self._done(task, finished, result)
@@ -141,9 +142,12 @@ class Commit:
         if last < len(spec.visits):
             task.state, task.reason = PENDING, v1.REASON_UNSPECIFIED
         if not first:
-            self._counts["redirected"] += bool(outcome.redirect)
-            self._counts["unchanged"] += result.not_modified or result.spared
-            self._counts["files"] += bool(outcome.saved_as)
+            if outcome.redirect:
+                self._counts["redirected"] += 1
+            if result.not_modified or result.spared:
+                self._counts["unchanged"] += 1
+            if outcome.saved_as:
+                self._counts["files"] += 1
         self._results[task.id] = result
 
     def _comes_back(self, task: Task, result: v1.StoredResult) -> bool:

@@ -48,15 +48,12 @@ class Transaction:
             ]
         if task.spec.gone_check:
             return []
-        found = [
-            candidate
-            for visit, extraction in zip(visits, outcome.extractions, strict=False)
-            for candidate in candidates.of_extraction(
-                extraction, visit, task, self.policy, self.seen
-            )
-        ]
-        if any(each.links for each in outcome.extractions):
-            gave_records = any(each.records for each in outcome.extractions)
+        found: list[CandidateRequest] = []
+        extractions = outcome.extractions[:]
+        for visit, extraction in zip(visits, extractions, strict=False):
+            found += candidates.of_extraction(extraction, visit, task, self.policy, self.seen)
+        if found and any(each.links for each in extractions):
+            gave_records = any(each.records for each in extractions)
             for candidate in found:
                 if candidate.spec.paging:
                     candidate.spec.after_records = gave_records

@@ -32,6 +32,11 @@ _SETTINGS = {
     "enable_bitmapscan": "off",
     "jit": "off",
 }
+# Where the server has it, lz4 packs large values many times faster than the default.
+_USE_LZ4 = {"default_toast_compression": "lz4"}
+_HAS_LZ4 = (
+    "SELECT 1 FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
+)
 # SQL_ASCII stores the bytes that it is given.
 _FULL_ENCODINGS = ("UTF8", "SQL_ASCII")
 _USE_UTF8 = "use a database that was created with ENCODING 'UTF8'"
@@ -71,9 +76,10 @@ class PostgresConnection(Connection):
         # A pooler announces a process id of its own making. It lends the session to others
         # between transactions, so no setting or prepared statement may outlast one.
         pooled = db.execute("SELECT pg_backend_pid()").fetchone() != (db.info.backend_pid,)
+        wanted = self._settings | (_USE_LZ4 if db.execute(_HAS_LZ4).fetchone() else {})
         settings = "SELECT " + ", ".join(
             f"set_config('{name}', {psycopg.sql.quote(value)}, {pooled})"
-            for name, value in self._settings.items()
+            for name, value in wanted.items()
         )
         self._after_begin = settings if pooled else ""
         if pooled:
@@ -93,7 +99,12 @@ class PostgresConnection(Connection):
         return cursor.fetchall() if cursor.rownumber is not None else []
 
     def rows_in(self, sql: str, values: Sequence[Any], *parameters: Any) -> list[Row]:
-        return self.rows(sql, *parameters, list(values)) if values else []
+        if not values:
+            return []
+        if isinstance(values[0], int):
+            # psycopg takes five times as long to write the same array.
+            return self.rows(sql, *parameters, f"{{{','.join(map(str, values))}}}")
+        return self.rows(sql, *parameters, list(values))
 
     def insert(self, into: str, rows: Sequence[Sequence[Any]], on_conflict: str = "") -> None:
         if not rows:
