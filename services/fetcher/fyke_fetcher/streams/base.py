@@ -8,13 +8,15 @@ from collections.abc import AsyncGenerator, AsyncIterator, Coroutine
 from typing import Any, Generic, TypeVar
 
 from fyke.errors import FykeError
-from fyke.runtime.rpc.batches import Batcher
+from fyke.runtime.rpc.batches import BATCH_BYTES, Batcher
 
 log = logging.getLogger(__name__)
 
 MAX_WAITING_BYTES = 64 << 20
 # A message costs more than a page does, so results wait this long for half of those pending.
 GATHER_SECONDS = 0.005
+# While a whole batch of pages waits to be extracted, more tasks would not be done any sooner.
+BUSY_GATHER_SECONDS = 0.05
 
 Requests = TypeVar("Requests")
 Result = TypeVar("Result")
@@ -112,7 +114,8 @@ class BatchStream(Generic[Requests, Result]):
             self._progress.set()
             if self._all_read and not self._pending:
                 return
-            await self.results.gather(lambda: self._pending // 2, GATHER_SECONDS)
+            seconds = BUSY_GATHER_SECONDS if self.held_bytes > BATCH_BYTES else GATHER_SECONDS
+            await self.results.gather(lambda: self._pending // 2, seconds)
 
     async def drain(self) -> None:
         self.draining = True
