@@ -176,3 +176,19 @@ async def test_withdrawn_rules_stay_listed_and_name_the_jobs_that_follow_them(co
     listed = await console.get("/registry")
     assert listed.rows()[0][0] == "books withdrawn" and "cannot start: job" in listed.text
     assert "which are withdrawn" in (await console.get("/jobs/job")).text
+
+
+async def test_errors_advise_no_command_line_flags(make_console, site):
+    console = await make_console(allow_net=())
+    rules = "rules: [{fields: {at: url}}]"
+    for text, params, words in (
+        (rules, "", "add one under `start`"),
+        (f"params: {{a: null}}\nstart: ['http://127.0.0.1:1/{{a}}']\n{rules}", "", "under Params"),
+        (f"start: [http://127.0.0.1:1/]\n{rules}", "a=1", "the param a:"),
+    ):
+        refused = await console.post("/new", name="job.yaml", text=text, params=params)
+        assert words in refused.text and "--" not in refused.text
+    await console.run(f"start: [{site().url}/]\n{rules}")
+    for path in ("/jobs/job", "/jobs/job/urls"):
+        assert "--" not in (await console.get(path)).text
+    assert "operator can allow the network" in (await console.get("/jobs/job/urls")).text

@@ -11,7 +11,7 @@ from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.logic.record_search import FirstInOrder, RecordQuery, values_at
 from fyke_coordinator.store import ledger, records, unnumbered
 
-_PART_BYTES = 128 << 10
+_PART_BYTES = 512 << 10
 
 
 class IdRange(NamedTuple):
