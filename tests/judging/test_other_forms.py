@@ -162,3 +162,15 @@ def test_an_ended_login_under_the_command(fyke, site, tmp_path):
     (tmp_path / "job.json").write_text(json.dumps(members.job() | {"limits": {"rate": 0}}))
     titles = {each["title"] for each in fyke("run", "job.json", status=0).records}
     assert titles == {f"/p/{n}" for n in range(12)} and members.logins == 2
+
+
+@pytest.mark.parametrize(("title", "suspects"), [("Invoice {}", {}), ("Shop", {"SUSPECT": 6})])
+async def test_sparse_pages_are_told_apart_by_a_number_in_the_title(rig, site, title, suspects):
+    def invoice(hit):
+        return f"<title>{title.format(hit.path[1:])}</title><p>Total {hit.path[1:]}<b>Open</b>"
+
+    www = site({"/": "".join(f"<li><a href=/{n}>{n}</a>" for n in range(6))}, default=invoice)
+    details = {"status": "css b:text", "notes": "css textarea:text", "pdf": "css a:[href]"}
+    fields = {"number": "css a:text", "details": {"from": "css a:[href]", "fields": details}}
+    run = await rig.run({"start": [www.url], "rules": [{"each": "css li", "fields": fields}]})
+    assert reasons(run) == suspects

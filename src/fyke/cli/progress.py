@@ -46,7 +46,8 @@ class Progress:
         while now - self._history[0][0] > _RATE_SECONDS:
             self._history.popleft()
         then, done_then = self._history[0]
-        rate = (counts.done - done_then) / (now - then) if now > then else 0
+        # The count falls when pages are judged suspect and asked for again.
+        rate = max(counts.done - done_then, 0) / (now - then) if now > then else 0
         line = (
             f"{counts.done:,} pages, {rate:,.{1 if rate < 10 else 0}f} a second, "
             f"{counts.pending + counts.leased:,} queued, {counts.records:,} records, "

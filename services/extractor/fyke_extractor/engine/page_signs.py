@@ -37,7 +37,8 @@ _TOKEN = re.compile(r"[\w+/=-]+")
 _LIKE_AN_ID = re.compile(r"\d|[a-z][A-Z]+[a-z]+[A-Z]")
 
 
-def describe(page: ParsedPage, signs: v1.PageSigns) -> None:
+def describe(page: ParsedPage, signs: v1.PageSigns, values: set[int]) -> None:
+    """`values` are the checksums of what the rules did find."""
     try:
         text = visible_text(page.tree) if page.kind != "json" else " ".join(page.text.split())
     except UnreadablePage:
@@ -51,7 +52,17 @@ def describe(page: ParsedPage, signs: v1.PageSigns) -> None:
     if page.url and len(path := page.url[len(weburl.origin_of(page.url)) :]) > 1:
         text = text.replace(path, "")
     words = " ".join(filterfalse(_LIKE_AN_ID.search, _TOKEN.findall(text)))
+    if not signs.refuses:
+        words += _ids_in_title(page, values)
     signs.text_digest = hashlib.blake2b(words.encode(), digest_size=8).digest()
+
+
+def _ids_in_title(page: ParsedPage, values: set[int]) -> str:
+    """What tells apart real pages that differ only in their numbers, as invoices do."""
+    if values.issubset(map(checksum, _texts_of(page, "title", "h1", "main h1"))):
+        return ""
+    title = "".join(_texts_of(page, "title"))
+    return "".join(f" {each}" for each in _TOKEN.findall(title) if _LIKE_AN_ID.search(each))
 
 
 def headings_of(page: ParsedPage) -> list[int]:

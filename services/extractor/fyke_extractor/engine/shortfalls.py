@@ -52,7 +52,8 @@ def _signs(
     links = sum(len(each.links) + sum(map(len, each.urls)) for each in outputs)
     singled_out = any(each.targeted or each.found for each in shortfalls)
     if singled_out or not (links >= _MANY_LINKS or (gave and not any(_children(outputs)))):
-        page_signs.describe(context.page, signs)
+        values = {value for each in shortfalls for value in each.values}
+        page_signs.describe(context.page, signs, values)
         steps = " ".join(step.line for step in context.job.steps)
         signs.ends_list |= page_signs.has_empty_array(context.page, steps)
     return signs

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from fyke.errors import BadInputError, FykeError, UnavailableError
+from fyke.errors import BadInputError, FykeError, UnavailableError, missing_extra
 from fyke.runtime.db.connection import Connection, Row
 from fyke.runtime.db.postgres_dialect import (
     TABLE_PREFIX,
@@ -19,7 +19,7 @@ try:
 
     from fyke.runtime.db import postgres_tables
 except ImportError:
-    raise FykeError("PostgreSQL needs the postgres extra: install fyke[postgres]") from None
+    raise FykeError(missing_extra("PostgreSQL", "postgres")) from None
 
 # A frozen process must not keep its locks from the one that takes over.
 IDLE_IN_TRANSACTION_MS = 5000
