@@ -48,7 +48,7 @@ def chromium_address(tmp_path_factory):
     profile = tmp_path_factory.mktemp("chromium")
     command = [
         program("chromium"),
-        *("--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage"),
+        *("--headless", "--hide-scrollbars", "--no-sandbox", "--disable-dev-shm-usage"),
         *("--no-first-run", "--disable-background-networking", "--disable-component-update"),
         *("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.*", "--no-proxy-server"),
         *("--remote-debugging-port=0", f"--user-data-dir={profile}", "about:blank"),

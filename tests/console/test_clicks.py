@@ -80,6 +80,7 @@ IN_PARTS = ["<b>$</b><u>24</u><sup>95</sup>", "<b>$</b><u>3</u><sup>50</sup>"] *
             [499, 1299, 19.99],
         ),
         (["$499", "$1,299", "$19.99"], [".fw-bold"], [499, 1299, 19.99]),
+        (["<b>$5</b><sup>00</sup>", "<b>$7</b><sup>95</sup>"] * 2, ["b", "sup"], [5, 7.95] * 2),
         (IN_PARTS, ["u"], [24.95, 3.5] * 2),
     ],
 )
@@ -94,6 +95,11 @@ async def test_a_click_on_a_price_reads_each_price(bench, prices, clicks, wanted
         await bench.add(clicked, "price")
         read = [row[1].split()[0] for row in await rows(bench)]
         assert [None if each == "null" else float(each) for each in read] == wanted, clicked
+
+
+async def test_the_automatic_records_have_the_prices_that_are_asked(bench):
+    bench = await bench(markup=cards([*SALES, "<b>$7</b><sup>95</sup>"]))
+    assert [float(row[2].split()[0]) for row in await rows(bench)] == [10, 20, 30, 40, 7.95]
 
 
 async def test_numbers_with_a_decimal_comma_are_not_misread(bench):

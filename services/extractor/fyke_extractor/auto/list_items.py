@@ -17,6 +17,7 @@ from fyke_extractor.auto.results import AutoItem, AutoValue
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.outline import HIDDEN, Box
 from fyke_extractor.types.conversion import converter
+from fyke_extractor.types.markup import with_cents
 from fyke_extractor.types.prices import find_prices, read_price
 
 # Items that decide which part is which.
@@ -194,12 +195,13 @@ def _price(item: Box, page: ParsedPage, locale: str) -> AutoValue | None:
         if failure and re.sub(r"\D", "", amount) != digits:
             continue
         has_other_numbers = re.search(r"\d", text.replace(amount, "", 1))
+        node = element if has_other_numbers else with_cents(element)
         try:
-            price = read_price(amount if has_other_numbers else element, page, locale)
+            price = read_price(amount if has_other_numbers else node, page, locale)
         except ValueError as error:
             failure, digits = AutoValue(None, f"{amount!r} {error}"), re.sub(r"\D", "", amount)
         else:
-            return AutoValue(price, "the item's price", element)
+            return AutoValue(price, "the item's price", node)
     return failure
 
 

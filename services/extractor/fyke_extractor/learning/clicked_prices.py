@@ -13,6 +13,7 @@ from fyke_extractor.learning.fields import evenly_spaced
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.outline import boxes_of
 from fyke_extractor.structure.selectors import selectors
+from fyke_extractor.types.markup import with_cents
 from fyke_extractor.types.prices import find_prices, read_price
 
 # A longer text only mentions a price.
@@ -44,7 +45,7 @@ def price_element(document: Document, clicked: Element) -> Element | None:
         if prices and (element is clicked or own in prices):
             letters = sum(map(str.isalpha, text)) - sum(map(str.isalpha, prices))
             is_named = "price" in (element.attr("class") or "").lower()
-            return element if letters <= _MAX_LETTERS or is_named else None
+            return with_cents(element) if letters <= _MAX_LETTERS or is_named else None
     return None
 
 

@@ -15,6 +15,7 @@ from fyke_extractor.structure.weights import COST
 _STRUCK = words(f"{FORMER_PRICE_WORDS} original")
 _FORMER = re.compile(r"\s*(original price|list price|was|rrp)\b\D*\d[\d.,]*\W*$", re.IGNORECASE)
 _MAX_LENGTH = 160
+_MAX_LETTERS = 12
 _MAX_PAGES = 12
 
 
@@ -55,7 +56,9 @@ def is_old_price(document: Document, element: Element, text: str, like: Occurren
 def without_old_prices(occurrences: list[Occurrence], scopes: list[Scope]) -> Iterator[Occurrence]:
     """The amounts again, each read from an element around it once the old prices are taken out."""
     document = scopes[0].document
-    amounts = [each for each in occurrences if not each.attribute and _is_amount(each.text)][:2]
+    # A title with a model's number in it is no amount.
+    plain = (each for each in occurrences if sum(map(str.isalpha, each.text)) <= _MAX_LETTERS)
+    amounts = [each for each in plain if not each.attribute and _is_amount(each.text)][:2]
     pages = list(dict.fromkeys(scope.document for scope in scopes))[:_MAX_PAGES] if amounts else []
     marks = {_mark(each) or "" for page in pages for each in _old_prices(page, page.elements)}
     steps = (f"css {', '.join(sorted(marks))} -r", "css :text")

@@ -32,6 +32,8 @@ class _Click:
         self.rule = v1.Rule() if is_new else self.job.rules[self.rule_position or 0]
         # The steps that lead to the detail page, if the click is there.
         self.link = workbench.texts("link")
+        if self.link and self.link not in details.links_in(self.rule):
+            raise BadInputError("the rules no longer link to this page; go back to the list")
         self.page = workbench.detail if self.link else workbench.page
         self.position = min(number_in(workbench.values, "position"), _MOST_ELEMENTS)
 
