@@ -38,7 +38,7 @@ async def real_outcomes(folder):
     robots = v1.Outcome(status=200, body=(folder / "robots.txt").read_bytes())
     outcomes = {"/robots.txt": robots.SerializeToString()}
     rules = v1.Rules(sources=[v1.Source(name="shop.yaml", text=JOB)])
-    async with host(["extractor"], Settings.local()) as peers:
+    async with host(["extractor"], Settings()) as peers:
         for file in folder.rglob("*.html"):
             path = f"/{file.relative_to(folder)}"
             page = v1.Page(url=FIRST_ORIGIN + path, body=file.read_bytes())
