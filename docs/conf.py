@@ -7,6 +7,8 @@ project = html_title = "Fyke"
 extensions = ["myst_parser"]
 root_doc = "README"
 include_patterns = ["*.md", "docs/*.md", "docs/guides/*.md"]
+# Spares Sphinx a walk through every installed package.
+exclude_patterns = [".*", "**/node_modules", "bench", "site"]
 myst_heading_anchors = 4
 highlight_language = "text"
 # Examples shorten values with "...", and Pygments has no lexer for CSV.

@@ -67,7 +67,7 @@ def test_markdown(demo, tmp_path):
     demo.follow("docs/guides/markdown.md")
     pages = [file.read_text() for file in (tmp_path / "pages").iterdir()]
     (knots,) = (page for page in pages if 'title: "Knots & Nets"' in page)
-    assert "23 in stock" in knots and "Basket" not in knots
+    assert knots.count("23 in stock") == 1 and "Basket" not in knots
     assert len((tmp_path / "changes/1.jsonl").read_text().splitlines()) == len(pages)
 
 

@@ -59,6 +59,8 @@ def write(plan: OutputPlan, stream: RecordStream) -> None:
                     path.unlink(missing_ok=True)
                 elif not (batch.unknown_fields and path.exists()):
                     record.pop("_before", None)
+                    if table.repeats_text and record.get("markdown"):
+                        record.pop("text", None)
                     _replace(path, document(record).encode())
 
 

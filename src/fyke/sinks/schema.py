@@ -39,6 +39,8 @@ class TableSchema(NamedTuple):
     key: tuple[str, ...] = ()
     # A crawl's list of pages, with its redirects and errors.
     lists_pages: bool = False
+    # Its `text` and `markdown` are the same content, as `auto: article` gives them.
+    repeats_text: bool = False
 
 
 def tables_of(job: v1.Job, *, changes: bool = False) -> dict[str, TableSchema]:
@@ -86,7 +88,9 @@ def _table(
     keys = {tuple(rule.key) for rule in rules}
     key = next(iter(keys))
     usable = len(keys) == 1 and all(type_at(columns, path) for path in key)
-    return TableSchema(columns, keyed=any(keys), key=key if usable else ())
+    own = {field.name for rule in rules for field in rule.fields}
+    repeats = all(rule.auto == "article" for rule in rules) and not own & {"text", "markdown"}
+    return TableSchema(columns, keyed=any(keys), key=key if usable else (), repeats_text=repeats)
 
 
 def type_at(columns: Mapping[str, ColumnType], path: str) -> ColumnType | None:
