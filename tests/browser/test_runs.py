@@ -98,6 +98,27 @@ rules: [{{{ROWS}}}]""")
     assert not any(b"open sesame" in each.read_bytes() for each in files)
 
 
+def test_the_web_storage_of_a_login_with_a_token_is_not_stored(fyke, site, job, tmp_path):
+    stored = []
+
+    def data(hit):
+        stored.extend(each.read_bytes() for each in tmp_path.glob(".fyke/**/*.db*"))
+        return api(hit) if hit.headers["Own"] == hit.headers["Given"] else Reply(status=500)
+
+    app = (
+        "fetch('/api?page=0', {headers: {Own: localStorage.token}}).then(r => r.json()).then(show)"
+    )
+    login = "<b></b><script>localStorage.token = document.querySelector('b').innerText = 7 ** 12"
+    www = site({"/login": login + "</script>", "/": page_with(app, ""), "/api": data})
+    name = job(f"""
+start: {www.url}/
+request: {{render: true, headers: {{Given: "{{login.token}}"}}}}
+login: {{steps: [{{url: {www.url}/login, save: {{token: "css b:text"}}}}]}}
+rules: [{{{ROWS}}}]""")
+    assert len(fyke("run", name, status=0).records) == 3
+    assert stored and not any(b"web-storage.invalid" in each for each in stored)
+
+
 def test_auto_renders_the_pages_that_need_it_and_few_others(fyke, site, job):
     text = "<p>" + "Words about a lamp. " * 20
     # A script's request shows that the page was rendered.
