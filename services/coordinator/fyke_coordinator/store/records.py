@@ -1,7 +1,6 @@
 """Records get their export numbers here, in commit order. Keyed ones wait for the crawl's end."""
 
 import time
-import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from hashlib import blake2b
@@ -9,6 +8,7 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 import orjson
+from zlib_ng import zlib_ng
 
 from fyke import v1
 from fyke.errors import DamagedStateError
@@ -72,7 +72,7 @@ def stored_key(run: int, record: v1.Record) -> bytes:
 
 
 def _checksum(table: str, jsonl: bytes) -> int:
-    return zlib.crc32(jsonl, zlib.crc32(table.encode()))
+    return zlib_ng.crc32(jsonl, zlib_ng.crc32(table.encode()))
 
 
 def check(table: str, jsonl: bytes, checksum: int | None) -> None:
