@@ -98,3 +98,29 @@ def test_a_data_table_has_only_its_own_columns_in_typed_outputs(extract, tmp_pat
         stored = [each[0] for each in db.execute("SELECT * FROM job").description]
     assert header == stored == parquet.read_schema(tmp_path / "a.parquet").names
     assert set(header) == {"Town", "People", "_url", "_table"} and len(lines) == 6
+
+
+def test_a_rule_under_an_ancestor_hides_only_there(extract):
+    page = "<style>div > p .w, .no-js .v {display: none}</style>"
+    page += "<body class=no-js><div><p><b class=w>9</b>15</div><p><b class=w>9</b>15"
+    page += "<p><b class=v>9</b>15"
+    fields = {"numbers": {"steps": "css p:text", "type": "int", "many": True}}
+    assert extract(page, {"fields": fields}).records[0]["numbers"] == [15, 915, 915]
+
+
+def test_a_range_is_no_date_or_time(extract):
+    expected = {
+        "March 8-10, 2021": (None, None),
+        "8–10 March 2021": (None, None),
+        "March 8, 2021 10:00-11:00": (None, "2021-03-08"),
+        "2021-03-08 10:00-12:00": (None, "2021-03-08"),
+        "2021-03-08T10:00-12:00": ("2021-03-08T10:00:00-12:00", "2021-03-08"),
+        "2021-03-08 10:00-05:00": ("2021-03-08T10:00:00-05:00", "2021-03-08"),
+        "03-08-2021": ("2021-03-08T00:00:00Z", "2021-03-08"),
+        "8-Mar-2021": ("2021-03-08T00:00:00Z", "2021-03-08"),
+        "March 8, 2021 - 10:00": ("2021-03-08T10:00:00Z", "2021-03-08"),
+    }
+    page = "<meta charset=utf-8>" + "".join(f"<p><b>{text}</b>" for text in expected)
+    fields = {kind: {"steps": "css b:text", "type": kind} for kind in ("datetime", "date")}
+    records = extract(page, {"each": "css p", "fields": {"text": "css b:text"} | fields}).records
+    assert {each["text"]: (each["datetime"], each["date"]) for each in records} == expected

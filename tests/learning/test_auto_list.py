@@ -128,3 +128,16 @@ def test_any_markup_is_read_without_an_error():
 
 def test_real_pages_of_sites_that_were_not_fitted_on():
     assert accuracy.main_lists(held_out=True)[0].share >= 0.85
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        "<h3>{name}</h3><span class=price-original>$100</span> <span class=price>$9{n}</span>",
+        "<h3>{name}</h3><span class=price-original>$9{n}</span>",
+        "<h3>{name}</h3><p>Black 1. $9{n}.00</p>",
+    ],
+)
+def test_another_number_in_a_card_is_not_its_price(card):
+    page = site(f"<ul>{items(f'<li><a href=/p/{{n}}>{card}</a></li>')}</ul>")
+    assert [each["price"]["amount"] for each in records_of(JOB, page)] == [91, 92, 93, 94, 95, 96]

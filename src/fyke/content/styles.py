@@ -18,7 +18,14 @@ _SHEET_HIDES = (re.compile(r"display\s*:\s*none"), re.compile(r"visibility\s*:\s
 _SHEET_SHOWS = (re.compile(r"display\s*:\s*+(?!none)"), re.compile(r"visibility\s*:\s*visible"))
 _CLASS_OR_ID = re.compile(r"[.#][\w-]+")
 _SHEET_STRIKES = (re.compile("line-through"),)
-_PLAIN_SELECTOR = re.compile(r"\s*((?:[a-z][a-z\d]*)?)([.#]-?[A-Za-z_][\w-]*)\s*", re.ASCII)
+_TAG, _NAME = r"[a-z][a-z\d]*+", r"[.#]-?[A-Za-z_][\w-]*+"
+# One class or id, perhaps under up to three ancestors: "td .price > span.key".
+_PLAIN_SELECTOR = re.compile(
+    rf"\s*((?:(?=[\w.#])(?:{_TAG})?(?:{_NAME})*+(?:\s*>\s*|\s+)){{0,3}}((?:{_TAG})?{_NAME}))\s*",
+    re.ASCII,
+)
+# Scripts take these classes off an ancestor, or a reader's click does.
+_PASSING_STATE = re.compile(r"js\b|load|collaps|closed|inactive|hid(?:e|den)", re.IGNORECASE)
 # A class that shows its element again at some width or in some state, as in "hidden md:block".
 _SHOWS_AGAIN = re.compile(r"\S:|\bd-(?!none|print)|\b(?:active|show|open|visible|selected)\b")
 _ALL_SCREENS = (None, "", "all", "screen")
@@ -43,7 +50,10 @@ _FEW = 24
 
 
 class _StyleSheet:
-    """The rules of a page's <style> elements that name one class or id, and always apply."""
+    """The rules of a page's <style> elements that end in one class or id, and always apply.
+
+    `hidden` and `struck` map that last part of each rule's selector to the whole selectors.
+    """
 
     def __init__(self, css: str) -> None:
         self._css = _COMMENT.sub("", css) if "/*" in css else css
@@ -73,15 +83,15 @@ class _StyleSheet:
         return False
 
     @functools.cached_property
-    def hidden(self) -> set[str]:
+    def hidden(self) -> dict[str, set[str]]:
         return self._selectors(_SHEET_HIDES)
 
     @functools.cached_property
-    def struck(self) -> set[str]:
+    def struck(self) -> dict[str, set[str]]:
         return self._selectors(_SHEET_STRIKES)
 
-    def _selectors(self, declarations: tuple[re.Pattern[str], ...]) -> set[str]:
-        css, names = self._css, set[str]()
+    def _selectors(self, declarations: tuple[re.Pattern[str], ...]) -> dict[str, set[str]]:
+        css, names = self._css, dict[str, set[str]]()
         for declaration in declarations:
             depth = position = 0
             for found in declaration.finditer(css):
@@ -93,7 +103,9 @@ class _StyleSheet:
                 # Deeper, it is inside @media or the like, and may not apply.
                 if depth <= 0:
                     plain = map(_PLAIN_SELECTOR.fullmatch, css[start:opening].split(","))
-                    names.update(each[1] + each[2] for each in plain if each)
+                    for whole, last in (each.groups() for each in plain if each):
+                        if not _PASSING_STATE.search(whole, 0, len(whole) - len(last)):
+                            names.setdefault(last, set()).add(whole)
                 depth, position = max(depth, 0) + 1, opening + 1
         return names
 
@@ -132,8 +144,13 @@ def _names_in_sheet(element: dom.Element) -> _Names | None:
     return None
 
 
-def _is_among(element: dom.Element, names: list[str], selectors: set[str]) -> bool:
-    return any(name in selectors or element.tag + name in selectors for name in names)
+def _is_among(element: dom.Element, names: list[str], rules: dict[str, set[str]]) -> bool:
+    return any(
+        whole == last or element.matches(whole)
+        for name in names
+        for last in (name, element.tag + name)
+        for whole in rules.get(last, ())
+    )
 
 
 def hidden_under(node: dom.Node) -> set[dom.Element]:
@@ -149,7 +166,7 @@ def suspects_selector(node: dom.Node, *, struck: bool) -> str:
     root = node.select_one("html") if type(node) is dom.Document else node.closest("html")
     named = {".sortkey", *(_STRIKING_CLASSES if struck else ())}
     if root and (sheet := _sheet_of(root)):
-        named |= sheet.hidden | sheet.struck if struck else sheet.hidden
+        named.update(sheet.hidden, sheet.struck if struck else ())
     used = list(named)
     # Each selector is tried on every element, and most of a large sheet's are for other pages.
     if len(used) > _FEW_SELECTORS:

@@ -15,6 +15,7 @@ from fyke.steps.links import absolute_url
 from fyke.steps.page import ParsedPage
 from fyke_extractor.auto.results import AutoItem, AutoValue
 from fyke_extractor.structure import tree
+from fyke_extractor.structure.naming import names_former_price
 from fyke_extractor.structure.outline import HIDDEN, Box
 from fyke_extractor.types.conversion import converter
 from fyke_extractor.types.markup import with_cents
@@ -189,9 +190,15 @@ def _url(item: Box, title: _Part, shared: Counter[str], page: ParsedPage) -> Aut
 
 
 def _price(item: Box, page: ParsedPage, locale: str) -> AutoValue | None:
-    """The first amount. If it has two readings, only another copy of it can settle them."""
+    """The first amount whose class does not call it old, or else the first.
+
+    If it has two readings, only another copy of it can settle them.
+    """
     failure, digits = None, ""
-    for element, text, amount in _amounts(item):
+    amounts = sorted(
+        _amounts(item), key=lambda each: names_former_price(each[0].attr("class") or "")
+    )
+    for element, text, amount in amounts:
         if failure and re.sub(r"\D", "", amount) != digits:
             continue
         has_other_numbers = re.search(r"\d", text.replace(amount, "", 1))

@@ -8,11 +8,10 @@ from fyke.content.dom import Element
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.learning.occurrences import Occurrence
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.naming import FORMER_PRICE_WORDS, IDENTIFIER, words
+from fyke_extractor.structure.naming import IDENTIFIER, names_former_price
 from fyke_extractor.structure.selectors import quoted
 from fyke_extractor.structure.weights import COST
 
-_STRUCK = words(f"{FORMER_PRICE_WORDS} original")
 _FORMER = re.compile(r"\s*(original price|list price|was|rrp)\b\D*\d[\d.,]*\W*$", re.IGNORECASE)
 _MAX_LENGTH = 160
 _MAX_LETTERS = 12
@@ -27,7 +26,7 @@ def _mark(element: Element) -> str | None:
         return "[style*=line-through]"
     names = filter(IDENTIFIER.fullmatch, tree.classes(element))
     for name in names:
-        if words(name) & _STRUCK:
+        if names_former_price(name):
             return f".{name}"
         if said := _FORMER.match("".join(tree.own_texts(element))):
             return f".{name}:contains({quoted(said[1])})"

@@ -60,6 +60,14 @@ def words(name: str) -> set[str]:
     return {word.lower().removesuffix("s") for word in _WORDS.findall(name)} - {""}
 
 
+def names_former_price(name: str) -> bool:
+    """Whether a class says that its element holds a price that no longer holds."""
+    return not words(name).isdisjoint(_FORMER_PRICE)
+
+
+_FORMER_PRICE = words(f"{FORMER_PRICE_WORDS} original")
+
+
 def with_synonyms(name: str) -> str:
     """A field's name, and the words that sites use for the same thing."""
     own = words(name)

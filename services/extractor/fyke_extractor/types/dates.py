@@ -28,6 +28,9 @@ _NUMERIC = re.compile(
 )
 _SHARED_ZONE_NAME = re.compile(rf"\(?\b({'|'.join(zones.AMBIGUOUS)})\)?$")
 _SEASONAL_ZONE = re.compile(rf"[ (]({'|'.join(zones.SEASONAL)})\)?$")
+_DAY_RANGE = re.compile(r"(?<![\w:./-])\d\d? ?[-–—] ?\d\d?(?![\d:/-]|\.\d)")
+# 10:00-12:00 is also a time with an offset, but hardly ever meant so unless a T stands before it.
+_TIME_RANGE = re.compile(r" (\d\d?):\d\d-(\d\d):\d\d$")
 _UNIX = {"unix": 1, "unix_ms": 1000}
 
 
@@ -35,6 +38,12 @@ def _may_be_day_first(written: str, day: datetime) -> bool:
     """With dots the day nearly always comes first, so 03.04.2022 as March 4 would be a guess."""
     first = re.match(r"(\d\d?)\.", written)
     return bool(first and int(first[1]) != day.day and day.day <= 12)
+
+
+def _is_range(text: str) -> bool:
+    """Whether the text names several days, as "8-10 March 2021" does, or a span of hours."""
+    hours = _TIME_RANGE.search(text)
+    return bool(_DAY_RANGE.search(text) or (hours and int(hours[1]) <= int(hours[2])))
 
 
 def _in_common_era(moment: datetime, locale: str) -> datetime | None:
@@ -80,6 +89,8 @@ class DateReader:
                 # strptime reads the zone's name, and drops it.
                 return moment.replace(tzinfo=UTC) if re.search("(?i)UTC|GMT", text) else None
             return moment
+        if _is_range(text):
+            return None
         if not text.isascii():
             text = east_asian_dates.as_iso(text)
         if (zone := _SHARED_ZONE_NAME.search(text)) and zone.start():
@@ -172,9 +183,11 @@ def to_datetime(field: v1.Field, locale: str) -> Convert:
 
 def to_date(field: v1.Field, locale: str) -> Convert:
     """The day as the page writes it, so the zone that it names does not matter."""
-    read = _reader(
-        field, locale, lambda text: text if field.format else _SHARED_ZONE_NAME.sub("", text)
-    )
+
+    def without_zone(text: str) -> str:
+        return text if field.format else _TIME_RANGE.sub("", _SHARED_ZONE_NAME.sub("", text))
+
+    read = _reader(field, locale, without_zone)
     zone = _zone(field.tz) if field.format in _UNIX else None
 
     def convert(value: Any, page: ParsedPage) -> str:

@@ -123,7 +123,9 @@ def price_spans(text: str, hints: Hints) -> Iterator[tuple[int, int]]:
         if sign := _sign_before(text[max(0, start - 16) : start], hints.locale):
             yield max(0, start - 16) + sign.start, end
         elif sign := _sign_after(text[end : end + 16], hints.locale):
-            yield start, end + sign.end
+            # In "size 1 $245" the sign is the next number's.
+            if not re.fullmatch(r"\W*\s\S+\d", text[end : end + sign.end + 1]):
+                yield start, end + sign.end
 
 
 def _normalized(text: str) -> str:
