@@ -15,7 +15,7 @@ _PAGES_AROUND = 2
 
 
 @dataclass(frozen=True)
-class Listing:
+class ListQuery:
     """What a request asks of a list. Its links keep the rest of that, and stay on its run."""
 
     path: str
@@ -27,7 +27,7 @@ class Listing:
     size: int
 
     @classmethod
-    def of(cls, request: web.Request, run: v1.Run, size: int) -> "Listing":
+    def of(cls, request: web.Request, run: v1.Run, size: int) -> "ListQuery":
         given = request.query
         page, sort = number_in(given, "page") or 1, text_in(given, "sort")
         if page > _MAX_PAGE:

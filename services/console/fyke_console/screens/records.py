@@ -13,7 +13,7 @@ from fyke.errors import BadInputError, NotFoundError
 from fyke.model.records import table_of
 from fyke.runtime.scratch import scratch_folder
 from fyke_console import tables
-from fyke_console.listing import Listing
+from fyke_console.listing import ListQuery
 from fyke_console.pages import PEERS, choice_in, render, text_in, waits
 from fyke_console.screens.runs import shown_by
 
@@ -38,7 +38,7 @@ def _filters(request: web.Request) -> list[v1.RecordFilter]:
     ]
 
 
-def _without(listing: Listing, filters: list[v1.RecordFilter], position: int) -> str:
+def _without(listing: ListQuery, filters: list[v1.RecordFilter], position: int) -> str:
     kept = filters[:position] + filters[position + 1 :]
     return listing.link(
         **{name: [getattr(each, name) for each in kept] for name in ("field", "test", "value")}
@@ -50,7 +50,7 @@ async def browse(request: web.Request) -> web.Response:
     shown = await shown_by(request)
     if not shown.run:
         return render(request, "job.html", shown=shown)
-    listing, filters = Listing.of(request, shown.run, RECORDS_SHOWN), _filters(request)
+    listing, filters = ListQuery.of(request, shown.run, RECORDS_SHOWN), _filters(request)
     asked = v1.SearchRecordsRequest(
         run=shown.run.ref,
         table=text_in(request.query, "table"),

@@ -6,7 +6,7 @@ from fyke import v1
 from fyke.errors import NotFoundError
 from fyke.web import weburl
 from fyke_console import tables
-from fyke_console.listing import Listing
+from fyke_console.listing import ListQuery
 from fyke_console.pages import PEERS, choice_in, number_in, render, text_in
 from fyke_console.screens.runs import shown_by
 
@@ -20,7 +20,7 @@ async def urls(request: web.Request) -> web.Response:
     shown = await shown_by(request)
     if not shown.run:
         return render(request, "job.html", shown=shown)
-    listing = Listing.of(request, shown.run, URLS_SHOWN)
+    listing = ListQuery.of(request, shown.run, URLS_SHOWN)
     asked = v1.ListUrlsRequest(
         run=shown.run.ref,
         state=choice_in(request.query, "state", v1.UrlState),

@@ -124,7 +124,8 @@ def price_spans(text: str, hints: Hints) -> Iterator[tuple[int, int]]:
             yield max(0, start - 16) + sign.start, end
         elif sign := _sign_after(text[end : end + 16], hints.locale):
             # In "size 1 $245" the sign is the next number's.
-            if not re.fullmatch(r"\W*\s\S+\d", text[end : end + sign.end + 1]):
+            leads_on = re.fullmatch(r"\W*\s\S+\d", text[end : end + sign.end + 1])
+            if not leads_on:
                 yield start, end + sign.end
 
 

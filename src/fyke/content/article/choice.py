@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from fyke.content.article.outline import Box, Outline
+from fyke.content.article.outline import Container, Outline
 
 _HEADINGS = frozenset(("h2", "h3", "h4", "h5", "h6"))
 # Each of these is kept whole once this share of its text is kept.
@@ -68,7 +68,7 @@ def _complete_structures(outline: Outline, kept: list[bool], sizes: Sequence[int
                 kept[box.start : box.end] = [True] * len(part)
 
 
-def _holds_list(boxes: Sequence[Box], place: int) -> bool:
+def _holds_list(boxes: Sequence[Container], place: int) -> bool:
     return boxes[place].tag == "li" and boxes[place + 1].tag in ("ul", "ol")
 
 
@@ -87,7 +87,7 @@ def _fill_gaps(outline: Outline, kept: list[bool]) -> None:
             kept[box.start : box.end] = [True] * (box.end - box.start)
 
 
-def _is_content(outline: Outline, box: Box, kept_before: Sequence[int]) -> bool:
+def _is_content(outline: Outline, box: Container, kept_before: Sequence[int]) -> bool:
     """Code or a headed table after kept text; or an unnamed list beside a kept paragraph."""
     if not kept_before:
         return False

@@ -19,7 +19,7 @@ _BREAK = "\0"
 Label = tuple[str, str | None, str | None, str | None]
 
 
-class Box:
+class Container:
     """An element that starts a new line, and the blocks in it: those from `start` up to `end`."""
 
     __slots__ = ("element", "end", "label", "parent", "start", "tag")
@@ -54,7 +54,7 @@ class Outline:
 
     def __init__(self, root: dom.Node) -> None:
         self.blocks: list[Block] = []
-        self.boxes = [Box(root, ("body", None, None, None), 0, 0)]
+        self.boxes = [Container(root, ("body", None, None, None), 0, 0)]
         # Each image and rule, with the number of blocks before it.
         self.pictures: list[tuple[dom.Element, int]] = []
         self._read(root)
@@ -108,7 +108,7 @@ class Outline:
                             end_block()
                         role = attr(node, "role") or attr(node, "itemprop")
                         label = (tag, attr(node, "class"), attr(node, "id"), role)
-                        boxes.append(Box(node, label, box, len(blocks)))
+                        boxes.append(Container(node, label, box, len(blocks)))
                         box, inline = len(boxes) - 1, None
                     else:
                         if not pieces:
