@@ -32,6 +32,7 @@ lint: .venv/installed-dev check-protos
 # Open site/README.html. A link that leads nowhere fails the build.
 docs: .venv/installed-docs
 	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . site
+	cp site/README.html site/index.html
 
 protos: .venv/installed-dev
 	$(BIN)/python scripts/generate_protos.py

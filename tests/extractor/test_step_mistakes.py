@@ -5,6 +5,7 @@ import random
 import pytest
 
 from fyke.steps import STEP_NAMES, StepError, check_step
+from fyke.steps.page import UnreadablePage
 from tests.extractor.support import run
 from tests.extractor.test_steps import DATA, FEED, LIST
 
@@ -65,7 +66,11 @@ def test_any_line_is_refused_with_a_column_or_runs():
             (FEED, "root"),
             (DATA, "jpath ..*"),
         ):
-            run(body, first, line)
+            try:
+                run(body, first, line)
+            except UnreadablePage:
+                # These fail the whole page if it is not their kind of document.
+                assert name in ("csv", "pdf"), line
     assert ran > 1000
 
 
