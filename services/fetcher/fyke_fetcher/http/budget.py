@@ -17,10 +17,15 @@ class BodyBudget:
         self._arriving = 0
         self._just_ended = 0
 
+    @property
+    def is_full(self) -> bool:
+        """Whether a body that is not yet large would have to wait."""
+        return self._held() + self._just_ended + self._arriving >= BUDGET_BYTES
+
     def allows(self, reader: object) -> bool:
-        complete = self._held() + self._just_ended
         if reader not in self._sizes:
-            return complete + self._arriving < BUDGET_BYTES
+            return not self.is_full
+        complete = self._held() + self._just_ended
         # The oldest can always finish, or halves of bodies could fill the budget for good.
         is_oldest = reader is next(iter(self._sizes))
         return complete + self._arriving < 2 * BUDGET_BYTES or (

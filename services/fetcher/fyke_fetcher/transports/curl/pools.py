@@ -22,6 +22,8 @@ from fyke_fetcher.transports.curl.handle import CurlHandle
 from fyke_fetcher.transports.curl.lookups import HostLookups
 
 TICK_SECONDS = 0.05
+# A tick is what resumes the large bodies that wait for memory, so it comes sooner while they flow.
+QUICK_TICK_SECONDS = 0.01
 # After a kept connection fails a request, its origin gets new ones for this long.
 DISTRUST_SECONDS = 10
 # After HTTP/2 fails, its origin is asked over HTTP/1.1 for this long.
@@ -156,6 +158,7 @@ class ConnectionPools:
         self._ticker: asyncio.TimerHandle | None = None
         self._tick_due = 0.0
         self._stalled = 0.0
+        self._large_bodies_flow_until = 0.0
 
     def clock(self) -> float:
         """Seconds, less those in which the loop was busy: a slow rule is not the site's fault."""
@@ -211,6 +214,8 @@ class ConnectionPools:
         del pool.active[curl]
         done = handle.done
         reply = handle.finish(code, message)
+        if reply.is_large:
+            self._large_bodies_flow_until = time.monotonic() + 4 * TICK_SECONDS
         if len(pool.idle) < _IDLE_HANDLES:
             pool.idle.append(handle)
         else:
@@ -265,8 +270,11 @@ class ConnectionPools:
             )
 
     def _schedule_tick(self) -> None:
-        self._tick_due = time.monotonic() + TICK_SECONDS
-        self._ticker = self._loop.call_later(TICK_SECONDS, self._tick)
+        now = time.monotonic()
+        is_quick = now < self._large_bodies_flow_until and self._budget.is_full
+        seconds = QUICK_TICK_SECONDS if is_quick else TICK_SECONDS
+        self._tick_due = now + seconds
+        self._ticker = self._loop.call_later(seconds, self._tick)
 
     def _tick(self) -> None:
         self._stalled += max(time.monotonic() - self._tick_due, 0)
