@@ -67,6 +67,19 @@ class ForbiddenError(FykeError):
     code = "PERMISSION_DENIED"
 
 
+def error_class(code: str, name: str) -> type[FykeError]:
+    """The class for another process's error: the one of that name, or the first with its code.
+
+    Only this module's classes count, since subclasses elsewhere need more than a message.
+    """
+    classes = [
+        each
+        for each in globals().values()
+        if isinstance(each, type) and issubclass(each, FykeError) and each.code == code
+    ] or [FykeError]
+    return next((each for each in classes if each.__name__ == name), classes[0])
+
+
 def missing_extra(feature: str, extra: str) -> str:
     """The message for a feature whose optional packages are not installed."""
     return f"{feature} needs the {extra} extra: run pip install '.[{extra}]' in your clone of Fyke"

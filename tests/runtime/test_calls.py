@@ -17,6 +17,7 @@ from fyke.errors import (
     UnauthenticatedError,
     UnavailableError,
 )
+from fyke.languages.locations import SourceError
 from fyke.runtime import remote
 from fyke.runtime.rpc import admission
 from fyke.runtime.rpc.admission import AdmissionControl
@@ -71,6 +72,17 @@ async def test_an_error_keeps_its_class_and_a_fault_keeps_its_details_in_the_log
         with pytest.raises(FykeError, match="does not serve the urlgen"):
             await peers.urlgen.count(v1.CountRequest())
     assert "private" in caplog.text
+
+
+async def test_an_error_with_fields_of_its_own_arrives_as_its_general_kind():
+    async def fetch(request):
+        raise [SourceError("j.yaml", 1, 2, "wrong"), KeyError()][request.id]
+
+    async with serving(fetch=fetch) as address, remote.connect(address) as peers:
+        for number, (kind, says) in enumerate([(BadInputError, "1:2: wrong"), (FykeError, "log")]):
+            with pytest.raises(kind, match=says) as raised:
+                await peers.fetcher.fetch(v1.FetchRequest(id=number))
+            assert raised.type is kind
 
 
 async def test_errors_that_share_a_code_keep_their_own_exit_status():

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import grpc
 
-from fyke.errors import BadInputError, FykeError, UnavailableError
+from fyke.errors import BadInputError, FykeError, UnavailableError, error_class
 from fyke.runtime.rpc.protocol import (
     ERROR_TRAILER,
     KEEPALIVE_OPTIONS,
@@ -183,10 +183,7 @@ class RemoteService:
             # Another service may have taken over a dead peer's address.
             return UnavailableError(f"{address} does not serve the {self._service}")
         name = dict(tuple(error.trailing_metadata() or ())).get(ERROR_TRAILER)
-        kind = next((kind for kind in FykeError.__subclasses__() if kind.code == code), FykeError)
-        return next((each for each in kind.__subclasses__() if each.__name__ == name), kind)(
-            details
-        )
+        return error_class(code, str(name))(details)
 
 
 def _stop_sending(sender: asyncio.Task[Exception | None], call: Any) -> None:
