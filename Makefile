@@ -29,7 +29,7 @@ lint: .venv/installed-dev check-protos
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Open site/README.html. A link that leads nowhere fails the build.
+# Open site/index.html. A link that leads nowhere fails the build.
 docs: .venv/installed-docs
 	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . site
 	cp site/README.html site/index.html
