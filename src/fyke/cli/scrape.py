@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import gc
 import sys
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -18,6 +17,7 @@ from fyke.cli.preview import parse_lines
 from fyke.cli.progress import say
 from fyke.cli.table import show_fields, show_table
 from fyke.model.auto import KINDS
+from fyke.runtime.memory import tune_collector
 from fyke.runtime.peers import Peers
 from fyke.sinks import check_inputs_are_spared, write_records
 
@@ -57,8 +57,7 @@ async def run(arguments: argparse.Namespace) -> int:
     pages = GivenPages(arguments.pages, arguments.url, arguments.charset)
     services = ["extractor", "fetcher"] if pages.needs_fetcher else ["extractor"]
     async with options.open_services(arguments, services) as peers:
-        gc.freeze()
-        gc.enable()
+        tune_collector()
         found, lost = await _scrape_all(peers, pages, arguments, name)
     if found:
         await _write(found, outputs, name)

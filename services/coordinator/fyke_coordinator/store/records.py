@@ -109,23 +109,34 @@ def append(db: Connection, run: int, ledger: v1.Ledger, lines: Lines, *, events:
     setattr(ledger, "events" if events else "records", number)
 
 
+def _next_rows(db: Connection, first: int, cursor: int, table: str, limit: int) -> list[int]:
+    """The ids of the rows for one read."""
+    # A few full rows make a megabyte, so more are listed only where the rows are small.
+    for most in (16, 500):
+        wanted, size, count = [], 0, 0
+        for row, row_count, row_size in db.rows(
+            "SELECT id, count, size FROM records WHERE id > ? AND id < ? AND ? IN ('', name)"
+            " ORDER BY id LIMIT ?",
+            first + min(cursor, _EVENTS),
+            first + _EVENTS,
+            table,
+            most,
+        ):
+            wanted.append(row)
+            size, count = size + row_size, count + min(row_count, row - first - cursor)
+            if size >= BATCH_BYTES or count >= limit:
+                return wanted
+        if len(wanted) < most:
+            break
+    return wanted
+
+
 def read(
     db: Connection, run: int, cursor: int, table: str, *, events: bool, limit: int = 1 << 62
 ) -> list[v1.RecordBatch]:
     """About a megabyte of the records after the cursor, and at most `limit`."""
     first = _first_id(run, events)
-    wanted, size, count = [], 0, 0
-    for row, row_count, row_size in db.rows(
-        "SELECT id, count, size FROM records WHERE id > ? AND id < ? AND ? IN ('', name)"
-        " ORDER BY id LIMIT 500",
-        first + min(cursor, _EVENTS),
-        first + _EVENTS,
-        table,
-    ):
-        wanted.append(row)
-        size, count = size + row_size, count + min(row_count, row - first - cursor)
-        if size >= BATCH_BYTES or count >= limit:
-            break
+    wanted = _next_rows(db, first, cursor, table, limit)
     batches: list[tuple[tuple[str, str], list[bytes], int, int]] = []
     sql = "SELECT id, name, lacking, count, jsonl, checksum FROM records WHERE id IN ?* ORDER BY id"
     for row, name, lacking, count, jsonl, checksum in db.rows_in(sql, wanted):
