@@ -19,7 +19,9 @@ def test_consul_sees_that_another_service_answers(cluster):
     dead.kill()
     cluster.add("urlgen", env={"FYKE_LISTEN": dead.address, "FYKE_HEALTH": dead.health})
     wait_until(lambda: "NotFound" in check("extractor")["Output"], 60, "the refused check")
-    assert not cluster.consul.healthy("extractor")
+    assert check("extractor")["Status"] == "critical"
+    # The agent tells the catalog a moment after it knows.
+    cluster.consul.wait_for("extractor", 0)
     cluster.consul.wait_for("urlgen", 1)
     for service in ("urlgen", "console"):
         wait_until(lambda s=service: "success" in check(s)["Output"], 60, f"a check of {service}")
