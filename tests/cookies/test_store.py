@@ -1,6 +1,7 @@
 import asyncio
 import itertools
 import random
+import sqlite3
 
 import pytest
 
@@ -136,6 +137,16 @@ async def test_several_services_share_one_database(store_settings):
         versions = await asyncio.gather(*writes)
         assert len(set(versions)) == 20
         assert (await copy_at(JarCache(one), max(versions))).header(URL).count(b"=") == 20
+
+
+async def test_a_new_file_that_another_connection_is_setting_up_is_waited_for(tmp_path):
+    settings = Settings(state=tmp_path)
+    other = sqlite3.connect(settings.database_for("cookies"), isolation_level=None)
+    other.execute("BEGIN IMMEDIATE")
+    async with host(["cookies"], settings) as peers:
+        asyncio.get_running_loop().call_later(0.2, other.close)
+        await put(peers, "a=1")
+        assert await header(peers) == b"a=1"
 
 
 async def test_the_store_keeps_within_its_limits(peers, store_settings, monkeypatch):

@@ -1,6 +1,7 @@
 """The SQLite implementation of `Connection`."""
 
 import sqlite3
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import contextmanager
@@ -13,6 +14,8 @@ from fyke.runtime.db.connection import Connection, Row
 
 _LIST_CHUNK = 5000
 _ROWS_PER_INSERT = 32
+_BUSY_SECONDS = 30
+_creating = threading.Lock()
 
 
 class SqliteConnection(Connection):
@@ -26,17 +29,32 @@ class SqliteConnection(Connection):
             # The state holds cookies and scraped data: it is the owner's alone.
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             # Closing another descriptor of an open database would drop SQLite's locks on it.
-            if not path.exists():
-                path.touch(mode=0o600)
-            self._db = sqlite3.connect(path, 30, isolation_level=None, check_same_thread=False)
+            with _creating:
+                if not path.exists():
+                    path.touch(mode=0o600)
+            self._db = sqlite3.connect(
+                path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
             if not read_only:
+                self._configure()
+        except (OSError, sqlite3.Error) as error:
+            raise self._unusable(error) from error
+
+    def _configure(self) -> None:
+        """SQLite does not wait for the lock that switches a new file to WAL, so this does."""
+        give_up_at = time.monotonic() + _BUSY_SECONDS
+        while True:
+            try:
                 self._db.executescript(
                     "PRAGMA page_size=4096; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
                     "PRAGMA cache_size=-32768; PRAGMA journal_size_limit=67108864;"
                     "PRAGMA wal_autocheckpoint=8192"
                 )
-        except (OSError, sqlite3.Error) as error:
-            raise self._unusable(error) from error
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > give_up_at:
+                    raise
+            time.sleep(0.01)
 
     def _unusable(self, error: Exception) -> UnavailableError:
         damaged = getattr(error, "sqlite_errorname", "") in ("SQLITE_NOTADB", "SQLITE_CORRUPT")
