@@ -2,15 +2,18 @@
 
 import hashlib
 import re
-from itertools import filterfalse
+from collections.abc import Iterator
+from itertools import compress
+from operator import not_
 from typing import Any
 
 from fyke import v1
+from fyke.content import dom
 from fyke.content.visibility import visible_text
 from fyke.model.records import checksum
 from fyke.steps.page import ParsedPage, UnreadablePage
 from fyke.web import weburl
-from fyke_extractor.engine.refusals import words_a_refusal
+from fyke_extractor.engine.refusals import SHORT_TEXT, words_a_refusal
 
 _EXCERPT_LENGTH = 80
 _CHALLENGE_BYTES = 100_000
@@ -32,51 +35,76 @@ _CHALLENGE_MARKUP = {
     b"Incapsula incident ID": "Imperva",
     b"px-captcha": "PerimeterX",
 }
-# What has a digit in it, or capitals all through it, may differ with each request.
-_TOKEN = re.compile(r"[\w+/=-]+")
-_LIKE_AN_ID = re.compile(r"\d|[a-z][A-Z]+[a-z]+[A-Z]")
+_HEADINGS = ("title", "h1", "main h1")
+# Bytes are cut into words and tested by table, which is many times quicker than a regex for each.
+_SEPARATORS = bytes(each for each in range(128) if not re.match(r"[\w+/=-]", chr(each)))
+_TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
+_WIDE_SEPARATORS = "\xa0\u3001\u3002\uff01\uff08\uff09\uff0c\uff1a\uff1b\uff1f"
+_TO_SHAPE = re.sub(
+    rb"[^ 0A]", b"a", re.sub(rb"[A-Z]", b"A", re.sub(rb"\d", b"0", bytes(range(256))))
+)
+_MIXED_CASE = re.compile(rb"A(?<=aA)A*a+A")
 
 
 def describe(page: ParsedPage, signs: v1.PageSigns, values: set[int]) -> None:
     """`values` are the checksums of what the rules did find."""
+    title, *headings = (_text_of(page, each) for each in _HEADINGS)
     try:
-        text = visible_text(page.tree) if page.kind != "json" else " ".join(page.text.split())
+        text = " ".join(page.text.split()) if page.kind == "json" else _reading(page.tree, title)
     except UnreadablePage:
         text = page.text
-    signs.excerpt = text[:_EXCERPT_LENGTH]
+    signs.excerpt = " ".join(text[:SHORT_TEXT].split())[:_EXCERPT_LENGTH]
     # A refusal may stand within the site's usual menus.
-    parts = [text, *_texts_of(page, "main, [role=main]", "h1")]
-    signs.refuses = any(words_a_refusal(each, page.url) for each in parts)
-    signs.headings.extend(headings_of(page))
+    parts = [text, _text_of(page, "main, [role=main]"), headings[0]]
+    signs.refuses = any(words_a_refusal(each, page.url) for each in parts if each)
+    found = [each for each in (title, *headings) if each is not None]
+    signs.headings.extend(_checksums(found))
     signs.challenge = _challenge(page)
     if page.url and len(path := page.url[len(weburl.origin_of(page.url)) :]) > 1:
         text = text.replace(path, "")
-    words = " ".join(filterfalse(_LIKE_AN_ID.search, _TOKEN.findall(text)))
-    if not signs.refuses:
-        words += _ids_in_title(page, values)
-    signs.text_digest = hashlib.blake2b(words.encode(), digest_size=8).digest()
+    kept = list(compress(*_words(text)))
+    # Its title tells apart real pages that differ only in their numbers, as invoices do.
+    if title and not signs.refuses and not values.issubset(map(checksum, found)):
+        words, are_plain = _words(title)
+        kept += compress(words, map(not_, are_plain))
+    signs.text_digest = hashlib.blake2b(b" ".join(kept), digest_size=8).digest()
 
 
-def _ids_in_title(page: ParsedPage, values: set[int]) -> str:
-    """What tells apart real pages that differ only in their numbers, as invoices do."""
-    if values.issubset(map(checksum, _texts_of(page, "title", "h1", "main h1"))):
-        return ""
-    title = "".join(_texts_of(page, "title"))
-    return "".join(f" {each}" for each in _TOKEN.findall(title) if _LIKE_AN_ID.search(each))
+def _reading(node: dom.Node, title: str | None = None) -> str:
+    """The node's text. What is hidden stays in a long one, as finding it costs the most."""
+    rough = node.to_text()
+    if len(rough) - rough.count(" ") < 2 * SHORT_TEXT:
+        return visible_text(node)
+    return f"{title} {rough}" if title else rough
+
+
+def _words(text: str) -> tuple[list[bytes], Iterator[bool]]:
+    """The words, and whether each is a plain one.
+
+    What has a digit in it, or capitals all through it, may differ with each request.
+    """
+    for separator in _WIDE_SEPARATORS:
+        text = text.replace(separator, " ")
+    data = text.encode(errors="replace").translate(_TO_SPACES)
+    shapes = _MIXED_CASE.sub(b"0", data.translate(_TO_SHAPE)).split()
+    return data.split(), map(bytes.isalpha, shapes)
 
 
 def headings_of(page: ParsedPage) -> list[int]:
     """As in PageSigns.headings."""
-    texts = _texts_of(page, "title", "h1", "main h1")
-    return [checksum(text) for text in texts if not re.search(r"\d", text)]
+    return _checksums([text for each in _HEADINGS if (text := _text_of(page, each)) is not None])
 
 
-def _texts_of(page: ParsedPage, *selectors: str) -> list[str]:
+def _checksums(headings: list[str]) -> list[int]:
+    return [checksum(text) for text in headings if not re.search(r"\d", text)]
+
+
+def _text_of(page: ParsedPage, selector: str) -> str | None:
     try:
-        found = [page.tree.select_one(each) for each in selectors if page.kind == "html"]
+        found = page.tree.select_one(selector) if page.kind == "html" else None
     except UnreadablePage:
-        return []
-    return [visible_text(each) for each in found if each is not None]
+        return None
+    return None if found is None else _reading(found)
 
 
 def _challenge(page: ParsedPage) -> str:
