@@ -1,5 +1,6 @@
 """Choosing a field's chain and type, by how they do on the example and on the other records."""
 
+import functools
 import math
 import re
 from collections.abc import Iterator
@@ -96,7 +97,12 @@ class _Search:
         self._weight = COST["others: unlike"] * self._evidence
         self._many = len(example.values) > 1
         self._plural = self._many or (is_plural(example.name) and example.values[0].number is None)
-        self._similarity: dict[tuple[Occurrence, bool], Similarity] = {}
+        # Most selectors find the same elements, which are judged once.
+        self._distance = functools.cache(self._measure)
+        self._similarity = functools.cache(self._new_similarity)
+        self._is_struck = functools.cache(
+            lambda each: is_old_price(scope.document, each.element, each.text, each)
+        )
         self._cuts: dict[Occurrence, list[TextCut]] = {}
 
     def in_elements(self, margin: float) -> Iterator[FieldCandidate]:
@@ -204,38 +210,53 @@ class _Search:
     def _penalty(self, occurrence: Occurrence, results: list[Found], many: bool) -> float:
         if not results:
             return 0
-        is_page_list = many and not self._scope.is_record
-        if (occurrence, many) not in self._similarity:
-            # What stands before a list's first item is often a subheading of this page's own.
-            label = None if is_page_list else self._steady_label(occurrence.element)
-            rivals = [] if many else self._rivals(occurrence.element)
-            self._similarity[occurrence, many] = Similarity(self._scope, occurrence, label, rivals)
-        similarity = self._similarity[occurrence, many]
-        struck = is_old_price(self._scope.document, occurrence.element, occurrence.text, occurrence)
-
-        def distance(other: Scope, found: Found) -> float:
-            element, text = found[0]
-            if (
-                similarity.is_misplaced(other, element)
-                or runs_on(other, found[-1 if many else 0][0])
-                or (not many and is_old_price(other.document, element, text, occurrence) != struck)
-            ):
-                return 1
-            return fmean(
-                similarity.distance(other, element) + _oddness(other, element, text, occurrence)
-                for element, text in found[: None if many else 1]
-            )
-
         # A page may lack one value, but seldom a whole list.
+        is_page_list = many and not self._scope.is_record
         missing = COST["others: list missing" if is_page_list else "others: missing"]
         distances = [
-            distance(other, found) if found else missing
-            for other, found in zip(self._others, results, strict=True)
+            self._distance(occurrence, many, number, tuple(found if many else found[:1]))
+            if found
+            else missing
+            for number, found in enumerate(results)
         ]
         constant = all(each[0][1] == occurrence.text for each in results if each)
         # A few pages of one site may well have one author or brand.
         oddity = constant * (1 if self._scope.is_record else self._evidence)
         return self._weight * fmean(distances) + COST["others: all the same"] * oddity
+
+    def _measure(
+        self,
+        occurrence: Occurrence,
+        many: bool,
+        number: int,
+        found: tuple[tuple[Element, str], ...],
+    ) -> float:
+        """How unlike the example's values these are, which were found in another record."""
+        other, similarity = self._others[number], self._similarity(occurrence, many)
+        element, text = found[0]
+        if (
+            similarity.is_misplaced(other, element)
+            or runs_on(other, found[-1][0])
+            or (
+                not many
+                and is_old_price(other.document, element, text, occurrence)
+                != self._is_struck(occurrence)
+            )
+        ):
+            return 1
+        return fmean(
+            [
+                similarity.distance(other, element) + _oddness(other, element, text, occurrence)
+                for element, text in found
+            ]
+        )
+
+    def _new_similarity(self, occurrence: Occurrence, many: bool) -> Similarity:
+        # What stands before a list's first item is often a subheading of this page's own.
+        is_page_list = many and not self._scope.is_record
+        label = None if is_page_list else self._steady_label(occurrence.element)
+        rivals = [] if many else self._rivals(occurrence.element)
+        return Similarity(self._scope, occurrence, label, rivals)
 
     def _rivals(self, element: Element) -> list[Element]:
         """The record's other elements that a selector might take for this one."""

@@ -35,9 +35,15 @@ class RecordPattern:
             shape = row, *((each.tag, kinds(each)) for each in way)
             ways[shape] = rows.index(row), row, way[::-1]
         self._ways = list(ways.values())
+        self._shares: dict[Element, float] = {}
 
     def share_in(self, top: Element) -> float:
         """The share of the example's parts that this element, with its rows, has too."""
+        if top not in self._shares:
+            self._shares[top] = self._measure(top)
+        return self._shares[top]
+
+    def _measure(self, top: Element) -> float:
         if top.tag == "tr" and not top.select_one(self._cell):
             return 0
         rows, later = [top], tree.after(top)

@@ -4,7 +4,6 @@ import functools
 import re
 
 from fyke.content.dom import Element
-from fyke_extractor.structure.tree import classes
 from fyke_extractor.structure.weights import COST
 
 # Tags that say what an element is for, even where its class varies.
@@ -55,9 +54,10 @@ _TAG_SORTS = {
 }
 
 
-def words(name: str) -> set[str]:
+@functools.lru_cache(maxsize=8192)
+def words(name: str) -> frozenset[str]:
     """The words of a name in any spelling, without a plural's s."""
-    return {word.lower().removesuffix("s") for word in _WORDS.findall(name)} - {""}
+    return frozenset(word.lower().removesuffix("s") for word in _WORDS.findall(name)) - {""}
 
 
 def names_former_price(name: str) -> bool:
@@ -126,13 +126,19 @@ def lasting_stem(name: str) -> str | None:
 
 def kinds(element: Element) -> frozenset[str]:
     """The classes that say what an element is, rather than which one or in what state."""
-    return _kinds(tuple(classes(element)))
+    return _kinds(element.attr("class") or "")
 
 
 def good_kinds(element: Element) -> frozenset[str]:
-    return _kinds(tuple(name for name in classes(element) if is_meaningful(name)))
+    return _good_kinds(element.attr("class") or "")
 
 
 @functools.lru_cache(maxsize=8192)
-def _kinds(names: tuple[str, ...]) -> frozenset[str]:
+def _good_kinds(classes: str) -> frozenset[str]:
+    return _kinds(" ".join(filter(is_meaningful, classes.split())))
+
+
+@functools.lru_cache(maxsize=8192)
+def _kinds(classes: str) -> frozenset[str]:
+    names = classes.split()
     return frozenset(re.sub(r"\d+$", "", name) for name in names if sort_of_name(name) != "state")

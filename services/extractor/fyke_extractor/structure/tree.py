@@ -31,7 +31,7 @@ def lineage(element: Element, top: Node | None = None) -> list[Element]:
     found = []
     node: Node | None = element
     while node is not None and node is not top:
-        if isinstance(node, Element):
+        if type(node) is Element:
             found.append(node)
         node = node.parent
     return found
