@@ -67,10 +67,51 @@ def test_a_link_is_told_by_its_label_in_any_language(label):
         '<a class=next href="?page=5">Next</a>',
         '<a class=next href="?page=1">Next</a>',
         '<div class=nav-next><a href="?page=4">Newer posts</a></div>',
+        '<ul><li class="next disabled"><a href="?page=6">Next</a></ul>',
+        '<a aria-disabled=true href="?page=6">Next</a>',
+        '<a href="/other?page=6">6</a> <a href="/list/topic-9/page-6">6</a>',
+        '<a href="?p=6">Why lamps hum</a> <a href="/" class=next></a>',
+        '<div class=grid data-next="true">Lamps</div>',
+        '<a class=post-nav href="/why"><b>Next</b> <b>Why lamps hum</b></a>',
     ],
 )
 def test_other_links_are_no_next_page(body):
     assert next_of(body, "/list?page=5") is None
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<a href="?page=4">Next Entries »</a> <a href="?page=6">« Previous Entries</a>',
+        '<a href="?page=4">Older</a> <a href="?page=6">Newer</a>',
+        '<a href="?page=4">Iliyotangulia</a> <a href="?page=6">Inayofuata</a>',
+        '<a href="?page=4">4</a> <a href="?page=5&x=1">5</a> <a href="?page=6">6</a>',
+        '<select><option value="?page=5" selected>5<option value="?page=6">6</select>',
+        '<div hx-get="?page=6" hx-trigger=revealed></div>',
+        '<turbo-frame loading=lazy src="?page=6"></turbo-frame>',
+    ],
+)
+def test_the_page_number_tells_the_way_where_the_words_do_not(body):
+    assert next_of(body, "/list?page=5") == "/list?page=6"
+
+
+@pytest.mark.parametrize(
+    "control",
+    [
+        '<button data-url="?after=b">More results</button>',
+        '<a href="#" data-href="?after=b">Load more sneakers</a>',
+        """<button onclick="location.href='?after=b'">Next</button>""",
+        '<div class=grid data-next="?after=b">Lamps and stools</div>',
+        '<a href="?after=b"><span>Go to next page</span><span>Next</span></a>',
+        '<a href="?after=b"><i class="fa fa-chevron-right"></i></a>',
+        '<a class="post-navigation disabled:opacity-50" href="?after=b">Next</a>',
+    ],
+)
+def test_a_control_need_not_be_a_plain_link(control):
+    assert next_of(control, "/list?after=a") == "/list?after=b"
+    shown = page(ITEMS + control, "/list?after=a")
+    links = Document(shown).extraction(learn(request_for([shown], {"n": "Item one"})).job).links
+    assert [link.request.url for link in links] == [f"{SITE}/list?after=b"]
 
 
 def test_any_numbered_pager_is_walked_page_by_page_to_its_end():

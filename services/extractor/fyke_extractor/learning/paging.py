@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from fyke.content.dom import Element
 from fyke.steps.pagination import NextPage, find_next_page
+from fyke.steps.pagination.controls import href_of
 from fyke.steps.pagination.wording import meaning_of
 from fyke.steps.syntax import StepFailure
 from fyke_extractor.learning.document import Document
@@ -45,7 +46,7 @@ def next_step(pages: Sequence[tuple[Document, NextPage]]) -> str:
 
 def _telling_selectors(document: Document, link: Element) -> Iterator[str]:
     """Selectors that say "next" in some way. On a last page, any other finds some other link."""
-    if not link.attr("href"):
+    if (link.attr("href") or "").strip() != href_of(link):
         return
     text = document.text_in(link)
     also = [

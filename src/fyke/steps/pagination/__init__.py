@@ -7,6 +7,7 @@ from fyke.content import dom
 from fyke.steps.links import absolute_url
 from fyke.steps.page import ParsedPage
 from fyke.steps.pagination import json_replies, pagers
+from fyke.steps.pagination.controls import href_of
 from fyke.steps.syntax import Arguments, Step
 from fyke.steps.values import MARKUP, node_of
 
@@ -39,7 +40,7 @@ def find_next_page(page: ParsedPage, within: dom.Node | None = None) -> NextPage
             return None
         return NextPage(_absolute(found.href, page), path=found.path) if found else None
     link = pagers.next_link(page, page.tree if within is None else within)
-    return None if link is None else NextPage(_absolute(pagers.href_of(link), page), link)
+    return None if link is None else NextPage(_absolute(href_of(link), page), link)
 
 
 def next_page_near(page: ParsedPage, clicked: dom.Element) -> NextPage | None:
@@ -47,9 +48,13 @@ def next_page_near(page: ParsedPage, clicked: dom.Element) -> NextPage | None:
     link = clicked.closest("a[href]")
     around = [clicked, *clicked.ancestors][:5]
     found = next(filter(None, (find_next_page(page, each) for each in around)), None)
-    if link is not None and not (found and pagers.share_pager(link, found.element)):
+    if (
+        link is not None
+        and href_of(link)
+        and not (found and pagers.share_pager(link, found.element))
+    ):
         # The person knows better than the finder, whose words and signs are not all there are.
-        return NextPage(_absolute(pagers.href_of(link), page), link)
+        return NextPage(_absolute(href_of(link), page), link)
     return found
 
 

@@ -17,6 +17,7 @@ _IN_PATH = re.compile(
     re.I,
 )
 _CURSOR = re.compile(r"[?&](?:after|before|cursor|next|offset|updated-max|max_id|\w*token)=.", re.I)
+_MAY_BE_AN_ID = re.compile(r"[?&](?:p|\w*page_?id)=\d|[/_-]p/?\d+(?:\.\w+)?/?(?:\?|$)", re.I)
 _BARE_NUMBER = re.compile(r"(.*)/(\d{1,3})/?")
 _DIGITS = re.compile(r"(\d{1,9})")
 
@@ -47,7 +48,8 @@ def pages_ahead(here: str, url: str) -> int | None:
     if theirs is None:
         # A series' first page has no number.
         first = ours and ours.number > 1 and here.startswith(url.rstrip("/"))
-        return -1 if first else 1 if _counts_on(here, url) else None
+        is_above = "?" not in url and here.startswith(url.rstrip("/") + "/")
+        return -1 if first or is_above else 1 if _counts_on(here, url) else None
     if ours is None:
         # The first page may be page 0, or the URL of a later one may hide its number.
         return 1 if theirs.is_page and theirs.number == 2 else None
@@ -55,6 +57,26 @@ def pages_ahead(here: str, url: str) -> int | None:
         return None
     step = theirs.number - ours.number
     return step if ours.is_page else (step > 0) - (step < 0)
+
+
+def following_number(here: str, url: str) -> int | None:
+    """The page number of `url`, if it is surely the page after `here` in the same series."""
+    ours, theirs = position_of(here) or Position(1, True), position_of(url)
+    if not (ours.is_page and theirs == Position(ours.number + 1, True)):
+        return None
+    (our_path, our_query), (their_path, their_query) = _series(here), _series(url)
+    # From a first page, a link with more parameters may be to some other list's second page.
+    agree = their_query <= our_query or (is_paged(here) and our_query <= their_query)
+    is_sure = our_path == their_path and agree and not _MAY_BE_AN_ID.search(url)
+    return ours.number + 1 if is_sure else None
+
+
+def _series(url: str) -> tuple[str, set[str]]:
+    """The path and the parameters that all the pages of a series have."""
+    path, _, query = url.partition("?")
+    path = re.sub(r"(?:/index)?(?:\.[a-z]{3,5})?[/_,-]*$", "", _IN_PATH.sub("", path))
+    parameters = (each for each in query.split("&") if not _IN_QUERY.match(f"?{each}"))
+    return path.rstrip("/_,-").partition("://")[2], set(filter(None, parameters))
 
 
 def _counts_on(here: str, url: str) -> bool:

@@ -1,13 +1,24 @@
 """The link to the next page, among all the links of an HTML page or a feed."""
 
-import functools
 import re
 from collections.abc import Iterator
 
 from fyke.content import dom
 from fyke.content.visibility import visible_text
 from fyke.steps.page import ParsedPage
-from fyke.steps.pagination.page_numbers import continues, is_paged, pages_ahead
+from fyke.steps.pagination.controls import (
+    CONTROLS,
+    NEXT_ATTRIBUTES,
+    href_of,
+    is_disabled,
+    meanings_of,
+)
+from fyke.steps.pagination.page_numbers import (
+    continues,
+    following_number,
+    is_paged,
+    pages_ahead,
+)
 from fyke.steps.pagination.wording import MAX_LABEL_LENGTH, Meaning, meaning_of
 from fyke.web.weburl import host_of, normalize
 
@@ -37,28 +48,28 @@ WEIGHTS: dict[str | Meaning, float] = {
     "several pages ahead": -2.5,
     "leads back": -6,
     "in another control": -4,
+    "between posts": -4,
     "on another site": -4,
 }
 ENOUGH = 3.0
 
-_LINKS = "a[href], [rel~=next i][href], [data-next-url], [data-next-page-url], button[data-href]"
-_HREFS = ("href", "data-next-url", "data-next-page-url", "data-href")
 _NAMES = ("class", "id", "data-testid")
 _NEXT_NAME = re.compile(r"(?<![a-z])(?:next|nxt|older|load.?more)|next(?![a-z])", re.I)
-_NAMED = "[class*=next i], [id*=next i], [class*=older i], [class*=nxt i], [data-testid*=next i]"
+_NAMED = (
+    "[class*=next i], [id*=next i], [class*=older i], [class*=nxt i], [data-testid*=next i], "
+    "a > img[src*=next i]"
+)
 _PAGER = re.compile(r"pagin|paging|pager|page.?(?:nav|link|num|list|item)|pages\b", re.I)
 _OTHER_CONTROL = re.compile(
-    r"carousel|slide|slick|swiper|lightbox|calendar|datepicker|post-nav|comment-?(?:nav|pag)", re.I
+    r"carousel|slide|slick|swiper|lightbox|calendar|datepicker|comment-?(?:nav|pag)", re.I
 )
+_BETWEEN_POSTS = re.compile(r"post-nav|next[_-]?(?:post|article|story)\b", re.I)
 _CURRENT = re.compile(r"current|active|selected|\b(?:cur|on|now|this)\b", re.I)
-_NUMBER = re.compile(r"\W{0,2}(?:[^\W\d]{1,8}\.? ?)?(\d{1,6})(?: ?[-–] ?(\d{1,6}))?\W{0,2}")
+_NUMBER = re.compile(
+    r"\W{0,2}(?:[^\W\d]{1,8}\.? ?|go ?to page ?)?(\d{1,6})(?: ?[-–] ?(\d{1,6}))?\W{0,2}", re.I
+)
 _LAST_NUMBER = re.compile(r"(\d{1,6})\D{0,12}$")
-_NOT_A_PAGE = re.compile(r"\s*(?:#|$|(?!https?:)[a-z]+:)", re.I)
 _ADDRESS_OF_FILE = "http://file.invalid/"
-
-
-def href_of(link: dom.Element) -> str:
-    return next(filter(None, map(link.attr, _HREFS)), "").strip()
 
 
 def next_link(page: ParsedPage, top: dom.Node) -> dom.Element | None:
@@ -66,22 +77,43 @@ def next_link(page: ParsedPage, top: dom.Node) -> dom.Element | None:
     here, base = normalize(page.url) or _ADDRESS_OF_FILE, normalize(page.base) or _ADDRESS_OF_FILE
     signs: dict[str, set[str | Meaning]] = {}
     links: dict[str, list[tuple[float, dom.Element]]] = {}
-    for link, own in _candidates(page, top, here, base):
+    controls = top.select(CONTROLS)
+    if isinstance(top, dom.Element) and top.matches(CONTROLS):
+        controls = [top]
+    for link, own in _candidates(page, controls, here, base):
         url = normalize(href_of(link), base)
-        if url and url != here:
+        if url and url.rstrip("?") != here:
             signs.setdefault(url, set(_url_signs(here, url))).update(own)
             # A link that people see outlasts one in the head, and says more in a selector.
             links.setdefault(url, []).append((_weigh(own) - 3 * (link.tag == "link"), link))
     for found in signs.values():
         if "has a page number" in found or Meaning.NEXT in found:
             found.discard("has a title")
+        if "has a page number" in found:
+            found.discard("between posts")
         if "after the current number" in found:
             # The pager knows which page this is, even if the URL does not show it.
             found -= {Meaning.LAST, "several pages ahead"}
     best = max(signs, key=lambda url: _weigh(signs[url]), default=None)
     if best is None or _weigh(signs[best]) < ENOUGH:
-        return None
+        return next((e for e in page.in_time(controls) if _is_one_page_on(e, here, base)), None)
     return max(links[best], key=lambda each: each[0])[1]
+
+
+def _is_one_page_on(link: dom.Element, here: str, base: str) -> bool:
+    """Whether it leads to this URL with the next page number, whatever its words say.
+
+    A blog calls that page "Previous entries", and a crawl that starts at page 1 needs it.
+    """
+    href = href_of(link)
+    url = normalize(href, base) if is_paged(href) else None
+    if not url or (number := following_number(here, url)) is None or is_disabled(link):
+        return False
+    # Where pages count from 0, the link to page=2 reads 3, and is not the next.
+    shown = _NUMBER.fullmatch(" ".join(link.text.split()))
+    if shown and int(shown[1]) != number and not is_paged(here):
+        return False
+    return "in another control" not in _in_context(link, "", set())
 
 
 def share_pager(one: dom.Element, other: dom.Element | None) -> bool:
@@ -96,35 +128,26 @@ def _weigh(signs: set[str | Meaning]) -> float:
     return sum(WEIGHTS[sign] for sign in signs)
 
 
-_meaning_of = functools.lru_cache(maxsize=4096)(meaning_of)
-
-
 def _candidates(
-    page: ParsedPage, top: dom.Node, here: str, base: str
+    page: ParsedPage, controls: list[dom.Element], here: str, base: str
 ) -> Iterator[tuple[dom.Element, set[str | Meaning]]]:
     """The links that have a sign of their own, and those signs."""
     named = {
         link
         for each in page.tree.select(_NAMED)
-        if _NEXT_NAME.search(_names(each))
+        if _NEXT_NAME.search(f"{_names(each)} {(each.attr('src') or '').rpartition('/')[2]}")
         for link in _link_of(each)
     }
-    links = top.select(_LINKS)
-    if isinstance(top, dom.Element) and top.matches(_LINKS):
-        links = [top]
-    for link in page.in_time(links):
+    for link in page.in_time(controls):
         text = " ".join(link.text.split())
-        labels = [text, link.attr("aria-label"), link.attr("title")]
-        if not text and (image := link.select_one("img")) is not None:
-            labels += [image.attr("alt"), image.attr("title")]
-        own: set[str | Meaning] = set(filter(None, map(_meaning_of, filter(None, labels))))
+        own: set[str | Meaning] = {*meanings_of(link, text)}
         if "next" in (link.attr("rel") or "").lower().split():
             own.add("rel=next")
-        if link in named or not (link.attr("href") or link.attr("data-href")):
+        if link in named or (link.tag != "a" and any(map(link.attr, NEXT_ATTRIBUTES))):
             own.add("named next")
         if len(text) < 20 and _is_after_current(link, text, here, base):
             own.add("after the current number")
-        if own and not _NOT_A_PAGE.match(href_of(link)):
+        if own and href_of(link) and not is_disabled(link):
             yield link, _in_context(link, text or link.attr("title") or "", own)
 
 
@@ -148,8 +171,11 @@ def _in_context(link: dom.Element, label: str, own: set[str | Meaning]) -> set[s
     names = " ".join(f"{_names(each)} {each.attr('aria-label') or ''}" for each in near)
     if _PAGER.search(names):
         own.add("in a pager")
-    if _OTHER_CONTROL.search(" ".join(map(_names, near[:4]))):
+    nearest = " ".join(map(_names, near[:4]))
+    if _OTHER_CONTROL.search(nearest):
         own.add("in another control")
+    if _BETWEEN_POSTS.search(nearest):
+        own.add("between posts")
     if not own & set(Meaning) and (" " in label or len(label) > MAX_LABEL_LENGTH // 4):
         own.add("has a title")
     if Meaning.NEXT_PAGE in own:
@@ -199,4 +225,4 @@ def _is_current(node: dom.Node, here: str, base: str) -> bool:
     ):
         return True
     hrefs = filter(None, map(href_of, parts))
-    return all(_NOT_A_PAGE.match(href) or normalize(href, base) == here for href in hrefs)
+    return all(normalize(href, base) == here for href in hrefs)

@@ -1,6 +1,7 @@
 """What the words on a pager's link mean, in the languages of the web."""
 
 import enum
+import functools
 import re
 import unicodedata
 
@@ -96,6 +97,7 @@ _PHRASES = (
     (Meaning.OLDER, _phrase(_OLDER, _PAGE, _ITEMS)),
     (Meaning.MORE, _phrase(_MORE, _SHOW, _ITEMS)),
     (Meaning.LOAD_MORE, _phrase(_MORE, _LOAD, _SHOW, _PAGE, _ITEMS)),
+    (Meaning.LOAD_MORE, re.compile(rf"{_LOAD} {_MORE}(?: \w+){{1,2}}")),
     (Meaning.BACK, _phrase(_BACK, _PAGE, _ITEMS)),
     (Meaning.LAST, _phrase(_LAST, _PAGE)),
     (Meaning.NEXT_OTHER, re.compile(rf"(?:\w+ )?{_NEXT} .*")),
@@ -111,10 +113,13 @@ MAX_LABEL_LENGTH = 48
 _PUNCTUATION = re.compile(r"[\s!-/:-@\[-`{-¿\u2000-\u2bff\u3000-\u3011\ue000-\uf8ff]+")
 
 
-def meaning_of(label: str) -> Meaning | None:
-    if not label or len(label) > MAX_LABEL_LENGTH:
-        return None
+@functools.lru_cache(maxsize=4096)
+def _meaning_of_short(label: str) -> Meaning | None:
     if arrow := _ARROWS.get(label.replace(" ", "").replace("＞", ">").strip("[]()")):
         return arrow
     words = _PUNCTUATION.sub(" ", label.lower() if label.isascii() else _plain(label)).strip()
     return next((meaning for meaning, phrase in _PHRASES if phrase.fullmatch(words)), None)
+
+
+def meaning_of(label: str) -> Meaning | None:
+    return _meaning_of_short(label) if 0 < len(label) <= MAX_LABEL_LENGTH else None
