@@ -101,6 +101,25 @@ async def test_each_figure_leads_to_its_rows(stored, site):
     assert await paths(host="other.test") == []
 
 
+async def test_waiting_records_and_unchanged_pages_lead_to_their_rows(stored, site):
+    release = threading.Event()
+
+    def detail(hit):
+        status = 304 if hit.headers["If-None-Match"] else 200
+        return release.wait(60) and Reply("<h1>x</h1>", status, headers={"ETag": '"1"'})
+
+    shop = site({"/": book_list(BOOKS[:1]), "/b/0": detail})
+    text = book_job(shop.url) + "      more: {from: 'css a:[href]', steps: 'css h1:text'}\n"
+    await stored.post("/new", name="job.yaml", text=text)
+    waiting = (await stored.until("/jobs/job", "1 waiting")).link("1 waiting")
+    assert column(await stored.get(waiting)) == [f"{shop.url}/"]
+    release.set()
+    await stored.finished("job")
+    assert column(await stored.get(waiting)) == []
+    unchanged = (await run_again(stored)).link("1 unchanged")
+    assert column(await stored.get(unchanged)) == [f"{shop.url}/b/0"]
+
+
 async def test_a_search_opens_the_first_table_that_has_a_match(console, site):
     home = "  - {table: home, fields: {heading: 'css h1:text'}}"
     await console.run(book_job(site({"/": book_list()}).url) + home)

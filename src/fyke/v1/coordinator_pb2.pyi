@@ -92,6 +92,10 @@ class _UrlIncidentEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_UrlIncide
     URL_INCIDENT_FIELD_ERROR: _UrlIncident.ValueType  # 2
     """One of its values did not convert, or a step raised."""
     URL_INCIDENT_RETRIED: _UrlIncident.ValueType  # 3
+    URL_INCIDENT_UNCHANGED: _UrlIncident.ValueType  # 4
+    """Its result comes from an earlier run."""
+    URL_INCIDENT_WAITING: _UrlIncident.ValueType  # 5
+    """One of its records still waits for another page."""
 
 class UrlIncident(_UrlIncident, metaclass=_UrlIncidentEnumTypeWrapper):
     """Something that happened to a URL, and that the run's counts include."""
@@ -102,6 +106,10 @@ URL_INCIDENT_REJECTED: UrlIncident.ValueType  # 1
 URL_INCIDENT_FIELD_ERROR: UrlIncident.ValueType  # 2
 """One of its values did not convert, or a step raised."""
 URL_INCIDENT_RETRIED: UrlIncident.ValueType  # 3
+URL_INCIDENT_UNCHANGED: UrlIncident.ValueType  # 4
+"""Its result comes from an earlier run."""
+URL_INCIDENT_WAITING: UrlIncident.ValueType  # 5
+"""One of its records still waits for another page."""
 Global___UrlIncident: _TypeAlias = UrlIncident  # noqa: Y015
 
 @_typing.final

@@ -8,7 +8,7 @@ from fyke import v1
 from fyke_coordinator.logic import suspects
 from fyke_coordinator.logic import verdict as verdicts
 from fyke_coordinator.logic.verdict import MAX_REDIRECTS, Fate, Verdict
-from fyke_coordinator.store import candidates, doubts, failing, intake, leasing, results
+from fyke_coordinator.store import candidates, doubts, failing, incidents, intake, leasing, results
 from fyke_coordinator.store.frontier import CandidateRequest
 from fyke_coordinator.store.page_history import PageJudge
 from fyke_coordinator.store.tasks import DONE, LEASED, PENDING, SKIPPED, Task
@@ -46,6 +46,7 @@ class Commit:
         self._results: dict[int, v1.StoredResult] = {}
         self._judge = PageJudge(transaction)
         self._doubtful: list[int] = []
+        self._unchanged: list[int] = []
 
     def apply(self, group: Sequence[FinishedTask], owner: int) -> None:
         tx = self._tx
@@ -63,6 +64,7 @@ class Commit:
         for task, finished in current:
             self._apply(task, finished)
         doubts.add(tx.db, self._doubtful)
+        incidents.note_all(tx.db, self._unchanged, v1.URL_INCIDENT_UNCHANGED)
         self._save_results(revisited)
         if tx.policy.job.archive and not tx.policy.replay:
             self._archive(current)
@@ -146,6 +148,7 @@ class Commit:
                 self._counts["redirected"] += 1
             if result.not_modified or result.spared:
                 self._counts["unchanged"] += 1
+                self._unchanged.append(task.id)
             if outcome.saved_as:
                 self._counts["files"] += 1
         self._results[task.id] = result

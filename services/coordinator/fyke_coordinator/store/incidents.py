@@ -1,4 +1,6 @@
-"""Which pages are behind a run's counts of rejected records, field errors and retries."""
+"""Which pages are behind a run's counts, such as those of rejected records and of retries."""
+
+from collections.abc import Iterable
 
 from fyke import v1
 from fyke.runtime.db.database import Connection
@@ -10,4 +12,9 @@ FAILURE_KINDS = {
 
 
 def note(db: Connection, task: int, incident: v1.UrlIncident.ValueType) -> None:
-    db.insert("incidents (id, kind)", [(task, incident)], "ON CONFLICT (id, kind) DO NOTHING")
+    note_all(db, [task], incident)
+
+
+def note_all(db: Connection, tasks: Iterable[int], incident: v1.UrlIncident.ValueType) -> None:
+    rows = [(task, incident) for task in tasks]
+    db.insert("incidents (id, kind)", rows, "ON CONFLICT (id, kind) DO NOTHING")

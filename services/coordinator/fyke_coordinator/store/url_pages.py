@@ -7,7 +7,7 @@ from urllib.parse import quote
 from fyke import v1
 from fyke.errors import BadInputError
 from fyke.runtime.db.database import Connection
-from fyke_coordinator.store import incidents, ledger, reports, results, schema, tasks
+from fyke_coordinator.store import incidents, joins, ledger, reports, results, schema, tasks
 from fyke_coordinator.store.tasks import DELAYED, PENDING
 
 _MAX_TEXT_LENGTH = 1000
@@ -38,9 +38,13 @@ def _conditions(run: int, request: v1.ListUrlsRequest) -> tuple[str, list[Any]]:
     if request.host:
         where += " AND host = ?"
         parameters.append(request.host)
-    if request.incident:
+    ids = schema.first_id(run), schema.first_id(run + 1)
+    if request.incident == v1.URL_INCIDENT_WAITING:
+        where += " AND id IN (SELECT task FROM waiters WHERE id > ? AND id < ? AND visit = ?)"
+        parameters += [*ids, joins.RECORD]
+    elif request.incident:
         where += " AND id IN (SELECT id FROM incidents WHERE id > ? AND id < ? AND kind = ?)"
-        parameters += [schema.first_id(run), schema.first_id(run + 1), request.incident]
+        parameters += [*ids, request.incident]
     if request.text:
         patterns = _patterns(request.text)
         tests = " OR ".join(["LOWER(url) LIKE ? ESCAPE '!'"] * len(patterns))
