@@ -130,6 +130,30 @@ SHORTFALL_KIND_VALUE: ShortfallKind.ValueType  # 2
 """One value or list for a parent record."""
 Global___ShortfallKind: _TypeAlias = ShortfallKind  # noqa: Y015
 
+class _Truncation:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _TruncationEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Truncation.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    TRUNCATION_UNSPECIFIED: _Truncation.ValueType  # 0
+    """As it should."""
+    TRUNCATION_UNCLOSED: _Truncation.ValueType  # 1
+    """It closes its head and not its body, as some whole pages do too."""
+    TRUNCATION_ABRUPT: _Truncation.ValueType  # 2
+    """It stops within a tag, or within the text of an element that must be closed."""
+
+class Truncation(_Truncation, metaclass=_TruncationEnumTypeWrapper):
+    """How a page's HTML ends."""
+
+TRUNCATION_UNSPECIFIED: Truncation.ValueType  # 0
+"""As it should."""
+TRUNCATION_UNCLOSED: Truncation.ValueType  # 1
+"""It closes its head and not its body, as some whole pages do too."""
+TRUNCATION_ABRUPT: Truncation.ValueType  # 2
+"""It stops within a tag, or within the text of an element that must be closed."""
+Global___Truncation: _TypeAlias = Truncation  # noqa: Y015
+
 @_typing.final
 class Visit(_message.Message):
     """One purpose for which a page is fetched. Several share a fetch. The empty Visit runs every rule
@@ -401,6 +425,7 @@ class Extraction(_message.Message):
     SIGNS_FIELD_NUMBER: _builtins.int
     UNUSABLE_NEXT_FIELD_NUMBER: _builtins.int
     DROPPED_FIELD_NUMBER: _builtins.int
+    TRUNCATION_FIELD_NUMBER: _builtins.int
     urls: _builtins.str
     """Plain links, one a line: WHATWG form, http or https, no fragment, no repeats. Each is a GET
     for the rules that match, and inherits the visit's carried values.
@@ -413,6 +438,8 @@ class Extraction(_message.Message):
     """In a crawl: a value that `next` found and that is no link."""
     dropped: _builtins.int
     """In a crawl: records that were dropped because they had only nulls."""
+    truncation: Global___Truncation.ValueType
+    """In a crawl, on a page's first extraction: whether its HTML stops before its end."""
     @_builtins.property
     def records(self) -> _containers.RepeatedCompositeFieldContainer[Global___Record]: ...
     @_builtins.property
@@ -450,10 +477,11 @@ class Extraction(_message.Message):
         signs: Global___PageSigns | None = ...,
         unusable_next: _builtins.str = ...,
         dropped: _builtins.int = ...,
+        truncation: Global___Truncation.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["signs", b"signs", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dropped", b"dropped", "failures", b"failures", "invalid_links", b"invalid_links", "links", b"links", "origins", b"origins", "records", b"records", "rejected", b"rejected", "shortfalls", b"shortfalls", "signs", b"signs", "unusable_next", b"unusable_next", "urls", b"urls", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dropped", b"dropped", "failures", b"failures", "invalid_links", b"invalid_links", "links", b"links", "origins", b"origins", "records", b"records", "rejected", b"rejected", "shortfalls", b"shortfalls", "signs", b"signs", "truncation", b"truncation", "unusable_next", b"unusable_next", "urls", b"urls", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -533,6 +561,8 @@ class PageSigns(_message.Message):
     ENDS_LIST_FIELD_NUMBER: _builtins.int
     HEADINGS_FIELD_NUMBER: _builtins.int
     REPEATS_FIELD_NUMBER: _builtins.int
+    BARE_FIELD_NUMBER: _builtins.int
+    NOT_FOUND_FIELD_NUMBER: _builtins.int
     text_digest: _builtins.bytes
     """A digest of its text, without its own URL and the words that hold digits."""
     excerpt: _builtins.str
@@ -545,6 +575,12 @@ class PageSigns(_message.Message):
     """It is a list's proper end: an empty JSON array, or a counter's repeat of an earlier page."""
     repeats: _builtins.bool
     """With `ends_list`: it is a repeat, and not an empty array."""
+    bare: _builtins.bool
+    """It has nothing of a site's own pages: no link into the site, no list, table or search box, and
+    no word that nothing was found.
+    """
+    not_found: _builtins.bool
+    """Its title or heading says that there is no such page."""
     @_builtins.property
     def headings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Checksums of its title and its main heading, as in Shortfall.values. Those with digits are left out."""
@@ -559,10 +595,12 @@ class PageSigns(_message.Message):
         ends_list: _builtins.bool = ...,
         headings: _abc.Iterable[_builtins.int] | None = ...,
         repeats: _builtins.bool = ...,
+        bare: _builtins.bool = ...,
+        not_found: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["challenge", b"challenge", "ends_list", b"ends_list", "excerpt", b"excerpt", "headings", b"headings", "refuses", b"refuses", "repeats", b"repeats", "text_digest", b"text_digest"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bare", b"bare", "challenge", b"challenge", "ends_list", b"ends_list", "excerpt", b"excerpt", "headings", b"headings", "not_found", b"not_found", "refuses", b"refuses", "repeats", b"repeats", "text_digest", b"text_digest"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

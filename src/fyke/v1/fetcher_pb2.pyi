@@ -399,6 +399,7 @@ class Task(_message.Message):
     ARCHIVED_FIELD_NUMBER: _builtins.int
     LINE_FIELD_NUMBER: _builtins.int
     LOGGED_OUT_FIELD_NUMBER: _builtins.int
+    EXPECTS_FILE_FIELD_NUMBER: _builtins.int
     lease: _builtins.int
     """Names this lease of the task; given back in the outcome."""
     plan: _builtins.int
@@ -425,6 +426,8 @@ class Task(_message.Message):
     """
     logged_out: _builtins.bool
     """Send none of the values of {login.NAME}."""
+    expects_file: _builtins.bool
+    """For a download: the link that redirected here named a file, so a web page is not saved."""
     @_builtins.property
     def request(self) -> _http_pb2.Request:
         """Set where the request is more than a GET of `url` with the job's options."""
@@ -451,10 +454,11 @@ class Task(_message.Message):
         archived: _builtins.bytes = ...,
         line: _builtins.int = ...,
         logged_out: _builtins.bool = ...,
+        expects_file: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["archived", b"archived", "download_to", b"download_to", "egress", b"egress", "etag", b"etag", "jar", b"jar", "jar_version", b"jar_version", "kind", b"kind", "last_modified", b"last_modified", "lease", b"lease", "line", b"line", "logged_out", b"logged_out", "plan", b"plan", "request", b"request", "url", b"url", "visits", b"visits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archived", b"archived", "download_to", b"download_to", "egress", b"egress", "etag", b"etag", "expects_file", b"expects_file", "jar", b"jar", "jar_version", b"jar_version", "kind", b"kind", "last_modified", b"last_modified", "lease", b"lease", "line", b"line", "logged_out", b"logged_out", "plan", b"plan", "request", b"request", "url", b"url", "visits", b"visits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

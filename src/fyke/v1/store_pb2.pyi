@@ -242,12 +242,23 @@ class PageHistory(_message.Message):
     REDIRECTED_FIELD_NUMBER: _builtins.int
     NEXT_FIELD_NUMBER: _builtins.int
     SUSPECT_RUNS_FIELD_NUMBER: _builtins.int
+    HEADING_FIELD_NUMBER: _builtins.int
+    AMOUNT_FIELD_NUMBER: _builtins.int
+    BODY_BYTES_FIELD_NUMBER: _builtins.int
+    TRUNCATED_FIELD_NUMBER: _builtins.int
     links: _builtins.bool
     """It gave links other than `next`."""
     redirected: _builtins.bool
     """It was a redirect."""
     suspect_runs: _builtins.int
     """How many published runs in a row have found it suspect since."""
+    heading: _builtins.bytes
+    """A digest of the values of its heading fields."""
+    amount: _builtins.int
+    """How many values and links it gave."""
+    body_bytes: _builtins.int
+    truncated: _builtins.bool
+    """Its HTML stopped before its end."""
     @_builtins.property
     def singles(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The tables, and the child visits' rules, that it gave one record or object for."""
@@ -282,10 +293,14 @@ class PageHistory(_message.Message):
         redirected: _builtins.bool = ...,
         next: _extraction_pb2.Link | None = ...,
         suspect_runs: _builtins.int = ...,
+        heading: _builtins.bytes = ...,
+        amount: _builtins.int = ...,
+        body_bytes: _builtins.int = ...,
+        truncated: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["next", b"next"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["keyed", b"keyed", "links", b"links", "lists", b"lists", "next", b"next", "redirected", b"redirected", "singles", b"singles", "suspect_runs", b"suspect_runs", "values", b"values", "whole", b"whole"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "body_bytes", b"body_bytes", "heading", b"heading", "keyed", b"keyed", "links", b"links", "lists", b"lists", "next", b"next", "redirected", b"redirected", "singles", b"singles", "suspect_runs", b"suspect_runs", "truncated", b"truncated", "values", b"values", "whole", b"whole"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
