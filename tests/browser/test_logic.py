@@ -9,7 +9,9 @@ from fyke import v1
 from fyke.content.shells import is_shell
 from fyke.web import weburl
 from fyke_coordinator.logic.politeness import Slot
+from fyke_fetcher.streams.hints import request_pattern
 from fyke_fetcher.streams.page_states import JoinedResult
+from fyke_fetcher.transports.auto.trials import RECHECK_EVERY, TRIALS, HostTrials
 from tests.languages.support import refusal
 
 
@@ -89,3 +91,36 @@ def test_states_join_to_each_row_once(seed):
     records = joined.result.extractions[0].records
     assert [json.loads(each.json)["n"] for each in records] == [n for page in pages for n in page]
     assert [each.position for each in records] == list(range(len(records)))
+
+
+def rendered_of(trials, kind, pages, data_of=lambda number: ()):
+    """How many of the pages are rendered, if that never helps."""
+    count = 0
+    for number in range(pages):
+        if trials.should_render(kind):
+            count += 1
+            trials.note(kind, frozenset(data_of(number)), helped=False)
+    return count
+
+
+def test_auto_gives_up_on_a_host_until_the_browser_helps_any_of_its_pages():
+    trials, pages = HostTrials(), TRIALS + RECHECK_EVERY
+    assert rendered_of(trials, "no sale", pages, lambda _: ["/cart"]) == TRIALS + 1
+    assert trials.has_passed_over
+    trials.note("no stock", frozenset(), helped=True)
+    assert rendered_of(trials, "no sale", pages) == pages
+
+
+def test_auto_never_gives_up_on_pages_that_each_load_their_own_data():
+    trials = HostTrials()
+    assert rendered_of(trials, "no sale", 200, lambda number: ["/cart", f"/sale/{number}"]) == 200
+    assert not trials.has_passed_over
+
+
+@pytest.mark.parametrize(
+    ("path", "pattern"),
+    [("/v2/d13.json?key=k", "/v2/d*.json?key=*"), ("/api/oak-lamp/stock", "/api/*/stock")],
+)
+def test_one_hint_names_the_json_of_all_like_pages(path, pattern):
+    site = "https://shop.example"
+    assert request_pattern(site + path, f"{site}/p/oak-lamp.html") == site + pattern

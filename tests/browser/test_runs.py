@@ -134,15 +134,17 @@ def test_auto_renders_the_pages_that_need_it_and_few_others(fyke, site, job):
     counts = {kind: 20 if kind == "no-old-price" else 1 for kind in kinds}
     pages = {f"/{kind}/{n}": kinds[kind] for kind in kinds for n in range(counts[kind])}
     www = site(pages, default="")
+    # These are on a host of their own, which does not need the browser.
+    bases = {"no-old-price": www.url.replace("127.0.0.1", "localhost")}
     name = job(f"""
-start: {[www.url + path for path in pages]}
+start: {[bases.get(path.split("/")[1], www.url) + path for path in pages]}
 request: {{render: auto}}
 limits: {{rate: 0, per_host: 1}}
 rules: [{{fields: {{name: css h1:text, price: css b:text, old: css i:text}}}}]""")
-    done = fyke("run", name, status=0)
+    done = fyke("run", name, status=0, env={"FYKE_WORKERS": "1"})
     assert [(each["name"], each["price"]) for each in done.records] == [("Lamp", "5")] * len(pages)
     assert all(www.counts[path] == 1 for path in pages)
     rendered = [path.split("/")[2] for path in www.counts if path.startswith("/rendered")]
     by_kind = {kind: len(list(same)) for kind, same in itertools.groupby(sorted(rendered))}
-    assert by_kind.pop("no-old-price") < 20
-    assert by_kind == {"empty-price": 1, "loading": 1}
+    assert by_kind == {"no-old-price": 3, "empty-price": 1, "loading": 1}
+    assert "a page that lacks a value was not rendered" in done.err

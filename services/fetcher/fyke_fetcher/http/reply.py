@@ -76,6 +76,8 @@ class Reply:
     proxy = ""
     # The body is a browser's document, in UTF-8.
     rendered = False
+    # False where scripts may show something else though the server's page stays the same.
+    may_revalidate = True
     # The URL's hash route, or "" for none. None unless the page may be rendered.
     route: str | None = None
     # Of a rendered page's own requests: the replies that `capture` asks for, and those in JSON.

@@ -1,6 +1,8 @@
 """Advice for the user about how a page could be read, or read faster."""
 
 import re
+from pathlib import PurePosixPath
+from urllib.parse import urlsplit
 
 import orjson
 
@@ -37,12 +39,18 @@ def json_hint(page: Reply, result: v1.PageResult) -> str:
         except ValueError:
             continue
         if 2 * sum(orjson.dumps(value)[1:-1] in text for value in values) >= len(values):
-            origin = weburl.origin_of(reply.url)
-            path, mark, query = reply.url[reply.url.index("/", 8) :].partition("?")
-            # One sentence serves all the site's pages, and a query may hold a token.
-            pattern = re.sub(r"(?<=[/-])\d+", "*", path) + mark + re.sub("=[^&]*", "=*", query)
             return (
-                f"these records came from the JSON request {origin}{pattern[:200]};"
+                f"these records came from the JSON request {request_pattern(reply.url, page.url)};"
                 " asking for it directly, with `jpath` and no browser, is far faster"
             )
     return ""
+
+
+def request_pattern(url: str, page_url: str) -> str:
+    """The URL with * for what differs from page to page. Its query may also hold a token."""
+    path, mark, query = url[url.index("/", 8) :].partition("?")
+    slug = PurePosixPath(urlsplit(page_url).path).stem
+    path = re.sub(rf"(?<=/){re.escape(slug)}(?=[/.]|$)", "*", path) if "-" in slug else path
+    # The digits of /v2 are a version.
+    path = re.sub(r"(?<!/v)(?<!\d)\d+", "*", path)
+    return weburl.origin_of(url) + (path + mark + re.sub("=[^&]*", "=*", query))[:200]

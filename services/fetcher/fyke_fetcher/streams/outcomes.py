@@ -20,10 +20,9 @@ def outcome_of(task: v1.Task, reply: Reply) -> v1.Outcome:
     headers = reply.headers
     if reply.proxy:
         outcome.proxy = reply.proxy
-    # What a page's scripts fetch may change though the page does not.
-    if b"etag" in headers and not reply.rendered:
+    if b"etag" in headers and reply.may_revalidate:
         outcome.etag = _validator(headers[b"etag"])
-    if b"last-modified" in headers and not reply.rendered:
+    if b"last-modified" in headers and reply.may_revalidate:
         outcome.last_modified = _validator(headers[b"last-modified"])
     if b"retry-after" in headers:
         outcome.retry_after_seconds = retry_after(reply)

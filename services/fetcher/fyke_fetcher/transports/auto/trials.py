@@ -10,23 +10,22 @@ from fyke import v1
 TRIALS = 3
 # but one in this many is still rendered, in case that has changed.
 RECHECK_EVERY = 50
-_KINDS_REMEMBERED = 20_000
+_KINDS_REMEMBERED = 1000
 # A value that a script is about to replace.
 _PLACEHOLDER = re.compile(
-    r'"([^"]*)":"(?:(?:loading|please wait)[^"]{0,20}|\{\{[^"]*\}\}|\.\.\.|…)"'.encode(), re.I
+    r'":"(?:(?:loading|please wait)[^"]{0,20}|\{\{[^"]*\}\}|\.\.\.|…)"'.encode(), re.I
 )
 
 
 def gaps_of(result: v1.PageResult) -> frozenset[tuple[str, str]]:
     """The rules and fields that lack a value."""
     failures = (failure for each in result.extractions for failure in each.failures)
-    missing = [(failure.rule, failure.field) for failure in failures]
-    return frozenset(missing + [("", name.decode()) for name in _placeholders(result)])
+    return frozenset((failure.rule, failure.field) for failure in failures)
 
 
-def _placeholders(result: v1.PageResult) -> list[bytes]:
+def count_placeholders(result: v1.PageResult) -> int:
     records = (record for each in result.extractions for record in (*each.records, each.value))
-    return [name for record in records for name in _PLACEHOLDER.findall(record.json)]
+    return sum(len(_PLACEHOLDER.findall(record.json)) for record in records)
 
 
 def gain_of(result: v1.PageResult) -> tuple[int, int, int]:
@@ -35,37 +34,45 @@ def gain_of(result: v1.PageResult) -> tuple[int, int, int]:
     return (
         sum(len(each.records) + each.HasField("value") for each in found),
         -sum(failure.count for each in found for failure in each.failures)
-        - len(_placeholders(result)),
+        - count_placeholders(result),
         sum(len(each.links) + len(each.urls.split()) for each in found),
     )
 
 
 @dataclass(slots=True)
-class _History:
-    helped: bool = False
+class _KindHistory:
     in_vain: int = 0
     passed_over: int = 0
+    # The URLs of the JSON that the last rendering loaded.
+    data_urls: frozenset[str] | None = None
 
 
-class RenderTrials:
-    """Many pages lack a value because they have none, as with an old price. This tells them apart.
+class HostTrials:
+    """Learns whether a host's missing values need the browser, or are simply not there.
 
-    A kind of page is one host's pages that have the same scripts and lack the same fields.
+    Once a rendering has helped, the host needs the browser. Until then, each kind of page gets its
+    own trials. A kind is the pages that have the same scripts and lack the same fields.
     """
 
     def __init__(self) -> None:
-        self._kinds: dict[Hashable, _History] = {}
+        self.needs_browser = False
+        self.has_passed_over = False
+        self._kinds: dict[int, _KindHistory] = {}
 
     def should_render(self, kind: Hashable) -> bool:
-        history = self._kinds.get(kind)
-        if history is None or history.helped or history.in_vain < TRIALS:
+        history = self._kinds.get(hash(kind))
+        if self.needs_browser or history is None or history.in_vain < TRIALS:
             return True
         history.passed_over += 1
+        self.has_passed_over = True
         return history.passed_over % RECHECK_EVERY == 0
 
-    def note(self, kind: Hashable, *, helped: bool) -> None:
+    def note(self, kind: Hashable, data_urls: frozenset[str], *, helped: bool) -> None:
+        self.needs_browser |= helped
         if len(self._kinds) >= _KINDS_REMEMBERED:
             self._kinds.clear()
-        history = self._kinds.setdefault(kind, _History())
-        history.helped |= helped
-        history.in_vain += not helped
+        history = self._kinds.setdefault(hash(kind), _KindHistory())
+        # Where each page loads data of its own, one page says nothing about the next.
+        has_own_data = history.data_urls is not None and not data_urls <= history.data_urls
+        history.in_vain = 0 if has_own_data else history.in_vain + 1
+        history.data_urls = data_urls

@@ -167,6 +167,7 @@ class Rendering:
             raise too_large(limit)
         state = copy.copy(self._relay.document)
         state.url, state.body, state.size, state.rendered = url, body, len(body), True
+        state.may_revalidate = False
         kept = [line[:2] for line in state.lines if not line[0].startswith(b"content-")]
         state.set_headers(state.status, [*kept, (b"Content-Type", b"text/html; charset=utf-8")])
         self._relay.data.hand_over(state)
