@@ -128,7 +128,8 @@ async def test_a_form_is_filled_in_and_sent(crawl):
         {fill: '#q', text: 'é "</x>'}, {press: Enter}, {wait: li}]"""
     outcome = await crawl(form, actions, routes={"/found": "<li>1</li>"})
     assert json.loads(outcome.extractions[0].records[0].json)["_url"].count("/found?") == 1
-    sent = parse_qs(crawl.site.hits[-1].path.partition("?")[2])
+    (found,) = (path for path in crawl.site.counts if path.startswith("/found"))
+    sent = parse_qs(found.partition("?")[2])
     assert sent == {"q": ['é "</x>'], "day": ["2027-01-02"], "size": ["100"]}
 
 

@@ -33,7 +33,8 @@ def change_a_digit(path):
 
 
 def test_damage_to_the_state_never_replaces_a_good_file(fyke, site, tmp_path):
-    pages = {f"/{n}": links(title=f"Title {n} " + "x" * 3000) for n in range(40)}
+    # Twice, since SQLite may split one of them between two of its pages.
+    pages = {f"/{n}": links(title=f"Title {n} " * 2 + "x" * 3000) for n in range(40)}
     www = site({"/": links(*pages, title="home"), **pages})
     write(tmp_path, page_job(www, archive=True))
     fyke("run", "j.json", "-o", "out.jsonl", status=0)

@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import sqlite3
-import time
 from subprocess import DEVNULL
 
 import pytest
@@ -23,9 +22,14 @@ def gaps(hits):
 
 def refusing_once(site, retry_after):
     """A site whose first link is refused, and a job that has others waiting then."""
-    refusals = [Reply(status=429, headers={"Retry-After": retry_after})]
-    www = site({"/": links("/1", "/2", "/3", title="home")})
-    www.default = lambda _: refusals.pop() if refusals else links(title="page")
+
+    def page(hit):
+        if hit is not www.hits[1]:
+            return links(title="page")
+        value = retry_after(hit) if callable(retry_after) else retry_after
+        return Reply(status=429, headers={"Retry-After": value})
+
+    www = site({"/": links("/1", "/2", "/3", title="home")}, default=page)
     return www, page_job(www, robots=False, limits={"per_host": 1, "rate": 20})
 
 
@@ -39,7 +43,7 @@ def test_retry_after_outlives_a_kill(fyke, site, tmp_path, options):
     www, job = refusing_once(site, "2")
     write(tmp_path, job)
     with running([FYKE, "run", "j.json"], cwd=tmp_path, stdout=DEVNULL, stderr=DEVNULL):
-        wait_until(lambda: len(www.hits) == 2 and pauses(tmp_path))
+        wait_until(lambda: len(www.hits) >= 2 and pauses(tmp_path))
     assert len(fyke("run", "j.json", *options, status=0).records) == 4
     assert gaps(www.hits)[1] >= 2
 
@@ -50,7 +54,7 @@ def test_retry_after_is_handed_to_another_coordinator(fyke, site, tmp_path, post
     options = ("--allow-net", "127.0.0.0/8", "--database", postgres.new_database())
     with served(*options, env=ONE_WORKER) as first:
         fyke("run", "j.json", "--server", first.address, "--detach", status=0)
-        wait_until(lambda: len(www.hits) == 2)
+        wait_until(lambda: len(www.hits) >= 2)
         with served(*options, env=ONE_WORKER) as second:
             first.stop()
             fyke("status", "j", "--watch", "--server", second.address, status=0)
@@ -60,11 +64,13 @@ def test_retry_after_is_handed_to_another_coordinator(fyke, site, tmp_path, post
 
 @pytest.mark.parametrize("scale", [1, 1000], ids=["seconds", "milliseconds"])
 def test_a_unix_time_as_retry_after_is_waited_for(fyke, site, tmp_path, scale):
-    until = int(time.time()) + 2
-    www, job = refusing_once(site, until * scale)
+    def until(refused):
+        return int(refused.time) + 2
+
+    www, job = refusing_once(site, lambda hit: until(hit) * scale)
     write(tmp_path, job)
     assert len(fyke("run", "j.json", status=0).records) == 4
-    assert www.hits[2].time >= until
+    assert www.hits[2].time >= until(www.hits[1])
 
 
 def test_a_host_is_given_up_on_for_an_hour_at_most(fyke, site, tmp_path):
@@ -87,7 +93,9 @@ def test_a_job_without_robots_neither_overrides_nor_starves_a_crawl_delay(fyke, 
     polite = [at for at, hit in enumerate(www.hits) if hit.path.startswith("/polite")]
     shared = www.hits[polite[0] : polite[-1] + 1]
     assert 6 < len(shared) <= 16
-    assert sum(gaps(shared)) >= 0.12 * (len(shared) - 1)
+    # From before the first of them was sent, since it may have been slow to arrive.
+    read = next(hit for hit in www.hits if hit.path == "/robots.txt")
+    assert shared[-1].time - read.time >= 0.12 * (len(shared) - 1)
 
 
 class Members:

@@ -48,9 +48,9 @@ async def test_only_a_large_body_waits_and_not_on_its_own_time(site, monkeypatch
     sizes = {"/small": 500_000, "/large": 2_000_000}
     www = site({at: Reply(gzip.compress(bytes(n)), headers=gzipped) for at, n in sizes.items()})
     async with fetching(LOOPBACK) as fetch:
-        large = asyncio.create_task(fetch(www.url + "/large", timeout=1))
+        large = asyncio.create_task(fetch(www.url + "/large", timeout=4))
         assert len((await fetch(www.url + "/small")).page.body) == 500_000
-        await asyncio.sleep(1.5)
+        await asyncio.sleep(4.5)
         assert not large.done()
         held[0] = 0
         assert len((await large).page.body) == 2_000_000

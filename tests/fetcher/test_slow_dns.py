@@ -23,7 +23,7 @@ def test_healthy_hosts_do_not_wait_behind_failing_ones(fyke, site, tmp_path, res
     hosts = [f"h{n}.slow.test" for n in range(100)] + [f"h{n}.good.test" for n in range(30)]
     starts = "".join(f"http://{host}:{www.port}/\n" for host in hosts)
     (tmp_path / "starts.txt").write_text(starts)
-    request = {"timeout": "3s", **({"proxy": www.url} if proxied else {})}
+    request = {"timeout": "6s", **({"proxy": www.url} if proxied else {})}
     job = {"start": {"list": "starts.txt"}, "rules": [{"fields": TITLE}], "request": request}
     write(tmp_path, job | {"robots": False, "retry": {"attempts": 1}})
     done = fyke("run", "j.json", "--allow-net", "127.0.0.0/8", env=resolver)

@@ -1,12 +1,13 @@
 """Bad runs under the embedded command, and across kills."""
 
+import queue
 import signal
 
 import pytest
 
 from tests.judging.scenes import Scenes
 from tests.judging.store import by_key, lines_of
-from tests.support.programs import FYKE, running, wait_until
+from tests.support.programs import FYKE, running
 
 # A plugin that kills its process once at each of these places, just after a commit.
 KILLER = """
@@ -74,9 +75,11 @@ def test_accepting_survives_a_kill(scenes, tmp_path):
     hook.take()
     store.prices = {1: 1}
     scenes.run(status=3)
+    started = queue.SimpleQueue()
+    hook.www.default = lambda hit: started.get().kill() or ""
     with running([FYKE, "accept", "shop"], cwd=tmp_path) as process:
-        hook.www.default = lambda hit: process.kill() or ""
-        wait_until(lambda: process.poll() is not None, 60)
+        started.put(process)
+        assert process.wait(120) == -signal.SIGKILL
     hook.www.default = "ok"
     scenes.command("accept", "shop", status=0)
     assert len(hook.take()) == 11 and by_key(lines_of(scenes.file)) == store.truth()
