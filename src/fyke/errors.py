@@ -1,5 +1,21 @@
 """Errors that are meant for a person. Each has an exit status and a gRPC code, and no traceback."""
 
+import re
+
+_COMMAND_HINT = re.compile(r" \(on the command line: [^()]*\)")
+
+
+def command_hint(advice: str) -> str:
+    """The part of a message that names a command's option. The rest must make sense without it.
+
+    It is part of the text, so that it is still there when the message is stored or passed on.
+    """
+    return f" (on the command line: {advice})"
+
+
+def without_command_hints(message: str) -> str:
+    return _COMMAND_HINT.sub("", message)
+
 
 class FykeError(Exception):
     """Fyke could not do what was asked; the message says why."""
@@ -52,7 +68,8 @@ class DamagedStateError(FykeError):
 
     @classmethod
     def of(cls, cause: object) -> "DamagedStateError":
-        return cls(f"the state is damaged: {cause}; restore it, or run the job with --fresh")
+        hint = command_hint("run the job with --fresh")
+        return cls(f"the state is damaged: {cause}; restore it, or start the job afresh{hint}")
 
 
 class UnauthenticatedError(FykeError):

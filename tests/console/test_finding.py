@@ -202,12 +202,16 @@ async def test_errors_advise_no_command_line_flags(make_console, site):
     rules = "rules: [{fields: {at: url}}]"
     for text, params, words in (
         (rules, "", "add one under `start`"),
-        (f"params: {{a: null}}\nstart: ['http://127.0.0.1:1/{{a}}']\n{rules}", "", "under Params"),
-        (f"start: [http://127.0.0.1:1/]\n{rules}", "a=1", "the param a:"),
+        (
+            f"params: {{a: null}}\nstart: ['http://127.0.0.1:1/{{a}}']\n{rules}",
+            "",
+            "no value",
+        ),
+        (f"start: [http://127.0.0.1:1/]\n{rules}", "a=1", "cannot set a:"),
     ):
         refused = await console.post("/new", name="job.yaml", text=text, params=params)
         assert words in refused.text and "--" not in refused.text
     await console.run(f"start: [{site().url}/]\n{rules}")
     for path in ("/jobs/job", "/jobs/job/urls"):
         assert "--" not in (await console.get(path)).text
-    assert "operator can allow the network" in (await console.get("/jobs/job/urls")).text
+    assert "whoever runs Fyke has to allow" in (await console.get("/jobs/job/urls")).text

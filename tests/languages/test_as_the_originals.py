@@ -116,7 +116,7 @@ def test_an_unknown_proc_says_how_to_supply_it(fyke, tmp_path):
     text = JOB.format(step="proc shout")
     done = extract(fyke, tmp_path, "job.txt", text, PAGE)
     assert done.status == 2
-    assert "write `def shout(value): ...` in FILE.py and add --plugin FILE.py" in done.err
+    assert "`def shout(value): ...` in a plugin file (on the command line: --plugin" in done.err
     (tmp_path / "mine.py").write_text("def shout(value):\n    return value.upper()\n")
     done = extract(fyke, tmp_path, "job.txt", text, PAGE, "--plugin", "mine.py")
     assert done.records[0]["title"] == "VIEWS"

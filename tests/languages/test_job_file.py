@@ -137,7 +137,7 @@ def test_params_go_in_as_written_and_may_use_earlier_ones():
 
 
 def test_an_unknown_set_name_is_refused():
-    with pytest.raises(BadInputError, match=r"--set bsae: .* no such param; did you mean"):
+    with pytest.raises(BadInputError, match=r"cannot set bsae: .* no such param; did you mean"):
         compiled("job.yaml", "params: {base: x}\n" + RULES, bsae="y")
 
 

@@ -129,7 +129,7 @@ async def test_a_tables_name_cannot_leave_the_folder(tmp_path):
 async def test_a_submitted_job_reaches_hosts_only_past_the_guard(site, postgres_url):
     server, closed = site(default="ok"), OutputPolicy.of(Settings())
     for to in (f"{server.url}/hook", f"http://localhost:{server.port}/hook", postgres_url):
-        with pytest.raises(BadInputError, match="loopback address; --allow-net"):
+        with pytest.raises(BadInputError, match=r"loopback address.*--allow-net"):
             await publish(to, ONE_TABLE, RECORDS, policy=closed)
         with pytest.raises(ForbiddenError, match="loopback address"):
             await sinks.publish(v1.Output(to=to), ONE_TABLE, run_of(), reader(RECORDS), closed)

@@ -8,12 +8,11 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from fyke.errors import FykeError, UnauthenticatedError, UnavailableError
+from fyke.errors import FykeError, UnauthenticatedError, UnavailableError, without_command_hints
 from fyke.runtime import metrics
 from fyke.runtime.peers import Peers
 from fyke_console import api, screens
 from fyke_console.access import AccessPolicy
-from fyke_console.advice import reworded
 from fyke_console.pages import (
     ACCESS,
     PEERS,
@@ -104,7 +103,7 @@ async def _explain_errors(request: web.Request, handler: Handler) -> web.StreamR
     try:
         return await handler(request)
     except FykeError as error:
-        status, message = status_of(error), reworded(str(error))
+        status, message = status_of(error), without_command_hints(str(error))
     except web.HTTPError as error:
         status, message = error.status, _HTTP_ERRORS.get(error.status, error.reason)
     except Exception:

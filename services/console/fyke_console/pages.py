@@ -8,10 +8,10 @@ import jinja2
 from aiohttp import web
 
 from fyke import __version__, v1
-from fyke.errors import BadInputError, FykeError
+from fyke.errors import BadInputError, FykeError, without_command_hints
 from fyke.runtime.peers import Peers
 from fyke.web import weburl
-from fyke_console import advice, formats
+from fyke_console import formats
 from fyke_console.access import AccessPolicy
 from fyke_console.sign_outs import SignOuts
 
@@ -109,7 +109,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     undefined=jinja2.StrictUndefined,
 )
-_templates.filters.update(formats.FILTERS, web_url=weburl.normalize, reworded=advice.reworded)
+_templates.filters.update(formats.FILTERS, web_url=weburl.normalize, plain=without_command_hints)
 _templates.globals.update(link=link, v1=v1, version=__version__)
 
 

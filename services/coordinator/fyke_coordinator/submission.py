@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 
 from fyke import v1
-from fyke.errors import BadInputError, ForbiddenError, NotFoundError, UnavailableError
+from fyke.errors import BadInputError, ForbiddenError, NotFoundError, UnavailableError, command_hint
 from fyke.languages import check_job, compile_sources
 from fyke.model.records import all_fields
 from fyke.runtime.db.database import Database
@@ -52,7 +52,8 @@ async def prepare(
     if not job.name:
         raise BadInputError("job.name: a job needs a name")
     if not (job.starts or request.await_urls or request.replay):
-        raise BadInputError(f"{job.name} has no start; add one, or pass --start URL")
+        hint = command_hint("--start URL")
+        raise BadInputError(f"{job.name} has no start; add one under `start`{hint}")
     try:
         rules = await registry_rules(peers, job)
     except NotFoundError as error:

@@ -224,14 +224,14 @@ def _compile(
         raise BadInputError("no job file was given")
     for name, value in params.items():
         if re.search("[\ud800-\udfff]", value):
-            raise BadInputError(f"--set {name}: the value is not UTF-8")
+            raise BadInputError(f"the value of the param {name} is not UTF-8")
     endings = set(map(ending_of, sources))
     parts = [_lower(source, root, params, endings) for source, root in _own_parts(sources)]
     settable = [name for part in parts for name in part.settable]
     for name in params:
         if name not in settable:
             ending = suggest(name, settable) or "; it has none"
-            raise BadInputError(f"--set {name}: {parts[0].file} has no such param{ending}")
+            raise BadInputError(f"cannot set {name}: {parts[0].file} has no such param{ending}")
     _keep_requests_apart(parts)
     job = v1.Job()
     for part in parts:

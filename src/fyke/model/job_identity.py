@@ -3,11 +3,11 @@
 from pathlib import PurePath
 
 from fyke import v1
-from fyke.errors import ChoiceRequiredError
+from fyke.errors import ChoiceRequiredError, command_hint
 
 _WAYS = (
-    "To tell jobs apart, give each a file that `extends` what they share, pass --name NAME, or put"
-    " a param in `name`, as in name: 'shop-{region}'"
+    "To tell jobs apart, give each a file that `extends` what they share, or put a param in"
+    " `name`, as in name: 'shop-{region}', or give one another name" + command_hint("--name NAME")
 )
 
 
@@ -38,9 +38,10 @@ def check_same_files(old: v1.StoredJob, new: v1.StoredJob) -> None:
         ).isdisjoint(_sites(new.job))
     if other:
         name, listed = new.job.name, " ".join(map(str, before))
+        hint = command_hint(f"pass --name {name} once")
         raise ChoiceRequiredError(
             f"the name {name} is taken by the job from {listed}. {_WAYS}."
-            f" If it is the same job, pass --name {name} once"
+            f" If it is the same job, save it under that name{hint}"
         )
 
 

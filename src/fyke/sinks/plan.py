@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from fyke import v1
-from fyke.errors import BadInputError, FykeError, missing_extra
+from fyke.errors import BadInputError, FykeError, command_hint, missing_extra
 from fyke.sinks.destination import STANDARD_OUTPUT, Destination, parse_destination
 from fyke.sinks.formats import FORMATS, WARC, OutputFormat
 from fyke.sinks.policy import TRUSTED, OutputPolicy
@@ -142,7 +142,8 @@ def plan_tables(
     with destination.named_in_errors():
         format_, listed = destination.format, ", ".join(tables)
         if format_ is WARC:
-            raise BadInputError("WARC holds pages, not records; use `fyke export --archive`")
+            hint = command_hint("use `fyke export --archive`")
+            raise BadInputError(f"WARC holds pages, not records{hint}")
         if destination.address == STANDARD_OUTPUT and not policy.trusted:
             raise BadInputError("a submitted job has none; stream its records instead")
         if len(tables) > 1 and getattr(output, "as"):

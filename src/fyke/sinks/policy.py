@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from fyke.errors import ForbiddenError
+from fyke.errors import ForbiddenError, command_hint
 from fyke.runtime.settings import Settings
 
 
@@ -31,14 +31,14 @@ class OutputPolicy(NamedTuple):
         real = _resolved(path)
         folders = (_resolved(entry) for entry in self.allow_output if "://" not in entry)
         if not any(real.is_relative_to(folder) for folder in folders):
-            raise ForbiddenError("it is outside the server's --allow-output folders")
+            raise outside_allowed("folders")
         return real
 
     def check_object(self, url: str) -> None:
         """Refuse a URL that lies under no allowed prefix."""
         prefixes = (entry.rstrip("/") + "/" for entry in self.allow_output if "://" in entry)
         if not self.trusted and not url.startswith(tuple(prefixes)):
-            raise ForbiddenError("it is outside the server's --allow-output prefixes")
+            raise outside_allowed("prefixes")
 
 
 def _resolved(path: str | Path) -> Path:
@@ -47,3 +47,8 @@ def _resolved(path: str | Path) -> Path:
 
 
 TRUSTED = OutputPolicy(trusted=True)
+
+
+def outside_allowed(places: str) -> ForbiddenError:
+    hint = command_hint(f"the server's --allow-output {places}")
+    return ForbiddenError(f"it is outside the {places} that the server's operator allows{hint}")

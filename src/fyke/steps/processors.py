@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-from fyke.errors import BadInputError
+from fyke.errors import BadInputError, command_hint
 from fyke.steps.syntax import Arguments, Step, StepFailure
 
 if TYPE_CHECKING:
@@ -62,10 +62,11 @@ def find_processor(name: str) -> Processor:
     if name not in _registered:
         if name not in _installed():
             known = ", ".join(sorted({*_registered, *_installed()})) or "none"
+            hint = command_hint("--plugin FILE.py")
             raise BadInputError(
-                f"there is no processor {name!r} (known: {known}); define it in a --plugin file:"
-                f" write `def {name}(value): ...` in FILE.py and add --plugin FILE.py, or install"
-                f" a package that has it under the entry point {ENTRY_POINTS}"
+                f"there is no processor {name!r} (known: {known}); write `def {name}(value): ...`"
+                f" in a plugin file{hint}, or install a package that has it under the entry"
+                f" point {ENTRY_POINTS}"
             )
         try:
             _registered[name] = _installed()[name].load()

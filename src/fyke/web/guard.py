@@ -3,6 +3,8 @@
 import functools
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
+from fyke.errors import command_hint
+
 # IPv6 ranges whose last 32 bits are an IPv4 address that a gateway connects to.
 _CARRY_IPV4 = tuple(map(ip_network, ("::ffff:0:0/96", "::ffff:0:0:0/96", "64:ff9b::/96")))
 # Python calls these global: Azure's host agent, and (before 3.11.10) Oracle Cloud's metadata.
@@ -39,4 +41,5 @@ def refusal(address: str, allow_net: tuple[str, ...] = ()) -> str | None:
     if kind is None or any(destination in ip_network(each, strict=False) for each in allow_net):
         return None
     network = f"{destination}/{destination.max_prefixlen}"
-    return f"{destination} is a {kind} address; --allow-net {network} allows it"
+    hint = command_hint(f"--allow-net {network}")
+    return f"{destination} is a {kind} address, which whoever runs Fyke has to allow{hint}"

@@ -5,7 +5,13 @@ import os
 import time
 
 from fyke import v1
-from fyke.errors import BadInputError, ChoiceRequiredError, ConflictError, NotFoundError
+from fyke.errors import (
+    BadInputError,
+    ChoiceRequiredError,
+    ConflictError,
+    NotFoundError,
+    command_hint,
+)
 from fyke.model import job_identity
 from fyke.runtime.db.database import Connection
 from fyke_coordinator.logic import holds, identity, reuse, schedule
@@ -16,7 +22,7 @@ from fyke_coordinator.store.ledger import UNFINISHED
 DEFAULT_RESUME_WITHIN_SECONDS = 12 * 3600
 # A clock that goes back by less has only been adjusted, and must not fire a time twice.
 CLOCK_TOLERANCE_SECONDS = 60
-_CHOICE = "pass --resume to go on with it, or --fresh to start again"
+_CHOICE = "resume that run, or start afresh" + command_hint("--resume or --fresh")
 
 
 def stored(db: Connection, name: str) -> v1.StoredJob:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from fyke import v1
 from fyke.content.dom import Element
+from fyke.errors import command_hint
 from fyke_extractor.learning.document import (
     Document,
     Scope,
@@ -44,7 +45,8 @@ def on_field(
         and not document.has_address
         and "://" not in candidate.texts[0]
     ):
-        yield f"{name} is a relative link; on a saved page it needs --url to come out right"
+        hint = command_hint("--url")
+        yield f"{name} is a relative link; it needs the saved page's URL to come out right{hint}"
     as_given = wanted.text in (" ".join(text.split()) for text in candidate.texts)
     if candidate.type == v1.FIELD_TYPE_UNSPECIFIED and candidate.locator and not as_given:
         yield f"{name} is written {shown(candidate.texts[0])} on the page"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from fyke import v1
+from fyke.errors import command_hint
 from fyke.languages.jobfile.document import YamlNode
 from fyke.languages.jobfile.keys import JOB
 from fyke.languages.jobfile.params import NAME, Params
@@ -35,7 +36,8 @@ def _read_params(declared: YamlNode, overrides: Mapping[str, str], at: ReadConte
             raise place.error(f"{shorten(name)} cannot be a param; use letters, digits, _ and -")
         default = Text().read(node, at)
         if node.is_null and name not in overrides:
-            raise node.place.error(f"the param {name!r} has no value; give --set {name}=VALUE")
+            hint = command_hint(f"give --set {name}=VALUE")
+            raise node.place.error(f"the param {name!r} has no value{hint}")
         at.params.values[name] = overrides.get(name, default)
         if node.plain and JSON_SCALAR.fullmatch(default):
             at.params.unquoted.add(name)

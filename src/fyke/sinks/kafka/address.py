@@ -5,10 +5,10 @@ from ipaddress import ip_address, ip_network
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from fyke.errors import BadInputError, ForbiddenError, UnavailableError
+from fyke.errors import BadInputError, ForbiddenError, UnavailableError, command_hint
 from fyke.sinks.network import allowed_addresses, check_host
 from fyke.sinks.plan import OutputPlan
-from fyke.sinks.policy import OutputPolicy
+from fyke.sinks.policy import OutputPolicy, outside_allowed
 
 _URL = re.compile(r"kafka://(?:([^:@/]+):([^?]+)@)?([^/?@]+)/([^?]*)(?:\?(.*))?", re.DOTALL)
 _BROKER = re.compile(r"([\w.-]+|\[[\da-fA-F:.]+\])(?::(\d{1,5}))?", re.ASCII)
@@ -103,12 +103,13 @@ def _check_cluster(address: KafkaAddress, ips: list[str], policy: OutputPolicy) 
             for broker in brokers.split(",")
         }
         if not named.issuperset(map(_joined, address.brokers)):
-            raise ForbiddenError("it is outside the server's --allow-output prefixes")
+            raise outside_allowed("prefixes")
         return
     networks = [ip_network(each, strict=False) for each in policy.allow_net]
     if not all(any(ip_address(ip) in network for network in networks) for ip in ips):
         brokers = ",".join(map(_joined, address.brokers))
-        raise ForbiddenError(f"the server needs --allow-output kafka://{brokers}")
+        hint = command_hint(f"the server needs --allow-output kafka://{brokers}")
+        raise ForbiddenError(f"the server's operator has not allowed these brokers{hint}")
 
 
 def _joined(broker: tuple[str, int]) -> str:

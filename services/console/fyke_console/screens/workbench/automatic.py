@@ -7,7 +7,7 @@ from pathlib import Path
 from aiohttp import web
 
 from fyke import v1
-from fyke.errors import BadInputError
+from fyke.errors import BadInputError, without_command_hints
 from fyke.runtime.scratch import scratch_folder
 from fyke_console.pages import waits
 from fyke_console.workbench_request import WorkbenchRequest
@@ -36,7 +36,8 @@ async def keep(request: web.Request) -> web.Response:
     found, job = await scrape(workbench, write_job=True), workbench.job_to_edit()
     _require_records(found)
     job.rules.extend(found.job.rules)
-    return web.json_response({**workbench.as_yaml(job), "notes": " ".join(found.notes)})
+    notes = without_command_hints(" ".join(found.notes))
+    return web.json_response({**workbench.as_yaml(job), "notes": notes})
 
 
 @routes.post("/workbench/download")

@@ -3,13 +3,12 @@
 from aiohttp import web
 
 from fyke import v1
-from fyke.errors import BadInputError
+from fyke.errors import BadInputError, without_command_hints
 from fyke.languages import SourceError, to_yaml
 from fyke.languages.editing import fields as editing
 from fyke.model.labels import counted
 from fyke.model.records import gives_records
 from fyke_console import tables
-from fyke_console.advice import reworded
 from fyke_console.drafts import JobDraft
 from fyke_console.pages import fragment, waits
 from fyke_console.screens.workbench import automatic, details, edits
@@ -40,10 +39,10 @@ async def preview(request: web.Request) -> web.Response:
     try:
         job = v1.Job() if workbench.is_blank else workbench.job
     except SourceError as error:
-        problem: dict[str, object] = {"message": reworded(str(error))}
+        problem: dict[str, object] = {"message": without_command_hints(str(error))}
         if error.file == workbench.source.name:
             problem = {
-                "message": reworded(error.message),
+                "message": without_command_hints(error.message),
                 "line": error.line,
                 "column": error.column,
             }
@@ -103,7 +102,8 @@ async def learn(request: web.Request) -> web.Response:
     learned = await workbench.peers.extractor.learn(asked)
     kept = edits.take_learned(job, editing.rule_for(job, workbench.page.url), learned.job)
     notes = [*learned.notes, *[f"These fields stay as they were: {', '.join(kept)}."] * bool(kept)]
-    return web.json_response({**workbench.as_yaml(job), "notes": " ".join(notes)})
+    said = without_command_hints(" ".join(notes))
+    return web.json_response({**workbench.as_yaml(job), "notes": said})
 
 
 @routes.post("/workbench/render")
