@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 
-from fyke.content import dom, styles
+from fyke.content import dom, styles, visibility
 from fyke_extractor.engine.non_pages import REFRESH_TAG
 from tests.support.programs import public_data
 
@@ -20,4 +20,7 @@ def test_hidden_elements_and_refreshes_are_all_found(data):
         tree = dom.parse_html(body)
         styled = tree.select("[class], [id], [style], [hidden]")
         assert styles.hidden_under(tree) == set(filter(styles.is_hidden, styled)), file
+        for node in (tree, *tree.select("main, table")[:2]) if file in files[::4] else ():
+            walked = "".join(visibility.text_pieces(node, " "))
+            assert visibility.visible_text(node) == " ".join(walked.split()), file
         assert not tree.meta_refresh(URL) or tree.select_one(REFRESH_TAG), file

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any, TypeVar
 
 from turbohtml import (
@@ -26,6 +27,7 @@ AnyNode = TypeVar("AnyNode", bound=Node)
 # The parser's limit: a deeper element is left empty, and its content follows it.
 MAX_DEPTH = 512
 
+_FEW_ELEMENTS = 60
 _IN_ORDER = XPath("$nodes | $nodes")
 _SAMPLE = parse("<p>")
 
@@ -92,6 +94,11 @@ def parse_xml_leniently(text: str) -> Document:
 def read_refresh(header: str, base: str) -> tuple[float, str] | None:
     """The seconds and the URL of a Refresh header, which is written as the meta tag is."""
     return parse(f'<meta http-equiv=refresh content="{escape(header)}">').meta_refresh(base)
+
+
+def is_large(node: Node) -> bool:
+    """Whether work on all of a node at once, in the library, beats a visit to each element."""
+    return any(islice(node.iter_elements(), _FEW_ELEMENTS, None))
 
 
 def detached_copy(node: AnyNode) -> AnyNode:

@@ -7,8 +7,7 @@ import can_ada
 
 from fyke.content import dom
 from fyke.content.images import image_url
-from fyke.content.styles import suspects_selector
-from fyke.content.visibility import is_hidden, is_struck, open_shadow_roots
+from fyke.content.visibility import is_hidden, is_struck, open_shadow_roots, suspects_in
 
 _PADDED_LINK = re.compile(r"\]\(<(?:\s|[^<>]*\s>)")
 _STRIKES = "s, del, strike"
@@ -27,10 +26,7 @@ def to_markdown(node: dom.Node, base: str = "", with_self: bool = True) -> str:
     """The node as Markdown, with links made absolute against `base`. The node is not changed."""
     copy = dom.detached_copy(node)
     root = copy.wrap(dom.Element("div")) if isinstance(copy, dom.Element) else copy
-    # The originals are asked, since only they are in the page with its style sheets.
-    suspects = suspects_selector(node, struck=True)
-    styled = node.select(suspects)
-    for original, element in zip(styled, copy.select(suspects) if styled else (), strict=True):
+    for original, element in suspects_in(node, copy, struck=True):
         if is_hidden(original):
             element.extract()
         elif is_struck(original):

@@ -155,7 +155,7 @@ def _as_meant(value: Any, depth: int) -> Any:
     if type(value) is str:
         if "&" in value:
             return _ENTITY.sub(_unescaped, value)
-        return machine_text(value)
+        return machine_text(value) if "." in value and len(value) < 40 else value
     if depth > 200:
         raise RecursionError
     if type(value) is dict:

@@ -45,8 +45,7 @@ _STRIKING_CLASSES = (".line-through", ".text-decoration-line-through")
 _CLASSES = dom.compile_xpath("descendant::*/@class")
 _IDS = dom.compile_xpath("descendant::*/@id")
 _FEW_SELECTORS = 12
-# With more styled elements than this, one search for the sheet's rules beats a test of each.
-_FEW = 24
+_LONGEST_KEPT_SHEET = 500_000
 
 
 class _StyleSheet:
@@ -123,11 +122,17 @@ class _StyleSheet:
         return names
 
 
+# A site's pages mostly have the same sheets.
+_kept_sheet = functools.lru_cache(maxsize=4)(_StyleSheet)
+
+
 @functools.lru_cache(maxsize=1)
 def _sheet_of(root: dom.Element) -> _StyleSheet | None:
     styles = (each for each in root.select("style") if each.attr("media") in _ALL_SCREENS)
     css = "\n".join(each.text for each in styles if not each.closest("noscript, template"))
-    return _StyleSheet(css) if css else None
+    if len(css) > _LONGEST_KEPT_SHEET:
+        return _StyleSheet(css)
+    return _kept_sheet(css) if css else None
 
 
 class _Names(NamedTuple):
@@ -155,10 +160,8 @@ def _is_among(element: dom.Element, names: list[str], rules: dict[str, set[str]]
 
 def hidden_under(node: dom.Node) -> set[dom.Element]:
     """The node's descendants that are themselves hidden."""
-    styled = node.select(_STYLED)
-    if len(styled) > _FEW:
-        styled = node.select(suspects_selector(node, struck=False))
-    return set(filter(is_hidden, styled))
+    selector = suspects_selector(node, struck=False) if dom.is_large(node) else _STYLED
+    return set(filter(is_hidden, node.select(selector)))
 
 
 def suspects_selector(node: dom.Node, *, struck: bool) -> str:

@@ -1,11 +1,11 @@
 """The text that a reader of a page sees."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from fyke.content import dom
 from fyke.content.strings import node_text
-from fyke.content.styles import hidden_under, is_hidden, is_struck
+from fyke.content.styles import hidden_under, is_hidden, is_struck, suspects_selector
 
 __all__ = ["is_hidden", "is_struck", "open_shadow_roots", "text_pieces", "visible_text"]
 
@@ -17,6 +17,9 @@ _BLOCKS = frozenset(
     "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main "
     "menu nav ol optgroup option p pre section summary table td th title tr ul".split()
 )
+_UNSEEN_TAGS = ",".join(_UNSEEN)
+_INLINE_TAGS = f":not({','.join(_BLOCKS)})"
+_COMMENTS = dom.compile_xpath("descendant::comment() | descendant::processing-instruction()")
 
 
 def visible_text(node: dom.Node) -> str:
@@ -25,10 +28,38 @@ def visible_text(node: dom.Node) -> str:
     Hidden descendants are left out, but the node itself is read even if it is hidden.
     """
     if (len(node) != 1 or type(node[0]) is not dom.Text) and node.select_one("*") is not None:
-        return node_text(" ".join("".join(text_pieces(node, " ")).split()), node)
+        in_bulk = dom.is_large(node) and node.select_one(SHADOW_ROOT) is None
+        text = _text_in_bulk(node) if in_bulk else "".join(text_pieces(node, " "))
+        return node_text(" ".join(text.split()), node)
     if type(node) is dom.Element and node.tag in _UNSEEN:
         return node_text(node.text.strip(), node)
     return " ".join(node.text.split())
+
+
+def _text_in_bulk(node: dom.Node) -> str:
+    """The text of `text_pieces`, from a copy that is cut down to its blocks and their text."""
+    copy = dom.detached_copy(node)
+    for original, element in suspects_in(node, copy, struck=False):
+        if is_hidden(original):
+            element.extract()
+    copy.remove(_UNSEEN_TAGS).strip_tags(_INLINE_TAGS)
+    for comment in _COMMENTS(copy):
+        comment.extract()
+    for root in [copy] if isinstance(copy, dom.Element) else copy.select(":root"):
+        root.normalize()
+    return " ".join(copy.strings)
+
+
+def suspects_in(
+    node: dom.Node, copy: dom.Node, *, struck: bool
+) -> Iterable[tuple[dom.Element, dom.Element]]:
+    """Each descendant that may be hidden or struck, with its twin in a copy of the node.
+
+    Only the original can tell, since only it is in the page with its style sheets.
+    """
+    selector = suspects_selector(node, struck=struck)
+    originals = node.select(selector)
+    return zip(originals, copy.select(selector) if originals else (), strict=True)
 
 
 def text_pieces(

@@ -7,14 +7,15 @@ import can_ada
 
 from fyke.steps.page import ParsedPage
 from fyke.web.forms import PYTHON_CODECS
-from fyke.web.weburl import is_fetchable, with_route_only
+from fyke.web.weburl import MAX_HOST_LENGTH, is_fetchable, with_route_only
 
 MAX_REMEMBERED = 50_000
 MAX_REMEMBERED_LENGTH = 300
 
 # Stands for a link that leads to no web page, such as mailto:, or that is no URL.
 _NOWHERE = " "
-_WHOLE_SITE = ("/", "http://", "https://", "mailto:", "javascript:", "tel:")
+_WEB_LINK = ("/", "https://", "http://")
+_WHOLE_SITE = (*_WEB_LINK, "mailto:", "javascript:", "tel:")
 # Unlike ?page=2, #top and http:?x, these depend only on the folder of the base.
 _RELATIVE_PATH = re.compile(r"[\w.%~-]+(?:[/?#]|$)")
 _OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z][a-z\d+.-]*:", re.IGNORECASE)
@@ -82,11 +83,17 @@ class LinkResolver:
         invalid = set()
 
         def resolved(href: str) -> str:
-            plain = href.isascii()
+            # Only a query's escapes depend on the page's encoding.
+            plain = href.isascii() or "?" not in href
             try:
                 url: str = join(href if plain else _with_encoded_query(href, page)).href
             except (ValueError, TypeError):
                 url = ""
+            # Most new links are of this kind, and need none of the checks below.
+            usual = place and plain and "#" not in url and 0 < len(url) <= MAX_HOST_LENGTH
+            if usual and href.startswith(_WEB_LINK) and len(href) <= MAX_REMEMBERED_LENGTH:
+                on_site[href] = url
+                return url
             if "#" in url:
                 url = with_route_only(url)
                 if href.startswith("#") and "?id=" in url:
@@ -106,7 +113,8 @@ class LinkResolver:
             return url if href.strip() else _NOWHERE
 
         before = len(on_site) + len(in_folder)
-        urls = {on_site.get(href) or in_folder.get(href) or resolved(href): 0 for href in hrefs}
+        known, known_here = on_site.get, in_folder.get
+        urls = {known(href) or known_here(href) or resolved(href): 0 for href in hrefs}
         self._size += 1 + len(on_site) + len(in_folder) - before
         urls.pop(_NOWHERE, None)
         return list(urls), len(invalid)
