@@ -9,12 +9,13 @@ import pytest
 
 import fyke as api
 from fyke import v1
+from fyke.api.polite_fetcher import PoliteFetcher
 from fyke.cli.table import show_table
 from fyke.languages import load_job
 from tests.auto.test_product import BUY, jsonld, offer, page
 from tests.support.programs import FYKE, program
 from tests.support.served import served
-from tests.support.site import Reply
+from tests.support.site import Reply, redirect
 
 LAMP = page(f"<p><del>$30</del> <b class=price>$24.50</b></p>{BUY}<p>SKU: <b>L-1</b></p>")
 PARAGRAPH = "<p>" + "The tide came in over the flats, and the boats rose with it. " * 8
@@ -119,6 +120,21 @@ def test_robots_txt_is_obeyed(www):
         api.scrape(f"{www.url}/lamp")
     assert not www.counts
     assert api.scrape(f"{www.url}/lamp", ignore_robots=True)[0]["sku"] == "L-1"
+
+
+def test_a_login_page_is_not_taken_for_the_page_behind_it(site):
+    www = site({"/orders": redirect("/account/login/?next=/orders"), "/account/login/": STORY})
+    with pytest.raises(api.FykeError, match="/orders: it needs a login"):
+        api.scrape(f"{www.url}/orders")
+    assert api.scrape(f"{www.url}/account/login/")
+
+
+async def test_robots_txt_is_asked_for_by_the_same_way_as_the_page(www):
+    options = v1.RequestOptions(egress=["127.0.0.2"], user_agents=["Ours"], headers={"Key": "k"})
+    async with api.aio.connect() as client:
+        await PoliteFetcher(client.services).fetch(f"{www.url}/lamp", options, www.url, obey=True)
+    seen = [(hit.client, hit.headers["User-Agent"], hit.headers["Key"]) for hit in www.hits]
+    assert seen == [("127.0.0.2", "Ours", None), ("127.0.0.2", "Ours", "k")]
 
 
 def test_a_price_that_a_script_fills_in_is_rendered(fyke, site, tmp_path):

@@ -114,7 +114,7 @@ def _elements(body: bytes, recover: bool) -> Iterator[Any]:
 
 
 def read(body: bytes, mend: bool) -> tuple[str, Iterator[Any]]:
-    """The root's name and its entries. Raises MalformedError where mending may help."""
+    """The root's name and its entries. Raises MalformedXmlError where mending may help."""
     elements = _elements(_mended(body) if mend else body, recover=mend)
     root = next(elements, None)
     if root is None:

@@ -7,7 +7,7 @@ import time
 from fyke import v1
 from fyke.runtime.peers import Peers
 from fyke.web import weburl
-from fyke.web.fetch_requests import user_request
+from fyke.web.fetch_requests import login_in_place_of, user_request
 from fyke.web.robots import Robots
 
 # Between one site's pages, as in a job at its default rate.
@@ -40,7 +40,7 @@ class PoliteFetcher:
         site = weburl.require_typed(site)
         request = user_request(v1.Request(url=url, options=options), site=site)
         request.access.origins.append(weburl.origin_of(site))
-        await self._take_turn(url, await self._allowing(url, site) if obey else Robots())
+        await self._take_turn(url, await self._allowing(url, site, options) if obey else Robots())
         fetching = self._follow(request, site) if obey else self._peers.fetcher.fetch(request)
         response = await fetching
         if response.problem.reason:
@@ -48,6 +48,8 @@ class PoliteFetcher:
         if not 200 <= (status := response.page.status) < 300:
             reason = v1.REASON_NOT_FOUND if status in (404, 410) else v1.REASON_HTTP_STATUS
             raise FetchRefused(reason, url, f"it answered with status {status}")
+        if detail := login_in_place_of(url, response.page):
+            raise FetchRefused(v1.REASON_LOGIN, url, detail)
         return response
 
     async def _take_turn(self, url: str, robots: Robots) -> None:
@@ -62,7 +64,7 @@ class PoliteFetcher:
 
     async def _follow(self, request: v1.FetchRequest, site: str) -> v1.FetchResponse:
         """Follow redirects one at a time, so that robots.txt is asked about each target."""
-        request.max_redirects = 0
+        request.max_redirects, options = 0, request.request.options
         for _ in range(MAX_REDIRECTS + 1):
             response = await self._peers.fetcher.fetch(request)
             page = response.page
@@ -72,9 +74,9 @@ class PoliteFetcher:
             if page.status not in _REDIRECTS or not target:
                 if not response.problem.reason:
                     # A page's script may have led the browser elsewhere.
-                    await self._allowing(page.url, site)
+                    await self._allowing(page.url, site, options)
                 return response
-            await self._allowing(target, site)
+            await self._allowing(target, site, options)
             if request.max_redirects or "set-cookie" in headers:
                 # Cookies last for one fetch, so the way is taken again, and one step further.
                 request.max_redirects += 1
@@ -83,16 +85,23 @@ class PoliteFetcher:
         detail = f"more than {MAX_REDIRECTS} redirects"
         raise FetchRefused(v1.REASON_TOO_MANY_REDIRECTS, page.url, detail)
 
-    async def _allowing(self, url: str, site: str) -> Robots:
+    async def _allowing(self, url: str, site: str, options: v1.RequestOptions) -> Robots:
         """The URL's robots.txt, or FetchRefused if that forbids it."""
-        robots = await self._robots_of(weburl.origin_of(url), url, site)
+        robots = await self._robots_of(url, site, options)
         if line := robots.forbidding_line(url):
             raise FetchRefused(v1.REASON_ROBOTS, url, f"robots.txt forbids it, at {line}")
         return robots
 
-    async def _robots_of(self, origin: str, url: str, site: str) -> Robots:
-        if origin not in self._robots:
-            request = user_request(v1.Request(url=f"{origin}/robots.txt"), site=site)
+    async def _robots_of(self, url: str, site: str, options: v1.RequestOptions) -> Robots:
+        if (origin := weburl.origin_of(url)) not in self._robots:
+            # It goes the same way as the pages, under the same name, but with no credentials.
+            route = v1.RequestOptions(
+                proxies=options.proxies,
+                egress=options.egress,
+                user_agents=options.user_agents,
+                sign=options.sign if options.HasField("sign") else None,
+            )
+            request = user_request(v1.Request(url=f"{origin}/robots.txt", options=route), site=site)
             response = await self._peers.fetcher.fetch(request)
             page, problem = response.page, response.problem
             if problem.reason not in (v1.REASON_UNSPECIFIED, v1.REASON_TOO_MANY_REDIRECTS):

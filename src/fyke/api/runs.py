@@ -15,6 +15,7 @@ from fyke.api.launch import launch
 from fyke.api.run_options import RunOptions, check_options
 from fyke.errors import ConflictError, FykeError
 from fyke.model import exact_json
+from fyke.runtime.settings import Settings
 from fyke.runtime.tasks import together
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ class Run:
     ) -> None:
         if not options.get("server"):
             # The program may change its folder while it reads.
-            options = {**options, "state": Path(options.get("state") or ".fyke").absolute()}
+            options = {**options, "state": Path(options.get("state") or Settings.state).absolute()}
         self._given, self._params, self._options = job, params, options
         self._job = v1.Job()
         # A sample leaves no state to read again.
@@ -184,7 +185,7 @@ class Run:
         options = self._options
         if server := options.get("server"):
             return remote.connect(server, token=options.get("token"))
-        return open_state(Path(options.get("state") or ".fyke"), self._job.name, write=write)
+        return open_state(Path(options.get("state") or Settings.state), self._job.name, write=write)
 
 
 async def _let_dropped_runs_close() -> None:

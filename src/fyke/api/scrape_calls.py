@@ -10,6 +10,8 @@ import orjson
 from fyke import v1
 from fyke.api.pages import Response
 from fyke.api.runs import LossWarning, Record
+from fyke.api.saved_pages import file_content, saved_page
+from fyke.content import textfile
 from fyke.errors import BadInputError, FykeError
 from fyke.runtime.peers import Peers
 
@@ -31,7 +33,7 @@ async def scrape_records(
     peers: Peers, source: ScrapeSource, options: ScrapeOptions
 ) -> list[Record]:
     """Raises FykeError if the first page cannot be had, and warns if a later one cannot."""
-    from fyke.api.scraping import Scraper, name_for, save_job
+    from fyke.api.scraping import Scraper, name_for
 
     if unknown := options.keys() - ScrapeOptions.__optional_keys__:
         raise TypeError(f"scrape has no option {min(unknown)}")
@@ -57,7 +59,7 @@ async def scrape_records(
             f"the list is cut short: {response.problem.detail}", LossWarning, stacklevel=2
         )
     if saved and response.yaml:
-        save_job(saved, response.yaml)
+        textfile.write_bytes(saved, response.yaml.encode())
     return [orjson.loads(line) for line in response.records.splitlines()]
 
 
@@ -71,7 +73,7 @@ def _page(source: ScrapeSource) -> v1.Page:
         return v1.Page(body=source) if isinstance(source, bytes) else source
     path = Path(source)
     try:
-        return v1.Page(url=path.absolute().as_uri(), body=path.read_bytes())
+        return saved_page(str(path), file_content(path), path.absolute().as_uri(), "")
     except OSError as error:
         hint = "a URL starts with http:// or https://"
         raise BadInputError(f"cannot read {str(path)[:200]}: {error.strerror}; {hint}") from None

@@ -7,7 +7,7 @@ import orjson
 
 from fyke import v1
 from fyke.api.polite_fetcher import FetchRefused, PoliteFetcher
-from fyke.errors import BadInputError, FykeError
+from fyke.errors import BadInputError
 from fyke.languages.spelling import name_of_file
 from fyke.model.auto import DEFAULT_NAME, KINDS
 from fyke.model.records import is_blank
@@ -72,7 +72,7 @@ class Scraper:
         visited, parts, contents = {start, first.url}, [whole.records], {_content(whole)}
         try:
             while len(whole.pages) < request.pages and (url := whole.pages[-1].next_url):
-                if _site_of(url) != _site_of(first.url):
+                if weburl.site_of(url) != weburl.site_of(first.url):
                     raise FetchRefused(v1.REASON_OFF_SITE, url, "the next page is on another site")
                 part = (
                     None
@@ -119,13 +119,6 @@ def name_for(saved: Path | None) -> str:
     return name_of_file(str(saved))
 
 
-def save_job(path: Path, yaml: str) -> None:
-    try:
-        path.write_text(yaml, encoding="utf-8")
-    except OSError as error:
-        raise FykeError(f"cannot write {path}: {error.strerror}") from None
-
-
 def _check(request: v1.ScrapeRequest) -> None:
     if bool(request.url) == request.HasField("page"):
         raise BadInputError("give either a url or a page")
@@ -133,11 +126,6 @@ def _check(request: v1.ScrapeRequest) -> None:
         raise BadInputError(f"kind: {request.kind[:60]!r} is not one of {', '.join(KINDS)}")
     if not 0 <= request.pages <= MAX_PAGES:
         raise BadInputError(f"pages: it must be from 1 to {MAX_PAGES:,}; for more, run a job")
-
-
-def _site_of(url: str) -> str:
-    host = weburl.host_of(url)
-    return weburl.registrable_domain(host) or host
 
 
 def _lacks_main_value(found: v1.ScrapeResponse) -> bool:

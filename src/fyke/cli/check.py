@@ -9,6 +9,7 @@ from fyke.cli.progress import say
 from fyke.errors import BadInputError
 from fyke.languages.jobfile import printer
 from fyke.model import records
+from fyke.model.labels import counted
 from fyke.web import secrets
 
 
@@ -55,8 +56,5 @@ def _check_outputs(loaded: languages.LoadedJob) -> None:
 def _summary(job: v1.Job) -> str:
     rules = filter(records.gives_records, job.rules)
     tables = dict.fromkeys(records.table_of(job, rule) for rule in rules)
-    counts = (
-        f"{n} {noun}{'s' * (n != 1)}"
-        for n, noun in ((len(job.starts), "start"), (len(job.rules), "rule"))
-    )
-    return f"{job.name}: ok ({', '.join(counts)}{'; tables: ' * bool(tables)}{', '.join(tables)})"
+    counts = f"{counted(len(job.starts), 'start')}, {counted(len(job.rules), 'rule')}"
+    return f"{job.name}: ok ({counts}{'; tables: ' * bool(tables)}{', '.join(tables)})"

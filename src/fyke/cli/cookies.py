@@ -1,7 +1,6 @@
 """fyke cookies: look at and change the sessions in a state folder or on a server."""
 
 import argparse
-import os
 import re
 import sys
 from collections.abc import Awaitable, Callable
@@ -10,8 +9,9 @@ from pathlib import Path
 from fyke import v1
 from fyke.cli import options
 from fyke.cli.progress import printable
+from fyke.cli.table import aligned
 from fyke.content import textfile
-from fyke.errors import BadInputError, FykeError, NotFoundError
+from fyke.errors import BadInputError, NotFoundError
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
 from fyke.v1.interfaces import Cookies
@@ -56,9 +56,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _table(rows: list[tuple[str, ...]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        sys.stdout.buffer.write("  ".join(map(str.ljust, row, widths)).rstrip().encode() + b"\n")
+    sys.stdout.buffer.write(f"{aligned(rows)}\n".encode())
 
 
 def _shown(raw: bytes) -> str:
@@ -140,13 +138,8 @@ async def _export(cookies: Cookies, arguments: argparse.Namespace) -> None:
     content = (await cookies.export_cookies(request)).content
     if path == "-":
         sys.stdout.buffer.write(content)
-        return
-    try:
-        # Cookies are credentials: a new file is its owner's alone.
-        with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(content)
-    except OSError as error:
-        raise FykeError(f"cannot write {path}: {error.strerror}") from None
+    else:
+        textfile.write_bytes(path, content, private=True)
 
 
 async def _sessions(cookies: Cookies, arguments: argparse.Namespace) -> None:

@@ -213,6 +213,8 @@ async def _extract(arguments: argparse.Namespace) -> int:
     outputs = [v1.Output(to=each) for each in arguments.output]
     check_inputs_are_spared(outputs, job, [arguments.rules, *arguments.pages])
     pages = GivenPages(arguments.pages or ["-"], arguments.url, arguments.charset, of_job(job))
+    if pages.needs_fetcher and job.HasField("login"):
+        say("note: `fyke extract` does not log in; `fyke run JOB --start URL --sample 1` does")
     services = ["extractor", "fetcher"] if pages.needs_fetcher else ["extractor"]
     blank, tally = request_for(job, arguments.rule), _Tally()
     blank.explain = arguments.explain

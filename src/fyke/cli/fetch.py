@@ -4,7 +4,6 @@ import argparse
 import math
 import os
 import sys
-from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -244,11 +243,8 @@ def _write(arguments: argparse.Namespace, response: v1.FetchResponse) -> None:
         if sys.stdout.isatty() and b"\0" in content[:4096]:
             raise FykeError(f"the body is {response.page.media_type}; save it with -o FILE")
         sys.stdout.buffer.write(content)
-        return
-    try:
-        Path(arguments.output).write_bytes(content)
-    except OSError as error:
-        raise FykeError(f"cannot write {arguments.output}: {error.strerror}") from None
+    else:
+        textfile.write_bytes(arguments.output, content)
 
 
 async def run(arguments: argparse.Namespace) -> int:

@@ -14,7 +14,7 @@ from fyke.cli.interrupts import ending_at_interrupt
 from fyke.errors import BadInputError
 from fyke.runtime.peers import Peers
 from fyke.web import weburl
-from fyke.web.fetch_requests import user_request
+from fyke.web.fetch_requests import login_in_place_of, user_request
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -93,6 +93,8 @@ class GivenPages:
             raise PageError(f"{url}: {response.problem.detail}")
         if not 200 <= response.page.status < 300:
             raise PageError(f"{url} answered with status {response.page.status}")
+        if detail := login_in_place_of(url, response.page):
+            raise PageError(f"{url}: {detail}")
         return response.page
 
 

@@ -3,6 +3,7 @@
 import argparse
 
 from fyke.cli import state
+from fyke.cli.table import aligned
 from fyke.model.labels import state_name
 
 
@@ -24,7 +25,5 @@ async def run(arguments: argparse.Namespace) -> int:
         due = job.next_run.ToJsonString() if job.HasField("next_run") else "-"
         number = str(latest.ref.number or "-")
         rows.append((job.name, number, condition, done, queued, failed, records, due))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print(aligned(rows))
     return 0

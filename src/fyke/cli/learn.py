@@ -12,7 +12,8 @@ from fyke.cli import given_pages, options
 from fyke.cli.interrupts import ending_at_interrupt
 from fyke.cli.preview import parse_lines, show_records
 from fyke.cli.progress import say
-from fyke.errors import BadInputError, FykeError
+from fyke.content import textfile
+from fyke.errors import BadInputError
 from fyke.languages.spelling import name_of_file
 from fyke.runtime.memory import tune_collector
 from fyke.runtime.peers import Peers
@@ -100,10 +101,7 @@ async def run(arguments: argparse.Namespace) -> int:
             with ending_at_interrupt():
                 learned = await peers.extractor.learn(request)
     if output:
-        try:
-            output.write_text(learned.yaml, encoding="utf-8")
-        except OSError as error:
-            raise FykeError(f"cannot write {output}: {error.strerror}") from None
+        textfile.write_bytes(output, learned.yaml.encode())
     else:
         sys.stdout.buffer.write(learned.yaml.encode())
         sys.stdout.flush()

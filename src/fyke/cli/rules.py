@@ -11,6 +11,7 @@ from fyke.cli import options
 from fyke.cli.progress import printable, say
 from fyke.cli.running import positive
 from fyke.content.textfile import sendable
+from fyke.model.labels import counted
 from fyke.runtime.peers import Peers
 from fyke.runtime.services import host
 from fyke.runtime.settings import SERVER_FOLDER, Settings
@@ -70,8 +71,7 @@ async def run(arguments: argparse.Namespace) -> int:
 
 def _show(versions: Iterable[v1.RuleVersion]) -> None:
     for rules in versions:
-        count = len(rules.job.rules)
-        content = "deleted" if rules.deleted else f"{count} rule{'s' * (count != 1)}"
+        content = "deleted" if rules.deleted else counted(len(rules.job.rules), "rule")
         created = f"{rules.created.ToDatetime():%Y-%m-%dT%H:%M:%SZ}"
         comment = printable(rules.comment)
         print(

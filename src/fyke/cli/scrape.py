@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fyke import v1
 from fyke.api.saved_pages import PageError
-from fyke.api.scraping import MAX_PAGES, Scraper, name_for, save_job
+from fyke.api.scraping import MAX_PAGES, Scraper, name_for
 from fyke.cli import given_pages, options
 from fyke.cli.extract import print_traces
 from fyke.cli.given_pages import GivenPages, is_url
@@ -16,7 +16,9 @@ from fyke.cli.main import LOSSES
 from fyke.cli.preview import parse_lines
 from fyke.cli.progress import say
 from fyke.cli.table import show_fields, show_table
+from fyke.content import textfile
 from fyke.model.auto import KINDS
+from fyke.model.labels import counted
 from fyke.runtime.memory import tune_collector
 from fyke.runtime.peers import Peers
 from fyke.sinks import check_inputs_are_spared, write_records
@@ -116,8 +118,7 @@ def _report(
     elif response.kind == "list" and is_alone:
         count, pages = sum(page.records for page in response.pages), len(response.pages)
         more = "; --pages N reads more" if response.pages[-1].next_url and request.url else ""
-        records = f"{count:,} record{'s' * (count > 1)}"
-        say(f"A list: {records} from {pages} page{'s' * (pages > 1)}{more}")
+        say(f"A list: {counted(count, 'record')} from {counted(pages, 'page')}{more}")
 
 
 def _job_for(name: str, fields: list[v1.Field]) -> v1.Job:
@@ -152,7 +153,7 @@ def _save(path: Path, found: list[v1.ScrapeResponse]) -> None:
         for each in found[1:]:
             if each.kind == found[0].kind and is_url(url := each.pages[0].url):
                 job.starts.add().request.url = escape(url)
-    save_job(path, to_yaml(job))
+    textfile.write_bytes(path, to_yaml(job).encode())
     say(
         f"Wrote {path}. Next: "
         + (f"fyke run {path}" if job.starts else f"fyke extract {path} PAGE...")

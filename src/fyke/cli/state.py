@@ -12,7 +12,7 @@ from fyke.errors import BadInputError, NotFoundError
 from fyke.hosting.session import jobs_in, open_state
 from fyke.runtime.db import lock
 from fyke.runtime.peers import Peers
-from fyke.runtime.settings import SERVER_FOLDER
+from fyke.runtime.settings import SERVER_FOLDER, Settings
 
 
 def add_job_options(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
@@ -31,7 +31,7 @@ def add_place_options(parser: argparse.ArgumentParser) -> None:
 
 
 def state_folder(arguments: argparse.Namespace) -> Path:
-    return Path(arguments.state or ".fyke")
+    return Path(arguments.state or Settings.state)
 
 
 def is_served(arguments: argparse.Namespace) -> bool:

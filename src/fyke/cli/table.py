@@ -1,4 +1,4 @@
-"""Records as a table for a terminal."""
+"""Tables for a terminal."""
 
 import shutil
 import unicodedata
@@ -23,6 +23,16 @@ def show_fields(record: dict[str, Any]) -> str:
     return _lines([[name, _cell(value)] for name, value in record.items() if name != "_table"])
 
 
+def aligned(rows: Sequence[Sequence[str]], widths: Sequence[int] = ()) -> str:
+    """The rows in columns of these widths. By default they are wide enough to cut nothing."""
+    widths = widths or _widths(rows)
+    return "\n".join(_GAP.join(map(_fitted, row, widths)).rstrip() for row in rows)
+
+
+def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
+    return [max(map(_width, column)) for column in zip(*rows, strict=True)]
+
+
 def _cell(value: Any) -> str:
     if isinstance(value, dict) and "amount" in value:
         value = f"{value['amount']:.15g} {value['currency'] or ''}"
@@ -32,7 +42,7 @@ def _cell(value: Any) -> str:
 
 
 def _lines(rows: list[list[str]], *, has_heading: bool = False) -> str:
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    widths = _widths(rows)
     room = shutil.get_terminal_size((100, 24)).columns - len(_GAP) * (len(widths) - 1)
     limit = max(widths, default=0)
     while limit > _NARROWEST and sum(min(each, limit) for each in widths) > room:
@@ -40,7 +50,7 @@ def _lines(rows: list[list[str]], *, has_heading: bool = False) -> str:
     widths = [min(each, limit) for each in widths]
     if has_heading:
         rows = [rows[0], ["-" * each for each in widths], *rows[1:]]
-    return "\n".join(_GAP.join(map(_fitted, row, widths)).rstrip() for row in rows)
+    return aligned(rows, widths)
 
 
 def _width(text: Iterable[str]) -> int:

@@ -3,11 +3,11 @@
 import argparse
 import contextlib
 from collections.abc import Iterator
-from pathlib import Path
 
 from fyke import v1
 from fyke.cli import running, state
 from fyke.cli.progress import printable
+from fyke.content import textfile
 from fyke.errors import NotFoundError
 from fyke.model.labels import describe_failure, reason_name
 
@@ -53,7 +53,7 @@ async def run(arguments: argparse.Namespace) -> int:
                 "there is no screenshot: one is kept when an action fails a page, unless a secret"
                 " was typed there or the run already has many"
             )
-        Path(arguments.screenshot).write_bytes(screenshot)
+        textfile.write_bytes(arguments.screenshot, screenshot)
     return 0
 
 

@@ -1,10 +1,11 @@
-"""The text of a file that a person saved."""
+"""Reads and writes the files that a person names."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
-from fyke.errors import BadInputError
+from fyke.errors import BadInputError, FykeError
 
 
 def not_utf8(name: str, line: int) -> BadInputError:
@@ -31,3 +32,13 @@ def read_bytes(name: str) -> bytes:
         return sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
     except OSError as error:
         raise BadInputError(f"cannot read {name}: {error.strerror}") from None
+
+
+def write_bytes(name: str | Path, content: bytes, *, private: bool = False) -> None:
+    """Write a file that was named on the command line. A new `private` one is its owner's alone."""
+    mode = 0o600 if private else 0o666
+    try:
+        with open(name, "wb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
+            file.write(content)
+    except OSError as error:
+        raise FykeError(f"cannot write {name}: {error.strerror}") from None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from fyke import v1
+from fyke.languages.checks.findings import is_among
 from fyke.model.records import all_fields
 from fyke.templates.request import change_json_strings
 from fyke.templates.text import escape_lookalikes
@@ -32,7 +33,7 @@ def _names(named: Iterable[v1.Field | v1.Pair | v1.NamedChain | v1.Variable]) ->
 
 
 def _among(names: Collection[str]) -> IsKnown:
-    return lambda name: name in names or name.partition(".")[0] in names
+    return lambda name: is_among(name, names)
 
 
 def escape_in_start(start: v1.Start, files: Mapping[str, bytes]) -> None:

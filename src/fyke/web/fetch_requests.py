@@ -18,3 +18,10 @@ def user_request(request: v1.Request, *, written: str = "", site: str = "") -> v
     built = v1.FetchRequest(request=request, access=access)
     built.request.has_secrets = bool(in_request)
     return built
+
+
+def login_in_place_of(url: str, page: v1.Page) -> str:
+    """Why the page is not the one that was asked for, if the site sent a login page instead."""
+    if weburl.is_login_address(page.url) and not weburl.is_login_address(url):
+        return f"it needs a login: the site sent {page.url.partition('?')[0]} in its place"
+    return ""

@@ -1,6 +1,7 @@
 """URLs as a browser reads them, and the patterns that jobs match them with."""
 
 import functools
+import re
 from collections.abc import Callable, Iterable
 from urllib.parse import unquote, unquote_plus
 
@@ -12,6 +13,7 @@ MAX_URL_LENGTH = 16_384
 MAX_HOST_LENGTH = 254
 PATTERN_SECONDS = 1.0
 _WEB = ("http://", "https://")
+_LOGIN_PATH = re.compile(r"[^/]/(log|sign)[-_]?(in|on)(\.\w+|/)?$", re.IGNORECASE)
 
 
 def normalize(url: str, base: str | None = None, *, routes: bool = False) -> str | None:
@@ -102,6 +104,17 @@ def _private_suffix() -> Callable[[str], str | None]:
 def registrable_domain(host: str) -> str | None:
     """example.co.uk for www.example.co.uk; an address for itself; None for a public suffix."""
     return host if is_address(host) else _private_suffix()(host)
+
+
+def site_of(url: str) -> str:
+    """A normalized URL's registrable domain, or its host where it has none."""
+    host = host_of(url)
+    return registrable_domain(host) or host
+
+
+def is_login_address(url: str) -> bool:
+    """Whether the path ends as a login page's usually does: /login, /sign_in, /logon.aspx."""
+    return bool(_LOGIN_PATH.search(url.partition("?")[0]))
 
 
 def compile_patterns(patterns: Iterable[str]) -> Callable[[str], bool]:

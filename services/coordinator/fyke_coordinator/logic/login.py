@@ -19,7 +19,6 @@ FORBIDDEN = Verdict(Fate.FAIL, v1.REASON_LOGIN, "the session is good, but does n
 _NOT_OPENED = Verdict(Fate.FAIL, v1.REASON_LOGIN, "a new login does not open this page")
 THE_LOGIN_PAGE = Verdict(Fate.SKIP, v1.REASON_LOGIN, "it is the login's own page")
 _RETURN_TO = re.compile(r"next|ret|redir|back|continue|dest|goto|from|.*(url|uri|to|token)$", re.I)
-_USUAL_ADDRESS = re.compile(r"[^/]/(log|sign)[-_]?(in|on)(\.\w+|/)?$", re.IGNORECASE)
 
 
 class Session(enum.Enum):
@@ -62,7 +61,7 @@ def has_ended(outcome: v1.Outcome, policy: Policy, pages: LoginPages) -> bool:
         return True
     if login.expired_statuses or login.expired_urls or login.expired_when:
         return False
-    return outcome.status == 401 or bool(_USUAL_ADDRESS.search(target.partition("?")[0]))
+    return outcome.status == 401 or weburl.is_login_address(target)
 
 
 def is_open(outcome: v1.Outcome) -> bool:

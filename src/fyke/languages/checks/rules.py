@@ -63,6 +63,8 @@ def _check_rule(rule: v1.Rule, at: FieldPath, findings: Findings) -> None:
         findings.chain(rule.each, (*at, "each"))
         if not rule.fields and rule.each.steps[-1].split()[0] in ("css", "xpath", "clear"):
             raise Fault((*at, "each"), "`each` needs `fields` beside it, unless it finds JSON")
+        if rule.best_fit:
+            raise Fault((*at, "best_fit"), "`best_fit` is for a rule with no `each`")
         if rule.next.merge:
             problem = "`merge` is for a rule that gives one record for its page, with no `each`"
             raise Fault((*at, "next", "merge"), problem)

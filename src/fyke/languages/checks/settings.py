@@ -42,12 +42,6 @@ def check_settings(job: v1.Job, findings: Findings) -> None:
     for index, output in enumerate(job.outputs):
         _check_destination(output.to, ("outputs", index, "to"), findings)
         findings.no_placeholders(getattr(output, "as"), ("outputs", index, "as"))
-    for index, rule in enumerate(job.rules):
-        findings.no_placeholders(rule.table, ("rules", index, "table"))
-        for position, download in enumerate(rule.download):
-            findings.no_placeholders(download.to, ("rules", index, "download", position, "to"))
-        if rule.best_fit and rule.HasField("each"):
-            raise Fault(("rules", index, "best_fit"), "`best_fit` is for a rule with no `each`")
     if job.rules:
         _check_references(job)
 
@@ -71,7 +65,7 @@ def _check_scope(scope: v1.Scope, findings: Findings) -> None:
             path = ("scope", name, index)
             with blamed_on(path):
                 weburl.compile_patterns([pattern])
-            if pattern.startswith("/") and pattern.endswith("/"):
+            if weburl.is_regex(pattern):
                 continue
             findings.no_placeholders(pattern, path)
             if name == "hosts" and re.search(r"[/\s]|^[^\[:]*:\d+$|^$", pattern):

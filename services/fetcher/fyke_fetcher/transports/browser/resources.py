@@ -43,12 +43,7 @@ def shown_url(url: str, page: OutgoingRequest) -> str:
 
 
 def same_site(one: str, other: str) -> bool:
-    return _site(one) == _site(other)
-
-
-def _site(url: str) -> str:
-    host = weburl.host_of(url)
-    return weburl.registrable_domain(host) or host
+    return weburl.site_of(one) == weburl.site_of(other)
 
 
 def _initiator(request: Request, page: OutgoingRequest) -> str:
@@ -65,7 +60,7 @@ def _initiator(request: Request, page: OutgoingRequest) -> str:
 def outgoing_request(request: Request, page: OutgoingRequest, echoed: set[str]) -> OutgoingRequest:
     """Convert a page's request. Other sites get no cookies, and their frames no credentials."""
     url, initiator = checked_url(request.url), _initiator(request, page)
-    first_party = _site(url) == _site(initiator) == _site(page.url)
+    first_party = weburl.site_of(url) == weburl.site_of(initiator) == weburl.site_of(page.url)
     trusted = weburl.origin_of(initiator) in page.origins
     if request.is_navigation_request() and not request.frame.parent_frame:
         # As in a browser, a link to another site is followed with that site's cookies.
