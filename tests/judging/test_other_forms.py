@@ -43,7 +43,7 @@ async def test_a_title_and_a_heading_do_not_make_a_record(rig, store):
     fields = {"title": "css title:text", "name": "css h1:text", "price": "css .price:text"}
     job["rules"][1] = {"match": "*/p/*", "fields": fields}
     lamp = f"{MENU}<h1>Lamp</h1>"
-    store.break_pages("p", range(6), lamp)
+    store.break_pages("p", range(6), lambda hit: f"{lamp}<p>Model {hit.path[3:]}")
     store.break_pages("p", [6, 7], f"{lamp}<b class=price>1</b>")
     assert not (await rig.run(job)).losses
     store.faults |= {"/p/6": lamp, "/p/7": in_layout("Hoppla")}

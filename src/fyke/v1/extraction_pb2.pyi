@@ -521,7 +521,7 @@ class Shortfall(_message.Message):
     """The record had only nulls, defaults and constants, and was dropped."""
     @_builtins.property
     def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Checksums of the values that were found, and of those among them that belong to the key."""
+        """Checksums of the values that were found, and of those that are numbers or in the key."""
 
     @_builtins.property
     def key_values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
@@ -563,6 +563,7 @@ class PageSigns(_message.Message):
     REPEATS_FIELD_NUMBER: _builtins.int
     BARE_FIELD_NUMBER: _builtins.int
     NOT_FOUND_FIELD_NUMBER: _builtins.int
+    NAMES_ITSELF_FIELD_NUMBER: _builtins.int
     text_digest: _builtins.bytes
     """A digest of its text, without its own URL and the words that hold digits."""
     excerpt: _builtins.str
@@ -581,6 +582,8 @@ class PageSigns(_message.Message):
     """
     not_found: _builtins.bool
     """Its title or heading says that there is no such page."""
+    names_itself: _builtins.bool
+    """Its text has an id from its own URL, as an invoice has its number."""
     @_builtins.property
     def headings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Checksums of its title and its main heading, as in Shortfall.values. Those with digits are left out."""
@@ -597,10 +600,11 @@ class PageSigns(_message.Message):
         repeats: _builtins.bool = ...,
         bare: _builtins.bool = ...,
         not_found: _builtins.bool = ...,
+        names_itself: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bare", b"bare", "challenge", b"challenge", "ends_list", b"ends_list", "excerpt", b"excerpt", "headings", b"headings", "not_found", b"not_found", "refuses", b"refuses", "repeats", b"repeats", "text_digest", b"text_digest"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bare", b"bare", "challenge", b"challenge", "ends_list", b"ends_list", "excerpt", b"excerpt", "headings", b"headings", "names_itself", b"names_itself", "not_found", b"not_found", "refuses", b"refuses", "repeats", b"repeats", "text_digest", b"text_digest"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

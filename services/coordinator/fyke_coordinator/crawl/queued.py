@@ -44,7 +44,7 @@ class QueuedRequest:
         if not spec.kind:
             task.visits.extend(spec.visits[spec.visited :])
         elif spec.download_to:
-            task.download_to = spec.download_to
+            task.download_to, task.expects_file = spec.download_to, spec.expects_file
         if spec.HasField("request"):
             task.request.CopyFrom(spec.request)
             task.request.url = task.url

@@ -307,6 +307,8 @@ class RunScheduler:
             outcome.ClearField("warc")
         finished.result = request.result(outcome, sent.rules, sent.egress)
         outcome = finished.result.outcome
+        if earlier := request.earlier:
+            finished.as_before = earlier.outcome.extractions == outcome.extractions
         finished.verdict = judged or verdict.judge(outcome, task.spec, policy.attempts)
         if finished.verdict is verdict.DONE:
             queue.note_success(task, outcome)

@@ -7,6 +7,7 @@ import orjson
 from fyke import v1
 from fyke.model import records
 from fyke.web import weburl
+from fyke_coordinator.logic.headings import PageHeadings
 from fyke_coordinator.logic.identity import digest_of
 
 _VALUES_KEPT = 64
@@ -31,6 +32,13 @@ class Expectations:
         self.keyed_tables = {table for rule, _, table, _ in self._readers if rule.key}
         self.has_single_rules = any(not records.gives_list(rule) for rule, *_ in self._readers)
         self.follows_links = any(rule.follow for rule in job.rules)
+        self.headings = PageHeadings(job)
+        self._may_be_empty = set(job.tolerate.empty)
+        self._may_be_empty |= {name for _, name, t, _ in self._readers if t in job.tolerate.empty}
+
+    def may_be_empty(self, name: str) -> bool:
+        """Whether `tolerate.empty` names this table, or the table of this child visit."""
+        return not self._may_be_empty.isdisjoint((name, name.partition("/")[0]))
 
     def _taking(self, url: str, visits: Iterable[v1.Visit]) -> Iterator[tuple[v1.Rule, str]]:
         asked = {visit.rule for visit in visits if not (visit.child or visit.paged_start)}
@@ -89,7 +97,9 @@ def history_of(
     visits: Sequence[v1.Visit], outcome: v1.Outcome, expectations: Expectations
 ) -> v1.PageHistory:
     """What a page gave, in the form that later runs compare it with."""
-    history = v1.PageHistory(redirected=bool(outcome.redirect))
+    history = v1.PageHistory(redirected=bool(outcome.redirect), body_bytes=outcome.body_bytes)
+    history.heading, history.amount = expectations.headings.of(visits, outcome), amount_of(outcome)
+    history.truncated = any(each.truncation for each in outcome.extractions)
     for visit, extraction in zip(visits, outcome.extractions, strict=False):
         thin = {each.name for each in extraction.shortfalls if is_thin(each, extraction.signs)}
         lists = {each.table for each in extraction.records if expectations.is_item(each)}
@@ -110,6 +120,17 @@ def history_of(
             if link.paging and not history.HasField("next"):
                 history.next.CopyFrom(link)
     return history
+
+
+def amount_of(outcome: v1.Outcome) -> int:
+    """About how many values and links a page gave."""
+    return sum(
+        len(each.links)
+        + len(each.urls.split())
+        + sum(r.json.count(b'":') - r.json.count(b'":null') for r in each.records)
+        + bool(each.value.json)
+        for each in outcome.extractions
+    )
 
 
 def _add_single(history: v1.PageHistory, name: str, record: v1.Record, *, whole: bool) -> None:

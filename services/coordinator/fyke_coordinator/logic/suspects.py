@@ -14,15 +14,25 @@ from fyke.model.labels import counted
 from fyke.model.records import checksum, lacks_most
 from fyke.web import weburl
 from fyke_coordinator.logic import traps
-from fyke_coordinator.logic.expectations import gave_something, has_only_headings, is_thin
+from fyke_coordinator.logic.expectations import (
+    amount_of,
+    gave_something,
+    has_only_headings,
+    is_thin,
+)
 from fyke_coordinator.logic.identity import digest
 from fyke_coordinator.logic.policy import Policy
 
 # This many doubtful pages that look the same are suspect.
 ALIKE_PAGES = 5
+# So are this many that had headings of their own, and now have the same one.
+RETITLED_PAGES = 3
 # A page that is suspect in this many runs in a row is gone, if few of its host's pages are suspect.
 RUNS_UNTIL_GONE = 3
 FEW_SUSPECTS = 0.1
+
+# A page that is this many times smaller than it was has lost more than its items.
+_SHRUNK = 4
 
 _SINGLE = v1.SHORTFALL_KIND_UNSPECIFIED
 
@@ -54,6 +64,8 @@ class PageJudgement(NamedTuple):
     emptied: Sequence[str] = ()
     # It may end its list: that depends on whether the page that used to follow is still there.
     may_be_a_gap: bool = False
+    # For a page that is doubtful for its new heading: the one that it had.
+    old_heading: bytes = b""
     # How its list ended, for the next run to recognize.
     endings: Sequence[bytes] = ()
 
@@ -68,7 +80,8 @@ def is_not_found(outcome: v1.Outcome) -> bool:
 def needs_judging(spec: v1.TaskSpec, outcome: v1.Outcome) -> bool:
     """False for most pages: the extractor adds signs only to those that gave little."""
     if extractions := outcome.extractions:
-        return extractions[0].HasField("signs")
+        first = extractions[0]
+        return first.HasField("signs") or bool(first.truncation)
     return not spec.kind and bool(outcome.redirect or spec.paging)
 
 
@@ -79,7 +92,40 @@ def judge(page: PageEvidence, policy: Policy, endings: Collection[bytes]) -> Pag
         return _judge_redirect(page, policy)
     if is_not_found(outcome):
         how = outcome.problem.detail or f"HTTP {outcome.status}"
-        return _judge_next_page(page, f"is not found: {how}", endings)
+        return judge_next_page(page, f"is not found: {how}", endings)
+    if not outcome.extractions:
+        return GOOD
+    first = outcome.extractions[0]
+    if first.truncation and not policy.replay and _is_cut_short(page, first.truncation):
+        return PageJudgement("its HTML is cut short")
+    judgement = _judge_findings(page, policy, endings) if first.HasField("signs") else GOOD
+    if judgement != GOOD or not _is_retitled(page, policy):
+        return judgement
+    headings = policy.expectations.headings
+    kept = headings.kept(page.visits, outcome, page.history.values)
+    mark = digest(headings.of(page.visits, outcome), repr(kept).encode())
+    return PageJudgement(doubtful=True, mark=mark, old_heading=page.history.heading)
+
+
+def _is_cut_short(page: PageEvidence, truncation: v1.Truncation.ValueType) -> bool:
+    """Some sites never close their pages, so it takes a loss or an abrupt end to tell."""
+    amount = amount_of(page.outcome)
+    if page.history.truncated:
+        return False
+    return amount < page.history.amount or (truncation == v1.TRUNCATION_ABRUPT and amount > 0)
+
+
+def _is_retitled(page: PageEvidence, policy: Policy) -> bool:
+    if not (before := page.history.heading) or page.spec.gone_check:
+        return False
+    return policy.expectations.headings.of(page.visits, page.outcome) not in (b"", before)
+
+
+def _judge_findings(
+    page: PageEvidence, policy: Policy, endings: Collection[bytes]
+) -> PageJudgement:
+    """Judge a page on which the rules found little."""
+    outcome = page.outcome
     signs = signs_of(outcome)
     shortfalls = [each for extraction in outcome.extractions for each in extraction.shortfalls]
     if _is_real(outcome, shortfalls, policy):
@@ -180,7 +226,8 @@ def _judge_record(
     if shortfall.lacks_key and name in history.keyed:
         return _suspect("it has lost its key", signs)
     if not thin:
-        return _judge_full_record(shortfall, signs, history) if expected else GOOD
+        wanted = expected or is_child
+        return _judge_full_record(page, shortfall, signs, policy) if wanted else GOOD
     if signs.challenge or (expected and refused and not shortfall.found):
         return _suspect("it lacks most fields", signs)
     headings = has_only_headings(shortfall, signs) and not shortfall.key_values
@@ -205,24 +252,24 @@ def _judge_record(
     # their fields, unless the values too are the same.
     if lacks_most(shortfall):
         return PageJudgement(doubtful=True, mark=_mark(signs, shortfall.key_values))
-    if signs.refuses or (name in history.whole and name not in history.keyed):
+    if signs.refuses or (headings and new) or (name in history.whole and name not in history.keyed):
         return PageJudgement(doubtful=True, mark=_mark(signs, shortfall.values))
     return GOOD
 
 
 def _judge_full_record(
-    shortfall: v1.Shortfall, signs: v1.PageSigns, history: v1.PageHistory
+    page: PageEvidence, shortfall: v1.Shortfall, signs: v1.PageSigns, policy: Policy
 ) -> PageJudgement:
-    """Judge a page that fills a rule's one or two fields, and may word a refusal in them."""
-    values = set(shortfall.values)
-    if not (0 < len(shortfall.values) == shortfall.fields <= 2):
+    """Judge a page that fills most of a rule's fields, and may word a refusal in them."""
+    history, values = page.history, set(shortfall.values)
+    if not (signs.refuses or signs.challenge or signs.not_found) or values.issubset(history.values):
         return GOOD
-    if not (signs.refuses or signs.challenge) or values.issubset(history.values):
-        return GOOD
-    all_new = values.isdisjoint(history.values) or values.issubset(signs.headings)
-    if shortfall.name in history.whole and all_new:
+    all_new = shortfall.name in history.whole and values.isdisjoint(history.values)
+    if signs.challenge or all_new or _is_retitled(page, policy):
         return _suspect("its values have given way to a refusal", signs)
-    return PageJudgement(doubtful=True, mark=digest(repr(list(shortfall.values)).encode()))
+    if values.issubset(signs.headings):
+        return PageJudgement(doubtful=True, mark=digest(repr(list(shortfall.values)).encode()))
+    return PageJudgement(doubtful=True, mark=_mark(signs, shortfall.key_values))
 
 
 def _is_blank(signs: v1.PageSigns) -> bool:
@@ -267,17 +314,32 @@ def _judge_empty_page(
     meant_to_give = was_full or (not has_links and bool(spec.start or spec.paging or asked_for))
     if (
         (signs.challenge and (was_full or not has_links))
-        or (signs.refuses and meant_to_give)
+        or (signs.refuses and (meant_to_give or _lost_its_own_links(page)))
         or (was_full and not counted_page and _is_broken(page.outcome, shortfalls))
     ):
         return _suspect("the rules found nothing on it", signs)
     if spec.paging and lacks_list:
-        return _judge_next_page(page, with_cause("lacks the list", signs), endings)
-    emptied = [name for name in emptied if name not in policy.job.tolerate.empty]
-    tolerated = not emptied and not wanted.isdisjoint(policy.job.tolerate.empty)
-    if (emptied or lost_links) and not (spec.recalled or tolerated):
+        return judge_next_page(page, with_cause("lacks the list", signs), endings)
+    may_be_empty = policy.expectations.may_be_empty
+    emptied = [name for name in emptied if not may_be_empty(name)]
+    if spec.recalled or (not emptied and any(map(may_be_empty, wanted))):
+        return GOOD
+    if emptied or lost_links:
+        if signs.bare and history.body_bytes > _SHRUNK * max(page.outcome.body_bytes, 100):
+            return _suspect("it has lost the site's layout, and all that it gave", signs)
         return PageJudgement(doubtful=True, mark=_mark(signs), emptied=emptied)
+    # A page that was as empty in the baseline has been taken for real before.
+    if signs.bare and meant_to_give and shortfalls and not history.body_bytes:
+        if not page.outcome.body_bytes and page.outcome.status != 204:
+            return PageJudgement("its body is empty")
+        return PageJudgement(doubtful=True, mark=_mark(signs))
     return GOOD
+
+
+def _lost_its_own_links(page: PageEvidence) -> bool:
+    """Whether a page of links may have only those of the site's menus left."""
+    named = page.spec.paging == v1.PAGING_ROLE_NAMED
+    return page.history.amount > amount_of(page.outcome) or (named and not page.history.links)
 
 
 def _is_broken(outcome: v1.Outcome, shortfalls: list[v1.Shortfall]) -> bool:
@@ -303,7 +365,7 @@ def _has_links(url: str, outcome: v1.Outcome) -> bool:
     )
 
 
-def _judge_next_page(page: PageEvidence, finding: str, known: Collection[bytes]) -> PageJudgement:
+def judge_next_page(page: PageEvidence, finding: str, known: Collection[bytes]) -> PageJudgement:
     """Judge a `next` page that is not found, or lacks the list."""
     if not page.spec.paging:
         return GOOD
@@ -328,7 +390,8 @@ def _judge_redirect(page: PageEvidence, policy: Policy) -> PageJudgement:
     history, rules = page.history, policy.expectations
     if history.redirected:
         return GOOD
-    if history.singles or history.lists or (history.links and page.spec.paging):
+    named = page.spec.paging == v1.PAGING_ROLE_NAMED
+    if history.singles or history.lists or (history.links and page.spec.paging) or named:
         return PageJudgement(doubtful=True, emptied=list(history.lists))
     expected = rules.targets(page.url, page.visits)
     return PageJudgement(
@@ -336,21 +399,35 @@ def _judge_redirect(page: PageEvidence, policy: Policy) -> PageJudgement:
     )
 
 
+class AlikePages(NamedTuple):
+    """The doubtful pages that share a mark."""
+
+    pages: int = 0
+    # Those whose text has their own id.
+    named: int = 0
+    # How many different headings they had in the baseline, if they are doubtful for a new one.
+    old_headings: int = 0
+
+
 def judge_among_others(
-    alike: int, emptied: Sequence[str], ledger: v1.Ledger, policy: Policy
+    alike: AlikePages, emptied: Sequence[str], ledger: v1.Ledger, policy: Policy
 ) -> str:
     """Why a doubtful page is suspect when the crawl has ended, or "" if it is good.
 
-    `alike` pages share its mark, and `emptied` names what it no longer gives.
+    `emptied` names what it no longer gives.
     """
-    if alike >= ALIKE_PAGES:
-        return f"{counted(alike, 'page')} gave the same answer, with little or nothing in it"
+    pages = counted(alike.pages, "page")
+    if alike.old_headings >= RETITLED_PAGES:
+        return f"{pages} that had headings of their own now have one and the same"
+    # A block page's numbers match a URL's only by chance.
+    if not alike.old_headings and alike.pages >= ALIKE_PAGES and 2 * alike.named <= alike.pages:
+        return f"{pages} gave the same answer, with little or nothing in it"
     for name in emptied:
         empty, filled = ledger.emptied_pages.get(name, 0), ledger.filled_pages.get(name, 0)
         # One empty page is no alarm, unless its table has nothing else.
         alone = name in policy.expectations.list_tables and not any(
             table.records for table in ledger.run.tables if table.name == name
         )
-        if empty > filled and (empty > 1 or alone) and name not in policy.job.tolerate.empty:
+        if empty > filled and (empty > 1 or alone):
             return f"it is now empty, as {empty:,} of the {empty + filled:,} pages of its kind are"
     return ""

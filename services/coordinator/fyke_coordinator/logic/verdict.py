@@ -79,8 +79,6 @@ def judge(outcome: v1.Outcome, spec: v1.TaskSpec, attempts: int) -> Verdict:
                 return DONE
             detail = f"more than {MAX_REDIRECTS} redirects"
             return Verdict(Fate.FAIL, v1.REASON_TOO_MANY_REDIRECTS, detail)
-        if spec.expects_file and outcome.saved_as.endswith(".html"):
-            return on_suspicion("a link to a file redirects to this web page", spec, attempts)
         if 200 <= status < 300:
             return DONE
         if status in (404, 410):

@@ -28,6 +28,8 @@ class FinishedTask:
     cookies: Sequence[v1.Cookie] = ()
     warc: bytes = b""
     index: v1.ReadIndexResponse | None = None
+    # Its page is known to give what it gave in an earlier run.
+    as_before: bool = False
 
     @property
     def size(self) -> int:
@@ -79,12 +81,17 @@ class Commit:
         policy = self._tx.policy
         if policy.job.listing:
             return
+        # A page that fills every field may yet have lost its heading to a block page's.
+        compares = self._tx.ledger.baseline and policy.expectations.headings
         judged = [
             (task, each, each.result.outcome)
             for task, each in group
             if each.result
             and each.verdict.fate is Fate.DONE
-            and suspects.needs_judging(task.spec, each.result.outcome)
+            and (
+                suspects.needs_judging(task.spec, each.result.outcome)
+                or (compares and not (each.as_before or each.result.spared or task.spec.kind))
+            )
         ]
         failed = [task for task, each in group if each.verdict.fate in (Fate.FAIL, Fate.RETRY)]
         self._judge.load([*failed, *(task for task, _, _ in judged)])

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fyke.runtime.db.database import Connection
+from fyke_coordinator.logic.suspects import AlikePages
 from fyke_coordinator.store import schema
 
 # A row's stages. NEW: to be looked at alone. GROUPED: to be judged beside the others. SETTLED: it
 # only counts towards its group. LASTING: suspect for so many runs that it may be gone.
 NEW, GROUPED, SETTLED, LASTING = range(4)
 _ROWS = 500
+_COLUMNS = "id, stage, mark, emptied, suspect_mark, old_heading, names_itself"
 
 
 class Doubt(NamedTuple):
@@ -23,11 +25,14 @@ class Doubt(NamedTuple):
     emptied: str = ""
     # The mark with which it was found suspect before it was tried again.
     suspect_mark: bytes = b""
+    # As in PageJudgement, and in PageSigns.
+    old_heading: bytes = b""
+    names_itself: int = 0
 
 
 def add(db: Connection, task_ids: Sequence[int], stage: int = NEW) -> None:
     db.insert(
-        "doubts (id, stage, mark, emptied, suspect_mark)",
+        f"doubts ({_COLUMNS})",
         [Doubt(task, stage) for task in set(task_ids)],
         "ON CONFLICT (id) DO UPDATE SET stage = excluded.stage",
     )
@@ -35,14 +40,15 @@ def add(db: Connection, task_ids: Sequence[int], stage: int = NEW) -> None:
 
 def save(db: Connection, rows: Sequence[Doubt]) -> None:
     db.execute_many(
-        "UPDATE doubts SET stage = ?, mark = ?, emptied = ?, suspect_mark = ? WHERE id = ?",
+        "UPDATE doubts SET stage = ?, mark = ?, emptied = ?, suspect_mark = ?, old_heading = ?,"
+        " names_itself = ? WHERE id = ?",
         [(*row[1:], row.task) for row in rows],
     )
 
 
 def some_at(db: Connection, run: int, stage: int) -> list[Doubt]:
     rows = db.rows(
-        "SELECT id, stage, mark, emptied, suspect_mark FROM doubts"
+        f"SELECT {_COLUMNS} FROM doubts"
         f" WHERE stage = ? AND id > ? AND id < ? ORDER BY id LIMIT {_ROWS}",
         stage,
         schema.first_id(run),
@@ -51,7 +57,13 @@ def some_at(db: Connection, run: int, stage: int) -> list[Doubt]:
     return list(map(Doubt._make, rows))
 
 
-def count_marks(db: Connection, run: int, marks: set[bytes]) -> dict[bytes, int]:
-    sql = "SELECT mark, COUNT(*) FROM doubts WHERE id > ? AND id < ? AND mark IN ?* GROUP BY mark"
-    ids = (schema.first_id(run), schema.first_id(run + 1))
-    return dict(db.rows_in(sql, list(marks - {b""}), *ids))
+def by_mark(db: Connection, run: int, marks: set[bytes]) -> dict[bytes, AlikePages]:
+    rows = db.rows_in(
+        "SELECT mark, COUNT(*), SUM(names_itself),"
+        " COUNT(DISTINCT CASE WHEN length(old_heading) > 0 THEN old_heading END)"
+        " FROM doubts WHERE id > ? AND id < ? AND mark IN ?* GROUP BY mark",
+        list(marks - {b""}),
+        schema.first_id(run),
+        schema.first_id(run + 1),
+    )
+    return {mark: AlikePages(*map(int, counts)) for mark, *counts in rows}

@@ -1,5 +1,7 @@
 """The phase that judges doubtful pages. It reads only stored state, so order does not matter."""
 
+import re
+
 from fyke import v1
 from fyke.model.records import lacks_most
 from fyke_coordinator.logic import suspects, verdict
@@ -86,9 +88,14 @@ def _examine(batch: _Batch, rows: list[Doubt]) -> list[Doubt]:
         if judgement.doubtful:
             for name in () if row.suspect_mark else judgement.emptied:
                 tx.ledger.emptied_pages[name] += 1
-            emptied = "\n".join(judgement.emptied)
             examined.append(
-                row._replace(stage=doubts.GROUPED, mark=judgement.mark, emptied=emptied)
+                row._replace(
+                    stage=doubts.GROUPED,
+                    mark=judgement.mark,
+                    emptied="\n".join(judgement.emptied),
+                    old_heading=judgement.old_heading,
+                    names_itself=int(suspects.signs_of(outcome).names_itself),
+                )
             )
             continue
         if judgement.suspicion:
@@ -131,15 +138,31 @@ def _judge_by_destination(
         elif any(lacks_most(each, half=True) for each in shortfalls):
             # It gives a little. If that is a block page's heading, the two share their fate.
             mark = batch.judge.judge(end, outcome).mark or digest(end.url.encode())
-        elif not (gave_something(history) and _leads_back(batch, task, end)):
+        elif not gave_something(history):
+            return _judge_new_next_page(batch, task, end)
+        elif not _leads_back(batch, task, end):
             return suspects.GOOD
         elif task.spec.paging == v1.PAGING_ROLE_COUNTED:
             return suspects.PageJudgement(doubtful=True, may_be_a_gap=True)
     elif end.reason == v1.REASON_SUSPECT:
         return suspects.PageJudgement(f"it redirects to {end.url}, where {end.spec.detail}")
     if task.spec.paging == v1.PAGING_ROLE_NAMED:
-        return suspects.PageJudgement(f"it is a next page that now redirects to {end.url}")
+        return suspects.PageJudgement(f"it is a next page that redirects to {end.url}")
     return doubt._replace(mark=mark)
+
+
+def _judge_new_next_page(batch: _Batch, task: Task, end: Task) -> suspects.PageJudgement:
+    """With no history, a `next` page is suspect if it redirects to a page that led to it."""
+    # A pager's link to ?page=1 is only another address of the first page.
+    numbers = re.findall(r"\d+", task.url.split("/", 3)[-1])
+    if task.spec.paging != v1.PAGING_ROLE_NAMED or (numbers and numbers[-1] in ("0", "1")):
+        return suspects.GOOD
+    page = task
+    while page.spec.paging and page.parent >= end.id and not task.spec.chain:
+        page = tasks.select(batch.tx.db, "id = ?", page.parent)[0]
+        if page.id == end.id:
+            return batch.judge.judge_list_end(task, f"redirects back to {end.url}")
+    return suspects.GOOD
 
 
 def _leads_back(batch: _Batch, task: Task, end: Task) -> bool:
@@ -181,11 +204,11 @@ def _list_goes_on(batch: _Batch, task: Task) -> bool | None:
 
 def _judge_together(batch: _Batch, rows: list[Doubt]) -> list[Doubt]:
     tx, judged = batch.tx, []
-    alike = doubts.count_marks(tx.db, tx.run, {row.mark for row in rows})
+    alike = doubts.by_mark(tx.db, tx.run, {row.mark for row in rows})
     for row in rows:
         task, emptied = tx.tasks.by_id[row.task], row.emptied.splitlines()
         suspicion = suspects.judge_among_others(
-            alike.get(row.mark, 0), emptied, tx.ledger, tx.policy
+            alike.get(row.mark, suspects.AlikePages()), emptied, tx.ledger, tx.policy
         )
         if not suspicion and row.suspect_mark == (row.mark or b"-"):
             # Others have recovered since, which makes this one no better.

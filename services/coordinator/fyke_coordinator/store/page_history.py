@@ -66,6 +66,13 @@ class PageJudge:
             _remember(accounts.suspect_marks, [judgement.mark])
         return judgement
 
+    def judge_list_end(self, task: Task, finding: str) -> PageJudgement:
+        """Judge a `next` page that adds nothing to its list, as one that is not found."""
+        page = PageEvidence(task.url, task.spec, (), v1.Outcome(status=404), v1.PageHistory())
+        judgement = suspects.judge_next_page(page, finding, self._baseline_endings)
+        _remember(self._tx.ledger.list_endings, judgement.endings)
+        return judgement
+
     @functools.cached_property
     def _same_tests(self) -> bool:
         jobs = (self._tx.policy.job, ledger.job_of(self._tx.db, self._tx.ledger.baseline))

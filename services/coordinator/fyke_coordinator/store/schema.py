@@ -72,7 +72,7 @@ MIGRATIONS = (
     """
     CREATE TABLE doubts (
         id INTEGER PRIMARY KEY, stage INTEGER NOT NULL, mark BLOB NOT NULL, emptied TEXT NOT NULL,
-        suspect_mark BLOB NOT NULL);
+        suspect_mark BLOB NOT NULL, old_heading BLOB NOT NULL, names_itself INTEGER NOT NULL);
     CREATE INDEX doubts_by_stage ON doubts (stage, id);
     CREATE INDEX doubts_by_mark ON doubts (mark, id);
     ALTER TABLE records ADD COLUMN lacking TEXT NOT NULL DEFAULT '';

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from fyke import v1
 from fyke.errors import BadInputError
 from fyke.model.auto import KINDS, automatic_fields
+from fyke.model.headings import heading_fields, reads_heading
 from fyke.model.page_steps import child_steps, page_steps
 from fyke.model.records import (
     fields_of,
@@ -79,6 +80,12 @@ class CompiledJob:
 
     def named_chains(self, chains: Iterable[v1.NamedChain]) -> list[tuple[str, Chain]]:
         return [(each.name, self.chain(each.chain)) for each in chains]
+
+
+def telling_fields(fields: Sequence[v1.Field], auto: str = "") -> list[str]:
+    """The fields in which a block page would word a refusal: the headings, or a rule's few."""
+    read = [each.name for each in fields if dependencies.reads_page(each)]
+    return heading_fields(fields, auto) or (read if len(read) <= 2 and not auto else [])
 
 
 def _field_names(login: v1.Login) -> set[str]:
@@ -159,9 +166,9 @@ class CompiledRule:
         kept = {name for path in self.key for name in (path, path.partition(".")[0])}
         kept |= {each.name for each in rule.fields if each.required}
         self.fields = _compiled_fields(job, self, rule.fields, "", kept)
-        # A block page may fill all of so few fields, such as a heading and a text.
-        read = [each.name for each in self.fields if each.reads_page]
-        self.few_fields = read if len(read) <= 2 and not (self.gives_list or self.auto) else []
+        self.telling_fields = [] if self.gives_list else telling_fields(rule.fields, rule.auto)
+        # A block page fills no number or date, so a rule that found one needs no closer look.
+        self.may_fill_wrongly = all(each.type in _TEXT_TYPES for each in rule.fields)
         follows = [CompiledFollow(job, each) for each in rule.follow]
         names = set(dependencies.names_of(fields_of(rule)))
         self.record_follows = [each for each in follows if each.reads.fields & names]
@@ -197,6 +204,7 @@ class CompiledField:
         self.required = field.required
         self.reads_page = dependencies.reads_page(field)
         self.constant = dependencies.is_constant(field)
+        self.telling_fields = [self.name] if reads_heading(field) else telling_fields(field.fields)
         self.flatten = field.flatten and bool(field.fields) and not field.each.steps
         self.unwrap_single = field.unwrap_single
         self.key = list(field.key)

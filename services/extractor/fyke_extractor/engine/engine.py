@@ -23,6 +23,7 @@ from fyke_extractor.engine.non_pages import report_non_page
 from fyke_extractor.engine.pdfs import UNREAD_PDF, require_readable
 from fyke_extractor.engine.rows import values_of_row
 from fyke_extractor.engine.shortfalls import note_shortfalls
+from fyke_extractor.engine.truncation import truncation_of
 
 log = logging.getLogger(__name__)
 
@@ -119,6 +120,8 @@ class Engine:
             extractions = [result.extractions.add() for _ in visits]
             if not self.job.message.listing and _may_fall_short(outputs):
                 note_shortfalls(context, outputs, extractions)
+            if not self.job.message.listing and (truncation := truncation_of(context.page)):
+                extractions[0].truncation = truncation
             _merge_outputs(outputs, extractions)
             if context.click:
                 result.click.CopyFrom(context.click)

@@ -51,7 +51,8 @@ class RecordBuilder:
         if output.context.job.counts_pages:
             own = [value for name, value in values.items() if name not in rule.off_page_fields]
             output.contents.append(self.content(own))
-        odd = rule.few_fields and any(map(hints_at_refusal, map(values.get, rule.few_fields)))
+        telling = rule.may_fill_wrongly and rule.telling_fields
+        odd = telling and any(map(hints_at_refusal, map(values.get, telling)))
         if odd or (output.failures and not rule.gives_list):
             output.draft, output.draft_holes = dict(values), self.pending
         if self.rejected:

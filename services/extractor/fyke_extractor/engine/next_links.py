@@ -10,6 +10,7 @@ from fyke.steps.values import Labelled, address_of, text_of
 
 # A label or a whole Link header, as against a URL that is merely written badly.
 _NO_URL = re.compile(r"\s*<|[^/?.=\d]*$|[^/?=]*\s[^/?=]*$")
+_PAGER_LENGTH = 100
 
 
 def _element(value: Any) -> dom.Element | None:
@@ -42,9 +43,30 @@ def may_be_a_link(value: Any) -> bool:
     return not isinstance(value, bool | dict) and not address_of(value).lstrip().startswith("<")
 
 
+def _is_placeholder(value: Any) -> bool:
+    """Whether the value is a link whose address only stands in for a script's work."""
+    element = _element(value)
+    href = value if element is None else element.attr("href")
+    return isinstance(href, str) and href.strip().lower().startswith(("#", "javascript:"))
+
+
+def _is_on_the_only_page(value: Any) -> bool:
+    """Whether the control's pager shows the number 1, and no other."""
+    pager: Any = _element(value)
+    for _ in range(2):
+        if pager is None or not isinstance(pager := pager.parent, dom.Element):
+            break
+        if numbers := set(re.findall(r"\d+", text := visible_text(pager))):
+            return len(text) < _PAGER_LENGTH and numbers == {"1"}
+    return False
+
+
 def why_unusable(found: Sequence[Any]) -> str:
     """What is wrong with these values, none of which gave a URL. Empty: they only end the list."""
     for value in found:
+        if _is_placeholder(value) and not _is_on_the_only_page(value):
+            shown = f"a link to {address_of(value)[:60]!r}, which only a script can follow"
+            return f"`next` found {shown}; try next: {{click: SELECTOR}}"
         if value is False or may_be_a_link(value):
             continue
         if (element := _element(value)) is None:

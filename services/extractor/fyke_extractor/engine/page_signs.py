@@ -13,7 +13,8 @@ from fyke.content.visibility import visible_text
 from fyke.model.records import checksum
 from fyke.steps.page import ParsedPage, UnreadablePage
 from fyke.web import weburl
-from fyke_extractor.engine.refusals import SHORT_TEXT, words_a_refusal
+from fyke_extractor.engine import refusals
+from fyke_extractor.engine.refusals import SHORT_TEXT
 
 _EXCERPT_LENGTH = 80
 _CHALLENGE_BYTES = 100_000
@@ -33,9 +34,13 @@ _CHALLENGE_MARKUP = {
     b"captcha-delivery.com": "DataDome",
     b"window.gokuProps": "AWS WAF",
     b"Incapsula incident ID": "Imperva",
+    b"/_Incapsula_Resource?CWUDNSAI": "Imperva",
+    b"anubis_challenge": "Anubis",
+    b"sucuri_cloudproxy_js": "Sucuri",
     b"px-captcha": "PerimeterX",
 }
 _HEADINGS = ("title", "h1", "main h1")
+_OF_A_SITE = 'a[href]:not([href*=":"], [href^="//"]), ul, ol, dl, table, select, input[name=q]'
 # Bytes are cut into words and tested by table, which is many times quicker than a regex for each.
 _SEPARATORS = bytes(each for each in range(128) if not re.match(r"[\w+/=-]", chr(each)))
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
@@ -54,20 +59,50 @@ def describe(page: ParsedPage, signs: v1.PageSigns, values: set[int]) -> None:
     except UnreadablePage:
         text = page.text
     signs.excerpt = " ".join(text[:SHORT_TEXT].split())[:_EXCERPT_LENGTH]
-    # A refusal may stand within the site's usual menus.
-    parts = [text, _text_of(page, "main, [role=main]"), headings[0]]
-    signs.refuses = any(words_a_refusal(each, page.url) for each in parts if each)
     found = [each for each in (title, *headings) if each is not None]
+    if (document := _json_of(page)) is not None:
+        signs.refuses = refusals.json_refuses(document, page.url)
+    else:
+        # A refusal may stand within the site's usual menus.
+        parts = [text, _text_of(page, "main, [role=main]"), *found]
+        signs.refuses = any(refusals.words_a_refusal(each, page.url) for each in parts if each)
+        signs.not_found = any(map(refusals.says_not_found, found))
+        signs.bare = _is_bare(page, text)
     signs.headings.extend(_checksums(found))
     signs.challenge = _challenge(page)
-    if page.url and len(path := page.url[len(weburl.origin_of(page.url)) :]) > 1:
+    path = page.url[len(weburl.origin_of(page.url)) :] if page.url else ""
+    if len(path) > 1:
         text = text.replace(path, "")
-    kept = list(compress(*_words(text)))
+    words, are_plain = _words(text)
+    kept = list(compress(words, are_plain))
+    ids = [each for each in re.findall(r"[\w-]+", path) if re.search(r"\d", each)]
+    ids += re.findall(r"\d+", path)
+    signs.names_itself = not signs.refuses and any(each.encode() in words for each in ids)
     # Its title tells apart real pages that differ only in their numbers, as invoices do.
     if title and not signs.refuses and not values.issubset(map(checksum, found)):
         words, are_plain = _words(title)
         kept += compress(words, map(not_, are_plain))
     signs.text_digest = hashlib.blake2b(b" ".join(kept), digest_size=8).digest()
+
+
+def _json_of(page: ParsedPage) -> Any:
+    if page.kind == "html" and page.body.lstrip()[:1] not in (b"[", b"{"):
+        return None
+    try:
+        return page.json
+    except (ValueError, UnreadablePage):
+        return None
+
+
+def _is_bare(page: ParsedPage, text: str) -> bool:
+    if page.kind != "html" or len(text) >= SHORT_TEXT or refusals.says_nothing_was_found(text):
+        return False
+    own_link = f'href="{weburl.origin_of(page.url)}' if page.url else "href="
+    return own_link.encode() not in page.body and _text_of(page, _OF_A_SITE) is None
+
+
+def heading_hints_at_refusal(page: ParsedPage) -> bool:
+    return refusals.hints_at_refusal(_text_of(page, "h1"))
 
 
 def _reading(node: dom.Node, title: str | None = None) -> str:
@@ -117,12 +152,7 @@ def _challenge(page: ParsedPage) -> str:
 
 def has_empty_array(page: ParsedPage, steps: str) -> bool:
     """Whether the page is JSON with an empty array at its root, or under a name in `steps`."""
-    if page.kind == "html" and page.body.lstrip()[:1] not in (b"[", b"{"):
-        return False
-    try:
-        waiting: list[Any] = [page.json]
-    except (ValueError, UnreadablePage):
-        return False
+    waiting = [_json_of(page)]
     if waiting == [[]]:
         return True
     names = set(re.findall(r"[\w-]+", steps))

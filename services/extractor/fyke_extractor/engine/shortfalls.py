@@ -1,5 +1,6 @@
 """Notes the rules that took a page of a crawl and found little on it. The coordinator judges."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -7,10 +8,13 @@ from fyke import v1
 from fyke.model.records import checksum, is_blank, key_of, lacks_most
 from fyke_extractor.engine.compiled import CompiledField, CompiledRule
 from fyke_extractor.engine.context import PageContext, RuleOutput
+from fyke_extractor.engine.refusals import hints_at_refusal, says_nothing_was_found
 
 # A page with this many links, that no rule singled out, is not worth describing.
 _MANY_LINKS = 20
 _NO_ITEMS = ("(each)", "(auto)")
+# An amount, a date or a short code. It tells a page from others that have the same words.
+_NUMBER = re.compile(r"\W{0,2}(?:[A-Z]{1,4}-?)?\d[\d\W]{0,15}[A-Za-z]{0,3}")
 
 
 def note_shortfalls(
@@ -51,12 +55,26 @@ def _signs(
     signs = v1.PageSigns(ends_list=repeats, repeats=repeats)
     links = sum(len(each.links) + sum(map(len, each.urls)) for each in outputs)
     singled_out = any(each.targeted or each.found for each in shortfalls)
-    if singled_out or not (links >= _MANY_LINKS or (gave and not any(_children(outputs)))):
+    if gave and not (singled_out or any(_children(outputs))):
+        return signs
+    if singled_out or links < _MANY_LINKS or page_signs.heading_hints_at_refusal(context.page):
         values = {value for each in shortfalls for value in each.values}
         page_signs.describe(context.page, signs, values)
         steps = " ".join(step.line for step in context.job.steps)
-        signs.ends_list |= page_signs.has_empty_array(context.page, steps)
+        signs.ends_list |= not signs.refuses and page_signs.has_empty_array(context.page, steps)
+        if signs.excerpt and outputs and all(map(_wants_json, outputs)):
+            is_page = context.page.body.lstrip().startswith(b"<")
+            signs.refuses |= is_page and not says_nothing_was_found(signs.excerpt)
     return signs
+
+
+def _wants_json(output: RuleOutput) -> bool:
+    """Whether the output is that of a list or a `from` value that reads the body as JSON."""
+    chain = output.rule.each if output.rule else None
+    if output.visit.child:
+        field = output.context.job.children[output.visit.rule]
+        chain = field.each or field.chains[0]
+    return bool(chain and chain.steps and chain.steps[0].line.startswith("jpath"))
 
 
 def _children(outputs: Iterable[RuleOutput]) -> Iterator[RuleOutput]:
@@ -89,10 +107,18 @@ def _of_record(output: RuleOutput, rule: CompiledRule) -> v1.Shortfall | None:
     if rule.auto:
         # Its reader has seen that the page is of its kind, however few fields that gave.
         shortfall.fields = shortfall.found = 1
+        shortfall.values.extend(checksum(values.get(name)) for name in rule.telling_fields)
     else:
         _count_fields(shortfall, output, rule.fields, rule.key)
-    odd = lacks_key or output.rejected or not output.failures
+    odd = lacks_key or output.rejected or _hints(values, rule.telling_fields)
     return shortfall if odd or _is_thin(shortfall, output) else None
+
+
+def _hints(values: Any, names: list[str]) -> bool:
+    """Whether one of these fields, or a lone value, may word a refusal."""
+    if not (names and isinstance(values, dict)):
+        return bool(names) and hints_at_refusal(values)
+    return any(map(hints_at_refusal, map(values.get, names)))
 
 
 def _is_thin(shortfall: v1.Shortfall, output: RuleOutput) -> bool:
@@ -108,11 +134,14 @@ def _is_thin(shortfall: v1.Shortfall, output: RuleOutput) -> bool:
 
 def _of_child(output: RuleOutput, field: CompiledField) -> v1.Shortfall | None:
     name, value = output.visit.rule, output.draft
-    if field.fields and not (field.is_list or output.visit.state) and output.failures:
+    odd = not output.visit.state and _hints(value, field.telling_fields)
+    if odd and not field.fields:
+        return v1.Shortfall(name=name, fields=1, found=1, values=[checksum(value)])
+    if field.fields and not (field.is_list or output.visit.state) and (output.failures or odd):
         shortfall = v1.Shortfall(name=name, rejected=output.value is None)
         _count_fields(shortfall, output, field.fields, ())
-        if shortfall.fields > 1:
-            return shortfall if shortfall.rejected or _is_thin(shortfall, output) else None
+        if shortfall.fields > 1 or odd:
+            return shortfall if odd or shortfall.rejected or _is_thin(shortfall, output) else None
     if is_blank(value) and all(hole.link.paging for hole in output.draft_holes):
         return v1.Shortfall(
             kind=v1.SHORTFALL_KIND_VALUE, name=name, only_nulls=True, error=_raised(output)
@@ -139,10 +168,16 @@ def _count_fields(
         all_have_defaults &= field.default is not None
         if filled and not waits:
             shortfall.values.append(checksum(value))
-            if field.name in key_names:
+            if field.name in key_names or _is_a_number(value):
                 shortfall.key_values.append(shortfall.values[-1])
     shortfall.only_nulls = not (shortfall.found or has_other_values or all_have_defaults)
     shortfall.error = _raised(output)
+
+
+def _is_a_number(value: Any) -> bool:
+    if isinstance(value, dict):
+        return "amount" in value
+    return type(value) in (int, float) or (type(value) is str and bool(_NUMBER.fullmatch(value)))
 
 
 def _leaves(fields: Iterable[CompiledField]) -> Iterator[CompiledField]:

@@ -275,9 +275,7 @@ class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | v1.TurnRequest | Non
             if task.kind == v1.TASK_KIND_DOWNLOAD:
                 from fyke_fetcher.streams.downloads import download
 
-                reply, saved_as = await download(
-                    transport, request, task.download_to, self._settings
-                )
+                reply, saved_as = await download(transport, request, task, self._settings)
             elif task.kind == v1.TASK_KIND_ROBOTS:
                 reply, _ = await transport.follow(request, ROBOTS_REDIRECTS)
             else:

@@ -135,9 +135,10 @@ class _PartFile:
 
 
 async def download(
-    transport: Transport, request: OutgoingRequest, to: str, settings: Settings
+    transport: Transport, request: OutgoingRequest, task: v1.Task, settings: Settings
 ) -> tuple[Reply, str]:
-    """Save a reply's body in the folder `to`. Gives the reply, and the path of any file."""
+    """Save a reply's body in the task's folder. Gives the reply, and the path of any file."""
+    to = task.download_to
     try:
         folder = OutputPolicy.of(settings).local_path(to)
     except (ForbiddenError, ValueError) as error:
@@ -153,6 +154,8 @@ async def download(
             return reply, ""
         _check_content(request, reply, part.first_bytes)
         name = _file_name(request, reply, part.first_bytes)
+        if task.expects_file and name.endswith(".html"):
+            raise FetchError(v1.REASON_SUSPECT, "a link to a file redirects to this web page")
         await part.keep_as(name)
         return reply, str(Path(to, name))
     finally:
