@@ -1,13 +1,14 @@
 """Bad runs on a cluster with PostgreSQL."""
 
 import re
+import threading
 
 import pytest
 
 from tests.judging.scenes import Scenes
 from tests.judging.store import FAULTS
 from tests.judging.test_login import SIGNS, Members
-from tests.support.cluster import TOKEN, Cluster, ConsulAgent, http
+from tests.support.cluster import TOKEN, Cluster, ConsulAgent, metrics_of
 from tests.support.programs import wait_until
 
 pytestmark = [pytest.mark.cluster, pytest.mark.timeout(600)]
@@ -34,6 +35,8 @@ def members(postgres, tmp_path_factory, folder):
 
 @pytest.fixture
 def scenes(members, fyke, site, folder, request):
+    members.wait_whole()
+
     def command(*arguments, status):
         server = ("--server", members.server)
         return fyke(*arguments, *server, status=status, env={"FYKE_TOKEN": TOKEN})
@@ -57,21 +60,20 @@ def test_a_kill_during_the_judging(scenes, members):
     scenes.write(store.job(retry=2))
     scenes.run(status=0)
     scenes.hook.take()
-    killed = []
+    killed = threading.Lock()
 
     def redirect_and_kill(hit):
         # Such a page is tried a second time only by the judging at the crawl's end.
-        if store.www.counts[hit.path] > 1 and not killed:
-            killed.extend(members.of("coordinator"))
-            for each in killed:
+        if store.www.counts[hit.path] > 1 and killed.acquire(blocking=False):
+            for each in members.of("coordinator"):
                 each.kill()
+            for each in members.of("coordinator"):
                 each.launch()
         return FAULTS["redirect"](hit)
 
     store.break_pages("p", range(40), redirect_and_kill)
-    assert "40 failed (40 suspect)" in scenes.run(status=3).err and killed
+    assert "40 failed (40 suspect)" in scenes.run(status=3).err and killed.locked()
     scenes.assert_untouched(store.truth())
-    held = f'fyke_run_held{{job_name="{scenes.name}"}} 1'
-    url, headers = f"http://{killed[0].metrics}/metrics", {"Authorization": f"Bearer {TOKEN}"}
+    held = f'fyke_run_held{{job_name="{scenes.name}"}}'
     members.wait_whole()
-    wait_until(lambda: held in http(url, headers), 30)
+    wait_until(lambda: metrics_of(members.of("coordinator")[0]).get(held) == 1)

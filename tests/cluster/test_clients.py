@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.cluster import TOKEN, http
+from tests.support.cluster import TOKEN, metrics_of
 from tests.support.programs import ROOT, program, wait_until
 from tests.support.served import served
 
@@ -56,11 +56,8 @@ def test_the_node_client_uses_every_service(server, site, tmp_path):
         {"record": {"title": "About", "_url": f"{www.url}/about", "_table": "pages"}},
     ]
     assert www.hits[0].headers["Cookie"] == "theme=dark"
-
-    def scraped():
-        return http(f"http://{server.metrics}/metrics", {"Authorization": f"Bearer {TOKEN}"})
-
-    wait_until(lambda: re.search(r'fyke_fetcher_requests_total\{result="2xx",worker=', scraped()))
+    counted = 'fyke_fetcher_requests_total{result="2xx",worker='
+    wait_until(lambda: any(name.startswith(counted) for name in metrics_of(server)))
 
 
 def test_the_grpcurl_lines_in_the_docs_give_what_they_show(server, site):

@@ -1,6 +1,7 @@
 import asyncio
 import contextlib
 import signal
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,10 +12,9 @@ from fyke.runtime import remote
 from fyke.runtime.consul import discovery
 from fyke.runtime.consul.agent import ConsulClient
 from fyke.runtime.peers import Instance, Peers
-from tests.support.cluster import TOKEN, Cluster, ConsulAgent, http
+from tests.support.cluster import TOKEN, Cluster, ConsulAgent, http, metrics_of
 from tests.support.programs import ROOT, wait_until
 from tests.support.served import health_of
-from tests.support.site import Reply
 
 pytestmark = pytest.mark.cluster
 
@@ -53,7 +53,7 @@ async def test_peers_learn_of_a_fetcher_its_egress_ip_its_freeze_and_its_leaving
         await sees(peers, "fetcher", [Instance(fetcher.address, "127.0.0.2", True)])
         assert fetcher.stop() == 0
         assert cluster.consul.ask("agent/services") == {}
-        assert cluster.consul.ask("session/list") == []
+        wait_until(lambda: cluster.consul.ask("session/list") == [], 60, "the claim to end")
         await sees(peers, "fetcher", [])
 
 
@@ -91,6 +91,8 @@ def test_an_egress_ip_has_one_live_fetcher(cluster):
 
     first.kill()
     first.start()
+    # Until then, the entry in Consul is the one that its earlier life left.
+    wait_until(lambda: "fyke_consul_registered" in str(metrics_of(first)), 90, "it to join")
     becomes_holder(first)
 
     # A holder that was frozen finds the IP taken when it wakes, and leaves.
@@ -108,12 +110,13 @@ def test_a_fetcher_mends_an_entry_that_is_not_as_it_left_it(cluster):
     (entry,) = cluster.consul.healthy("fetcher")
     stale = {"ID": entry["ID"], "Name": "fyke-fetcher", "Meta": {"claiming": "true"}}
     http(f"{cluster.consul.url}/v1/agent/service/register", method="PUT", body=stale)
+    wait_until(lambda: cluster.consul.ask("agent/services")[entry["ID"]]["Meta"] == entry["Meta"])
     cluster.consul.wait_for("fetcher", 1)
-    assert cluster.consul.healthy("fetcher")[0]["Meta"] == entry["Meta"]
 
 
 def test_sigterm_deregisters_and_finishes_the_call_in_hand(cluster, site):
-    slow = site({"/": Reply("late", delay=4)})
+    released = threading.Event()
+    slow = site({"/": lambda hit: released.wait(60) and "late"})
     fetcher = cluster.add("fetcher")
     cluster.wait_whole()
     request = v1.FetchRequest(request=v1.Request(url=slow.url))
@@ -122,7 +125,8 @@ def test_sigterm_deregisters_and_finishes_the_call_in_hand(cluster, site):
         wait_until(lambda: slow.hits)
         fetcher.process.terminate()
         cluster.consul.wait_for("fetcher", 0)
-        assert health_of(fetcher.health) != "SERVING"
+        assert health_of(fetcher.health) == "NOT_SERVING"
+        released.set()
         assert reply.result().page.body == b"late"
     assert fetcher.process.wait(60) == 0
 

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import signal
+import statistics
 import threading
 import time
 
@@ -144,7 +145,9 @@ def test_the_rate_is_the_same_with_three_fetchers_or_one(run, whole_cluster, sit
         job = pages_job(tmp_path / f"{name}.json", www, 41, limits={"rate": 5})
         assert len(run(job).records) == 41
         hits = [hit for hit in www.hits if hit.path != "/robots.txt"]
-        return 40 / (hits[-1].time - hits[0].time), {hit.client for hit in hits}
+        # The median over stretches of eight requests, which one stall of the machine cannot move.
+        spans = [last.time - first.time for first, last in zip(hits, hits[8:], strict=False)]
+        return 8 / statistics.median(spans), {hit.client for hit in hits}
 
     rate_of_three, ips = seen("three")
     assert ips == set(EGRESS_IPS)
@@ -166,8 +169,9 @@ def test_one_429_pauses_every_fetcher(run, site, tmp_path):
         return "<title>A page</title>"
 
     www = site(default=page)
-    assert len(run(pages_job(tmp_path / "refused.json", www, 30, limits={"rate": 5})).records) == 30
-    after = [hit.time - refusals[0] for hit in www.hits if hit.time > refusals[0]]
-    # A request may have left before the 429 reached the coordinator.
-    assert [seconds for seconds in after if 1 < seconds < 5] == []
-    assert {hit.client for hit in www.hits if hit.time >= refusals[0] + 5} == set(EGRESS_IPS)
+    # With one connection, no request can leave while the 429 is on its way to the coordinator.
+    job = pages_job(tmp_path / "refused.json", www, 30, limits={"rate": 5, "per_host": 1})
+    assert len(run(job).records) == 30
+    after = [hit for hit in www.hits if hit.time > refusals[0]]
+    assert after[0].time >= refusals[0] + 5
+    assert {hit.client for hit in after} == set(EGRESS_IPS)

@@ -1,7 +1,7 @@
 """Submitted jobs: steered through either coordinator, and confined."""
 
+import asyncio
 import json
-import time
 
 import pytest
 
@@ -40,9 +40,9 @@ async def test_any_coordinator_answers_any_call(whole_cluster, site):
             if watched.run.counts.done:
                 break
         await other.pause_run(v1.PauseRunRequest(run=run))
-        time.sleep(3)
         await one.add_urls(v1.AddUrlsRequest(run=run, urls=[f"{www.url}/b"], last=True))
-        time.sleep(3)
+        # Time in which to break the pause. However long it is, the page must not be fetched.
+        await asyncio.sleep(3)
         assert www.counts == {"/a": 1}
         await one.resume_run(v1.ResumeRunRequest(run=run))
         records = await records_of(other, run)
@@ -83,7 +83,7 @@ async def test_a_submitted_job_is_confined(site, tmp_path):
                         break
                 return watched.run
 
-            with pytest.raises(BadInputError, match=r"listing\.csv"):
+            with pytest.raises(BadInputError, match=r"the input file .* was not sent"):
                 await finished("read", {"start": [{"csv": str(listing), "url": "{website}"}]})
             for name in ("private", "token"):
                 with pytest.raises(BadInputError, match=f"FYKE_SECRET_{name.upper()}"):

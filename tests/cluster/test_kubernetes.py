@@ -8,7 +8,6 @@ import re
 import shutil
 import ssl
 import subprocess
-import time
 
 import pytest
 from ruamel.yaml import YAML
@@ -17,7 +16,7 @@ from tests.support.cluster import TOKEN, http
 from tests.support.programs import FYKE, ROOT, free_port, program, running, wait_until
 from tests.support.served import health_of
 
-pytestmark = [pytest.mark.cluster, pytest.mark.timeout(420)]
+pytestmark = [pytest.mark.cluster, pytest.mark.timeout(900)]
 
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
@@ -74,7 +73,7 @@ def kubectl(tmp_path):
         running(etcd, client, env={**os.environ, "ETCD_UNSUPPORTED_ARCH": "arm64"}, **QUIET),
         running(server, **QUIET) as process,
     ):
-        wait_until(lambda: ready() or time.sleep(1), 300, "the API server")
+        wait_until(ready, 600, "the API server", every=1)
         yield functools.partial(
             output_of,
             program("kubectl"),

@@ -74,13 +74,21 @@ def test_prometheus_scrapes_every_service_and_every_panel_has_data(
 
     groups = YAML(typ="safe").load(DEPLOY / "alerts.yml")["groups"]
     alerts = [rule["expr"] for group in groups for rule in group["rules"]]
-    declared = {
-        name + "_total" * (kinds[0]["type"] == "counter")
-        for name, kinds in prometheus("metadata").items()
-        if name.startswith("fyke_")
-    }
+    documented = set(re.findall(r"`(fyke_\w+)`", (ROOT / "docs/monitoring.md").read_text()))
     used = re.findall(r"\bfyke_\w+", " ".join(panels + alerts))
-    assert {name.removesuffix("_bucket") for name in used} <= declared
-    assert set(re.findall(r"`(fyke_\w+)`", (ROOT / "docs/monitoring.md").read_text())) == declared
-    rules = [rule for group in prometheus("rules")["groups"] for rule in group["rules"]]
-    assert {(rule["health"], rule["state"] == "firing") for rule in rules} == {("ok", False)}
+    assert {name.removesuffix("_bucket") for name in used} <= documented
+
+    def declared():
+        return {
+            name + "_total" * (kinds[0]["type"] == "counter")
+            for name, kinds in prometheus("metadata").items()
+            if name.startswith("fyke_")
+        }
+
+    def rules():
+        return [rule for group in prometheus("rules")["groups"] for rule in group["rules"]]
+
+    wait_until(lambda: declared() >= documented, 60, "every documented metric")
+    assert declared() == documented
+    wait_until(lambda: all(rule["health"] != "unknown" for rule in rules()), 90, "the alerts")
+    assert {(rule["health"], rule["state"] == "firing") for rule in rules()} == {("ok", False)}

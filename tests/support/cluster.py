@@ -3,16 +3,20 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import urllib.request
 from pathlib import Path
 
+from fyke_coordinator.store.schema import PARTITIONS
 from tests.support.programs import free_port, program, wait_until
 from tests.support.served import Served
 
 EGRESS_IPS = ("127.0.0.2", "127.0.0.3", "127.0.0.4")
 TOKEN = "a-token-for-the-test"
+# Asking Consul or a member more often than this would slow it down.
+POLL_SECONDS = 0.1
 
 
 def http(url, headers=None, *, method="GET", body=None, context=None):
@@ -22,6 +26,12 @@ def http(url, headers=None, *, method="GET", body=None, context=None):
     request = urllib.request.Request(url, data, headers or {}, method=method)
     with urllib.request.build_opener(*handlers).open(request, timeout=20) as reply:
         return reply.read().decode()
+
+
+def metrics_of(member):
+    """Each sample's value by its name and labels, such as 'fyke_run_held{job_name="a"}'."""
+    text = http(f"http://{member.metrics}/metrics", {"Authorization": f"Bearer {TOKEN}"})
+    return {name: float(value) for name, value in re.findall(r"^(fyke_.*) (\S+)$", text, re.M)}
 
 
 class ConsulAgent:
@@ -43,7 +53,7 @@ class ConsulAgent:
             tokens = f'tokens {{master="{self._master_token}" agent="{self._master_token}"}}'
             command += [f'-hcl=acl {{enabled=true default_policy="deny" {tokens}}}']
         self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)
-        wait_until(self._is_up, 120, "Consul")
+        wait_until(self._is_up, 120, "Consul", every=POLL_SECONDS)
         return self
 
     def _is_up(self):
@@ -61,7 +71,8 @@ class ConsulAgent:
         return [entry for entry in entries if "claiming" not in entry["Meta"]]
 
     def wait_for(self, service, count):
-        wait_until(lambda: len(self.healthy(service)) == count, 90, f"{count} of {service}")
+        what = f"{count} of {service}"
+        wait_until(lambda: len(self.healthy(service)) == count, 90, what, every=POLL_SECONDS)
 
     def kill(self):
         if self._process and self._process.poll() is None:
@@ -103,10 +114,22 @@ class Cluster:
         return self
 
     def wait_whole(self):
+        """Until Consul lists every member, they know each other, and no host is changing hands."""
         for member in self.members.values():
             member.wait_ready()
         for member in self.members.values():
             self.consul.wait_for(member.arguments[0], len(self.of(member.arguments[0])))
+        for name, member in self.members.items():
+            wait_until(lambda m=member: self._has_settled(m), 90, name, every=POLL_SECONDS)
+
+    def _has_settled(self, member):
+        found = metrics_of(member)
+        wanted = {f'fyke_consul_registered{{agent="{self.consul.url}"}}': 1}
+        if member in (coordinators := self.of("coordinator")):
+            wanted["fyke_coordinator_partitions"] = PARTITIONS / len(coordinators)
+        for service in re.findall(r'fyke_peers{service="(\w+)",state="healthy"}', " ".join(found)):
+            wanted[f'fyke_peers{{service="{service}",state="healthy"}}'] = len(self.of(service))
+        return wanted.items() <= found.items()
 
     @property
     def server(self):

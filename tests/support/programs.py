@@ -70,11 +70,11 @@ def free_port(host="127.0.0.1"):
     raise AssertionError(f"no port is free on {host}")
 
 
-def wait_until(condition, seconds=30, what="the condition"):
+def wait_until(condition, seconds=30, what="the condition", *, every=0.02):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.02)
+        time.sleep(every)
     return result
 
 
