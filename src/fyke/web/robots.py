@@ -13,6 +13,7 @@ PRODUCT_TOKEN = "fyke"
 _LINE = re.compile(rb"\s*([A-Za-z][A-Za-z -]*?)\s*(?::|\s(?=[/*]))\s*([^#]*)")
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
+_ONE_SPELLING = re.compile(r"[A-Za-z0-9._~/?=&-]*")
 _AS_WRITTEN = "!#$%&()*+,/:;=?@[]"
 
 
@@ -84,8 +85,8 @@ class Robots:
         if not self._prefixes:
             return None
         path = url[url.index("/", 8) :]
-        path = _canonical(path) if "%" in path else quote(path, _AS_WRITTEN)
-        path = path.replace("*", "%2A").replace("$", "%24")
+        if not _ONE_SPELLING.fullmatch(path):
+            path = _canonical(path).replace("*", "%2A").replace("$", "%24")
         if not path.startswith(self._prefixes) or path == "/robots.txt":
             return None
         for rule in self._rules:

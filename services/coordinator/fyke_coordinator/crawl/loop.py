@@ -21,9 +21,9 @@ from fyke_coordinator.crawl.scheduler import RunScheduler
 from fyke_coordinator.logic import reuse, verdict
 from fyke_coordinator.logic.politeness import HostPause
 from fyke_coordinator.logic.reuse import Reuse
+from fyke_coordinator.logic.seen_links import SeenLinks
 from fyke_coordinator.logic.verdict import Fate, Verdict
 from fyke_coordinator.store import cycle, ledger, runs
-from fyke_coordinator.store.candidates import SeenLinks
 from fyke_coordinator.store.commit import FinishedTask
 from fyke_coordinator.store.cycle import CycleInput
 from fyke_coordinator.store.leasing import LeasedTask, LeaseGrant

@@ -10,31 +10,9 @@ from fyke.web import weburl
 from fyke.web.request_options import method_of
 from fyke_coordinator.logic import identity, traps
 from fyke_coordinator.logic.policy import Policy, is_written_out
+from fyke_coordinator.logic.seen_links import SeenLinks
 from fyke_coordinator.store.frontier import CandidateRequest
 from fyke_coordinator.store.tasks import Task
-
-SEEN_LINKS = 400_000
-_NEVER_SEEN = 1 << 62
-
-
-class SeenLinks:
-    """A cache of the links already admitted, since most pages repeat them. It may forget any."""
-
-    def __init__(self) -> None:
-        self._depths: dict[bytes, dict[str, int]] = {}
-        self._size = 0
-
-    def nearer(self, variant: bytes, urls: list[str], depth: int) -> list[str]:
-        """The URLs not yet admitted at this depth or less, which now count as admitted."""
-        if self._size > SEEN_LINKS:
-            self._depths, self._size = {}, 0
-        depths = self._depths.setdefault(variant, {})
-        known = depths.get
-        found = [url for url in urls if known(url, _NEVER_SEEN) > depth]
-        for url in found:
-            depths[url] = depth
-            self._size += 1 + len(url) // 64
-        return found
 
 
 def _spec(request: v1.Request, visits: Iterable[v1.Visit], parent: Task | None) -> v1.TaskSpec:
@@ -90,7 +68,7 @@ def of_link(link: v1.Link, parent: Task, policy: Policy) -> CandidateRequest:
 def of_extraction(
     extraction: v1.Extraction, visit: v1.Visit, task: Task, policy: Policy, seen: SeenLinks
 ) -> Iterator[CandidateRequest]:
-    for link in extraction.links:
+    for link in extraction.links[:]:
         yield of_link(link, task, policy)
     packed, spec = extraction.urls, task.spec
     if not packed:
@@ -99,11 +77,11 @@ def of_extraction(
     variant = (
         identity.variant(v1.TaskSpec(realm=realm, session=session)) if realm or session else b""
     )
-    urls = packed.rstrip("\n").split("\n")
     if "#" in packed and not policy.renders(v1.TaskSpec()):
         # The routes will be skipped, but the pages that they are on can be fetched.
-        urls += [weburl.split_route(url)[0] for url in urls if "#" in url]
-    new = seen.nearer(variant, urls, depth)
+        urls = packed.split()
+        packed = "\n".join([*urls, *(weburl.split_route(url)[0] for url in urls if "#" in url)])
+    new = seen.nearer(variant, packed, depth)
     if not new:
         return
     spec = v1.TaskSpec(realm=realm, session=session)
@@ -113,7 +91,7 @@ def of_extraction(
         own_shape = traps.shape(task.url)
         # A page that leads somewhere new ends any series, which spares looking at all its links.
         if not any(traps.others(own_shape, new)):
-            in_series = _in_series(spec, task, traps.mark(own_shape, urls))
+            in_series = _in_series(spec, task, traps.mark(own_shape, packed.split()))
     for url in new:
         chosen = in_series if in_series is not spec and traps.shape(url) == own_shape else spec
         yield CandidateRequest(policy.without_dropped_params(url), chosen, variant, depth, task)

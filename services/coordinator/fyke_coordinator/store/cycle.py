@@ -9,8 +9,8 @@ from fyke.errors import UnavailableError
 from fyke.runtime.db.database import Connection
 from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.logic.politeness import HostPause
+from fyke_coordinator.logic.seen_links import SeenLinks
 from fyke_coordinator.store import finishing, host_pauses, leasing, ledger, membership, rescoping
-from fyke_coordinator.store.candidates import SeenLinks
 from fyke_coordinator.store.commit import Commit, FinishedTask
 from fyke_coordinator.store.transaction import changing
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from fyke import v1
 from fyke.runtime.db.database import Connection
 from fyke_coordinator.logic.policy import Policy
+from fyke_coordinator.logic.seen_links import SeenLinks
 from fyke_coordinator.logic.verdict import MAX_REDIRECTS
 from fyke_coordinator.store import candidates, ledger, results
 from fyke_coordinator.store.frontier import CandidateRequest, Frontier
@@ -23,7 +24,7 @@ class Transaction:
         run: int,
         accounts: v1.Ledger,
         policy: Policy,
-        seen: candidates.SeenLinks,
+        seen: SeenLinks,
     ) -> None:
         self.db = db
         self.run = run
@@ -92,10 +93,10 @@ class Transaction:
 
 @contextmanager
 def changing(
-    db: Connection, run: int, policy: Policy, seen: candidates.SeenLinks | None = None
+    db: Connection, run: int, policy: Policy, seen: SeenLinks | None = None
 ) -> Iterator[Transaction]:
     with ledger.locked(db, run) as accounts:
-        transaction = Transaction(db, run, accounts, policy, seen or candidates.SeenLinks())
+        transaction = Transaction(db, run, accounts, policy, seen or SeenLinks())
         yield transaction
         transaction.flush()
 
