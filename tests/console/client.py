@@ -93,12 +93,13 @@ class Console:
             assert time.monotonic() < deadline, f"the run did not finish: {run}"
             await asyncio.sleep(0.02)
 
-    async def until(self, path, words):
-        """The screen, once it shows the words."""
+    async def until(self, path, wanted):
+        """The screen, once it shows these words or passes this test."""
+        passes = wanted if callable(wanted) else lambda screen: wanted in screen.text
         deadline = time.monotonic() + 60
-        while words not in (screen := await self.get(path)).text:
-            assert time.monotonic() < deadline, screen.text
-            await asyncio.sleep(0.1)
+        while not passes(screen := await self.get(path)):
+            assert time.monotonic() < deadline, screen.body
+            await asyncio.sleep(0.05)
         return screen
 
     async def run(self, text, name="job", **values):

@@ -11,6 +11,15 @@ from tests.console.client import console_of
 from tests.console.pages import book_list
 from tests.support.programs import program
 
+# Pages of Chromium's own in each window, and a new frame for each navigation.
+_COSTLY_FEATURES = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI,AimEnabled,"
+    "LensOverlay,MediaRouter,OptimizationHints,RenderDocument,PaintHolding"
+)
+# Screens that update every few seconds do so ten times as often.
+_SHORTER_PAUSES = """const later = setTimeout;
+window.setTimeout = (call, ms, ...more) => later(call, ms >= 1000 ? ms / 10 : ms, ...more);"""
+
 
 @pytest.fixture
 async def make_console(tmp_path):
@@ -51,6 +60,8 @@ def chromium_address(tmp_path_factory):
         *("--headless", "--hide-scrollbars", "--no-sandbox", "--disable-dev-shm-usage"),
         *("--no-first-run", "--disable-background-networking", "--disable-component-update"),
         *("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.*", "--no-proxy-server"),
+        *("--disable-gpu", "--disable-extensions", f"--disable-features={_COSTLY_FEATURES}"),
+        *("--disable-component-extensions-with-background-pages", "--renderer-process-limit=1"),
         *("--remote-debugging-port=0", f"--user-data-dir={profile}", "about:blank"),
     ]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as browser:
@@ -73,6 +84,7 @@ async def tab(chromium_address):
         browser = await driver.chromium.connect_over_cdp(chromium_address)
         page = await browser.new_page()
         page.set_default_timeout(60_000)
+        await page.add_init_script(_SHORTER_PAUSES)
         errors = []
         page.on("pageerror", lambda error: errors.append(error.message))
         page.on("console", lambda line: "'self'" in line.text and errors.append(line.text))

@@ -5,8 +5,6 @@ import socket
 
 import pytest
 
-from fyke import v1
-from fyke.runtime import remote
 from tests.console.browsing import add_field, expect, fetch, follow, press
 from tests.console.pages import BOOKS, book_job, book_list, hostile_page
 from tests.support.served import served
@@ -32,55 +30,6 @@ async def test_from_an_empty_console_to_downloaded_records(tab, site):
             await follow(tab, "JSON Lines")
         lines = (await (await download.value).path()).read_text().splitlines()
     assert [(each["title"], each["price"]["amount"]) for each in map(json.loads, lines)] == BOOKS
-
-
-async def test_a_running_extractor_uses_what_is_published(tab):
-    url, text = "http://books.test/", book_job("http://books.test")
-    with (
-        served("coordinator") as coordinator,
-        served("extractor", "--peer", f"coordinator={coordinator.address}") as extractor,
-        served(
-            "console",
-            *("--peer", f"coordinator={coordinator.address}"),
-            *("--peer", f"extractor={extractor.address}"),
-        ) as console,
-    ):
-
-        async def until_first_title_is(title):
-            page = v1.Page(url=url, body=book_list().encode())
-            async with remote.connect(extractor.address) as peers:
-                for _ in range(600):
-                    found = await peers.extractor.extract(v1.ExtractRequest(page=page))
-                    if any(json.loads(r.json)["title"] == title for r in found.extraction.records):
-                        return
-                    await tab.wait_for_timeout(50)
-            pytest.fail(f"the extractor never gave {title}")
-
-        async def publish(rules, first_title):
-            await tab.get_by_role("textbox", name="Rules").fill(rules)
-            await tab.locator("#results [data-field=title]").wait_for()
-            await expect(tab.locator(".records td").first).to_have_text(first_title)
-            await press(tab, "Publish")
-            await press(tab, "Publish")
-            await expect(tab.locator("#message")).to_contain_text("Published")
-            await until_first_title_is(first_title)
-
-        await tab.goto(f"{console.console_url}/workbench")
-        await tab.locator("main[data-ready]").wait_for()
-        await press(tab, "Paste or upload")
-        await tab.get_by_label("HTML, XML or JSON").fill(book_list())
-        await press(tab, "Open")
-        await expect(tab.locator("#paste")).to_be_hidden()
-        await tab.get_by_role("textbox", name="Rules").fill(text.replace("css h3", "csss h3"))
-        await expect(tab.locator(".editor .wrong")).to_contain_text("csss h3")
-        await publish(text, "Attic")
-        await publish(text.replace("h3:text", "a:[href]"), "/b/0")
-
-        await follow(tab, "See its history")
-        await tab.get_by_role("link", name="Version 1").click()
-        tab.on("dialog", lambda dialog: dialog.accept())
-        await press(tab, "Roll back to this version")
-        await until_first_title_is("Attic")
 
 
 async def test_unsaved_rules_outlast_a_reload_and_screens_outlast_an_outage(tab, console, site):

@@ -15,7 +15,6 @@ from openapi_spec_validator import validate
 from fyke.runtime.rpc.protocol import GRPC_SERVICES, full_name, methods_of
 from tests.support.programs import ROOT, program, wait_until
 from tests.support.served import served
-from tests.support.site import Reply
 
 SUBMIT = "/fyke.v1.CoordinatorService/SubmitJob"
 
@@ -81,7 +80,8 @@ async def test_wrong_requests_get_connect_errors(make_console, site):
         assert refused.startswith("401 unauthenticated")
     assert (await error_of(console, "POST", SUBMIT, json={})).startswith("401")
     console.session.headers["Authorization"] = "Bearer sesame"
-    www = site({"/slow": Reply("late", delay=3)}, default=listing("a"))
+    released = threading.Event()
+    www = site({"/slow": lambda _: released.wait(60) and "late"}, default=listing("a"))
     await call(console, "SubmitJob", **sources(job(www.url)))
     await console.finished("shop")
 
@@ -106,6 +106,7 @@ async def test_wrong_requests_get_connect_errors(make_console, site):
         ("/fyke.v1.FetcherService/Fetch", body(slow, **{"Connect-Timeout-Ms": "50"}), "504"),
     ]:
         assert re.match(wanted, await error_of(console, "POST", path, **options)), wanted
+    released.set()
     for path, wanted in [
         (SUBMIT, "405"),
         ("/v1/jobs/none/records", "404"),
@@ -184,7 +185,7 @@ async def test_streams_past_the_limit_are_refused_and_calls_still_pass(make_cons
             assert (await reply.read()).count(b"\n") == 62
     finally:
         released.set()
-    assert (await console.get(path)).status == 200
+    await console.until(path, lambda reply: reply.status == 200)
 
 
 def test_the_guide_with_curl_alone_and_a_killed_server(site, tmp_path):

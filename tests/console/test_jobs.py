@@ -25,7 +25,7 @@ async def test_an_empty_console_says_what_to_do_next(console):
         "/sessions": "No cookies are stored",
         "/cluster": "all healthy",
     }.items():
-        assert words in (await console.get(path)).text
+        await console.until(path, words)
 
 
 async def test_a_run_shows_its_failures_by_reason_and_host_and_its_fill_rates(console, site):
@@ -180,7 +180,7 @@ async def test_drift_leads_to_a_repair_that_waits_to_be_accepted(console, site, 
     text = book_job(shop.url)
     if in_registry:
         await console.ask("publish", name="job.yaml", text=text, entry="books")
-        text = f"start: [{shop.url}/]\nrules_from: books"
+        text = f"start: [{shop.url}/]\nlimits: {{rate: 0}}\nrules_from: books"
     overview = await console.run(text)
     shop.routes["/"] = book_list(books, price="cost")
     await console.press(overview, "Run again")
@@ -248,7 +248,7 @@ async def test_a_jobs_changes_are_shown_and_a_replay_does_not_hide_its_run(make_
     assert "Run 2 · started" in history.text
     changes = await console.get(history.link("1 changed"))
     assert [row[:3] for row in changes.rows()] == [["changed", "Attic", "51.77 → 1.0"]]
-    assert ["127.0.0.2", "", "1", "0"] in (await console.get("/cluster")).rows()
+    await console.until("/cluster", lambda screen: ["127.0.0.2", "", "1", "0"] in screen.rows())
 
 
 async def test_a_job_file_may_be_uploaded_as_utf_16(console):

@@ -2,14 +2,10 @@
 
 import threading
 
-import pytest
-
 from fyke import v1
+from tests.console.browsing import expect
 from tests.console.pages import book_job, book_list
 from tests.support.site import Reply
-
-expect = pytest.importorskip("playwright.async_api").expect
-expect.set_options(timeout=60_000)
 
 CUT_OFF = """() => [...document.querySelectorAll("main table:not(.records) tbody :is(td, th)")]
   .filter((cell) => cell.getBoundingClientRect().right > innerWidth)
@@ -37,8 +33,10 @@ async def test_a_phone_shows_every_column_and_a_double_tap_is_one(tab, console, 
 
     release = threading.Event()
     shop.routes[bad] = lambda hit: release.wait(60) and "<h1>Mended</h1>"
-    # The second tap lands as soon as the next screen is there, whatever the machine's load.
-    await tab.add_init_script("""addEventListener("DOMContentLoaded", () => {
+    # The buttons appear anew just before the second tap, however long the screen took to load.
+    await tab.add_init_script("""addEventListener("load", () => {
+        const buttons = document.querySelector(".steering");
+        buttons.replaceChildren(...buttons.children);
         const box = document.querySelector(".steering button").getBoundingClientRect();
         window.tapped = document.elementFromPoint(box.x + 5, box.y + 5).closest("button");
         window.tapped?.click();
@@ -87,8 +85,10 @@ async def test_a_live_update_keeps_typing_and_never_moves_the_focus_to_another_b
 
 
 async def test_a_failed_action_shows_its_screenshot(tab, console, site):
-    shop = site({"/": book_list()})
-    request = "request: {render: true, timeout: 6, actions: [{click: '#no'}]}\nretry: {attempts: 1}"
-    await console.run(book_job(shop.url, request))
+    # This action fails at once, where one with a missing element would wait for it.
+    more = """<button onclick="document.body.append(Math.random())">More</button>"""
+    shop = site({"/": book_list() + more})
+    request = "request: {timeout: 120, actions: [{click: button, repeat: true, limit: 1}]}"
+    await console.run(book_job(shop.url, request + "\nretry: {attempts: 1}"))
     await tab.goto(f"{console.url}/jobs/job/why?url={shop.url}/")
     assert await tab.locator(".screenshot").evaluate("(image) => image.naturalWidth") > 100

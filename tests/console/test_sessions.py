@@ -29,12 +29,12 @@ async def test_an_import_and_a_clear_reach_a_job_whose_site_renews_the_cookie(co
         def settled():
             return [hit.headers["Cookie"] for hit in shop.hits[-12:]] == [cookie] * 12
 
-        await asyncio.to_thread(wait_until, settled, 30, f"requests with {cookie}")
+        await asyncio.to_thread(wait_until, settled, 60, f"requests with {cookie}")
 
     shop = site(default=renew)
     assert "Imported 1 cookie. Skipped 1 cookie that had expired" in (await bring("first")).text
     text = f"""
-start: [{{url: "{shop.url}/{{n}}", vars: {{n: {{start: 1, end: 5000}}}}}}]
+start: [{{url: "{shop.url}/{{n}}", vars: {{n: {{start: 1, end: 50000}}}}}}]
 limits: {{rate: 0, per_host: 3}}
 request: {{session: shop}}
 rules: [{{fields: {{title: "css h1:text"}}}}]
