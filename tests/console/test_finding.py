@@ -194,7 +194,12 @@ async def test_withdrawn_rules_stay_listed_and_name_the_jobs_that_follow_them(co
     await console.press(entry, "Withdraw")
     listed = await console.get("/registry")
     assert listed.rows()[0][0] == "books withdrawn" and "cannot start: job" in listed.text
-    assert "which are withdrawn" in (await console.get("/jobs/job")).text
+    job = await console.get("/jobs/job")
+    assert "which are withdrawn" in job.text and "Run now" not in job.text
+    other = {"name": "other.yaml", "text": source.text, "entry": "books"}
+    assert "withdrawn rules" in (await console.ask("publish", **other))["question"]
+    await console.press(await console.get("/registry/books"), "Restore version 1")
+    assert "Run now" in (await console.get("/jobs/job")).text
 
 
 async def test_errors_advise_no_command_line_flags(make_console, site):

@@ -1,5 +1,7 @@
 """Nothing is overwritten unasked, and what is saved is what runs."""
 
+import threading
+
 import pytest
 
 from fyke import v1
@@ -94,15 +96,17 @@ async def test_a_new_name_asks_about_the_old_schedule(console, choice, scheduled
 
 
 async def test_resume_asks_which_rules_after_a_save(console, site):
-    url = site(default=book_list()).url
-    text = book_job(url).replace("rate: 0", "rate: 1").replace(f'"{url}/"', f'"{url}/{{1..500}}"')
+    release = threading.Event()
+    text = book_job(site(default=lambda hit: release.wait(120) and book_list()).url)
     waiting = await console.press(await console.post("/new", name="job.yaml", text=text), "Pause")
     waiting = await console.press(await console.press(waiting, "Resume"), "Pause")
     form = await console.get("/jobs/job/definition")
     await console.press(form, "Save only", text=text.replace("title:", "name:"))
     asked = await console.press(waiting, "Resume")
     assert (asked.status, asked.texts(".heading .badge")) == (409, ["paused"])
+    assert asked.texts(".added td") == ["+ name: css h3:text"]
     await console.press(asked, "Resume with the saved job")
     run = await console.peers.coordinator.get_run(v1.GetRunRequest(run=v1.RunRef(job="job")))
     assert (run.run.ref.number, run.job.rules[0].fields[0].name) == (1, "name")
     assert run.run.state == v1.RUN_STATE_RUNNING
+    release.set()

@@ -86,7 +86,7 @@ class JobDraft:
             if not current:
                 question, label = f"the job {name} was deleted meanwhile", "Save it again"
             elif name == self.origin:
-                question = f"the job {name} was changed meanwhile, and saving would undo that"
+                question = "this job was changed meanwhile, and saving would undo that"
                 label = "Overwrite the newer version"
             else:
                 question, label = f"there is a job named {name} already", "Replace it"
@@ -111,6 +111,8 @@ class JobDraft:
         expected = _agreed_version(answers, name, self._version_of(name)) or "0"
         if not (expected.isdecimal() and len(expected) < 18):
             raise BadInputError("the version of published rules is a whole number")
+        if expected == "0" and f"replace:{name}:0" not in answers:
+            await _ask_if_withdrawn(peers, name)
         asked = v1.PutRulesRequest(
             name=name,
             sources=self.sources,
@@ -135,6 +137,16 @@ class JobDraft:
 
     def _version_of(self, name: str) -> str:
         return self.version if name == self.origin else ""
+
+
+async def _ask_if_withdrawn(peers: Peers, name: str) -> None:
+    """The registry takes a withdrawn name as free, but jobs may still follow it."""
+    listed = await peers.registry.list_rules(v1.ListRulesRequest(with_deleted=True))
+    if any(each.name == name and each.deleted for each in listed.rules):
+        raise QuestionError(
+            f"{name} is the name of withdrawn rules. Every job that follows them would use yours",
+            {f"replace:{name}:0": "Publish under that name"},
+        )
 
 
 async def _stored(peers: Peers, name: str) -> v1.GetJobResponse:

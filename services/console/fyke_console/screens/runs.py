@@ -6,6 +6,8 @@ from aiohttp import web
 
 from fyke import v1
 from fyke.errors import ChoiceRequiredError, NotFoundError
+from fyke.languages import to_yaml
+from fyke_console import tables
 from fyke_console.pages import PEERS, link, number_in, redirect, render
 
 routes = web.RouteTableDef()
@@ -52,6 +54,14 @@ async def schedules(request: web.Request) -> web.Response:
     return render(request, "schedules.html", jobs=scheduled, others=others)
 
 
+async def _ask_which_job(request: web.Request, run: v1.RunRef) -> web.Response:
+    shown = await shown_by(request)
+    own = (await request.app[PEERS].coordinator.get_run(v1.GetRunRequest(run=run))).job
+    old, new = ([v1.Source(name=run.job, text=to_yaml(job))] for job in (own, shown.stored.job))
+    differences = tables.differences(old, new)
+    return render(request, "resume.html", status=409, shown=shown, differences=differences)
+
+
 @routes.post("/jobs/{job}/{action:pause|resume|resume-saved|restart|cancel|start|retry}")
 async def steer(request: web.Request) -> web.Response:
     coordinator, name = request.app[PEERS].coordinator, request.match_info["job"]
@@ -64,7 +74,7 @@ async def steer(request: web.Request) -> web.Response:
             try:
                 await coordinator.resume_run(asked)
             except ChoiceRequiredError:
-                return render(request, "resume.html", status=409, shown=await shown_by(request))
+                return await _ask_which_job(request, run)
         case "resume-saved":
             await coordinator.submit_job(v1.SubmitJobRequest(name=name, mode=v1.SUBMIT_MODE_RESUME))
         case "restart":

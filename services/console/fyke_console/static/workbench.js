@@ -99,7 +99,7 @@ function showPreview({ problem, html, summary, name, renders, has_rules }) {
   results.classList.toggle("outdated", Boolean(problem));
   editor.markError(problem?.line ?? 0);
   if (problem) {
-    place.textContent = `Line ${problem.line}`;
+    place.textContent = `Line ${problem.line}:`;
     place.hidden = !problem.line;
     place.onclick = () => editor.goTo(problem.line, problem.column);
     message.textContent = problem.message;

@@ -178,6 +178,9 @@ class RemoteService:
         if code == "RESOURCE_EXHAUSTED" and "larger than max" in details:
             return BadInputError(f"the message is too large for the {self._service}: {details}")
         if code in _PASSING:
+            if details.startswith("failed to connect to all addresses"):
+                # Only the end of gRPC's text is the cause, as "Connection refused".
+                details = details.rpartition(": ")[2]
             return UnavailableError(f"the {self._service} at {address} is unavailable: {details}")
         if code == "UNIMPLEMENTED":
             # Another service may have taken over a dead peer's address.
