@@ -208,6 +208,7 @@ def test_a_gtin_needs_its_check_digit():
         page("".join(f"<p><i class=price>${n}</i>{BUY}</p>" for n in range(5, 11))),
         page("", "".join(jsonld(offer(n), name=f"Hook {n}") for n in range(3))),
         page("<p>The lamp was sold at auction for $4,000, which surprised everyone."),
+        page("".join(f"<p><a href=/{n}>Hook</a><i class=price>${n}</i></p>" for n in (5, 6))),
         page("<p>Our lamps", jsonld()),
         '{"price": 5}',
         "",
@@ -250,6 +251,18 @@ def test_no_markup_however_wrong_breaks_the_reader():
         item = {name: value(3) for name in keys.split()[3:] if chance.random() < 0.6}
         response = engine.extract(support.page(page(f"<p class=price>$24{BUY}", jsonld(**item))))
         assert len(response.extraction.records) == 1, (response.problem, item)
+
+
+def test_the_name_need_not_be_a_heading():
+    html = page(f"<p><b>$24</b></p>{BUY}").replace("h1>", "div>")
+    assert [(each["name"], each["price"]["amount"]) for each in records(html)] == [
+        ("Brass lamp", 24)
+    ]
+
+
+def test_a_free_product_does_not_take_the_price_of_an_extra():
+    body = f"<p>Free</p>{BUY}{'<p>Text' * 60}<p>Shade</p><p class=price>$4.99"
+    assert amounts(page(body, jsonld(offer(0), sku="L1")) + "<p>SKU: L1") == (None, None)
 
 
 def test_the_labelled_shop_pages():

@@ -93,6 +93,30 @@ PLATFORMS = {
         "<button disabled>ただいま品切れ中です。</button>",
         (2640, "lamp-01", "OutOfStock"),
     ),
+    "a row that states the stock": (
+        f"{PRICE}<p>Availability: <b>Out Of Stock</b><p>Order code: 77-812</p>{BUY}",
+        (24, "77-812", "OutOfStock"),
+    ),
+    "a service that is unavailable": (
+        f"{PRICE}<p>Click & collect is currently unavailable<p>Brand: Lux SKU: A-77",
+        (24, "A-77", "InStock"),
+    ),
+    "a button that is an input": (
+        f"{PRICE}<input type=submit value='Sold out' disabled><p>(Cód. Item 1501234)",
+        (24, "1501234", "OutOfStock"),
+    ),
+    "tax, in an unknown language": (
+        "<p class=price>36,53 €<p>Abc: <b class=price>44,57 €</b>",
+        (44.57, None, "InStock"),
+    ),
+    "a members' price": (
+        f"<p class=price><i>Club price</i> <b>$19</b><p class=price><i>Price</i> $24</p>{BUY}",
+        (24, None, "InStock"),
+    ),
+    "an auction": (
+        "<p>Estimate: $400 - $600<p>Current bid: <b>$150</b><button>Place bid</button>",
+        (150, None, "InStock"),
+    ),
     "a classified ad": (
         "<h3>12 500 грн.</h3><p>Hardly used.<p>Номер объявления: 68041234",
         (12500, "68041234", "InStock"),
@@ -115,6 +139,12 @@ def test_a_platform(name):
         ("", "product/4711/brass-lamp", "4711"),
         ("<span>002.937.72</span>", "lamp-00293772/", "002.937.72"),
         ("<p>ASIN \u200f : \u200e B0D1XD1ZV3", "lamp", "B0D1XD1ZV3"),
+        ("", "lamp/GX5591.html", "GX5591"),
+        ("", "lamp-w712550a.html", "w712550a"),
+        ("", "p/lamp/123456?id=987654321", "123456"),
+        ("<input type=hidden name=product_id value=4521>", "lamp/4521", "4521"),
+        ("", "lamp/4521", None),
+        (f"<p>{'It is made of brass. ' * 6}Product code: 77812.", "lamp", "77812"),
         ("<p>SKU: N/A", "lamp", None),
         ("<p>SKU:<p>Quantity", "lamp", None),
         ("<p>SKU: AB12 Category: Lamps", "lamp", "AB12"),

@@ -38,12 +38,9 @@ def choose_images(
         )
         if urls := [url for each in written if each and (url := absolute_url(each, page))]:
             return AutoValue(list(dict.fromkeys(urls)), f"{product.syntax} (image)")
-    name = [words_of(layout.heading.text)] if layout.heading is not None else []
     urls = [
         url
-        for image in page.tree.select("img[alt]")[:200]
-        if likeness(words_of(image.attr("alt") or ""), name) > 0.7
-        and not layout.is_elsewhere(image)
+        for image in layout.own_pictures()
         if (url := absolute_url(image_url(image), page))
         if not url.startswith("data:")
     ]

@@ -45,6 +45,9 @@ class ProductEvidence:
         read = prices.price_reader(page, locale, currency)
         self.declared_prices = list(prices.declared_prices(self.products, read))
         self.shown_prices = shown_prices(layout, read, button)
+        if prices.is_declared_free(self.products):
+            for each in self.shown_prices:
+                each.signs.add("declared as free")
         in_script = prices.script_prices(self.script, currency, self.shown_prices)
         self.prices = prices.choose_prices(
             layout,

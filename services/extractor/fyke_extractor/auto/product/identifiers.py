@@ -11,6 +11,7 @@ from fyke_extractor.auto.product import vocabulary
 from fyke_extractor.auto.product.layout import ProductLayout
 from fyke_extractor.auto.product.markup import DeclaredProduct, text_of
 from fyke_extractor.auto.product.scripts import only_sku
+from fyke_extractor.auto.product.url_codes import code_in_url
 from fyke_extractor.auto.results import AutoValue
 
 # Points for each place that gives a code. The code with most is the SKU: by preference the one that
@@ -40,11 +41,10 @@ _FROM_ONE_DATABASE = frozenset(
 )
 
 _LABEL = re.compile(
-    r"(?:^|[|(•·,-] ?|^\w+ (?=item|product|sku))"
+    r"(?:^|[|(•·,;/-] ?|\. |^\w+ (?=item|product)| (?=sku|ean))"
     rf"(?:(?P<gtin>{vocabulary.GTIN_LABEL})|(?P<sku>{vocabulary.SKU_LABEL})"
     rf"|(?P<model>{vocabulary.MODEL_LABEL})|(?P<brand>{vocabulary.BRAND_LABEL}))"
-    r"(?![^\W\d])[\s.\u200e\u200f]*(?P<mark>[:：#№][\s:#\u200e\u200f]*)?",
-    re.IGNORECASE,
+    r"(?![^\W\d])[\s.\u200e\u200f]*(?P<mark>[:：#№][\s:#\u200e\u200f]*)?"
 )
 _CODE = re.compile(
     r"(?=[^\s,;|]*\d)[A-ZА-Яa-z0-9][A-ZА-Яa-z0-9._/+-]{0,38}[A-ZА-Яa-z0-9](?: \d{2,4}\b)*"
@@ -56,21 +56,11 @@ _LOOSE_CODE = re.compile(
 _PUNCTUATION = re.compile("[ ./-]")
 _SIZE_OR_PRICE = re.compile(r"\d+[.,]\d\d?|[\d.]+(?:[GTMK]B|[mck][lmg]|g|oz)", re.IGNORECASE)
 _SKU_PREFIX = re.compile(r"^(?:sku|mpn|ref|id)\s*:\s*", re.IGNORECASE)
-_URL_ID = re.compile(
-    r"(?<![A-Za-z0-9])(?:[a-z]{0,3}(\d{5,})|((?=[A-Z]*\d)[A-Z0-9]{8,}))(?![A-Za-z0-9])"
-)
-# Short numbers are ids only in the places where platforms put them.
-_SHORT_URL_ID = re.compile(
-    r"(?:/(?:p|id|item|goods|produ[ck]t[os]?|products_id)/|-p-?)(\d{2,4})(?:/|\.html?$|$)"
-    r"|(?<!\d)/(?!20[0-3]\d)(\d{2,4})-[^/]+\.html$"
-)
-_ID_PARAMETER = re.compile(
-    r"(?:^|&)(?:sku|skuid|pid|id|(?:products?|item|goods)_?(?:id|no|code)|id_product)=([\w-]{3,})",
-    re.I,
-)
 _ID_ATTRIBUTES = ("data-sku", "data-product-sku", "data-product-id", "data-productid", "data-pid")
+_WITH_ID = ", ".join(f"[{name}]" for name in _ID_ATTRIBUTES)
 _GTIN_NAMES = ("gtin", "gtin13", "gtin12", "gtin14", "gtin8", "isbn")
-_MAX_LABELLED_TEXT = 90
+_CODE_AFTER_COLON = re.compile(r": ?[A-Z-]*\d[\w-]{2}")
+_MAX_LABELLED_TEXT, _MAX_PARAGRAPH = 90, 600
 
 
 class LabelledValue(NamedTuple):
@@ -87,9 +77,12 @@ def labelled_values(layout: ProductLayout) -> list[LabelledValue]:
     found, texts = [], layout.texts
     for position in layout.near(30, 900):
         text = texts[position]
-        if len(text) > _MAX_LABELLED_TEXT:
+        has_code = ":" in text and len(text) < _MAX_PARAGRAPH and _CODE_AFTER_COLON.search(text)
+        if len(text) > _MAX_LABELLED_TEXT and not has_code:
             continue
-        labels = _LABEL.finditer(text) if ":" in text else filter(None, [_LABEL.match(text)])
+        lower = _lower(text)
+        is_inside = ":" in text or "#" in text or text[0] == "("
+        labels = _LABEL.finditer(lower) if is_inside else filter(None, [_LABEL.match(lower)])
         for label in labels:
             kind = next(name for name in ("gtin", "sku", "model", "brand") if label[name])
             rest, at = text[label.end() :], position
@@ -105,8 +98,15 @@ def labelled_values(layout: ProductLayout) -> list[LabelledValue]:
                 if kind == "sku" and _is_loose_code(layout, rest, position, at):
                     value = rest
             if value and not layout.is_elsewhere(layout.holders[at]):
-                found.append(LabelledValue(kind, label[kind], value, layout.holders[at]))
+                found.append(
+                    LabelledValue(kind, text[slice(*label.span(kind))], value, layout.holders[at])
+                )
     return found
+
+
+def _lower(text: str) -> str:
+    """As long as the text, which `lower` alone is not in Turkish."""
+    return text.replace("İ", "i").lower()
 
 
 def _is_loose_code(layout: ProductLayout, text: str, label: int, position: int) -> bool:
@@ -169,7 +169,11 @@ def choose_sku(
         hidden = sorted(WEIGHTS[place] for place in places[code] if place in _FROM_ONE_DATABASE)
         total = sum(WEIGHTS[place] for place in places[code] if place not in _FROM_ONE_DATABASE)
         total += sum(hidden[-1:]) + 0.2 * len(hidden[:-1])
-        if "id in the URL" not in places[code] and len(code) > 3 and code in address:
+        if (
+            not any(place.endswith("id in the URL") for place in places[code])
+            and len(code) > 3
+            and code in address
+        ):
             total += WEIGHTS["part of the URL"]
         if places[code].keys() & {"sku label", "sku element"}:
             return total
@@ -212,7 +216,7 @@ def _codes(
     for product in products:
         for name in ("sku", "productID", "mpn"):
             code = _SKU_PREFIX.sub("", product.text(name))
-            if (label := _LABEL.match(code)) and label["sku"] and label[0].endswith(" "):
+            if (label := _LABEL.match(_lower(code))) and label["sku"] and label[0].endswith(" "):
                 code = code[label.end() :]
             if code.count(" ") < (3 if name == "sku" else 1):
                 yield name, AutoValue(code, f"{product.syntax} ({name})")
@@ -230,17 +234,13 @@ def _codes(
             yield f"{kind} label", _after_label(each)
     yield from (("sku element", each) for each in islice(_in_named_elements(layout), 1))
     yield "script", AutoValue(script.get("sku", ""), "a script (sku)")
-    for element in layout.tree.select(", ".join(f"[{name}]" for name in _ID_ATTRIBUTES))[:5]:
+    for element in layout.tree.select(_WITH_ID)[:5]:
         for name in _ID_ATTRIBUTES if not layout.is_elsewhere(element) else ():
             is_own = "sku" in name and layout.holds_heading(element)
             found = AutoValue(element.attr(name) or "", f"the attribute {name}")
             yield "own attribute" if is_own else "attribute", found
-    path, _, query = url.partition("?")
-    in_path = [each[1] or each[2] for each in _URL_ID.finditer(unquote(path))]
-    for code in (found_ids := _ID_PARAMETER.findall(query) or in_path)[-1:]:
-        yield "id in the URL", AutoValue(code, "the URL")
-    if not found_ids and (short := _SHORT_URL_ID.search(path)):
-        yield "short id in the URL", AutoValue(short[1] or short[2], "the URL")
+    code, is_sure = code_in_url(layout, url)
+    yield "id in the URL" if is_sure else "short id in the URL", AutoValue(code, "the URL")
 
 
 def _in_named_elements(layout: ProductLayout) -> Iterator[AutoValue]:

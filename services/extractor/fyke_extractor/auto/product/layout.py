@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 
 from fyke.content import dom
@@ -12,10 +13,13 @@ _HEADINGS = (
     "h2, [itemprop=name], [id*=title i], [class*=product i]:is([class*=name i], [class*=title i])"
 )
 LINK = "a[href]:not([href^='#'], [href^=javascript])"
-_MAX_HEADINGS = 150
+_MAX_HEADINGS, _MAX_PICTURES = 150, 200
+# With no heading that is this like a title, the page's first texts are searched for one.
+_LIKELY, _MAX_SEARCHED = 0.7, 1500
 _NO_TEXT = frozenset(("script", "style", "noscript", "template", "title", "textarea", "svg"))
-_NAME_ATTRIBUTES = (
-    "class id itemprop data-testid data-test data-qa data-qa-qualifier data-price-type".split()
+_NAME_ATTRIBUTES = frozenset(
+    "class id itemprop data-testid data-test-id data-test data-qa data-qa-qualifier data-hook "
+    "data-automation-id data-auto data-cy data-price-type".split()
 )
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
@@ -49,15 +53,7 @@ class ProductLayout:
         self.tree = tree
         self._names: dict[dom.Element, str] = {}
         self._elsewhere: dict[dom.Element, bool] = {}
-        self.texts: list[str] = []
-        self.holders: list[dom.Element] = []
-        for node in (tree.select_one("body") or tree).descendants:
-            if type(node) is dom.Text and (text := node.data.strip()):
-                holder = node.parent
-                if type(holder) is dom.Element and holder.tag not in _NO_TEXT:
-                    is_plain = "  " not in text and text.isprintable()
-                    self.texts.append(text if is_plain else " ".join(text.split()))
-                    self.holders.append(holder)
+        self.texts, self.holders = _texts_under(tree.select_one("body") or tree)
         self._around: set[dom.Node] = set()
         self.heading = self._find_heading(titles)
         self.start = 0
@@ -67,12 +63,27 @@ class ProductLayout:
 
     def _find_heading(self, titles: list[set[str]]) -> dom.Element | None:
         """The heading that is most like the page's titles. An <h1> needs less likeness."""
-        points, heading = self._best_of("h1", titles, (0.5, None))
-        return heading if points > 1 else self._best_of(_HEADINGS, titles, (points, heading))[1]
+        points, heading = self._best_of(self.tree.select("h1"), titles, (0.5, None))
+        if points <= 1:
+            points, heading = self._best_of(self.tree.select(_HEADINGS), titles, (points, heading))
+        if points <= _LIKELY:
+            heading = self._best_of(self._quoted_in(titles), titles, (points, heading))[1]
+        return heading
 
-    def _best_of(self, selector: str, titles: list[set[str]], so_far: _Scored) -> _Scored:
+    def _quoted_in(self, titles: list[set[str]]) -> Iterator[dom.Element]:
+        """Elements of any kind, other than links, whose words are all in a title."""
+        known = set[str]().union(*titles)
+        for text, holder in zip(self.texts[:_MAX_SEARCHED], self.holders, strict=False):
+            first, space, _ = text.partition(" ")
+            may_be = (not space or first.lower() in known) and 5 < len(text) < 200
+            if may_be and words_of(text) <= known and holder.closest(f"{LINK}, option") is None:
+                yield holder
+
+    def _best_of(
+        self, elements: Iterable[dom.Element], titles: list[set[str]], so_far: _Scored
+    ) -> _Scored:
         most, best = so_far
-        for element in self.tree.select(selector)[:_MAX_HEADINGS]:
+        for element in islice(elements, _MAX_HEADINGS):
             if len(text := element.text) > 1000 or text.isspace() or not text:
                 continue
             score = likeness(words_of(" ".join(element.stripped_strings)), titles)
@@ -101,9 +112,20 @@ class ProductLayout:
     def names_of(self, element: dom.Element) -> str:
         """The words of the element's classes and ids, in lower case."""
         if (names := self._names.get(element)) is None:
-            written = " ".join(filter(None, map(element.attr, _NAME_ATTRIBUTES)))
-            names = self._names[element] = " ".join(_NAME_WORD.findall(written[:300])).lower()
+            written = [
+                element.attr(name) or "" for name in element.attrs if name in _NAME_ATTRIBUTES
+            ]
+            names = self._names[element] = _name_words(" ".join(written)[:300])
         return names
+
+    def own_pictures(self) -> Iterator[dom.Element]:
+        """The images whose `alt` is much like the heading."""
+        name = [words_of(self.heading.text)] if self.heading is not None else []
+        for image in self.tree.select("img[alt]")[:_MAX_PICTURES] if name else ():
+            if likeness(words_of(image.attr("alt") or ""), name) > 0.7 and not self.is_elsewhere(
+                image
+            ):
+                yield image
 
     def holds_heading(self, element: dom.Element) -> bool:
         return element in self._around
@@ -134,12 +156,33 @@ class ProductLayout:
     def _is_aside(self, element: dom.Element) -> bool:
         if element.tag in ("nav", "footer"):
             return True
-        if names := self.names_of(element):
-            if vocabulary.ELSEWHERE_NAME.search(names):
-                return True
-            if vocabulary.LINKS_NAME.search(names) and element.select_one(LINK) is not None:
-                return True
+        is_named_so, is_named_as_links = _names_an_aside(self.names_of(element))
+        if is_named_so or (is_named_as_links and element.select_one(LINK) is not None):
+            return True
         return _is_card(element)
+
+
+def _texts_under(root: dom.Node) -> tuple[list[str], list[dom.Element]]:
+    texts, holders = [], []
+    text_type, element_type = dom.Text, dom.Element
+    for node in root.descendants:
+        if type(node) is text_type and not (data := node.data).isspace():
+            holder = node.parent
+            if type(holder) is element_type and holder.tag not in _NO_TEXT and data:
+                texts.append(" ".join(data.split()))
+                holders.append(holder)
+    return texts, holders
+
+
+# A page uses the same names many times.
+@lru_cache(maxsize=512)
+def _name_words(written: str) -> str:
+    return " ".join(_NAME_WORD.findall(written)).lower()
+
+
+@lru_cache(maxsize=512)
+def _names_an_aside(names: str) -> tuple[bool, bool]:
+    return bool(vocabulary.ELSEWHERE_NAME.search(names)), bool(vocabulary.LINKS_NAME.search(names))
 
 
 def _hides(element: dom.Element, by_sheet: bool) -> bool:
@@ -151,14 +194,18 @@ def _hides(element: dom.Element, by_sheet: bool) -> bool:
     return bool(_HIDING_CLASS.search(element.attr("class") or "")) and not may_show_again(element)
 
 
+def kind_of(element: dom.Element) -> tuple[str, list[str]]:
+    """What the items of one list have in common."""
+    return element.tag, (element.attr("class") or "").split()[:1]
+
+
 def _is_card(element: dom.Element) -> bool:
     """Whether the element is a picture that links to another page, among others like it."""
     if len(element) == 0 or not _has_linked_picture(element):
         return False
-    kind = element.tag, (element.attr("class") or "").split()[:1]
     for siblings in (element.next_siblings, element.previous_siblings):
         other = next((each for each in siblings if isinstance(each, dom.Element)), None)
-        if other is None or kind != (other.tag, (other.attr("class") or "").split()[:1]):
+        if other is None or kind_of(other) != kind_of(element):
             continue
         if _has_linked_picture(other) and len(" ".join(element.stripped_strings)) < 500:
             return True
@@ -166,4 +213,6 @@ def _is_card(element: dom.Element) -> bool:
 
 
 def _has_linked_picture(element: dom.Element) -> bool:
-    return element.select_one(f"{LINK} img") is not None
+    return next(element.iter_elements("img"), None) is not None and (
+        element.select_one(f"{LINK} img") is not None
+    )

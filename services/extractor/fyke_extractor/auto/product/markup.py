@@ -29,7 +29,7 @@ _PRODUCT_SCOPES = (
     "[itemscope]:is([itemtype*='/Product' i], [itemtype$='/Book'], [itemtype$='/Car'])"
 )
 _LOOSE_PROPERTIES = ", ".join(
-    f"[itemprop={name}]" for name in ("price", "priceCurrency", "availability", "sku")
+    f"[itemprop={name}]" for name in ("price", "priceCurrency", "availability", "sku", "productID")
 )
 
 
@@ -145,6 +145,8 @@ def from_microdata(
     layout: ProductLayout, titles: list[set[str]], url: str
 ) -> DeclaredProduct | None:
     """The product that holds the heading or is named as it is, or else a lone offer."""
+    if layout.tree.select_one("[itemprop]") is None:
+        return None
     scopes = layout.tree.select(_PRODUCT_SCOPES)[:_MAX_SCOPES]
     own = [each for each in scopes if layout.holds_heading(each)][::-1] or [
         each
@@ -207,7 +209,7 @@ _OPEN_GRAPH = {
 
 def from_open_graph(page: ParsedPage) -> DeclaredProduct:
     tags: dict[str, str] = {}
-    for meta in page.tree.select("meta[content]:is([property], [name])"):
+    for meta in page.tree.select("meta[content]"):
         if content := (meta.attr("content") or "").strip():
             tags.setdefault(
                 (meta.attr("property") or meta.attr("name") or "").lower(), machine_text(content)

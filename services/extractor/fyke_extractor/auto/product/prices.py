@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from fyke.content.strings import Numeral
@@ -20,15 +21,18 @@ WEIGHTS = {
     "current": 0.7,
     "before the buy button": 1.5,
     "next to the heading": 1.0,
+    "beside a former price": 1.2,
     "in the heading": 3.0,
     "usual": 0.0,
     "before tax": -1.2,
     "perhaps a measure": -1.0,
+    "declared as free": -2.0,
     "hidden": -1.5,
     "in a sentence": -2.0,
     "in a link": -2.0,
-    "another amount": -3.5,
+    "another amount": -4.5,
     "elsewhere": -4.5,
+    "the same before tax": -4.5,
     "former": -7.0,
 }
 # Points for each source that declares the same amount.
@@ -41,6 +45,8 @@ LEAST = -0.5
 
 _FORMER_TYPES = re.compile("ListPrice|Strikethrough|MSRP|SRP")
 _NOT_REDUCED = frozenset(("former", "another amount", "in a sentence", "before tax"))
+# Common rates of VAT. 25 is left out, since a fifth off gives the same two amounts.
+_TAX_RATES = (7.7, 8.1, 16, 18, 19, 20, 21, 22, 23, 24, 27)
 _SCRIPT_KEYS = ("saleprice", "finalprice", "currentprice", "sellingprice", "price", "productprice")
 _SCRIPT_AMOUNT = re.compile(r"\d{1,12}(?:\.\d\d?)?")
 _PERCENT = re.compile(r"(\d\d?)\s?%")
@@ -56,11 +62,11 @@ class DeclaredPrice(NamedTuple):
 
 
 class ChosenPrices(NamedTuple):
-    """The price, the one before it, and the points of the best amount that the page shows."""
+    """The price, the one before it, and the likeliest amount by what the page shows alone."""
 
     price: AutoValue
     old_price: AutoValue
-    shown_points: float
+    likeliest: ShownPrice | None
 
 
 def declared_currency(products: list[DeclaredProduct]) -> str | None:
@@ -75,6 +81,12 @@ def declared_currency(products: list[DeclaredProduct]) -> str | None:
 def _currency_of(offer: Any) -> str | None:
     code = text_of(offer.get("priceCurrency")).upper() if isinstance(offer, dict) else ""
     return code if code in currencies.codes() else None
+
+
+def is_declared_free(products: list[DeclaredProduct]) -> bool:
+    """Shops also write 0 for a price that they do not know, so this only casts doubt."""
+    written = [text_of(offer.get("price")) for each in products for offer in each.offers]
+    return any(written) and not any(re.search("[1-9]", each) for each in written)
 
 
 def price_reader(page: ParsedPage, locale: str, currency: str | None) -> ReadPrice:
@@ -133,6 +145,7 @@ def choose_prices(
     button: int | None,
 ) -> ChosenPrices:
     """`button` is the position of the buy button."""
+    _mark_prices_before_tax(shown)
     _mark_places(layout, shown, button)
     current = [each for each in declared if not each.is_former]
     points = [_points(layout, each) for each in shown]
@@ -163,15 +176,33 @@ def choose_prices(
         price = AutoValue(next(exact, best.price), source, best.element)
     else:
         price = AutoValue(None, "no amount on the page is this product's price")
-    return ChosenPrices(
-        price, _old_price(price, best, old, shown, declared), max(points, default=-9)
-    )
+    most = max(points, default=-9)
+    likeliest = shown[points.index(most)] if most >= LEAST else None
+    return ChosenPrices(price, _old_price(price, best, old, shown, declared), likeliest)
+
+
+def _mark_prices_before_tax(shown: list[ShownPrice]) -> None:
+    """In any language, two amounts that differ by a rate of VAT, to the cent, are one price."""
+    own = [each for each in shown if not each.signs & {"elsewhere", "former", "usual", "hidden"}]
+    for pair in pairwise(own):
+        net, gross = sorted(pair, key=lambda each: each.amount)
+        is_odd = net.amount > 3 and round(net.amount % 1, 2) not in (0, 0.5, 0.9, 0.95, 0.99)
+        fits = any(abs(gross.amount / (1 + n / 100) - net.amount) < 0.0076 for n in _TAX_RATES)
+        is_near = pair[1].position - pair[0].position <= GROUP
+        if fits and is_near and (is_odd or "before tax" in net.signs):
+            net.signs |= {"before tax", "the same before tax"}
 
 
 def _mark_places(layout: ProductLayout, shown: list[ShownPrice], button: int | None) -> None:
     likely = [each for each in shown if all(WEIGHTS[sign] >= 0 for sign in each.signs)]
-    for each in [each for each in likely if -2 <= each.position - layout.start <= 40][:1]:
-        each.signs.add("next to the heading")
+    for low, high in ((0, 12), (-2, 40)):
+        if near := [each for each in likely if low <= each.position - layout.start <= high]:
+            near[0].signs.add("next to the heading")
+            break
+    for old in (each for each in shown if "former" in each.signs):
+        for each in likely:
+            if each.amount < old.amount and abs(each.position - old.position) <= GROUP:
+                each.signs.add("beside a former price")
     for each in shown:
         if button is not None and -5 <= button - each.position <= BUTTON_REACH:
             each.signs.add("before the buy button")

@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from fyke.content import dom
@@ -26,6 +26,8 @@ _WHOLE_NUMBER = re.compile(r"[1-9]\d{1,6}|[1-9]\d{0,2}(?:[ .,]\d{3})+")
 _SYMBOL = re.compile("[$£¥¢₠-₿฿￥＄﷼円元원]")
 # Longer texts are searched only if they have a symbol, since most numbers in them are no prices.
 _MAX_TEXT_WITHOUT_SYMBOL = 30
+# Between the two ends of a range, of which the lower is the price.
+_UP_TO = frozenset(("-", "–", "~", "to", "bis", "à", "a"))
 _DIGIT = re.compile(r"\d")
 # Amounts within this many texts of each other are one group, such as an old price and a new one.
 GROUP = 8
@@ -133,7 +135,7 @@ def _amounts(
         # A style sheet or an icon may draw the currency's sign.
         if is_bare := bool(not spans and _WHOLE_NUMBER.fullmatch(text) and _is_price(layout, box)):
             spans = [(0, len(text))]
-        for start, stop in spans:
+        for (_, last), (start, stop) in pairwise([(0, 0), *spans]):
             # Cents that are set apart lie outside the span.
             written = (
                 text
@@ -154,6 +156,8 @@ def _amounts(
                 if is_bare:
                     shown.signs.add("perhaps a measure")
                 if vocabulary.OTHER_AMOUNT_AFTER.search(text[stop:].lower()):
+                    shown.signs.add("another amount")
+                if last and text[last:start].strip() in _UP_TO:
                     shown.signs.add("another amount")
                 if len(text) > len(written) + 25:
                     shown.signs.add("in a sentence")

@@ -51,15 +51,14 @@ def find_buy_button(layout: ProductLayout, words: AutoValue | None) -> BuyButton
 
 def _by_text(layout: ProductLayout, positions: range) -> Iterator[tuple[dom.Element, int | None]]:
     for position in positions:
-        if len(text := layout.texts[position]) < 50:
-            control = layout.holders[position].closest(_CONTROLS)
-            if control is not None and vocabulary.BUY.search(text.lower()):
-                yield control, position
+        says_buy = len(text := layout.texts[position]) < 50 and vocabulary.BUY.search(text.lower())
+        if says_buy and (control := layout.holders[position].closest(_CONTROLS)) is not None:
+            yield control, position
 
 
 def _by_name(layout: ProductLayout) -> Iterator[tuple[dom.Element, int | None]]:
     for control in layout.tree.select(_BUTTONS)[:150]:
-        label = control.attr("value") or control.attr("aria-label") or ""
+        label = control.attr("value") or control.attr("aria-label") or control.attr("alt") or ""
         if vocabulary.BUY.search(label.lower()) or vocabulary.BUY_NAME.search(
             layout.names_of(control)
         ):
@@ -93,6 +92,8 @@ def shown_availability(layout: ProductLayout) -> AutoValue | None:
         holder = layout.holders[position]
         sold_out = vocabulary.SOLD_OUT.search(text) or _is_named_sold_out(layout, holder)
         if not sold_out and not vocabulary.IN_STOCK.match(_COUNT.sub("", text)):
+            continue
+        if sold_out and vocabulary.NOT_OF_THE_PRODUCT.search(re.split("[.!,]| [-–] ", text)[0]):
             continue
         names = " ".join(map(layout.names_of, islice(layout.branch(holder), 4)))
         if (
@@ -130,6 +131,31 @@ def _offer_to_notify(layout: ProductLayout) -> AutoValue | None:
     return None
 
 
+def _sold_out_control(layout: ProductLayout) -> AutoValue | None:
+    """A button or a picture that says so in an attribute."""
+    for selector, name in (("input[type=submit]", "value"), ("img[alt]", "alt")):
+        for element in layout.tree.select(selector)[:100]:
+            text = element.attr(name) or ""
+            if len(text) < 20 and vocabulary.SOLD_OUT.search(text.lower()):
+                is_own = element.closest("a, label, li") is None and not layout.is_elsewhere(
+                    element
+                )
+                if is_own and not layout.is_hidden(element, by_sheet=True):
+                    return AutoValue("OutOfStock", f'the page says "{text}"', element)
+    return None
+
+
+def _is_stated(words: AutoValue) -> bool:
+    """Whether the words follow a label such as "Availability:", with no others to choose from."""
+    if not isinstance(words.node, dom.Element) or words.node.parent is None:
+        return False
+    line = " ".join(islice(words.node.parent.stripped_strings, 4)).lower()
+    if not (label := vocabulary.STOCK_LABEL.match(line)):
+        return False
+    rest, count = vocabulary.SOLD_OUT.subn("", line[label.end() :].strip())
+    return count == 1 and len(rest) < 3
+
+
 def choose_availability(
     layout: ProductLayout,
     products: list[DeclaredProduct],
@@ -137,9 +163,11 @@ def choose_availability(
     button: BuyButton | None,
     has_price: bool,
 ) -> AutoValue:
-    """Pages keep the words for both states and show one, so words alone never overrule a button."""
+    """Pages keep the words for both states and show one, so loose words never overrule a button."""
     declared = _declared(products)
     can_buy = button is not None and button.is_enabled
+    if shown and shown.value == "OutOfStock" and not declared and _is_stated(shown):
+        return shown
     if shown and shown.value == "OutOfStock" and not can_buy:
         in_place_of_button = shown.node is not None and shown.node.closest("button") is not None
         if not declared or (declared.value == "InStock" and (in_place_of_button or button)):
@@ -154,7 +182,7 @@ def choose_availability(
         return declared
     if button and can_buy:
         return AutoValue("InStock", "the page has a working buy button", button.element)
-    if not button and (notice := _offer_to_notify(layout)):
+    if not button and (notice := _offer_to_notify(layout) or _sold_out_control(layout)):
         return notice
     if has_price:
         return AutoValue("InStock", "it has a price, and nothing says that it is sold out")

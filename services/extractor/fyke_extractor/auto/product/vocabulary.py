@@ -12,6 +12,11 @@ def _phrases(choices: str, before: str = "", after: str = "") -> re.Pattern[str]
     return re.compile(f"{before}(?:{choices}){after}")
 
 
+def _from_word_start(choices: str) -> re.Pattern[str]:
+    """Several times quicker than a search from every letter."""
+    return _phrases(choices, r"(?<![a-z])")
+
+
 def _words(choices: str) -> re.Pattern[str]:
     return _phrases(choices, r"\b", r"\b")
 
@@ -59,7 +64,7 @@ BUY_NAME = _phrases(
 
 # Text.
 
-BUY = _phrases(
+BUY = _from_word_start(
     r"add to (?:my |shopping )?(?:cart|bag|basket|trolley|order)|buy (?:it )?now|^buy$|pre-?order"
     r"|place bid|bid now|in (?:den|die) (?:warenkorb|einkaufs|tasche)|jetzt kaufen|^kaufen"
     r"|au panier|^acheter|j.achète|al carrello|^acquista|^compra|al carr(?:it)?o|a la (?:cesta"
@@ -72,7 +77,7 @@ BUY = _phrases(
     r"|añadir|adicionar$|^do kos[ií]k|^купув|^придбати|^заказать|^pirkti|^osta\b|^lisa korvi"
     r"|hemen al|beli sekarang|سبد خرید|カゴに|かごに|購入手続き|放入購物車|바로 ?구매"
 )
-SOLD_OUT = _phrases(
+SOLD_OUT = _from_word_start(
     r"^0 (?:left|in stock)|\(0 available|"
     r"out of stock|sold ?out|^sold\W*$|(?:currently|temporarily) (?:un|not )available"
     r"|^unavailable|no longer available|(?:item|product) is (?:un|not )available"
@@ -91,7 +96,15 @@ SOLD_OUT = _phrases(
     r"|niet (?:meer )?beschikbaar|brak (?:towaru|na stanie)|nie je skladom|nem rendelhető"
     r"|ikke på lager|ej i lager|tillfälligt slut|ei varastossa|išparduota|nav pieejams"
     r"|нет на складе|снят с (?:производства|продажи)|товар закончился|няма наличност|ناموجود"
-    r"|品切れ|完売|无货|補貨中"
+    r"|品切れ|完売|无货|補貨中|お取り扱いできません|en rupture|victime de son succès|no hay stock"
+    r"|sin disponibilidad|publicación (?:pausada|finalizada)|anúncio (?:pausado|finalizado)"
+    r"|нет в продаже|^(?:verkauft|vendu|vendido|venduto|verkocht|продано?)\W*$"
+)
+# Words about stock that come with these are about a service, a size or what might be.
+NOT_OF_THE_PRODUCT = _words(
+    r"if|when|may|in-store|stores?|pick ?-?up|collect(?:ion)?|delivery|options?|service|sizes?|some"
+    r"|reviews?|video|image|wenn|falls|filiale|abholung|größe|magasins?|retrait|taille|tiendas?"
+    r"|talla|negozio|taglia|lojas?|tamanho"
 )
 # A control that stands in place of the buy button.
 NOTIFY = _phrases(
@@ -103,6 +116,11 @@ IN_STOCK = _phrases(
     r"in stock|auf lager|sofort (?:lieferbar|verfügbar)|en stock|em (?:stock|estoque)|disponibile"
     r"|op voorraad|w magazynie|skladem|[îi]n stoc|na zalogi|raktáron|[ip]å? lager|varastossa"
     r"|stokta|в наличии|в наявності|有[货貨]|在庫あり"
+)
+STOCK_LABEL = _phrases(
+    r"availability|stock(?: status)?|verfügbarkeit|disponibili\w+|beschikbaarheid|dostępność"
+    r"|dostupnost|наличие|наличност|наявність|stok durumu|διαθεσιμότητα",
+    after=r" ?[:：]",
 )
 # These stand before an amount.
 FORMER = _phrases(
@@ -119,7 +137,8 @@ OTHER_AMOUNT_BEFORE = _phrases(
     r"|versand\w*|[ée]conomi\w+|livraison|dont|(?:offerte?|gratuite?) dès|éco-?part\w*|ahorr\w+"
     r"|env[ií]o|cuotas?|risparmi\w*|spedizione|rate da|frete|portes|poup\w+|bespaar|verzend\w+"
     r"|dostawa|oszczędz\w+|doprava|ušetříte|livrare|доставка|экономия|скидка"
-    r"|\d+ or more|\d+ ?x)\b[^\d.]{0,24}$|^\(?[+-]$|\s\+ ?$"
+    r"|(?:club|members?|prime|loyalty|vip|subscri\w+|unit|trade)(?: card)? price"
+    r"|protection|warranty|\d+ or more|\d+ ?x)\b[^\d.]{0,24}$|^\(?[+-]$|\s\+ ?$"
 )
 # An offer of something free, which names no amount, may stand right above the price.
 FREE = _phrases(
@@ -148,21 +167,23 @@ TAX_AFTER = _phrases(_BEFORE_TAX, r"^[\s*(]*", r"(?!\W*[:：])")
 
 SKU_LABEL = (
     r"sku(?: ?(?:id|code|no|number))?|(?:item|product|article|stock|catalog(?:ue)?|web|listing"
-    r"|post|ad) ?(?:code|number|num|no|nr|id|ref|(?=#))|art(?:ikel)?[. -]*(?:nummer|numer|nr|no"
+    r"|post|ad|order|shop|store) ?(?:code|number|num|no|nr|id|ref|(?=#))"
+    r"|art(?:ikel)?[. -]*(?:nummer|numer|nr|no"
     r"|n°)|art\.|bestell?[. -]*(?:nummer|nr)|(?:produkt|vare|varu|tuote)(?:nummer|nr|numero"
     r"|koodi)|asin|r[ée]f(?:\.|[ée]rence|er[eê]ncia|erenza)?(?: (?:du |do |de )?(?:produit"
     r"|produto|article))?|(?:c[oó]d(?:\.|igo|ice|e)?|id|n[°º]|num[eé]ro)(?: (?:de |do |del |du "
-    r"|d.))? ?(?:produ[ck]?t[ou]?|produit|produs|prodotto|art[ií]c[ou]lo|article|artigo"
+    r"|d.))? ?(?:produ[ck]?t[ou]?|produit|produs|prodotto|item|art[ií]c[ou]lo|article|artigo"
     r"|an[uú]ncio)|c[oó]d(?:\.|igo|ice)|productcode|k[oó]d(?: (?:produktu|zboží|tovaru|towaru))?"
     r"|(?:nr|numer) (?:katalogowy|artykułu|produktu)|cikkszám|šifra(?: (?:artikla|proizvoda"
-    r"|izdelka))?|(?:ürün|stok) kodu|κωδικός(?: προϊόντος)?|артикул|арт\.|код(?: товар[ау]"
+    r"|izdelka))?|(?:ürün|stok) kodu|κωδικ[όο]ς(?: προ[ϊι][όο]ντος)?|артикул|арт\.|код(?: товар[ау]"
     r"| продукта)?|mã sản phẩm|מק.ט|رمز المنتج|商品(?:编号|編號|番号|コード)|[货貨][号號]|品番"
     r"|상품 ?(?:코드|번호)|รหัสสินค้า|tcin|internet ?(?=#)|cat\.? ?no|(?:artikel|produkt|bestel)"
     r"[ -]?(?:code|kod|id|nr)|anzeigen?-?(?:id|nr|nummer)|tuotenro|indeks|symbol(?= ?:)"
     r"|(?:katalogov[éá]|objednac[íi]e?) číslo|číslo (?:produktu|zboží)|kataloški broj|termékkód"
-    r"|(?:prekės|produkto) kodas|(?:preces|produkta) kods|tootekood|artikuls|(?:ürün|[iİ]lan) no"
+    r"|(?:prekės|produkto) kodas|(?:preces|produkta) kods|tootekood|artikuls|(?:ürün|ilan) no"
     r"|(?:id|nr) ogłoszenia|номер (?:объявления|товара|оголошення)|каталожен номер|kode produk"
-    r"|mã (?:sp|hàng)|کد (?:کالا|محصول)|شناسه محصول|رقم المنتج|商品(?:货号|貨號|管理番号)"
+    r"|кат\. ?(?=№)|кат\.? номер|mã(?: sp| hàng)?"
+    r"|کد (?:کالا|محصول)|شناسه محصول|رقم المنتج|商品(?:货号|貨號|管理番号)"
 )
 # The maker's number, which stands in where a shop has none of its own.
 MODEL_LABEL = (
