@@ -32,7 +32,9 @@ SECOND_ONE = {"name": "empty", "value": "", "domain": "www.a.test", "path": "/x"
         TEXT.replace("\t", "    ").replace("TRUE", "true").replace("www", "WWW").encode(),
         TEXT.replace(str(EXPIRY), f"{EXPIRY}000").replace("\t0\t", "\t\t").encode(),
         json.dumps([{**FIRST, "expirationDate": EXPIRY + 0.25}, SECOND_ONE]).encode("utf-8-sig"),
-        json.dumps([{**FIRST, "expiry": "2100-01-01T00:00:00Z"}, SECOND_ONE]).encode(),
+        json.dumps(
+            [{**FIRST, "name": " id ", "expiry": "2100-01-01T00:00:00Z"}, SECOND_ONE]
+        ).encode(),
         json.dumps(
             {"cookies": [{**FIRST, "expires": EXPIRY}, {**SECOND_ONE, "expires": -1}]}
         ).encode(),

@@ -52,12 +52,12 @@ def test_each_failure_says_why(fyke, tmp_path):
   - {page: list.html, expect: [{title: Lamp 0}]}
   - {page: other.html, count: 8}
   - {page: list.html, url: "https://shop.example/list", count: 8,
-     expect: [{titel: null, sku: A1}, {title: Lamp 2}]}
+     expect: [{titel: Café, sku: A1}, {title: Lamp 2}, {title: "Lamp\\_2"}]}
 """
     )
     (tmp_path / "job.yaml").write_text("extends: base/rules.yaml\n")
     (tmp_path / "plain.yaml").write_text(RULES)
-    out = fyke("test", "job.yaml", "plain.yaml", status=3).out
+    out = fyke("test", "job.yaml", "plain.yaml", status=3, env={"PYTHONIOENCODING": "ascii"}).out
     assert re.findall(r"^(ok|FAILED) +base/rules.yaml:(\d+)", out, re.MULTILINE) == [
         ("ok", "10"),
         ("ok", "11"),
@@ -73,6 +73,7 @@ def test_each_failure_says_why(fyke, tmp_path):
         "comes from another page",
         'record 2, title\n    expected  "Lamp 2"\n    got       "Lamp 1"\n'
         '    css a:text  -> "Lamp 1"',
+        r'expected  "Lamp\xa02"',
         "3 of 5 tests failed",
     ):
         assert said in out
@@ -115,6 +116,18 @@ limits: {{rate: 0}}
     assert "rule: item" in (tmp_path / "job.yaml").read_text()
     assert fyke("test", "job.yaml", status=0).out.endswith("3 tests passed\n")
     assert "never met" in fyke("test", "job.yaml", "--add", f"{www.url}/none", status=1).err
+
+
+def test_an_apis_page_is_fetched_again_as_its_run_asked_for_it(fyke, site, tmp_path):
+    def api(hit):
+        data = Reply('{"a": 1}', headers={"Content-Type": "application/json"})
+        return data if hit.headers["Accept"].startswith("application/json") else "<p>Hello"
+
+    url = site({"/": api}).url + "/"
+    (tmp_path / "job.yaml").write_text(f"start: {url}\nrules: [{{fields: {{a: jpath a}}}}]\n")
+    fyke("run", "job.yaml", status=0)
+    fyke("test", "job.yaml", "--add", url, status=0)
+    assert (tmp_path / "saved/page.json").read_text() == '{"a": 1}'
 
 
 @pytest.mark.parametrize(

@@ -356,3 +356,9 @@ def test_braces_mean_the_same_in_a_jobs_options_and_in_a_starts():
 def test_a_patterns_site_may_be_spelt_as_a_start_may(pattern, url):
     text = f"rules: {{match: '{pattern}', fields: {{t: 'css h1:text'}}}}"
     assert extracted("job.yaml", text, "<h1>A", url) == [{"t": "A"}]
+
+
+def test_a_whole_number_may_have_a_point_and_auto_a_capital():
+    text = "limits: {pages: %s}\nrules: [{next: %s}]"
+    plain = compiled("a.yaml", text % ("1000", "auto"))
+    assert compiled("a.yaml", text % ("1000.0", "Auto")) == plain

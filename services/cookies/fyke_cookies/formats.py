@@ -121,7 +121,7 @@ def _cookie(fields: dict[str, Any]) -> Cookie:
     else:
         shared = _flag(fields, "subdomains") if "subdomains" in fields else domain.startswith(".")
     cookie = Cookie(
-        _string(fields, "name"),
+        _string(fields, "name").strip(b" \t"),
         _string(fields, "value"),
         host,
         _string({"path": "/", **fields}, "path").decode(errors="replace") or "/",

@@ -87,6 +87,8 @@ def main() -> NoReturn:
     # Read when gRPC is imported. Its own log lines are no use to a user.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     _open_closed_streams()
+    # A site's text may have characters that the terminal's locale lacks.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     continue_under_init()
     argv = sys.argv[1:]
     short_lived = bool(argv) and argv[0] in _SHORT_LIVED

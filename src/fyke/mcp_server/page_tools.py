@@ -17,7 +17,7 @@ from fyke.mcp_server.replies import Reply, first_records, part_of
 from fyke.model.labels import describe_failure, describe_steps
 from fyke.runtime.peers import Peers
 from fyke.steps.page import ParsedPage
-from fyke.web import weburl
+from fyke.web import request_options, weburl
 
 MAX_SCRAPED_PAGES = 20
 MAX_LEARNING_PAGES = 5
@@ -137,7 +137,7 @@ class PageTools:
             page = v1.Page(url=url and weburl.require_typed(url), charset="utf-8")
             page.body = html.encode(errors="replace")
         else:
-            page = await self._page(url, job.request)
+            page = await self._page(url, request_options.of_job(job))
         request.page.CopyFrom(page)
         request.explain = True
         response = await self._peers.extractor.extract(request)

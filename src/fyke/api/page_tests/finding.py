@@ -10,7 +10,7 @@ from fyke.content import media
 from fyke.errors import ConflictError, FykeError, NotFoundError
 from fyke.runtime.peers import Peers
 from fyke.v1.interfaces import Coordinator
-from fyke.web import warc, weburl
+from fyke.web import request_options, warc, weburl
 
 _MOST_REDIRECTS = 20
 
@@ -34,8 +34,7 @@ async def find_page(coordinator: Coordinator, peers: Peers, ref: v1.RunRef, url:
         return RunPage(await _archived(coordinator, ref, report.url, job), records, True)
     if job.HasField("login") or report.method not in ("", "GET"):
         raise ConflictError(f"{url} cannot be fetched alone; run the job with `archive: true`")
-    options = v1.RequestOptions()
-    options.CopyFrom(job.request)
+    options = request_options.of_job(job)
     options.session = ""
     try:
         # The job's credentials and private hosts belong to its own site, not to one it links to.

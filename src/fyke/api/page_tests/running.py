@@ -1,5 +1,6 @@
 """Runs one test: the rules on its saved page, and the reasons for each value that differs."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -119,6 +120,9 @@ def _values(difference: Difference) -> Iterator[str]:
     _, expected, found = difference
     wanted = _as_json(expected)
     got = "no such field" if found is ABSENT else _as_json(found)
+    if unicodedata.normalize("NFKC", wanted) == unicodedata.normalize("NFKC", got):
+        # They would look the same, as a plain space and a no-break space do.
+        wanted, got = (text.encode("ascii", "backslashreplace").decode() for text in (wanted, got))
     # Long values are shown from just before the place where they part.
     same = next((n for n, (a, b) in enumerate(zip(wanted, got, strict=False)) if a != b), None)
     same = min(len(wanted), len(got)) if same is None else same

@@ -62,7 +62,7 @@ _COUNTER = MessageShape(
 def _finish_paging(paging: Values, node: YamlNode) -> None:
     require_selector(node, ("click",))
     # `next: auto` is the next_page step.
-    if paging.get("link") == {"steps": ["auto"]}:
+    if [step.lower() for step in paging.get("link", {}).get("steps", ())] == ["auto"]:
         paging["link"] = {"steps": ["next_page"]}
 
 

@@ -108,9 +108,10 @@ class Integer(Scalar):
     wanted = "a whole number"
 
     def parse(self, text: str) -> int:
-        if not re.fullmatch(r"[-+]?\d[\d_]{0,30}", text, re.ASCII):
+        # A program that writes JSON may give 1000 as 1000.0.
+        if not (found := re.fullmatch(r"([-+]?\d[\d_]{0,30})(\.0)?", text, re.ASCII)):
             raise ValueError
-        number = int(text.replace("_", ""))
+        number = int(found[1].replace("_", ""))
         if not self.least <= number <= self.most:
             bound = f"at least {self.least}" if number < self.least else f"at most {self.most}"
             raise ValueError(f"this must be {bound}")
