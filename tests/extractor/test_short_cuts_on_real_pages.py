@@ -18,7 +18,7 @@ def test_hidden_elements_and_refreshes_are_all_found(data):
     for file in files:
         body = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
         tree = dom.parse_html(body)
-        styled = tree.select("[class], [id], [style], [hidden]")
+        styled = tree.select("[class], [id], [style], [hidden], [popover], :not(div, a, span, li)")
         assert styles.hidden_under(tree) == set(filter(styles.is_hidden, styled)), file
         for node in (tree, *tree.select("main, table")[:2]) if file in files[::4] else ():
             walked = "".join(visibility.text_pieces(node, " "))

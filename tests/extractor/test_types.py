@@ -83,7 +83,7 @@ def test_numbers_and_others(kind, text, locale, expected):
         ("5 Euros", "en-US", (5, "EUR")),
         ("5 Europe", "en-US", None),
         ("€5 USD", "en-US", None),
-        ("₹5 crore", "en-IN", None),
+        ("₹5 Cr", "en-IN", None),
         ("R$ 5 mil", "pt-BR", None),
         ("EUR 12", "en-US", (12, "EUR")),
         ("1.234,56 €", "de-DE", (1234.56, "EUR")),

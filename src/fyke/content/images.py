@@ -7,7 +7,15 @@ from fyke.content import dom
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-echo")
 _SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
 _PLACEHOLDER = re.compile(r"\s*(?:data:|about:|#|$)", re.IGNORECASE)
-_DESCRIPTOR = re.compile(r"\s\d+(?:\.\d+)?[wx](?:\s\d+h)?\s*(?:,|$)")
+_STAND_IN = re.compile(
+    r"(?:^|[/_-])(?:blank|spacer|placeholder|loading|loader|lazy\w*|transparent|1x1)"
+    r"\.(?:gif|png|svg)(?:\?|$)",
+    re.IGNORECASE,
+)
+# Each lazy loader has its own name for the attribute.
+_SOURCE_NAME = re.compile(r"(?:src|lazy\w*|^data-(?:image|img|url))$")
+_ADDRESS = re.compile(r"(?:https?:|\.{0,2})/\S+|\S+\.(?:jpe?g|png|gif|webp|avif|svg)(?:\?\S*)?")
+_DESCRIPTOR = re.compile(r"\s(?:\d+(?:\.\d+)?|\.\d+)[wxX](?:\s\d+h)?\s*(?:,|$)")
 # As in HTML, a URL runs to the next white space, so it may hold commas.
 _CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|\s*+(\d+(?:\.\d+)?)?[^,]*+)")
 
@@ -26,7 +34,10 @@ def srcset_sizes(text: str) -> dict[str, float]:
 def image_url(image: dom.Element) -> str:
     """The address of an <img> or a <source>: a placeholder only if it has no other."""
     for name in (*_LAZY_SOURCES, "src"):
-        if (url := image.attr(name)) and not _PLACEHOLDER.match(url):
+        if (url := image.attr(name)) and not (_PLACEHOLDER.match(url) or _STAND_IN.search(url)):
+            return next(iter(srcset_sizes(url))) if " " in url and is_srcset(url) else url
+    for name in filter(_SOURCE_NAME.search, image.attrs):
+        if _ADDRESS.fullmatch(url := image.attr(name) or "") and not _STAND_IN.search(url):
             return url
     picture = image.closest("picture")
     for element in (image, *(picture.select("source") if picture else ())):
@@ -35,4 +46,4 @@ def image_url(image: dom.Element) -> str:
             if real := [url for url in sizes if not _PLACEHOLDER.match(url)]:
                 return max(real, key=sizes.__getitem__)
     copy = image.xpath_one("string(following-sibling::*[1][self::noscript]//img/@src)")
-    return str(copy) or image.attr("src") or ""
+    return str(copy) or image.attr("data-src") or image.attr("src") or ""

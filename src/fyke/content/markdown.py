@@ -10,6 +10,7 @@ from fyke.content.images import image_url
 from fyke.content.visibility import is_hidden, is_struck, open_shadow_roots, suspects_in
 
 _PADDED_LINK = re.compile(r"\]\(<(?:\s|[^<>]*\s>)")
+_SHIFTED = re.compile(r"vertical-align\s*:\s*(sup(?=er)|sub)", re.IGNORECASE)
 _STRIKES = "s, del, strike"
 _BLOCKS = "p, div, ul, ol, li, table, tr, td, th, h1, h2, h3, h4, h5, h6, blockquote, pre"
 
@@ -34,6 +35,9 @@ def to_markdown(node: dom.Node, base: str = "", with_self: bool = True) -> str:
     if with_self and type(node) is dom.Element and type(copy) is dom.Element and is_struck(node):
         _strike(copy)
     open_shadow_roots(copy)
+    for element in copy.select("span[style*=vertical-align i]"):
+        if shifted := _SHIFTED.search(element.attr("style") or ""):
+            element.tag = shifted[1].lower()
     _show_real_images(root)
     if root is not copy and not with_self:
         copy.unwrap()

@@ -30,10 +30,15 @@ _CDATA_MARK = re.compile(r"(?://|/\*)?[ \t]{0,9}(?:<!\[CDATA\[|\]\]>)(?:[ \t]*\*
 _SPARE_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[,}\]])', re.DOTALL)
 _ESCAPE = re.compile(r'(\\(?:["\\/bfnrt]|u[\da-fA-F]{4}))|\\(.)', re.DOTALL)
 _ESCAPED_QUOTES = re.compile(r"[^\"{]*+\{\s*&(?:quot|#0*34|#x0*22);")
-_ENTITY = re.compile(r"&#?\w{1,32};")
+_ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,32};)")
 _TYPE_NAMES = re.compile(r"@type\W{1,12}(?:quot;\W*(?:quot;)?)?([\w:/.#]+)")
 # What describes the site, and so is never mistaken for what the page is about.
-_SITE_TYPES = frozenset(("breadcrumblist", "organization", "website", "sitenavigationelement"))
+_SITE_ITSELF = frozenset(("breadcrumblist", "organization", "website", "sitenavigationelement"))
+_SITE_TYPES = _SITE_ITSELF.union(
+    "listitem thing webpage person"
+    " contactpoint postaladdress imageobject searchaction entrypoint place geocoordinates"
+    " propertyvaluespecification openinghoursspecification aggregaterating".split()
+)
 # An item under these keys is as much the page's own as one at the top.
 _TOP_KEYS = ("@graph", "mainEntity")
 _URL_ATTRIBUTES = {"a": "href", "area": "href", "link": "href", "object": "data"}
@@ -74,13 +79,12 @@ def jsonld_items(node: dom.Node, type_names: str = "") -> list[Any]:
         except ValueError as error:
             named = [_short_name(each) for each in _TYPE_NAMES.findall(script.text)]
             if wanted:
-                matters = not own and any(each.lower() in family for each in named)
+                lost = [each for each in named if not own and each.lower() in family]
             else:
-                matters = bool(named) and named[0].lower() not in _SITE_TYPES
-            if matters:
-                raise ValueError(
-                    f"the JSON-LD block of a {named[0]} is not JSON: {error}"
-                ) from None
+                lost = [each for each in named if each.lower() not in _SITE_TYPES]
+                lost = lost or [each for each in named[:1] if each.lower() not in _SITE_ITSELF]
+            if lost:
+                raise ValueError(f"the JSON-LD block of a {lost[0]} is not JSON: {error}") from None
             continue
         blocks = [each for value in values for each in (value if type(value) is list else [value])]
         if not wanted:
@@ -117,6 +121,9 @@ def parse_jsonld(text: str) -> list[Any]:
             values = [loose_json.loads(text)]
         except ValueError:
             values = _mended_values(text)
+        if type(values[0]) is str:
+            # A template has written the block as a JSON string.
+            values = [loose_json.loads(values[0])]
         return [_as_meant(value, 0) for value in values]
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
@@ -159,14 +166,17 @@ def _as_meant(value: Any, depth: int) -> Any:
     if depth > 200:
         raise RecursionError
     if type(value) is dict:
+        if "@value" in value:
+            return _as_meant(value["@value"], depth + 1)
         return {key: _as_meant(each, depth + 1) for key, each in value.items()}
     return [_as_meant(each, depth + 1) for each in value] if type(value) is list else value
 
 
 def _unescaped(found: re.Match[str]) -> str:
-    text = html.unescape(found[0])
+    """Many templates escape a value twice."""
+    text = html.unescape(f"&{found[1]}")
     # The library reads the start of an unknown name: &copyright; as ©right;.
-    return found[0] if len(text) > 2 else text
+    return f"&{found[1]}" if len(text) > 2 else text
 
 
 def microdata_items(

@@ -7,21 +7,27 @@ import functools
 import re
 from typing import NamedTuple
 
-from fyke.content import dom
+from fyke.content import dom, unrendered
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
-_SHOWING = re.compile(r"(?:^|;)\s*(display|visibility|font-size)\s*:\s*([\w.%-]+)([^;]*)")
+_SHOWING = re.compile(
+    r"(?:^|;)\s*(display|(?:content-)?visibility|font-size)\s*:\s*([\w.%-]+)([^;]*)"
+)
 _NO_SIZE = re.compile(r"0+(?:\.0*)?[a-z%]*")
 _STRIKE = re.compile(r"text-decoration(?:-line)?\s*:[^;]*line-through", re.IGNORECASE)
 # Each starts with a literal, which is what makes a search of a large sheet quick.
 _SHEET_HIDES = (re.compile(r"display\s*:\s*none"), re.compile(r"visibility\s*:\s*hidden"))
+# What these hold applies as if it stood outside them.
+_ALWAYS = re.compile(r"@(?:layer[\s\w.-]*|media\s+(?:only\s+)?(?:screen|all)\s*)\{")
+_BLOCK_MARK = re.compile(rf"({_ALWAYS.pattern})|[{{}}]")
 _SHEET_SHOWS = (re.compile(r"display\s*:\s*+(?!none)"), re.compile(r"visibility\s*:\s*visible"))
 _CLASS_OR_ID = re.compile(r"[.#][\w-]+")
 _SHEET_STRIKES = (re.compile("line-through"),)
 _TAG, _NAME = r"[a-z][a-z\d]*+", r"[.#]-?[A-Za-z_][\w-]*+"
-# One class or id, perhaps under up to three ancestors: "td .price > span.key".
+# Classes or an id, perhaps under up to three ancestors: "td .price > span.key".
 _PLAIN_SELECTOR = re.compile(
-    rf"\s*((?:(?=[\w.#])(?:{_TAG})?(?:{_NAME})*+(?:\s*>\s*|\s+)){{0,3}}((?:{_TAG})?{_NAME}))\s*",
+    rf"\s*((?:(?=[\w.#])(?:{_TAG})?(?:{_NAME})*+(?:\s*>\s*|\s+)){{0,3}}"
+    rf"((?:{_TAG})?{_NAME})(?:{_NAME})*+)\s*",
     re.ASCII,
 )
 # Scripts take these classes off an ancestor, or a reader's click does.
@@ -29,19 +35,30 @@ _PASSING_STATE = re.compile(r"js\b|load|collaps|closed|inactive|hid(?:e|den)", r
 # A class that shows its element again at some width or in some state, as in "hidden md:block".
 _SHOWS_AGAIN = re.compile(r"\S:|\bd-(?!none|print)|\b(?:active|show|open|visible|selected)\b")
 _ALL_SCREENS = (None, "", "all", "screen")
-_STYLED = "[class], [id], [style], [hidden]"
+_UNRENDERED = ",".join(["[popover]", *sorted(unrendered.TAGS)])
+_STYLED = f"[class], [id], [style], [hidden], {_UNRENDERED}"
 _HIDING_STYLES = ", ".join(
     f"[style*='{word}' i]"
-    for word in ("none", "hidden", "collapse", "size", "opacity", "transparent", "999", "000px")
+    for word in "none hidden collapse size opacity transparent 999 000 00v rect( scale(0".split()
 )
 _OUT_OF_SIGHT = re.compile(
     r"(?:^|;)\s*(?:opacity\s*:\s*0(?:\.0+)?\s*(?:[;!]|$)|color\s*:\s*transparent"
-    r"|(?:left|top|text-indent)\s*:\s*-\d*(?:999|000px))"
+    r"|(?:left|top|text-indent)\s*:\s*-(?:\d*(?:999|000(?:px|r?em))|\d+00v[wh])"
+    r"|clip\s*:\s*rect\((?:\s*[01](?:px)?\s*,?){4}\))"
 )
+_NO_SCALE = re.compile(r"(?:^|;)\s*transform\s*:\s*scale\(0\)")
+_INLINE = frozenset("b em font i small span strong u".split())
 _NO_ROOM = re.compile(r"(?:^|;)\s*(?:width|height)\s*:\s*0[a-z]*\s*(?:[;!]|$)")
 # Text that fades in, or is painted by its background or outline, is meant to be read.
 _EFFECT = re.compile("transform|transition|animation|filter|will-change|background|stroke|shadow")
-_STRIKING_CLASSES = (".line-through", ".text-decoration-line-through")
+_STRIKING_CLASSES = (
+    ".line-through",
+    ".text-decoration-line-through",
+    ".strikethrough",
+    ".strike-through",
+    ".a-text-strike",
+)
+_STRUCK_BY_NAME = ",".join([*_STRIKING_CLASSES, "s", "del", "strike", "[data-a-strike=true]"])
 _CLASSES = dom.compile_xpath("descendant::*/@class")
 _IDS = dom.compile_xpath("descendant::*/@id")
 _FEW_SELECTORS = 12
@@ -55,7 +72,7 @@ class _StyleSheet:
     """
 
     def __init__(self, css: str) -> None:
-        self._css = _COMMENT.sub("", css) if "/*" in css else css
+        self._css = (_COMMENT.sub("", css) if "/*" in css else css).lstrip().removeprefix("<!--")
         # Reading a whole sheet costs about as much as this many searches for one name.
         self._searches_left = 40
 
@@ -89,8 +106,21 @@ class _StyleSheet:
     def struck(self) -> dict[str, set[str]]:
         return self._selectors(_SHEET_STRIKES)
 
+    @functools.cached_property
+    def _unwrapped(self) -> str:
+        """The sheet without the blocks that set no condition, but with their rules."""
+        is_dropped: list[bool] = []
+
+        def mark(found: re.Match[str]) -> str:
+            if found[0] == "}":
+                return "" if is_dropped and is_dropped.pop() else "}"
+            is_dropped.append(bool(found[1]))
+            return "" if found[1] else "{"
+
+        return _BLOCK_MARK.sub(mark, self._css) if _ALWAYS.search(self._css) else self._css
+
     def _selectors(self, declarations: tuple[re.Pattern[str], ...]) -> dict[str, set[str]]:
-        css, names = self._css, dict[str, set[str]]()
+        css, names = self._unwrapped, dict[str, set[str]]()
         for declaration in declarations:
             depth = position = 0
             for found in declaration.finditer(css):
@@ -103,7 +133,7 @@ class _StyleSheet:
                 if depth <= 0:
                     plain = map(_PLAIN_SELECTOR.fullmatch, css[start:opening].split(","))
                     for whole, last in (each.groups() for each in plain if each):
-                        if not _PASSING_STATE.search(whole, 0, len(whole) - len(last)):
+                        if not _PASSING_STATE.search(whole, 0, whole.rfind(last)):
                             names.setdefault(last, set()).add(whole)
                 depth, position = max(depth, 0) + 1, opening + 1
         return names
@@ -176,7 +206,8 @@ def suspects_selector(node: dom.Node, *, struck: bool) -> str:
         present = set(" ".join({*_CLASSES(node), *_IDS(node)}).split())
         used = [each for each in used if each.replace("#", ".").partition(".")[2] in present]
     styles = _HIDING_STYLES + ", [style*=line-through i]" * struck
-    return ",".join(["[hidden]", f"[style]:is({styles})", *used]) if len(used) < 100 else _STYLED
+    used += ["[hidden]", f"[style]:is({styles})", _UNRENDERED, *["[data-a-strike]"] * struck]
+    return ",".join(used) if len(used) < 100 else _STYLED
 
 
 def may_show_again(element: dom.Element) -> bool:
@@ -189,10 +220,14 @@ def is_hidden(element: dom.Element) -> bool:
     # Scripts show these once the page has loaded; S:1 is a piece that React has streamed.
     if element.tag in ("html", "body") or (element.attr("id") or "").startswith("S:"):
         return False
+    if element.tag in unrendered.TAGS and unrendered.is_unrendered(element):
+        return not _is_in_xml(element)
     if (style := element.attr("style")) and (hides := _style_hides(style, element)) is not None:
         return hides
     if (hidden := element.attr("hidden")) is not None:
         return hidden.lower() != "until-found" and not _is_in_xml(element)
+    if element.attr("popover") is not None:
+        return True
     # MediaWiki's sort keys are hidden by a sheet that is not in the page.
     if element.has_class("sortkey"):
         return True
@@ -214,17 +249,20 @@ def _style_hides(style: str, element: dom.Element) -> bool | None:
         values[name] = value
     if values.get("display") == "none" or values.get("visibility") in ("hidden", "collapse"):
         return True
+    if values.get("content-visibility") == "hidden":
+        return True
     # On a parent it only closes the gaps between children that have sizes of their own.
     if _NO_SIZE.fullmatch(values.get("font-size", "")) and not element.select_one("*"):
         return True
-    if element.tag in ("span", "i", "b", "font") and _is_out_of_sight(style.lower()):
-        return not element.select_one("*")
+    if element.tag in _INLINE and _is_out_of_sight(style.lower()):
+        return all(each.tag in _INLINE for each in element.iter_elements())
     return False if "display" in values else None
 
 
 def _is_out_of_sight(style: str) -> bool:
     clipped = "overflow" in style and "hidden" in style and _NO_ROOM.search(style)
-    return bool(clipped or _OUT_OF_SIGHT.search(style)) and not _EFFECT.search(style)
+    style, shrunk = _NO_SCALE.subn("", style)
+    return bool(clipped or shrunk or _OUT_OF_SIGHT.search(style)) and not _EFFECT.search(style)
 
 
 def _is_in_xml(element: dom.Element) -> bool:
@@ -233,9 +271,7 @@ def _is_in_xml(element: dom.Element) -> bool:
 
 def is_struck(element: dom.Element) -> bool:
     """Whether the element itself is struck through, by its tag or by the page's CSS."""
-    if element.tag in ("s", "del", "strike") or _STRIKE.search(element.attr("style") or ""):
-        return True
-    if any(element.has_class(name[1:]) for name in _STRIKING_CLASSES):
+    if element.matches(_STRUCK_BY_NAME) or _STRIKE.search(element.attr("style") or ""):
         return True
     names = _names_in_sheet(element)
     return names is not None and _is_among(element, names.own, names.sheet.struck)

@@ -45,7 +45,7 @@ def _first_value(node: Any, part: str) -> str | None:
     if part == "text":
         return visible_text(node) or None
     text = node.attr(name := part[1:])
-    return attribute_text(name, text) if text and not text.isspace() else None
+    return attribute_text(name, text, node) if text and not text.isspace() else None
 
 
 def _peek_at_page(selector: str, part: str, otherwise: Peek) -> Peek:

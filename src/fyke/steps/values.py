@@ -11,7 +11,14 @@ from typing import Any
 import orjson
 
 from fyke.content import dom, images
-from fyke.content.strings import NodeText, Numeral, attribute_text, machine_text, node_text
+from fyke.content.strings import (
+    NodeText,
+    Numeral,
+    attribute_text,
+    cut_from_script,
+    machine_text,
+    node_text,
+)
 from fyke.content.visibility import text_pieces, visible_text
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import Run, StepFailure
@@ -80,7 +87,11 @@ def with_srcsets_split(values: Iterable[Any]) -> list[Any]:
     results: list[Any] = []
     for value in values:
         text = value.text if type(value) is Labelled else value
-        if isinstance(text, str) and " " in text and images.is_srcset(text):
+        if (
+            isinstance(text, str)
+            and (" " in text or not text.isprintable())
+            and images.is_srcset(text)
+        ):
             results += images.srcset_sizes(text)
         else:
             results.append(value)
@@ -147,6 +158,9 @@ def on_each_text(change: Callable[[str, ParsedPage], str | None]) -> Run:
 def _cut_from(value: Any, text: str) -> str:
     """A part of a number keeps its decimal point, and a part of an element's text its element."""
     if type(value) is NodeText:
+        is_script = type(value.node) is dom.Element and value.node.tag == "script"
+        if is_script and type(cut := cut_from_script(value.node.text, text)) is Numeral:
+            return cut
         return node_text(text, value.node, value.is_whole and text == value)
     return machine_text(text) if type(value) in (float, Numeral) else text
 
@@ -195,6 +209,9 @@ def read(nodes: Iterable[Any], part: str, page: ParsedPage) -> list[Any]:
     if part == "inner":
         return [Inner(node) for node in nodes]
     try:
+        if part == "@value":
+            given = ((node, dom.Element.attr(node, "value") or "") for node in nodes)
+            return [attribute_text("value", text, node) for node, text in given if text.strip()]
         found = filter(None, map(dom.Element.attr, nodes, repeat(part[1:])))
         texts = list(filter(str.strip, found))
     except TypeError:

@@ -19,7 +19,10 @@ from fyke_extractor.types.markup import machine_value, without_footnotes
 
 MAX_LENGTH = 100
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[Tt ]\d\d:?\d\d[\d:.,]*(?:[Zz]|[-+][\d:]+)?)?|\d{8}T\d{6}Z?")
+_ISO = re.compile(
+    r"\d{4}-\d\d-\d\d(?:[Tt ]\d\d:?\d\d[\d:.,]*(?:[Zz]|[-+][\d:]+)?)?|\d{8}T\d{6}Z?"
+    r"|(?:19|20)\d\d[01]\d[0-3]\d"
+)
 _MAIL = re.compile(
     r"(?:\w{3}, )?\d\d? [A-Za-z]{3} \d{4} \d\d:\d\d(?::\d\d)? (?:[-+]\d{4}|GMT|UTC?)"
 )
@@ -31,6 +34,8 @@ _SEASONAL_ZONE = re.compile(rf"[ (]({'|'.join(zones.SEASONAL)})\)?$")
 _DAY_RANGE = re.compile(r"(?<![\w:./-])\d\d? ?[-–—] ?\d\d?(?![\d:/-]|\.\d)")
 # 10:00-12:00 is also a time with an offset, but hardly ever meant so unless a T stands before it.
 _TIME_RANGE = re.compile(r" (\d\d?):\d\d-(\d\d):\d\d$")
+# As in "Published: 8 March 2021". Before a time alone, the word may be the day.
+_LABEL = re.compile(r"[^\d:]{3,30}: (?=.*\d{4})")
 _UNIX = {"unix": 1, "unix_ms": 1000}
 
 
@@ -91,6 +96,8 @@ class DateReader:
             return moment
         if _is_range(text):
             return None
+        if label := _LABEL.match(text):
+            return self._read(text[label.end() :], now)
         if not text.isascii():
             text = east_asian_dates.as_iso(text)
         if (zone := _SHARED_ZONE_NAME.search(text)) and zone.start():

@@ -22,7 +22,7 @@ def to_decimal(field: v1.Field, locale: str) -> Convert:
     read = NumberReader(locale).read
 
     def convert(value: Any, page: ParsedPage) -> Any:
-        number = Decimal(_as_written(value, page) if type(value) is float else read(value))
+        number = Decimal(_as_written(value, page) if type(value) is float else read(value, page))
         if number.adjusted() >= MAX_DIGITS or -int(number.as_tuple().exponent) > MAX_DIGITS:
             raise ValueError(f"has more than {MAX_DIGITS} digits on one side of its point")
         return exact_json.number(format(number if number else abs(number), "f"))

@@ -21,37 +21,44 @@ RAISE = str.maketrans("0123456789", RAISED_DIGITS)
 LOWER = str.maketrans(RAISED_DIGITS, "0123456789")
 # Stands where an element ends between digits, and nothing says whether cents follow.
 SEAM = "\x05"
+# The same, where the two sides look alike. In a whole number that means nothing.
+PLAIN_SEAM = "\x06"
 
 _FOOTNOTES = re.compile(r"(?<=\S) ?(?:\[(?:[^\W\d][\w ]{0,24}|\d{1,3})\]|[*†‡])+(?=\s|$)")
 _FOR_SCREEN_READERS = re.compile(
     r"sr-only|visually-?hidden|screen-?reader|off-?screen|a11y|assistive|show-for-sr", re.IGNORECASE
 )
 # Nearly always hidden, though by a style sheet that is not in the page.
-_HIDDEN_CLASSES = frozenset(("hidden", "hide", "d-none", "is-hidden", "aok-hidden"))
+_HIDDEN_CLASSES = frozenset("hidden hide d-none is-hidden aok-hidden ng-hide invisible".split())
 _CENTS_CLASS = re.compile(
     r"cents?(?![a-z])|centavo|decimal|frac|minor|mantissa|pen[nc]|coins|kop|sup(?:er|\b)", re.I
 )
-_RAISED_STYLE = re.compile(r"vertical-align\s*:\s*(?:super|(?:text-)?top)", re.IGNORECASE)
+_RAISED_STYLE = re.compile(
+    r"vertical-align\s*:\s*(?:super|(?:text-)?top|[\d.]*[1-9])|(?<![\w-])top\s*:\s*-[\d.]+r?em",
+    re.IGNORECASE,
+)
+_RAISED_CLASSES = frozenset(("align-super", "align-top", "align-text-top", "superscript"))
+_FOOTNOTE = "a[href^='#'], [class*=footnote i], [role=doc-noteref]"
 _TWO_DIGITS = re.compile(r"\s*[.,€]?\s*\d\d\s*\D{0,4}")
 # Marks an element that holds two digits, which are cents only if an amount comes before them.
-_MAY_BE_CENTS = re.compile(r"([\x01\x02])(\D{0,3}\d\d)")
+_MAY_BE_CENTS = re.compile(r"([\x01\x02\x07])(\D{0,3}\d\d?)")
 _AMOUNT_END = re.compile(r"\d[.,]? ?[€£$]? ?$")
 _STRUCK, _UNSTRUCK = "\x03", "\x04"
 _STRUCK_PART = re.compile("\x03[^\x04]*\x04")
 
 
-def read_marked(value: Any, read: Callable[[str], Value], *, is_price: bool = False) -> Value:
+def read_marked(value: Any, read: Callable[[str], Value]) -> Value:
     """What `read` makes of the value's text, where every way of seeing the markup agrees."""
     if type(value) is str:
         return read(without_footnotes(seen_text(value)))
     if type(value) is NodeText and not value.is_whole:
-        return read(without_footnotes(seen_text(_with_raised_digits(value, is_price))))
+        return read(without_footnotes(seen_text(_with_raised_digits(value))))
     if not isinstance(value, (NodeText, *MARKUP)):
         return read(seen_text(value))
     node = value.node if isinstance(value, NodeText) else node_of(value)[0]
-    views = [_view(node, _is_decoration, is_price)]
+    views = [_view(node, _is_decoration)]
     if node.select_one("[aria-hidden=true], [class]"):
-        views.append(_view(node, _is_for_screen_readers, is_price))
+        views.append(_view(node, _is_for_screen_readers))
     return _agreed(list(dict.fromkeys(views)), read)
 
 
@@ -62,7 +69,9 @@ def with_cents(element: dom.Element) -> dom.Element:
     if later is None or not isinstance(parent, dom.Element):
         return element
     own, cents = visible_text(element), visible_text(later)
-    is_raised = (_raised_text(later, True) or "\x02")[0] != "\x02" and _TWO_DIGITS.fullmatch(cents)
+    is_raised = (_raised_text(later) or "\x02")[0] not in "\x02\x07" and _TWO_DIGITS.fullmatch(
+        cents
+    )
     is_all = "".join(visible_text(parent).split()) == "".join(f"{own}{cents}".split())
     return parent if is_raised and is_all and not re.search(r"[.,]\d\d\D*$", own) else element
 
@@ -100,7 +109,7 @@ def _is_for_screen_readers(element: dom.Element) -> bool:
     return _FOR_SCREEN_READERS.search(element.attr("class") or "") is not None
 
 
-def _view(node: dom.Node, is_left_out: Callable[[dom.Element], bool], is_price: bool) -> str:
+def _view(node: dom.Node, is_left_out: Callable[[dom.Element], bool]) -> str:
     def stand_in(element: dom.Element) -> str | None:
         classes = (element.attr("class") or "").split()
         if is_left_out(element):
@@ -109,7 +118,7 @@ def _view(node: dom.Node, is_left_out: Callable[[dom.Element], bool], is_price: 
             return ""
         if is_struck(element):
             return f" {_STRUCK}{visible_text(element)}{_UNSTRUCK} "
-        return _raised_text(element, is_price)
+        return _raised_text(element)
 
     text = _cents_raised(" ".join("".join(text_pieces(node, " ", stand_in)).split()))
     if _STRUCK in text:
@@ -118,25 +127,44 @@ def _view(node: dom.Node, is_left_out: Callable[[dom.Element], bool], is_price: 
         if not re.search(r"\d", rest) and (
             struck := next(filter(is_struck, node.select("*")), None)
         ):
-            return _view(struck, is_left_out, is_price)
+            return _view(struck, is_left_out)
         text = rest
     return without_footnotes(seen_text(text))
 
 
-def _raised_text(element: dom.Element, is_price: bool) -> str | None:
-    if element.tag == "sup" or _RAISED_STYLE.search(element.attr("style") or ""):
+def _raised_text(element: dom.Element) -> str | None:
+    classes = (element.attr("class") or "").split()
+    is_styled = _RAISED_STYLE.search(element.attr("style") or "")
+    if element.tag == "sup" or is_styled or not _RAISED_CLASSES.isdisjoint(classes):
         text = visible_text(element)
         is_footnote = element.select_one("a[href]") or element.closest("a[href^='#']")
         if is_footnote and (element.tag == "sup" or len(text) < 4):
             return ""
-        if re.fullmatch(r"\[.*\]|\(.{1,3}\)|\d\)|[a-z]|[*†‡§]+", text):
+        if re.fullmatch(r"\[.*\]|\(.{1,3}\)|\d\)|[a-z](?:, ?[a-z])*|st|nd|rd|th|[*†‡§]+", text):
             return ""
         # With its own decimals it is a whole amount, set high.
         return None if re.search(r"\d[.,]\d", text) else text.translate(RAISE)
-    if is_price and len(element) == 1 and _TWO_DIGITS.fullmatch(text := element.text):
+    if not 0 < len(element) <= 3 or (len(element) > 1 and element.select_one("*")):
+        return None
+    text = element.text
+    follows_digit = (before := element.previous_sibling) and before.text[-1:].isdigit()
+    if follows_digit and len(text) < 3 and text.isdigit() and element.matches(_FOOTNOTE):
+        return ""
+    if _TWO_DIGITS.fullmatch(text):
         named = element.tag in ("small", "sub") or _CENTS_CLASS.search(element.attr("class") or "")
-        return ("\x01" if named else "\x02") + text
+        if named:
+            return "\x01" + text
+        return ("\x02" if before and _is_set_apart(element, before, classes) else "\x07") + text
+    if len(text) == 1 and text.isdigit() and before and _is_set_apart(element, before, classes):
+        return "\x02" + text
     return None
+
+
+def _is_set_apart(element: dom.Element, before: dom.Node, classes: list[str]) -> bool:
+    """Whether digits may look unlike those before them. A counter's digits each look the same."""
+    if isinstance(before, dom.Element) and any(map(before.has_class, classes)):
+        return False
+    return bool(classes) or element.tag in ("small", "sub", "a")
 
 
 def _cents_raised(text: str) -> str:
@@ -144,19 +172,19 @@ def _cents_raised(text: str) -> str:
         before, (mark, cents) = text[max(0, found.start() - 5) : found.start()], found.groups()
         if mark == "\x01" and _AMOUNT_END.search(before):
             return cents.translate(RAISE)
-        return SEAM * (before[-1:].isdigit() and cents[0].isdigit()) + cents
+        is_whole = not re.search(r"\d[.,]\d$", before) or len(cents) > 1
+        seam = PLAIN_SEAM if mark == "\x07" else SEAM
+        return seam * (before[-1:].isdigit() and cents[0].isdigit() and is_whole) + cents
 
-    if "\x01" not in text and "\x02" not in text:
-        return text
-    return re.sub("[\x01\x02]", "", _MAY_BE_CENTS.sub(raised, text))
+    return re.sub("[\x01\x02\x07]", "", _MAY_BE_CENTS.sub(raised, text))
 
 
-def _with_raised_digits(cut: NodeText, is_price: bool) -> str:
+def _with_raised_digits(cut: NodeText) -> str:
     """A part that a step cut from an element's text, with the digits raised that are so there."""
 
     def stand_in(element: dom.Element) -> str | None:
         # The step saw a footnote's digits too, and may have kept them.
-        text = _raised_text(element, is_price)
+        text = _raised_text(element)
         return visible_text(element).translate(RAISE) if text == "" else text
 
     marked = _cents_raised(" ".join("".join(text_pieces(cut.node, " ", stand_in)).split()))
@@ -164,7 +192,7 @@ def _with_raised_digits(cut: NodeText, is_price: bool) -> str:
     if start >= 0:
         return marked[start : start + len(cut)]
     # The step has changed more than the text's ends, so only the digits can be lined up.
-    digits = re.findall(rf"{SEAM}?[\d{RAISED_DIGITS}]", marked)
+    digits = re.findall(rf"[{SEAM}{PLAIN_SEAM}]?[\d{RAISED_DIGITS}]", marked)
     start = "".join(each[-1] for each in digits).translate(LOWER).find(re.sub(r"\D", "", cut))
     following = iter(digits[start:])
     return str(cut) if start < 0 else re.sub(r"\d", lambda _: next(following), cut)

@@ -5,11 +5,19 @@ import re
 from typing import Any
 
 from fyke import v1
-from fyke.content.strings import Numeral
+from fyke.content.strings import Numeral, has_one_reading
+from fyke.steps.page import ParsedPage
 from fyke.steps.values import Labelled
 from fyke_extractor.types.base import Convert
 from fyke_extractor.types.locales import DEFAULT_LOCALE, separators
-from fyke_extractor.types.markup import LOWER, RAISED_DIGITS, machine_value, read_marked
+from fyke_extractor.types.markup import (
+    LOWER,
+    PLAIN_SEAM,
+    RAISED_DIGITS,
+    SEAM,
+    machine_value,
+    read_marked,
+)
 
 _SPACES = " \u00a0\u202f\u2009"
 _APOSTROPHES = "'’"
@@ -20,7 +28,8 @@ _RAISED_FRACTION = re.compile(rf"(?<=\d[.,])[{RAISED_DIGITS}]+$")
 class NumberReader:
     """Reads numbers in one locale. Raises ValueError for text that it would have to guess at."""
 
-    def __init__(self, locale: str) -> None:
+    def __init__(self, locale: str, *, is_whole: bool = False) -> None:
+        self._plain_seam = "" if is_whole else SEAM
         self._locale = locale or DEFAULT_LOCALE
         self._decimal, group = separators(self._locale)
         groups = group + _SPACES + (_APOSTROPHES if group in _APOSTROPHES else "")
@@ -31,23 +40,29 @@ class NumberReader:
             rf"([-+−]?)(?={point}?\d)({grouped}|\d*)(?:{point}(\d+))?([eE][-+]?\d{{1,3}})?"
         )
 
-    def read(self, value: Any) -> str:
+    def read(self, value: Any, page: ParsedPage) -> str:
         """The number in a text, an element or a JSON value, as Python writes it."""
         value = value.text if type(value) is Labelled else value
         if type(value) in (int, float, Numeral):
             return str(value).strip()
         if type(value) is str and value.isascii() and value[-1:].isdigit():
+            if page.kind != "html" and self._decimal != "." and has_one_reading(value):
+                return value.lstrip()
             return self._plain(value.lstrip())
         try:
             return read_marked(value, self._plain)
         except ValueError:
             if not (for_machines := machine_value(value)):
                 raise
-            return self.read(for_machines)
+            return self.read(for_machines, page)
 
     def _plain(self, text: str) -> str:
         if text.replace(self._decimal, "", 1).isdecimal() and text[-1] != self._decimal:
             return text.replace(self._decimal, ".")
+        if PLAIN_SEAM in text:
+            return self._plain(text.replace(PLAIN_SEAM, self._plain_seam))
+        if SEAM in text:
+            raise ValueError("has its last digits set apart, so they may not be part of it")
         if not text.isascii() and len(text) < 400:
             text = _lowered(text)
         found = self._pattern.fullmatch(text) if len(text) < 400 else None
@@ -70,13 +85,13 @@ def _lowered(text: str) -> str:
 
 
 def to_int(field: v1.Field, locale: str) -> Convert:
-    read = NumberReader(locale).read
-    return lambda value, _: _integer(read(value))
+    read = NumberReader(locale, is_whole=True).read
+    return lambda value, page: _integer(read(value, page))
 
 
 def to_float(field: v1.Field, locale: str) -> Convert:
     read = NumberReader(locale).read
-    return lambda value, _: finite(float(read(value)))
+    return lambda value, page: finite(float(read(value, page)))
 
 
 def finite(number: float) -> float:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from fyke_extractor.types import currencies
 from fyke_extractor.types.amounts import Hints, plain_amount, whole_digits
-from fyke_extractor.types.markup import LOWER, RAISED_DIGITS, SEAM
+from fyke_extractor.types.markup import LOWER, PLAIN_SEAM, RAISED_DIGITS, SEAM
+from fyke_extractor.types.multipliers import written_out
 
 MAX_LENGTH = 200
 
@@ -21,11 +22,15 @@ _AMOUNT = re.compile(
 _RAISED = re.compile(rf"(\d[.,]? ?(?:[^\w\s.,] ?)?)?([{RAISED_DIGITS}]+)")
 # 35€99, and 35 99 € where the two were set apart.
 _SPLIT_CENTS = re.compile(r"\A([^\d€]*\d(?:[\d. ]*\d)?)(?: ?(€) ?| )(\d\d)(?(2)|( ?[^\w\s%]?))\Z")
+_NAMED_CENTS = re.compile(
+    r"(\D*\d[\d ]*?) ?(руб\.?|грн\.?|zł|dollars?|euros?) (\d\d?) ?(?:коп\.?|gr\.?|cents?)"
+)
+_MEASURE = re.compile(r" ?(?:[mk]?g|[mc]?l|oz|[mc]m|[gm]b|pcs|ct)\b", re.IGNORECASE)
 _PER = re.compile(r"(?:/|\b(?:per|pro|je|par|por|za|за))\s?$", re.IGNORECASE)
 _MULTIPLIER = re.compile(
     r"\s*(?:%|[万萬亿億千만억천]|(?:[kmb]|[mbt]n|mio|mrd|ml[nd]|mill?|tsd|tys|thousand|lakhs?|lacs?"
     r"|cr|crores?|(?:[mb]|tr)il+[ij]?[oaóõ]\w+|rb|ribu|jt|juta|tr|triệu|tỷ|nghìn|ngàn|bin|тыс\w*"
-    r"|тис|млн|млрд)\b)",
+    r"|тис|млн|млрд|mm|hundred|מיליון|אלף|مليون|ألف|میلیون|هزار)\b|ล้าน|แสน|หมื่น|लाख|करोड़|हज़?ार)",
     re.IGNORECASE,
 )
 _LETTERS = r"(?:[^\W\d_]|[\u0900-\u0e7f])"
@@ -92,9 +97,9 @@ def parse_price(text: str, hints: Hints) -> Price:
         return Price(plain[2], _context(plain[1], "", hints).currency)
     if len(text) > MAX_LENGTH:
         raise ValueError("does not hold exactly one amount")
-    if SEAM in text:
+    if SEAM in text or PLAIN_SEAM in text:
         raise ValueError("has its last two digits set apart, so they may or may not be cents")
-    text = _with_cents_joined(text if text.isascii() else _normalized(text))
+    text = _with_cents_joined(written_out(text if text.isascii() else _normalized(text)))
     found = list(_AMOUNT.finditer(text))
     if len(found) == 1:
         return _price(text[: found[0].start()], found[0][0], text[found[0].end() :], hints)
@@ -164,6 +169,8 @@ def _with_cents_joined(text: str) -> str:
 
     if not text.isascii():
         text = _RAISED.sub(joined, text)
+    if found := _NAMED_CENTS.fullmatch(text):
+        return f"{found[1]}٫{found[3]:0>2} {found[2]}"
     if (found := _SPLIT_CENTS.match(text)) and (found[2] or found[4] or not text[0].isdigit()):
         return f"{found[1]}٫{found[3]}{found[2] or found[4]}"
     return text
@@ -172,6 +179,8 @@ def _with_cents_joined(text: str) -> str:
 def _price(before: str, written: str, after: str, hints: Hints) -> Price:
     context = _context(before, after, hints)
     if " " in written:
+        if context.sign_first and written[-4] == " " and _MEASURE.match(after):
+            raise ValueError("may end in a quantity")
         written = re.sub(r" (?=[.,])", "", written)
     currency = context.currency or context.written_like
     if len(written) > 4 and written[-4] in ".," and _DASH_FOR_CENTS.match(after):
@@ -231,6 +240,8 @@ def _context(before: str, after: str, hints: Hints) -> _Context:
         code = "GBP" if unit[2] else dollar if unit[1] == "¢" or own == dollar else None
         return _Context(code, False, negative, True)
     if _MULTIPLIER.match(after) and not (last and len(last.text) > 1):
+        raise ValueError("is not a plain amount")
+    if first and "INR" in first.candidates and re.match(r" ?L\b", after):
         raise ValueError("is not a plain amount")
     if first and first.text == "¢":
         raise ValueError("may be in cents or in another currency")

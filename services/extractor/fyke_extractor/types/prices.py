@@ -44,7 +44,7 @@ def read_price(value: Any, page: ParsedPage, locale: str = "") -> dict[str, Any]
         raise ValueError("is not a price")
     try:
         amount, currency = read_marked(
-            value, lambda text: parse_price(text, _hints(text, page, locale)), is_price=True
+            value, lambda text: parse_price(text, _hints(text, page, locale))
         )
     except ValueError:
         if not (for_machines := machine_value(value)):
