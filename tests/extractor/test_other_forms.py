@@ -1,6 +1,7 @@
 """Further forms of hidden text, raised digits, amounts, images and JSON-LD, in one command."""
 
 import json
+import re
 
 URL = "https://shop.test/p"
 MARKDOWN = {"steps": "markdown"}
@@ -111,7 +112,7 @@ def test_each_form_gives_its_value_or_a_failure(fyke, tmp_path):
     record = json.loads(done.out)
     for name, (markup, _, expected) in zip(fields, CASES, strict=True):
         assert record[name] == expected, markup
-        assert (f".{name}:" in done.err) == (expected is None), (markup, done.err)
+        assert bool(re.search(rf"\.{name}\b", done.err)) == (expected is None), (markup, done.err)
 
 
 def test_a_json_string_with_one_reading_is_a_number_in_any_locale(fyke, tmp_path):

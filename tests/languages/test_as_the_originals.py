@@ -112,6 +112,12 @@ def test_a_txt_job_file_runs_with_a_warning_for_each_line_that_is_passed_over(fy
         assert expected in warnings
 
 
+def test_the_oldest_layout_has_no_sections(fyke, tmp_path):
+    settings = "[address]\nhttp://site.example/\n\n[expression]\nhttp://site.example/?.html\n"
+    done = extract(fyke, tmp_path, "job.txt", f"{settings}\n[meta]\n#title\ncss h2:text\n", PAGE)
+    assert list(map(values_of, done.records)) == [{"title": "Views"}]
+
+
 def test_an_unknown_proc_says_how_to_supply_it(fyke, tmp_path):
     text = JOB.format(step="proc shout")
     done = extract(fyke, tmp_path, "job.txt", text, PAGE)

@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from fyke.languages import check_job
 from fyke.templates import render_text
 from fyke.templates.text import escape_lookalikes
 from tests.languages.support import compiled, refusal
@@ -35,6 +36,14 @@ def test_graphql_is_sent_as_written(fyke, site, tmp_path):
         "/get?q={a{id%20name}}": "",
         "/csv": "for red lamp: a {id name}",
     }
+
+
+def test_a_job_that_a_client_built_needs_no_doubled_braces_however_often_it_is_checked():
+    job = compiled("job.yaml", "start: http://h/" + RULES)
+    job.starts[0].request.method, job.starts[0].request.body = "POST", QUERY
+    for _ in range(2):
+        check_job(job)
+        assert render_text(job.starts[0].request.body, {}) == QUERY
 
 
 @pytest.mark.parametrize(

@@ -24,8 +24,8 @@ def load(
     if isinstance(job, v1.Job):
         if values:
             raise BadInputError("params: a compiled Job already has its values")
-        check_job(job)
-        return LoadedJob(job, [], [])
+        check_job(own := v1.Job.FromString(job.SerializeToString()))
+        return LoadedJob(own, [], [])
     if isinstance(job, Mapping):
         text = json.dumps(job, indent=1, ensure_ascii=False, default=str)
         sources = [v1.Source(name="job.json", text=text)]

@@ -1,6 +1,7 @@
 """Escapes the braces in a job's requests that only look like placeholders, as GraphQL's do."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 
 from fyke import v1
 from fyke.languages.checks.findings import is_among
@@ -58,7 +59,9 @@ def _escape(request: v1.RequestTemplate, is_known: IsKnown) -> None:
     if request.body:
         request.body = escaped(request.body)
     if request.json:
-        request.json = change_json_strings(request.json, escaped)
+        # The checks say what is wrong with it.
+        with suppress(ValueError):
+            request.json = change_json_strings(request.json, escaped)
     for pair in request.form:
         pair.value = escaped(pair.value)
     for name, value in list(request.options.headers.items()):

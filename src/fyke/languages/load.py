@@ -24,7 +24,7 @@ _JOB_FILES = (".yaml", ".yml", ".json")
 ENDINGS = (*_JOB_FILES, ".crs", ".ruiji", ".feed", ".rule")
 _RUIJI_START = re.compile(
     r"\ufeff?\s*(?:#\w+\s+)?(?:##\s*(?:request|extract|rule|setting|storage)\b"
-    r"|\[(?:blocks?|tile|meta)\]|(?:css|xpath|jpath|reg) )",
+    r"|\[(?:address|expression|blocks?|tile|meta)\]|(?:css|xpath|jpath|reg) )",
     re.IGNORECASE,
 )
 

@@ -6,6 +6,7 @@ from fyke import v1
 from fyke.errors import BadInputError
 from fyke.languages.checks import credentials, page_tests, requests, rules, settings
 from fyke.languages.checks.findings import Findings
+from fyke.languages.literal_braces import escape_in_requests
 from fyke.languages.locations import Fault, shorten
 from fyke.model.validation import InvalidFieldError, check_message, dotted
 
@@ -27,9 +28,13 @@ def check(job: v1.Job, plugins: Iterable[str] | None = None) -> list[Fault]:
 
 
 def check_job(job: v1.Job) -> None:
-    """Refuse a Job that a client built, naming the field that is wrong."""
+    """Refuse a Job that a client built, naming the field that is wrong.
+
+    Braces that cannot be a placeholder are doubled in it, as they are when a job file is read.
+    """
     try:
         check_message(job, strict=True)
+        escape_in_requests(job)
         check(job)
     except (Fault, InvalidFieldError) as fault:
         raise BadInputError(f"{dotted(('job', *fault.path))}: {fault.message}") from None

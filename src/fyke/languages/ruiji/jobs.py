@@ -11,7 +11,9 @@ from fyke.languages.spelling import chain, name_of_file
 
 _HEADING = re.compile(r"##\s*(\w*)")
 _SECTIONS = ("request", "extract", "rule", "setting", "storage")
-_REQUEST = (*settings.REQUEST, "rule", "feature")
+_REQUEST = (*settings.REQUEST, "rule", "expression", "feature")
+_FIRST_SETTING = re.compile(r"\[(?:address|expression)\]", re.IGNORECASE)
+_EXPRESSION_START = re.compile(r"\[(?:blocks?|tile|meta)\]", re.IGNORECASE)
 _HOST = re.compile(r"[\w*]+://([\w*-]+(?:\.[\w*-]+)+)(?:[:/]|$)")
 # Marks the pages that a feed has handed over, so that rules leave the feed's own pages alone.
 _HANDED_OVER = "feed"
@@ -38,8 +40,9 @@ def lower(file: str, text: str, ending: str, *, handing_over: bool) -> LoweredFi
     else:
         rule = writer.records(root)
         rule.table = name_of_file(file) if handing_over or lowered.job.name else ""
-        # Older files give a rule's wildcard as [rule], under ##request.
-        chosen = {"wildcard": request.get("rule", []), "feature": request.get("feature", [])}
+        # Older files give a rule's wildcard as [rule] or [expression], beside the address.
+        wildcards = [*request.get("rule", ()), *request.get("expression", ())]
+        chosen = {"wildcard": wildcards, "feature": request.get("feature", [])}
         chosen |= settings.read_settings(sections.get("rule", []), ("wildcard", "feature"), lowered)
         if "rule" in sections or ending == ".rule" or any(chosen.values()):
             _choose_pages(rule, chosen, writer, lowered)
@@ -62,7 +65,16 @@ def _sections(lines: list[SourceLine]) -> dict[str, list[SourceLine]]:
                 f"##{name} is given twice, or has lines above every ##"
             )
         sections[name] = section.lines
+    if lines and list(sections) == ["extract"] and _FIRST_SETTING.fullmatch(lines[0].text):
+        return _oldest_sections(lines)
     return sections
+
+
+def _oldest_sections(lines: list[SourceLine]) -> dict[str, list[SourceLine]]:
+    """The oldest files have no ##. Their settings end where the expression begins."""
+    starts = (place for place, line in enumerate(lines) if _EXPRESSION_START.fullmatch(line.text))
+    end = next(starts, len(lines))
+    return {"request": lines[:end], "extract": lines[end:]}
 
 
 def _feed_rule(
