@@ -109,7 +109,7 @@ class _Lister:
                 yield batch.urls
 
     async def of_rows(self) -> Batches:
-        from fyke.languages.literal_braces import escape_in_start
+        from fyke.languages.checks.literal_braces import escape_in_start
 
         path = self._arguments.csv or self._arguments.list
         name = textfile.sendable(path)

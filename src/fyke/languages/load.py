@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from fyke import v1
 from fyke.content import textfile
 from fyke.errors import BadInputError
-from fyke.languages import checks, literal_braces
+from fyke.languages import checks
+from fyke.languages.checks import literal_braces
 from fyke.languages.locations import Fault, FieldPath, Location, LoweredFile, shorten, suggest
 from fyke.languages.spelling import name_of_file
 

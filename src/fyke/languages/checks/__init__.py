@@ -6,7 +6,7 @@ from fyke import v1
 from fyke.errors import BadInputError
 from fyke.languages.checks import credentials, page_tests, requests, rules, settings
 from fyke.languages.checks.findings import Findings
-from fyke.languages.literal_braces import escape_in_requests
+from fyke.languages.checks.literal_braces import escape_in_requests
 from fyke.languages.locations import Fault, shorten
 from fyke.model.validation import InvalidFieldError, check_message, dotted
 
