@@ -8,9 +8,8 @@ _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "dat
 _SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
 _PLACEHOLDER = re.compile(r"\s*(?:data:|about:|#|$)", re.IGNORECASE)
 _STAND_IN = re.compile(
-    r"(?:^|[/_-])(?:blank|spacer|placeholder|loading|loader|lazy\w*|transparent|1x1)"
-    r"\.(?:gif|png|svg)(?:\?|$)",
-    re.IGNORECASE,
+    r"(?:.*[_-])?(?:blank|spacer|placeholder|loading|loader|lazy[a-z]*|transparent|1x1)"
+    r"\.(?:gif|png|svg)"
 )
 # Each lazy loader has its own name for the attribute.
 _SOURCE_NAME = re.compile(r"(?:src|lazy\w*|^data-(?:image|img|url))$")
@@ -31,13 +30,18 @@ def srcset_sizes(text: str) -> dict[str, float]:
     return {url.rstrip(","): float(size or 1) for url, size in candidates}
 
 
+def _is_placeholder(url: str) -> bool:
+    name = url.partition("?")[0].rpartition("/")[2]
+    return bool(_PLACEHOLDER.match(url) or (len(name) < 40 and _STAND_IN.fullmatch(name.lower())))
+
+
 def image_url(image: dom.Element) -> str:
     """The address of an <img> or a <source>: a placeholder only if it has no other."""
     for name in (*_LAZY_SOURCES, "src"):
-        if (url := image.attr(name)) and not (_PLACEHOLDER.match(url) or _STAND_IN.search(url)):
+        if (url := image.attr(name)) and not _is_placeholder(url):
             return next(iter(srcset_sizes(url))) if " " in url and is_srcset(url) else url
     for name in filter(_SOURCE_NAME.search, image.attrs):
-        if _ADDRESS.fullmatch(url := image.attr(name) or "") and not _STAND_IN.search(url):
+        if _ADDRESS.fullmatch(url := image.attr(name) or "") and not _is_placeholder(url):
             return url
     picture = image.closest("picture")
     for element in (image, *(picture.select("source") if picture else ())):

@@ -7,7 +7,7 @@ import can_ada
 
 from fyke.content import dom
 from fyke.content.images import image_url
-from fyke.content.visibility import is_hidden, is_struck, open_shadow_roots, suspects_in
+from fyke.content.visibility import drop_hidden, is_struck, open_shadow_roots
 
 _PADDED_LINK = re.compile(r"\]\(<(?:\s|[^<>]*\s>)")
 _SHIFTED = re.compile(r"vertical-align\s*:\s*(sup(?=er)|sub)", re.IGNORECASE)
@@ -27,11 +27,8 @@ def to_markdown(node: dom.Node, base: str = "", with_self: bool = True) -> str:
     """The node as Markdown, with links made absolute against `base`. The node is not changed."""
     copy = dom.detached_copy(node)
     root = copy.wrap(dom.Element("div")) if isinstance(copy, dom.Element) else copy
-    for original, element in suspects_in(node, copy, struck=True):
-        if is_hidden(original):
-            element.extract()
-        elif is_struck(original):
-            _strike(element)
+    for element in drop_hidden(node, copy, struck=True):
+        _strike(element)
     if with_self and type(node) is dom.Element and type(copy) is dom.Element and is_struck(node):
         _strike(copy)
     open_shadow_roots(copy)

@@ -109,15 +109,21 @@ class _StyleSheet:
     @functools.cached_property
     def _unwrapped(self) -> str:
         """The sheet without the blocks that set no condition, but with their rules."""
-        is_dropped: list[bool] = []
-
-        def mark(found: re.Match[str]) -> str:
-            if found[0] == "}":
-                return "" if is_dropped and is_dropped.pop() else "}"
-            is_dropped.append(bool(found[1]))
-            return "" if found[1] else "{"
-
-        return _BLOCK_MARK.sub(mark, self._css) if _ALWAYS.search(self._css) else self._css
+        css, kept, position = self._css, [], 0
+        while opening := _ALWAYS.search(css, position):
+            kept.append(css[position : opening.start()])
+            position, is_dropped = opening.end(), [True]
+            for mark in _BLOCK_MARK.finditer(css, position):
+                if mark[0] != "}":
+                    is_dropped.append(bool(mark[1]))
+                if mark[1] or (mark[0] == "}" and is_dropped.pop()):
+                    kept.append(css[position : mark.start()])
+                    position = mark.end()
+                if not is_dropped:
+                    break
+            else:
+                break
+        return "".join([*kept, css[position:]])
 
     def _selectors(self, declarations: tuple[re.Pattern[str], ...]) -> dict[str, set[str]]:
         css, names = self._unwrapped, dict[str, set[str]]()

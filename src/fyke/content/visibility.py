@@ -1,6 +1,6 @@
 """The text that a reader of a page sees."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from fyke.content import dom
@@ -17,6 +17,7 @@ _BLOCKS = frozenset(
     "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main "
     "menu nav ol optgroup option p pre section summary table td th title tr ul".split()
 )
+_SEEN_WHEN_EMPTY = _BLOCKS | {"a", "img", "input"}
 _UNSEEN_TAGS = ",".join(_UNSEEN)
 _INLINE_TAGS = f":not({','.join(_BLOCKS)})"
 _COMMENTS = dom.compile_xpath("descendant::comment() | descendant::processing-instruction()")
@@ -39,9 +40,7 @@ def visible_text(node: dom.Node) -> str:
 def _text_in_bulk(node: dom.Node) -> str:
     """The text of `text_pieces`, from a copy that is cut down to its blocks and their text."""
     copy = dom.detached_copy(node)
-    for original, element in suspects_in(node, copy, struck=False):
-        if is_hidden(original):
-            element.extract()
+    drop_hidden(node, copy)
     copy.remove(_UNSEEN_TAGS).strip_tags(_INLINE_TAGS)
     for comment in _COMMENTS(copy):
         comment.extract()
@@ -50,16 +49,25 @@ def _text_in_bulk(node: dom.Node) -> str:
     return " ".join(copy.strings)
 
 
-def suspects_in(
-    node: dom.Node, copy: dom.Node, *, struck: bool
-) -> Iterable[tuple[dom.Element, dom.Element]]:
-    """Each descendant that may be hidden or struck, with its twin in a copy of the node.
+def drop_hidden(node: dom.Node, copy: dom.Node, *, struck: bool = False) -> list[dom.Element]:
+    """Take what is hidden out of a node's copy. Gives the copy's struck elements, if asked.
 
-    Only the original can tell, since only it is in the page with its style sheets.
+    The originals are judged, since only they are in the page with its style sheets.
     """
     selector = suspects_selector(node, struck=struck)
-    originals = node.select(selector)
-    return zip(originals, copy.select(selector) if originals else (), strict=True)
+    hidden, crossed_out = [], []
+    for place, element in enumerate(node.select(selector)):
+        # Judging costs more than finding that there is nothing to hide.
+        if not len(element) and element.tag not in _SEEN_WHEN_EMPTY:
+            continue
+        if is_hidden(element):
+            hidden.append(place)
+        elif struck and is_struck(element):
+            crossed_out.append(place)
+    twins = copy.select(selector) if hidden or crossed_out else []
+    for place in hidden:
+        twins[place].extract()
+    return [twins[place] for place in crossed_out]
 
 
 def text_pieces(
