@@ -8,7 +8,7 @@ from tests.learning.references import page_of, records_of, request_for, share_ri
 
 ENOUGH = 0.95
 # Short of the goal: the learned list has more, or fewer, of the page's items than the reference.
-OTHER_EXTENT = "bbc-homepage china-daily csdn daum liberty-times".split()
+OTHER_EXTENT = "china-daily csdn daum liberty-times".split()
 
 
 def shop_page(shop, path):

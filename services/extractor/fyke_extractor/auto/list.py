@@ -14,7 +14,7 @@ from fyke.steps.syntax import StepFailure
 from fyke_extractor.auto.list_items import items_of
 from fyke_extractor.auto.results import AutoItem, AutoResult, AutoValue
 from fyke_extractor.structure.json_paths import Path, jpath_step
-from fyke_extractor.structure.lists import PageList, main_list, selector_for
+from fyke_extractor.structure.lists import ListFinder, PageList, main_list, selector_for
 from fyke_extractor.types.conversion import converter
 
 _MAX_JSON_DEPTH = 6
@@ -34,7 +34,7 @@ def read(page: ParsedPage, locale: str) -> AutoResult:
     if page.kind == "xml" and (entries := page.tree.select(_ENTRIES)):
         items = [_of_entry(entry, page, locale) for entry in page.in_time(entries)]
         return AutoResult(items, "the page is a feed", [f"css {_ENTRIES}"])
-    found = main_list(page.tree)
+    found = main_list(ListFinder(page.tree, whole=False))
     if found is None:
         return AutoResult([], "the page has no list of like items outside its menus")
     if table := _of_table(found, page):

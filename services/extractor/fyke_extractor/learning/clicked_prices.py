@@ -11,7 +11,6 @@ from fyke_extractor.auto.list_items import items_of
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.learning.fields import evenly_spaced
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.outline import boxes_of
 from fyke_extractor.structure.selectors import selectors
 from fyke_extractor.types.markup import with_cents
 from fyke_extractor.types.prices import find_prices, read_price
@@ -112,9 +111,9 @@ class _PriceSearch:
 
     def _main_prices(self) -> dict[int, tuple[Element, float]]:
         """Each record's price as `auto: list` reads it, if that is the one that was clicked."""
-        boxes = {box.element: box for box in boxes_of(self._document.root)}
-        places = {each.node: at for at, each in enumerate(self._scopes) if each.node in boxes}
-        own = [boxes[node] for node in places if isinstance(node, Element)]
+        places = {each.node: at for at, each in enumerate(self._scopes)}
+        box_of = self._document.lists.box_of
+        own = [box for node in places if isinstance(node, Element) and (box := box_of(node))]
         known = {}
         for item in items_of(own, self._document, self.locale) if len(own) > 1 else ():
             price = item.values.get("price")

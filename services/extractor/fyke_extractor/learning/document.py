@@ -22,6 +22,7 @@ from fyke_extractor.engine.compiled import CompiledJob
 from fyke_extractor.engine.context import PageContext, RuleOutput
 from fyke_extractor.engine.engine import Engine
 from fyke_extractor.engine.fields import RecordBuilder
+from fyke_extractor.structure.lists import ListFinder
 from fyke_extractor.types.base import Convert
 from fyke_extractor.types.conversion import converter
 from fyke_extractor.types.locales import DEFAULT_LOCALE, locale_data
@@ -73,7 +74,7 @@ class Document(ParsedPage):
         self._stop_at = time.thread_time() + MAX_SECONDS
         self._texts: dict[dom.Node, str] = {}
         self._attributes: dict[dom.Node, list[Attribute]] = {}
-        self._cuts: dict[tuple[tuple[str, ...], str], list[str]] = {}
+        self._cuts: dict[tuple[tuple[str, ...], str | dom.Element], list[str]] = {}
         if len(page.body) > MAX_PAGE_BYTES:
             raise BadInputError(f"{self.name} is over the limit of {MAX_PAGE_BYTES >> 20} MiB")
         self.root = dom.parse_html("") if self.kind == "json" else self.tree
@@ -91,6 +92,10 @@ class Document(ParsedPage):
     @functools.cached_property
     def elements(self) -> list[dom.Element]:
         return self.root.select("*")
+
+    @functools.cached_property
+    def lists(self) -> ListFinder:
+        return ListFinder(self.root)
 
     @functools.cached_property
     def _positions(self) -> dict[dom.Node, int]:
@@ -124,10 +129,11 @@ class Document(ParsedPage):
         """By a CSS selector, or by an XPath, which starts with a slash."""
         return self.run((f"xpath {css}" if css[0] == "/" else f"css {css}:ohtml",), node)
 
-    def cut(self, steps: tuple[str, ...], text: str) -> list[str]:
-        if (steps, text) not in self._cuts:
-            self._cuts[steps, text] = self.run(steps, text) if text.strip() else []
-        return self._cuts[steps, text]
+    def cut(self, steps: tuple[str, ...], source: str | dom.Element) -> list[str]:
+        if (steps, source) not in self._cuts:
+            is_blank = isinstance(source, str) and not source.strip()
+            self._cuts[steps, source] = [] if is_blank else self.run(steps, source)
+        return self._cuts[steps, source]
 
     def _convert(self, kind: v1.FieldType.ValueType, text: str) -> Any:
         try:

@@ -71,7 +71,7 @@ def evenly_spaced(items: list[Any], most: int) -> list[Any]:
 
 def _texts(scope: Scope, element: Element, like: Occurrence) -> list[str]:
     if like.inner:
-        return scope.document.run(like.inner, element)
+        return scope.document.cut(like.inner, element)
     if like.attribute == OWN_TEXT:
         return tree.own_texts(element)
     if like.attribute:

@@ -2,216 +2,19 @@
 
 import heapq
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from fyke.content.dom import Element, Node
 from fyke_extractor.learning.document import Document
+from fyke_extractor.learning.extent import listing_around
 from fyke_extractor.learning.occurrences import ROUNDABOUT, Occurrence
-from fyke_extractor.learning.similarity import akin, alike, label_of
+from fyke_extractor.learning.record_patterns import Listing, rows_of
+from fyke_extractor.learning.similarity import label_of
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.naming import good_kinds, kinds, words
+from fyke_extractor.structure.naming import words
 from fyke_extractor.structure.weights import COST
 
-# The most sibling rows that one record may take up.
-MAX_ROWS = 6
 _MAX_ANCHORS = 10
-_NO_RECORDS = {"html", "head", "body", "main", "meta", "script", "title", "link"}
-_INLINE = {"a", "span", "b", "i", "em", "strong", "code", "font", "small", "td", "th", "img"}
-
-
-class RecordPattern:
-    """Tests whether an element has the same parts inside it as the example's record."""
-
-    def __init__(self, top: Element, parts: list[Element]) -> None:
-        rows = [top, *tree.after(top)]
-        # A table's headings, totals and adverts are rows too.
-        self._cell = "td + td" if top.select_one("td + td") else "td"
-        # For each part: how many rows after the first it is in, and the way down from that row.
-        # Like parts, such as a record's tags, count as one.
-        ways = {}
-        for part in parts:
-            *way, row = tree.lineage(part, top.parent)
-            shape = row, *((each.tag, kinds(each)) for each in way)
-            ways[shape] = rows.index(row), row, way[::-1]
-        self._ways = list(ways.values())
-        self._shares: dict[Element, float] = {}
-
-    def share_in(self, top: Element) -> float:
-        """The share of the example's parts that this element, with its rows, has too."""
-        if top not in self._shares:
-            self._shares[top] = self._measure(top)
-        return self._shares[top]
-
-    def _measure(self, top: Element) -> float:
-        if top.tag == "tr" and not top.select_one(self._cell):
-            return 0
-        rows, later = [top], tree.after(top)
-        found = 0
-        for offset, row, way in self._ways:
-            while len(rows) <= offset and (following := next(later, None)):
-                rows.append(following)
-            if offset < len(rows) and (not offset or akin(row, rows[offset])):
-                found += _leads(rows[offset], way) if way else alike(row, rows[offset])
-        return found / len(self._ways)
-
-    def fits(self, top: Element) -> bool:
-        return self.share_in(top) >= 0.5
-
-
-def _leads(start: Element, way: list[Element]) -> bool:
-    if names := good_kinds(way[-1]):
-        return any(names & kinds(each) for each in start.iter_elements() if each is not start)
-    return bool(descend([start], way))
-
-
-def descend(
-    found: list[Element], way: list[Element], related: Callable[[Element, Element], bool] = akin
-) -> list[Element]:
-    for step in way:
-        found = [child for each in found for child in tree.children(each) if related(step, child)]
-    return found
-
-
-@dataclass
-class Listing:
-    """A list that the example is a record of."""
-
-    # The example's record from the inside out: the least element that holds its values, up to the
-    # one that repeats. Any of them may serve as `each`.
-    levels: list[Element]
-    # The elements that repeat, the example's among them.
-    units: list[Element]
-    # The example's elements.
-    parts: list[Element]
-    # The page is known to have no other records.
-    complete: bool = False
-
-    def counterparts(self, level: Element, units: list[Element]) -> list[Element]:
-        """The element of each unit that is in the same position as `level` in the example's."""
-        way = tree.lineage(level, self.levels[-1])[::-1]
-        pattern = RecordPattern(level, self.parts)
-        inner = (next(filter(pattern.fits, descend([unit], way)), None) for unit in units)
-        return [each for each in inner if each]
-
-    def records(self) -> set[Element]:
-        """The smallest element that holds each record. One unit may hold several records."""
-        core, unit = self.levels[0], self.levels[-1]
-        way, pattern = tree.lineage(core, unit)[::-1], RecordPattern(core, self.parts)
-
-        def cores(top: Element) -> list[Element]:
-            return list(filter(pattern.fits, descend([top], way)))
-
-        several = len(cores(unit)) == 1 and len(set(self.parts)) > 1
-        found = {core}
-        for each in self.units:
-            if each is not unit:
-                found.update(cores(each)[: None if several else 1] or [each])
-        return found
-
-
-def rows_of(record: Element) -> list[Element]:
-    """The record's element, and the rows between it and the next record."""
-    rows = [record]
-    for row in tree.after(record):
-        if len(rows) == MAX_ROWS or (alike(record, row) and _outline(record) == _outline(row)):
-            break
-        rows.append(row)
-    return rows
-
-
-def _outline(element: Element) -> list[str]:
-    return [] if kinds(element) else [child.tag for child in tree.children(element)]
-
-
-def _repeating(container: Element, parts: list[Element]) -> Listing | None:
-    """The list that this element, or an ancestor, is an item of."""
-    levels: list[Element] = []
-    weak = None
-    for unit in tree.lineage(container)[:7]:
-        if unit.tag in _NO_RECORDS:
-            break
-        levels.append(unit)
-        pattern = RecordPattern(unit, parts)
-        same_tag = [each for each in tree.siblings(unit) if each.tag == unit.tag]
-        # An element with nothing to look for inside must itself be like the example.
-        related = alike if parts == [unit] else akin
-        units = [each for each in same_tag if related(unit, each) and pattern.fits(each)]
-        if len(units) < 2:
-            continue
-        if sum(bool(kinds(each)) for each in units) == 1:
-            # Alone among plain rows, such as a heading, it may have its like in other tables.
-            units = max(units, _same_class(unit, pattern), key=len)
-        elif len(set(parts)) > 1:
-            units = _with_stripes(units, same_tag)
-        listing = Listing(levels.copy(), units, parts)
-        small_part = unit.tag in _INLINE and len(set(parts)) == 1 and len(units) < 8
-        if len(units) >= 3 and not small_part:
-            return weak if weak and weak.levels[-1].tag not in _INLINE else listing
-        if weak is None and (len(units) == len(same_tag) or kinds(unit)):
-            weak = listing
-    if weak is None and len(set(parts)) > 1:
-        # A lead story, or one of a front page's sections, has its like elsewhere on the page.
-        for height, unit in enumerate(levels[:3], 1):
-            pattern = RecordPattern(unit, parts)
-            units = [each for each in _same_class(unit, pattern) if pattern.share_in(each) == 1]
-            if len(units) >= 3:
-                return Listing(levels[:height], units, parts)
-    return weak
-
-
-def _same_class(unit: Element, pattern: RecordPattern) -> list[Element]:
-    names = good_kinds(unit)
-    everything = tree.lineage(unit)[-1].iter_elements() if names else ()
-    return [e for e in everything if e.tag == unit.tag and names <= kinds(e) and pattern.fits(e)]
-
-
-def _with_stripes(units: list[Element], rows: list[Element]) -> list[Element]:
-    """Add the rows between the units, in a striped list whose rows alternate in class."""
-
-    def build(row: Element) -> list[tuple[str, frozenset[str]]]:
-        return [(child.tag, kinds(child)) for child in tree.children(row)]
-
-    known = set(units)
-    places = [place for place, row in enumerate(rows) if row in known]
-    if places != list(range(places[0], places[-1] + 1, 2)):
-        return units
-    stripe = rows[places[0] + 1]
-    both = [row for row in rows if row in known or kinds(row) == kinds(stripe)]
-    return both if len(both) > len(units) + 1 and build(stripe) in map(build, units) else units
-
-
-def _repeating_rows(container: Element, parts: list[Element]) -> Listing | None:
-    """The list whose records each take up several of this element's children."""
-    if container in parts:
-        return None
-    rows = tree.children(container)
-    held = {part: rows.index(tree.lineage(part, container)[-1]) for part in parts}
-    first, last = min(held.values()), max(held.values())
-    if last - first >= MAX_ROWS:
-        return None
-    head = rows[first]
-    opening = RecordPattern(head, [part for part in parts if held[part] == first])
-
-    def opens(row: Element) -> bool:
-        return alike(head, row) and opening.fits(row)
-
-    if any(map(opens, rows[first + 1 : last + 1])):
-        return None
-    units = list(filter(opens, rows))
-    pattern = RecordPattern(head, parts)
-    whole = sum(pattern.share_in(unit) > 0.6 for unit in units)
-    return Listing([head], units, parts) if whole >= max(2, len(units) / 2) else None
-
-
-def listing_around(parts: list[Element]) -> Listing | None:
-    container = tree.common_ancestor(parts)
-    if container.tag in ("html", "head"):
-        return None
-    rows, items = _repeating_rows(container, parts), _repeating(container, parts)
-    if rows and items and len(rows.units) < 3:
-        return items
-    return rows or items
 
 
 def _nearest(
@@ -294,7 +97,9 @@ def find_listing(
                 picks[count][0] == picks[count - 1][0] or len(inside) < max(2, len(names) / 2)
             ):
                 continue
-            listing = listing_around([occurrence.element for _, _, occurrence in picks[:count]])
+            listing = listing_around(
+                document, [occurrence.element for _, _, occurrence in picks[:count]]
+            )
             if listing and (inside == names or len(listing.units) >= 3):
                 rows = rows_of(listing.levels[-1])
                 outside = {
@@ -302,15 +107,17 @@ def find_listing(
                     for name, seen in occurrences
                     if not any(tree.contains(row, each.element) for each in seen for row in rows)
                 }
-                merit = cost - COST["list: per size"] * math.log(len(listing.units))
-                found.append((merit + COST["list: field outside"] * len(outside), merit, listing))
+                doubt = COST["list: field outside"] * len(outside)
+                found.append(
+                    (cost + doubt - COST["list: per score"] * listing.score, cost, listing)
+                )
                 break
     if not found:
         return None
-    _, merit, best = min(found, key=lambda each: each[0])
+    _, cost, best = min(found, key=lambda each: each[0])
     if surely:
         return best
-    if merit > least + 1 or _is_labelled_value(document, best):
+    if cost > least + 1 + math.log(len(best.units)) / 3 or _is_labelled_value(document, best):
         return None
     if len(names) == 1 and _is_one_property(document, best, *occurrences[0]):
         return None

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from fyke.content.dom import Element, Node
 from fyke_extractor.learning.cuts import TextCut, cuts
 from fyke_extractor.learning.document import Document, Scope
-from fyke_extractor.learning.listings import rows_of
 from fyke_extractor.learning.occurrences import OWN_TEXT, Occurrence
+from fyke_extractor.learning.record_patterns import rows_of
 from fyke_extractor.learning.similarity import MAX_LABEL_LENGTH, currency_signs, label_of
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import words

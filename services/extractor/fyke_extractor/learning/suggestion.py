@@ -96,7 +96,7 @@ def _list_around(document: Document, name: str, occurrence: Occurrence) -> str |
     """A selector for the records of the list that the clicked element is in, if it is in one."""
     listing = find_listing(document, [(name, [occurrence])])
     ranked = each_selectors(document.scope, listing, []) if listing else []
-    whole = main_list(document.root, around=occurrence.element)
+    whole = main_list(document.lists, around=occurrence.element)
     if not ranked:
         return whole.css if whole else None
     css, record = ranked[0][0].css, ranked[0][1]
@@ -188,7 +188,8 @@ def _with_siblings(document: Document, occurrence: Occurrence, top: Scope) -> li
         return [occurrence]
     listing = find_listing(document, [(occurrence.attribute or "value", [occurrence])], surely=True)
     if listing and top.node not in listing.levels and tree.contains(top.node, listing.levels[-1]):
-        like = listing.counterparts(element, listing.units)
+        units = [each for each in listing.units if tree.contains(top.node, each)]
+        like = listing.counterparts(element, units)
     elif element.tag == "a" and good_kinds(element) and tree.contains(top.node, element):
         # Links with no box of their own around them.
         like = [each for each in tree.siblings(element) if kinds(each) == kinds(element)]

@@ -15,12 +15,14 @@ from fyke_extractor.learning.cuts import splits
 from fyke_extractor.learning.document import Scope
 from fyke_extractor.learning.each import each_selectors
 from fyke_extractor.learning.fields import MAX_CUTS, MAX_OCCURRENCES, evenly_spaced
-from fyke_extractor.learning.listings import Listing, find_listing
+from fyke_extractor.learning.listings import find_listing
 from fyke_extractor.learning.locators import cuts_of, locators, parts_of
 from fyke_extractor.learning.occurrences import ROUNDABOUT, Occurrence, TargetValue, find
 from fyke_extractor.learning.old_prices import without_old_prices
+from fyke_extractor.learning.record_patterns import Listing
 from fyke_extractor.repair.pairing import MAX_PAIRED, PairedRecord, Values, leaves, pair
 from fyke_extractor.structure import tree
+from fyke_extractor.structure.naming import good_kinds, kinds
 from fyke_extractor.structure.selectors import selectors
 from fyke_extractor.structure.weights import COST
 
@@ -237,7 +239,10 @@ def _with_known_units(listing: Listing, scope: Scope, olds: list[Values]) -> lis
     known = {case.scope.node for case in cases}
     units = [unit for unit in listing.units if unit in known]
     if len(olds) == len(units) < len(listing.units) and listing.levels[-1] in known:
-        return [listing, replace(listing, units=units, complete=True)]
+        # One with the class of the old records is a new record.
+        names = good_kinds(listing.levels[-1])
+        units = [unit for unit in listing.units if unit in known or names & kinds(unit)]
+        return [listing, replace(listing, units=units)]
     return [listing]
 
 

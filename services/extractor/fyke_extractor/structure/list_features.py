@@ -66,6 +66,7 @@ def features_of(items: Sequence[Box], page: PageTotals) -> dict[str, float]:
     classes = Counter((box.element.attr("class") or "").partition(" ")[0] for box in sample)
     links = sorted(len(box.hrefs) for box in sample)[len(sample) // 2]
     return {
+        "a list at all": 1,
         "items": math.log(min(len(items), 60)),
         "under four items": len(items) < 4,
         "share of the text": min(1, characters / max(whole, 1)) ** 0.5,
@@ -106,6 +107,10 @@ def features_of(items: Sequence[Box], page: PageTotals) -> dict[str, float]:
         "before the headline": share(box.last < page.headline for box in sample),
         **{name: share(box.regions & bit for box in sample) for name, bit in _REGIONS.items()},
     }
+
+
+def rough_score(items: Sequence[Box], page: PageTotals) -> float:
+    return 0
 
 
 def _left_out(items: Sequence[Box]) -> float:

@@ -1,16 +1,16 @@
 """The finder of lists: every set of like elements on a page, ranked as its main list."""
 
 import functools
+import heapq
 import itertools
 import math
 import re
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from fyke.content.dom import Element, Node
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.list_features import FURNITURE, PageTotals, features_of
+from fyke_extractor.structure.list_features import FURNITURE, PageTotals, features_of, rough_score
 from fyke_extractor.structure.naming import sort_of_name
 from fyke_extractor.structure.outline import Box, boxes_of
 from fyke_extractor.structure.selectors import Selector, full_path, own_selectors, selectors, tag_of
@@ -19,6 +19,8 @@ from fyke_extractor.structure.weights import COST, load_weights
 # Of the page's text. A smaller list is not its main one.
 _LEAST_SHARE = 0.012
 _MAX_WRAPPERS = 4
+_MOST_SCORED = 1000
+_FAR_BELOW = 20
 _NO_ITEMS = frozenset("html body main td th b i em strong small label button option tbody".split())
 
 
@@ -38,30 +40,71 @@ class PageList:
         return [box.element for box in self.boxes]
 
 
-def find_lists(root: Node, around: Element | None = None) -> list[PageList]:
-    """A page's lists, best first. With `around`, those that have that element in an item."""
-    boxes = boxes_of(root)
-    if not boxes:
-        return []
-    line = set(tree.lineage(around)) if around is not None else None
-    totals, weights = PageTotals(boxes), load_weights("lists")
-    found = []
-    for items in _candidates(boxes):
-        if line is None:
-            is_wanted = sum(box.characters for box in items) > _LEAST_SHARE * totals.characters
+class ListFinder:
+    """Finds the sets of like elements on one page, and scores each as the page's main list."""
+
+    def __init__(self, root: Node, whole: bool = True) -> None:
+        """Unless `whole`, large menus and footers are not looked into, which is much quicker."""
+        self.root = root
+        self.boxes = boxes_of(root, whole)
+        self._totals = PageTotals(self.boxes) if self.boxes else None
+
+    @functools.cached_property
+    def _by_element(self) -> dict[Element, Box]:
+        return {box.element: box for box in self.boxes}
+
+    @functools.cached_property
+    def _groups(self) -> dict[Hashable, list[Box]]:
+        return _grouped(self.boxes)
+
+    def box_of(self, element: Element) -> Box | None:
+        return self._by_element.get(element)
+
+    def groups_with(self, element: Element) -> list[list[Element]]:
+        """The sets of like elements that this one is in. The first is its siblings of one tag."""
+        found = [tuple(each for each in tree.siblings(element) if each.tag == element.tag)]
+        if (box := self.box_of(element)) and box.parent:
+            groups = (self._groups[key] for key in _keys(box, box.parent))
+            found += (tuple(each.element for each in group) for group in groups if box in group)
+        return list(map(list, dict.fromkeys(found)))
+
+    def score(self, items: list[Element]) -> float:
+        boxes = list(filter(None, map(self.box_of, items)))
+        return self._scored(boxes).score if boxes else -_FAR_BELOW
+
+    def _scored(self, boxes: Sequence[Box]) -> PageList:
+        assert self._totals
+        features, weights = features_of(boxes, self._totals), load_weights("lists")
+        score = sum([weights[name] * value for name, value in features.items()])
+        return PageList(list(boxes), features, score)
+
+    def ranked(self, around: Element | None = None, most: int = _MOST_SCORED) -> list[PageList]:
+        """The likeliest lists, best first. With `around`, those with that element in an item."""
+        if not (totals := self._totals):
+            return []
+        groups = _grouped(filter(_may_be_item, self.boxes)).values()
+        found = list(dict.fromkeys([tuple(group) for group in groups if len(group) > 1]))
+        if around is None:
+            least = _LEAST_SHARE * totals.characters
+            found = [each for each in found if sum([box.characters for box in each]) > least]
         else:
-            is_wanted = any(box.element in line for box in items)
-        if is_wanted:
-            features = {"a list at all": 1.0, **features_of(items, totals)}
-            score = sum(weights[name] * value for name, value in features.items())
-            found.append(PageList(list(items), features, score))
-    return sorted(found, key=lambda each: -each.score)
+            line = set(tree.lineage(around))
+            found = [each for each in found if any(box.element in line for box in each)]
+        if len(found) > most:
+            likely = set(heapq.nlargest(most, found, key=lambda each: rough_score(each, totals)))
+            found = [each for each in found if each in likely]
+        return sorted(map(self._scored, found), key=lambda each: -each.score)
 
 
-def main_list(root: Node, around: Element | None = None) -> PageList | None:
+def find_lists(root: Node) -> list[PageList]:
+    """A page's likeliest lists, best first."""
+    return ListFinder(root, whole=False).ranked()
+
+
+def main_list(finder: ListFinder, around: Element | None = None) -> PageList | None:
     """The best list, if it is likely enough. Its items are the wrappers with the best selector."""
     # A short list of plain items scores little, but may be all that its page has.
-    found = [each for each in find_lists(root, around) if each.score > 0 or _is_plain(each)]
+    found = [each for each in finder.ranked(around) if each.score > 0 or _is_plain(each)]
     if not found:
         return None
     levels = [found[0].boxes]
@@ -75,6 +118,7 @@ def main_list(root: Node, around: Element | None = None) -> PageList | None:
     if around is not None:
         line = set(tree.lineage(around))
         levels = [level for level in levels if any(box.element in line for box in level)]
+    root = finder.root
     named = [(selector_for([box.element for box in level], root), level) for level in levels]
     selector, boxes = min(named, key=lambda each: each[0].cost)
     return replace(found[0], boxes=boxes, css=selector.css)
@@ -124,18 +168,22 @@ def _keys(box: Box, parent: Box) -> Iterator[Hashable]:
             yield tag, kind
 
 
-def _candidates(boxes: list[Box]) -> Iterator[tuple[Box, ...]]:
-    groups: defaultdict[Hashable, list[Box]] = defaultdict(list)
+def _may_be_item(box: Box) -> bool:
+    """Whether it could be an item of a main list. An example can show that anything is one."""
+    has_parts = box.hrefs or len(box.children) > 1 or box.headings or box.tag == "li"
+    return box.characters >= 3 and box.tag not in _NO_ITEMS and bool(has_parts)
+
+
+def _grouped(boxes: Iterable[Box]) -> dict[Hashable, list[Box]]:
+    groups: dict[Hashable, list[Box]] = {}
     for box in boxes:
-        if box.characters < 3 or box.tag in _NO_ITEMS or not box.parent:
-            continue
-        if box.hrefs or len(box.children) > 1 or box.headings or box.tag == "li":
-            for key in _keys(box, box.parent):
-                group = groups[key]
-                # Of elements inside one another, the outermost is the item.
-                if not group or group[-1].last < box.position:
-                    group.append(box)
-    return iter(dict.fromkeys(tuple(group) for group in groups.values() if len(group) > 1))
+        for key in _keys(box, box.parent) if box.parent else ():
+            if (group := groups.get(key)) is None:
+                groups[key] = [box]
+            # Of elements inside one another, the outermost is the item.
+            elif group[-1].last < box.position:
+                group.append(box)
+    return groups
 
 
 def selector_for(items: list[Element], root: Node) -> Selector:

@@ -70,7 +70,7 @@ class Box:
 MAX_HREFS = 24
 
 
-def boxes_of(root: Node) -> list[Box]:
+def boxes_of(root: Node, whole: bool = True) -> list[Box]:
     """A box for each element that is shown, in page order."""
     boxes: list[Box] = []
     waiting: list[tuple[Element, Box | None]] = [
