@@ -16,7 +16,7 @@ from fyke_extractor.learning.context import in_context
 from fyke_extractor.learning.document import Document
 from fyke_extractor.learning.examples import find_examples, given_values
 from fyke_extractor.learning.fields import candidates_for
-from fyke_extractor.structure.lists import find_lists
+from fyke_extractor.structure.lists import ListFinder
 from fyke_extractor.structure.naming import with_synonyms
 from fyke_extractor.structure.weights import COST, FOLDER, load_weights
 from tests.learning import accuracy
@@ -41,7 +41,7 @@ def lists(start):
 
 def _list_candidates(tree, labelled):
     candidates = [({}, not labelled)]
-    for found in find_lists(tree)[:60]:
+    for found in ListFinder(tree, whole=False).ranked(most=60):
         best = max((accuracy.list_f1(found.items, each) for each in labelled), default=0)
         candidates.append((found.features, best >= accuracy.RIGHT_LIST))
     return candidates

@@ -1,10 +1,10 @@
 """The fields of a list's items. Each is read from the part that plays that role in most items."""
 
 import contextlib
+import functools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from statistics import fmean
 from typing import Any, NamedTuple
 
 from fyke import v1
@@ -53,7 +53,8 @@ class _Part(NamedTuple):
 
 def items_of(boxes: Sequence[Box], page: ParsedPage, locale: str) -> list[AutoItem]:
     """A record for each box. One that repeats another, or has no title, is left out."""
-    parts = [list(_parts(box)) for box in page.in_time(boxes)]
+    insides = list(map(_inside, page.in_time(boxes)))
+    parts = [list(_parts(inside)) for inside in page.in_time(insides)]
     sample = parts[:: len(parts) // _SAMPLE + 1]
     shared = Counter(href for box in boxes for href in box.hrefs)
     title_ranks, text_ranks = _ranks(sample, _as_title), _ranks(sample, _as_text)
@@ -65,7 +66,7 @@ def items_of(boxes: Sequence[Box], page: ParsedPage, locale: str) -> list[AutoIt
         return title_ranks[part.key] - 6 * is_badge
 
     items: dict[tuple[Any, ...], AutoItem] = {}
-    for box, own in zip(page.in_time(boxes), parts, strict=True):
+    for box, inside, own in zip(page.in_time(boxes), insides, parts, strict=True):
         title = max(own, key=title_rank, default=None)
         if title is None:
             continue
@@ -74,9 +75,9 @@ def items_of(boxes: Sequence[Box], page: ParsedPage, locale: str) -> list[AutoIt
         text = max(texts, key=lambda part: text_ranks[part.key], default=None)
         found = {
             "title": _title(title),
-            "url": _url(box, title, shared, page),
-            "price": _price(box, page, locale),
-            "image": _image(box, page),
+            "url": _url(inside, title, shared, page),
+            "price": _price(inside, page, locale),
+            "image": _image(inside, page),
             "date": _date(box, apart, page, locale),
             "text": text and AutoValue(text.text, "the item's summary", text.box.element),
         }
@@ -88,12 +89,15 @@ def items_of(boxes: Sequence[Box], page: ParsedPage, locale: str) -> list[AutoIt
     return linked if len(linked) >= 0.8 * len(items) else list(items.values())
 
 
-def _inside(box: Box) -> Iterator[Box]:
-    waiting = [box]
+def _inside(box: Box) -> list[Box]:
+    """The box and those in it that are shown, in page order."""
+    found, waiting, hidden = [], [box], HIDDEN & ~box.regions
     while waiting:
         each = waiting.pop()
-        yield each
-        waiting += [c for c in each.children[::-1] if not c.regions & HIDDEN & ~box.regions]
+        if not each.regions & hidden:
+            found.append(each)
+            waiting += each.children[::-1]
+    return found
 
 
 def _link_around(box: Box | None) -> Box | None:
@@ -102,20 +106,27 @@ def _link_around(box: Box | None) -> Box | None:
     return box
 
 
-def _parts(item: Box) -> Iterator[_Part]:
-    seen: Counter[tuple[object, ...]] = Counter()
+def _parts(inside: list[Box]) -> Iterator[_Part]:
+    seen: dict[tuple[object, ...], int] = {}
     heading = None
-    for box in _inside(item):
+    for box in inside:
+        if not box.characters:
+            continue
         is_heading = box.headings == 1 and box.tag[0] == "h" and len(box.tag) == 2
         heading = box if is_heading else heading if heading and heading.holds(box) else None
-        has_own_text = box.characters > sum(child.characters for child in box.children)
-        if box.characters and (has_own_text or is_heading or box.tag == "a"):
-            names = "" if box is item else re.sub(r"\d+", "", box.element.attr("class") or "")
-            role = (box.tag, tuple(names.split()[:2]), box.parent and box.parent.tag)
-            seen[role] += 1
-            inner = (each for each in _inside(box) if each.tag == "a" and each.hrefs)
-            link = _link_around(box) or (next(inner, None) if len(box.hrefs) == 1 else None)
-            yield _Part(box, (*role, seen[role]), visible_text(box.element), link, bool(heading))
+        if box.has_own_text or is_heading or box.tag == "a":
+            names = () if box is inside[0] else _role_names(box.element.attr("class"))
+            role = (box.tag, names, box.parent and box.parent.tag)
+            seen[role] = place = seen.get(role, 0) + 1
+            link = _link_around(box)
+            if not link and len(box.hrefs) == 1:
+                link = next((each for each in _inside(box) if each.tag == "a" and each.hrefs), None)
+            yield _Part(box, (*role, place), visible_text(box.element), link, bool(heading))
+
+
+@functools.lru_cache(maxsize=8192)
+def _role_names(classes: str | None) -> tuple[str, ...]:
+    return tuple(re.sub(r"\d+", "", classes or "").split()[:2])
 
 
 def _ranks(
@@ -128,29 +139,42 @@ def _ranks(
     ranks: defaultdict[tuple[object, ...], float] = defaultdict(lambda: -9.0)
     for key, parts in roles.items():
         variety = len({part.text for part in parts}) / len(parts)
-        ranks[key] = (
-            fmean(map(merit, parts)) - 5 * (1 - variety) - 3 * (1 - len(parts) / len(sample))
-        )
+        usual = sum(map(merit, parts)) / len(parts)
+        ranks[key] = usual - 5 * (1 - variety) - 3 * (1 - len(parts) / len(sample))
     return ranks
 
 
-def _names(box: Box) -> str:
-    attributes = ("class", "itemprop", "data-testid")
-    return " ".join(filter(None, map(box.element.attr, attributes)))
+class _NameSigns(NamedTuple):
+    """What an element's class says that it holds."""
+
+    title: bool
+    text: bool
+    aside: bool
+
+
+def _signs(box: Box) -> _NameSigns:
+    attr = box.element.attr
+    return _signs_of(attr("class"), attr("itemprop"), attr("data-testid"))
+
+
+@functools.lru_cache(maxsize=8192)
+def _signs_of(*names: str | None) -> _NameSigns:
+    text = " ".join(filter(None, names))
+    return _NameSigns(*(bool(each.search(text)) for each in (_TITLE_NAME, _TEXT_NAME, _SIDE_NAME)))
 
 
 def _as_title(part: _Part) -> float:
     box, length = part.box, len(part.text)
-    names = _names(box)
-    outer = _names(box.parent) if box.parent and box.parent.characters == box.characters else ""
-    is_aside = bool(_SIDE_NAME.search(names))
+    signs = _signs(box)
+    is_wrapped = box.parent and box.parent.characters == box.characters
+    is_named = signs.title or bool(box.parent and is_wrapped and _signs(box.parent).title)
     return (
         2.5 * part.in_heading
-        + 2 * (bool(_TITLE_NAME.search(f"{names} {outer}")) and not is_aside)
+        + 2 * (is_named and not signs.aside)
         + 2 * bool(part.link)
         + min(length, 40) / 40
         - 0.3 * (part.key[-1] != 1)
-        - 1.5 * is_aside
+        - 1.5 * signs.aside
         - 1.5 * (length > 160)
         - 2.5 * (sum(bool(child.characters) for child in box.children) > 1)
         - 3 * (box.prices > 0 or (box.dates > 0 and length < 25))
@@ -165,8 +189,8 @@ def _as_text(part: _Part) -> float:
     )
     if not is_whole or (box.prices and len(part.text) < 80):
         return -3
-    named = bool(_TEXT_NAME.search(_names(box))) - bool(_SIDE_NAME.search(_names(box)))
-    return min(len(part.text), 200) / 25 - 1.5 + named + (box.tag == "p")
+    signs = _signs(box)
+    return min(len(part.text), 200) / 25 - 1.5 + signs.text - signs.aside + (box.tag == "p")
 
 
 def _title(part: _Part) -> AutoValue:
@@ -177,8 +201,10 @@ def _title(part: _Part) -> AutoValue:
     return AutoValue(part.text, "the item's title", part.box.element)
 
 
-def _url(item: Box, title: _Part, shared: Counter[str], page: ParsedPage) -> AutoValue | None:
-    links = [box for box in _inside(item) if box.tag == "a" and box.hrefs]
+def _url(
+    inside: list[Box], title: _Part, shared: Counter[str], page: ParsedPage
+) -> AutoValue | None:
+    links = [] if title.link else [box for box in inside if box.tag == "a" and box.hrefs]
     repeats = Counter(link.hrefs[0] for link in links)
 
     def merit(link: Box) -> tuple[int, ...]:
@@ -189,14 +215,14 @@ def _url(item: Box, title: _Part, shared: Counter[str], page: ParsedPage) -> Aut
     return AutoValue(url, "the item's link", link.element) if link and url else None
 
 
-def _price(item: Box, page: ParsedPage, locale: str) -> AutoValue | None:
+def _price(inside: list[Box], page: ParsedPage, locale: str) -> AutoValue | None:
     """The first amount whose class does not call it old, or else the first.
 
     If it has two readings, only another copy of it can settle them.
     """
     failure, digits = None, ""
     amounts = sorted(
-        _amounts(item), key=lambda each: names_former_price(each[0].attr("class") or "")
+        _amounts(inside), key=lambda each: names_former_price(each[0].attr("class") or "")
     )
     for element, text, amount in amounts:
         if failure and re.sub(r"\D", "", amount) != digits:
@@ -212,10 +238,11 @@ def _price(item: Box, page: ParsedPage, locale: str) -> AutoValue | None:
     return failure
 
 
-def _amounts(item: Box) -> Iterator[tuple[dom.Element, str, str]]:
+def _amounts(inside: list[Box]) -> Iterator[tuple[dom.Element, str, str]]:
     """Each amount that is not struck out, a saving or another cost, with its element and text."""
-    for box in _inside(item) if item.prices else ():
-        if box.prices <= sum(child.prices for child in box.children):
+    item = inside[0]
+    for box in inside if item.prices else ():
+        if not box.prices or box.prices <= sum(child.prices for child in box.children):
             continue
         text = visible_text(box.element)
         # A currency's sign may have an element of its own, beside the number.
@@ -228,8 +255,8 @@ def _amounts(item: Box) -> Iterator[tuple[dom.Element, str, str]]:
                 yield box.element, text, text[start:end]
 
 
-def _image(item: Box, page: ParsedPage) -> AutoValue | None:
-    for image in (box.element for box in _inside(item) if box.tag == "img"):
+def _image(inside: list[Box], page: ParsedPage) -> AutoValue | None:
+    for image in (box.element for box in inside if box.tag == "img"):
         address, width = image_url(image), image.attr("width") or ""
         is_small = width.isdecimal() and len(width) < 3 and int(width) < 40
         described = f"{image.attr('class')} {address.rpartition('/')[2][-12:]}"

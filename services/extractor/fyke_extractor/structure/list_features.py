@@ -109,8 +109,28 @@ def features_of(items: Sequence[Box], page: PageTotals) -> dict[str, float]:
     }
 
 
-def rough_score(items: Sequence[Box], page: PageTotals) -> float:
-    return 0
+def rough_features(items: Sequence[Box], page: PageTotals) -> dict[str, float]:
+    """The features that one item tells quickly, by which most lists can be passed over."""
+    box = items[len(items) // 2]
+    whole = page.all_characters if box.regions & FURNITURE else page.characters
+    return {
+        "items": math.log(min(len(items), 60)),
+        "under four items": len(items) < 4,
+        "share of the text": min(1, sum([e.characters for e in items]) / max(whole, 1)) ** 0.5,
+        "very long": math.log(max(box.characters, 600) / 600),
+        "own link": bool(box.hrefs) and box.hrefs != items[0].hrefs,
+        "long link": box.longest_link > 18,
+        "many links": math.log(max(len(box.hrefs), 4) / 4),
+        "only a link": box.linked == box.characters < 40 and not box.images,
+        "image": bool(box.images),
+        "price": bool(box.prices),
+        "date": bool(box.dates),
+        "heading": bool(box.headings),
+        "table row": box.tag == "tr",
+        "one parent": items[0].parent is items[-1].parent,
+        "a parent each": items[0].parent is not items[1].parent,
+        **{name: 1 for name, bit in _REGIONS.items() if box.regions & bit},
+    }
 
 
 def _left_out(items: Sequence[Box]) -> float:

@@ -10,7 +10,12 @@ from dataclasses import dataclass, replace
 
 from fyke.content.dom import Element, Node
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.list_features import FURNITURE, PageTotals, features_of, rough_score
+from fyke_extractor.structure.list_features import (
+    FURNITURE,
+    PageTotals,
+    features_of,
+    rough_features,
+)
 from fyke_extractor.structure.naming import sort_of_name
 from fyke_extractor.structure.outline import Box, boxes_of
 from fyke_extractor.structure.selectors import Selector, full_path, own_selectors, selectors, tag_of
@@ -19,8 +24,10 @@ from fyke_extractor.structure.weights import COST, load_weights
 # Of the page's text. A smaller list is not its main one.
 _LEAST_SHARE = 0.012
 _MAX_WRAPPERS = 4
-_MOST_SCORED = 1000
-_FAR_BELOW = 20
+_WELL_NAMED = 1.5
+_MOST_SCORED = 16
+# The score of elements that are not shown, such as a menu's options.
+_UNSEEN_SCORE = -20
 _NO_ITEMS = frozenset("html body main td th b i em strong small label button option tbody".split())
 
 
@@ -70,13 +77,12 @@ class ListFinder:
 
     def score(self, items: list[Element]) -> float:
         boxes = list(filter(None, map(self.box_of, items)))
-        return self._scored(boxes).score if boxes else -_FAR_BELOW
+        return self._scored(boxes).score if boxes else _UNSEEN_SCORE
 
     def _scored(self, boxes: Sequence[Box]) -> PageList:
         assert self._totals
-        features, weights = features_of(boxes, self._totals), load_weights("lists")
-        score = sum([weights[name] * value for name, value in features.items()])
-        return PageList(list(boxes), features, score)
+        features = features_of(boxes, self._totals)
+        return PageList(list(boxes), features, _weigh(features))
 
     def ranked(self, around: Element | None = None, most: int = _MOST_SCORED) -> list[PageList]:
         """The likeliest lists, best first. With `around`, those with that element in an item."""
@@ -91,9 +97,14 @@ class ListFinder:
             line = set(tree.lineage(around))
             found = [each for each in found if any(box.element in line for box in each)]
         if len(found) > most:
-            likely = set(heapq.nlargest(most, found, key=lambda each: rough_score(each, totals)))
+            likely = set(heapq.nlargest(most, found, lambda e: _weigh(rough_features(e, totals))))
             found = [each for each in found if each in likely]
         return sorted(map(self._scored, found), key=lambda each: -each.score)
+
+
+def _weigh(features: dict[str, float]) -> float:
+    weights = load_weights("lists")
+    return sum([weights[name] * value for name, value in features.items()])
 
 
 def find_lists(root: Node) -> list[PageList]:
@@ -119,7 +130,11 @@ def main_list(finder: ListFinder, around: Element | None = None) -> PageList | N
         line = set(tree.lineage(around))
         levels = [level for level in levels if any(box.element in line for box in level)]
     root = finder.root
-    named = [(selector_for([box.element for box in level], root), level) for level in levels]
+    named = []
+    for level in levels:
+        named.append((selector_for([box.element for box in level], root), level))
+        if named[-1][0].cost < _WELL_NAMED:
+            break
     selector, boxes = min(named, key=lambda each: each[0].cost)
     return replace(found[0], boxes=boxes, css=selector.css)
 
@@ -189,22 +204,29 @@ def _grouped(boxes: Iterable[Box]) -> dict[Hashable, list[Box]]:
 def selector_for(items: list[Element], root: Node) -> Selector:
     """The most readable selector that finds these items and as little else as can be."""
     wanted = set(items)
-    best = Selector(math.inf, "")
-    for cost, css in sorted(set(_selectors(items, root))):
-        if cost >= best.cost:
-            break
-        found = set(root.select(css))
-        wrong = len(wanted - found) + len(found - wanted)
-        cost += COST["records: wrong"] * wrong / len(found | wanted)
-        best = min(best, Selector(cost + COST["each: not exact"] * bool(wrong), css))
-    return best
-
-
-def _selectors(items: list[Element], root: Node) -> Iterator[Selector]:
     # The first item is often a special one.
+    item = items[len(items) // 2]
+    fitting = (each for each in own_selectors(item) if all(i.matches(each.css) for i in items))
+    own = list(itertools.islice(fitting, 5))
+
+    def best_of(found: Iterable[Selector], best: Selector) -> Selector:
+        for cost, css in sorted(set(found)):
+            if cost >= best.cost:
+                break
+            matches = set(root.select(css))
+            wrong = len(wanted ^ matches)
+            cost += COST["records: wrong"] * wrong / len(matches | wanted)
+            best = min(best, Selector(cost + COST["each: not exact"] * bool(wrong), css))
+        return best
+
+    best = best_of([each for each in own[:1] if not each.css.isalnum()], Selector(math.inf, ""))
+    # Nothing reads better than a good class of the items' own, and most lists have one.
+    return best if best.cost < _WELL_NAMED else best_of(_selectors(items, own, root), best)
+
+
+def _selectors(items: list[Element], own: list[Selector], root: Node) -> Iterator[Selector]:
     item, top = items[len(items) // 2], tree.common_ancestor([items[0], items[-1]])
-    own = [each for each in own_selectors(item) if all(i.matches(each.css) for i in items)][:5]
-    own = own or [Selector(COST["path: full"], "*")]
+    own = own.copy() or [Selector(COST["path: full"], "*")]
     parts = (own_selectors(each)[0] for each in item.select("*")[:30])
     for cost, css in [*sorted(set(parts))[:3], *[Selector(0, "td")] * (item.tag == "tr")]:
         own.append(Selector(own[0].cost + cost + COST["each: has"], f"{own[0].css}:has({css})"))

@@ -39,6 +39,7 @@ class Box:
         "children",
         "dates",
         "element",
+        "has_own_text",
         "headings",
         "hrefs",
         "images",
@@ -59,6 +60,7 @@ class Box:
         self.position = self.last = position
         # Characters of text, and how many of them are in links, and in the longest link.
         self.characters = self.linked = self.longest_link = 0
+        self.has_own_text = False
         self.headings = self.images = self.prices = self.dates = self.regions = 0
         # The first few distinct addresses that it links to.
         self.hrefs: tuple[str, ...] = ()
@@ -68,33 +70,72 @@ class Box:
 
 
 MAX_HREFS = 24
+_MANY_LINKS = 12
+_MAY_BE_FURNITURE = "nav, header, footer, " + ", ".join(
+    f"[{name}*={word} i]" for name in ("class", "id") for word in ("menu", "nav", "footer")
+)
 
 
 def boxes_of(root: Node, whole: bool = True) -> list[Box]:
-    """A box for each element that is shown, in page order."""
+    """A box for each element that is shown, in page order.
+
+    Unless `whole`, a large menu or footer is one box with nothing in it. On a shop's page those
+    hold most of the elements.
+    """
     boxes: list[Box] = []
     waiting: list[tuple[Element, Box | None]] = [
         (each, None) for each in root.children if isinstance(each, Element)
     ]
+    closed = set() if whole else _large_furniture(root)
     while waiting:
         element, parent = waiting.pop()
         box = Box(element, parent, len(boxes))
         boxes.append(box)
         if parent:
             parent.children.append(box)
-        for child in reversed(list(element.children)):
+        if element in closed:
+            box.characters = box.linked = sum(map(len, element.stripped_strings))
+            continue
+        for child in element.children[::-1]:
             if type(child) is Text:
                 if text := child.data.strip():
                     box.characters += len(text)
+                    box.has_own_text = True
                     if len(text) < 60:
-                        box.prices += bool(_AMOUNT.search(text))
-                        box.dates += bool(_DATE.search(text))
+                        is_price, is_date = _sort_of_text(text)
+                        box.prices += is_price
+                        box.dates += is_date
             elif type(child) is Element and child.tag not in _UNSEEN:
                 waiting.append((child, box))
     for box in reversed(boxes):
         _add_up(box)
     _mark_regions(boxes)
     return boxes
+
+
+@functools.lru_cache(maxsize=8192)
+def _sort_of_text(text: str) -> tuple[bool, bool]:
+    return bool(_AMOUNT.search(text)), bool(_DATE.search(text))
+
+
+def _large_furniture(root: Node) -> set[Element]:
+    """Menus and footers with many links, where the page has many outside them too."""
+    found: set[Element] = set()
+    left = len(root.select("a"))
+    inside: set[Element] = set()
+    for element in root.select(_MAY_BE_FURNITURE):
+        if element in inside:
+            continue
+        links = len(element.select("a"))
+        if links < _MANY_LINKS:
+            inside.update(element.select(_MAY_BE_FURNITURE))
+        elif left - links >= _MANY_LINKS and element.select_one("main, [role=main], h1") is None:
+            is_named = _regions_named(element.attr("class"), element.attr("id")) & (MENU | FOOTER)
+            if element.tag in _BY_TAG or (is_named and not element.closest("main")):
+                found.add(element)
+                inside.update(element.select(_MAY_BE_FURNITURE))
+                left -= links
+    return found
 
 
 def _add_up(box: Box) -> None:
@@ -125,7 +166,8 @@ def _add_up(box: Box) -> None:
 
 
 @functools.lru_cache(maxsize=8192)
-def _regions_named(names: str) -> int:
+def _regions_named(classes: str | None, identity: str | None) -> int:
+    names = f"{classes or ''} {identity or ''}"
     # A utility class such as md:top-[var(--header)] says nothing of the element's role.
     plain = " ".join(name for name in names.lower().split() if ":" not in name and "[" not in name)
     return sum(region for region, pattern in _BY_NAME.items() if pattern.search(plain))
@@ -145,7 +187,7 @@ def _mark_regions(boxes: list[Box]) -> None:
         elif box.tag not in ("html", "body") and not (main and box.holds(main)):
             box.regions |= _BY_TAG.get(box.tag, 0) | _BY_ROLE.get(role, 0)
             if box.characters < 0.7 * boxes[0].characters:
-                box.regions |= _regions_named(f"{attr('class') or ''} {attr('id') or ''}")
-            style = (attr("style") or "").replace(" ", "")
-            if attr("hidden") is not None or "display:none" in style:
+                box.regions |= _regions_named(attr("class"), attr("id"))
+            style = attr("style")
+            if attr("hidden") is not None or (style and "display:none" in style.replace(" ", "")):
                 box.regions |= HIDDEN
