@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from fyke import v1
 from fyke_coordinator.store.tasks import Task
 
+# What a task with no visits stands for. Leaving it out spares each service a copy.
+_DEFAULT_VISITS = [v1.Visit()]
+
 
 @dataclass(slots=True, eq=False)
 class QueuedRequest:
@@ -42,7 +45,8 @@ class QueuedRequest:
         spec = self.task.spec
         task.url, task.kind = self.task.url, spec.kind
         if not spec.kind:
-            task.visits.extend(spec.visits[spec.visited :])
+            if (visits := spec.visits[spec.visited :]) != _DEFAULT_VISITS:
+                task.visits.extend(visits)
         elif spec.download_to:
             task.download_to, task.expects_file = spec.download_to, spec.expects_file
         if spec.HasField("request"):
