@@ -65,6 +65,7 @@ def sale(old, new):
 
 
 SALES = [amount("$10.00"), sale("$25.00", "$20.00"), amount("$30.00"), sale("$45.00", "$40.00")]
+GIFTS = ['<b class="price">$10</b>', '<p><i>$99</i> gift</p><b class="price">$20</b>'] * 2
 IN_PARTS = ["<b>$</b><u>24</u><sup>95</sup>", "<b>$</b><u>3</u><sup>50</sup>"] * 2
 
 
@@ -82,6 +83,7 @@ IN_PARTS = ["<b>$</b><u>24</u><sup>95</sup>", "<b>$</b><u>3</u><sup>50</sup>"] *
         (["$499", "$1,299", "$19.99"], [".fw-bold"], [499, 1299, 19.99]),
         (["<b>$5</b><sup>00</sup>", "<b>$7</b><sup>95</sup>"] * 2, ["b", "sup"], [5, 7.95] * 2),
         (IN_PARTS, ["u"], [24.95, 3.5] * 2),
+        (GIFTS, [".price"], [10, 20] * 2),
     ],
 )
 async def test_a_click_on_a_price_reads_each_price(bench, prices, clicks, wanted):

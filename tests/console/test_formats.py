@@ -33,3 +33,13 @@ def test_the_chart_shows_rates_not_totals():
         "failed": "0.00,100.00 25.00,100.00 75.00,80.00 100.00,80.00",
     }
     assert chart.throughput(v1.Run(started=run.started, updated=run.updated), []) is None
+
+
+def test_a_change_late_in_a_long_value_is_brought_into_view():
+    text = "A long description of a lamp. " * 20
+    assert formats.differing(f"{text}Red.", f"{text}Blue.") == (
+        "… of a lamp. Red.",
+        "… of a lamp. Blue.",
+    )
+    assert formats.differing([*"abcde"], [*"abcdx"]) == ([*"…de"], [*"…dx"])
+    assert formats.differing("Red lamp", "Red lamps") == ("Red lamp", "Red lamps")

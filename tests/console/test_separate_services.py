@@ -69,6 +69,8 @@ async def test_the_workbench_fetches_previews_and_runs(console, site):
     found = await console.get("/jobs/books/records?sort=price")
     assert [row[0] for row in found.rows()] == sorted(dict(BOOKS), key=dict(BOOKS).get)
     assert (await console.get("/sessions")).status == 200
+    listed = [row[0] for row in (await console.until("/cluster", "all healthy")).rows()]
+    assert listed == ["cookies", "coordinator", "extractor", "fetcher", "urlgen"]
 
 
 async def test_a_running_extractor_uses_what_is_published(tab, console, services):

@@ -144,7 +144,7 @@ async def _ask_if_withdrawn(peers: Peers, name: str) -> None:
     listed = await peers.registry.list_rules(v1.ListRulesRequest(with_deleted=True))
     if any(each.name == name and each.deleted for each in listed.rules):
         raise QuestionError(
-            f"{name} is the name of withdrawn rules. Every job that follows them would use yours",
+            f"there are withdrawn rules named {name}. Every job that follows them would use yours",
             {f"replace:{name}:0": "Publish under that name"},
         )
 

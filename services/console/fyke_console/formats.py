@@ -1,5 +1,7 @@
 """Numbers, times and states as a person reads them. These are the templates' filters."""
 
+import itertools
+import operator
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -96,9 +98,22 @@ def as_json(value: object) -> str:
     return exact_json.dumps(value).decode()
 
 
+def differing(old: Any, new: Any) -> tuple[Any, Any]:
+    """Two values without most of a long beginning that they share, which would hide the change."""
+    if not (isinstance(old, str | list) and type(old) is type(new)):
+        return old, new
+    shared = len(list(itertools.takewhile(bool, map(operator.eq, old, new))))
+    if isinstance(old, str) and shared > 32:
+        return f"…{old[shared - 12 :]}", f"…{new[shared - 12 :]}"
+    if isinstance(old, list) and shared > 2:
+        return ["…", *old[shared - 1 :]], ["…", *new[shared - 1 :]]
+    return old, new
+
+
 FILTERS: dict[str, Callable[..., object]] = {
     "run_state": _words(v1.RunState, "RUN_STATE_"),
     "url_state": _words(v1.UrlState, "URL_STATE_"),
+    "differing": differing,
     "reason": _words(v1.Reason, "REASON_"),
     "number": count,
     **{

@@ -28,8 +28,12 @@ async def cluster(request: web.Request) -> web.Response:
     own = await survey(peers)
     for each in own:
         each.healthy &= not (problem and each.service == "coordinator")
+    # The coordinator gives no address for its own process, which the console knows by one.
+    addresses = {each.address for each in own if each.service == "coordinator"}
+    named = {each.service for each in own if each.address in addresses}
+    reported = [each for each in seen.instances if each.address or each.service not in named]
     # Where the two views differ, the one that found a fault is the one to show.
-    by_place = sorted([*seen.instances, *own], key=lambda each: not each.healthy)
+    by_place = sorted([*reported, *own], key=lambda each: not each.healthy)
     instances = list({(each.service, each.address): each for each in by_place}.values())
     known = {each.service for each in instances} | peers.local.keys()
     return render(

@@ -73,7 +73,11 @@ form.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
+  // The answer replaces the form, and would take with it what was typed meanwhile.
+  const boxes = form.querySelectorAll("textarea, input");
+  for (const box of boxes) box.readOnly = true;
   await save(event.submitter).catch(() => showRefusal("The console does not answer. Your edits are kept."));
+  for (const box of boxes) box.readOnly = false;
   form.ariaBusy = null;
 });
 form.addEventListener("click", ({ target }) => {

@@ -216,15 +216,18 @@ def _url(
 
 
 def _price(inside: list[Box], page: ParsedPage, locale: str) -> AutoValue | None:
-    """The first amount whose class does not call it old, or else the first.
+    """The first amount that no class calls old. One that a class calls a price comes first.
 
     If it has two readings, only another copy of it can settle them.
     """
     failure, digits = None, ""
-    amounts = sorted(
-        _amounts(inside), key=lambda each: names_former_price(each[0].attr("class") or "")
-    )
-    for element, text, amount in amounts:
+
+    def rank(found: tuple[dom.Element, str, str]) -> tuple[bool, bool]:
+        line = tree.lineage(found[0], inside[0].element) or [found[0]]
+        names = [each.attr("class") or "" for each in line]
+        return names_former_price(names[0]), "price" not in " ".join(names).lower()
+
+    for element, text, amount in sorted(_amounts(inside), key=rank):
         if failure and re.sub(r"\D", "", amount) != digits:
             continue
         has_other_numbers = re.search(r"\d", text.replace(amount, "", 1))

@@ -93,7 +93,8 @@ def sort_of_name(name: str) -> str:
     """generated, state, layout, numbered, "with a digit" or meaningful."""
     if _TOOL_PREFIX.match(name) or any(map(_is_noise, re.split(r"[-_]+", name))):
         return "generated"
-    if _STATE.fullmatch(name):
+    # In price-current, the word says which price it is.
+    if _STATE.fullmatch(name) and not words(name) >= {"price", "current"}:
         return "state"
     if _LAYOUT.fullmatch(name) or not IDENTIFIER.fullmatch(name):
         return "layout"
