@@ -95,7 +95,7 @@ class LinkResolver:
                 on_site[href] = url
                 return url
             if "#" in url:
-                url = with_route_only(url)
+                url = with_route_only(url) if "#/" in url or "#!" in url else url.partition("#")[0]
                 if href.startswith("#") and "?id=" in url:
                     url = _without_anchor(url, page)
             if not is_fetchable(url):
