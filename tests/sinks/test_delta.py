@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import random
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -12,6 +14,7 @@ from deltalake import DeltaTable, write_deltalake
 
 from fyke import sinks, v1
 from fyke.errors import BadInputError, FykeError, HeldError, UnavailableError
+from fyke.sinks.delta import rewrite
 from fyke.sinks.policy import TRUSTED, OutputPolicy
 from tests.sinks.support import batches_of, by_url, job_with, publish, records_of, run_of
 
@@ -90,7 +93,8 @@ def any_merge(request, monkeypatch):
 
 
 async def test_an_upsert_that_no_limit_holds_is_refused_and_changes_nothing(to, monkeypatch):
-    await publish(to, JOB, records_of({"sku": "A", "n": 1}))
+    # With a column that the run lacks, the table must be merged.
+    await publish(to, JOB, records_of({"sku": "A", "n": 1, "more": 1}))
     for name, value in {"SMALL_RUN_BYTES": 0, "MERGE_BYTES": 1, "most_bytes": lambda: 2}.items():
         monkeypatch.setattr(f"fyke.sinks.delta.memory.{name}", value)
     with pytest.raises(FykeError, match="half of this machine's memory"):
@@ -110,6 +114,51 @@ async def test_an_upsert_updates_adds_and_keeps(to, any_merge):
         *[("A", 2), ("B", 1), ("C", 1), ("D", 2), ("E", None)],
         *[(None, 1), (None, 2), (None, 2)],
     ]
+
+
+@pytest.mark.parametrize("key", ["sku", ["sku", "n"]])
+async def test_a_large_upsert_rewrites_the_table_in_one_commit(to, key, monkeypatch):
+    monkeypatch.setattr("fyke.sinks.delta.memory.SMALL_RUN_BYTES", 0)
+    monkeypatch.setattr("fyke.sinks.delta.memory.BUCKET_BYTES", 1000)
+    fields = {"sku": "css i", "n": "css b", "tags": {"steps": "css i", "many": True}}
+    job, chance, truth = job_with(fields, key), random.Random(1), {}
+    for run in range(3):
+        chosen = chance.sample(range(120), 80)
+        new = [{"sku": f"S{each}", "n": each % 7, "tags": [f"run {run}"]} for each in chosen]
+        records = records_of(*new)
+        await asyncio.gather(*(publish(to, job, records, uid=str(run), size=9) for _ in range(2)))
+        truth |= {each["sku"]: (each["sku"], each["n"], each["tags"]) for each in new}
+        assert values(to, "sku", "n", "tags") == sorted(truth.values(), key=repr)
+    modes = [each["operationParameters"]["mode"] for each in DeltaTable(to).history()]
+    assert modes[:-1] == ["Overwrite", "Overwrite", "Append"]
+
+
+async def test_a_rewrite_keeps_partitions_and_what_another_writer_adds_meanwhile(to, monkeypatch):
+    monkeypatch.setattr("fyke.sinks.delta.memory.SMALL_RUN_BYTES", 0)
+    others, read = records_of({"sku": "theirs", "n": 9}), rewrite._read
+
+    def read_after_another_commit(file):
+        if others:
+            theirs = pa.Table.from_pylist([others.pop()])
+            with ThreadPoolExecutor() as pool:
+                pool.submit(write_deltalake, to, theirs, mode="append").result()
+        return read(file)
+
+    monkeypatch.setattr(rewrite, "_read", read_after_another_commit)
+    first = records_of({"sku": "A", "n": 1}, {"sku": "B", "n": 1}, {"sku": None, "n": 1})
+    write_deltalake(to, pa.Table.from_pylist(first), partition_by=["n"])
+    await publish(to, JOB, records_of({"sku": "A", "n": 2}, {"sku": None, "n": 2}))
+    assert values(to, "sku", "n") == [("A", 2), ("B", 1), ("theirs", 9), (None, 1), (None, 2)]
+    assert DeltaTable(to).metadata().partition_columns == ["n"]
+
+
+async def test_a_table_with_a_change_feed_is_merged_at_any_size(to, monkeypatch):
+    monkeypatch.setattr("fyke.sinks.delta.memory.SMALL_RUN_BYTES", 0)
+    first = pa.Table.from_pylist(records_of({"sku": "A", "n": 1}, {"sku": "B", "n": 1}))
+    write_deltalake(to, first, configuration={"delta.enableChangeDataFeed": "true"})
+    await publish(to, JOB, records_of({"sku": "A", "n": 2}))
+    feed = pa.table(DeltaTable(to).load_cdf(starting_version=1).read_all())
+    assert sorted(feed["_change_type"].to_pylist()) == ["update_postimage", "update_preimage"]
 
 
 @pytest.mark.parametrize("key", ["Detail.upc", "Detail", "tags", ['a "b"', "n"]])

@@ -1,6 +1,7 @@
 """Commits a run's rows to a Delta table, in one version that also notes how many they are."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 
 import pyarrow as pa
@@ -16,7 +17,7 @@ from deltalake.exceptions import DeltaError
 
 from fyke.errors import FykeError
 from fyke.sinks.arrow import plain_schema_of
-from fyke.sinks.delta import memory
+from fyke.sinks.delta import memory, rewrite
 from fyke.sinks.delta.rows import StagedRows
 from fyke.sinks.sql import quoted
 
@@ -25,7 +26,7 @@ _UNKNOWN_SET = "_fyke_unknown"
 
 
 def commit(table: DeltaTable, rows: StagedRows, export: str) -> None:
-    """Raises CommitFailedError if the table has changed since it was loaded."""
+    """Append, rewrite or merge. Raises CommitFailedError if the table changed since its load."""
     held = table.transaction_version(export) or 0
     if held >= rows.count:
         return
@@ -41,21 +42,25 @@ def commit(table: DeltaTable, rows: StagedRows, export: str) -> None:
         else field
         for field in plain_schema_of(rows.columns)
     )
-    if rows.key and table.file_uris():
-        if rows.has_keyless and "_url" in stored.names:
-            _delete_keyless(table, rows, held)
-        _add_columns(table, stored, schema)
-        _within_memory(functools.partial(_merge, table, rows, held, schema, properties), rows)
+    records = (piece for piece, _ in rows.tables(held))
+    write = functools.partial(
+        write_deltalake,
+        table,
+        session_config=memory.streaming_session(rows),
+        writer_properties=memory.writer_properties(rows),
+        commit_properties=properties,
+    )
+    if not (rows.key and table.file_uris()):
+        write(_reader(schema, records), mode="append", schema_mode="merge")
+        return
+    if rows.has_keyless and "_url" in stored.names:
+        _delete_keyless(table, rows, held)
+    _add_columns(table, stored, schema)
+    if rewrite.suits(table, rows, schema):
+        with rewrite.rows_that_stay(table, rows, held, schema) as staying:
+            write(_reader(schema, itertools.chain(staying, records)), mode="overwrite")
     else:
-        source = _reader(schema, (piece for piece, _ in rows.tables(held)))
-        write_deltalake(
-            table,
-            source,
-            mode="append",
-            schema_mode="merge",
-            writer_properties=memory.writer_properties(rows),
-            commit_properties=properties,
-        )
+        _within_memory(functools.partial(_merge, table, rows, held, schema, properties), rows)
 
 
 def _within_memory(merge: Callable[[SessionConfig | None], None], rows: StagedRows) -> None:

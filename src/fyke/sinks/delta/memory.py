@@ -7,7 +7,9 @@ from deltalake import SessionConfig, WriterProperties
 from fyke.sinks.delta.rows import StagedRows
 
 # Up to this size a run is joined in memory, which is the fastest way.
-SMALL_RUN_BYTES = 48 * 2**20
+SMALL_RUN_BYTES = 16 * 2**20
+# How much of the table a rewrite holds at once.
+BUCKET_BYTES = 16 * 2**20
 # What a larger merge keeps in memory before it sorts on disk.
 MERGE_BYTES = 512 * 2**20
 # Large batches are faster, but a sort that has spilled runs out of room with them.
@@ -37,11 +39,19 @@ def _sorting_session(rows: StagedRows, limit: int) -> SessionConfig:
     batch_bytes = _BATCH_BYTES if rows.size <= MERGE_BYTES // 2 else _SPILLING_BATCH_BYTES
     return (
         SessionConfig({"datafusion.optimizer.prefer_hash_join": "false"})
+        # A sort would count a buffer again for each of the views that share it.
+        .set("datafusion.execution.parquet.schema_force_view_types", False)
         .with_memory_limit(limit)
         # With one partition, the planner chooses a hash join all the same.
         .with_target_partitions(2)
         .with_batch_size(min(8192, _rows_in(batch_bytes, rows)))
     )
+
+
+def streaming_session(rows: StagedRows) -> SessionConfig:
+    """For a plain read or write, whose memory would otherwise grow with the number of cores."""
+    batch_rows = min(8192, _rows_in(_BATCH_BYTES, rows))
+    return SessionConfig().with_target_partitions(1).with_batch_size(batch_rows)
 
 
 def _rows_in(size: int, rows: StagedRows) -> int:
