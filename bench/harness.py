@@ -78,6 +78,12 @@ def median_of(runs, measure):
     return sorted((measure() for _ in range(runs)), key=lambda each: each.seconds)[runs // 2]
 
 
+def medians_in_turn(runs, *measures):
+    """Each one's median. They take turns, so that a slow spell of the machine falls on all."""
+    rounds = [[measure() for measure in measures] for _ in range(runs)]
+    return [median_of(runs, iter(timings).__next__) for timings in zip(*rounds, strict=True)]
+
+
 def shop(products, seed=1):
     """The folder of a shop, with www/ and truth.jsonl."""
     folder = WORK / f"shop-{products}-{seed}"

@@ -9,11 +9,12 @@ import shutil
 import subprocess
 import sys
 
-from bench.harness import BENCH, Comparison, timed
+from bench.harness import BENCH, Comparison, medians_in_turn, timed
 from bench.workloads.export import LARGE, SMALL, crawled, digest
 from tests.support.kafka import MockKafka
 from tests.support.programs import FYKE
 
+TRIES = 3
 ALONE = [sys.executable, BENCH / "peers/lake_alone.py"]
 DUMP = "import sys, polars; polars.scan_delta(sys.argv[1]).sink_parquet(sys.argv[2])"
 
@@ -59,7 +60,9 @@ def measure():
         ("Delta Lake (upsert)", "deltalake", functools.partial(to_delta, "upsert")),
         ("Kafka", "confluent-kafka", to_kafka),
     ):
-        small, ours, theirs = write(SMALL, False), write(LARGE, False), write(LARGE, True)
+        small = write(SMALL, False)
+        sides = (functools.partial(write, LARGE, alone) for alone in (False, True))
+        ours, theirs = medians_in_turn(TRIES, *sides)
         yield Comparison(
             f"export {LARGE:,} records to {name}",
             "records/s",

@@ -2,19 +2,20 @@
 
 import contextlib
 import functools
+import os
 import re
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from bench.harness import BENCH, WORK, Comparison, median_of, timed
+from bench.harness import BENCH, WORK, Comparison, medians_in_turn, timed
 from bench.workloads.export import LARGE, SMALL, crawled, digest
 from fyke.runtime.settings import SERVER_FOLDER
 from tests.support.programs import free_port, program, running
 from tests.support.served import served
 
-TRIES = 5
+TRIES = 15
 SAVED = WORK / "stream.jsonl"
 
 
@@ -38,19 +39,26 @@ def serving(records):
             yield server
 
 
-def measure():
-    peaks = {}
-    for records in (SMALL, LARGE):
-        with serving(records) as server:
-            url = f"{server.console_url}/v1/jobs/catalogue/records"
-            ours = median_of(TRIES, functools.partial(download, url))
-            peaks[records] = peak_mb(server.process)
+def compare(records):
+    """The median download from Fyke and from aiohttp, and the peak of Fyke's server."""
+    source, port = WORK / "stream-source.jsonl", free_port()
+    with serving(records) as server:
+        urls = f"{server.console_url}/v1/jobs/catalogue/records", f"http://127.0.0.1:{port}/"
+        download(urls[0])
         assert digest(SAVED) == (crawled(records) / "digest").read_text(), "wrong records"
-    source, port = SAVED.rename(WORK / "stream-source.jsonl"), free_port()
-    with running([sys.executable, BENCH / "peers/aiohttp_lines.py", source, port], port):
-        theirs = median_of(TRIES, functools.partial(download, f"http://127.0.0.1:{port}/"))
+        SAVED.rename(source)
+        # Or the system would write the copied state to disk during the downloads.
+        os.sync()
+        with running([sys.executable, BENCH / "peers/aiohttp_lines.py", source, port], port):
+            timings = medians_in_turn(TRIES, *(functools.partial(download, url) for url in urls))
+        peak = peak_mb(server.process)
     source.unlink()
     SAVED.unlink()
+    return *timings, peak
+
+
+def measure():
+    (*_, small_peak), (ours, theirs, peak) = compare(SMALL), compare(LARGE)
     yield Comparison(
         f"HTTP stream of {LARGE:,} records",
         "records/s",
@@ -58,5 +66,5 @@ def measure():
         "aiohttp",
         LARGE / theirs.seconds,
         0.5,
-        f"the server's peak is {peaks[LARGE]:.0f} MB, and {peaks[SMALL]:.0f} MB for {SMALL:,}",
+        f"the server's peak is {peak:.0f} MB, and {small_peak:.0f} MB for {SMALL:,}",
     )

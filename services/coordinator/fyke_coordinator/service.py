@@ -183,7 +183,10 @@ class CoordinatorService(Service):
         )
         async with contextlib.aclosing(batches):
             async for batch in batches:
-                yield v1.StreamRecordsResponse(batch=batch)
+                response = v1.StreamRecordsResponse()
+                # The constructor would serialize and parse it, which takes three times as long.
+                response.batch.CopyFrom(batch)
+                yield response
 
     async def list_records(self, request: v1.ListRecordsRequest) -> v1.ListRecordsResponse:
         _check_reading(request.cursor, request.table)

@@ -64,7 +64,7 @@ class Database:
     def _transact(self, writes: bool, work: Callable[[Connection], Result]) -> Result:
         thread = threading.get_ident()
         if thread not in self._connections:
-            self._connections[thread] = self._connect()
+            self._connections[thread] = self._connect(writes)
         connection = self._connections[thread]
         try:
             with connection.transaction(writes=writes):
@@ -72,9 +72,9 @@ class Database:
         except (DecodeError, JSONDecodeError) as error:
             raise DamagedStateError.of(error) from error
 
-    def _connect(self) -> Connection:
+    def _connect(self, writes: bool) -> Connection:
         if isinstance(self._location, Path):
-            return SqliteConnection(self._location, read_only=self._read_only)
+            return SqliteConnection(self._location, read_only=self._read_only, writes=writes)
         from fyke.runtime.db.postgres import PostgresConnection
 
         return PostgresConnection(self._location)

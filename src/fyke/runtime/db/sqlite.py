@@ -21,7 +21,7 @@ _creating = threading.Lock()
 class SqliteConnection(Connection):
     """A connection to one SQLite file, which it creates unless it is read-only."""
 
-    def __init__(self, path: Path, *, read_only: bool) -> None:
+    def __init__(self, path: Path, *, read_only: bool, writes: bool) -> None:
         self._path = path
         if read_only and not path.exists():
             raise NotFoundError(f"there is no state in {path.parent}")
@@ -35,7 +35,10 @@ class SqliteConnection(Connection):
             self._db = sqlite3.connect(
                 path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
-            if not read_only:
+            if not writes:
+                # Each commit empties a reader's cache, and a small one stays in the processor's.
+                self._db.execute("PRAGMA cache_size=-512")
+            elif not read_only:
                 self._configure()
         except (OSError, sqlite3.Error) as error:
             raise self._unusable(error) from error
