@@ -104,11 +104,23 @@ async def test_the_automatic_records_have_the_prices_that_are_asked(bench):
     assert [float(row[2].split()[0]) for row in await rows(bench)] == [10, 20, 30, 40, 7.95]
 
 
-async def test_numbers_with_a_decimal_comma_are_not_misread(bench):
-    bench = await bench(markup=cards(["499", "1.299", "19,99"]))
+async def test_an_advert_among_the_cards_is_no_record_but_a_sold_out_product_is(bench):
+    advert = '<div class="col-md-4"><span class="ad"><a class="btn" href="/sale">See the sale</a>'
+    markup = cards(["$1", "Sold out", *["$2"] * 4], "col-md-4 product").removesuffix("</div>")
+    more = markup.partition('"row">')[2].replace("/p/", "/q/")
+    bench = await bench(markup=f"{markup}{advert}</span></div>{more}")
+    await bench.add("h5 a", "title")
+    assert await rows(bench) == [[name] for name in NAMES * 2]
+
+
+@pytest.mark.parametrize(
+    "texts", [["499", "1.299", "19,99"], ["120 g", "1.5 kg", "12 g"], ["120", "7", "12A"]]
+)
+async def test_numbers_with_a_decimal_comma_or_other_units_are_not_misread(bench, texts):
+    bench = await bench(markup=cards(texts))
     await bench.add("h5 a", "title")
     await bench.add(".fw-bold", "weight")
-    assert [row[1] for row in await rows(bench)] == ["499", "1.299", "19,99"]
+    assert [row[1] for row in await rows(bench)] == texts
 
 
 async def test_the_next_page_is_found_from_any_part_of_a_pager_and_can_be_changed(bench):

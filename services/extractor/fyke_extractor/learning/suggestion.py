@@ -8,6 +8,7 @@ from fyke.content.dom import Element
 from fyke.errors import BadInputError
 from fyke.steps.pagination import next_page_near
 from fyke_extractor.learning import paging
+from fyke_extractor.learning.adverts import without_adverts
 from fyke_extractor.learning.clicked_prices import is_struck_out, price_element, price_field
 from fyke_extractor.learning.document import (
     Document,
@@ -57,7 +58,7 @@ def suggest_field(request: v1.SuggestFieldRequest) -> v1.SuggestFieldResponse:
     if not records:
         raise BadInputError("each: it finds no records on this page")
     if not request.each.steps and (css := _list_around(document, name, occurrence)):
-        response.each.steps.append(f"css {css}")
+        response.each.steps.append(f"css {without_adverts(document, css, occurrence.element)}")
         records = document.scope.each(tuple(response.each.steps))
         field, matches = _field(name, occurrence, [document.scope], many=True)
         response.page_field.CopyFrom(field)
@@ -209,6 +210,13 @@ def _with_siblings(document: Document, occurrence: Occurrence, top: Scope) -> li
     return [occurrence, *[each for each in alongside if each.text != occurrence.text][:200]]
 
 
+def _are_alike_numbers(texts: list[str]) -> bool:
+    """Beside 19,99 a number such as 1.299 is not what it seems, and nor is 1.5 kg beside 120 g."""
+    numbered = [text for text in texts if re.search(r"\d", text)]
+    units = {re.sub(r"[\W\d]|s$", "", text) for text in numbered}
+    return len(units) < 2 and not any(map(_DECIMAL_COMMA.search, numbered))
+
+
 def _field(
     name: str, occurrence: Occurrence, records: list[Scope], many: bool = False
 ) -> tuple[v1.Field, list[int]]:
@@ -229,8 +237,7 @@ def _field(
             most = None if field.many else 1
             read = [each for one in records for each in candidate.locator.elements(one)[:most]]
             is_number = occurrence.type == v1.FIELD_TYPE_FLOAT
-            if is_number and any(_DECIMAL_COMMA.search(document.text_in(each)) for each in read):
-                # Beside 19,99 a number such as 1.299 is not what it seems, so all stay text.
+            if is_number and not _are_alike_numbers(list(map(document.text_in, read))):
                 text = occurrence.source
                 whole = Occurrence(occurrence.element, occurrence.attribute, text, 0, len(text), 0)
                 return _field(name, whole, records, many)
