@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +35,13 @@ def demo(site, tmp_path):
     """A reader of the manual, who works in a copy of the demo and serves its site."""
     shutil.copytree(ROOT / "examples/demo", tmp_path, dirs_exist_ok=True)
     return Reader(tmp_path, site(folder=tmp_path / "site").url)
+
+
+@pytest.fixture
+def temporary():
+    """A TMPDIR whose name is short enough for sockets."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
 
 
 @dataclass

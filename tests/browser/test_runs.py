@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import subprocess
 
 import pytest
@@ -25,12 +26,16 @@ def job(tmp_path):
     return write
 
 
-def test_click_paging_is_exact_across_a_kill_and_in_a_replay(fyke, site, job, tmp_path):
+def test_click_paging_is_exact_across_a_kill_and_in_a_replay(fyke, site, job, tmp_path, temporary):
     www = site({"/": PAGER, "/api": api, "/api?page=2": Reply(delay=60)})
     name = job(f"start: {www.url}\narchive: true\nrules: [{{{ROWS}, next: {{click: '#go'}}}}]")
     command = ["run", name, "-o", "out.jsonl"]
-    with running([FYKE, *command], cwd=tmp_path, stderr=subprocess.DEVNULL):
+    env = os.environ | {"TMPDIR": str(temporary)}
+    with running([FYKE, *command], cwd=tmp_path, env=env, stderr=subprocess.DEVNULL):
         wait_until(lambda: www.counts["/api?page=2"], 120)
+    # The browser's profile is in the one folder that the next run removes.
+    (left,) = temporary.iterdir()
+    assert left.name.startswith("fyke-scratch-") and any(left.glob("*profile*"))
     del www.routes["/api?page=2"]
     fyke(*command, status=0)
     lines = (tmp_path / "out.jsonl").read_text().splitlines()
@@ -41,7 +46,8 @@ def test_click_paging_is_exact_across_a_kill_and_in_a_replay(fyke, site, job, tm
 
 
 def test_starts_type_their_own_values_and_data_requests_keep_to_the_rate(fyke, site, job, tmp_path):
-    script = "go.onclick = () => [1, 2, 3].map(() => load(q.value).then(show))"
+    again = "() => [1, 2, 3].map(() => load(q.value).then(show))"
+    script = f"go.onclick = () => load(q.value).then({again})"
     www = site({"/": page_with(script, "<input id=q><button id=go>Go</button>"), "/api": api})
     www.routes["/broken"] = "<p>No button</p>"
     name = job(f"""
@@ -57,7 +63,8 @@ rules: [{{{ROWS}}}]""")
     done = fyke("run", name, status=3)
     assert sorted(each["n"] for each in done.records) == list(range(9))
     times = sorted(hit.time for hit in www.hits if hit.path.startswith("/api"))
-    assert len(times) == 9 and times[-1] - times[0] > 6 / 4
+    # Nine of them are asked for only after the first has arrived, however late that is.
+    assert len(times) == 12 and times[-1] - times[0] > 7 / 4
     why = fyke("why", f"{www.url}/broken", "--screenshot", "seen.png", status=0).out
     assert "action 1 (click #go): nothing matches" in why
     assert (tmp_path / "seen.png").read_bytes().startswith(b"\x89PNG")

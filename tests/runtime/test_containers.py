@@ -3,10 +3,8 @@
 import os
 import signal
 import subprocess
-import tempfile
 import threading
 import tomllib
-from pathlib import Path
 
 import pytest
 
@@ -82,13 +80,6 @@ def test_as_process_1_it_reaps_orphans_and_passes_signals_on(waiting_job, tmp_pa
         wait_until(lambda: len(children_of(init)) == 1, 30, "the orphans to be reaped")
         os.kill(init, signal.SIGINT)
         assert unshare.wait(60) == 130
-
-
-@pytest.fixture
-def temporary():
-    """A TMPDIR whose name is short enough for sockets."""
-    with tempfile.TemporaryDirectory() as folder:
-        yield Path(folder)
 
 
 def test_a_killed_runs_sockets_go_with_the_next_run(waiting_job, fyke, tmp_path, temporary):

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import signal
 from collections.abc import Coroutine, Mapping
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,6 +27,7 @@ from fyke.runtime.rpc.credentials import Credentials
 from fyke.runtime.rpc.health import HealthService
 from fyke.runtime.rpc.protocol import GRPC_SERVICES, full_name
 from fyke.runtime.rpc.server import make_server
+from fyke.runtime.scratch import keep_temporary_files_in
 from fyke.runtime.services import host
 from fyke.runtime.settings import Settings
 
@@ -116,6 +117,10 @@ class ServedProcess:
     async def _start(self) -> "Membership | None":
         options, settings = self._options, self._options.settings
         folder = self._stack.enter_context(socket_folder()) if options.workers else None
+        if "fetcher" in self._services:
+            # Only rendering needs a temporary folder, and a container may have none.
+            with suppress(OSError):
+                keep_temporary_files_in(self._stack.enter_context(socket_folder()))
         scraped = self._export_metrics(options.metrics, folder) if options.metrics else None
         if self._services & {"coordinator", "cookies"} and not settings.database_url:
             self._stack.enter_context(hold(settings.state))

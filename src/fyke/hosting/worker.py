@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, NoReturn
 from fyke.errors import FykeError
 from fyke.runtime.memory import pause_collector, tune_collector
 from fyke.runtime.processes import become_child
+from fyke.runtime.scratch import keep_temporary_files_in
 
 
 def _end_with_parent(folder: Path) -> NoReturn:
@@ -65,6 +66,7 @@ def main() -> None:
         return
     config = json.loads(line)
     folder = Path(config["socket"]).parent
+    keep_temporary_files_in(folder)
     threading.Thread(target=_end_with_parent, args=[folder], daemon=True).start()
 
     import uvloop

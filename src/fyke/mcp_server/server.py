@@ -19,7 +19,7 @@ from fyke.mcp_server.replies import Reply, bounded
 from fyke.mcp_server.run_tools import RunTools
 from fyke.model.field_types import FIELD_TYPES, type_name
 from fyke.model.version import __version__
-from fyke.runtime.scratch import scratch_folder
+from fyke.runtime.scratch import keep_temporary_files_in, scratch_folder
 from fyke.runtime.services import IMPLEMENTATIONS, host
 from fyke.runtime.settings import Settings
 from fyke.steps import STEP_NAMES
@@ -58,6 +58,7 @@ async def serve(settings: Settings, policy: JobPolicy) -> None:
     )
     # A folder of its own also keeps the user's cookies and jobs out of reach.
     with scratch_folder() as folder:
+        keep_temporary_files_in(folder)
         services = IMPLEMENTATIONS.keys() - {"console"}
         async with host(services, replace(settings, state=folder)) as peers:
             pages, runs = PageTools(peers, policy), RunTools(peers.coordinator, policy)

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _PREFIX = "fyke-scratch-"
+# Chromium adds 46 bytes to TMPDIR for the name of a socket, which may have 107.
+_MAX_TMPDIR_BYTES = 60
 
 
 @contextlib.contextmanager
@@ -31,6 +33,12 @@ def scratch_folder(parent: str | None = None) -> Iterator[Path]:
             yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def keep_temporary_files_in(folder: Path) -> None:
+    """Make it the TMPDIR of the programs started from now on. A killed Chromium leaves files."""
+    if len(os.fsencode(folder)) <= _MAX_TMPDIR_BYTES:
+        os.environ["TMPDIR"] = str(folder)
 
 
 @contextlib.contextmanager
