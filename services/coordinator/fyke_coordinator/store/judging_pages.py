@@ -1,12 +1,19 @@
 """The phase that judges doubtful pages. It reads only stored state, so order does not matter."""
 
 import re
+from collections.abc import Iterator
 
 from fyke import v1
 from fyke.model.records import lacks_most
-from fyke_coordinator.logic import suspects, verdict
+from fyke_coordinator.logic import empty_pages, suspects, verdict
 from fyke_coordinator.logic.expectations import gave_something
 from fyke_coordinator.logic.identity import digest
+from fyke_coordinator.logic.page_evidence import (
+    GOOD,
+    PageJudgement,
+    signs_of,
+    with_cause,
+)
 from fyke_coordinator.store import candidates, doubts, failing, intake, results, schema, tasks
 from fyke_coordinator.store.doubts import Doubt
 from fyke_coordinator.store.page_history import PageJudge
@@ -15,6 +22,8 @@ from fyke_coordinator.store.transaction import Transaction, destination
 
 # How far past an empty page the baseline's list is followed, to see whether it goes on.
 _GAP_PAGES = 5
+# How far back a list is followed, to find its first page.
+_LIST_PAGES = 1000
 
 
 def judge_some(tx: Transaction) -> bool:
@@ -74,17 +83,17 @@ def _examine(batch: _Batch, rows: list[Doubt]) -> list[Doubt]:
         marks = {judgement.mark, judgement.text_mark}
         if judgement.doubtful and not marks.isdisjoint(tx.ledger.suspect_marks):
             finding = "it has the same text as a page that lacks its record"
-            judgement = suspects.PageJudgement(
-                suspects.with_cause(finding, suspects.signs_of(outcome))
-            )
+            judgement = PageJudgement(with_cause(finding, signs_of(outcome)))
         elif judgement.doubtful and outcome.redirect:
             judgement = _judge_by_destination(batch, task, judgement)
+        elif judgement.may_repeat:
+            judgement = _judge_repeat(batch, task)
         if judgement.may_be_a_gap:
             goes_on = _list_goes_on(batch, task)
             if goes_on is None:
                 continue
             finding = "it lacks the list, which goes on after it"
-            judgement = suspects.PageJudgement(finding if goes_on else "")
+            judgement = PageJudgement(finding if goes_on else "")
         if judgement.doubtful:
             for name in () if row.suspect_mark else judgement.emptied:
                 tx.ledger.emptied_pages[name] += 1
@@ -94,7 +103,7 @@ def _examine(batch: _Batch, rows: list[Doubt]) -> list[Doubt]:
                     mark=judgement.mark,
                     emptied="\n".join(judgement.emptied),
                     old_heading=judgement.old_heading,
-                    names_itself=int(suspects.signs_of(outcome).names_itself),
+                    names_itself=int(signs_of(outcome).names_itself),
                 )
             )
             continue
@@ -111,15 +120,13 @@ def _stage_after(task: Task) -> int:
     return doubts.LASTING if lasting else doubts.SETTLED
 
 
-def _judge_by_destination(
-    batch: _Batch, task: Task, doubt: suspects.PageJudgement
-) -> suspects.PageJudgement:
+def _judge_by_destination(batch: _Batch, task: Task, doubt: PageJudgement) -> PageJudgement:
     """A redirect stays doubtful if it ends at a page that does not give what was expected."""
     tx, history = batch.tx, batch.judge.history(task)
     wanted = {*history.singles, *history.lists}
     end = destination(tx.db, tx.run, task, tx.policy)
     if end is None or end.reason == v1.REASON_NOT_FOUND or (end.state != DONE and not wanted):
-        return suspects.GOOD
+        return GOOD
     mark = digest(end.url.partition("?")[0].encode())
     if end.state == DONE:
         outcome = results.load(tx.db, [end.id])[end.id].outcome
@@ -130,39 +137,55 @@ def _judge_by_destination(
         if wanted or not task.spec.paging:
             gives = bool(given & wanted if wanted else given)
         else:
-            gives = suspects.has_items(end.url, outcome)
+            gives = empty_pages.has_items(end.url, outcome)
         if not gives:
-            mark = digest(
-                end.url.partition("?")[0].encode(), suspects.signs_of(outcome).text_digest
-            )
+            mark = digest(end.url.partition("?")[0].encode(), signs_of(outcome).text_digest)
         elif any(lacks_most(each, half=True) for each in shortfalls):
             # It gives a little. If that is a block page's heading, the two share their fate.
             mark = batch.judge.judge(end, outcome).mark or digest(end.url.encode())
         elif not gave_something(history):
             return _judge_new_next_page(batch, task, end)
         elif not _leads_back(batch, task, end):
-            return suspects.GOOD
+            return GOOD
         elif task.spec.paging == v1.PAGING_ROLE_COUNTED:
-            return suspects.PageJudgement(doubtful=True, may_be_a_gap=True)
+            return PageJudgement(doubtful=True, may_be_a_gap=True)
     elif end.reason == v1.REASON_SUSPECT:
-        return suspects.PageJudgement(f"it redirects to {end.url}, where {end.spec.detail}")
+        return PageJudgement(f"it redirects to {end.url}, where {end.spec.detail}")
     if task.spec.paging == v1.PAGING_ROLE_NAMED:
-        return suspects.PageJudgement(f"it is a next page that redirects to {end.url}")
+        return PageJudgement(f"it is a next page that redirects to {end.url}")
     return doubt._replace(mark=mark)
 
 
-def _judge_new_next_page(batch: _Batch, task: Task, end: Task) -> suspects.PageJudgement:
+def _judge_new_next_page(batch: _Batch, task: Task, end: Task) -> PageJudgement:
     """With no history, a `next` page is suspect if it redirects to a page that led to it."""
     # A pager's link to ?page=1 is only another address of the first page.
     numbers = re.findall(r"\d+", task.url.split("/", 3)[-1])
     if task.spec.paging != v1.PAGING_ROLE_NAMED or (numbers and numbers[-1] in ("0", "1")):
-        return suspects.GOOD
-    page = task
-    while page.spec.paging and page.parent >= end.id and not task.spec.chain:
-        page = tasks.select(batch.tx.db, "id = ?", page.parent)[0]
-        if page.id == end.id:
-            return batch.judge.judge_list_end(task, f"redirects back to {end.url}")
-    return suspects.GOOD
+        return GOOD
+    if task.spec.chain or not any(each.id == end.id for each in _earlier_pages(batch, task)):
+        return GOOD
+    return batch.judge.judge_list_end(task, f"redirects back to {end.url}")
+
+
+def _earlier_pages(batch: _Batch, task: Task) -> Iterator[Task]:
+    """The pages of a list that led to this one, the nearest first."""
+    for _ in range(_LIST_PAGES):
+        if not (task.spec.paging and 0 < task.parent != task.id):
+            break
+        (task,) = tasks.select(batch.tx.db, "id = ?", task.parent)
+        yield task
+
+
+def _judge_repeat(batch: _Batch, task: Task) -> PageJudgement:
+    """A `next` page is suspect if it now has the items of its list's first page, or the last."""
+    earlier = list(_earlier_pages(batch, task))
+    others = {each.id: each for each in (*earlier[:1], *earlier[-1:])}
+    items = empty_pages.items_of(batch.results[task.id].outcome)
+    for number, result in results.load(batch.tx.db, list(others)).items():
+        if items and empty_pages.items_of(result.outcome) == items:
+            finding = f"has the same items as {others[number].url}"
+            return batch.judge.judge_list_end(task, finding)
+    return GOOD
 
 
 def _leads_back(batch: _Batch, task: Task, end: Task) -> bool:
@@ -195,7 +218,7 @@ def _list_goes_on(batch: _Batch, task: Task) -> bool | None:
         if task.state in tasks.OPEN:
             return None
         stored = results.load(tx.db, [task.id]).get(task.id) if task.state == DONE else None
-        if stored and suspects.has_items(task.url, stored.outcome):
+        if stored and empty_pages.has_items(task.url, stored.outcome):
             return True
         batch.judge.load([task])
         history = batch.judge.history(task)
@@ -217,7 +240,7 @@ def _judge_together(batch: _Batch, rows: list[Doubt]) -> list[Doubt]:
             outcome = batch.results[task.id].outcome
             if outcome.redirect:
                 suspicion += f"; it redirects to {outcome.redirect}"
-            batch.reject(task, suspects.with_cause(suspicion, suspects.signs_of(outcome)))
+            batch.reject(task, with_cause(suspicion, signs_of(outcome)))
             row = row._replace(suspect_mark=row.mark or b"-")
         elif task.state == DONE:
             batch.release(task)

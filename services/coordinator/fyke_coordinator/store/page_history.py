@@ -4,8 +4,11 @@ import functools
 from collections.abc import MutableSequence, Sequence
 
 from fyke import v1
-from fyke_coordinator.logic import expectations, suspects
-from fyke_coordinator.logic.suspects import PageEvidence, PageJudgement
+from fyke_coordinator.logic import empty_pages, expectations, suspects
+from fyke_coordinator.logic.page_evidence import (
+    PageEvidence,
+    PageJudgement,
+)
 from fyke_coordinator.store import ledger, results, schema, tasks
 from fyke_coordinator.store.tasks import Task
 from fyke_coordinator.store.transaction import Transaction
@@ -69,7 +72,7 @@ class PageJudge:
     def judge_list_end(self, task: Task, finding: str) -> PageJudgement:
         """Judge a `next` page that adds nothing to its list, as one that is not found."""
         page = PageEvidence(task.url, task.spec, (), v1.Outcome(status=404), v1.PageHistory())
-        judgement = suspects.judge_next_page(page, finding, self._baseline_endings)
+        judgement = empty_pages.judge_next_page(page, finding, self._baseline_endings)
         _remember(self._tx.ledger.list_endings, judgement.endings)
         return judgement
 

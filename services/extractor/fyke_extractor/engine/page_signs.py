@@ -41,6 +41,9 @@ _CHALLENGE_MARKUP = {
 }
 _HEADINGS = ("title", "h1", "main h1")
 _OF_A_SITE = 'a[href]:not([href*=":"], [href^="//"]), ul, ol, dl, table, select, input[name=q]'
+# A line of text alone is as likely to be a real answer, such as "Ask us", unless it has an id.
+_OF_A_DOCUMENT = "title, h1, script, iframe"
+_ID = re.compile(r"\d[\da-f-]{5}")
 # Bytes are cut into words and tested by table, which is many times quicker than a regex for each.
 _SEPARATORS = bytes(each for each in range(128) if not re.match(r"[\w+/=-]", chr(each)))
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
@@ -64,9 +67,11 @@ def describe(page: ParsedPage, signs: v1.PageSigns, values: set[int]) -> None:
         signs.refuses = refusals.json_refuses(document, page.url)
     else:
         # A refusal may stand within the site's usual menus.
-        parts = [text, _text_of(page, "main, [role=main]"), *found]
+        main = _text_of(page, "main, [role=main]") or ""
+        said = found if len(main) < SHORT_TEXT else []
+        parts = (text, main, *said)
         signs.refuses = any(refusals.words_a_refusal(each, page.url) for each in parts if each)
-        signs.not_found = any(map(refusals.says_not_found, found))
+        signs.not_found = any(map(refusals.says_not_found, said))
         signs.bare = _is_bare(page, text)
     signs.headings.extend(_checksums(found))
     signs.challenge = _challenge(page)
@@ -96,6 +101,11 @@ def _json_of(page: ParsedPage) -> Any:
 
 def _is_bare(page: ParsedPage, text: str) -> bool:
     if page.kind != "html" or len(text) >= SHORT_TEXT or refusals.says_nothing_was_found(text):
+        return False
+    if page.body.strip() and _text_of(page, _OF_A_DOCUMENT) is None and not _ID.search(text):
+        return False
+    if b"<script" not in page.body and _text_of(page, "div[class]:empty, div[id]:empty") == "":
+        # The place where its items would be.
         return False
     own_link = f'href="{weburl.origin_of(page.url)}' if page.url else "href="
     return own_link.encode() not in page.body and _text_of(page, _OF_A_SITE) is None

@@ -45,6 +45,7 @@ _NOT_FOUND = (
 # How a real page says that it has nothing to list.
 _NOTHING = (
     r"\b(no|none|nothing|not found|empty|0|n/a|results?|match\w*|yet|sold out|out of \w+|end"
+    r"|any|anything|find|search\w*|suche|recherche|coming soon|on request|the first|discontinued"
     r"|unavailable|invalid page|kein\w*|nichts|geen|ing(a|en|et)|aucune?|rien|ning[uú]n\w*|sin"
     r"|nenhum\w*|sem|nessun\w*|brak|yok|bulunamadı|нет|ничего)\b|没有|暂无|ありません|없습니다"
 )
