@@ -7,7 +7,6 @@ import pytest
 
 from tests.judging.scenes import Scenes
 from tests.judging.store import FAULTS
-from tests.judging.test_login import SIGNS, Members
 from tests.support.cluster import TOKEN, Cluster, ConsulAgent, metrics_of
 from tests.support.programs import wait_until
 
@@ -44,15 +43,9 @@ def scenes(members, fyke, site, folder, request):
     return Scenes(command, site, folder, re.sub(r"\W", "", request.node.name)[-30:].lstrip("_"))
 
 
-@pytest.mark.parametrize("scene", ["products", "lists", "removals"])
+@pytest.mark.parametrize("scene", ["products", "lists", "removals", "login"])
 def test_a_run_that_went_wrong_damages_nothing(scenes, scene):
     getattr(scenes, scene)()
-
-
-def test_an_ended_session(scenes, site):
-    members, scenes.outputs = Members(site, SIGNS["redirect"]), []
-    scenes.write(members.job() | {"limits": {"rate": 0}})
-    assert len(scenes.run(status=0).records) == 12 and members.logins == 2
 
 
 def test_a_kill_during_the_judging(scenes, members):

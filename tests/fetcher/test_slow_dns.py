@@ -23,7 +23,8 @@ def test_healthy_hosts_do_not_wait_behind_failing_ones(fyke, site, tmp_path, res
     hosts = [f"h{n}.slow.test" for n in range(100)] + [f"h{n}.good.test" for n in range(30)]
     starts = "".join(f"http://{host}:{www.port}/\n" for host in hosts)
     (tmp_path / "starts.txt").write_text(starts)
-    request = {"timeout": "6s", **({"proxy": www.url} if proxied else {})}
+    proxy = {"proxy": f"http://proxy.good.test:{www.port}"} if proxied else {}
+    request = {"timeout": "6s", **proxy}
     job = {"start": {"list": "starts.txt"}, "rules": [{"fields": TITLE}], "request": request}
     write(tmp_path, job | {"robots": False, "retry": {"attempts": 1}})
     done = fyke("run", "j.json", "--allow-net", "127.0.0.0/8", env=resolver)
@@ -36,3 +37,5 @@ def test_a_name_resolves_or_is_named(fyke, site, resolver):
     assert fyke("fetch", f"http://a.good.test.:{www.port}/", env=resolver, status=0).out == "up"
     missing = fyke("fetch", f"http://none.test:{www.port}/", env=resolver, status=1)
     assert "Could not resolve host: none.test" in missing.err
+    missing = fyke("fetch", www.url, "--proxy", "http://none.test:1", env=resolver, status=1)
+    assert "Could not resolve proxy: none.test" in missing.err

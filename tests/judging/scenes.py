@@ -3,6 +3,7 @@
 import json
 
 from tests.judging.store import Store, Webhook, by_key, kinds_of, lines_of, rows_of
+from tests.judging.test_login import SIGNS, Members
 
 
 class Scenes:
@@ -10,9 +11,12 @@ class Scenes:
 
     def __init__(self, command, site, folder, name="shop"):
         self.command, self.folder, self.name = command, folder, name
+        self.site = site
         self.store, self.hook = Store(site), Webhook(site)
         self.file, self.database = folder / f"{name}.jsonl", folder / f"{name}.db"
         self.outputs = [str(self.file), str(self.database), self.hook.output]
+        # False until the good run that comes first has ended.
+        self.troubled = False
 
     def write(self, job):
         path = self.folder / f"{self.name}.json"
@@ -21,7 +25,9 @@ class Scenes:
 
     def run(self, *options, status):
         self.store.www.hits.clear()
-        return self.command("run", self.folder / f"{self.name}.json", *options, status=status)
+        done = self.command("run", self.folder / f"{self.name}.json", *options, status=status)
+        self.troubled = True
+        return done
 
     def assert_untouched(self, truth):
         assert by_key(lines_of(self.file)) == by_key(rows_of(self.database)) == truth
@@ -76,6 +82,13 @@ class Scenes:
         self.write(store.list_job("css button"))
         assert "<button> 'More', which is no link" in self.run(status=3).err
         assert not self.hook.take()
+
+    def login(self):
+        members, self.troubled = Members(self.site, SIGNS["redirect"]), True
+        self.write(members.job() | {"limits": {"rate": 0}, "output": [str(self.file)]})
+        self.run(status=0)
+        titles = sorted(each["title"] for each in lines_of(self.file))
+        assert titles == sorted(f"/p/{n}" for n in range(12)) and members.logins == 2
 
     def removals(self):
         """The job does not ask for changes."""

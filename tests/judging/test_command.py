@@ -1,6 +1,7 @@
 """Bad runs under the embedded command, and across kills."""
 
 import queue
+import itertools
 import signal
 
 import pytest
@@ -9,44 +10,52 @@ from tests.judging.scenes import Scenes
 from tests.judging.store import by_key, lines_of
 from tests.support.programs import FYKE, running
 
-# A plugin that kills its process once at each of these places, just after a commit.
+# A plugin that kills its process between two of the commits that judge and publish a run.
 KILLER = """
-import os, pathlib, time
-from fyke import v1
+import itertools, os, time
 from fyke_coordinator.store import finishing
 
-def deadly(name, work, spared):
-    calls = []
-    def once(*arguments):
-        calls.append(1)
-        if len(calls) > spared and not (mark := pathlib.Path(name)).exists():
-            mark.touch()
+steps = itertools.count(1)
+
+def deadly(work):
+    def step(transaction):
+        if next(steps) == int(os.environ["KILL_AT_STEP"]):
             os.kill(os.getpid(), 9)
         time.sleep(finishing._WORK_SECONDS)
-        return work(*arguments)
-    return once
+        return work(transaction)
+    return step
 
 finishing._WORK_SECONDS = 0.01
-for phase in (v1.PHASE_PAGES, v1.PHASE_RUN, v1.PHASE_KEYED):
-    finishing._PHASES[phase] = deadly(f"killed-{phase}", finishing._PHASES[phase], 1)
+for phase in list(finishing._PHASES)[2:]:
+    finishing._PHASES[phase] = deadly(finishing._PHASES[phase])
 """
 
 
 @pytest.fixture
 def scenes(fyke, site, tmp_path):
+    """With `kills`, each run of a troubled site is killed during its judging, and started again."""
+    (tmp_path / "killer.py").write_text(KILLER)
+    steps = itertools.cycle([3, 5, 2, 4])
+
     def command(*arguments, status):
-        return fyke(*arguments, status=status, env={"FYKE_WORKERS": "1"})
+        env = {"FYKE_WORKERS": "1"}
+        if made.kills and made.troubled and arguments[0] == "run" and "--start" not in arguments:
+            deadly = env | {"KILL_AT_STEP": str(next(steps))}
+            fyke(*arguments, "--plugin", "killer.py", status=-signal.SIGKILL, env=deadly)
+        return fyke(*arguments, status=status, env=env)
 
-    return Scenes(command, site, tmp_path)
+    made = Scenes(command, site, tmp_path)
+    made.kills = True
+    return made
 
 
-@pytest.mark.parametrize("scene", ["products", "lists", "removals"])
-def test_a_run_that_went_wrong_damages_nothing(scenes, scene):
+@pytest.mark.parametrize("scene", ["products", "lists", "removals", "login"])
+def test_a_run_that_went_wrong_and_was_killed_damages_nothing(scenes, scene):
     getattr(scenes, scene)()
 
 
-def test_kills_during_the_judging_change_nothing(scenes, tmp_path):
-    store = scenes.store
+def test_accepting_writes_the_outputs_that_were_withheld(scenes, tmp_path):
+    store, scenes.kills = scenes.store, False
     scenes.write(store.job())
     scenes.run("-o", "extra.jsonl", status=0)
     truth = store.truth()
@@ -54,10 +63,8 @@ def test_kills_during_the_judging_change_nothing(scenes, tmp_path):
     store.break_pages("p", range(20), "redirect")
     store.break_pages("p", range(20, 40), "words")
     store.prices[50] = 1
-    (tmp_path / "killer.py").write_text(KILLER)
-    for status in (*[-signal.SIGKILL] * 3, 3):
-        summary = scenes.run("-o", "extra.jsonl", "--plugin", "killer.py", status=status).err
-        scenes.assert_untouched(truth)
+    summary = scenes.run("-o", "extra.jsonl", status=3).err
+    scenes.assert_untouched(truth)
     assert "40 failed (40 suspect)" in summary and "run 2 finished, and is held" in summary
     assert by_key(lines_of(tmp_path / "extra.jsonl")) == truth
 
@@ -68,7 +75,7 @@ def test_kills_during_the_judging_change_nothing(scenes, tmp_path):
 
 
 def test_accepting_survives_a_kill(scenes, tmp_path):
-    store, hook = scenes.store, scenes.hook
+    store, hook, scenes.kills = scenes.store, scenes.hook, False
     store.prices = dict.fromkeys(range(12), 1)
     scenes.write(store.job())
     scenes.run(status=0)

@@ -2,13 +2,13 @@
 
 import itertools
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from tests.coordinator.conftest import links, reasons
 from tests.judging.store import Store
-from tests.judging.test_login import SIGNS, Members
 from tests.support.site import Reply, redirect
 
 MENU = "<title>Shop</title><nav>" + "Lamps and chairs. " * 100 + "</nav>"
@@ -91,12 +91,17 @@ async def test_ids_with_no_digit_do_not_tell_block_pages_apart(rig, store):
 
 
 @pytest.mark.parametrize("kind", ["job", "list_job"])
-async def test_a_next_page_that_redirects_to_the_first_is_a_loss(rig, store, kind):
+async def test_a_next_page_that_leads_back_to_the_first_is_a_loss(rig, store, kind):
     job = getattr(store, kind)(retry=1)
+    store.faults["/list/3"] = redirect("/list/1")
+    assert reasons(await rig.run(job)) == {"SUSPECT": 1}
+    store.faults.clear()
     await rig.run(job)
-    store.faults["/list/2"] = redirect("/list/1")
-    run = await rig.run(job, changes=True)
-    assert reasons(run) == {"SUSPECT": 1} and not await rig.records(run, changes=True)
+    first = store.www.answer(replace(store.www.hits[-1], path="/list/1"))
+    for fault in (redirect("/list/1"), first):
+        store.faults["/list/2"] = fault
+        run = await rig.run(job, changes=True)
+        assert reasons(run) == {"SUSPECT": 1} and not await rig.records(run, changes=True)
 
 
 async def test_an_empty_array_is_a_loss_only_in_the_middle_of_its_list(rig, site):
@@ -113,15 +118,20 @@ async def test_an_empty_array_is_a_loss_only_in_the_middle_of_its_list(rig, site
 
 
 @pytest.mark.parametrize(
-    ("link", "lost"),
+    ("page", "pager", "link", "lost"),
     [
-        ('href="javascript:go(3)"', True),
-        ('href="#" onclick="go(3)"', True),
-        ("href=\"javascript:alert('Last page')\"", False),
+        (2, "", 'href="javascript:go(3)"', True),
+        (2, "", 'href="#" onclick="go(3)"', True),
+        (2, "", "href=\"javascript:alert('Last page')\"", False),
+        (2, "1 2", 'href="#"', False),
+        (1, "", 'href="#"', True),
+        (1, "1 2", 'href="javascript:void(0)"', True),
+        (1, "1", 'href="#"', False),
+        (1, "", 'href="#" aria-disabled=true', False),
     ],
 )
-async def test_a_script_on_a_later_page_is_a_loss(rig, store, link, lost):
-    store.faults["/list/2"] = f"<li><b>x</b><a class=next {link}>Next</a>"
+async def test_a_script_is_a_loss_unless_the_list_has_ended(rig, store, page, pager, link, lost):
+    store.faults[f"/list/{page}"] = f"<li><b>x</b><nav>{pager} <a class=next {link}>Next</a>"
     assert bool((await rig.run(store.list_job())).losses) == lost
 
 
@@ -154,20 +164,23 @@ async def test_a_web_page_never_replaces_a_downloaded_file(rig, site, tmp_path):
     www.routes.update(blocked)
     run = await rig.run(job)
     assert reasons(run) == {"SUSPECT": 4} and [Path(each).read_bytes() for each in saved] == before
+    assert sorted(map(str, (tmp_path / "files").iterdir())) == sorted(saved)
     assert sum(each["file"] is not None for each in await rig.records(run)) == 2
 
 
-def test_an_ended_login_under_the_command(fyke, site, tmp_path):
-    members = Members(site, SIGNS["redirect"])
-    (tmp_path / "job.json").write_text(json.dumps(members.job() | {"limits": {"rate": 0}}))
-    titles = {each["title"] for each in fyke("run", "job.json", status=0).records}
-    assert titles == {f"/p/{n}" for n in range(12)} and members.logins == 2
-
-
-@pytest.mark.parametrize(("title", "suspects"), [("Invoice {}", {}), ("Shop", {"SUSPECT": 6})])
-async def test_sparse_pages_are_told_apart_by_a_number_in_the_title(rig, site, title, suspects):
+@pytest.mark.parametrize(
+    ("title", "text", "suspects"),
+    [
+        ("Invoice {}", "Paid", {}),
+        ("Shop", "Invoice {}", {}),
+        ("Shop", "<b>{}9.50</b>", {}),
+        ("Shop", "Reference 8a{}", {"SUSPECT": 6}),
+        ("Shop", "Wait 3 seconds", {"SUSPECT": 6}),
+    ],
+)
+async def test_sparse_pages_are_told_apart_by_their_own_numbers(rig, site, title, text, suspects):
     def invoice(hit):
-        return f"<title>{title.format(hit.path[1:])}</title><p>Total {hit.path[1:]}<b>Open</b>"
+        return f"<title>{title}</title><p>{text} <b>Open</b>".replace("{}", hit.path[1:])
 
     www = site({"/": "".join(f"<li><a href=/{n}>{n}</a>" for n in range(6))}, default=invoice)
     details = {"status": "css b:text", "notes": "css textarea:text", "pdf": "css a:[href]"}

@@ -14,8 +14,6 @@ def degrade(rng, store):
     """Faults that no site gives for a page that is really gone or empty."""
     store.faults = {}
     numbers, lists = list(store.prices), range(1, len(store.prices) // 10 + 1)
-    # With no history, an empty `from` page that words no refusal looks like a true one.
-    known = numbers[:-2]
     for _ in range(rng.randint(1, 2)):
         fault = rng.choice([*BLOCK_PAGES, "500"])
         share = rng.choice([1, 2, 5, 15, len(numbers)])
@@ -33,10 +31,11 @@ def degrade(rng, store):
                     "list", [rng.choice(lists)], rng.choice([fault, "404", "redirect"])
                 )
             case 4:
-                fault = rng.choice(["500", "words", "cloudflare", "aws"])
+                fault = rng.choice(["500", "words", "cloudflare", "aws", "empty", "json"])
                 store.break_pages("spec", rng.sample(numbers, share), fault)
             case 5:
-                store.break_pages("spec", rng.sample(known, min(max(share, 5), len(known))), fault)
+                # A few pages in unknown words, with no refusal in them, look like true empty ones.
+                store.break_pages("spec", rng.sample(numbers, max(share, 5)), fault)
                 return
 
 
@@ -55,7 +54,7 @@ async def test_no_output_ever_holds_what_the_healthy_site_would_not_give(rig, si
     job = store.job(weights=True, retry=1, output=[str(file), str(database), hook.output])
     true_values, followed = set(), {}
     # A page that is suspect three times in a row counts as gone, so the site heals before that.
-    for healthy in (True, False, False, True, False, False, True):
+    for healthy in (seed % 2 == 0, False, True, False, False, True):
         change(rng, store)
         store.faults = {}
         if not healthy:
@@ -65,6 +64,7 @@ async def test_no_output_ever_holds_what_the_healthy_site_would_not_give(rig, si
         before = file.read_bytes() if file.exists() else b""
         run = await rig.run(job)
         events = hook.take()
+        assert run.losses or by_key(lines_of(file)) == truth, store.faults
         assert not run.held or (file.read_bytes() == before and not events), store.faults
         for event in events:
             ((key, record),) = by_key([event]).items()

@@ -50,12 +50,20 @@ def check_same_params(old: v1.StoredJob, new: v1.StoredJob, condition: str) -> N
     texts = [[source.text for source in each.sources] for each in (old, new)]
     if all(texts) and texts[0] != texts[1]:
         return
-    params = old.job.params
-    if other := [
-        name for name in sorted(params) if new.job.params.get(name, params[name]) != params[name]
-    ]:
-        values = ", ".join(f"{name}={params[name][:100]}" for name in other)
+    if values := _other_params(old.job, new.job):
         raise ChoiceRequiredError(f"{new.job.name} {condition} with {values}. {_WAYS}")
+
+
+def notices_of_params(baseline: v1.Job, job: v1.Job) -> list[str]:
+    """A param may be a date, with which the job goes on, or may pick out other work."""
+    values = _other_params(baseline, job)
+    return [f"records are compared with those of a run with {values}. {_WAYS}"] if values else []
+
+
+def _other_params(old: v1.Job, new: v1.Job) -> str:
+    """The old job's values for the params that differ."""
+    changed = (item for item in old.params.items() if new.params.get(*item) != item[1])
+    return ", ".join(f"{name}={value[:100]}" for name, value in sorted(changed))
 
 
 def _files(job: v1.StoredJob) -> list[PurePath]:

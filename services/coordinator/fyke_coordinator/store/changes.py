@@ -25,7 +25,7 @@ def _next_rows(tx: Transaction, run: int) -> list[KeyedRow]:
     )
     if found:
         tx.ledger.phase_cursor = found[-1][0]
-    return list(map(KeyedRow._make, found))
+    return list(map(records.checked, found))
 
 
 def _in_run(run: int, row: KeyedRow) -> bytes:
@@ -74,7 +74,7 @@ def number_keyed(tx: Transaction) -> bool:
 def _compare(tx: Transaction, rows: list[KeyedRow]) -> None:
     keys = [_in_run(tx.ledger.baseline, row) for row in rows]
     sql = f"SELECT {KEYED_COLUMNS} FROM keyed WHERE key IN ?*"
-    earlier = {found[0]: KeyedRow._make(found) for found in tx.db.rows_in(sql, keys)}
+    earlier = {found[0]: records.checked(found) for found in tx.db.rows_in(sql, keys)}
     added, changed, unfinished, premature = [], [], [], []
     for key, row in zip(keys, rows, strict=True):
         before = earlier.get(key)

@@ -32,6 +32,10 @@ class FinishedTask:
     as_before: bool = False
 
     @property
+    def may_have_changed(self) -> bool:
+        return not (self.as_before or self.task.spec.kind or (self.result and self.result.spared))
+
+    @property
     def size(self) -> int:
         return self.result.ByteSize() if self.result else 0
 
@@ -81,8 +85,8 @@ class Commit:
         policy = self._tx.policy
         if policy.job.listing:
             return
-        # A page that fills every field may yet have lost its heading to a block page's.
-        compares = self._tx.ledger.baseline and policy.expectations.headings
+        # A page that fills every field may yet be another page than it was.
+        compares, headings = self._tx.ledger.baseline, policy.expectations.headings
         judged = [
             (task, each, each.result.outcome)
             for task, each in group
@@ -90,7 +94,7 @@ class Commit:
             and each.verdict.fate is Fate.DONE
             and (
                 suspects.needs_judging(task.spec, each.result.outcome)
-                or (compares and not (each.as_before or each.result.spared or task.spec.kind))
+                or (compares and (headings or task.spec.paging) and each.may_have_changed)
             )
         ]
         failed = [task for task, each in group if each.verdict.fate in (Fate.FAIL, Fate.RETRY)]

@@ -222,6 +222,9 @@ def _create(db: Connection, job: v1.Job, request: v1.SubmitJobRequest) -> int:
         accounts.recall = imported or not job.starts
     else:
         _choose_baseline(db, accounts)
+        if accounts.baseline and any(rule.key for rule in job.rules):
+            before = ledger.job_of(db, accounts.baseline)
+            accounts.run.notices.extend(job_identity.notices_of_params(before, job))
         changes = request.changes or any(output.changes for output in job.outputs)
         accounts.recall = changes and bool(accounts.baseline)
     if accounts.retry_failed and not accounts.baseline:

@@ -27,7 +27,7 @@ _EVENTS = 1 << 39
 # A real key is a JSON array.
 _NO_KEY = b"!"
 
-KEYED_COLUMNS = "key, name, precedence, page, partial, json, lacking"
+KEYED_COLUMNS = "key, name, precedence, page, partial, json, lacking, checksum"
 
 
 class KeyedRow(NamedTuple):
@@ -100,8 +100,6 @@ def append(db: Connection, run: int, ledger: v1.Ledger, lines: Lines, *, events:
             if size >= _ROW_BYTES or end == len(records):
                 number += end - start
                 jsonl = b"\n".join([*records[start:end], b""])
-                # Keyed records have been read back from the store on their way here.
-                check(table, jsonl, None)
                 row, checksum = _first_id(run, events) + number, _checksum(table, jsonl)
                 rows.append((row, table, lacking, end - start, size, jsonl, checksum))
                 start, size = end, 0
@@ -264,10 +262,17 @@ class Records:
                     urls.append(url)
 
 
+def checked(row: Sequence[Any]) -> KeyedRow:
+    """A keyed record from the values of KEYED_COLUMNS. Raises if it is damaged."""
+    check(row[1], row[5], row[7])
+    return KeyedRow._make(row[:7])
+
+
 def save_keyed(db: Connection, rows: list[KeyedRow]) -> None:
     db.insert(
         f"keyed ({KEYED_COLUMNS})",
-        rows,
+        [(*row, _checksum(row.table, row.json)) for row in rows],
         "ON CONFLICT (key) DO UPDATE SET precedence = excluded.precedence, page = excluded.page,"
-        " partial = excluded.partial, json = excluded.json, lacking = excluded.lacking",
+        " partial = excluded.partial, json = excluded.json, lacking = excluded.lacking,"
+        " checksum = excluded.checksum",
     )

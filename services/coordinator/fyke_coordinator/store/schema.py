@@ -76,7 +76,8 @@ MIGRATIONS = (
     CREATE INDEX doubts_by_stage ON doubts (stage, id);
     CREATE INDEX doubts_by_mark ON doubts (mark, id);
     ALTER TABLE records ADD COLUMN lacking TEXT NOT NULL DEFAULT '';
-    ALTER TABLE keyed ADD COLUMN lacking TEXT NOT NULL DEFAULT ''
+    ALTER TABLE keyed ADD COLUMN lacking TEXT NOT NULL DEFAULT '';
+    ALTER TABLE keyed ADD COLUMN checksum INTEGER
     """,
     """
     CREATE TABLE incidents (id INTEGER, kind INTEGER, PRIMARY KEY (id, kind));

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fyke import v1
 from fyke.runtime.db.database import Connection
 from fyke_coordinator.store import schema
+from fyke_coordinator.store.records import check
 
 _ROWS = 1000
 _WITHIN = "FROM keyed WHERE key > ? AND key <= ?"
@@ -21,15 +22,20 @@ class KeyRange(NamedTuple):
     records: int
 
     def load(self, db: Connection) -> bytes:
-        rows = db.rows(f"SELECT json {_WITHIN} ORDER BY key", self.after, self.last)
-        return b"\n".join([*(json for (json,) in rows), b""])
+        return b"\n".join([*(json for _, json, _ in self._rows(db)), b""])
+
+    def _rows(self, db: Connection) -> list[tuple[Any, ...]]:
+        sql = f"SELECT lacking, json, checksum {_WITHIN} ORDER BY key"
+        rows = db.rows(sql, self.after, self.last)
+        for _, json, checksum in rows:
+            check(self.table, json, checksum)
+        return rows
 
     def batches(self, db: Connection, before: int, skip: int) -> list[v1.RecordBatch]:
         """The records, less the first `skip`, numbered from the one after `before`."""
-        rows = db.rows(f"SELECT lacking, json {_WITHIN} ORDER BY key", self.after, self.last)
         batches, cursor = [], before + skip
-        for lacking, group in groupby(rows[skip:], lambda row: row[0]):
-            lines = [json + b"\n" for _, json in group]
+        for lacking, group in groupby(self._rows(db)[skip:], lambda row: row[0]):
+            lines = [json + b"\n" for _, json, _ in group]
             cursor += len(lines)
             batch = v1.RecordBatch(table=self.table, count=len(lines), cursor=cursor)
             batch.jsonl = b"".join(lines)

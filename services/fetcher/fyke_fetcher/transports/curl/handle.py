@@ -123,7 +123,7 @@ class CurlHandle:
         self.reply = Reply(wire.shown_url, wire.body_policy)
         self._stopped = self._unopened = self._paused_at = None
         self.dropped = self.needs_lookup = False
-        self._may_stop_for_lookup = wire.proxy is None
+        self._may_stop_for_lookup = True
         self._lines.clear()
         setopt = self.curl.setopt
         setopt(pycurl.URL, wire.url)
@@ -166,16 +166,21 @@ class CurlHandle:
         curl.setopt(pycurl.CUSTOMREQUEST, method)
         self._method = "" if body else method
 
+    @property
+    def peer_url(self) -> str:
+        """That of the host that is connected to: the site, or its proxy."""
+        return f"{self.wire.proxy.shown}/" if self.wire.proxy else self.wire.url
+
     def _before_lookup(self, *_: Any) -> int:
         """Called for a host that is not in libcurl's cache. Anything but 0 ends the transfer."""
         if self._may_stop_for_lookup:
-            host, self._may_stop_for_lookup = weburl.host_of(self.wire.url), False
+            host, self._may_stop_for_lookup = weburl.host_of(self.peer_url), False
             self.needs_lookup = not (weburl.is_address(host) or weburl.is_localhost(host))
         return int(self.needs_lookup)
 
     def use_addresses(self, addresses: list[str]) -> None:
         """Put the host into libcurl's cache, for a minute, when the transfer starts again."""
-        url = urlsplit(self.wire.url)
+        url = urlsplit(self.peer_url)
         port = url.port or (443 if url.scheme == "https" else 80)
         listed = ",".join(f"[{each}]" if ":" in each else each for each in addresses)
         self.curl.setopt(pycurl.RESOLVE, [f"+{url.hostname}:{port}:{listed}"])
@@ -280,8 +285,10 @@ class CurlHandle:
                 raise StopReadingError
             if not reply.sent and spent > (limit := min(self.wire.timeout, CONNECT_SECONDS)):
                 if self.needs_lookup:
-                    host = weburl.host_of(self.wire.url)
-                    raise FetchError(v1.REASON_DNS, f"{host} did not resolve within {limit:g} s")
+                    host = weburl.host_of(self.peer_url)
+                    raise self._unreached(
+                        v1.REASON_DNS, f"{host} did not resolve within {limit:g} s"
+                    )
                 raise self._unreached(v1.REASON_TIMEOUT, f"no connection within {limit:g} s")
             if spent > self.wire.timeout:
                 what = "the body did not end" if reply.status else "no reply"

@@ -206,7 +206,7 @@ class ConnectionPools:
             return
         pool.stop(curl)
         if code and handle.needs_lookup:
-            found = self._lookups.addresses(weburl.host_of(handle.wire.url))
+            found = self._lookups.addresses(weburl.host_of(handle.peer_url))
             found.add_done_callback(functools.partial(self._looked_up, pool, handle, handle.wire))
             return
         if (code or handle.went_unanswered) and self._recover(pool, handle, code):
@@ -264,10 +264,10 @@ class ConnectionPools:
             handle.use_addresses(family)
             pool.run(handle.curl)
         else:
-            handle.needs_lookup, host = False, weburl.host_of(wire.url)
-            self._end(
-                pool, handle.curl, pycurl.E_COULDNT_RESOLVE_HOST, f"Could not resolve host: {host}"
-            )
+            handle.needs_lookup, host = False, weburl.host_of(handle.peer_url)
+            code = pycurl.E_COULDNT_RESOLVE_PROXY if wire.proxy else pycurl.E_COULDNT_RESOLVE_HOST
+            kind = "proxy" if wire.proxy else "host"
+            self._end(pool, handle.curl, code, f"Could not resolve {kind}: {host}")
 
     def _schedule_tick(self) -> None:
         now = time.monotonic()
