@@ -1,7 +1,7 @@
 """Bad runs under the embedded command, and across kills."""
 
-import queue
 import itertools
+import queue
 import signal
 
 import pytest
