@@ -59,19 +59,20 @@ def _save_events(tx: Transaction, change: str, events: list[tuple[KeyedRow, byte
 
 def number_keyed(tx: Transaction) -> bool:
     """Export some keyed records, and note those that are new or changed. False when done."""
-    rows, baseline = _next_rows(tx, tx.run), tx.ledger.baseline
+    rows = _next_rows(tx, tx.run)
     lines: records.Lines = defaultdict(list)
     for row in rows:
         lines[row.table, _lacking(tx, row)].append(row.json)
     records.append(tx.db, tx.run, tx.ledger, lines, events=False)
-    if baseline:
+    if not tx.ledger.run.replay:
         _compare(tx, [row for row in rows if not row.is_keyless])
-    elif not tx.ledger.run.replay:
-        _save_events(tx, "added", [(row, b"") for row in rows])
     return bool(rows)
 
 
 def _compare(tx: Transaction, rows: list[KeyedRow]) -> None:
+    if not (tx.ledger.baseline or any(row.partial for row in rows)):
+        _save_events(tx, "added", [(row, b"") for row in rows])
+        return
     keys = [_in_run(tx.ledger.baseline, row) for row in rows]
     sql = f"SELECT {KEYED_COLUMNS} FROM keyed WHERE key IN ?*"
     earlier = {found[0]: records.checked(found) for found in tx.db.rows_in(sql, keys)}

@@ -152,6 +152,7 @@ def _judge_by_destination(batch: _Batch, task: Task, doubt: PageJudgement) -> Pa
     elif end.reason == v1.REASON_SUSPECT:
         return PageJudgement(f"it redirects to {end.url}, where {end.spec.detail}")
     if task.spec.paging == v1.PAGING_ROLE_NAMED:
+        batch.judge.note_suspect(mark)
         return PageJudgement(f"it is a next page that redirects to {end.url}")
     return doubt._replace(mark=mark)
 
@@ -233,6 +234,8 @@ def _judge_together(batch: _Batch, rows: list[Doubt]) -> list[Doubt]:
         suspicion = suspects.judge_among_others(
             alike.get(row.mark, suspects.AlikePages()), emptied, tx.ledger, tx.policy
         )
+        if not suspicion and row.mark in tx.ledger.suspect_marks:
+            suspicion = "it gives the same answer as a page that is suspect"
         if not suspicion and row.suspect_mark == (row.mark or b"-"):
             # Others have recovered since, which makes this one no better.
             suspicion = "it still has little or nothing in it"

@@ -38,7 +38,7 @@ class PageJudge:
         by_key = {schema.key_prefix(tx.ledger.baseline) + task.page: task for task in asked}
         earlier = tasks.select_in(tx.db, "key", list(by_key))
         answered = [task for task in earlier if task.state == tasks.DONE]
-        stored = results.load(tx.db, [task.id for task in answered])
+        stored = results.load_intact(tx.db, [task.id for task in answered])
         for old in earlier:
             if old.spec.HasField("history"):
                 self._histories[by_key.pop(old.key).id] = old.spec.history
@@ -66,8 +66,12 @@ class PageJudge:
         judgement = suspects.judge(page, self._tx.policy, known)
         _remember(accounts.list_endings, judgement.endings)
         if judgement.suspicion and judgement.mark:
-            _remember(accounts.suspect_marks, [judgement.mark])
+            self.note_suspect(judgement.mark)
         return judgement
+
+    def note_suspect(self, mark: bytes) -> None:
+        """Doubtful pages with this mark will be suspect too."""
+        _remember(self._tx.ledger.suspect_marks, [mark])
 
     def judge_list_end(self, task: Task, finding: str) -> PageJudgement:
         """Judge a `next` page that adds nothing to its list, as one that is not found."""

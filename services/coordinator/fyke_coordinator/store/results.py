@@ -1,5 +1,6 @@
 """Finished tasks' outcomes and archived pages."""
 
+import contextlib
 import gzip
 import io
 import sys
@@ -41,6 +42,15 @@ def unpack(packed: bytes) -> v1.StoredResult:
 def load(db: Connection, ids: Sequence[int]) -> dict[int, v1.StoredResult]:
     rows = db.rows_in("SELECT id, result FROM results WHERE id IN ?*", ids)
     return {task: unpack(packed) for task, packed in rows}
+
+
+def load_intact(db: Connection, ids: Sequence[int]) -> dict[int, v1.StoredResult]:
+    """Damaged results are left out, so that their pages count as new."""
+    found = {}
+    for task, packed in db.rows_in("SELECT id, result FROM results WHERE id IN ?*", ids):
+        with contextlib.suppress(DamagedStateError):
+            found[task] = unpack(packed)
+    return found
 
 
 def save(db: Connection, results: dict[int, v1.StoredResult], replacing: Sequence[int]) -> None:
