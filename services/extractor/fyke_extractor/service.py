@@ -18,6 +18,7 @@ from fyke.steps.page import NeedsIsolation, ParsedPage, UnreadablePage, seconds_
 from fyke.steps.processors import find_processor, load_plugins
 from fyke_extractor.engine.engine import Engine
 from fyke_extractor.engine_cache import EngineCache
+from fyke_extractor.turns import LargePageTurns
 
 if TYPE_CHECKING:
     from fyke_extractor.isolation import IsolatedExtractor
@@ -40,6 +41,7 @@ class ExtractorService(Service):
         load_plugins(self.settings.plugins)
         self._isolation: IsolatedExtractor | None = None
         self._follower = None
+        self._turns = LargePageTurns()
         if not self.settings.embedded:
             from fyke_extractor.registry_follower import RegistryFollower
 
@@ -83,7 +85,10 @@ class ExtractorService(Service):
         self, requests: AsyncIterator[v1.ExtractStreamRequest]
     ) -> AsyncGenerator[v1.ExtractStreamResponse, None]:
         known: dict[int, tuple[v1.Rules, Engine | None]] = {}
+        turn = 0
         async for request in requests:
+            if request.wants_turn:
+                turn = await self._turns.take()
             for number, rules in request.rules.items():
                 known[number] = v1.Rules(name=rules.name), self._cache.compiled(rules)
             response, size = v1.ExtractStreamResponse(), 0
@@ -112,6 +117,10 @@ class ExtractorService(Service):
                 known.pop(number, None)
             if response.results or not request.pages:
                 yield response
+            if turn and not request.wants_turn:
+                self._turns.end(turn)
+                # The page must not stay in memory while the stream waits for more.
+                turn, task, request = 0, v1.PageTask(), v1.ExtractStreamRequest()
 
     async def _engines(self, rules: v1.Rules, engine: Engine | None, page: v1.Page) -> list[Engine]:
         name = engine.job.message.rules_from if engine else rules.name

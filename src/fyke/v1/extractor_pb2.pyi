@@ -264,6 +264,11 @@ class ExtractStreamRequest(_message.Message):
     RULES_FIELD_NUMBER: _builtins.int
     PAGES_FIELD_NUMBER: _builtins.int
     FORGET_FIELD_NUMBER: _builtins.int
+    WANTS_TURN_FIELD_NUMBER: _builtins.int
+    wants_turn: _builtins.bool
+    """Sent with no pages: the next request is a large one. The empty response comes when the
+    extractor has room for it, so that many callers' large pages are not in its memory together.
+    """
     @_builtins.property
     def rules(self) -> _containers.MessageMap[_builtins.int, Global___Rules]:
         """Kept until the stream ends or they are forgotten."""
@@ -278,10 +283,11 @@ class ExtractStreamRequest(_message.Message):
         rules: _abc.Mapping[_builtins.int, Global___Rules] | None = ...,
         pages: _abc.Iterable[Global___PageTask] | None = ...,
         forget: _abc.Iterable[_builtins.int] | None = ...,
+        wants_turn: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["forget", b"forget", "pages", b"pages", "rules", b"rules"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["forget", b"forget", "pages", b"pages", "rules", b"rules", "wants_turn", b"wants_turn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

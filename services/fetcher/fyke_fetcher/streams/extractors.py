@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 PATIENCE_SECONDS = 5.0
 _REVIEW_SECONDS = 0.25
 _PROBE_SECONDS = 3.0
+# A batch of this size waits for its turn at an extractor that other fetchers use too.
+_LARGE_BYTES = 8 << 20
 _LOCAL = ""
 _RULES_ID = 1
 
@@ -45,6 +47,7 @@ class _Connection:
         # Pages up to this number have left.
         self.last_sent = -1
         self.ready = False
+        self.turn = asyncio.Event()
         self.healthy_at = time.monotonic()
         self.task: asyncio.Task[None]
 
@@ -122,8 +125,11 @@ class ExtractorPool:
             extractor = await self._reach(address) if address else self._peers.extractor
             connection.ready = True
             self._send_held()
-            async with aclosing(extractor.extract_stream(self._batches(connection))) as responses:
+            batches = self._batches(connection, shared=address != _LOCAL)
+            async with aclosing(extractor.extract_stream(batches)) as responses:
                 async for response in responses:
+                    if not response.results:
+                        connection.turn.set()
                     for result in response.results:
                         connection.pages.pop(result.id).done(result)
                     await self._room()
@@ -158,10 +164,17 @@ class ExtractorPool:
                 raise
         return extractor
 
-    async def _batches(self, connection: _Connection) -> AsyncIterator[v1.ExtractStreamRequest]:
+    async def _batches(
+        self, connection: _Connection, *, shared: bool
+    ) -> AsyncIterator[v1.ExtractStreamRequest]:
         # The rules go with the first page, so that a refusal of them has a page to answer for.
         request = v1.ExtractStreamRequest(rules={_RULES_ID: v1.Rules(job=self._job)})
         async for numbers in connection.unsent:
+            # A batch ends with the page that fills it.
+            if shared and connection.pages[numbers[-1]].reply.size > _LARGE_BYTES:
+                connection.turn.clear()
+                yield v1.ExtractStreamRequest(wants_turn=True)
+                await connection.turn.wait()
             for number in numbers:
                 pending = connection.pages[number]
                 task = pending.task

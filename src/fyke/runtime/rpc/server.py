@@ -108,7 +108,9 @@ async def _argument(method: RpcMethod, read: Read) -> Any:
 
 async def _requests(method: RpcMethod, read: Read) -> AsyncIterator[Any]:
     while isinstance(message := await read(), bytes):
-        yield _parse(method, message)
+        # A large request is freed as soon as its reader has done with it.
+        parsed, message = [_parse(method, message)], None
+        yield parsed.pop()
 
 
 def _parse(method: RpcMethod, message: bytes) -> Any:
