@@ -140,7 +140,7 @@ rules: [{{fields: {{title: "css h1:text"}}}}]
     other = book_job(site({"/": book_list()}).url)
     await console.post("/new", name="other.yaml", text=other, mode="store")
     await schedule("other", EVERY_SECOND)
-    await console.until("/jobs/other/records", "4 records")
+    await console.until("/jobs/other/records?run=1", "4 records")
     await console.press(await console.get("/jobs/other/definition"), "Remove")
     assert len(shop.hits) == requests and len(shop.counts) < 200
     assert [row[0] for row in (await console.get("/jobs/slow/runs")).rows()] == ["Run 1"]

@@ -18,3 +18,7 @@ def note(db: Connection, task: int, incident: v1.UrlIncident.ValueType) -> None:
 def note_all(db: Connection, tasks: Iterable[int], incident: v1.UrlIncident.ValueType) -> None:
     rows = [(task, incident) for task in tasks]
     db.insert("incidents (id, kind)", rows, "ON CONFLICT (id, kind) DO NOTHING")
+
+
+def forget(db: Connection, task: int, incident: v1.UrlIncident.ValueType) -> None:
+    db.execute("DELETE FROM incidents WHERE id = ? AND kind = ?", task, incident)

@@ -14,7 +14,16 @@ from fyke_coordinator.logic.page_evidence import (
     signs_of,
     with_cause,
 )
-from fyke_coordinator.store import candidates, doubts, failing, intake, results, schema, tasks
+from fyke_coordinator.store import (
+    candidates,
+    doubts,
+    failing,
+    incidents,
+    intake,
+    results,
+    schema,
+    tasks,
+)
 from fyke_coordinator.store.doubts import Doubt
 from fyke_coordinator.store.page_history import PageJudge
 from fyke_coordinator.store.tasks import DONE, FAILED, SKIPPED, Task
@@ -65,7 +74,9 @@ class _Batch:
         task.spec.visited, task.spec.withheld, task.reason = 0, False, v1.REASON_UNSPECIFIED
         task.spec.attempts.append(failing.attempt_of(result, judged))
         counts.redirected -= bool(result.outcome.redirect)
-        counts.unchanged -= result.not_modified or result.spared
+        if result.not_modified or result.spared:
+            counts.unchanged -= 1
+            incidents.forget(tx.db, task.id, v1.URL_INCIDENT_UNCHANGED)
         if not failing.retry_or_fail(tx, task, judged, self.judge.history(task)):
             results.save(tx.db, {}, [task.id])
 
