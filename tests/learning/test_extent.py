@@ -53,6 +53,17 @@ def test_a_record_without_the_examples_many_tags_is_kept():
     assert [each["tags"] for each in found] == tags
 
 
+def test_links_of_the_same_class_outside_the_list_are_no_records():
+    link = '<a class=link href="/{0}">{0}</a>'.format
+    menu = "".join(f"<li>{link(f'Language {n}')}" for n in range(80))
+    rows = "".join(
+        f"<article><h2>{link(name)}</h2><p>All on {name}</p></article>" for name in NAMES
+    )
+    page = f"<main><ul>{menu}</ul><div>{rows}</div></main>"
+    found = values(learned(page, {"name": "Elm", "link": "https://site.example/Elm"}), page)
+    assert [each["name"] for each in found] == NAMES
+
+
 def test_a_note_names_the_wider_list():
     response = learned(twice(cards(TREES)), TREES[0])
     assert "each takes 6 records; `css div.card` would take 12" in response.notes

@@ -1,5 +1,6 @@
 """Rules that hold on pages that the learner has not seen, and notes where they may not."""
 
+import json
 import re
 
 import pytest
@@ -36,6 +37,45 @@ def test_a_second_place_named_for_the_field_stands_in():
     job = learned((top + foot).format("Ann Lee", "Ann Lee"), {"author": "Ann Lee"}).job
     for part in (top, foot):
         assert records_of(job, page_of(part.format("Bo Ek"))) == [{"author": "Bo Ek"}]
+
+
+def product_page(name, price, code, shown=True, tail=""):
+    data = {"@type": "Product", "name": name, "sku": code, "offers": {"price": price}}
+    body = f"<h1>{name}</h1><p>Code: {code}</p>" + shown * f"<p class=price>${price}</p>"
+    return f"<script type=application/ld+json>{json.dumps(data)}</script>{body}{tail}"
+
+
+def test_json_ld_stands_in_for_a_value_that_a_page_does_not_show():
+    job = learned(product_page("Lamp", 19.5, "L1"), {"name": "Lamp", "price": 19.5}).job
+    second = page_of(product_page("Stool", 7.25, "S2", shown=False))
+    assert records_of(job, second) == [{"name": "Stool", "price": 7.25}]
+
+
+@pytest.mark.parametrize("shown", [True, False])
+def test_a_product_is_no_list_for_being_among_the_recently_viewed(shown):
+    card = "<li class=seen><a href=/p/{0}>Code: {0}</a><b>${1}</b>".format
+    tail = "<ul>" + card("L1", shown * 19.5) + card("A7", 3.5) + card("B8", 4.5) + "</ul>"
+    page = product_page("Lamp", 19.5, "L1", shown, tail)
+    job = learned(page, {"sku": "L1", "price": 19.5}).job
+    second = page_of(product_page("Stool", 7.25, "S2", shown, tail))
+    assert records_of(job, second) == [{"sku": "S2", "price": 7.25}]
+
+
+def test_a_code_of_digits_may_have_letters_on_another_page():
+    job = learned("<h1>Lamp</h1><p class=code>Code: 5099</p>", {"sku": "5099"}).job
+    assert records_of(job, page_of("<p class=code>Code: DR2401</p>")) == [{"sku": "DR2401"}]
+
+
+def test_a_heading_in_another_case_is_preferred_to_a_tag():
+    page = "<h1>{}</h1><p><a>fish</a><a>easy</a><a>{}</a><a>cheap</a></p><i class=by>Ann</i>".format
+    job = learned(page("Salmon Loaf", "Salmon loaf"), {"title": "Salmon loaf", "by": "Ann"}).job
+    assert records_of(job, page_of(page("Pie", "sweet")))[0]["title"] == "Pie"
+
+
+def test_a_value_from_the_sites_own_name_gets_a_note():
+    page = "<meta property=og:site_name content='Ann Cooks'><h1>Pie</h1>"
+    notes = learned(page, {"title": "Pie", "author": "Ann Cooks"}).notes
+    assert any(note.startswith("author is read from the site's name") for note in notes)
 
 
 @pytest.mark.parametrize("given", ["Moms best apple pie 2nd try", "Mom's best apple-pie, 2nd try."])

@@ -7,8 +7,8 @@ from dataclasses import replace
 from statistics import fmean
 
 from fyke.content.dom import Element
+from fyke_extractor.learning.candidates import FieldExample
 from fyke_extractor.learning.document import Document
-from fyke_extractor.learning.fields import FieldExample
 from fyke_extractor.learning.occurrences import OWN_TEXT, ROUNDABOUT, Occurrence
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import SIDE_PART, good_kinds, words

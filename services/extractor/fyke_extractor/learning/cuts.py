@@ -89,7 +89,7 @@ def _group(pattern: str) -> tuple[str, ...]:
     return ("reg /" + re.sub(r"^ | $", r"\\s", pattern) + "/ 1",)
 
 
-def cuts(text: str, start: int, end: int, number: bool) -> list[TextCut]:
+def cuts(text: str, start: int, end: int, number: bool, any_shape: bool = False) -> list[TextCut]:
     """Ways to cut text[start:end] out of texts like this one, best first. Some may not work."""
     before, value, after = text[:start], text[start:end], text[end:]
     found = []
@@ -105,7 +105,12 @@ def cuts(text: str, start: int, end: int, number: bool) -> list[TextCut]:
     if number:
         bodies = _number_patterns(value)
     else:
-        bodies = [(COST["cut: by shape"], shape)] if (shape := _shape(value)) else []
+        # Codes vary in shape, so a label is a better guide, but not a word of the record's own.
+        doubt = COST["cut: by shape"] * (
+            any_shape and len(before) <= MAX_MARKER_LENGTH and bool(before)
+        )
+        shape = _shape(value) or (r"\d+" if value.isdecimal() else None)
+        bodies = [(COST["cut: by shape"] + doubt, shape)] if shape else []
         if re.fullmatch(r"\w+", value):
             bodies.append((COST["cut: one word"], r"\w+"))
         elif " " not in value:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from fyke import v1
 from fyke.errors import BadInputError
 from fyke_extractor.learning import json_values
+from fyke_extractor.learning.candidates import FieldExample
 from fyke_extractor.learning.document import (
     Document,
 )
-from fyke_extractor.learning.fields import FieldExample
 from fyke_extractor.learning.occurrences import (
     ROUNDABOUT,
     TargetValue,
@@ -50,7 +50,8 @@ def _example(document: Document, name: str, texts: list[str]) -> FieldExample:
     return FieldExample(
         name,
         values,
-        [find(document, wanted) for wanted in values],
+        # A heading may be in capitals where a tag or a link has the example's own spelling.
+        [find(document, wanted, any_case=len(values) == 1) for wanted in values],
         [json_values.places(document.scope, wanted) for wanted in values],
     )
 

@@ -95,11 +95,15 @@ def _likeliest(document: Document, found: list[Listing]) -> Listing:
 
 
 def _without_other_lists(found: list[Listing], own: Listing) -> list[Listing]:
-    """Leave out wider lists if a part of all the example's siblings is rare in the widest."""
+    """Leave out the sets that reach into lists of another kind. `own` is the example's siblings."""
 
     def share(listing: Listing, part: Element) -> float:
         return fmean(map(RecordPattern(listing.levels[-1], [part]).fits, listing.units))
 
+    # A record's link or heading may have the class of a menu's, though the record itself has not.
+    most = max(len(each.units) for each in found if each.levels == own.levels)
+    found = [each for each in found if len(each.units) <= 4 * most]
+    # A part that all the siblings have, and few of the rest, marks this list.
     widest = max(found, key=lambda each: len(each.units))
     telling = [
         part

@@ -17,6 +17,11 @@ def is_plural(name: str) -> bool:
     return name.endswith("s") and not name.endswith(("ss", "us", "is", "series", "species", "news"))
 
 
+def is_textual(name: str) -> bool:
+    """A version is text even if it is all digits, but "versions" is a count."""
+    return bool(words(name) & _TEXTUAL) and not is_plural(name)
+
+
 def field_type(
     name: str,
     wanted: TargetValue,
@@ -28,9 +33,7 @@ def field_type(
     if kind == v1.FIELD_TYPE_FLOAT:
         as_written = texts[0] == wanted.text
         codes = any(re.fullmatch(r"(?=.*\d)(?=.*[A-Z].)[\w-]{5,}|0\d+", t) for t in texts)
-        # A version is text, but "versions" is a count.
-        textual = words(name) & _TEXTUAL and not is_plural(name)
-        if as_written and (codes or textual):
+        if as_written and (codes or is_textual(name)):
             return v1.FIELD_TYPE_UNSPECIFIED
         numbers = [number for text in texts if (number := document.number(text))]
         fractions = any(number % 1 for number in numbers) or re.search(r"[.,]\d\d?$", texts[0])

@@ -4,22 +4,24 @@ import functools
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
 from fyke import v1
 from fyke.content.dom import Element
 from fyke_extractor.learning import json_values
-from fyke_extractor.learning.cuts import TextCut, splits
+from fyke_extractor.learning.candidates import FieldCandidate, FieldExample, are_apart
+from fyke_extractor.learning.cuts import TextCut, cuts, splits
 from fyke_extractor.learning.document import Scope
-from fyke_extractor.learning.field_types import field_type, is_plural
-from fyke_extractor.learning.locators import Locator, cuts_of, locators, parts_of, runs_on, within
-from fyke_extractor.learning.occurrences import OWN_TEXT, Occurrence, TargetValue
+from fyke_extractor.learning.fallbacks import fallback
+from fyke_extractor.learning.field_types import field_type, is_plural, is_textual
+from fyke_extractor.learning.locators import Locator, locators, parts_of, runs_on, within
+from fyke_extractor.learning.occurrences import OWN_TEXT, Occurrence
 from fyke_extractor.learning.old_prices import is_old_price, without_old_prices
 from fyke_extractor.learning.similarity import Similarity, alike, label_of
+from fyke_extractor.learning.subheadings import find_subheadings
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.naming import SIDE_PART, with_synonyms, words
+from fyke_extractor.structure.naming import with_synonyms, words
 from fyke_extractor.structure.selectors import Label
 from fyke_extractor.structure.weights import COST
 
@@ -36,32 +38,6 @@ _CLOSE_CALL = 0.5
 _LAST_LABEL = re.compile(r"([^\W\d]+)[:：]\W*$")
 
 Found = list[tuple[Element, str]]
-
-
-@dataclass
-class FieldExample:
-    """One field of the example record. Several values make it a list."""
-
-    name: str
-    values: list[TargetValue]
-    # For each value, where it is.
-    occurrences: list[list[Occurrence]]
-    places: list[list[json_values.JsonLocation]]
-
-
-@dataclass
-class FieldCandidate:
-    """A chain and type that give the example's value. The cheapest becomes the field."""
-
-    cost: float
-    steps: tuple[str, ...]
-    type: v1.FieldType.ValueType
-    many: bool
-    # The values that it finds in the example's record and in the others.
-    texts: list[str]
-    locator: Locator | None = None
-    # Another element's candidate that the example does not rule out.
-    rival: "FieldCandidate | None" = None
 
 
 def evenly_spaced(items: list[Any], most: int) -> list[Any]:
@@ -121,7 +97,10 @@ class _Search:
     def _cuts_for(self, occurrence: Occurrence) -> list[TextCut]:
         if occurrence not in self._cuts:
             document = self._scope.document
-            found = cuts_of(occurrence, occurrence.type == v1.FIELD_TYPE_FLOAT)
+            # The next product's code may have letters where this one has digits.
+            is_code = is_textual(self._example.name)
+            is_number = occurrence.type == v1.FIELD_TYPE_FLOAT and not is_code
+            found = cuts(occurrence.source, occurrence.start, occurrence.end, is_number, is_code)
             found = [
                 cut
                 for cut in found
@@ -350,41 +329,23 @@ def choose(
         return None
     best = candidates[0]
     elsewhere = [
-        each for each in candidates if each.cost < best.cost + margin and _are_apart(best, each)
+        each for each in candidates if each.cost < best.cost + margin and are_apart(best, each)
     ]
     if others:
         best.rival = next((each for each in elsewhere if _mostly_differ(best, each)), None)
     else:
         best.rival = next((each for each in elsewhere if each.cost < best.cost + _CLOSE_CALL), None)
     kind = field_type(example.name, example.values[0], best.type, best.texts, scope.document)
-    may_miss = not scope.is_record and len(best.texts) <= max(len(others), 1)
-    spare = [each for each in elsewhere if may_miss and _may_stand_in(each, best, example)]
-    chains = [v1.Chain(steps=each.steps) for each in (best, *spare[:1])]
+    chains = [v1.Chain(steps=best.steps)]
+    if not scope.is_record:
+        if best.many and best.locator and best.steps == best.locator.steps:
+            given = {each.text for each in example.values}
+            if found := find_subheadings(best.locator, given, [scope, *others]):
+                best.subheading = found.first
+                chains = [v1.Chain(steps=found.steps)]
+        if steps := fallback(example, candidates, scope, others):
+            chains.append(v1.Chain(steps=steps))
     return v1.Field(name=example.name, first_of=chains, type=kind, many=best.many), best
-
-
-def _are_apart(one: FieldCandidate, other: FieldCandidate) -> bool:
-    """Whether two candidates read different places, and not one place in two ways."""
-    if not one.locator or not other.locator:
-        return False
-    ours, theirs = one.locator.occurrence.element, other.locator.occurrence.element
-    return not tree.contains(ours, theirs) and not tree.contains(theirs, ours)
-
-
-def _may_stand_in(other: FieldCandidate, best: FieldCandidate, example: FieldExample) -> bool:
-    """Whether a second place is surely the same field, for pages that lack the first.
-
-    Both must be named for the field, and the value must be no number, which could agree by chance.
-    """
-    names = words(with_synonyms(example.name))
-    return not any(map(str.isdigit, example.values[0].text)) and all(
-        each.locator
-        and not each.many
-        and each.type == best.type
-        and not SIDE_PART.search(each.locator.css)
-        and names & words(each.locator.css)
-        for each in (best, other)
-    )
 
 
 def _mostly_differ(one: FieldCandidate, other: FieldCandidate) -> bool:

@@ -13,6 +13,7 @@ from fyke.languages import check_job, to_yaml
 from fyke.steps.page import UnreadablePage
 from fyke.web.weburl import normalize
 from fyke_extractor.learning import json_values, notes, paging, similar_pages
+from fyke_extractor.learning.candidates import FieldCandidate, FieldExample
 from fyke_extractor.learning.context import in_context
 from fyke_extractor.learning.document import (
     MAX_PAGES,
@@ -23,12 +24,13 @@ from fyke_extractor.learning.document import (
 )
 from fyke_extractor.learning.each import each_selectors
 from fyke_extractor.learning.examples import find_examples, given_values, shown
-from fyke_extractor.learning.fields import FieldCandidate, FieldExample, choose
+from fyke_extractor.learning.fields import choose
 from fyke_extractor.learning.listings import find_listing
 from fyke_extractor.learning.locators import within
 from fyke_extractor.learning.occurrences import (
     Occurrence,
 )
+from fyke_extractor.learning.shapes import is_chance_list, is_the_pages_product
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.weights import COST
 from fyke_extractor.types.locales import DEFAULT_LOCALE, page_locale
@@ -90,10 +92,16 @@ def _rule(
     examples: list[FieldExample],
     shape: v1.Shape.ValueType,
 ) -> tuple[_Records, list[tuple[v1.Field, FieldCandidate]]]:
+    if not shape and is_the_pages_product(document, examples):
+        shape = v1.SHAPE_SINGLE
     own = [replace(example) for example in examples]
     records = _find_records(document, others, own, shape)
+    may_be_single = bool(records.each and not shape)
+    # A value that is only in the page's data cannot be read from one of its cards.
+    if may_be_single and not all(each.occurrences[0] or each.places[0] for each in own):
+        return _rule(document, others, examples, v1.SHAPE_SINGLE)
     fields = _fields(own if records.each else in_context(own, document), records)
-    if records.each and not shape and _is_chance_list(records, fields):
+    if may_be_single and is_chance_list(records.others, fields):
         return _rule(document, others, examples, v1.SHAPE_SINGLE)
     return records, fields
 
@@ -105,16 +113,6 @@ def _readable(pages: Sequence[v1.Page]) -> list[Document]:
         with contextlib.suppress(BadInputError, UnreadablePage):
             found.append(Document(page))
     return found
-
-
-def _is_chance_list(records: _Records, fields: list[tuple[v1.Field, FieldCandidate]]) -> bool:
-    """Whether the "records" are sections of one record's page, which are only built alike."""
-    inside = [field for field, found in fields if not (found.locator and found.locator.from_root)]
-    if len(inside) == len(fields):
-        return False
-    others = records.others[:20]
-    whole = sum(all(other.value(field) not in (None, []) for field in inside) for other in others)
-    return whole < max(2, len(others) / 3)
 
 
 def _unreadable(example: FieldExample) -> str:

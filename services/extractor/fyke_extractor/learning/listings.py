@@ -9,7 +9,7 @@ from fyke_extractor.learning.document import Document
 from fyke_extractor.learning.extent import listing_around
 from fyke_extractor.learning.occurrences import ROUNDABOUT, Occurrence
 from fyke_extractor.learning.record_patterns import Listing, rows_of
-from fyke_extractor.learning.similarity import label_of
+from fyke_extractor.learning.similarity import alike, label_of
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import words
 from fyke_extractor.structure.weights import COST
@@ -64,7 +64,10 @@ def _headlines(document: Document, occurrences: list[tuple[str, list[Occurrence]
             element = occurrence.element
             if occurrence.attribute or occurrence.context.strip()[:1].isalnum():
                 continue
-            if element.tag == "title" or (len(headings) == 1 and headings[0] is element):
+            # A blog may give each post of a list an h1.
+            heading = element.closest("h1")
+            like = {document.text_in(each) for each in headings if heading and alike(heading, each)}
+            if element.tag == "title" or len(like) == 1:
                 found.add(name)
     return found
 

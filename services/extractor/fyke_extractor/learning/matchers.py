@@ -15,6 +15,7 @@ NUMBERS = (
     re.compile(r"(?:(?<![\w.,])[-−])?\d{1,3}(?:[\s'’]\d{3})+(?:[.,]\d+)?(?!\d)"),
 )
 _LOOKALIKES = str.maketrans("‘’“”–—−", "''\"\"---")
+_LOOKALIKE = re.compile("[‘’“”–—−]")
 
 Match = tuple[int, int, float, v1.FieldType.ValueType]
 Matcher = Callable[[str], Iterator[Match]]
@@ -22,7 +23,7 @@ Matcher = Callable[[str], Iterator[Match]]
 
 def folded_text(text: str) -> str:
     """Without the differences of case and typography, and of the same length."""
-    folded = text.translate(_LOOKALIKES).lower()
+    folded = _LOOKALIKE.sub(lambda found: found[0].translate(_LOOKALIKES), text).lower()
     return folded if len(folded) == len(text) else text
 
 

@@ -5,19 +5,21 @@ from collections.abc import Iterable, Iterator
 from fyke import v1
 from fyke.content.dom import Element
 from fyke.errors import command_hint
+from fyke_extractor.learning.candidates import FieldCandidate, FieldExample
 from fyke_extractor.learning.document import (
     Document,
     Scope,
 )
 from fyke_extractor.learning.examples import shown
-from fyke_extractor.learning.fields import FieldCandidate, FieldExample
 from fyke_extractor.learning.locators import Locator
+from fyke_extractor.learning.subheadings import is_subheading_text
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.naming import good_kinds
+from fyke_extractor.structure.naming import good_kinds, words
 from fyke_extractor.structure.selectors import own_selectors, tag_of
 
 # A selector that costs more than this rests on positions or generated names.
 FRAGILE = 5.5
+_FURNITURE = "nav, body > footer, [class*=breadcrumb i]:not(body, html)"
 
 
 def on_extent(record: Scope, each: tuple[str, ...]) -> Iterator[str]:
@@ -54,6 +56,11 @@ def on_field(
         yield f"{name} is outside the record, so all of a page's records get the same value"
     elif candidate.locator and _is_fragile(candidate.locator, is_checked):
         yield f"{name} rests on positions or generated names, which are likely to change"
+    elif candidate.locator and _is_the_sites_own(candidate.locator, name):
+        yield f"{name} is read from the site's name or menus, so every page may get this value"
+    if candidate.subheading:
+        heading = shown(candidate.subheading)
+        yield f"{name} has {heading}, which looks like a subheading; such items are left out"
     if rival := candidate.rival:
         yield (
             f"{name} is ambiguous: `{rival.steps[0]}` gives the example's value too, "
@@ -70,10 +77,17 @@ def _is_fragile(locator: Locator, is_checked: bool) -> bool:
     return locator.selector_cost > FRAGILE or (not is_checked and ":nth-" in locator.css)
 
 
+def _is_the_sites_own(locator: Locator, name: str) -> bool:
+    element = locator.occurrence.element
+    if words(name) & words("site category breadcrumb section") or locator.css.count("last-child"):
+        return False
+    return element.attr("property") == "og:site_name" or element.closest(_FURNITURE) is not None
+
+
 def _subheadings(values: Iterable[object]) -> Iterator[str]:
     """The few short items of a list that end in a colon."""
     for items in (each for each in values if isinstance(each, list)):
-        found = [each for each in map(str, items) if len(each) < 50 and each.endswith((":", "："))]
+        found = [each for each in map(str, items) if is_subheading_text(each)]
         if 2 * len(found) < len(items):
             yield from found
 

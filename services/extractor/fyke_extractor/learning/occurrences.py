@@ -26,6 +26,7 @@ from fyke_extractor.learning.matchers import (
     numerically,
 )
 from fyke_extractor.structure import tree
+from fyke_extractor.structure.naming import good_kinds
 from fyke_extractor.structure.weights import COST
 
 # A value is not looked for inside text that is longer than it by more than this.
@@ -153,7 +154,8 @@ def _in_text(
                 text,
                 found,
                 cost
-                + (COST["value: wrapper"] if len(inner) == 1 else COST["value: wrapper with more"]),
+                + (COST["value: wrapper"] if len(inner) == 1 else COST["value: wrapper with more"])
+                + COST["value: wraps a named part"] * any(map(good_kinds, holders)),
             )
         if inner:
             yield from _in_lines(document, element, may_hold, match, length)
@@ -235,9 +237,12 @@ def _as_paragraphs(document: Document, top: Node, text: str) -> Iterator[Occurre
 
 
 def find(
-    document: Document, wanted: TargetValue, tops: list[Node] | None = None
+    document: Document, wanted: TargetValue, tops: list[Node] | None = None, any_case: bool = False
 ) -> list[Occurrence]:
-    """Where the value is written, under `tops` or anywhere; the plainest places first."""
+    """Where the value is written, under `tops` or anywhere; the plainest places first.
+
+    Another case of its letters is a last resort, unless `any_case`.
+    """
     tops = tops or [document.root]
 
     def search(may_hold: Callable[[str], bool], match: Matcher) -> list[Occurrence]:
@@ -265,15 +270,15 @@ def find(
     if not found and wanted.moment:
         signs = date_signs(wanted.moment, document.locale)
         found = search(signs, by_date(wanted.moment, signs, document))
-    if not found or min(each.cost for each in found) > ROUNDABOUT:
+    is_poor = not found or min(each.cost for each in found) > ROUNDABOUT
+    if wanted.number is None and (is_poor or (any_case and not wanted.url)):
         folded = folded_text(wanted.text)
         seen = {(each.element, each.attribute) for each in found}
         loose = search(
             lambda text: folded in folded_text(text),
             literally(folded, folded_text, COST["value: other case"]),
         )
-        if wanted.number is None:
-            found += [each for each in loose if (each.element, each.attribute) not in seen]
+        found += [each for each in loose if (each.element, each.attribute) not in seen]
     if not found and wanted.number is None and (letters := letters_of(wanted.text)):
         found = search(lambda text: letters in letters_of(text), by_letters(letters))
         # 1.5 kg is not 15 kg.

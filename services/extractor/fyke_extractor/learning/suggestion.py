@@ -9,6 +9,7 @@ from fyke.errors import BadInputError
 from fyke.steps.pagination import next_page_near
 from fyke_extractor.learning import paging
 from fyke_extractor.learning.adverts import without_adverts
+from fyke_extractor.learning.candidates import FieldExample
 from fyke_extractor.learning.clicked_prices import is_struck_out, price_element, price_field
 from fyke_extractor.learning.document import (
     Document,
@@ -17,7 +18,7 @@ from fyke_extractor.learning.document import (
     refusing_unreadable_pages,
 )
 from fyke_extractor.learning.each import each_selectors
-from fyke_extractor.learning.fields import FieldExample, choose
+from fyke_extractor.learning.fields import choose
 from fyke_extractor.learning.listings import find_listing
 from fyke_extractor.learning.locators import within
 from fyke_extractor.learning.occurrences import Occurrence, TargetValue

@@ -1,0 +1,45 @@
+"""A field of the example, and the chains that may read it."""
+
+from dataclasses import dataclass
+
+from fyke import v1
+from fyke_extractor.learning import json_values
+from fyke_extractor.learning.locators import Locator
+from fyke_extractor.learning.occurrences import Occurrence, TargetValue
+from fyke_extractor.structure import tree
+
+
+@dataclass
+class FieldExample:
+    """One field of the example record. Several values make it a list."""
+
+    name: str
+    values: list[TargetValue]
+    # For each value, where it is.
+    occurrences: list[list[Occurrence]]
+    places: list[list[json_values.JsonLocation]]
+
+
+@dataclass
+class FieldCandidate:
+    """A chain and type that give the example's value. The cheapest becomes the field."""
+
+    cost: float
+    steps: tuple[str, ...]
+    type: v1.FieldType.ValueType
+    many: bool
+    # The values that it finds in the example's record and in the others.
+    texts: list[str]
+    locator: Locator | None = None
+    # Another element's candidate that the example does not rule out.
+    rival: "FieldCandidate | None" = None
+    # An item that the steps leave out, as a subheading.
+    subheading: str = ""
+
+
+def are_apart(one: FieldCandidate, other: FieldCandidate) -> bool:
+    """Whether two candidates read different places, and not one place in two ways."""
+    if not one.locator or not other.locator:
+        return False
+    ours, theirs = one.locator.occurrence.element, other.locator.occurrence.element
+    return not tree.contains(ours, theirs) and not tree.contains(theirs, ours)
