@@ -62,16 +62,18 @@ def kubectl(tmp_path):
     }
     server = [program("kube-apiserver"), *(f"--{name}={value}" for name, value in options.items())]
     url, authority = f"https://127.0.0.1:{port}", tmp_path / "apiserver.crt"
+    log = tmp_path / "apiserver.log"
 
     def ready():
-        assert process.poll() is None, "the API server exited"
+        assert process.poll() is None, f"the API server exited:\n{log.read_text()[-2000:]}"
         with contextlib.suppress(OSError):
             context = ssl.create_default_context(cafile=authority)
             return http(f"{url}/readyz", {"Authorization": "Bearer admin"}, context=context)
 
     with (
         running(etcd, client, env={**os.environ, "ETCD_UNSUPPORTED_ARCH": "arm64"}, **QUIET),
-        running(server, **QUIET) as process,
+        log.open("w") as errors,
+        running(server, stdout=subprocess.DEVNULL, stderr=errors) as process,
     ):
         wait_until(ready, 600, "the API server", every=1)
         yield functools.partial(
