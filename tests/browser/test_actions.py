@@ -146,12 +146,35 @@ async def test_actions_and_rules_reach_into_shadow_roots_and_frames(crawl, site)
     assert outcome.extractions[0].urls == crawl.site.url + "/in/next"
 
 
-async def test_a_pane_is_scrolled_until_nothing_more_loads(crawl):
-    script = """list.style = "height: 100px; overflow: auto"; list.after(end); list.append(end);
+@pytest.mark.parametrize("host", ["127.0.0.1", "127.0.0.2"], ids=["own", "foreign"])
+async def test_a_dialog_in_a_frame_is_answered(crawl, site, host):
+    dialog = """<button id=yes onclick="parent.postMessage(1, '*')">Yes</button>"""
+    src = "/dialog" if host == "127.0.0.1" else site(default=dialog, host=host).url
+    frame = f"<iframe src='{src}' style='padding: 40px; scale: 0.7'></iframe>"
+    page = page_with("onmessage = () => show([1])", frame)
+    outcome = await crawl(page, "actions: [{click: '#yes'}]", routes={"/dialog": dialog})
+    assert numbers(outcome) == [1]
+
+
+PANES = {
+    "alone": "height: 100px; overflow: auto",
+    "far down": "height: 300px; overflow: auto; margin-top: 900px; display: grid; gap: 99px",
+    "frame": "",
+}
+
+
+@pytest.mark.parametrize("place", PANES)
+async def test_a_pane_is_scrolled_until_nothing_more_loads(crawl, place):
+    script = (
+        f"list.style = '{PANES[place]}';"
+        + """list.append(end);
         new IntersectionObserver(async ([entry]) => {if (entry.isIntersecting)
             end.insertAdjacentHTML("beforebegin", rows(await load(page++)))}).observe(end)"""
+    )
     page = page_with(script, "<p id=end>.</p>")
-    assert numbers(await crawl(page, "actions: [{scroll: end}]")) == list(range(9))
+    outer = "<iframe src=/list></iframe>" if place == "frame" else page
+    outcome = await crawl(outer, "actions: [{scroll: end}]", routes={"/list": page})
+    assert numbers(outcome) == list(range(9))
 
 
 VIRTUAL = page_with(
@@ -173,6 +196,12 @@ async def test_a_list_that_drops_its_rows_is_read_from_captured_replies(crawl):
     rule = "each: 'captured */rows/*', fields: {n: jpath $}"
     outcome = await crawl(VIRTUAL, f"{request}, capture: '*'", rule, WINDOWS)
     assert numbers(outcome) == list(range(48))
+
+
+async def test_rows_that_are_written_over_do_not_pass_for_the_whole_list(crawl):
+    script = """show(range(0, 5)); document.body.style.height = "1400px";
+        onscroll = () => list.childNodes.forEach((li, n) => li.firstChild.data = scrollY + n)"""
+    assert reason(await crawl(page_with(script), "actions: [{scroll: end}]")) == "ACTION_LIMIT"
 
 
 ENDLESS = page_with(
@@ -236,6 +265,15 @@ async def test_a_list_that_is_cut_off_is_no_whole_page(crawl, status):
         page_with(MORE["adds nothing"]), "actions: [{click: '#go', repeat: true}]", routes=routes
     )
     assert reason(outcome) == "HTTP_STATUS" and "page=2" in outcome.problem.detail
+
+
+async def test_a_page_that_shows_a_secret_is_not_pictured(fetcher, site):
+    www = site({"/": "<p>Key</p><script>document.write('hush-' + 'hush')</script>"})
+    request = "headers: {Key: '{secret.key}'}, timeout: 8, actions: [{fill: p, text: a}]"
+    job = compiled("job.yaml", f"start: {www.url}\nrequest: {{{request}}}\nrules: [{{{ROWS}}}]")
+    async with Crawling(fetcher, job, secrets={"key": "hush-hush"}, origins=[www.url]) as crawl:
+        outcome = await crawl.one(www.url + "/")
+    assert reason(outcome) == "ACTION" and not outcome.screenshot
 
 
 async def test_a_secret_is_typed_only_into_a_starts_origin(crawl):

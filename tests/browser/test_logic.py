@@ -10,7 +10,7 @@ from fyke.content.shells import is_shell
 from fyke.web import weburl
 from fyke_coordinator.logic.politeness import Slot
 from fyke_fetcher.streams.hints import request_pattern
-from fyke_fetcher.streams.page_states import JoinedResult
+from fyke_fetcher.streams.page_states import JoinedResult, has_lost_rows
 from fyke_fetcher.transports.auto.trials import RECHECK_EVERY, TRIALS, HostTrials
 from tests.languages.support import refusal
 
@@ -91,6 +91,36 @@ def test_states_join_to_each_row_once(seed):
     records = joined.result.extractions[0].records
     assert [json.loads(each.json)["n"] for each in records] == [n for page in pages for n in page]
     assert [each.position for each in records] == list(range(len(records)))
+
+
+@pytest.mark.parametrize(
+    ("later", "added"),
+    [
+        ([3, 4, 5, 6], [5, 6]),
+        ([5, 6, 1, 2, 3, 4], [5, 6]),
+        ([-1, 2, 3, 4, 5, 6], [5, 6]),
+        ([4, 5, 6, 7], [4, 5, 6, 7]),
+    ],
+    ids=["dropped", "added above", "one changed", "alike by chance"],
+)
+def test_rows_that_stay_after_a_click_are_not_taken_again(later, added):
+    joined = JoinedResult(state([1, 2, 3, 4]))
+    assert joined.add(state(later))
+    records = joined.result.extractions[0].records
+    assert [json.loads(each.json)["n"] for each in records] == [1, 2, 3, 4, *added]
+
+
+def test_rows_are_lost_only_if_no_field_tells_that_they_stayed():
+    def rows(names, prices):
+        values = (
+            {"name": n, "offer": [p], "unit": "kg"} for n, p in zip(names, prices, strict=True)
+        )
+        records = [v1.Record(json=json.dumps(each).encode()) for each in values]
+        return v1.PageResult(extractions=[v1.Extraction(records=records, urls="a\nb\nc\nd\ne")])
+
+    assert has_lost_rows(rows("abc", "123"), rows("cde", "345"))
+    assert not has_lost_rows(rows("abc", "123"), rows("abcd", "5678"))
+    assert not has_lost_rows(rows("a", "1"), rows("b", "2"))
 
 
 def rendered_of(trials, kind, pages, data_of=lambda number: ()):

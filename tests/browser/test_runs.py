@@ -126,6 +126,24 @@ rules: [{{{ROWS}}}]""")
     assert stored and not any(b"web-storage.invalid" in each for each in stored)
 
 
+def test_a_token_that_runs_out_in_a_pages_own_requests_is_renewed(fyke, site, job):
+    def data(hit):
+        # The first token opens nothing, and the second only the list's first page.
+        login = int(hit.headers["Token"].removeprefix("token-"))
+        return api(hit) if login > 2 or (login, hit.path[-1]) == (2, "0") else Reply(status=401)
+
+    logins = itertools.count(1)
+    www = site({"/": PAGER, "/api": data, "/login": lambda hit: f"<b>token-{next(logins)}</b>"})
+    name = job(f"""
+start: {www.url}/
+request: {{render: true, headers: {{Token: "{{login.token}}"}}}}
+limits: {{rate: 0}}
+login: {{steps: [{{url: {www.url}/login, save: {{token: "css b:text"}}}}]}}
+rules: [{{{ROWS}, next: {{click: '#go'}}}}]""")
+    assert [each["n"] for each in fyke("run", name, status=0).records] == list(range(9))
+    assert www.counts["/login"] == 3
+
+
 def test_auto_renders_the_pages_that_need_it_and_few_others(fyke, site, job):
     text = "<p>" + "Words about a lamp. " * 20
     # A script's request shows that the page was rendered.

@@ -251,7 +251,13 @@ class CrawlStream(BatchStream[v1.CrawlRequest, v1.Outcome | v1.TurnRequest | Non
     def _reader(self, plan: _OpenPlan, task: v1.Task, request: OutgoingRequest) -> TaskReader:
         turn, charset = functools.partial(self._turns.ask, plan.message), request.profile.charset
         return TaskReader(
-            task, plan.extractors, turn, plan.navigation, charset=charset, archives=plan.archives
+            task,
+            plan.extractors,
+            turn,
+            plan.navigation,
+            charset=charset,
+            archives=plan.archives,
+            logs_in=bool(plan.message.job.login.steps),
         )
 
     def _ask_for_turn(self, turn: v1.TurnRequest) -> None:

@@ -25,6 +25,7 @@ class TaskReader:
         *,
         charset: str,
         archives: bool,
+        logs_in: bool,
     ) -> None:
         self._task = task
         self._extractors = extractors
@@ -32,6 +33,7 @@ class TaskReader:
         self._navigation = navigation
         self._charset = charset
         self._archives = archives
+        self.logs_in = logs_in
         self._joined: JoinedResult | None = None
         self._archived_bytes = 0
         self.result: v1.PageResult | None = None
@@ -52,6 +54,9 @@ class TaskReader:
 
     def is_empty(self, result: v1.PageResult) -> bool:
         return page_states.is_empty(result)
+
+    def has_lost_rows(self, earlier: v1.PageResult, later: v1.PageResult) -> bool:
+        return page_states.has_lost_rows(earlier, later)
 
     def keep(self, page: Reply, result: v1.PageResult) -> bool:
         self.hint = self.hint or (hints.json_hint(page, result) if page.json_replies else "")

@@ -1,12 +1,18 @@
 """Joins what the rules find in each state of a page that is paged by clicks. No I/O."""
 
 import hashlib
+import operator
+from collections import defaultdict
+
+import orjson
 
 from fyke import v1
 from fyke.model.records import has_value
 
 # Of all the records and links of one page.
 MOST_RESULT_BYTES = 128 << 20
+# Fewer different values than this make no list.
+_LEAST_ROWS = 3
 
 
 def is_empty(result: v1.PageResult) -> bool:
@@ -21,11 +27,49 @@ def is_empty(result: v1.PageResult) -> bool:
     return bool(result.extractions)
 
 
+def has_lost_rows(earlier: v1.PageResult, later: v1.PageResult) -> bool:
+    """Whether most rows of one state are not in a later one.
+
+    A row is known by the fields that differ most from row to row. It is enough that one of these
+    stays, since a price or an age may change while the page is open.
+    """
+    before, after = _columns(earlier), _columns(later)
+    if max((len(each) for path, each in before.items() if path), default=0) >= _LEAST_ROWS:
+        before.pop((), None)
+    most = max(map(len, before.values()), default=0)
+    return most >= _LEAST_ROWS and all(
+        2 * len(values - after[path]) > len(values)
+        for path, values in before.items()
+        if len(values) >= 0.8 * most
+    )
+
+
+def _columns(result: v1.PageResult) -> defaultdict[tuple[object, ...], set[object]]:
+    """The different values of each rule's fields. The links have the empty path."""
+    columns: defaultdict[tuple[object, ...], set[object]] = defaultdict(set)
+
+    def add(path: tuple[object, ...], value: object) -> None:
+        if isinstance(value, dict):
+            for name, member in value.items():
+                add((*path, name), member)
+        elif isinstance(value, list):
+            for member in value:
+                add(path, member)
+        else:
+            columns[path].add(value)
+
+    for extraction in result.extractions:
+        add((), [*extraction.urls.split(), *(link.request.url for link in extraction.links)])
+        for record in extraction.records:
+            add((record.rule,), orjson.loads(record.json))
+    return columns
+
+
 class JoinedResult:
     """One result for all the states of a page.
 
-    A rule's records are not taken again if a state repeats an earlier one, or if it only adds
-    rows below those of the state before, as a "load more" button does.
+    A rule's records are not taken again if a state repeats an earlier one. Neither are the rows
+    that stay from the state before, as they do after a "load more" button.
     """
 
     def __init__(self, first: v1.PageResult) -> None:
@@ -89,13 +133,37 @@ class JoinedResult:
             by_rule.setdefault(record.rule, []).append(record)
         new = []
         for rule, records in by_rule.items():
-            contents = [record.SerializeToString(deterministic=True) for record in records]
+            contents = [_content(record) for record in records]
             before, self._last[visit, rule] = self._last.get((visit, rule), []), contents
             whole = (visit, rule, _digest(contents))
             if whole not in self._seen:
                 self._seen.add(whole)
-                new += records[len(before) :] if contents[: len(before)] == before else records
+                new += records[_added(before, contents)]
         return new
+
+
+def _content(record: v1.Record) -> bytes:
+    """What a row holds, wherever it stands on the page."""
+    holes = (hole.SerializeToString(deterministic=True) for hole in record.holes)
+    return b"".join((record.json, *holes))
+
+
+def _added(before: list[bytes], now: list[bytes]) -> slice:
+    """Where the rows that a click has brought stand."""
+    count = len(before)
+    if now[:count] == before:
+        return slice(count, None)
+    # Otherwise a row can be recognised only if no other is like it.
+    if len(set(before)) < count or len(set(now)) < len(now):
+        return slice(None)
+    if count < len(now) and count > 1 and now[-count:] == before:
+        return slice(-count)
+    # Some of the earlier rows have changed, as an age or a number of votes does.
+    if count < len(now) and sum(map(operator.eq, before, now)) >= max(_LEAST_ROWS, count / 2):
+        return slice(count, None)
+    # The list has dropped its first rows.
+    kept = before[before.index(now[0]) :] if now[0] in before else []
+    return slice(len(kept) if len(kept) > 1 and now[: len(kept)] == kept else 0, None)
 
 
 def _digest(parts: list[bytes]) -> bytes:

@@ -21,12 +21,17 @@ class PageReader(Protocol):
 
     # All that has been kept so far.
     result: v1.PageResult | None
+    # Whether the job has a login, whose session can end.
+    logs_in: bool
 
     async def extract(self, page: Reply) -> v1.PageResult:
         """Run the rules on one state of the page."""
 
     def is_empty(self, result: v1.PageResult) -> bool:
         """Whether the rules ran, and found no value and no link."""
+
+    def has_lost_rows(self, earlier: v1.PageResult, later: v1.PageResult) -> bool:
+        """Whether most of the rows that the rules found in one state are not in a later one."""
 
     def keep(self, page: Reply, result: v1.PageResult) -> bool:
         """Make a result part of the task's outcome. False if it adds nothing to those before."""

@@ -12,7 +12,7 @@ from fyke.web import secrets, weburl
 from fyke.web.browser_actions import describe
 from fyke_fetcher.http.problems import FetchError
 from fyke_fetcher.transports.browser.relay import RequestRelay
-from fyke_fetcher.transports.browser.settling import BRIEF, THOROUGH, Settler
+from fyke_fetcher.transports.browser.settling import BRIEF, THOROUGH, Pulse, Settler
 from fyke_fetcher.transports.browser.window import BrowserWindow
 
 MOST_LOADS = 300
@@ -33,19 +33,31 @@ _TROUBLES = {
 }
 _ABSENT = ("missing", "hidden", "disabled")
 
+# Says whether the rules no longer find the rows that they found in the page as it was.
+RowCheck = Callable[[], Awaitable[bool]]
+
 
 class Actor:
     """Does actions in one page. Each ends when the page has finished reacting to it."""
 
-    def __init__(self, window: BrowserWindow, relay: RequestRelay, settler: Settler) -> None:
+    def __init__(
+        self,
+        window: BrowserWindow,
+        relay: RequestRelay,
+        settler: Settler,
+        remember_rows: Callable[[], Awaitable[RowCheck]],
+    ) -> None:
         self._window = window
         self._relay = relay
         self._settler = settler
+        self._remember_rows = remember_rows
         self._patience = min(ELEMENT_SECONDS, relay.page.timeout / 4)
         # The action in hand, for messages, and how often it has made the page load more.
         self.doing = ""
         self.loads = 0
         self.typed_a_secret = False
+        # Only a single click looks into other origins' frames. A loop could end up in an advert.
+        self._in_any_frame = False
         # For the user, about a selector that may be wrong.
         self.hint = ""
         self._kinds: dict[str, Callable[[v1.BrowserAction], Awaitable[None]]] = {
@@ -60,9 +72,10 @@ class Actor:
     async def perform(self, actions: Sequence[v1.BrowserAction]) -> None:
         for number, action in enumerate(actions, 1):
             self.doing, self.loads = f"action {number} ({describe(action)})", 0
+            self._in_any_frame = not (action.repeat or action.times)
             await self._kinds[action.WhichOneof("kind") or ""](action)
             self._relay.require_whole()
-        self.doing, self.loads = "", 0
+        self.doing, self.loads, self._in_any_frame = "", 0, False
 
     def failure(self, cause: str, reason: "v1.Reason.ValueType" = v1.REASON_ACTION) -> FetchError:
         return FetchError(reason, f"{self.doing}: {cause}")
@@ -79,6 +92,9 @@ class Actor:
                 await asyncio.sleep(_POLL_SECONDS)
                 continue
             trouble = result.get("trouble")
+            seeks_frames = trouble == "missing" and function == "aim" and self._in_any_frame
+            if seeks_frames and (found := await self._window.aim_in_foreign_frames(str(argument))):
+                return found
             if not trouble:
                 return result
             if trouble in accept:
@@ -130,10 +146,12 @@ class Actor:
             raise self.failure(cause, v1.REASON_ACTION_LIMIT)
         return self.loads == action.times
 
-    def _require_rows_kept(self, dropped_before: int) -> None:
+    async def _require_rows_kept(self, first: Pulse, rows_are_gone: RowCheck) -> None:
         last = self._settler.last
-        dropped = last.dropped - dropped_before
-        if dropped >= max(_DROPPED_TEXTS, last.shown / 2) and not self._relay.captures:
+        if self._relay.captures or not (last.gone > first.gone or self._relay.navigations):
+            return
+        dropped = last.dropped - first.dropped
+        if dropped >= max(_DROPPED_TEXTS, last.shown / 2) or await rows_are_gone():
             cause = (
                 "the page drops its earlier rows as it loads more, so most would be missed;"
                 " read them with `capture`, or page by `next: {click: ...}`"
@@ -144,7 +162,8 @@ class Actor:
         if not (action.repeat or action.times):
             await self.click(action.click, optional=action.optional)
             return
-        dropped, before = self._settler.last.dropped, self._settler.growth
+        first, before = self._settler.last, self._settler.growth
+        rows_are_gone = await self._remember_rows() if action.repeat else None
         clicked = False
         # A list that fits on one screen has no button.
         while await self.click(action.click, optional=True):
@@ -154,8 +173,8 @@ class Actor:
             before = self._settler.growth
         if not clicked:
             await self.note_if_unmatched(action.click)
-        if action.repeat:
-            self._require_rows_kept(dropped)
+        elif rows_are_gone:
+            await self._require_rows_kept(first, rows_are_gone)
 
     async def _fill(self, action: v1.BrowserAction) -> None:
         page, text = self._relay.page, action.text
@@ -193,7 +212,7 @@ class Actor:
 
     async def _scroll(self, action: v1.BrowserAction) -> None:
         settler = self._settler
-        dropped = settler.last.dropped
+        first, rows_are_gone = settler.last, await self._remember_rows()
         while True:
             before, requests = settler.growth, self._relay.data_requests
             step = await self._use("scrollStep", action.container, optional=action.optional)
@@ -208,4 +227,4 @@ class Actor:
                 self._relay.start_round()
                 if self._is_enough(action):
                     break
-        self._require_rows_kept(dropped)
+        await self._require_rows_kept(first, rows_are_gone)

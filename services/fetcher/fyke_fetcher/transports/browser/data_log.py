@@ -26,27 +26,39 @@ class DataLog:
         # By URL, so that the page's own second try can make up for one.
         self._needed_failures: dict[str, FetchError] = {}
         self.first_failure = ""
+        self._unauthorized: dict[str, FetchError] = {}
 
     @property
     def needed_failure(self) -> FetchError | None:
         return next(iter(self._needed_failures.values()), None)
 
+    @property
+    def unauthorized(self) -> FetchError | None:
+        """A 401 to a request of a kind that was never answered. It matters if nothing shows."""
+        return next(iter(self._unauthorized.values()), None)
+
     def note_failure(self, url: str, problem: FetchError, *, needed: bool) -> None:
         """`needed` is for scripts and data. Other origins' often fail, and seldom matter."""
         detail = f"its request for {shown_url(url, self._page)} failed: {problem.detail}"
         self.first_failure = self.first_failure or detail
-        relied_on = url.startswith(self._own) or self._is_wanted(url)
-        if needed and (relied_on or endpoint_of(url) in self._answered):
+        if needed and (self._relies_on(url) or endpoint_of(url) in self._answered):
             self._needed_failures[url] = FetchError(problem.reason, detail)
+
+    def _relies_on(self, url: str) -> bool:
+        return url.startswith(self._own) or bool(self._is_wanted(url))
 
     def note_status(self, url: str, status: int, *, needed: bool) -> None:
         # Many pages are refused something, but a refusal of what was given before cuts a list off.
         refused = status in (401, 403) and endpoint_of(url) in self._answered
         if refused or status == 429 or status >= 500:
-            problem = FetchError(v1.REASON_HTTP_STATUS, f"status {status}")
-            self.note_failure(url, problem, needed=needed)
+            reason = v1.REASON_LOGIN if status == 401 else v1.REASON_HTTP_STATUS
+            self.note_failure(url, FetchError(reason, f"status {status}"), needed=needed)
+        elif status == 401 and needed and self._relies_on(url):
+            detail = f"its request for {shown_url(url, self._page)} failed: status 401"
+            self._unauthorized[url] = FetchError(v1.REASON_LOGIN, detail)
         elif status < 300:
             self._needed_failures.pop(url, None)
+            self._unauthorized.pop(url, None)
 
     def keep(self, number: int, url: str, reply: Reply) -> bool:
         """Take the reply to the page's nth data request. False if too much has been captured."""

@@ -14,7 +14,7 @@ from fyke_fetcher.http.request import OutgoingRequest
 from fyke_fetcher.http.web_storage import WebStorage
 from fyke_fetcher.transports.base import PageReader, Transport
 from fyke_fetcher.transports.browser import chromium
-from fyke_fetcher.transports.browser.actions import Actor
+from fyke_fetcher.transports.browser.actions import Actor, RowCheck
 from fyke_fetcher.transports.browser.deadline import Deadline
 from fyke_fetcher.transports.browser.relay import RequestRelay
 from fyke_fetcher.transports.browser.resources import ScriptCache
@@ -50,7 +50,7 @@ class Rendering:
             http, cache, window, request, reply, reader, self._deadline, self._end
         )
         self._settler = Settler(window, self._relay, request.timeout)
-        self._actor = Actor(window, self._relay, self._settler)
+        self._actor = Actor(window, self._relay, self._settler, self._remember_rows)
         self._stage = "the page did not load"
         # The URL that the page moves to, or what ended the rendering.
         self._ending: asyncio.Future[str | FetchError] = asyncio.get_running_loop().create_future()
@@ -118,8 +118,15 @@ class Rendering:
         if not self._actor.typed_a_secret:
             with contextlib.suppress(Error, TimeoutError):
                 async with asyncio.timeout(_SCREENSHOT_SECONDS):
-                    return await self._window.screenshot()
+                    if not await self._shows_a_secret():
+                        return await self._window.screenshot()
         return b""
+
+    async def _shows_a_secret(self) -> bool:
+        if not (redactor := self._request.profile.redactor):
+            return False
+        text = await self._window.call("shownText")
+        return text is None or redactor.text(text, set()) != text
 
     async def _load_and_read(self) -> Reply:
         await self._load()
@@ -158,8 +165,28 @@ class Rendering:
         redactor = self._request.profile.redactor
         return redactor.text(url, self._reply.echoed) if redactor else url
 
+    async def _remember_rows(self) -> RowCheck:
+        """Keep the page as it is now. The rules run on it only if the check is called."""
+        reader, url = self._reader, self._request.url
+        before = reader and self._request.redact(await self._snapshot(url))
+
+        async def rows_are_gone() -> bool:
+            if not (reader and before):
+                return False
+            now = self._request.redact(await self._snapshot(url))
+            return reader.has_lost_rows(
+                await self._extract(before, reader), await self._extract(now, reader)
+            )
+
+        return rows_are_gone
+
     async def _read_document(self, url: str) -> Reply:
-        """The page as it is now."""
+        """The page as it is now, with the replies that it has had since it was last read."""
+        state = await self._snapshot(url)
+        self._relay.data.hand_over(state)
+        return self._request.redact(state)
+
+    async def _snapshot(self, url: str) -> Reply:
         limit, text = self._request.body_policy.limit, None
         while text is None:
             text = await self._window.call("serialize", {"limit": limit, "url": url})
@@ -170,8 +197,7 @@ class Rendering:
         state.may_revalidate = False
         kept = [line[:2] for line in state.lines if not line[0].startswith(b"content-")]
         state.set_headers(state.status, [*kept, (b"Content-Type", b"text/html; charset=utf-8")])
-        self._relay.data.hand_over(state)
-        return self._request.redact(state)
+        return state
 
     async def _extract(self, state: Reply, reader: PageReader) -> v1.PageResult:
         with self._deadline.paused():
@@ -180,6 +206,12 @@ class Rendering:
     async def _read_states(self, first: Reply, reader: PageReader) -> None:
         """Have the page read, and again after each click that its rules ask for."""
         actor, result = self._actor, await self._extract(first, reader)
+        if (
+            reader.logs_in
+            and (refusal := self._relay.data.unauthorized)
+            and reader.is_empty(result)
+        ):
+            raise refusal
         reader.keep(first, result)
         if result.HasField("click") and self._request.profile.options.wait_for:
             await self._settler.settle(loading=True)

@@ -42,8 +42,9 @@ class Pulse(NamedTuple):
     started: float = 0
     # Rises whenever the page shows something new.
     growth: int = 0
-    # How many texts the page has, and how many have left it.
+    # How many texts the page has, how many have left it, and how many of those were no counters.
     shown: int = 0
+    gone: int = 0
     dropped: int = 0
 
     def is_busy(self, since_progress: float, patience: Patience) -> bool:

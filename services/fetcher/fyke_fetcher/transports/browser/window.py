@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Hashable, Sequence
 from importlib import resources
 from typing import Any, Self
 
-from playwright.async_api import Browser, CDPSession, Error, Page, Request, Route
+from playwright.async_api import Browser, CDPSession, Error, Frame, Page, Request, Route
 
 from fyke.web import weburl
 from fyke_fetcher.http.request import OutgoingRequest
@@ -128,6 +128,28 @@ class BrowserWindow:
 
     async def click(self, x: float, y: float) -> None:
         await self.page.mouse.click(x, y)
+
+    async def aim_in_foreign_frames(self, selector: str) -> dict[str, Any] | None:
+        """The point to click in another origin's frame, where a consent dialog often is."""
+        own = weburl.origin_of(self.page.url)
+        for frame in self.page.frames:
+            if (url := weburl.normalize(frame.url)) and weburl.origin_of(url) != own:
+                # The frame may go at any moment.
+                with contextlib.suppress(Error):
+                    point = await self._aim_in(frame, selector)
+                    if "trouble" not in point:
+                        # What the frame then stores is out of the reach of `clean`.
+                        self._left_its_origin = True
+                        return point
+        return None
+
+    @staticmethod
+    async def _aim_in(frame: Frame, selector: str) -> dict[str, Any]:
+        point: dict[str, Any] = await frame.evaluate("css => __fyke.aim(css)", selector)
+        while frame.parent_frame and "trouble" not in point:
+            element, frame = await frame.frame_element(), frame.parent_frame
+            point = await element.evaluate("(frame, at) => __fyke.aimThrough(frame, at)", point)
+        return point
 
     async def screenshot(self) -> bytes:
         return base64.b64decode((await self._session.send("Page.captureScreenshot"))["data"])

@@ -95,15 +95,17 @@ function roots(root = document, found = []) {
 
 // What the page has shown so far. `growth` rises whenever it shows something new. A text that
 // changes in place, as a clock's does, is nothing new.
-const shown = { growth: 0, dropped: 0, elements: 0, length: 0, nodes: new Map(), texts: new Set() };
+const shown = { growth: 0, gone: 0, dropped: 0, elements: 0, length: 0, nodes: new Map(), texts: new Set() };
 const TIME = /\d:\d\d|\d\s*(s|secs?|seconds?)\b/;
 const wording = (text) => text.replace(/\d/g, "");
 
-// Rows that have left the page, as opposed to counters and clocks that have moved on.
+// Texts that have left the page. Those that are `dropped` are no counters or clocks that moved on.
 function countDropped(nodes) {
   const present = new Set(nodes.values());
   for (const [element, text] of shown.nodes) {
-    if (present.has(text) || TIME.test(text)) continue;
+    if (present.has(text)) continue;
+    shown.gone++;
+    if (TIME.test(text)) continue;
     if (!nodes.has(element) || wording(nodes.get(element)) !== wording(text)) shown.dropped++;
   }
 }
@@ -190,5 +192,5 @@ async function pulse() {
   });
   const state = report();
   if (state.changed) takeCensus();
-  return { ...state, growth: shown.growth, shown: shown.nodes.size, dropped: shown.dropped };
+  return { ...state, growth: shown.growth, shown: shown.nodes.size, gone: shown.gone, dropped: shown.dropped };
 }

@@ -50,6 +50,15 @@ function serialize({ limit, url }) {
   return text.length > limit ? false : text;
 }
 
+// The words that a screenshot could show.
+function shownText() {
+  const texts = (root) => [
+    root.body?.innerText ?? root.textContent,
+    ...[...root.querySelectorAll("input:not([type=hidden]), textarea")].map((field) => field.value),
+  ];
+  return roots().flatMap(texts).join("\n");
+}
+
 function storage() {
   const entries = (area) => Object.keys(area).map((key) => [key, area.getItem(key)]);
   return { origin: location.origin, local: entries(localStorage), session: entries(sessionStorage) };
@@ -79,5 +88,8 @@ function retire() {
 }
 
 Object.defineProperty(window, "__fyke", {
-  value: Object.freeze({ aim, begin, choose, fill, find, pulse, report, retire, scrollStep, serialize, storage }),
+  value: Object.freeze({
+    ...{ begin, pulse, report, retire, serialize, shownText, storage },
+    ...{ aim, aimThrough, choose, fill, find, scrollStep },
+  }),
 });

@@ -61,19 +61,39 @@ function coverOf(element, x, y) {
   return top ? describe(top) : "the edge of the window";
 }
 
+function reachable(element, x, y) {
+  const cover = coverOf(element, x, y);
+  return cover ? { trouble: "covered", detail: cover } : { x, y };
+}
+
+// Where a point inside a frame lies in the document that has the frame.
+function outOfFrame(frame, { x, y }) {
+  const outer = frame.getBoundingClientRect();
+  if (!outer.width) return { trouble: "hidden" };
+  const { paddingLeft, paddingTop } = getComputedStyle(frame);
+  const scale = outer.width / frame.offsetWidth;
+  return reachable(
+    frame,
+    outer.left + scale * (x + frame.clientLeft + parseFloat(paddingLeft)),
+    outer.top + scale * (y + frame.clientTop + parseFloat(paddingTop)),
+  );
+}
+
 function pointIn(element) {
   const box = boxOf(element);
-  let x = box.left + box.width / 2;
-  let y = box.top + box.height / 2;
-  let cover = coverOf(element, x, y);
-  for (let view = element.ownerDocument.defaultView; view !== window; view = view.parent) {
-    const frame = view.frameElement;
-    const outer = frame.getBoundingClientRect();
-    x += outer.left + frame.clientLeft;
-    y += outer.top + frame.clientTop;
-    cover ??= coverOf(frame, x, y);
+  let point = reachable(element, box.left + box.width / 2, box.top + box.height / 2);
+  for (let view = element.ownerDocument.defaultView; view !== window && !point.trouble; view = view.parent) {
+    point = outOfFrame(view.frameElement, point);
   }
-  return cover ? { trouble: "covered", detail: cover } : { x, y };
+  return point;
+}
+
+// The same for a frame of another origin, in which what a click sets off cannot be watched.
+function aimThrough(frame, inner) {
+  if (outOfFrame(frame, inner).trouble) frame.scrollIntoView({ block: "center", behavior: "instant" });
+  begin();
+  noteOpaque();
+  return outOfFrame(frame, inner);
 }
 
 function find(selector) {
@@ -140,28 +160,36 @@ function choose({ selector, value }) {
 }
 
 const scrolls = (element) => element.scrollHeight > element.clientHeight + 1;
+const isAtEnd = (pane) => pane.scrollTop + viewHeight(pane) >= pane.scrollHeight - 1;
+const isPage = (pane) => pane === pane.ownerDocument.scrollingElement;
+const viewHeight = (pane) => (isPage(pane) ? pane.ownerDocument.defaultView.innerHeight : pane.clientHeight);
 
-// The page, unless it stands still and the list is in a pane of its own.
+// The page to its end, and then its largest pane or frame, in case the list is there.
 function mainScroller() {
   const page = document.scrollingElement ?? document.documentElement;
-  if (scrolls(page)) return page;
-  const area = (each) => each.clientWidth * each.clientHeight;
+  if (!isAtEnd(page)) return page;
+  const area = (each) => each.clientWidth * viewHeight(each);
+  // Beside a page that scrolls, a small pane is a menu or a widget.
+  const least = scrolls(page) ? area(page) / 3 : 0;
+  const canScroll = (each) => isPage(each) || /auto|scroll/.test(getComputedStyle(each).overflowY);
   const panes = matches("*").filter(
-    (each) => scrolls(each) && /auto|scroll/.test(getComputedStyle(each).overflowY),
+    (each) => each !== page && scrolls(each) && area(each) > least && canScroll(each),
   );
-  return panes.sort((one, other) => area(other) - area(one))[0] ?? page;
+  const pane = panes.sort((one, other) => area(other) - area(one))[0];
+  if (pane) announce(document, "scroll");
+  return pane ?? page;
 }
 
 // Scroll down by one screen, so that rows which load as they come into view are not passed over.
 function scrollStep(selector) {
-  const step = (pane) => {
-    begin();
-    const isPage = pane === pane.ownerDocument.scrollingElement;
+  const step = (element) => {
+    const pane = element.contentDocument?.scrollingElement ?? element;
     const before = pane.scrollTop;
-    pane.scrollBy({ top: isPage ? innerHeight : pane.clientHeight, behavior: "instant" });
+    pane.scrollBy({ top: viewHeight(pane), behavior: "instant" });
     const moved = pane.scrollTop > before;
-    if (!moved) announce(isPage ? pane.ownerDocument : pane, "scroll");
-    return { moved, atEnd: pane.scrollTop + (isPage ? innerHeight : pane.clientHeight) >= pane.scrollHeight - 1 };
+    if (!moved) announce(isPage(pane) ? pane.ownerDocument : pane, "scroll");
+    return { moved, atEnd: isAtEnd(pane) };
   };
+  begin();
   return selector ? withElement(selector, step) : step(mainScroller());
 }
