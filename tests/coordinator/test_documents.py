@@ -52,6 +52,7 @@ async def test_each_bad_pdf_costs_one_page_and_says_why(rig, site, monkeypatch):
         "/a.pdf": typed(GOOD),
         "/misnamed": typed(GOOD, "application/force-download"),
         "/as-html": typed(GOOD, "text/html"),
+        "/padded": typed(b"\r\n\r\n" + GOOD, "text/html"),
         "/moved": redirect("/a.pdf"),
     }
     bad = {

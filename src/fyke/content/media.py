@@ -41,6 +41,8 @@ _TYPE = re.compile(r"[\w.+-]+/[\w.+-]+", re.ASCII)
 _CHARSET = re.compile(r";\s*charset\s*=\s*[\"']?([\w.:-]+)", re.ASCII)
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml\s|(?:rss|feed|urlset|sitemapindex)[\s>])")
+# A server's script may print blank lines before the file.
+_PDF_START = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,1000}%PDF-")
 _JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*[\[{]")
 _MARKUP_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff|[\s\0])*+<")
 _HTML_SIGN = re.compile(rb"<(?:!doctype\s+)?html[\s>]", re.IGNORECASE)
@@ -64,7 +66,7 @@ def is_readable(media_type: str) -> bool:
 
 def is_pdf(media_type: str, body: bytes) -> bool:
     """A page that is called a PDF and starts with a tag is an error page or a login form."""
-    return body.startswith(b"%PDF-") or (media_type == PDF and not is_markup(body))
+    return bool(_PDF_START.match(body)) or (media_type == PDF and not is_markup(body))
 
 
 def is_document(declared: str, first_bytes: bytes, steps: Collection[str]) -> bool:
