@@ -169,7 +169,8 @@ class CurlHandle:
     @property
     def peer_url(self) -> str:
         """That of the host that is connected to: the site, or its proxy."""
-        return f"{self.wire.proxy.shown}/" if self.wire.proxy else self.wire.url
+        proxy = self.wire.proxy
+        return f"http://{proxy.shown.partition('://')[2]}/" if proxy else self.wire.url
 
     def _before_lookup(self, *_: Any) -> int:
         """Called for a host that is not in libcurl's cache. Anything but 0 ends the transfer."""
