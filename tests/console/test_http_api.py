@@ -145,7 +145,7 @@ async def test_a_bad_run_never_passes_for_a_whole_one(console, site, ending):
     await call(console, "SubmitJob", **sources(job(www.url)))
     await console.finished("shop")
     released = threading.Event()
-    www.routes = {"/1": listing("a", 2), "/2": lambda hit: released.wait(60) and listing("b", 2)}
+    www.routes = {"/1": listing("/1", 2), "/2": lambda _: released.wait(60) and listing("/2", 2)}
     await call(console, "SubmitJob", name="shop")
     path, received = "/v1/jobs/shop/records", b""
     try:

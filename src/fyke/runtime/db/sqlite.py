@@ -33,7 +33,7 @@ class SqliteConnection(Connection):
                 if not path.exists():
                     path.touch(mode=0o600)
             self._db = sqlite3.connect(
-                path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             if not writes:
                 # Each commit empties a reader's cache, and a small one stays in the processor's.
