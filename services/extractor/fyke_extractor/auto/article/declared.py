@@ -1,5 +1,6 @@
 """What a page declares of itself for machines, in its JSON-LD and its meta tags."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -36,6 +37,14 @@ class Declared:
                 used = metas if name in ("citation_author", "dc.creator") else metas[:1]
                 texts = (" ".join((meta.attr("content") or "").split()) for meta in used)
                 yield AutoValue(", ".join(texts), f"meta {name}", metas[0])
+
+    def metas_like(self, name: re.Pattern[str]) -> Iterator[AutoValue]:
+        return self.metas(*filter(name.search, self._metas))
+
+    @property
+    def is_writing(self) -> bool:
+        """Whether the page calls itself an article or a post."""
+        return bool(self._writings) or any(e.value == "article" for e in self.metas("og:type"))
 
     def of_writing(self, *keys: str) -> Iterator[AutoValue]:
         """Properties of the article, post or recipe that the page is."""

@@ -1,17 +1,22 @@
 """The part of a page around its heading, where a byline and a date are the article's own."""
 
+import re
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import takewhile
 
 from fyke.content import dom
 
 _AFTER, _BEFORE = 170, 30
+# So many elements after the heading, and before it, are its byline.
+CLOSE, _CLOSE_BEFORE = 40, 6
 _SHOWS_TEXT = frozenset(
     "a abbr address aside b cite dd div dt em h2 h3 h4 h5 h6 i li p small span strong time".split()
 )
 # What is said here is said of something else: a comment, a review, another article.
 _ELSEWHERE = (
-    "nav, body > footer, #comments, .comments, .comment-list, [class*=related], .widget, "
+    "nav, body > footer, #comments, .comments, .comment-list, [class*=related], "
+    ".widget:not(.Blog), .postprofile dd:not(:first-of-type), "
     "[class^=review], [class*=testimonial], [class*=joined i], [class*=userExtras], "
     "[class^=product-], blockquote, [itemprop=review], [itemprop=comment]"
 )
@@ -27,13 +32,23 @@ class Opening:
 
     @cached_property
     def elements(self) -> list[dom.Element]:
-        """Those just after the heading, then those just before it."""
+        """The nearest first. Those after the heading count as nearer than those before it."""
         if self._start is None:
             return []
         everything = list(self._tree.iter_elements(_SHOWS_TEXT | {self._start.tag}))
         place = everything.index(self._start) if self._start in everything else 0
         after = list(takewhile(self._is_before_teasers, everything[place + 1 : place + _AFTER]))
-        return after + list(islice(reversed(everything[:place]), _BEFORE))
+        before = everything[max(0, place - _BEFORE) : place][::-1]
+        return after[:CLOSE] + before[:_CLOSE_BEFORE] + after[CLOSE:] + before[_CLOSE_BEFORE:]
+
+    def lines_with(self, pattern: re.Pattern[str], longest: int) -> Iterator[dom.Element]:
+        """Each element on the whole page that has such a short text of its own."""
+        for node in (self._tree.select_one("body") or self._tree).descendants:
+            if type(node) is dom.Text and pattern.search(text := node.data[: 4 * longest]):
+                holder = node.parent
+                is_short = len(text.strip()) < longest
+                if is_short and type(holder) is dom.Element and holder.tag in _SHOWS_TEXT:
+                    yield holder
 
     def _is_before_teasers(self, element: dom.Element) -> bool:
         """A heading that leads to another page starts that page's teaser, with its own byline."""

@@ -1,15 +1,16 @@
 """When an article was first published."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
+from itertools import islice
 
 from fyke.content import dom
 from fyke.content.visibility import visible_text
 from fyke.errors import BadInputError
 from fyke_extractor.auto.article.declared import Declared
-from fyke_extractor.auto.article.opening import Opening
+from fyke_extractor.auto.article.opening import CLOSE, Opening
 from fyke_extractor.auto.results import AutoValue
 from fyke_extractor.types.dates import DateReader
 
@@ -39,25 +40,59 @@ _EITHER_ORDER = re.compile(r"(0?[1-9]|1[0-2])[-/](?!\1\D)(?:0?[1-9]|1[0-2])[-/]\
 _DAY_IN_URL = re.compile(r"/((?:19|20)\d\d)[/-](\d\d)[/-](\d\d)(?:/|-\D)")
 _OTHER_DATE = re.compile(r"updat|modif|edited|joined|reviewed|registered|aktualis", re.IGNORECASE)
 _MARKED_DATE = "[itemprop=datePublished], article time, .published, .post-date, .entry-date"
-_LINE_LENGTH = 90
+_PUBLISHED_NAME = re.compile(r"(?<!last)(?<!last.)(?:publi(?:sh|cation)(?:ed)?.?(?:date|time|at))")
+_WRITING_URL = re.compile(r"blog|/news/|/posts?/|/articles?/")
+_LINE_LENGTH, _DATE_LINE_LENGTH, _MOST_LINES = 90, 36, 40
 
 
 def find_published(declared: Declared, opening: Opening, url: str, locales: list[str]) -> AutoValue:
     """`locales` are those that the date may be written in, the likeliest first."""
-    for found in _candidates(declared, opening, url):
+    stated = next(_dates(_declared(declared), locales), None)
+    shown = _by_heading(opening, CLOSE if stated else None)
+    if stated:
+        # Site builders declare the day of their last upload. Nothing is shown before it is out.
+        first = next(_dates(islice(shown, 1), locales), None)
+        is_earlier = first and _day(stated) - _day(first) > timedelta(days=1)
+        return first if first and is_earlier else stated
+    reason = "no date of publication in the page's markup, byline or address"
+    for found in shown:
+        if moment := next(_dates([found], locales), None):
+            return moment
+        if _EITHER_ORDER.search(found.value):
+            # The next date would be another article's.
+            reason = f'"{found.value}" could be either of two days, and no locale says which'
+            break
+    missing = AutoValue(None, reason)
+    return next(_dates(_further_off(declared, opening, url, locales), locales), missing)
+
+
+def _dates(texts: Iterable[AutoValue], locales: list[str]) -> Iterator[AutoValue]:
+    for found in texts:
         if moment := _read(found.value, locales):
-            return found._replace(value=moment)
-    return AutoValue(None, "no date of publication in the page's markup, byline or address")
+            yield found._replace(value=moment)
 
 
-def _candidates(declared: Declared, opening: Opening, url: str) -> Iterator[AutoValue]:
+def _day(found: AutoValue) -> date:
+    return date.fromisoformat(found.value[:10])
+
+
+def _declared(declared: Declared) -> Iterator[AutoValue]:
     yield from declared.of_writing("datePublished", "dateCreated")
     yield from declared.metas(*_METAS)
     yield from declared.of_page("datePublished")
-    for element in opening.elements:
+    yield from declared.metas_like(_PUBLISHED_NAME)
+
+
+def _by_heading(opening: Opening, most: int | None) -> Iterator[AutoValue]:
+    for element in opening.elements[:most]:
         if (text := _shown_date(element)) and opening.is_own(element):
             yield AutoValue(text, "the date by the heading", element)
-    # Further off, a date is the article's only if the page marks one date alone.
+
+
+def _further_off(
+    declared: Declared, opening: Opening, url: str, locales: list[str]
+) -> Iterator[AutoValue]:
+    """Away from the heading, a date is the article's only if the page has one date alone."""
     marked = {
         each.attr("content") or _shown_date(each): each for each in opening.anywhere(_MARKED_DATE)
     }
@@ -67,6 +102,15 @@ def _candidates(declared: Declared, opening: Opening, url: str) -> Iterator[Auto
         yield AutoValue(text, "the page's only date", element)
     if found := _DAY_IN_URL.search(url):
         yield AutoValue("-".join(found.groups()), "the page's address")
+    if declared.is_writing or _WRITING_URL.search(url):
+        lines = islice(opening.lines_with(_YEAR, _DATE_LINE_LENGTH), _MOST_LINES)
+        texts = (
+            AutoValue(_shown_date(e), "the page's only date", e)
+            for e in filter(opening.is_own, lines)
+        )
+        days = list(_dates(texts, locales))
+        if len({each.value for each in days}) == 1:
+            yield days[0]
 
 
 def _shown_date(element: dom.Element) -> str:
