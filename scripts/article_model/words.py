@@ -18,7 +18,8 @@ def fit_vocabularies(pages, folds):
         "names": _fit([each for page in pages for each in _names(page)], folds, 5, 3),
         "texts": _fit([each for page in pages for each in _texts(page)], folds, 8, 3),
     }
-    words = [page_words(page.outline, page.hints.url) for page in pages]
+    names = (label_words({box.label for box in page.outline.boxes}) for page in pages)
+    words = [page_words(own, page.hints.url) for own, page in zip(names, pages, strict=True)]
     for kind in KINDS:
         examples = [
             (page, own, page.case["type"].replace("listing", "collection") == kind, 1)
@@ -35,10 +36,11 @@ def _names(page):
     spans = [(box.label, box.start, box.end) for box in page.outline.boxes[1:]]
     spans += [(each.inline, at, at + 1) for at, each in enumerate(page.outline.blocks)]
     total, content = defaultdict(float), defaultdict(float)
-    for label, start, end in spans:
-        if label:
-            total[label_words(label)] += totals[end] - totals[start]
-            content[label_words(label)] += contents[end] - contents[start]
+    spans = [span for span in spans if span[0]]
+    names = map(frozenset, label_words([label for label, _, _ in spans]))
+    for words, (_, start, end) in zip(names, spans, strict=True):
+        total[words] += totals[end] - totals[start]
+        content[words] += contents[end] - contents[start]
     for words, weight in total.items():
         share = content[words] / weight
         for is_content, part in ((True, share), (False, 1 - share)):
@@ -48,10 +50,11 @@ def _names(page):
 
 def _texts(page):
     seen = set()
-    for block, label, weight in zip(page.outline.blocks, page.labels, page.weights, strict=True):
-        if block.text not in seen:
-            seen.add(block.text)
-            yield page, text_words(block.text), label > 0.5, sqrt(weight)
+    blocks = zip(page.texts, text_words(page.texts), page.labels, page.weights, strict=True)
+    for text, words, label, weight in blocks:
+        if text not in seen:
+            seen.add(text)
+            yield page, words, label > 0.5, sqrt(weight)
 
 
 def _fit(examples, folds, least_sites, freedom):

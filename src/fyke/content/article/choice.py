@@ -1,7 +1,8 @@
 """Which blocks to keep, given each one's chance of being main content."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
+from operator import truediv
 
 from fyke.content.article.outline import Container, Outline
 
@@ -32,11 +33,11 @@ def choose(outline: Outline, chances: Sequence[float]) -> list[bool]:
 
 def _threshold(chances: Sequence[float], sizes: Sequence[int]) -> float:
     """The cut with the best expected F1. On a page with nothing certain, it is well below half."""
-    ranked = sorted(zip(chances, sizes, strict=True), reverse=True)
-    hits = list(accumulate(chance * size for chance, size in ranked))
-    taken = accumulate(size for _, size in ranked)
-    scores = [hit / (size + hits[-1]) for hit, size in zip(hits, taken, strict=True)]
-    return min(0.5, ranked[scores.index(max(scores))][0])
+    order = sorted(range(len(sizes)), key=chances.__getitem__, reverse=True)
+    hits = list(accumulate([chances[place] * sizes[place] for place in order]))
+    totals = accumulate(map(sizes.__getitem__, order), initial=hits[-1])
+    scores = list(map(truediv, hits, islice(totals, 1, None)))
+    return min(0.5, chances[order[scores.index(max(scores))]])
 
 
 def _continue_paragraphs(outline: Outline, kept: list[bool], chances: Sequence[float]) -> None:

@@ -6,7 +6,7 @@ from operator import mul
 
 from fyke.content.article.hints import PageHints
 from fyke.content.article.outline import Outline
-from fyke.content.article.vocabulary import PARTS, Vocabulary, page_words
+from fyke.content.article.vocabulary import PARTS, Vocabulary, label_words, page_words
 
 Row = tuple[float, ...]
 
@@ -21,6 +21,7 @@ _KINDS = {
     **dict.fromkeys(("button", "label"), -1.0),
     **dict.fromkeys(("figcaption", "figure"), -2.0),
 }
+_HEADING = _KINDS["h6"]
 _ENDINGS = {**dict.fromkeys('.!?。！？”"', 1.0), "…": 2.0}
 
 
@@ -36,26 +37,38 @@ class Features:
         blocks, boxes = outline.blocks, outline.boxes
         self._outline = outline
         # In bytes, so that a Chinese sentence weighs about as much as an English one.
-        self.sizes = sizes = [float(len(block.text.encode(errors="replace"))) for block in blocks]
+        self._texts = [block.text for block in blocks]
+        self.sizes = sizes = [
+            float(len(text if text.isascii() else text.encode(errors="replace")))
+            for text in self._texts
+        ]
         self._size_sums = _sums(sizes)
-        self._link_sums = _sums(n * block.linked for n, block in zip(sizes, blocks, strict=True))
+        self._link_sums = _sums(map(mul, sizes, [block.linked for block in blocks]))
         self._title = next((box.start for box in boxes if box.tag == "h1"), -1)
-        self._paths = self._describe_paths(vocabulary)
+        labels = {box.label for box in boxes}
+        names = label_words(labels)
+        kinds = vocabulary.score_kinds(page_words(names, hints.url))
+        self._names = dict(zip(labels, vocabulary.read_names(names), strict=True))
+        self._paths = self._describe_paths(tuple(map(float, (*hints.signs, *kinds))))
         self._find_groups()
         self.own = self._describe_blocks(hints, vocabulary)
 
-    def _describe_paths(self, vocabulary: Vocabulary) -> list[tuple[Row, list[float]]]:
-        """For each box, what the names from the root down to it say, and the parts it is in."""
-        paths: list[tuple[Row, list[float]]] = [((0.0,) * 8, [0.0] * len(PARTS))]
-        sums, read_label = self._size_sums, vocabulary.read_label
+    def _describe_paths(self, page: Row) -> list[tuple[Row, Row]]:
+        """For each box, what the names from the root down to it say, and the parts it is in.
+
+        The numbers of the whole page follow those of the parts.
+        """
+        paths: list[tuple[Row, Row]] = [((0.0,) * 8, (0.0,) * len(PARTS) + page)]
+        sums, names = self._size_sums, self._names
         for box in self._outline.boxes[1:]:
             (last, _, least, most, total, recent, depth, kind), shares = paths[box.parent]
-            score, parts = read_label(box.label)
+            score, parts = names[box.label]
             if parts:
-                shares = shares.copy()
+                changed = list(shares)
                 # The size of the nearest such part: a wrapper of everything may be `has-sidebar`.
                 for place in parts:
-                    shares[place] = (sums[box.end] - sums[box.start]) / sums[-1]
+                    changed[place] = (sums[box.end] - sums[box.start]) / sums[-1]
+                shares = tuple(changed)
             path = (
                 score,
                 last,
@@ -100,24 +113,24 @@ class Features:
         for number, size in zip(styles, sizes, strict=True):
             counts[number] += 1.0
             style_sizes[number] += size
-        words = [vocabulary.score_text(block.text) for block in blocks]
+        words = vocabulary.score_texts(self._texts)
         self._word_sums = _sums(map(mul, words, sizes))
-        kinds = vocabulary.score_kinds(page_words(self._outline, hints.url))
-        page = tuple(map(float, (*hints.signs, *kinds)))
+        labels = {block.inline for block in blocks if block.inline}
+        inline = dict(zip(labels, vocabulary.read_names(label_words(labels)), strict=True))
         heading, summary, total = 0, hints.summary, sums[-1]
         seen: set[str] = set()
         rows: list[Row] = []
         for place, block in enumerate(blocks):
             text, number = block.text, styles[place]
             path, shares = paths[block.box]
-            if path[7] >= _KINDS["h6"]:
+            if path[7] >= _HEADING:
                 heading = place
             row = (
                 sizes[place],
                 block.linked,
                 words[place],
-                vocabulary.read_label(block.inline)[0] if block.inline else 0.0,
-                2.0 if text.endswith("...") else _ENDINGS.get(text[-1], 0.0),
+                inline[block.inline][0] if block.inline else 0.0,
+                2.0 if text[-3:] == "..." else _ENDINGS.get(text[-1], 0.0),
                 text.count(","),
                 len(block.nodes),
                 1.0 if text in seen else 0.0,
@@ -130,7 +143,7 @@ class Features:
                 style_sizes[number] / total,
                 style_sizes[number] / counts[number],
             )
-            rows.append((*row, *path, *shares, *page))
+            rows.append(row + path + shares)
             seen.add(text)
         return rows
 

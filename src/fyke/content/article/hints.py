@@ -10,7 +10,9 @@ _TYPES = (
     ('"CollectionPage"', '"ItemList"'),
     ('"DiscussionForumPosting"', '"QAPage"'),
 )
-_THREAD = "[itemtype*=DiscussionForumPosting], [itemtype*=QAPage], [itemtype*=Question]"
+_THREAD = (
+    "[itemtype]:is([itemtype*=DiscussionForumPosting], [itemtype*=QAPage], [itemtype*=Question])"
+)
 _FORUM_WORDS = ("forum", "thread", "topic", "/t/", "question", "discuss", "community", "/comments/")
 _LIST_WORDS = ("/collections/", "/categor", "/c/", "/shop", "/tag", "/search", "/browse")
 _PRODUCT_WORDS = ("/product/", "/products/", "/p/", "/dp/", "/itm/")

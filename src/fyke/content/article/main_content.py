@@ -12,7 +12,7 @@ from fyke.content.article.model import shipped_model
 from fyke.content.article.outline import Outline
 
 # MediaWiki marks what its editors wrote, so nothing is left to guess.
-_WIKI_TEXT = "#mw-content-text"
+_WIKI_TEXT = "div#mw-content-text"
 _WIKI_FURNITURE = (
     ".printfooter, .toc, .noprint, .navbox, .vertical-navbox, .sidebar, .ambox, .metadata, "
     ".catlinks, .mw-empty-elt, .magnify, .noarticletext, .mw-editsection, .mw-cite-backlink"
@@ -78,6 +78,6 @@ def _prune(outline: Outline, kept: Sequence[bool]) -> None:
             for text in block.nodes:
                 text.extract()
     root = boxes[0].element
-    for element in root.select("a, li"):
+    for element in list(root.iter_elements(("a", "li"))):
         if not element.text.strip() and not element.select_one("img"):
             element.extract()

@@ -1,7 +1,7 @@
 """Gives each block its chance of being main content, in two stages of boosted decision trees.
 
 The first stage sees a block alone. The second also sees what the first made of its surroundings.
-scripts/train_article.py writes the weights, and their file carries the training data's credit.
+scripts/article_model writes the weights, and their file carries the training data's credit.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ from fyke.content.article.outline import Outline
 from fyke.content.article.vocabulary import Vocabulary
 
 # Only a block whose chance is between these is worth the second stage's time.
-_DOUBTFUL = (0.06, 0.985)
+_DOUBTFUL = (0.15, 0.97)
 
 # A leaf's value, or [feature, threshold, the tree for values up to it, the tree for the rest].
 Tree = float | list[Any]

@@ -76,8 +76,10 @@ class Outline:
             whole = "".join(pieces)
             if boxes[box].tag == "pre":
                 text = whole.replace(_BREAK, "\n").strip("\n").rstrip()
-            elif _BREAK in (text := " ".join(whole.split())):
-                text = "\n".join(filter(None, map(str.strip, text.split(_BREAK))))
+            elif not (text := whole.strip()).isprintable() or "  " in text:
+                text = " ".join(text.split())
+                if _BREAK in text:
+                    text = "\n".join(filter(None, map(str.strip, text.split(_BREAK))))
             share = min(1.0, linked / len(text)) if linked else 0.0
             blocks.append(Block(text, nodes, box, share, inline))
             nodes, linked = [], 0
@@ -88,11 +90,11 @@ class Outline:
                 kind = type(node)
                 if kind is text_type:
                     data = node.data
-                    if shown := data.strip():
+                    if data and not data.isspace():
                         pieces.append(data)
                         nodes.append(node)
                         if links:
-                            linked += len(shown)
+                            linked += len(data.strip())
                     elif pieces:
                         pieces.append(data)
                 elif kind is element_type:
