@@ -253,6 +253,11 @@ def test_no_markup_however_wrong_breaks_the_reader():
         assert len(response.extraction.records) == 1, (response.problem, item)
 
 
+def test_a_description_under_its_heading():
+    body = f"<p class=price>$24</p>{BUY}<h2>Description</h2><p>Warm.<p>Bright.<h2>Care</h2><p>Dust."
+    assert records(page(body))[0]["description"] == "Warm. Bright."
+
+
 def test_the_name_need_not_be_a_heading():
     html = page(f"<p><b>$24</b></p>{BUY}").replace("h1>", "div>")
     assert [(each["name"], each["price"]["amount"]) for each in records(html)] == [

@@ -1,15 +1,19 @@
 """A product's name, pictures and description."""
 
+from itertools import islice, takewhile
+
 from fyke.content import dom
 from fyke.content.images import image_url
 from fyke.content.visibility import visible_text
 from fyke.steps.links import absolute_url
 from fyke.steps.page import ParsedPage
+from fyke_extractor.auto.product import vocabulary
 from fyke_extractor.auto.product.layout import ProductLayout, likeness, words_of
 from fyke_extractor.auto.product.markup import DeclaredProduct, listed, text_of
 from fyke_extractor.auto.results import AutoValue
 
 _MAX_IMAGES = 50
+_HEADINGS = ("h2", "h3", "h4", "summary")
 
 
 def choose_name(layout: ProductLayout, products: list[DeclaredProduct]) -> AutoValue:
@@ -64,4 +68,16 @@ def choose_description(layout: ProductLayout, products: list[DeclaredProduct]) -
         is_own = not layout.holds_heading(element) and not layout.is_elsewhere(element)
         if is_own and len(text := visible_text(element)) > 40:
             return AutoValue(text, "shown in an element named description", element)
-    return next(iter(declared), AutoValue(None, "the page has no description"))
+    missing = AutoValue(None, "no description is declared, or named or headed as one")
+    return _under_its_heading(layout) or next(iter(declared), missing)
+
+
+def _under_its_heading(layout: ProductLayout) -> AutoValue | None:
+    for heading in layout.tree.select(", ".join(_HEADINGS))[:60]:
+        if vocabulary.DESCRIPTION.fullmatch(title := heading.text[:200].strip().lower()):
+            following = (each for each in heading.next_siblings if type(each) is dom.Element)
+            section = takewhile(lambda each: each.tag not in _HEADINGS, following)
+            text = " ".join(map(visible_text, islice(section, 30))).strip()
+            if text and not layout.is_elsewhere(heading):
+                return AutoValue(text, f'shown under the heading "{title}"')
+    return None

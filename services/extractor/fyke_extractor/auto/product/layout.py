@@ -16,6 +16,7 @@ LINK = "a[href]:not([href^='#'], [href^=javascript])"
 _MAX_HEADINGS, _MAX_PICTURES = 150, 200
 # With no heading that is this like a title, the page's first texts are searched for one.
 _LIKELY, _MAX_SEARCHED = 0.7, 1500
+_LONG_TEXT = 1000
 _NO_TEXT = frozenset(("script", "style", "noscript", "template", "title", "textarea", "svg"))
 _NAME_ATTRIBUTES = frozenset(
     "class id itemprop data-testid data-test-id data-test data-qa data-qa-qualifier data-hook "
@@ -166,10 +167,12 @@ def _texts_under(root: dom.Node) -> tuple[list[str], list[dom.Element]]:
     texts, holders = [], []
     text_type, element_type = dom.Text, dom.Element
     for node in root.descendants:
-        if type(node) is text_type and not (data := node.data).isspace():
+        if type(node) is text_type and (text := node.data.strip()):
             holder = node.parent
-            if type(holder) is element_type and holder.tag not in _NO_TEXT and data:
-                texts.append(" ".join(data.split()))
+            if type(holder) is element_type and holder.tag not in _NO_TEXT:
+                # Long texts are only searched for a label, so their spaces can stay as they are.
+                is_plain = len(text) > _LONG_TEXT or ("  " not in text and text.isprintable())
+                texts.append(text if is_plain else " ".join(text.split()))
                 holders.append(holder)
     return texts, holders
 

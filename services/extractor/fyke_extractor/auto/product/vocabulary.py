@@ -117,6 +117,12 @@ IN_STOCK = _phrases(
     r"|op voorraad|w magazynie|skladem|[îi]n stoc|na zalogi|raktáron|[ip]å? lager|varastossa"
     r"|stokta|в наличии|в наявності|有[货貨]|在庫あり"
 )
+DESCRIPTION = _phrases(
+    r"descri(?:ption|pción|ção|zione|ere)|(?:produkt|artikel)?beschreibung|(?:om|be)schrijving"
+    r"|opis|popis|beskriv(?:ning|else)|kuvaus|leírás|açıklama|описание|опис|περιγραφή|商品説明",
+    "(?:product |item )?",
+    r"\W*",
+)
 STOCK_LABEL = _phrases(
     r"availability|stock(?: status)?|verfügbarkeit|disponibili\w+|beschikbaarheid|dostępność"
     r"|dostupnost|наличие|наличност|наявність|stok durumu|διαθεσιμότητα",
