@@ -32,7 +32,7 @@ def cases(folder):
         page = ParsedPage(v1.Page(url=url, body=body, media_type="text/html", charset="utf-8"))
         site = (weburl.registrable_domain(weburl.host_of(url)) or "").partition(".")[0]
         is_product = bool(read_as("product", page).items)
-        features = {} if is_product else list_features(page)
+        features = {} if is_product else list_features(page, read_as("list", page))
         yield (
             zlib.crc32(site.encode()) % 2,
             KINDS.get(truth["type"], "article"),

@@ -137,6 +137,16 @@ async def test_robots_txt_is_asked_for_by_the_same_way_as_the_page(www):
     assert seen == [("127.0.0.2", "Ours", None), ("127.0.0.2", "Ours", "k")]
 
 
+def test_a_thread_is_an_article_and_not_a_list():
+    posts = "".join(
+        f"<div class=post><div><a href=/users/{name}>{name}</a> <time datetime=2026-03-0{n}>Then"
+        f"</time></div><div><p>Try bleeding the fuel line {n} more times.</div></div>"
+        for n, name in enumerate(("skipper", "wren", "skipper", "tom"), 1)
+    )
+    (record,) = api.scrape(f"<h1>The engine will not start</h1>{posts}".encode())
+    assert (record["author"], record["text"].count("fuel line")) == ("skipper", 4)
+
+
 def test_a_price_that_a_script_fills_in_is_rendered(fyke, site, tmp_path):
     program("chromium")
     script = "<script>document.querySelector('.price').textContent = '$' + 24</script>"

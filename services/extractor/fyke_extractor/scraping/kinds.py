@@ -8,8 +8,10 @@ from urllib.parse import urlsplit
 from fyke.content.article.main_content import find_main_content
 from fyke.steps.page import ParsedPage
 from fyke.steps.pagination import find_next_page
+from fyke_extractor.auto.article.byline import PROFILE_URL
 from fyke_extractor.auto.product.markup import jsonld_objects, types_of
 from fyke_extractor.auto.readers import read_as
+from fyke_extractor.auto.results import AutoItem, AutoResult
 from fyke_extractor.structure.lists import find_lists
 
 # Above 0 in all, a page that has a list is read as one. scripts/fit_page_kinds.py prints these,
@@ -40,6 +42,8 @@ _LIST_TYPES = frozenset(("CollectionPage", "SearchResultsPage", "Blog"))
 _LIST_PATH = re.compile(
     r"/(?:collections?|categor\w+|tags?|search|shop|c|page|archives?|browse)(?:/|$)"
 )
+# As phpBB, vBulletin and MyBB write it.
+_THREAD_URL = re.compile(r"/(?:viewtopic|showthread)\.php|/thread-\d+")
 _LONG_PARAGRAPH = 200
 _SMALL_PAGE_BYTES = 10_000
 
@@ -56,8 +60,13 @@ def kind_of(page: ParsedPage) -> PageKind:
         return PageKind("list", f"the page is {page.kind.upper()}")
     if (product := read_as("product", page)).items:
         return PageKind("product", product.reason)
-    if not (features := list_features(page)):
+    if _THREAD_URL.search(page.url):
+        return PageKind("article", "it has a forum thread's URL")
+    found = read_as("list", page)
+    if not (features := list_features(page, found)):
         return PageKind("article", "it is no product's page, and has no list")
+    if _are_posts(found.items):
+        return PageKind("article", "its items are dated posts, which link only to their authors")
     if _is_only_a_list(page, features):
         return PageKind("list", "it has little but its list")
     points = {name: WEIGHTS[name] * value for name, value in features.items()}
@@ -70,6 +79,17 @@ def kind_of(page: ParsedPage) -> PageKind:
     return PageKind("list" if side > 0 else "article", reason)
 
 
+def _are_posts(items: list[AutoItem]) -> bool:
+    """A list of members has no dates, or has their names for titles."""
+
+    def is_post(item: AutoItem) -> bool:
+        url, date, title = (item.values.get(name) for name in ("url", "date", "title"))
+        is_signed = url and date and date.value and PROFILE_URL.search(url.value or "")
+        return bool(is_signed and title and len((title.value or "").split()) > 2)
+
+    return sum(map(is_post, items)) > len(items) / 2
+
+
 def _is_only_a_list(page: ParsedPage, features: dict[str, float]) -> bool:
     """Data tables and bare lists of links, of which the weights have seen almost none."""
     if features["long paragraphs"]:
@@ -80,9 +100,9 @@ def _is_only_a_list(page: ParsedPage, features: dict[str, float]) -> bool:
     )
 
 
-def list_features(page: ParsedPage) -> dict[str, float]:
+def list_features(page: ParsedPage, found: AutoResult) -> dict[str, float]:
     """What speaks for and against the page being its list. Empty if it has no list."""
-    tree, found = page.tree, read_as("list", page)
+    tree = page.tree
     if not found.items:
         return {}
     lists = find_lists(tree)

@@ -10,7 +10,9 @@ from fyke_extractor.auto.article.opening import Opening
 from fyke_extractor.auto.results import AutoValue
 
 _NAMED = re.compile(r"author|byline|user-?name|creator|poster|writer|contributor", re.IGNORECASE)
-_PROFILE = re.compile(r"/(?:authors?|users?|u|members?|profiles?|contributors?)/|[?&]author=", re.I)
+PROFILE_URL = re.compile(
+    r"/(?:authors?|users?|u|members?|profiles?|contributors?)/|[?&]author=", re.I
+)
 _LEAD = re.compile(
     r"(?:(?:written|posted|published|words|text|story|articles?|started) )?"
     r"(?:by|von|par|por|door|authors?|autor|auteur|contributors?)(?:\b:?\s*|(?<=by)(?-i:(?=[A-Z][a-z])))",
@@ -74,7 +76,7 @@ def _signature(element: dom.Element) -> str:
     """The element's text, if it is marked or worded as an author's name."""
     attr = element.attr
     marks = f"{attr('class')} {attr('rel')} {attr('itemprop')} {attr('data-testid')}"
-    if _NAMED.search(marks) or (element.tag == "a" and _PROFILE.search(attr("href") or "")):
+    if _NAMED.search(marks) or (element.tag == "a" and PROFILE_URL.search(attr("href") or "")):
         inner = element.select_one("[itemprop=name], [class*=name], [rel=author], [href*=author]")
         # A wrapper of several things, such as a portrait, a name and a date, is read by its parts.
         if not inner and len(element.select("div, p, li")) > 1:
