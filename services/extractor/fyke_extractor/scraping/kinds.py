@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -79,7 +80,7 @@ def kind_of(page: ParsedPage) -> PageKind:
     return PageKind("list" if side > 0 else "article", reason)
 
 
-def _are_posts(items: list[AutoItem]) -> bool:
+def _are_posts(items: Sequence[AutoItem]) -> bool:
     """A list of members has no dates, or has their names for titles."""
 
     def is_post(item: AutoItem) -> bool:

@@ -44,7 +44,8 @@ class ProductEvidence:
         currency = prices.declared_currency(self.products)
         read = prices.price_reader(page, locale, currency)
         self.declared_prices = list(prices.declared_prices(self.products, read))
-        self.shown_prices = shown_prices(layout, read, button)
+        amounts = {each.price["amount"] for each in self.declared_prices}
+        self.shown_prices = shown_prices(layout, read, button, amounts)
         if prices.is_declared_free(self.products):
             for each in self.shown_prices:
                 each.signs.add("declared as free")

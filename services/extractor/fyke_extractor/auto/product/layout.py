@@ -19,7 +19,7 @@ _LIKELY, _MAX_SEARCHED = 0.7, 1500
 _LONG_TEXT = 1000
 _NO_TEXT = frozenset(("script", "style", "noscript", "template", "title", "textarea", "svg"))
 _NAME_ATTRIBUTES = frozenset(
-    "class id itemprop data-testid data-test-id data-test data-qa data-qa-qualifier data-hook "
+    "class id itemprop data-testid data-test-id data-test data-qa data-hook "
     "data-automation-id data-auto data-cy data-price-type".split()
 )
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")

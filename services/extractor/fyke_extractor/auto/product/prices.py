@@ -31,7 +31,6 @@ WEIGHTS = {
     "in a sentence": -2.0,
     "in a link": -2.0,
     "another amount": -4.5,
-    "elsewhere": -4.5,
     "the same before tax": -4.5,
     "former": -7.0,
 }
@@ -151,7 +150,7 @@ def choose_prices(
     points = [_points(layout, each) for each in shown]
     totals = [own + _support(each.amount, current) for each, own in zip(shown, points, strict=True)]
     best = shown[totals.index(max(totals))] if shown and max(totals) >= LEAST else None
-    struck = {e.amount for e in shown if "former" in e.signs and "elsewhere" not in e.signs}
+    struck = {e.amount for e in shown if "former" in e.signs}
     unseen = max(current, key=lambda each: _support(each.price["amount"], current), default=None)
     old = None
     if unseen and (
@@ -183,7 +182,7 @@ def choose_prices(
 
 def _mark_prices_before_tax(shown: list[ShownPrice]) -> None:
     """In any language, two amounts that differ by a rate of VAT, to the cent, are one price."""
-    own = [each for each in shown if not each.signs & {"elsewhere", "former", "usual", "hidden"}]
+    own = [each for each in shown if not each.signs & {"former", "usual", "hidden"}]
     for pair in pairwise(own):
         net, gross = sorted(pair, key=lambda each: each.amount)
         is_odd = net.amount > 3 and round(net.amount % 1, 2) not in (0, 0.5, 0.9, 0.95, 0.99)
@@ -231,7 +230,7 @@ def _declarers(amount: float, declared: list[DeclaredPrice]) -> str:
 
 def _group(one: ShownPrice, shown: list[ShownPrice]) -> list[ShownPrice]:
     near = (each for each in shown if abs(each.position - one.position) <= GROUP)
-    apart = {"elsewhere", "hidden", "in a link"} - one.signs
+    apart = {"hidden", "in a link"} - one.signs
     return sorted(
         (each for each in near if not each.signs & apart),
         key=lambda each: abs(each.position - one.position),

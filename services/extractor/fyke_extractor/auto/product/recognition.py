@@ -8,7 +8,6 @@ from fyke.content import dom
 from fyke_extractor.auto.product import markup, vocabulary
 from fyke_extractor.auto.product.evidence import ProductEvidence
 from fyke_extractor.auto.product.layout import LINK, ProductLayout, kind_of, likeness, words_of
-from fyke_extractor.auto.product.shown_prices import MANY
 
 # Points for each sign that a page has. scripts/fit_product_signs.py prints them, from Zyte's
 # product pages and Murrough Foley's Web Content Extraction Benchmark (CC BY 4.0).
@@ -69,7 +68,9 @@ _OTHER_BOX = re.compile(r"\b(?:post|blog|article|hero|banner|collection|category
 _CART = re.compile("cart|basket|warenkorb|panier|carr[ie]", re.IGNORECASE)
 _QUANTITY = re.compile("qty|quant|menge|cantidad|anzahl", re.IGNORECASE)
 _ORDER = "select:is([name*=sort i], [id*=sort i], [class*=sort i], [name*=order i])"
-_NOT_ALONE = frozenset(("in a sentence", "perhaps a measure", "in a link", "elsewhere"))
+_NOT_ALONE = frozenset(("in a sentence", "perhaps a measure", "in a link"))
+
+_MANY_CODES = 6
 
 _Signs = Iterator[tuple[str, object]]
 
@@ -139,7 +140,7 @@ def _in_prices(found: ProductEvidence) -> _Signs:
     is_close = layout.heading is not None and -3 <= best.position - layout.start <= 8
     yield "a price right by the heading", is_close
     look = _look(layout, best.element)
-    own = (each for each in shown if "elsewhere" not in each.signs and "former" not in each.signs)
+    own = (each for each in shown if "former" not in each.signs)
     alike = [each for each in own if _look(layout, each.element) == look]
     yield "many prices alike", len({each.amount for each in alike}) >= 4
     others = [each for each in alike if each.amount != best.amount]
@@ -173,7 +174,7 @@ def _in_controls(found: ProductEvidence) -> _Signs:
     yield "a field for the quantity", not all(map(layout.is_elsewhere, quantities))
     yield "words about stock", found.stock
     codes = {each.text for each in found.labelled if each.kind in ("sku", "gtin")}
-    has_code = 0 < len(codes) < MANY
+    has_code = 0 < len(codes) < _MANY_CODES
     yield "a product code", has_code
     yield "an article number", has_code and any(each.kind == "sku" for each in found.labelled)
     yield "a next page", tree.select_one("link[rel=next]") or tree.select_one("a[rel=next]")

@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 from typing import Any
 
 from fyke.content import dom
@@ -34,7 +34,6 @@ GROUP = 8
 _MAX_TEXT = 120
 # How many numbers are read before the heading, and how many amounts after it.
 _MAX_BEFORE, _MAX_AFTER = 12, 30
-MANY = 6
 # How many texts may stand between a price and its buy button.
 BUTTON_REACH = 40
 # Once an amount has only these signs, the search goes on for only so many texts.
@@ -59,8 +58,13 @@ class ShownPrice:
         return float(self.price["amount"])
 
 
-def shown_prices(layout: ProductLayout, read: ReadPrice, button: int | None) -> list[ShownPrice]:
-    """The first amounts around the heading, in reading order."""
+def shown_prices(
+    layout: ProductLayout, read: ReadPrice, button: int | None, declared: set[float]
+) -> list[ShownPrice]:
+    """The first amounts around the heading, in reading order, other than other products'.
+
+    The search ends sooner once it has found one of the `declared` amounts.
+    """
     around = layout.near(*_REACH)
     before = (each for each in range(around.start, layout.start) if _is_own_number(layout, each))
     positions = set(list(before)[-_MAX_BEFORE:])
@@ -71,13 +75,12 @@ def shown_prices(layout: ProductLayout, read: ReadPrice, button: int | None) -> 
     found = list(_amounts(layout, sorted(positions), read))
     for shown in found:
         shown.signs.update(_signs_in_markup(layout, shown.element))
-    found += islice(_after_heading(layout, around.stop, read), _MAX_AFTER)
+    found += islice(_after_heading(layout, around.stop, read, declared), _MAX_AFTER)
     for shown in (each for each in found if "named former" in each.signs):
         shown.signs.remove("named former")
         # Templates keep the name where there is no sale, and so no lower price.
         if any(
-            each.amount < shown.amount
-            and not each.signs & {"before tax", "elsewhere", "another amount"}
+            each.amount < shown.amount and not each.signs & {"before tax", "another amount"}
             for each in found
             if abs(each.position - shown.position) <= 3 * GROUP
         ):
@@ -86,30 +89,21 @@ def shown_prices(layout: ProductLayout, read: ReadPrice, button: int | None) -> 
 
 
 def _is_own_number(layout: ProductLayout, position: int) -> bool:
-    return bool(_DIGIT.search(layout.texts[position])) and not layout.is_elsewhere(
-        layout.holders[position]
-    )
+    text = layout.texts[position]
+    has_number = len(text) <= _MAX_TEXT and _DIGIT.search(text)
+    may_be_price = has_number and (len(text) <= _MAX_TEXT_WITHOUT_SYMBOL or _SYMBOL.search(text))
+    return bool(may_be_price) and not layout.is_elsewhere(layout.holders[position])
 
 
-def _after_heading(layout: ProductLayout, end: int, read: ReadPrice) -> Iterator[ShownPrice]:
-    """The product's own amounts. Of other products', only enough to tell that there are many."""
-    others = 0
-
-    def positions() -> Iterator[int]:
-        for position in range(layout.start, end):
-            if position > end:
-                return
-            if others < MANY or _is_own_number(layout, position):
-                yield position
-
-    for shown in _amounts(layout, positions(), read):
-        if layout.is_elsewhere(shown.element):
-            shown.signs.add("elsewhere")
-            others += 1
-        else:
-            shown.signs.update(_signs_in_markup(layout, shown.element))
-            if "named a price" in shown.signs and shown.signs <= _GOOD_SIGNS:
-                end = min(end, shown.position + _REACH_AFTER_PRICE)
+def _after_heading(
+    layout: ProductLayout, end: int, read: ReadPrice, declared: set[float]
+) -> Iterator[ShownPrice]:
+    positions = takewhile(lambda each: each <= end, range(layout.start, end))
+    for shown in _amounts(layout, (e for e in positions if _is_own_number(layout, e)), read):
+        shown.signs.update(_signs_in_markup(layout, shown.element))
+        if "named a price" in shown.signs and shown.signs <= _GOOD_SIGNS:
+            reach = 3 * GROUP if shown.amount in declared else _REACH_AFTER_PRICE
+            end = min(end, shown.position + reach)
         yield shown
 
 
@@ -119,7 +113,7 @@ def _amounts(
     texts, end = layout.texts, 0
     for position in positions:
         text = texts[position]
-        if position < end or len(text) > _MAX_TEXT or not _DIGIT.search(text):
+        if position < end:
             continue
         box, first, end = layout.holders[position], position, position + 1
         if is_alone := bool(_AMOUNT_ALONE.fullmatch(text)):
@@ -127,8 +121,6 @@ def _amounts(
             first = max(0, first - pieces.index(text))
             first, end = _with_loose_parts(texts, first, first + len(pieces))
             text = " ".join(texts[first:end])
-        elif len(text) > _MAX_TEXT_WITHOUT_SYMBOL and not _SYMBOL.search(text):
-            continue
         spans = _spans(text)
         if is_alone and not spans and _CENTS.search(text) and _named_price(layout, box):
             spans = [(0, len(text))]

@@ -41,11 +41,14 @@ def find_buy_button(layout: ProductLayout, words: AutoValue | None) -> BuyButton
     after, before = layout.near(15, 400), layout.near(300, -15)[::-1]
     for controls in (_by_text(layout, after), _by_name(layout), _by_text(layout, before)):
         own = (each for each in islice(controls, 12) if not layout.is_elsewhere(each[0]))
-        if buttons := [
-            BuyButton(each, at, _is_enabled(layout, each, is_doubted))
-            for each, at in islice(own, 4)
-        ]:
-            return next((each for each in buttons if each.is_enabled), buttons[0])
+        first = None
+        for control, position in islice(own, 4):
+            button = BuyButton(control, position, _is_enabled(layout, control, is_doubted))
+            if button.is_enabled:
+                return button
+            first = first or button
+        if first:
+            return first
     return None
 
 

@@ -183,7 +183,7 @@ SKU_LABEL = (
     r"|(?:nr|numer) (?:katalogowy|artykułu|produktu)|cikkszám|šifra(?: (?:artikla|proizvoda"
     r"|izdelka))?|(?:ürün|stok) kodu|κωδικ[όο]ς(?: προ[ϊι][όο]ντος)?|артикул|арт\.|код(?: товар[ау]"
     r"| продукта)?|mã sản phẩm|מק.ט|رمز المنتج|商品(?:编号|編號|番号|コード)|[货貨][号號]|品番"
-    r"|상품 ?(?:코드|번호)|รหัสสินค้า|tcin|internet ?(?=#)|cat\.? ?no|(?:artikel|produkt|bestel)"
+    r"|상품 ?(?:코드|번호)|รหัสสินค้า|cat\.? ?no|(?:artikel|produkt|bestel)"
     r"[ -]?(?:code|kod|id|nr)|anzeigen?-?(?:id|nr|nummer)|tuotenro|indeks|symbol(?= ?:)"
     r"|(?:katalogov[éá]|objednac[íi]e?) číslo|číslo (?:produktu|zboží)|kataloški broj|termékkód"
     r"|(?:prekės|produkto) kodas|(?:preces|produkta) kods|tootekood|artikuls|(?:ürün|ilan) no"
