@@ -139,6 +139,7 @@ def test_a_platform(name):
         ("", "product/4711/brass-lamp", "4711"),
         ("<span>002.937.72</span>", "lamp-00293772/", "002.937.72"),
         ("<p>ASIN \u200f : \u200e B0D1XD1ZV3", "lamp", "B0D1XD1ZV3"),
+        ("<span>1044/320</span>", "lamp-p01044320.html", "1044/320"),
         ("", "lamp/GX5591.html", "GX5591"),
         ("", "lamp-w712550a.html", "w712550a"),
         ("", "p/lamp/123456?id=987654321", "123456"),
@@ -161,6 +162,8 @@ def test_the_sku(body, path, sku):
     ("written", "amount"),
     [
         ("<span>1 299</span><i class=icon-rub></i>", 1299),
+        ("<span>19</span><sup>99</sup>", 19.99),
+        ("12 €<sup>99</sup> TTC", 12.99),
         ("<span>1.299</span><span>,-</span>", 1299),
         ("<span>12</span><span>99</span><span>zł</span>", 12.99),
     ],

@@ -188,22 +188,23 @@ def choose_sku(
             return AutoValue(code, "the only SKU in the page's scripts")
         return AutoValue(None, "the page gives no code for this product")
     agreeing = list(places[best].values())
-    if places[best].keys() <= {"id in the URL", "attribute"} and (
-        written := _as_shown(layout, best)
-    ):
-        agreeing.insert(0, written)
     node = next((each.node for each in agreeing if each.node is not None), None)
     return AutoValue(agreeing[0].value, ", ".join(each.source for each in agreeing), node)
 
 
-def _as_shown(layout: ProductLayout, code: str) -> AutoValue | None:
-    """A URL leaves out the points and slashes with which the page writes a code."""
+def _as_shown(layout: ProductLayout, code: str) -> Iterator[AutoValue]:
+    """A URL leaves out the points and slashes with which the page writes a code, and may pad it."""
     for position in layout.near(200, 400):
         text = layout.texts[position]
-        fits = len(code) < len(text) < len(code) + 4 and not _SIZE_OR_PRICE.fullmatch(text)
-        if fits and _PUNCTUATION.sub("", text).lower() == code:
-            return AutoValue(text, "shown on the page", layout.holders[position])
-    return None
+        if (
+            6 < len(text) < len(code) + 4
+            and text[-1] == code[-1]
+            and not _SIZE_OR_PRICE.fullmatch(text)
+        ):
+            plain = _PUNCTUATION.sub("", text)
+            if plain != text and len(plain) >= max(6, len(code) - 2) and code.endswith(plain):
+                source = "shown on the page, and with no punctuation in the URL"
+                yield AutoValue(text, source, layout.holders[position])
 
 
 def _codes(
@@ -241,6 +242,7 @@ def _codes(
             yield "own attribute" if is_own else "attribute", found
     code, is_sure = code_in_url(layout, url)
     yield "id in the URL" if is_sure else "short id in the URL", AutoValue(code, "the URL")
+    yield from (("sku element", each) for each in islice(_as_shown(layout, code), is_sure))
 
 
 def _in_named_elements(layout: ProductLayout) -> Iterator[AutoValue]:

@@ -12,32 +12,32 @@ from fyke_extractor.auto.product.layout import LINK, ProductLayout, kind_of, lik
 # Points for each sign that a page has. scripts/fit_product_signs.py prints them, from Zyte's
 # product pages and Murrough Foley's Web Content Extraction Benchmark (CC BY 4.0).
 WEIGHTS = {
-    "a product in its markup": 0.6,
-    "a declared price": 0.8,
+    "a product in its markup": 0.5,
+    "a declared price": 0.7,
     "a product's Open Graph type": 0.1,
     "a product's URL": 2.6,
     "a number in its URL": 1.8,
     "a heading named as a product's": 1.1,
     "its heading in a product's box": 1.0,
     "pictures named as the heading is": 1.4,
-    "a price": 1.5,
+    "a price": 1.4,
     "a price that stands alone": 1.2,
     "an element named as a price": 1.6,
     "a price right by the heading": 1.7,
     "a buy button": 1.8,
     "that button near the heading": 2.0,
     "a cart's form": 0.7,
-    "a field for the quantity": 0.3,
+    "a field for the quantity": 0.4,
     "words about stock": 1.7,
     "a product code": 1.8,
     "an article number": 0.8,
-    "the markup of another kind of page": -1.1,
-    "an article's Open Graph type": -2.2,
+    "the markup of another kind of page": -1.2,
+    "an article's Open Graph type": -2.3,
     "the URL of another kind of page": -2.4,
-    "a front page's URL": -2.1,
+    "a front page's URL": -2.0,
     "its heading in a post's or a list's box": -1.0,
     "a next page": -2.6,
-    "a choice of order": -1.4,
+    "a choice of order": -1.5,
     "prices that each have a link or button": -1.3,
     "many prices alike": -2.7,
     "many rates or fees": -0.8,
@@ -47,6 +47,7 @@ LEAST = 4.6
 _DECLARED = frozenset(
     ("a product in its markup", "a declared price", "a product's Open Graph type")
 )
+_OTHER_KIND = frozenset(("the markup of another kind of page", "the URL of another kind of page"))
 _IDENTIFIED = frozenset(("a product's URL", "a product code", "a heading named as a product's"))
 _PRODUCT_PATH = re.compile(
     r"/(?:produ[ck]?t[eos]?|productos|produtos|produit|prodotto|p|pdp?|[di]p|item|itm|listing|goods"
@@ -80,7 +81,7 @@ def is_product_page(found: ProductEvidence) -> tuple[bool, list[str]]:
     signs = [sign for sign, holds in _in_markup(found) if holds]
     is_declared = not _DECLARED.isdisjoint(set(signs) - {"a declared price"})
     is_offered = found.declared_prices or found.button
-    if is_declared and is_offered and all(WEIGHTS[sign] >= 0 for sign in signs):
+    if is_declared and is_offered and _OTHER_KIND.isdisjoint(signs):
         return True, signs
     signs = signs_of(found)
     if _DECLARED.isdisjoint(signs):

@@ -17,11 +17,12 @@ from fyke_extractor.types.prices import find_prices
 ReadPrice = Callable[[Any], dict[str, Any] | None]
 
 # An amount with at most a sign on each side. Whether that is a currency's is for the price reader.
-_AMOUNT_ALONE = re.compile(r"\D{0,6}\d[\d.,'’\s]*(?:€\s?\d\d|\D{0,8})")
+_AMOUNT_ALONE = re.compile(r"\D{0,6}\d[\d.,'’\s]*(?:€\s?\d\d)?\D{0,8}")
 _SPLIT_CENTS = re.compile(r"\D*\d[\d.,]*(?:\s\d{3})*[\s.,€]+\d\d\D*")
 _CENTS_GAP = re.compile(r"(?<=\d) (?=\d\d\b)")
 _LOOSE_CENTS = re.compile(r"[.,]\d\d(?:\s?[^\w\s%])?")
-_CENTS = re.compile(r"\d\s?[.,]\s?\d\d\W*$|\d ?[.,:][-–]")
+_CENTS = re.compile(r"\d\s?[.,]\s?\d\d\W*$")
+_NO_CENTS = re.compile(r"\d ?[.,:][-–]")
 _WHOLE_NUMBER = re.compile(r"[1-9]\d{1,6}|[1-9]\d{0,2}(?:[ .,]\d{3})+")
 _SYMBOL = re.compile("[$£¥¢₠-₿฿￥＄﷼円元원]")
 # Longer texts are searched only if they have a symbol, since most numbers in them are no prices.
@@ -122,8 +123,11 @@ def _amounts(
             first, end = _with_loose_parts(texts, first, first + len(pieces))
             text = " ".join(texts[first:end])
         spans = _spans(text)
-        if is_alone and not spans and _CENTS.search(text) and _named_price(layout, box):
-            spans = [(0, len(text))]
+        if is_alone and not spans:
+            is_split = end - first > 1 and _SPLIT_CENTS.fullmatch(text)
+            has_cents = is_split or _CENTS.search(text)
+            if _NO_CENTS.search(text) or (has_cents and _named_price(layout, box)):
+                spans = [(0, len(text))]
         # A style sheet or an icon may draw the currency's sign.
         if is_bare := bool(not spans and _WHOLE_NUMBER.fullmatch(text) and _is_price(layout, box)):
             spans = [(0, len(text))]
@@ -151,7 +155,7 @@ def _amounts(
                     shown.signs.add("another amount")
                 if last and text[last:start].strip() in _UP_TO:
                     shown.signs.add("another amount")
-                if len(text) > len(written) + 25:
+                if len(text) > len(written) + (25 if start > 12 else 40):
                     shown.signs.add("in a sentence")
                 yield shown
 

@@ -40,7 +40,7 @@ def code_in_url(layout: ProductLayout, url: str) -> tuple[str, bool]:
         return short[short.lastindex or 0], False
     if (mixed := _MIXED.search(path)) and mixed[1] not in name:
         return mixed[1], False
-    numbers = (each for each in _NUMBER.findall(path)[::-1] if each not in name)
+    numbers = (each for each in _NUMBER.findall(path)[:-4:-1] if each not in name)
     return next((each for each in numbers if _is_sent_to_cart(layout, each)), ""), False
 
 
