@@ -34,6 +34,7 @@ _PRODUCER = {
     "delivery.report.only.error": True,
     "queue.buffering.max.kbytes": 64 * 1024,
 }
+_ANY_PARTITION, _NOW = -1, 0
 # No second try mends these.
 _REFUSALS = ("_AUTHENTICATION", "SASL_AUTHENTICATION_FAILED", "_SSL")
 # The library would write to standard error what our errors say, and without hiding secrets.
@@ -152,19 +153,23 @@ class _Topic:
         keys: Sequence[bytes | None] = (
             message_keys(lines, table) if table and table.key else [None] * len(lines)
         )
-        unknown = exact_json.dumps(list(batch.unknown_fields))
-        more: list[Any] = [("fyke-unknown-fields", unknown)] if batch.unknown_fields else []
+        # The library copies them, so one dict serves every message.
+        headers: dict[str, str | bytes | None] = {resuming.ID_HEADER: b""}
+        if batch.unknown_fields:
+            headers["fyke-unknown-fields"] = exact_json.dumps(list(batch.unknown_fields))
         produce, prefix, later = self._producer.produce, self._prefix, self._delivered.later
         for number, key, line in zip(
             range(first + skip, self._count + 1), keys, lines, strict=True
         ):
             if number not in later:
-                headers = [(resuming.ID_HEADER, b"%b%d" % (prefix, number)), *more]
+                headers[resuming.ID_HEADER] = b"%b%d" % (prefix, number)
+                # The defaults are spelt out, since a keyword makes the call a third slower.
+                message = (self._name, line, key, _ANY_PARTITION, None, None, _NOW, headers)
                 try:
-                    produce(self._name, line, key, headers=headers)
+                    produce(*message)
                 except BufferError:
                     self.flush()
-                    produce(self._name, line, key, headers=headers)
+                    produce(*message)
             if not number % resuming.WINDOW:
                 self.flush()
 
