@@ -91,6 +91,19 @@ async def test_an_error_beside_an_empty_array_is_no_end_of_the_list(rig, site):
     assert reasons(run) == {"SUSPECT": 2}
 
 
+async def test_a_web_page_is_no_empty_csv_file(rig, site):
+    www = site({"/a": Reply("id\n1\n", headers={"Content-Type": "text/csv"}), "/b": "<p>Hups"})
+    start = [www.url + path for path in www.routes]
+    run = await rig.run({"start": start, "rules": [{"each": "csv"}], "retry": 1})
+    assert reasons(run) == {"SUSPECT": 1}
+
+
+async def test_a_start_that_redirects_away_from_its_links_is_a_loss(rig, store):
+    await rig.run(store.job())
+    store.faults["/list/1"] = "redirect"
+    assert reasons(await rig.run(store.job(retry=1), changes=True)) == {"SUSPECT": 1}
+
+
 async def test_a_page_that_is_cut_short_is_suspect_unless_the_site_never_closes_one(rig, store):
     def page(number, end):
         whole = document("Shop", f"<h1>a</h1><i class=sku>S{number}</i><b class=price>12</b>")

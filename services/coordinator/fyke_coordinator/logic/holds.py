@@ -44,7 +44,7 @@ def judge(
     known = {(each.table, each.field) for each in baseline.run.drift if each.field}
     reasons = [losses.describe(each) for each in run.drift if (each.table, each.field) not in known]
     before = ledger.comparison.before
-    if not tolerated and cost >= FAILED_RECORDS and cost > FAILED_SHARE * before:
+    if not tolerated and cost >= FAILED_RECORDS and cost > FAILED_SHARE * before > 0:
         of_all = f"{counted(before, 'record')} of run {baseline.run.ref.number}"
         reasons.insert(0, f"failures cost {min(cost, before):,} of the {of_all}")
     if not reasons:

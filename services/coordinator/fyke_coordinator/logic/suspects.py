@@ -237,8 +237,7 @@ def _judge_redirect(page: PageEvidence, policy: Policy) -> PageJudgement:
     history, rules = page.history, policy.expectations
     if history.redirected:
         return GOOD
-    named = page.spec.paging == v1.PAGING_ROLE_NAMED
-    if history.singles or history.lists or (history.links and page.spec.paging) or named:
+    if gave_something(history) or page.spec.paging == v1.PAGING_ROLE_NAMED:
         return PageJudgement(doubtful=True, emptied=list(history.lists))
     expected = rules.targets(page.url, page.visits)
     return PageJudgement(

@@ -145,12 +145,12 @@ def _judge_by_destination(batch: _Batch, task: Task, doubt: PageJudgement) -> Pa
         given = {record.table for each in outcome.extractions for record in each.records}
         pairs = zip(end.spec.visits, outcome.extractions, strict=False)
         given.update(visit.rule for visit, each in pairs if each.value.json)
-        if wanted or not task.spec.paging:
+        if wanted or not (task.spec.paging or history.links):
             gives = bool(given & wanted if wanted else given)
         else:
             gives = empty_pages.has_items(end.url, outcome)
         if not gives:
-            mark = digest(end.url.partition("?")[0].encode(), signs_of(outcome).text_digest)
+            mark = _mark_of_target(end, outcome)
         elif any(lacks_most(each, half=True) for each in shortfalls):
             # It gives a little. If that is a block page's heading, the two share their fate.
             mark = batch.judge.judge(end, outcome).mark or digest(end.url.encode())
@@ -161,11 +161,20 @@ def _judge_by_destination(batch: _Batch, task: Task, doubt: PageJudgement) -> Pa
         elif task.spec.paging == v1.PAGING_ROLE_COUNTED:
             return PageJudgement(doubtful=True, may_be_a_gap=True)
     elif end.reason == v1.REASON_SUSPECT:
+        for result in results.load(tx.db, [end.id]).values():
+            batch.judge.note_suspect(_mark_of_target(end, result.outcome))
         return PageJudgement(f"it redirects to {end.url}, where {end.spec.detail}")
+    if task.spec.start and history.links and not wanted:
+        batch.judge.note_suspect(mark)
+        return PageJudgement(f"it now redirects to {end.url}, which has none of its links")
     if task.spec.paging == v1.PAGING_ROLE_NAMED:
         batch.judge.note_suspect(mark)
         return PageJudgement(f"it is a next page that redirects to {end.url}")
     return doubt._replace(mark=mark)
+
+
+def _mark_of_target(end: Task, outcome: v1.Outcome) -> bytes:
+    return digest(end.url.partition("?")[0].encode(), signs_of(outcome).text_digest)
 
 
 def _judge_new_next_page(batch: _Batch, task: Task, end: Task) -> PageJudgement:

@@ -5,7 +5,8 @@ from urllib.parse import unquote_plus
 
 _PHRASES = (
     # English
-    r"try again (later|in a|soon|shortly)|too many requests|rate.limit|access (is |was )?denied",
+    r"try (later|again (later|in a|soon|shortly))",
+    r"too many requests|rate.limit|access (is |was )?denied",
     r"(been|are|was|request) blocked|unusual (traffic|activity)|you are (a |not a )?(human|robot)",
     r"are you a (human|robot)|checking your browser|just a moment|internal server error",
     # A footer that says "protected by reCAPTCHA", and an item that is unavailable, are no refusals.

@@ -62,19 +62,19 @@ def _signs(
         page_signs.describe(context.page, signs, values)
         steps = " ".join(step.line for step in context.job.steps)
         signs.ends_list |= not signs.refuses and page_signs.has_empty_array(context.page, steps)
-        if signs.excerpt and outputs and all(map(_wants_json, outputs)):
+        if signs.excerpt and outputs and all(map(_wants_data, outputs)):
             is_page = context.page.body.lstrip().startswith(b"<")
             signs.refuses |= is_page and not says_nothing_was_found(signs.excerpt)
     return signs
 
 
-def _wants_json(output: RuleOutput) -> bool:
-    """Whether the output is that of a list or a `from` value that reads the body as JSON."""
+def _wants_data(output: RuleOutput) -> bool:
+    """Whether the output is that of a list or a `from` value that reads the body as JSON or CSV."""
     chain = output.rule.each if output.rule else None
     if output.visit.child:
         field = output.context.job.children[output.visit.rule]
         chain = field.each or field.chains[0]
-    return bool(chain and chain.steps and chain.steps[0].line.startswith("jpath"))
+    return bool(chain and chain.steps and chain.steps[0].line.startswith(("jpath", "csv")))
 
 
 def _children(outputs: Iterable[RuleOutput]) -> Iterator[RuleOutput]:
