@@ -136,6 +136,10 @@ def _judge_by_destination(batch: _Batch, task: Task, doubt: PageJudgement) -> Pa
     tx, history = batch.tx, batch.judge.history(task)
     wanted = {*history.singles, *history.lists}
     end = destination(tx.db, tx.run, task, tx.policy)
+    if end and end.reason == v1.REASON_SUSPECT:
+        # The same page may be reached under other queries, by pages that are too few to tell.
+        for result in results.load(tx.db, [end.id]).values():
+            batch.judge.note_suspect(_mark_of_target(end, result.outcome))
     if end is None or end.reason == v1.REASON_NOT_FOUND or (end.state != DONE and not wanted):
         return GOOD
     mark = digest(end.url.partition("?")[0].encode())
@@ -161,8 +165,6 @@ def _judge_by_destination(batch: _Batch, task: Task, doubt: PageJudgement) -> Pa
         elif task.spec.paging == v1.PAGING_ROLE_COUNTED:
             return PageJudgement(doubtful=True, may_be_a_gap=True)
     elif end.reason == v1.REASON_SUSPECT:
-        for result in results.load(tx.db, [end.id]).values():
-            batch.judge.note_suspect(_mark_of_target(end, result.outcome))
         return PageJudgement(f"it redirects to {end.url}, where {end.spec.detail}")
     if task.spec.start and history.links and not wanted:
         batch.judge.note_suspect(mark)
