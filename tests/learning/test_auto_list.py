@@ -79,6 +79,17 @@ def test_a_grid_cut_into_rows_is_one_list_and_a_second_copy_is_dropped():
     assert titles(site(f"<div>{rows}</div><div class=mobile>{rows}</div>")) == NAMES
 
 
+def test_money_in_a_few_headlines_is_no_price():
+    post = "<article><h2><a href=/p/{n}>{name} {news}</a></h2><p>By Ann</p></article>".format
+
+    def prices(*news):
+        posts = (post(n=n, name=name, news=news[n % len(news)]) for n, name in enumerate(NAMES))
+        return [record["price"] for record in records_of(JOB, site("".join(posts)))]
+
+    assert prices("sales rise", "maker raises $47 in a day", "is back") == [None] * 6
+    assert prices("as new, for sale at $5") == [{"amount": 5, "currency": "USD"}] * 6
+
+
 def test_a_page_with_only_menus_has_no_list():
     assert titles(site("<p>Nothing matched your search.</p>")) == []
 

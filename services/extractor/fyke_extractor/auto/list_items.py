@@ -23,6 +23,7 @@ from fyke_extractor.types.prices import find_prices, read_price
 
 # Items that decide which part is which.
 _SAMPLE = 40
+_MOST_WORDS_BESIDE = 3
 _TITLE_NAME = re.compile(r"title|name|headline|heading", re.I)
 _SIDE_NAME = re.compile(
     r"brand|vendor|author|byline|categor|eyebrow|kicker|badge|rating|review|sub-?title|price|tag"
@@ -33,11 +34,19 @@ _TEXT_NAME = re.compile(r"desc|summary|excerpt|teaser|dek|abstract|snippet|intro
 _NOT_THE_PRICE = re.compile(
     r"\b(?:save|saving|off|was|rrp|msrp|list:|shipping|delivery|orders?|month|mo|compared?)\b", re.I
 )
-_DATE = re.compile(
-    r"\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[/.]\d\d?[/.]\d{4}|\d\d?\.? [^\W\d]{3,10}\.?,? \d{4}"
-    r"|[^\W\d]{3,10}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}|\d+ [a-z]{3,7} ago"
+# How a date may be written among other words.
+DATE_FORMS = (
+    r"\d{4}[-\/.年]\d\d?[-\/.月]\d\d?日?",
+    r"\d\d?[\/.]\d\d?[\/.]\d{4}",
+    r"\d\d?\.? [^\W\d]{3,10}\.?,? \d{4}",
+    r"[^\W\d]{3,10}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}",
+    r"\d+ [a-z]{3,7} ago",
 )
+_DATE = re.compile("|".join(DATE_FORMS))
 _ICON = re.compile(r"icon|logo|badge|avatar|sprite|star|rating|flag|swatch|\.svg", re.I)
+
+# An element, its text, and the amount in that.
+_Amount = tuple[dom.Element, str, str]
 
 
 class _Part(NamedTuple):
@@ -59,6 +68,8 @@ def items_of(boxes: Sequence[Box], page: ParsedPage, locale: str) -> list[AutoIt
     shared = Counter(href for box in boxes for href in box.hrefs)
     title_ranks, text_ranks = _ranks(sample, _as_title), _ranks(sample, _as_text)
     repeats = Counter(text for own in parts for text in {part.text for part in own})
+    # A few headlines may mention money. Only in a list of offers is a price part of a sentence.
+    are_offers = 2 * sum(bool(box.prices) for box in boxes) > len(boxes)
 
     def title_rank(part: _Part) -> float:
         # A badge such as "New" may stand in the title's place.
@@ -76,7 +87,7 @@ def items_of(boxes: Sequence[Box], page: ParsedPage, locale: str) -> list[AutoIt
         found = {
             "title": _title(title),
             "url": _url(inside, title, shared, page),
-            "price": _price(inside, page, locale),
+            "price": _price(inside, are_offers, page, locale),
             "image": _image(inside, page),
             "date": _date(box, apart, page, locale),
             "text": text and AutoValue(text.text, "the item's summary", text.box.element),
@@ -215,19 +226,21 @@ def _url(
     return AutoValue(url, "the item's link", link.element) if link and url else None
 
 
-def _price(inside: list[Box], page: ParsedPage, locale: str) -> AutoValue | None:
+def _price(
+    inside: list[Box], in_sentences: bool, page: ParsedPage, locale: str
+) -> AutoValue | None:
     """The first amount that no class calls old. One that a class calls a price comes first.
 
     If it has two readings, only another copy of it can settle them.
     """
     failure, digits = None, ""
 
-    def rank(found: tuple[dom.Element, str, str]) -> tuple[bool, bool]:
+    def rank(found: _Amount) -> tuple[bool, bool]:
         line = tree.lineage(found[0], inside[0].element) or [found[0]]
         names = [each.attr("class") or "" for each in line]
         return names_former_price(names[0]), "price" not in " ".join(names).lower()
 
-    for element, text, amount in sorted(_amounts(inside), key=rank):
+    for element, text, amount in sorted(_amounts(inside, in_sentences), key=rank):
         if failure and re.sub(r"\D", "", amount) != digits:
             continue
         has_other_numbers = re.search(r"\d", text.replace(amount, "", 1))
@@ -241,7 +254,7 @@ def _price(inside: list[Box], page: ParsedPage, locale: str) -> AutoValue | None
     return failure
 
 
-def _amounts(inside: list[Box]) -> Iterator[tuple[dom.Element, str, str]]:
+def _amounts(inside: list[Box], in_sentences: bool) -> Iterator[_Amount]:
     """Each amount that is not struck out, a saving or another cost, with its element and text."""
     item = inside[0]
     for box in inside if item.prices else ():
@@ -254,7 +267,8 @@ def _amounts(inside: list[Box]) -> Iterator[tuple[dom.Element, str, str]]:
             text = visible_text(box.element)
         if spans and not any(map(is_struck, tree.lineage(box.element, item.element.parent))):
             start, end = spans[0]
-            if not _NOT_THE_PRICE.search(text[: end + 8]):
+            is_alone = len(text[:start].split()) + len(text[end:].split()) <= _MOST_WORDS_BESIDE
+            if (is_alone or in_sentences) and not _NOT_THE_PRICE.search(text[: end + 8]):
                 yield box.element, text, text[start:end]
 
 

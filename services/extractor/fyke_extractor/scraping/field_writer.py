@@ -8,6 +8,7 @@ from typing import Any
 from fyke import v1
 from fyke.content.visibility import visible_text
 from fyke.errors import BadInputError
+from fyke_extractor.auto.list_items import DATE_FORMS
 from fyke_extractor.auto.results import AutoValue
 from fyke_extractor.learning import learn
 from fyke_extractor.learning.document import Scope
@@ -127,6 +128,13 @@ def _by_element(field: v1.Field, example: AutoValue, scope: Scope) -> Iterator[S
             yield from ((f"css {css}{part}",) for part in _PARTS.get(field.type, (":text",)))
             if field.name in _AFTER_LABEL:
                 yield f"css {css}:text", _AFTER_LABEL[field.name]
+            if field.type == v1.FIELD_TYPE_DATETIME:
+                shown = visible_text(node)
+                yield from (
+                    (f"css {css}:text", f"reg /{form}/")
+                    for form in DATE_FORMS
+                    if re.search(form, shown)
+                )
         elif example.value == "InStock" and node.tag in ("button", "input", "a"):
             yield f"css {css}:not([disabled])", "const InStock"
         elif example.source.startswith("the page says"):

@@ -1,5 +1,6 @@
 """The datetime and date types, read strictly."""
 
+import contextlib
 import re
 import time
 from collections.abc import Callable
@@ -65,6 +66,15 @@ def _zone(name: str) -> tzinfo:
         raise BadInputError(f"tz: {name!r} is not a zone such as Europe/Berlin") from None
 
 
+def _plain_english_day(text: str) -> datetime | None:
+    """The commonest dates in words, for which the library takes a hundred times as long."""
+    if re.fullmatch(r"[A-Za-z]{3,9} \d\d?,? \d{4}|\d\d? [A-Za-z]{3,9},? \d{4}", text):
+        for form in ("%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y"):
+            with contextlib.suppress(ValueError):
+                return datetime.strptime(text.replace(",", ""), form)
+    return None
+
+
 class DateReader:
     """Reads dates and times in one locale, format and zone."""
 
@@ -126,6 +136,8 @@ class DateReader:
             return self._by_words(text, now, "absolute-time", "YMD")
         if not any(character.isalpha() for character in text):
             return None
+        if self._locale.startswith("en") and (day := _plain_english_day(text)):
+            return day
         return self._by_words(text, now, "relative-time") or self._by_words(
             text, now, "absolute-time"
         )
