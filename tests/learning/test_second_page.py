@@ -61,6 +61,24 @@ def test_a_product_is_no_list_for_being_among_the_recently_viewed(shown):
     assert records_of(job, second) == [{"sku": "S2", "price": 7.25}]
 
 
+def test_json_ld_on_a_second_page_settles_which_place_is_meant():
+    def page(headline, name):
+        data = json.dumps({"@type": "Event", "name": name})
+        script = f"<script type=application/ld+json>{data}</script>"
+        return page_of(f"{script}<h1>{headline}</h1><p class=what>{name}</p>")
+
+    pages = [page("Jazz night", "Jazz night"), page("Last tickets for our quiz!", "Quiz")]
+    job = learning.learn(request_for(pages, {"name": "Jazz night"})).job
+    assert records_of(job, page("Come and dance", "Ball")) == [{"name": "Ball"}]
+
+
+def test_the_name_in_the_records_own_box_is_preferred_to_the_headline():
+    page = "<h1 class=entry-title>{}</h1><div class=event><h2 class=event-name>{}</h2></div>".format
+    job = learned(page("Jazz night", "Jazz night"), {"name": "Jazz night"}).job
+    assert records_of(job, page_of(page("Come and dance", "Ball"))) == [{"name": "Ball"}]
+    assert records_of(job, page_of("<h1 class=entry-title>Quiz</h1>")) == [{"name": "Quiz"}]
+
+
 def test_a_code_of_digits_may_have_letters_on_another_page():
     job = learned("<h1>Lamp</h1><p class=code>Code: 5099</p>", {"sku": "5099"}).job
     assert records_of(job, page_of("<p class=code>Code: DR2401</p>")) == [{"sku": "DR2401"}]

@@ -7,6 +7,7 @@ from fyke_extractor.learning import json_values
 from fyke_extractor.learning.locators import Locator
 from fyke_extractor.learning.occurrences import Occurrence, TargetValue
 from fyke_extractor.structure import tree
+from fyke_extractor.structure.naming import SIDE_PART, words
 
 
 @dataclass
@@ -43,3 +44,10 @@ def are_apart(one: FieldCandidate, other: FieldCandidate) -> bool:
         return False
     ours, theirs = one.locator.occurrence.element, other.locator.occurrence.element
     return not tree.contains(ours, theirs) and not tree.contains(theirs, ours)
+
+
+def is_named(candidate: FieldCandidate, names: frozenset[str]) -> bool:
+    """Whether its selector, or its key in JSON-LD, has the field's name."""
+    if locator := candidate.locator:
+        return bool(names & words(locator.css)) and not SIDE_PART.search(locator.css)
+    return candidate.steps[0] == "jsonld" and bool(names & words(candidate.steps[-1]))

@@ -16,6 +16,8 @@ from fyke_extractor.structure.weights import COST
 
 _MAX_WEIGHED = 60
 _NAMES = words("title name headline")
+_CARD_NAME = re.compile(r"([A-Za-z][\w-]*?)[-_]+(?:name|title)", re.ASCII)
+_PAGE_PARTS = words("entry post page article site section header hero modal nav bar sticky")
 
 
 def in_context(examples: list[FieldExample], document: Document) -> list[FieldExample]:
@@ -46,14 +48,16 @@ def in_context(examples: list[FieldExample], document: Document) -> list[FieldEx
         seen = example.occurrences[0][:_MAX_WEIGHED]
         distances = [distance(each.element, index) for each in seen]
         kin = [kinship(each.element, index) for each in seen]
+        cards = [_heads_a_card(each.element, example.name, document) for each in seen]
         seen = [
             replace(
                 each,
                 setting=COST["setting: far from the other values"] * (far - min(distances))
                 + COST["setting: another block"] * min(max(kin) - related, 2)
+                + COST["setting: beside the record's card"] * (any(cards) and not is_card)
                 + _setting(each, example.name, document),
             )
-            for each, far, related in zip(seen, distances, kin, strict=True)
+            for each, far, related, is_card in zip(seen, distances, kin, cards, strict=True)
         ]
         seen.sort(key=lambda each: each.cost + each.setting)
         weighed.append(replace(example, occurrences=[seen, *example.occurrences[1:]]))
@@ -69,6 +73,22 @@ def _blocks(element: Element) -> set[str]:
     """The first word of each compound class of the element and its parent."""
     names = (name for each in tree.lineage(element)[:2] for name in good_kinds(each))
     return {found[1] for name in names if (found := re.match(r"([A-Za-z]{2,})[-_]", name))}
+
+
+def _heads_a_card(element: Element, name: str, document: Document) -> bool:
+    """Whether it is the name in a box for one record, as a page's one .event-name is in .event.
+
+    A page's own headline often has more words than the name of what it is about.
+    """
+    if not (words(name) & _NAMES and re.fullmatch("h[1-6]", element.tag)):
+        return False
+    names = filter(None, map(_CARD_NAME.fullmatch, tree.classes(element)))
+    return any(
+        element.closest(f".{found[1]}")
+        and document.select(f".{found[0]}", document.root) == [element]
+        for found in names
+        if not words(found[1]) & _PAGE_PARTS and not SIDE_PART.search(found[1])
+    )
 
 
 def _setting(occurrence: Occurrence, name: str, document: Document) -> float:

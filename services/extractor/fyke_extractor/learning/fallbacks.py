@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from fyke import v1
-from fyke_extractor.learning.candidates import FieldCandidate, FieldExample, are_apart
+from fyke_extractor.learning.candidates import FieldCandidate, FieldExample, are_apart, is_named
 from fyke_extractor.learning.document import Scope
-from fyke_extractor.structure.naming import SIDE_PART, with_synonyms, words
+from fyke_extractor.structure.naming import with_synonyms, words
 from fyke_extractor.types.locales import DEFAULT_LOCALE
 
 _FREE_TEXT = re.compile(r"(.*[.#].*?)(?: [ou]l)?(?: >)? (p|li)")
@@ -37,21 +37,14 @@ def _fallbacks(
         return
     is_number = best.type == v1.FIELD_TYPE_FLOAT
     # JSON writes its numbers in one way, whatever the page's language.
-    if _is_named(best, names) and not (is_number and page.document.locale != DEFAULT_LOCALE):
+    if is_named(best, names) and not (is_number and page.document.locale != DEFAULT_LOCALE):
         for other in rest:
             is_same_type = other.type == best.type or (is_number and not other.locator)
             is_data_and_markup = bool(other.locator) != bool(best.locator)
             # Two places on the page may hold one number by chance.
             is_elsewhere = are_apart(best, other) and not any(map(str.isdigit, best.texts[0]))
-            if is_same_type and _is_named(other, names) and (is_data_and_markup or is_elsewhere):
+            if is_same_type and is_named(other, names) and (is_data_and_markup or is_elsewhere):
                 yield other.steps
     heading = ("css h1:text",)
     if "headline" in names and best.steps != heading and page.run(heading) == best.texts[:1]:
         yield heading
-
-
-def _is_named(candidate: FieldCandidate, names: frozenset[str]) -> bool:
-    """Whether its selector, or its key in JSON-LD, has the field's name."""
-    if locator := candidate.locator:
-        return bool(names & words(locator.css)) and not SIDE_PART.search(locator.css)
-    return candidate.steps[0] == "jsonld" and bool(names & words(candidate.steps[-1]))

@@ -10,12 +10,13 @@ from typing import Any
 from fyke import v1
 from fyke.content.dom import Element
 from fyke_extractor.learning import json_values
-from fyke_extractor.learning.candidates import FieldCandidate, FieldExample, are_apart
+from fyke_extractor.learning.candidates import FieldCandidate, FieldExample, are_apart, is_named
 from fyke_extractor.learning.cuts import TextCut, cuts, splits
 from fyke_extractor.learning.document import Scope
 from fyke_extractor.learning.fallbacks import fallback
 from fyke_extractor.learning.field_types import field_type, is_plural, is_textual
 from fyke_extractor.learning.locators import Locator, locators, parts_of, runs_on, within
+from fyke_extractor.learning.matchers import letters_of
 from fyke_extractor.learning.occurrences import OWN_TEXT, Occurrence
 from fyke_extractor.learning.old_prices import is_old_price, without_old_prices
 from fyke_extractor.learning.similarity import Similarity, alike, label_of
@@ -314,7 +315,16 @@ def candidates_for(
 ) -> list[FieldCandidate]:
     """The best candidate first, and then at least those that cost up to `margin` more."""
     search = _Search(example, scope, others, hint)
-    return sorted([*search.in_elements(margin), *search.in_data()], key=lambda each: each.cost)
+    shown, data = list(search.in_elements(margin)), list(search.in_data())
+    declared = next((each for each in data if is_named(each, words(hint))), None)
+    if declared and not scope.is_record and declared.type == v1.FIELD_TYPE_UNSPECIFIED:
+        # JSON-LD that has the example's value tells what the other pages' values should be.
+        known = set(map(letters_of, declared.texts))
+        for each in shown:
+            if len(each.texts) == len(declared.texts) and each.type == declared.type:
+                differs = not known.issuperset(map(letters_of, each.texts))
+                each.cost += COST["others: against JSON-LD"] * (differs and len(known) > 1)
+    return sorted([*shown, *data], key=lambda each: each.cost)
 
 
 def choose(

@@ -30,7 +30,7 @@ from fyke_extractor.learning.locators import within
 from fyke_extractor.learning.occurrences import (
     Occurrence,
 )
-from fyke_extractor.learning.shapes import is_chance_list, is_the_pages_product
+from fyke_extractor.learning.shapes import is_chance_list, is_most_of_page, is_the_pages_product
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.weights import COST
 from fyke_extractor.types.locales import DEFAULT_LOCALE, page_locale
@@ -96,14 +96,15 @@ def _rule(
         shape = v1.SHAPE_SINGLE
     own = [replace(example) for example in examples]
     records = _find_records(document, others, own, shape)
-    may_be_single = bool(records.each and not shape)
-    # A value that is only in the page's data cannot be read from one of its cards.
-    if may_be_single and not all(each.occurrences[0] or each.places[0] for each in own):
-        return _rule(document, others, examples, v1.SHAPE_SINGLE)
-    fields = _fields(own if records.each else in_context(own, document), records)
-    if may_be_single and is_chance_list(records.others, fields):
-        return _rule(document, others, examples, v1.SHAPE_SINGLE)
-    return records, fields
+    if shape or not records.each:
+        return records, _fields(own if records.each else in_context(own, document), records)
+    if not is_most_of_page(records.example, records.others):
+        # A field that cannot be read from the list's record may yet be read from the page.
+        with contextlib.suppress(BadInputError):
+            fields = _fields(own, records)
+            if not is_chance_list(records.others, fields):
+                return records, fields
+    return _rule(document, others, examples, v1.SHAPE_SINGLE)
 
 
 def _readable(pages: Sequence[v1.Page]) -> list[Document]:

@@ -15,6 +15,7 @@ from fyke_extractor.structure.naming import words
 from fyke_extractor.structure.weights import COST
 
 _MAX_ANCHORS = 10
+_FEW_SECTIONS = 6
 
 
 def _nearest(
@@ -125,6 +126,10 @@ def find_listing(
     if len(names) == 1 and _is_one_property(document, best, *occurrences[0]):
         return None
     scattered = len({unit.parent for unit in best.units}) > 1
+    # The page's own headline is in no record of a list, but it is in one of the page's sections.
+    is_section = any(row.select_one("h1") for row in rows_of(best.levels[-1]))
+    if headlines and is_section and len(best.units) < _FEW_SECTIONS:
+        return None
     if headlines and (scattered or all(_seen_elsewhere(best, seen) for _, seen in occurrences)):
         return None
     return best

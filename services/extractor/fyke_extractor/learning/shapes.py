@@ -8,6 +8,7 @@ from fyke_extractor.learning.candidates import FieldCandidate, FieldExample
 from fyke_extractor.learning.document import Document, Scope
 
 _MAX_COMPARED = 20
+_LONG_RECORD = 1000
 
 
 def is_the_pages_product(document: Document, examples: list[FieldExample]) -> bool:
@@ -25,6 +26,16 @@ def is_the_pages_product(document: Document, examples: list[FieldExample]) -> bo
     return any(each.text.casefold() in telling for each in given) or all(
         each.number in amounts or each.text == own.get("brand") for each in given
     )
+
+
+def is_most_of_page(record: Scope, others: list[Scope]) -> bool:
+    """Whether the "record" is the page's content, and the others are the boxes around that."""
+    if not record.is_record:
+        return False
+    text_in = record.document.text_in
+    beside = (len(text_in(each.node)) for each in others if each.document is record.document)
+    size = len(text_in(record.node))
+    return size > _LONG_RECORD and size > 2 * sum(beside)
 
 
 def is_chance_list(others: list[Scope], fields: list[tuple[v1.Field, FieldCandidate]]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from statistics import median
 from typing import NamedTuple
 
 from fyke.content.dom import Element
@@ -29,6 +30,9 @@ def is_subheading_text(text: str) -> bool:
 def find_subheadings(locator: Locator, given: set[str], pages: list[Scope]) -> Subheadings | None:
     """Items that are written as headings, in a way that none of the `given` items is."""
     if locator.css[0] == "/" or locator.occurrence.attribute or locator.occurrence.inner:
+        return None
+    # Among paragraphs, a heading is part of the text.
+    if median(map(len, given)) > _MAX_LENGTH:
         return None
     lists = [
         [(page.document.text_in(each), set(_ways_out(page, each, locator))) for each in found]

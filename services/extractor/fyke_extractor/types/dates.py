@@ -136,8 +136,8 @@ class DateReader:
             return self._by_words(text, now, "absolute-time", "YMD")
         if not any(character.isalpha() for character in text):
             return None
-        if self._locale.startswith("en") and (day := _plain_english_day(text)):
-            return day
+        if self._locale.startswith("en") and (plain := _plain_english_day(text)):
+            return plain
         return self._by_words(text, now, "relative-time") or self._by_words(
             text, now, "absolute-time"
         )
