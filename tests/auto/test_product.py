@@ -5,8 +5,10 @@ import random
 
 import pytest
 
+from fyke.content import dom
 from fyke_extractor.engine.engine import Engine
 from tests.auto.product_data import f1, labelled_pages, values_of, with_thousands
+from tests.auto.product_variants import bare
 from tests.extractor import support
 from tests.extractor.support import extract, job
 
@@ -270,9 +272,17 @@ def test_a_free_product_does_not_take_the_price_of_an_extra():
     assert amounts(page(body, jsonld(offer(0), sku="L1")) + "<p>SKU: L1") == (None, None)
 
 
-def test_the_labelled_shop_pages():
+def without_markup(labelled):
+    tree = dom.parse_html(labelled.body, "utf-8")
+    bare(tree)
+    return support.page(tree.html.encode(), labelled.url, charset="utf-8")
+
+
+@pytest.mark.parametrize("has_markup", [True, False])
+def test_the_labelled_shop_pages(has_markup):
     engine = Engine(job({"auto": "product"}))
     _, pages, truths = zip(*labelled_pages(), strict=True)
+    pages = pages if has_markup else map(without_markup, pages)
     found = [values_of(engine, each) for each in pages]
     for field, least in (("price", 0.92), ("sku", 0.84), ("availability", 0.96)):
         assert f1(field, found, map(with_thousands, truths)) >= least, field
