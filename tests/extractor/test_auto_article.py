@@ -85,6 +85,12 @@ def test_the_author(head, top, author):
         ("<p>24/03/2026</p>", {}, "2026-03-24"),
         ("<p>04/03/2026</p><p>See also</p><p>May 9, 2026</p>", {}, None),
         ("<p>March 4, 2026", {"head": "<meta name=date content=2026-05-09>"}, "2026-03-04"),
+        (
+            "<p>The last was on <b>June 6, 1944</b>.",
+            {"head": "<meta name=date content=2026-03-04>"},
+            "2026-03-04",
+        ),
+        ("<p>Text" * 200 + "<p>It began on <b>June 6, 1944</b>.", {"url": f"{URL}/blog"}, None),
         ("<p>May 9, 2026", {"head": "<meta name=date content=2026-03-04>"}, "2026-03-04"),
         ("", {"head": "<meta name=x-published-date content=2026-03-04>"}, "2026-03-04"),
         ("<p>Text" * 200 + "<p>March 4, 2026", {"url": "http://a.test/blog/a"}, "2026-03-04"),

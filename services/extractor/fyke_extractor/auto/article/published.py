@@ -42,7 +42,8 @@ _OTHER_DATE = re.compile(r"updat|modif|edited|joined|reviewed|registered|aktuali
 _MARKED_DATE = "[itemprop=datePublished], article time, .published, .post-date, .entry-date"
 _PUBLISHED_NAME = re.compile(r"(?<!last)(?<!last.)(?:publi(?:sh|cation)(?:ed)?.?(?:date|time|at))")
 _WRITING_URL = re.compile(r"blog|/news/|/posts?/|/articles?/")
-_LINE_LENGTH, _DATE_LINE_LENGTH, _MOST_LINES = 90, 36, 40
+_LINE_LENGTH, _MOST_LINES = 90, 40
+_DATE_LINE_LENGTH, _DATE_LINE_WORDS = 36, 5
 
 
 def find_published(declared: Declared, opening: Opening, url: str, locales: list[str]) -> AutoValue:
@@ -51,7 +52,7 @@ def find_published(declared: Declared, opening: Opening, url: str, locales: list
     shown = _by_heading(opening, CLOSE if stated else None)
     if stated:
         # Site builders declare the day of their last upload. Nothing is shown before it is out.
-        first = next(_dates(islice(shown, 1), locales), None)
+        first = next(_dates(filter(_stands_alone, islice(shown, 1)), locales), None)
         is_earlier = first and _day(stated) - _day(first) > timedelta(days=1)
         return first if first and is_earlier else stated
     reason = "no date of publication in the page's markup, byline or address"
@@ -70,6 +71,14 @@ def _dates(texts: Iterable[AutoValue], locales: list[str]) -> Iterator[AutoValue
     for found in texts:
         if moment := _read(found.value, locales):
             yield found._replace(value=moment)
+
+
+def _stands_alone(found: AutoValue) -> bool:
+    """A date in a sentence, a caption or a table is that of something that the article tells of."""
+    if found.node is None or found.node.closest("figure, table") is not None:
+        return False
+    line = found.node.closest("p, li, h2, h3") or found.node
+    return len(line.text.split()) <= _DATE_LINE_WORDS
 
 
 def _day(found: AutoValue) -> date:
@@ -109,7 +118,7 @@ def _further_off(
             for e in filter(opening.is_own, lines)
         )
         days = list(_dates(texts, locales))
-        if len({each.value for each in days}) == 1:
+        if len({each.value for each in days}) == 1 and _stands_alone(days[0]):
             yield days[0]
 
 
