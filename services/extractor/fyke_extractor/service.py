@@ -10,7 +10,7 @@ from fyke.content import media
 from fyke.errors import BadInputError
 from fyke.model.labels import reason_label
 from fyke.runtime import metrics
-from fyke.runtime.memory import keep_freed_memory
+from fyke.runtime.memory import keep_freed_memory, return_freed_memory
 from fyke.runtime.rpc.batches import BATCH_BYTES
 from fyke.runtime.services import Service
 from fyke.steps.chain import Chain
@@ -118,9 +118,11 @@ class ExtractorService(Service):
             if response.results or not request.pages:
                 yield response
             if turn and not request.wants_turn:
-                self._turns.end(turn)
                 # The page must not stay in memory while the stream waits for more.
-                turn, task, request = 0, v1.PageTask(), v1.ExtractStreamRequest()
+                task, request = v1.PageTask(), v1.ExtractStreamRequest()
+                return_freed_memory()
+                self._turns.end(turn)
+                turn = 0
 
     async def _engines(self, rules: v1.Rules, engine: Engine | None, page: v1.Page) -> list[Engine]:
         name = engine.job.message.rules_from if engine else rules.name

@@ -4,7 +4,7 @@ import asyncio
 import itertools
 
 # A caller that has died or frozen holds up the others for no longer than this.
-TURN_SECONDS = 5.0
+TURN_SECONDS = 10.0
 
 
 class LargePageTurns:

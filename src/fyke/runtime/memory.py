@@ -24,6 +24,14 @@ def keep_freed_memory() -> None:
     bytes(16 << 20)
 
 
+def return_freed_memory() -> None:
+    """Give back what a large message left in the heaps of gRPC's threads, where glibc allows."""
+    import ctypes
+
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
 def resident_bytes() -> int:
     """The memory that this process has now; 0 on a system that has no /proc."""
     try:
