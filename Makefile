@@ -14,11 +14,9 @@ test: .venv/installed-test
 	$(COMPILE)
 	$(BIN)/pytest -q -n 3 -m "not cluster and not packaging"
 
-# The Kubernetes API server gives up if it starts slowly, so it has the machine to itself.
 cluster-test: .venv/installed-test
 	$(COMPILE)
-	$(BIN)/pytest -q -m cluster -k api_server
-	$(BIN)/pytest -q -m cluster -k "not api_server" -n 3 --dist loadfile
+	$(BIN)/pytest -q -m cluster
 
 # make bench WORKLOADS="shop exports" runs only those.
 bench: .venv/installed-test
