@@ -32,6 +32,7 @@ from fyke.api.pages import FetchOptions, Response
 from fyke.api.run_options import RunOptions
 from fyke.api.runs import Record
 from fyke.api.scrape_calls import ScrapeOptions, ScrapeSource
+from fyke.runtime.cores import favor_throughput
 from fyke.runtime.rpc.protocol import methods_of
 from fyke.v1 import interfaces
 
@@ -46,6 +47,7 @@ Value = TypeVar("Value")
 @functools.cache
 def _loop() -> asyncio.AbstractEventLoop:
     loop = uvloop.new_event_loop()
+    loop.call_soon(favor_throughput)
     threading.Thread(target=loop.run_forever, name="fyke", daemon=True).start()
     return loop
 

@@ -49,6 +49,9 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
 
 def run_command(argv: list[str]) -> int:
     arguments = _parser(argv[0] if argv else "").parse_args(argv or ["--help"])
+    from fyke.runtime.cores import favor_throughput
+
+    favor_throughput()
     if argv[0] in _CRAWLING and not arguments.server:
         from fyke.hosting.processes import fork_spares
 

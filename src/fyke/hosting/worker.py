@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
 from fyke.errors import FykeError
+from fyke.runtime.cores import favor_throughput
 from fyke.runtime.memory import pause_collector, tune_collector
 from fyke.runtime.processes import become_child
 from fyke.runtime.scratch import keep_temporary_files_in
@@ -59,6 +60,7 @@ async def _serve(config: dict[str, Any], to_parent: BinaryIO) -> None:
 def main() -> None:
     to_parent = become_child()
     pause_collector()
+    favor_throughput()
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     with open(0, "rb", closefd=False) as from_parent:
         line = from_parent.readline()
