@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections import defaultdict
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable
 from typing import TYPE_CHECKING
 
 from fyke import v1
@@ -77,8 +78,9 @@ class ExtractorService(Service):
                 _add(response.extraction, part.extraction)
                 part.ClearField("extraction")
                 response.MergeFrom(part)
+        SECONDS.observe(time.perf_counter() - began)
         if metrics.enabled():
-            _count(response.problem, [response.extraction], time.perf_counter() - began)
+            _count_pages([response.problem.reason], [response.extraction])
         return response
 
     async def extract_stream(
@@ -105,10 +107,10 @@ class ExtractorService(Service):
                         await self._engines(rules, engine, task.page), task, result
                     )
                 now = time.perf_counter()
-                if metrics.enabled():
-                    _count(result.problem, list(result.extractions), now - began)
+                SECONDS.observe(now - began)
                 began, size = now, size + result.ByteSize()
                 if now - turn_began > TURN_SECONDS or size > BATCH_BYTES:
+                    _count_results(response.results)
                     yield response
                     await asyncio.sleep(0)
                     response, size = v1.ExtractStreamResponse(), 0
@@ -116,6 +118,7 @@ class ExtractorService(Service):
             for number in request.forget:
                 known.pop(number, None)
             if response.results or not request.pages:
+                _count_results(response.results)
                 yield response
             if turn and not request.wants_turn:
                 # The page must not stay in memory while the stream waits for more.
@@ -221,11 +224,21 @@ def _add(whole: v1.Extraction, part: v1.Extraction) -> None:
     whole.urls, whole.invalid_links, whole.rejected = "\n".join(urls), invalid, rejected
 
 
-def _count(problem: v1.Problem, extractions: list[v1.Extraction], seconds: float) -> None:
-    PAGES.add(1, reason_label(problem.reason) or "ok")
-    SECONDS.observe(seconds)
+def _count_results(results: Iterable[v1.PageResult]) -> None:
+    if metrics.enabled():
+        pages = list(results)
+        extractions = [extraction for each in pages for extraction in each.extractions[:]]
+        _count_pages([each.problem.reason for each in pages], extractions)
+
+
+def _count_pages(reasons: list[v1.Reason.ValueType], extractions: list[v1.Extraction]) -> None:
+    """Add to the metrics once for each label, since that costs more than the counting."""
+    for reason in set(reasons):
+        PAGES.add(reasons.count(reason), reason_label(reason) or "ok")
+    RECORDS.add(sum(len(each.records) for each in extractions))
+    failures: defaultdict[v1.FailureKind.ValueType, int] = defaultdict(int)
     for extraction in extractions:
-        RECORDS.add(len(extraction.records))
-        for failure in extraction.failures:
-            kind = v1.FailureKind.Name(failure.kind).removeprefix("FAILURE_KIND_")
-            FAILURES.add(failure.count, kind.lower())
+        for failure in extraction.failures[:]:
+            failures[failure.kind] += failure.count
+    for kind, count in failures.items():
+        FAILURES.add(count, v1.FailureKind.Name(kind).removeprefix("FAILURE_KIND_").lower())

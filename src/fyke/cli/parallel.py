@@ -34,12 +34,13 @@ class ParallelMap(Generic[Item, Result]):
             return
         shares: list[list[int]] = [[] for _ in range(count)]
         loads = [0] * count
-        for position, size in enumerate(sizes):
+        # The largest first, so that the small ones even the shares out.
+        for position, size in sorted(enumerate(sizes), key=lambda each: -each[1]):
             lightest = loads.index(min(loads))
             shares[lightest].append(position)
             loads[lightest] += size + 1
         with contextlib.suppress(OSError):
-            for share in shares:
+            for share in map(sorted, shares):
                 self._readers |= dict.fromkeys(share, self._fork([items[each] for each in share]))
 
     def _fork(self, items: Sequence[Item]) -> IO[bytes]:

@@ -1,6 +1,5 @@
 """A form's names and values, encoded as a browser sends them."""
 
-import hashlib
 import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
@@ -59,6 +58,8 @@ class FormEncoding(NamedTuple):
                 head += '; filename=""\r\nContent-Type: application/octet-stream'
             parts.append(self.bytes_of(f"{head}\r\n\r\n{value}\r\n"))
         # A digest keeps equal forms equal requests, and no value can hold its own digest.
+        import hashlib
+
         boundary = "fyke-" + hashlib.blake2b(b"".join(parts), digest_size=16).hexdigest()
         opening = f"--{boundary}".encode()
         body = b"".join(b"%b\r\n%b" % (opening, part) for part in parts) + opening + b"--\r\n"

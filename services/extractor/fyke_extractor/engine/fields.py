@@ -51,10 +51,11 @@ class RecordBuilder:
         if output.context.job.counts_pages:
             own = [value for name, value in values.items() if name not in rule.off_page_fields]
             output.contents.append(self.content(own))
-        telling = rule.may_fill_wrongly and rule.telling_fields
-        odd = telling and any(map(hints_at_refusal, map(values.get, telling)))
-        if odd or (output.failures and not rule.gives_list):
-            output.draft, output.draft_holes = dict(values), self.pending
+        if output.context.in_crawl:
+            telling = rule.may_fill_wrongly and rule.telling_fields
+            lacking = output.failures and not rule.gives_list
+            if lacking or (telling and any(map(hints_at_refusal, map(values.get, telling)))):
+                output.draft, output.draft_holes = dict(values), self.pending
         if self.rejected:
             output.rejected += 1
             # The engine keeps or drops a best-fit record once it has seen the alternatives.

@@ -18,6 +18,7 @@ from fyke_extractor.engine.refusals import SHORT_TEXT
 
 _EXCERPT_LENGTH = 80
 _CHALLENGE_BYTES = 100_000
+_CHALLENGE_TEXT = 4 * SHORT_TEXT
 _CHALLENGE_HEADERS = {
     "cf-mitigated": "Cloudflare",
     "x-amzn-waf-action": "AWS WAF",
@@ -74,7 +75,7 @@ def describe(page: ParsedPage, signs: v1.PageSigns, values: set[int]) -> None:
         signs.not_found = any(map(refusals.says_not_found, said))
         signs.bare = _is_bare(page, text)
     signs.headings.extend(_checksums(found))
-    signs.challenge = _challenge(page)
+    signs.challenge = _challenge(page, text)
     path = page.url[len(weburl.origin_of(page.url)) :] if page.url else ""
     if len(path) > 1:
         text = text.replace(path, "")
@@ -152,11 +153,12 @@ def _text_of(page: ParsedPage, selector: str) -> str | None:
     return None if found is None else _reading(found)
 
 
-def _challenge(page: ParsedPage) -> str:
+def _challenge(page: ParsedPage, text: str) -> str:
     for header in page.message.headers:
         if service := _CHALLENGE_HEADERS.get(header.name.lower()):
             return service
-    body = page.body if len(page.body) < _CHALLENGE_BYTES else b""
+    is_short = len(page.body) < _CHALLENGE_BYTES and len(text) < _CHALLENGE_TEXT
+    body = page.body if is_short else b""
     return next((service for mark, service in _CHALLENGE_MARKUP.items() if mark in body), "")
 
 

@@ -101,6 +101,9 @@ def _of_record(output: RuleOutput, rule: CompiledRule) -> v1.Shortfall | None:
     values = output.draft
     waits = bool(output.draft_holes)
     lacks_key = bool(rule.key) and not waits and not key_of(values, rule.key)
+    odd = lacks_key or output.rejected or _hints(values, rule.telling_fields)
+    if not (odd or rule.auto) and _is_well_filled(values, rule.fields):
+        return None
     shortfall = v1.Shortfall(
         name=rule.table, targeted=rule.targeted, lacks_key=lacks_key, rejected=bool(output.rejected)
     )
@@ -110,8 +113,18 @@ def _of_record(output: RuleOutput, rule: CompiledRule) -> v1.Shortfall | None:
         shortfall.values.extend(checksum(values.get(name)) for name in rule.telling_fields)
     else:
         _count_fields(shortfall, output, rule.fields, rule.key)
-    odd = lacks_key or output.rejected or _hints(values, rule.telling_fields)
     return shortfall if odd or _is_thin(shortfall, output) else None
+
+
+def _is_well_filled(values: dict[str, Any], fields: list[CompiledField]) -> bool:
+    """Whether so many fields have a value that the record cannot be thin. It spares the count."""
+    read = [field for field in _leaves(fields) if field.reads_page]
+    filled = sum([_is_filled(field, values.get(field.name)) for field in read])
+    return filled > max(2, len(read) / 2)
+
+
+def _is_filled(field: CompiledField, value: Any) -> bool:
+    return not is_blank(value) and value != field.default
 
 
 def _hints(values: Any, names: list[str]) -> bool:
@@ -158,7 +171,7 @@ def _count_fields(
     has_other_values, all_have_defaults = False, True
     for field in _leaves(fields):
         value = values.get(field.name)
-        filled = not is_blank(value) and value != field.default
+        filled = _is_filled(field, value)
         waits = any(each.startswith(f"{field.dotted}.") for each in waiting)
         if not field.reads_page:
             has_other_values |= (filled and not field.constant) or waits
