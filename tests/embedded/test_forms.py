@@ -174,7 +174,7 @@ def test_a_later_run_knows_a_postbacks_page_again(fyke, site, tmp_path):
 def test_a_next_link_with_another_script_says_so(fyke, site, tmp_path):
     pages = {
         "/script": '<h1>1</h1><a href="javascript:goPage(2)">Next</a>',
-        "/last": '<h1>1</h1><a href="javascript:void(0);">Next</a>',
+        "/last": '<h1>1</h1><a class="disabled" href="javascript:void(0);">Next</a>',
     }
     shop = site(pages)
     rule = {"fields": {"n": "css h1:text"}, "next": "css a:[href]"}

@@ -11,7 +11,7 @@ from fyke_extractor import turns
 
 async def test_a_turn_comes_when_the_page_before_has_been_read(tmp_path, monkeypatch):
     monkeypatch.setattr(turns, "TURN_SECONDS", 600)
-    order, sent = [], {name: Batcher() for name in "ab"}
+    order, sent = [], {name: Batcher() for name in "abc"}
 
     async def requests(name):
         async for batch in sent[name]:
@@ -24,7 +24,7 @@ async def test_a_turn_comes_when_the_page_before_has_been_read(tmp_path, monkeyp
         order.append(label)
 
     async with host(["extractor"], Settings(state=tmp_path, embedded=True)) as peers:
-        a, b = (peers.extractor.extract_stream(requests(name)) for name in "ab")
+        a, b, c = (peers.extractor.extract_stream(requests(name)) for name in "abc")
         turn = v1.ExtractStreamRequest(wants_turn=True)
         await ask("a", a, turn, "a's turn")
         second = asyncio.create_task(ask("b", b, turn, "b's turn"))
@@ -34,8 +34,11 @@ async def test_a_turn_comes_when_the_page_before_has_been_read(tmp_path, monkeyp
         sent["a"].close()
         assert await anext(a, None) is None
         await second
+        # A stream that ends in its turn gives the turn up.
         await b.aclose()
-    assert order == ["a's turn", "a's page", "b's turn"]
+        await ask("c", c, turn, "c's turn")
+        await c.aclose()
+    assert order == ["a's turn", "a's page", "b's turn", "c's turn"]
 
 
 async def test_a_caller_that_sends_nothing_loses_its_turn(monkeypatch):

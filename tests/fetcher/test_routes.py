@@ -25,6 +25,12 @@ async def test_source_ips_take_turns_and_share_no_connection(fetch, site):
     assert [hit.client for hit in server.hits] == [*turns, "127.0.0.1"]
 
 
+async def test_a_proxy_that_closes_after_each_reply_fails_no_request(fetch, site, proxy):
+    server, through = site(default="ok"), proxy("http")
+    bodies = [(await fetch(server.url, proxies=[through])).page.body for _ in range(100)]
+    assert bodies == [b"ok"] * 100
+
+
 async def test_a_named_session_stays_on_one_source_ip(fetch, site):
     server = site(default="ok")
     for _ in range(4):

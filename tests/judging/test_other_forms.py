@@ -130,9 +130,15 @@ async def test_an_empty_array_is_a_loss_only_in_the_middle_of_its_list(rig, site
         (1, "", 'href="#" aria-disabled=true', False),
     ],
 )
-async def test_a_script_is_a_loss_unless_the_list_has_ended(rig, store, page, pager, link, lost):
-    store.faults[f"/list/{page}"] = f"<li><b>x</b><nav>{pager} <a class=next {link}>Next</a>"
-    assert bool((await rig.run(store.list_job())).losses) == lost
+@pytest.mark.parametrize(
+    "step", ["css a.next", "css a.next:[href]", "xpath //a[@class='next']/@href"]
+)
+async def test_a_script_is_a_loss_unless_the_list_has_ended(
+    rig, store, page, pager, link, lost, step
+):
+    back = "<a class=disabled href=#>Back</a>"
+    store.faults[f"/list/{page}"] = f"<li><b>x</b><nav>{back} {pager} <a class=next {link}>Next</a>"
+    assert bool((await rig.run(store.list_job(step))).losses) == lost
 
 
 async def test_a_search_that_repeats_a_refusal_from_its_query_is_only_empty(rig, site):

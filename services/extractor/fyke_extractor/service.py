@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable
+from contextlib import aclosing
 from typing import TYPE_CHECKING
 
 from fyke import v1
@@ -32,6 +33,9 @@ PAGES = metrics.Counter("extractor_pages", "Pages given to the rules", "outcome"
 RECORDS = metrics.Counter("extractor_records", "Records made")
 FAILURES = metrics.Counter("extractor_field_failures", "Fields left empty", "kind")
 SECONDS = metrics.Histogram("extractor_page_seconds", "Time to extract from one page")
+
+# The rules that a stream has sent, by their ids.
+_KnownRules = dict[int, tuple[v1.Rules, Engine | None]]
 
 
 class ExtractorService(Service):
@@ -86,46 +90,55 @@ class ExtractorService(Service):
     async def extract_stream(
         self, requests: AsyncIterator[v1.ExtractStreamRequest]
     ) -> AsyncGenerator[v1.ExtractStreamResponse, None]:
-        known: dict[int, tuple[v1.Rules, Engine | None]] = {}
+        known: _KnownRules = {}
         turn = 0
-        async for request in requests:
-            if request.wants_turn:
-                turn = await self._turns.take()
-            for number, rules in request.rules.items():
-                known[number] = v1.Rules(name=rules.name), self._cache.compiled(rules)
-            response, size = v1.ExtractStreamResponse(), 0
-            turn_began = began = time.perf_counter()
-            for task in request.pages:
-                if task.rules_id not in known:
-                    raise BadInputError(f"rules_id: no rules were sent under {task.rules_id}")
-                rules, engine = known[task.rules_id]
-                result = response.results.add()
-                if engine and not engine.job.message.rules_from:
-                    await self._visit(engine, task, result)
-                else:
-                    await self._visit_each(
-                        await self._engines(rules, engine, task.page), task, result
-                    )
-                now = time.perf_counter()
-                SECONDS.observe(now - began)
-                began, size = now, size + result.ByteSize()
-                if now - turn_began > TURN_SECONDS or size > BATCH_BYTES:
-                    _count_results(response.results)
-                    yield response
-                    await asyncio.sleep(0)
-                    response, size = v1.ExtractStreamResponse(), 0
-                    turn_began = began = time.perf_counter()
-            for number in request.forget:
-                known.pop(number, None)
-            if response.results or not request.pages:
+        try:
+            async for request in requests:
+                if request.wants_turn:
+                    turn = turn or await self._turns.take()
+                async with aclosing(self._answer(request, known)) as responses:
+                    async for response in responses:
+                        yield response
+                if turn and not request.wants_turn:
+                    # The page must not stay in memory while the stream waits for more.
+                    request = v1.ExtractStreamRequest()
+                    return_freed_memory()
+                    self._turns.end(turn)
+                    turn = 0
+        finally:
+            if turn:
+                self._turns.end(turn)
+
+    async def _answer(
+        self, request: v1.ExtractStreamRequest, known: _KnownRules
+    ) -> AsyncGenerator[v1.ExtractStreamResponse, None]:
+        for number, rules in request.rules.items():
+            known[number] = v1.Rules(name=rules.name), self._cache.compiled(rules)
+        response, size = v1.ExtractStreamResponse(), 0
+        turn_began = began = time.perf_counter()
+        for task in request.pages:
+            if task.rules_id not in known:
+                raise BadInputError(f"rules_id: no rules were sent under {task.rules_id}")
+            rules, engine = known[task.rules_id]
+            result = response.results.add()
+            if engine and not engine.job.message.rules_from:
+                await self._visit(engine, task, result)
+            else:
+                await self._visit_each(await self._engines(rules, engine, task.page), task, result)
+            now = time.perf_counter()
+            SECONDS.observe(now - began)
+            began, size = now, size + result.ByteSize()
+            if now - turn_began > TURN_SECONDS or size > BATCH_BYTES:
                 _count_results(response.results)
                 yield response
-            if turn and not request.wants_turn:
-                # The page must not stay in memory while the stream waits for more.
-                task, request = v1.PageTask(), v1.ExtractStreamRequest()
-                return_freed_memory()
-                self._turns.end(turn)
-                turn = 0
+                await asyncio.sleep(0)
+                response, size = v1.ExtractStreamResponse(), 0
+                turn_began = began = time.perf_counter()
+        for number in request.forget:
+            known.pop(number, None)
+        if response.results or not request.pages:
+            _count_results(response.results)
+            yield response
 
     async def _engines(self, rules: v1.Rules, engine: Engine | None, page: v1.Page) -> list[Engine]:
         name = engine.job.message.rules_from if engine else rules.name

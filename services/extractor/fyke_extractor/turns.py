@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 
-# A caller that has died or frozen holds up the others for no longer than this.
+# A caller that has frozen holds up the others for no longer than this.
 TURN_SECONDS = 10.0
 
 

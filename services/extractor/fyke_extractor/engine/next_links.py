@@ -1,21 +1,44 @@
 """Tells the values that `next` finds apart: links, a last page's dead control, and mistakes."""
 
+import functools
 import re
 from collections.abc import Sequence
 from typing import Any
 
 from fyke.content import dom
 from fyke.content.visibility import visible_text
+from fyke.errors import BadInputError
+from fyke.steps.chain import Chain
+from fyke.steps.page import ParsedPage
 from fyke.steps.values import Labelled, address_of, text_of
 
 # A label or a whole Link header, as against a URL that is merely written badly.
 _NO_URL = re.compile(r"\s*<|[^/?.=\d]*$|[^/?=]*\s[^/?=]*$")
 _PAGER_LENGTH = 100
+_HREF_ENDING = re.compile(r"(?<=[^\s/])(?::\[href\]|::attr\(href\)|/@href)(?=\s*(?:[,|]|$))")
 
 
 def _element(value: Any) -> dom.Element | None:
     node = value.node if isinstance(value, Labelled) else value
     return node if isinstance(node, dom.Element) else None
+
+
+def with_controls(found: list[Any], chain: Chain, page: ParsedPage) -> list[Any]:
+    """What the chain found or, where an href such as # says too little, the links themselves."""
+    if not any(isinstance(value, str) and _is_placeholder(value) for value in found):
+        return found
+    values = _without_href_ending(chain).run(page, page)
+    links = [each for each in values if (link := _element(each)) is not None and link.attr("href")]
+    return links if len(links) == len(found) else found
+
+
+@functools.lru_cache(maxsize=64)
+def _without_href_ending(chain: Chain) -> Chain:
+    *earlier, last = (step.line for step in chain.steps)
+    try:
+        return Chain([*earlier, _HREF_ENDING.sub("", last)])
+    except BadInputError:
+        return chain
 
 
 def is_disabled(value: Any) -> bool:

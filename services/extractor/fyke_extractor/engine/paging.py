@@ -67,9 +67,11 @@ def _condition_holds(output: RuleOutput, paging: CompiledPaging) -> bool:
 
 
 def _by_links(output: RuleOutput, paging: CompiledPaging) -> list[str]:
-    found = output.find(_LABEL, paging.link, output.page) if paging.link else []
-    if not found and paging.fallback:
-        found = output.find(_LABEL, paging.fallback, output.page)
+    found: list[Any] = []
+    for chain in (paging.link, paging.fallback):
+        if chain and not found:
+            found = output.find(_LABEL, chain, output.page)
+            found = next_links.with_controls(found, chain, output.page)
     found = [value for value in found if not next_links.is_disabled(value)]
     links = list(filter(next_links.may_be_a_link, found))
     urls = [url for url in urls_of(output, links) if url != output.page.url]

@@ -34,6 +34,11 @@ class WireRequest:
     trusted: bool
     proxy: Proxy | None = None
 
+    @property
+    def is_forwarded(self) -> bool:
+        """Whether a proxy reads the request and passes it on, instead of opening a tunnel."""
+        return bool(self.proxy and self.proxy.url.startswith("http") and self.url[:5] == "http:")
+
 
 @dataclass(slots=True)
 class OutgoingRequest:

@@ -153,7 +153,7 @@ class CurlHandle:
         # pycurl cannot unset the option, so this handle needs it from now on.
         self._has_target = True
         target = url[url.index("/", 8) :]
-        if wire.proxy and wire.proxy.url.startswith("http") and url.startswith("http:"):
+        if wire.is_forwarded:
             target = weburl.origin_of(url) + target
         self.curl.setopt(pycurl.REQUEST_TARGET, target)
 

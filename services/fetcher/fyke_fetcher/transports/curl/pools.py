@@ -176,6 +176,9 @@ class ConnectionPools:
         )
         # A kept connection may be closing. Then the request is lost, which only a GET can afford.
         fresh = wire.method not in ("GET", "HEAD") or self._distrusted.has(wire.url)
+        if wire.proxy and wire.is_forwarded:
+            # Proxies such as tinyproxy close after each reply, and do not say so.
+            fresh = True
         try:
             handle.prepare(wire, done, fresh=fresh, http1=self._http1_only.has(wire.url))
         except (pycurl.error, ValueError):
