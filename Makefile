@@ -12,7 +12,7 @@ demo: .venv/installed
 
 test: .venv/installed-test
 	$(COMPILE)
-	$(BIN)/pytest -q -n 3 -m "not cluster and not packaging"
+	$(BIN)/pytest -q -n 4 --dist worksteal -m "not cluster and not packaging"
 
 cluster-test: .venv/installed-test
 	$(COMPILE)

@@ -113,7 +113,7 @@ def shop(make_shop):
 
 @pytest.fixture(scope="session")
 def postgres():
-    server = PostgresServer()
+    server = PostgresServer(fsync=False)
     yield server
     server.close()
 

@@ -8,11 +8,15 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psycopg
+
 from tests.support.programs import free_port, program, wait_until
 
 
 class PostgresServer:
-    def __init__(self):
+    def __init__(self, *, fsync=True):
+        """Without `fsync`, it is quicker, and still keeps every commit when it is killed."""
+        self._fsync = "on" if fsync else "off"
         initdb = program("initdb")
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
@@ -28,19 +32,23 @@ class PostgresServer:
     def _url(self, name):
         return f"postgresql://fyke@127.0.0.1:{self.port}/{name}"
 
-    def _psql(self, sql):
-        command = [program("psql"), self._url("postgres"), "-c", sql]
-        return subprocess.run(command, capture_output=True).returncode == 0
+    def _succeeds(self, sql):
+        try:
+            with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+                connection.execute(sql)
+        except psycopg.OperationalError:
+            return False
+        return True
 
     def start(self):
         command = [program("postgres"), "-D", self._folder, "-h", "127.0.0.1", "-k", ""]
         self._process = subprocess.Popen(
-            [*command, "-p", str(self.port)],
+            [*command, "-p", str(self.port), "-c", f"fsync={self._fsync}"],
             user=self._user,
             cwd=self._folder,
             stderr=subprocess.DEVNULL,
         )
-        wait_until(lambda: self._psql("SELECT 1"), 60, "PostgreSQL")
+        wait_until(lambda: self._succeeds("SELECT 1"), 60, "PostgreSQL")
 
     def crash(self):
         """End every process of the server at once, with no checkpoint."""
@@ -49,7 +57,7 @@ class PostgresServer:
 
     def new_database(self, options=""):
         name = f"test{next(self._names)}"
-        assert self._psql(f"CREATE DATABASE {name} {options}")
+        assert self._succeeds(f"CREATE DATABASE {name} {options}")
         return self._url(name)
 
     def close(self):
