@@ -48,5 +48,5 @@ def failures_of(extraction):
 
 def visit(compiled, body, *visits, url=URL):
     result = v1.PageResult()
-    Engine(compiled).visit(v1.PageTask(page=page(body, url), visits=visits), result)
+    Engine(compiled).visit(v1.PageTask(page=page(body, url), visits=visits, judged=True), result)
     return result

@@ -41,6 +41,14 @@ async def test_a_stream_keeps_rules_until_they_are_forgotten(extractor):
         await streamed(extractor, batch(rule=TITLE, forget=[7]), batch("<h1>c"))
 
 
+async def test_only_a_page_that_will_be_judged_is_described_and_loses_its_nulls(extractor):
+    pages = batch("<p>Please try again later", "<p>Please try again later", rule=TITLE)
+    pages.pages[1].judged = True
+    plain, judged = (each.extractions[0] for each in await streamed(extractor, pages))
+    assert (values_of(plain), plain.HasField("signs")) == ([{"title": None}], False)
+    assert (values_of(judged), judged.signs.refuses) == ([], True)
+
+
 async def test_rules_may_be_source_text(extractor):
     source = v1.Source(name="a.ruiji", text="[meta]\n#n_i\ncss h1:text\n")
     request = v1.ExtractRequest(page=page("<h1>4"), rules=v1.Rules(sources=[source]))

@@ -28,7 +28,7 @@ from fyke.v1 import job_pb2 as fyke_dot_v1_dot_job__pb2
 from fyke.v1 import learning_pb2 as fyke_dot_v1_dot_learning__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x66yke/v1/extractor.proto\x12\x07\x66yke.v1\x1a\x18\x66yke/v1/extraction.proto\x1a\x12\x66yke/v1/http.proto\x1a\x11\x66yke/v1/job.proto\x1a\x16\x66yke/v1/learning.proto\"R\n\x05Rules\x12\x19\n\x03job\x18\x01 \x01(\x0b\x32\x0c.fyke.v1.Job\x12 \n\x07sources\x18\x02 \x03(\x0b\x32\x0f.fyke.v1.Source\x12\x0c\n\x04name\x18\x03 \x01(\t\"r\n\x0e\x45xtractRequest\x12\x1b\n\x04page\x18\x01 \x01(\x0b\x32\r.fyke.v1.Page\x12\x1d\n\x05rules\x18\x02 \x01(\x0b\x32\x0e.fyke.v1.Rules\x12\x0f\n\x07\x65xplain\x18\x03 \x01(\x08\x12\x13\n\x0bnamed_rules\x18\x04 \x03(\t\"}\n\x0f\x45xtractResponse\x12\'\n\nextraction\x18\x01 \x01(\x0b\x32\x13.fyke.v1.Extraction\x12\x1e\n\x06traces\x18\x02 \x03(\x0b\x32\x0e.fyke.v1.Trace\x12!\n\x07problem\x18\x03 \x01(\x0b\x32\x10.fyke.v1.Problem\"|\n\x05Trace\x12\x0c\n\x04rule\x18\x01 \x01(\t\x12\r\n\x05table\x18\x02 \x01(\t\x12\x10\n\x08position\x18\x03 \x01(\x05\x12\r\n\x05\x66ield\x18\x04 \x01(\t\x12!\n\x05steps\x18\x05 \x03(\x0b\x32\x12.fyke.v1.TraceStep\x12\x12\n\nvalue_json\x18\x06 \x01(\t\"H\n\tTraceStep\x12\x0c\n\x04step\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\x12\x0f\n\x07samples\x18\x03 \x03(\t\x12\r\n\x05\x65rror\x18\x04 \x01(\t\"\x88\x01\n\x08PageTask\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x10\n\x08rules_id\x18\x02 \x01(\x04\x12\x1b\n\x04page\x18\x03 \x01(\x0b\x32\r.fyke.v1.Page\x12\x1e\n\x06visits\x18\x04 \x03(\x0b\x32\x0e.fyke.v1.Visit\x12!\n\x07request\x18\x05 \x01(\x0b\x32\x10.fyke.v1.Request\"\xd3\x01\n\x14\x45xtractStreamRequest\x12\x37\n\x05rules\x18\x01 \x03(\x0b\x32(.fyke.v1.ExtractStreamRequest.RulesEntry\x12 \n\x05pages\x18\x02 \x03(\x0b\x32\x11.fyke.v1.PageTask\x12\x0e\n\x06\x66orget\x18\x03 \x03(\x04\x12\x12\n\nwants_turn\x18\x04 \x01(\x08\x1a<\n\nRulesEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\x1d\n\x05value\x18\x02 \x01(\x0b\x32\x0e.fyke.v1.Rules:\x02\x38\x01\"\x9d\x01\n\nPageResult\x12\n\n\x02id\x18\x01 \x01(\x04\x12(\n\x0b\x65xtractions\x18\x02 \x03(\x0b\x32\x13.fyke.v1.Extraction\x12!\n\x07problem\x18\x03 \x01(\x0b\x32\x10.fyke.v1.Problem\x12\x0f\n\x07refresh\x18\x04 \x01(\t\x12%\n\x05\x63lick\x18\x05 \x01(\x0b\x32\x16.fyke.v1.BrowserAction\"=\n\x15\x45xtractStreamResponse\x12$\n\x07results\x18\x01 \x03(\x0b\x32\x13.fyke.v1.PageResult\"L\n\x0fReadFormRequest\x12\x1b\n\x04page\x18\x01 \x01(\x0b\x32\r.fyke.v1.Page\x12\x1c\n\x04\x66orm\x18\x02 \x01(\x0b\x32\x0e.fyke.v1.Chain\"\x8b\x01\n\x10ReadFormResponse\x12\x0e\n\x06\x61\x63tion\x18\x01 \x01(\t\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\x1d\n\x06\x66ields\x18\x03 \x03(\x0b\x32\r.fyke.v1.Pair\x12\x12\n\nmedia_type\x18\x04 \x01(\t\x12\x0f\n\x07\x63harset\x18\x05 \x01(\t\x12\x13\n\x0b\x66ile_inputs\x18\x06 \x03(\t\"\xb0\x01\n\rScrapeRequest\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\x1b\n\x04page\x18\x02 \x01(\x0b\x32\r.fyke.v1.Page\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\r\n\x05pages\x18\x04 \x01(\x05\x12\x0f\n\x07\x65xplain\x18\x05 \x01(\x08\x12\x11\n\twrite_job\x18\x06 \x01(\x08\x12\x0c\n\x04name\x18\x07 \x01(\t\x12\x15\n\rignore_robots\x18\x08 \x01(\x08\x12\x0f\n\x07\x63harset\x18\t \x01(\t\"\xcf\x01\n\x0eScrapeResponse\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07records\x18\x02 \x01(\x0c\x12#\n\x05pages\x18\x03 \x03(\x0b\x32\x14.fyke.v1.ScrapedPage\x12!\n\x07problem\x18\x04 \x01(\x0b\x32\x10.fyke.v1.Problem\x12\x19\n\x03job\x18\x05 \x01(\x0b\x32\x0c.fyke.v1.Job\x12\x0c\n\x04yaml\x18\x06 \x01(\t\x12\r\n\x05notes\x18\x07 \x03(\t\x12\x1e\n\x06\x66ields\x18\x08 \x03(\x0b\x32\x0e.fyke.v1.Field\"M\n\x11ScrapePageRequest\x12&\n\x06scrape\x18\x01 \x01(\x0b\x32\x16.fyke.v1.ScrapeRequest\x12\x10\n\x08rendered\x18\x02 \x01(\x08\"=\n\x12ScrapePageResponse\x12\'\n\x06scrape\x18\x01 \x01(\x0b\x32\x17.fyke.v1.ScrapeResponse\"\x93\x01\n\x0bScrapedPage\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\x10\n\x08rendered\x18\x02 \x01(\x08\x12\x0f\n\x07records\x18\x03 \x01(\x05\x12\x1e\n\x06traces\x18\x04 \x03(\x0b\x32\x0e.fyke.v1.Trace\x12\"\n\x08\x66\x61ilures\x18\x05 \x03(\x0b\x32\x10.fyke.v1.Failure\x12\x10\n\x08next_url\x18\x06 \x01(\t2\xec\x03\n\x10\x45xtractorService\x12<\n\x07\x45xtract\x12\x17.fyke.v1.ExtractRequest\x1a\x18.fyke.v1.ExtractResponse\x12R\n\rExtractStream\x12\x1d.fyke.v1.ExtractStreamRequest\x1a\x1e.fyke.v1.ExtractStreamResponse(\x01\x30\x01\x12?\n\x08ReadForm\x12\x18.fyke.v1.ReadFormRequest\x1a\x19.fyke.v1.ReadFormResponse\x12\x45\n\nScrapePage\x12\x1a.fyke.v1.ScrapePageRequest\x1a\x1b.fyke.v1.ScrapePageResponse\x12\x36\n\x05Learn\x12\x15.fyke.v1.LearnRequest\x1a\x16.fyke.v1.LearnResponse\x12\x39\n\x06Repair\x12\x16.fyke.v1.RepairRequest\x1a\x17.fyke.v1.RepairResponse\x12K\n\x0cSuggestField\x12\x1c.fyke.v1.SuggestFieldRequest\x1a\x1d.fyke.v1.SuggestFieldResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x66yke/v1/extractor.proto\x12\x07\x66yke.v1\x1a\x18\x66yke/v1/extraction.proto\x1a\x12\x66yke/v1/http.proto\x1a\x11\x66yke/v1/job.proto\x1a\x16\x66yke/v1/learning.proto\"R\n\x05Rules\x12\x19\n\x03job\x18\x01 \x01(\x0b\x32\x0c.fyke.v1.Job\x12 \n\x07sources\x18\x02 \x03(\x0b\x32\x0f.fyke.v1.Source\x12\x0c\n\x04name\x18\x03 \x01(\t\"r\n\x0e\x45xtractRequest\x12\x1b\n\x04page\x18\x01 \x01(\x0b\x32\r.fyke.v1.Page\x12\x1d\n\x05rules\x18\x02 \x01(\x0b\x32\x0e.fyke.v1.Rules\x12\x0f\n\x07\x65xplain\x18\x03 \x01(\x08\x12\x13\n\x0bnamed_rules\x18\x04 \x03(\t\"}\n\x0f\x45xtractResponse\x12\'\n\nextraction\x18\x01 \x01(\x0b\x32\x13.fyke.v1.Extraction\x12\x1e\n\x06traces\x18\x02 \x03(\x0b\x32\x0e.fyke.v1.Trace\x12!\n\x07problem\x18\x03 \x01(\x0b\x32\x10.fyke.v1.Problem\"|\n\x05Trace\x12\x0c\n\x04rule\x18\x01 \x01(\t\x12\r\n\x05table\x18\x02 \x01(\t\x12\x10\n\x08position\x18\x03 \x01(\x05\x12\r\n\x05\x66ield\x18\x04 \x01(\t\x12!\n\x05steps\x18\x05 \x03(\x0b\x32\x12.fyke.v1.TraceStep\x12\x12\n\nvalue_json\x18\x06 \x01(\t\"H\n\tTraceStep\x12\x0c\n\x04step\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\x12\x0f\n\x07samples\x18\x03 \x03(\t\x12\r\n\x05\x65rror\x18\x04 \x01(\t\"\x98\x01\n\x08PageTask\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x10\n\x08rules_id\x18\x02 \x01(\x04\x12\x1b\n\x04page\x18\x03 \x01(\x0b\x32\r.fyke.v1.Page\x12\x1e\n\x06visits\x18\x04 \x03(\x0b\x32\x0e.fyke.v1.Visit\x12!\n\x07request\x18\x05 \x01(\x0b\x32\x10.fyke.v1.Request\x12\x0e\n\x06judged\x18\x06 \x01(\x08\"\xd3\x01\n\x14\x45xtractStreamRequest\x12\x37\n\x05rules\x18\x01 \x03(\x0b\x32(.fyke.v1.ExtractStreamRequest.RulesEntry\x12 \n\x05pages\x18\x02 \x03(\x0b\x32\x11.fyke.v1.PageTask\x12\x0e\n\x06\x66orget\x18\x03 \x03(\x04\x12\x12\n\nwants_turn\x18\x04 \x01(\x08\x1a<\n\nRulesEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\x1d\n\x05value\x18\x02 \x01(\x0b\x32\x0e.fyke.v1.Rules:\x02\x38\x01\"\x9d\x01\n\nPageResult\x12\n\n\x02id\x18\x01 \x01(\x04\x12(\n\x0b\x65xtractions\x18\x02 \x03(\x0b\x32\x13.fyke.v1.Extraction\x12!\n\x07problem\x18\x03 \x01(\x0b\x32\x10.fyke.v1.Problem\x12\x0f\n\x07refresh\x18\x04 \x01(\t\x12%\n\x05\x63lick\x18\x05 \x01(\x0b\x32\x16.fyke.v1.BrowserAction\"=\n\x15\x45xtractStreamResponse\x12$\n\x07results\x18\x01 \x03(\x0b\x32\x13.fyke.v1.PageResult\"L\n\x0fReadFormRequest\x12\x1b\n\x04page\x18\x01 \x01(\x0b\x32\r.fyke.v1.Page\x12\x1c\n\x04\x66orm\x18\x02 \x01(\x0b\x32\x0e.fyke.v1.Chain\"\x8b\x01\n\x10ReadFormResponse\x12\x0e\n\x06\x61\x63tion\x18\x01 \x01(\t\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\x1d\n\x06\x66ields\x18\x03 \x03(\x0b\x32\r.fyke.v1.Pair\x12\x12\n\nmedia_type\x18\x04 \x01(\t\x12\x0f\n\x07\x63harset\x18\x05 \x01(\t\x12\x13\n\x0b\x66ile_inputs\x18\x06 \x03(\t\"\xb0\x01\n\rScrapeRequest\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\x1b\n\x04page\x18\x02 \x01(\x0b\x32\r.fyke.v1.Page\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\r\n\x05pages\x18\x04 \x01(\x05\x12\x0f\n\x07\x65xplain\x18\x05 \x01(\x08\x12\x11\n\twrite_job\x18\x06 \x01(\x08\x12\x0c\n\x04name\x18\x07 \x01(\t\x12\x15\n\rignore_robots\x18\x08 \x01(\x08\x12\x0f\n\x07\x63harset\x18\t \x01(\t\"\xcf\x01\n\x0eScrapeResponse\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07records\x18\x02 \x01(\x0c\x12#\n\x05pages\x18\x03 \x03(\x0b\x32\x14.fyke.v1.ScrapedPage\x12!\n\x07problem\x18\x04 \x01(\x0b\x32\x10.fyke.v1.Problem\x12\x19\n\x03job\x18\x05 \x01(\x0b\x32\x0c.fyke.v1.Job\x12\x0c\n\x04yaml\x18\x06 \x01(\t\x12\r\n\x05notes\x18\x07 \x03(\t\x12\x1e\n\x06\x66ields\x18\x08 \x03(\x0b\x32\x0e.fyke.v1.Field\"M\n\x11ScrapePageRequest\x12&\n\x06scrape\x18\x01 \x01(\x0b\x32\x16.fyke.v1.ScrapeRequest\x12\x10\n\x08rendered\x18\x02 \x01(\x08\"=\n\x12ScrapePageResponse\x12\'\n\x06scrape\x18\x01 \x01(\x0b\x32\x17.fyke.v1.ScrapeResponse\"\x93\x01\n\x0bScrapedPage\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\x10\n\x08rendered\x18\x02 \x01(\x08\x12\x0f\n\x07records\x18\x03 \x01(\x05\x12\x1e\n\x06traces\x18\x04 \x03(\x0b\x32\x0e.fyke.v1.Trace\x12\"\n\x08\x66\x61ilures\x18\x05 \x03(\x0b\x32\x10.fyke.v1.Failure\x12\x10\n\x08next_url\x18\x06 \x01(\t2\xec\x03\n\x10\x45xtractorService\x12<\n\x07\x45xtract\x12\x17.fyke.v1.ExtractRequest\x1a\x18.fyke.v1.ExtractResponse\x12R\n\rExtractStream\x12\x1d.fyke.v1.ExtractStreamRequest\x1a\x1e.fyke.v1.ExtractStreamResponse(\x01\x30\x01\x12?\n\x08ReadForm\x12\x18.fyke.v1.ReadFormRequest\x1a\x19.fyke.v1.ReadFormResponse\x12\x45\n\nScrapePage\x12\x1a.fyke.v1.ScrapePageRequest\x1a\x1b.fyke.v1.ScrapePageResponse\x12\x36\n\x05Learn\x12\x15.fyke.v1.LearnRequest\x1a\x16.fyke.v1.LearnResponse\x12\x39\n\x06Repair\x12\x16.fyke.v1.RepairRequest\x1a\x17.fyke.v1.RepairResponse\x12K\n\x0cSuggestField\x12\x1c.fyke.v1.SuggestFieldRequest\x1a\x1d.fyke.v1.SuggestFieldResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -48,29 +48,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TRACESTEP']._serialized_start=578
   _globals['_TRACESTEP']._serialized_end=650
   _globals['_PAGETASK']._serialized_start=653
-  _globals['_PAGETASK']._serialized_end=789
-  _globals['_EXTRACTSTREAMREQUEST']._serialized_start=792
-  _globals['_EXTRACTSTREAMREQUEST']._serialized_end=1003
-  _globals['_EXTRACTSTREAMREQUEST_RULESENTRY']._serialized_start=943
-  _globals['_EXTRACTSTREAMREQUEST_RULESENTRY']._serialized_end=1003
-  _globals['_PAGERESULT']._serialized_start=1006
-  _globals['_PAGERESULT']._serialized_end=1163
-  _globals['_EXTRACTSTREAMRESPONSE']._serialized_start=1165
-  _globals['_EXTRACTSTREAMRESPONSE']._serialized_end=1226
-  _globals['_READFORMREQUEST']._serialized_start=1228
-  _globals['_READFORMREQUEST']._serialized_end=1304
-  _globals['_READFORMRESPONSE']._serialized_start=1307
-  _globals['_READFORMRESPONSE']._serialized_end=1446
-  _globals['_SCRAPEREQUEST']._serialized_start=1449
-  _globals['_SCRAPEREQUEST']._serialized_end=1625
-  _globals['_SCRAPERESPONSE']._serialized_start=1628
-  _globals['_SCRAPERESPONSE']._serialized_end=1835
-  _globals['_SCRAPEPAGEREQUEST']._serialized_start=1837
-  _globals['_SCRAPEPAGEREQUEST']._serialized_end=1914
-  _globals['_SCRAPEPAGERESPONSE']._serialized_start=1916
-  _globals['_SCRAPEPAGERESPONSE']._serialized_end=1977
-  _globals['_SCRAPEDPAGE']._serialized_start=1980
-  _globals['_SCRAPEDPAGE']._serialized_end=2127
-  _globals['_EXTRACTORSERVICE']._serialized_start=2130
-  _globals['_EXTRACTORSERVICE']._serialized_end=2622
+  _globals['_PAGETASK']._serialized_end=805
+  _globals['_EXTRACTSTREAMREQUEST']._serialized_start=808
+  _globals['_EXTRACTSTREAMREQUEST']._serialized_end=1019
+  _globals['_EXTRACTSTREAMREQUEST_RULESENTRY']._serialized_start=959
+  _globals['_EXTRACTSTREAMREQUEST_RULESENTRY']._serialized_end=1019
+  _globals['_PAGERESULT']._serialized_start=1022
+  _globals['_PAGERESULT']._serialized_end=1179
+  _globals['_EXTRACTSTREAMRESPONSE']._serialized_start=1181
+  _globals['_EXTRACTSTREAMRESPONSE']._serialized_end=1242
+  _globals['_READFORMREQUEST']._serialized_start=1244
+  _globals['_READFORMREQUEST']._serialized_end=1320
+  _globals['_READFORMRESPONSE']._serialized_start=1323
+  _globals['_READFORMRESPONSE']._serialized_end=1462
+  _globals['_SCRAPEREQUEST']._serialized_start=1465
+  _globals['_SCRAPEREQUEST']._serialized_end=1641
+  _globals['_SCRAPERESPONSE']._serialized_start=1644
+  _globals['_SCRAPERESPONSE']._serialized_end=1851
+  _globals['_SCRAPEPAGEREQUEST']._serialized_start=1853
+  _globals['_SCRAPEPAGEREQUEST']._serialized_end=1930
+  _globals['_SCRAPEPAGERESPONSE']._serialized_start=1932
+  _globals['_SCRAPEPAGERESPONSE']._serialized_end=1993
+  _globals['_SCRAPEDPAGE']._serialized_start=1996
+  _globals['_SCRAPEDPAGE']._serialized_end=2143
+  _globals['_EXTRACTORSERVICE']._serialized_start=2146
+  _globals['_EXTRACTORSERVICE']._serialized_end=2638
 # @@protoc_insertion_point(module_scope)

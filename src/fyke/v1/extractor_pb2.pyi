@@ -203,10 +203,15 @@ class PageTask(_message.Message):
     PAGE_FIELD_NUMBER: _builtins.int
     VISITS_FIELD_NUMBER: _builtins.int
     REQUEST_FIELD_NUMBER: _builtins.int
+    JUDGED_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The caller's own; given back in the result."""
     rules_id: _builtins.int
     """A key of ExtractStreamRequest.rules, sent in this batch or an earlier one."""
+    judged: _builtins.bool
+    """A coordinator will judge the page, so the result needs its shortfalls, signs and truncation.
+    Records that have only nulls are then dropped.
+    """
     @_builtins.property
     def page(self) -> _http_pb2.Page: ...
     @_builtins.property
@@ -225,10 +230,11 @@ class PageTask(_message.Message):
         page: _http_pb2.Page | None = ...,
         visits: _abc.Iterable[_extraction_pb2.Visit] | None = ...,
         request: _http_pb2.Request | None = ...,
+        judged: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["page", b"page", "request", b"request"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "page", b"page", "request", b"request", "rules_id", b"rules_id", "visits", b"visits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "judged", b"judged", "page", b"page", "request", b"request", "rules_id", b"rules_id", "visits", b"visits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -37,8 +37,7 @@ class PageContext:
         self.job = job
         self.resolver = resolver
         self.task = task
-        # Only a crawl judges its pages.
-        self.in_crawl = task is not _NO_TASK
+        self.is_judged = task.judged and not job.message.listing
         self.page = ParsedPage(page)
         self.traces: list[v1.Trace] | None = None
         # The click that leads to the next page, if a `next` asks for one.

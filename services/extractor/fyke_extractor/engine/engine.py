@@ -118,9 +118,9 @@ class Engine:
                 if visit.paged_start:
                     outputs[position] = _follow_start_paging(context, visit, visits, outputs)
             extractions = [result.extractions.add() for _ in visits]
-            if not self.job.message.listing and _may_fall_short(outputs):
+            if context.is_judged and _may_fall_short(outputs):
                 note_shortfalls(context, outputs, extractions)
-            if not self.job.message.listing and (truncation := truncation_of(context.page)):
+            if context.is_judged and (truncation := truncation_of(context.page)):
                 extractions[0].truncation = truncation
             _merge_outputs(outputs, extractions)
             if context.click:

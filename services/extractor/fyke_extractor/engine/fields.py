@@ -51,7 +51,7 @@ class RecordBuilder:
         if output.context.job.counts_pages:
             own = [value for name, value in values.items() if name not in rule.off_page_fields]
             output.contents.append(self.content(own))
-        if output.context.in_crawl:
+        if output.context.is_judged:
             telling = rule.may_fill_wrongly and rule.telling_fields
             lacking = output.failures and not rule.gives_list
             if lacking or (telling and any(map(hints_at_refusal, map(values.get, telling)))):

@@ -178,7 +178,7 @@ class ExtractorPool:
             for number in numbers:
                 pending = connection.pages[number]
                 task = pending.task
-                page_task = request.pages.add(id=number, rules_id=_RULES_ID)
+                page_task = request.pages.add(id=number, rules_id=_RULES_ID, judged=True)
                 pending.reply.fill(page_task.page)
                 if task.visits:
                     page_task.visits.extend(task.visits)
