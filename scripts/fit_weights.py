@@ -19,7 +19,7 @@ from fyke_extractor.learning.fields import candidates_for
 from fyke_extractor.structure.lists import ListFinder
 from fyke_extractor.structure.naming import with_synonyms
 from fyke_extractor.structure.weights import COST, FOLDER, load_weights
-from tests.learning import accuracy
+from tests.learning import accuracy, page_pairs
 from tests.learning.references import request_for
 
 # The part of a score that no weight changes.
@@ -79,20 +79,19 @@ class Traced(float):
 def learner(start):
     """For each value of a page, each candidate chain and whether it is right on a second."""
     COST.update({name: Traced(value, {name: 1}) for name, value in start.items()})
-    for _, pages, records in accuracy.recipes(held_out=False):
-        for own, other in ((0, 1), (1, 0)):
-            request = request_for([pages[own]], records[own])
-            document, examples = find_examples([Document(pages[own])], given_values(request))
-            second = Document(pages[other]).scope
-            for example in in_context(examples, document):
-                hint, right = with_synonyms(example.name), records[other][example.name]
-                found = candidates_for(example, document.scope, [], hint, margin=2.5)
-                # An element with many selectors is no likelier for that.
-                kept = defaultdict(list)
-                for each in found:
-                    kept[each.locator and each.locator.occurrence].append(each)
-                found = [each for group in kept.values() for each in group[:6]]
-                yield [_chain_candidate(each, start, second, right) for each in found]
+    for pair in page_pairs.recipes(held_out=False):
+        request = request_for([pair.first], pair.example)
+        document, examples = find_examples([Document(pair.first)], given_values(request))
+        second = Document(pair.second).scope
+        for example in in_context(examples, document):
+            hint, right = with_synonyms(example.name), pair.right[example.name][0]
+            found = candidates_for(example, document.scope, [], hint, margin=2.5)
+            # An element with many selectors is no likelier for that.
+            kept = defaultdict(list)
+            for each in found:
+                kept[each.locator and each.locator.occurrence].append(each)
+            found = [each for group in kept.values() for each in group[:6]]
+            yield [_chain_candidate(each, start, second, right) for each in found]
 
 
 def _chain_candidate(candidate, start, scope, right):
@@ -100,7 +99,7 @@ def _chain_candidate(candidate, start, scope, right):
     fixed = float(candidate.cost) - sum(start[name] * share for name, share in parts.items())
     field = v1.Field(first_of=[v1.Chain(steps=candidate.steps)], many=candidate.many)
     features = {name: -SHARPNESS * share for name, share in (parts | {FIXED: fixed}).items()}
-    return features, accuracy.same_value(scope.value(field), right)
+    return features, page_pairs.same_value(scope.value(field), right)
 
 
 def fit(choices, starting, stiffness, least):

@@ -1,4 +1,4 @@
-"""How often next pages, main lists and learned rules are right, on sites not fitted on."""
+"""How often next pages and main lists are right, on sites not fitted on."""
 
 from bench.harness import Comparison
 from tests.learning import accuracy
@@ -15,8 +15,3 @@ def measure():
     yield row("next page: held-out sites", accuracy.next_pages(held_out=True), 95)
     yield row("next page: all sites", accuracy.next_pages(), 95)
     yield row("main list: held-out sites", accuracy.main_lists(held_out=True)[0], 85)
-    right, warned = accuracy.second_pages(held_out=True)
-    yield row("learn, on a second page: held-out sites", right, 93, "values")
-    yield row("learn: right, empty or with a note", warned, 97, "values")
-    right, _ = accuracy.second_pages(held_out=True, both_pages=True)
-    yield row("learn, given the second page too", right, 93, "values")

@@ -1,4 +1,4 @@
-"""How often the finders and the learner are right on the public data, for tests, bench and fitting.
+"""How often the finders are right on the public data, for tests, bench and fitting.
 
 A third of the sites are held out: nothing is fitted or tuned on them. The labels in
 main_lists.json are model-labelled. For each collection and listing page of WCXB (Murrough Foley,
@@ -8,7 +8,6 @@ the saved page has no list. Pages with no one main list, such as a brand's front
 
 import gzip
 import json
-import re
 import time
 import zlib
 from dataclasses import dataclass, field
@@ -16,13 +15,10 @@ from pathlib import Path
 
 from fyke import v1
 from fyke.content.visibility import visible_text
-from fyke.errors import BadInputError
 from fyke.steps.page import ParsedPage
 from fyke.steps.pagination import find_next_page
 from fyke.web.weburl import as_typed, host_of, normalize, registrable_domain
 from fyke_extractor.auto.readers import read_as
-from fyke_extractor.learning import learn
-from tests.learning.references import records_of, request_for
 from tests.support.programs import public_data
 
 # A list is right if its F1 against the labelled items is at least this.
@@ -51,14 +47,14 @@ class Score:
             self.seconds += time.thread_time() - began
 
 
-def _in_part(url, held_out):
+def in_part(url, held_out):
     """`held_out` is True, False, or None for every site."""
     host = host_of(as_typed(url))
     site = registrable_domain(host) or host
     return held_out in (None, zlib.crc32(site.encode()) % 3 == 0)
 
 
-def _page(data, name, url):
+def saved_page(data, name, url):
     body = gzip.decompress((public_data(data) / f"html/{name}.html.gz").read_bytes())
     return v1.Page(url=as_typed(url), body=body, media_type="text/html", charset="utf-8")
 
@@ -66,8 +62,8 @@ def _page(data, name, url):
 def next_pages(held_out=None):
     score = Score()
     for name, truth in json.loads((public_data("pagers") / "truth.json").read_text()).items():
-        if _in_part(truth["url"], held_out):
-            page = ParsedPage(_page("pagers", name, truth["url"]))
+        if in_part(truth["url"], held_out):
+            page = ParsedPage(saved_page("pagers", name, truth["url"]))
             right = {normalize(href, page.base) for href in truth["next"]} or {None}
             found = score.timed(find_next_page, page)
             score.add(name, (found and found.url) in right)
@@ -80,8 +76,8 @@ def labelled_lists(held_out=None):
     with gzip.open(public_data("content") / "truth.jsonl.gz") as lines:
         for truth in map(json.loads, lines):
             name, url = truth["id"], normalize(truth["url"] or "") or "https://x.example/"
-            if name in labels and _in_part(url, held_out):
-                page = ParsedPage(_page("content", name, url))
+            if name in labels and in_part(url, held_out):
+                page = ParsedPage(saved_page("content", name, url))
                 lists = [page.tree.select(css) for css in labels[name]]
                 yield name, page, [list(filter(visible_text, each)) for each in lists]
 
@@ -111,39 +107,3 @@ def main_lists(held_out=None):
         else:
             unlisted.add(name, not found)
     return listed, unlisted
-
-
-def recipes(held_out=None):
-    """Each site, its two pages, and their values."""
-    for site, values in json.loads((public_data("recipes") / "truth.json").read_text()).items():
-        if _in_part(site, held_out) and values[0]:
-            yield site, [_page("recipes", f"{site}-{n}", f"{site}/{n}") for n in (1, 2)], values
-
-
-def same_value(found, right):
-    """Without regard to case, spaces and punctuation, as the recipes' source asks."""
-
-    def plain(value):
-        parts = value if isinstance(value, list) else [value]
-        return [re.sub(r"[\W_]", "", str(each)).casefold() for each in parts]
-
-    return found is not None and plain(found) == plain(right)
-
-
-def second_pages(held_out=None, both_pages=False):
-    """Scores for the second page's values: right at all, and right or warned of by a note."""
-    right, warned = Score(), Score()
-    for site, pages, (example, truth) in recipes(held_out):
-        try:
-            response = right.timed(learn, request_for(pages[: 1 + both_pages], example))
-            record, notes = (records_of(response.job, pages[1]) or [{}])[0], response.notes
-        except BadInputError as error:
-            record, notes = {}, [f"{name} {error}" for name in truth]
-        for name, value in truth.items():
-            is_right = same_value(record.get(name), value)
-            right.add((site, name), is_right)
-            # An empty value is no wrong one: a run reports it.
-            is_empty = record.get(name) in (None, [])
-            has_note = any(note.startswith(f"{name} ") for note in notes)
-            warned.add((site, name), is_right or is_empty or has_note)
-    return right, warned
