@@ -9,7 +9,7 @@ import time
 import pytest
 
 from fyke import v1
-from fyke_coordinator.logic import politeness
+from fyke_coordinator.logic import policy, politeness
 from fyke_coordinator.logic.politeness import Slot
 from tests.coordinator.conftest import links, page_job, reasons
 from tests.support.programs import free_port
@@ -62,6 +62,14 @@ async def test_the_rate_and_crawl_delay_space_requests(rig, site):
     for run, www in zip(runs, (rated, delayed), strict=True):
         await rig.finish(run)
         assert all(hit.time >= began + 0.1 * n for n, hit in enumerate(www.hits))
+
+
+async def test_the_default_rate_leaves_no_gap_after_robots(rig, site, monkeypatch):
+    monkeypatch.setattr(policy, "DEFAULT_RATE", 1 / 3600)
+    www = site(default="<h1>x</h1>")
+    run = await rig.submit(numbered(www, 2, limits={"rate": None}))
+    await rig.until(run, lambda run: run.counts.done)
+    assert [hit.path for hit in www.hits] == ["/robots.txt", "/1"]
 
 
 async def test_a_slow_host_does_not_hold_up_another(rig, site):
@@ -163,6 +171,26 @@ def test_rising_latency_narrows_a_host_and_recovery_widens_it():
         for _ in range(8 if latency > 1 else 300):
             answer(slot, next(clock), status=200, latency_seconds=latency)
         assert concurrency(slot, next(clock)) in expected
+
+
+@pytest.mark.parametrize(
+    ("status", "then", "start"),
+    [
+        (200, lambda slot: None, 0),
+        (404, lambda slot: None, 0),
+        (403, lambda slot: None, 0.2),
+        (200, lambda slot: slot.obey_crawl_delay(1, 0.1), 0.1),
+        (200, lambda slot: slot.limit(2, 4, 0.1), 0.2),
+        (200, lambda slot: answer(slot, 1, status=200), 1.2),
+    ],
+)
+def test_a_waived_interval_frees_one_request_and_no_other_limit(status, then, start):
+    slot = Slot()
+    slot.limit(1, 4, 0.2)
+    answer(slot, 0, status=status)
+    slot.waive_interval(0)
+    then(slot)
+    assert slot.next_start() == start
 
 
 def test_no_sequence_of_answers_breaks_the_limits():

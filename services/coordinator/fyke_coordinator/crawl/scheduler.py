@@ -279,6 +279,9 @@ class RunScheduler:
     def _judge(self, sent: InFlightRequest, outcome: v1.Outcome) -> None:
         queue, request, policy = sent.queue, sent.request, self._plan.policy
         if request.report_to:
+            # The default rate is Fyke's own courtesy, and robots.txt is no load on a site.
+            if request.task.spec.kind == v1.TASK_KIND_ROBOTS and not policy.states_rate:
+                queue.slot.waive_interval(sent.started)
             request.report_to(outcome)
             return
         pages = self._logins.state.pages

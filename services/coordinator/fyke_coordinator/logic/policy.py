@@ -38,7 +38,8 @@ class Policy:
         self.replay = replay
         self._options = request_options.of_job(job)
         limits = job.limits
-        rate = limits.rate if limits.HasField("rate") else DEFAULT_RATE
+        self.states_rate = limits.HasField("rate")
+        rate = limits.rate if self.states_rate else DEFAULT_RATE
         self.per_host = REPLAY_CONCURRENCY if replay else limits.per_host or DEFAULT_PER_HOST
         self.interval = 1 / rate if rate and not replay else 0.0
         self.connections = limits.connections or max(DEFAULT_CONNECTIONS, self.per_host)

@@ -46,6 +46,7 @@ class Slot:
         self._window = math.inf
         self._penalty = 0.0
         self._last_start = -math.inf
+        self._waived_after: float | None = None
         self._paused_until = -math.inf
         self._slowed_at = -math.inf
         self._given_up_until = -math.inf
@@ -75,6 +76,16 @@ class Slot:
     def _apply_limits(self) -> None:
         self._connections = min(connections for connections, _ in self._limits.values())
         self._interval = max(interval for _, interval in self._limits.values())
+        self._waived_after = None
+
+    def waive_interval(self, started: float) -> None:
+        """Let the next request follow the one made at `started` without the job's interval.
+
+        A Crawl-delay or a slow-down still holds, and so does the interval if the host refused
+        the request or has other runs on it.
+        """
+        if len(self._limits) == 1 and not self._refusals:
+            self._waived_after = started
 
     @property
     def blocked(self) -> bool:
@@ -107,7 +118,9 @@ class Slot:
         busy = self.in_flight
         if busy and (busy >= self._connections or busy + 1 > self._window or self.blocked):
             return math.inf
-        return max(self._last_start + self.gap, self._paused_until)
+        waived = self._last_start == self._waived_after
+        gap = max(self.crawl_delay, self._penalty) if waived else self.gap
+        return max(self._last_start + gap, self._paused_until)
 
     def start(self, now: float) -> None:
         self.in_flight += 1
