@@ -14,15 +14,16 @@ from fyke.cli.commands import COMMANDS, example_of, overview
 from fyke.errors import FykeError
 from fyke.model.version import __version__
 from fyke.runtime.init_process import continue_under_init
-from fyke.runtime.memory import pause_collector
+from fyke.runtime.memory import pause_collector, tune_collector
 
 # Exit statuses, besides those of the errors.
 LOSSES = 3
 INTERRUPTED = 130
 
 _CRAWLING = ("run", "crawl", "replay")
-# Starting and ending are much of these commands' time.
-_SHORT_LIVED = (*_CRAWLING, "extract", "scrape", "learn", "repair", "check", "test")
+# These load much, and switch the garbage collector on themselves when they have.
+_LOADING = (*_CRAWLING, "extract", "scrape", "learn", "repair", "check", "test", "export", "serve")
+_SERVERS = ("serve", "mcp")
 
 
 def _parser(chosen: str) -> argparse.ArgumentParser:
@@ -37,8 +38,9 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
     commands = parser.add_subparsers(
         prog="fyke", metavar="COMMAND", required=True, help=argparse.SUPPRESS
     )
-    for name, (summary, _) in COMMANDS.items():
-        description = f"{summary}. Example: {example_of(name)}"
+    # The others are needed only to be listed in an error.
+    for name in [chosen] if chosen in COMMANDS else COMMANDS:
+        description = f"{COMMANDS[name][0]}. Example: {example_of(name)}"
         command = commands.add_parser(name, description=description, allow_abbrev=False)
         if name == chosen:
             module = importlib.import_module(f"fyke.cli.{name}")
@@ -94,10 +96,11 @@ def main() -> NoReturn:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     continue_under_init()
     argv = sys.argv[1:]
-    short_lived = bool(argv) and argv[0] in _SHORT_LIVED
-    if short_lived:
-        # The command switches it on again.
+    command = argv[0] if argv else ""
+    if command in _LOADING:
         pause_collector()
+    else:
+        tune_collector()
     status = _status_of(argv)
     # What came before an error is still output, unless nothing can take it.
     for stream in (sys.stdout, sys.stderr) if status != INTERRUPTED else ():
@@ -105,7 +108,7 @@ def main() -> NoReturn:
             stream.flush()
         except OSError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    if short_lived:
+    if command not in _SERVERS:
         # All is closed, and taking the interpreter apart would add a tenth to a short run.
         os._exit(status)
     sys.exit(status)

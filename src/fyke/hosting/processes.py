@@ -13,16 +13,23 @@ from fyke.runtime.processes import CAN_FORK, ForkedProcess, python_command
 MAX_WORKERS = 8
 # The larger imports that a coordinator and its workers have in common. None starts a thread.
 _SHARED_MODULES = (
+    "hashlib",
+    "http",
     "uvloop",
+    "fyke.model.field_types",
     "fyke.model.page_steps",
     "fyke.model.records",
     "fyke.runtime.metrics",
+    "fyke.runtime.rpc.batches",
     "fyke.runtime.rpc.server",
     "fyke.runtime.services",
     "fyke.steps.css",
     "fyke.v1.interfaces",
+    "fyke.web.browser_actions",
+    "fyke.web.forms",
     "fyke.web.jar.cache",
     "fyke.web.request_options",
+    "fyke.web.robots",
     "fyke.web.secrets",
 )
 

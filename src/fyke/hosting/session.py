@@ -38,6 +38,8 @@ async def coordinate(
             finally:
                 await peers.local["coordinator"].drain()
                 watching.cancel()
+                # They end while the state is being closed.
+                await pool.stop()
                 await server.stop(None)
 
 

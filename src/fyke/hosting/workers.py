@@ -110,13 +110,17 @@ class WorkerPool:
         done, _ = await asyncio.wait(self._keepers, return_when=asyncio.FIRST_COMPLETED)
         done.pop().result()
 
-    async def close(self) -> None:
+    async def stop(self) -> None:
+        """Kill the workers, and do not wait for them to end."""
         for keeper in self._keepers:
             keeper.cancel()
         await asyncio.gather(*self._keepers, return_exceptions=True)
         # A worker keeps nothing, and may still be starting.
         for process in self._processes:
             process.kill()
+
+    async def close(self) -> None:
+        await self.stop()
         for process in list(self._processes):
             self._reap(process)
 

@@ -48,6 +48,9 @@ class SqliteConnection(Connection):
         give_up_at = time.monotonic() + _BUSY_SECONDS
         while True:
             try:
+                if not self._db.execute("PRAGMA page_count").fetchone()[0]:
+                    # An empty file has nothing to roll back to, and a journal costs three syncs.
+                    self._db.execute("PRAGMA journal_mode=MEMORY")
                 self._db.executescript(
                     "PRAGMA page_size=4096; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
                     "PRAGMA cache_size=-32768; PRAGMA journal_size_limit=67108864;"
