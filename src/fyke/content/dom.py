@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from turbohtml import (
     Document,
@@ -12,6 +12,8 @@ from turbohtml import (
     HTMLParseError,
     Markdown,
     Node,
+    NodeFilter,
+    NodeIterator,
     Text,
     XPath,
     escape,
@@ -99,6 +101,11 @@ def read_refresh(header: str, base: str) -> tuple[float, str] | None:
 def is_large(node: Node) -> bool:
     """Whether work on all of a node at once, in the library, beats a visit to each element."""
     return any(islice(node.iter_elements(), _FEW_ELEMENTS, None))
+
+
+def text_nodes(node: Node) -> Iterable[Text]:
+    """Those under a node, in page order. Quicker than a filter over `descendants`."""
+    return cast(Iterable[Text], NodeIterator(node, NodeFilter.SHOW_TEXT))
 
 
 def detached_copy(node: AnyNode) -> AnyNode:

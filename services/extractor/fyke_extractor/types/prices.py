@@ -29,10 +29,13 @@ def to_price(field: v1.Field, locale: str) -> Convert:
     return lambda value, page: read_price(value, page, locale)
 
 
-def read_price(value: Any, page: ParsedPage, locale: str = "") -> dict[str, Any]:
+def read_price(
+    value: Any, page: ParsedPage, locale: str = "", declared: str = ""
+) -> dict[str, Any]:
     """{amount, currency} of a text, an element, a JSON number or a schema.org Offer.
 
-    With no `locale`, the page's own language counts. Raises ValueError rather than guess.
+    With no `locale`, the page's own language counts. `declared` is the currency that the page
+    names, if the caller knows it. Raises ValueError rather than guess.
     """
     value = value.text if type(value) is Labelled else value
     if type(value) in (int, float, Numeral):
@@ -44,7 +47,7 @@ def read_price(value: Any, page: ParsedPage, locale: str = "") -> dict[str, Any]
         raise ValueError("is not a price")
     try:
         amount, currency = read_marked(
-            value, lambda text: parse_price(text, _hints(text, page, locale))
+            value, lambda text: parse_price(text, _hints(text, page, locale, declared))
         )
     except ValueError:
         if not (for_machines := machine_value(value)):
@@ -58,7 +61,9 @@ def find_prices(text: str, locale: str = "") -> list[tuple[int, int]]:
     return list(price_spans(text, Hints(locale)))
 
 
-def _hints(text: str, page: ParsedPage, locale: str) -> Hints:
+def _hints(text: str, page: ParsedPage, locale: str, declared: str) -> Hints:
+    if declared:
+        return Hints(locale or page_locale(page), bool(locale), declared)
     hints: Hints | None = page.cache.get(key := f"price hints {locale}")
     if hints is None:
         # The search of the whole body is left out where it can tell nothing.
