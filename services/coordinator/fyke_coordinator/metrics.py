@@ -2,6 +2,7 @@
 
 from collections import Counter as Tally
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 
 from fyke import v1
 from fyke.model.labels import reason_label, state_name
@@ -34,12 +35,8 @@ def count_commit(group: Sequence[FinishedTask], seconds: float) -> None:
     if not (group and metrics.enabled()):
         return
     COMMIT_SECONDS.observe(seconds)
-    kinds = Tally(
-        (each.verdict.fate, each.verdict.reason, each.result.egress if each.result else "")
-        for each in group
-    )
-    for (fate, reason, egress), count in kinds.items():
-        OUTCOMES.add(count, fate.name.lower(), reason_label(reason), egress)
+    for (verdict, egress), count in Tally(map(attrgetter("verdict", "egress"), group)).items():
+        OUTCOMES.add(count, verdict.fate.name.lower(), reason_label(verdict.reason), egress)
 
 
 def show_schedules(overdue: Mapping[str, float]) -> None:

@@ -124,7 +124,8 @@ class HostQueue:
         return now - self._returned_since
 
     def note_success(self, task: Task, outcome: v1.Outcome) -> None:
-        if outcome.status == 200 and not task.spec.kind and method_of(task.spec.request) == "GET":
+        spec = task.frozen.message
+        if outcome.status == 200 and not spec.kind and method_of(spec.request) == "GET":
             self.good_page = task
 
     def close(self) -> None:

@@ -26,7 +26,8 @@ from fyke_coordinator.logic.verdict import Fate, Verdict
 from fyke_coordinator.store import cycle, ledger, runs
 from fyke_coordinator.store.commit import FinishedTask
 from fyke_coordinator.store.cycle import CycleInput
-from fyke_coordinator.store.leasing import LeasedTask, LeaseGrant
+from fyke_coordinator.store.leasing import LeaseGrant
+from fyke_coordinator.store.tasks import Task
 
 # The longest that an outcome waits for its commit, unless commits are slower than a third of it.
 COMMIT_SECONDS = 0.05
@@ -94,7 +95,7 @@ class CrawlLoop:
         if self._closed:
             return
         self._finished.append(finished)
-        self._sizes.append(size := finished.size)
+        self._sizes.append(size := len(finished.serialized))
         self._charge(size + len(finished.warc))
         # A commit is also what brings more tasks, so it cannot wait when those are running out.
         if queue is None or self._is_running_out(queue):
@@ -237,8 +238,8 @@ class CrawlLoop:
             self._scheduler.apply_limits()
         plan.note_jar_versions(accounts.jar_versions)
         plan.routes.pin(accounts.session_egress)
-        for leased in grant.leased:
-            self._queue(leased)
+        for task in grant.leased:
+            self._queue(task, grant.earlier.get(task.id), grant.archived.get(task.id, b""))
         for host, pause in grant.pauses.items():
             self._scheduler.restore_pause(host, pause)
         self._backlogged = grant.backlogged
@@ -246,23 +247,24 @@ class CrawlLoop:
             self._work.set()
         self._dispatcher.schedule()
 
-    def _queue(self, leased: LeasedTask) -> None:
-        task, earlier, policy = leased.task, leased.earlier, self._plan.policy
-        if policy.replay and not leased.archived:
+    def _queue(self, task: Task, earlier: v1.StoredResult | None, archived: bytes) -> None:
+        policy = self._plan.policy
+        if policy.replay and not archived:
             self.finish(FinishedTask(task, Verdict(Fate.SKIP, v1.REASON_NOT_ARCHIVED)))
             return
         if earlier:
-            now = time.time()
-            decision = reuse.decide(earlier, task.url, task.spec, self._ledger, policy, now)
+            now, spec = time.time(), task.frozen.message
+            decision = reuse.decide(earlier, task.url, spec, self._ledger, policy, now)
             if decision is not Reuse.NO:
                 if decision is Reuse.CONFIRMED:
                     earlier.confirmed_at = now
                 earlier.spared, earlier.not_modified = True, False
-                judged = verdict.judge(earlier.outcome, task.spec, 1)
-                jar = self._plan.routes.jar_for(task.spec, earlier.egress)
-                self.finish(FinishedTask(task, judged, earlier, jar, earlier.outcome.cookies))
+                judged = verdict.judge(earlier.outcome, spec, 1)
+                jar = self._plan.routes.jar_for(spec, earlier.egress)
+                result, cookies = earlier.SerializeToString(), earlier.outcome.cookies or ()
+                self.finish(FinishedTask(task, judged, result, earlier.egress, jar, cookies))
                 return
-        self._scheduler.add(QueuedRequest(task, earlier, leased.archived))
+        self._scheduler.add(QueuedRequest(task, earlier, archived))
 
     def _note_starvation(self, now: float) -> None:
         starved = self._scheduler.lacks_a_fetcher()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from fyke import v1
+from fyke_coordinator.logic import specs
 from fyke_coordinator.store.tasks import Task
 
 # What a task with no visits stands for. Leaving it out spares each service a copy.
@@ -42,11 +43,12 @@ class QueuedRequest:
 
     def describe(self, task: v1.Task) -> None:
         """Write the request into the message that a fetcher gets."""
-        spec = self.task.spec
+        frozen = self.task.frozen
+        spec = frozen.message
         task.url, task.kind = self.task.url, spec.kind
         if not spec.kind:
-            if (visits := spec.visits[spec.visited :]) != _DEFAULT_VISITS:
-                task.visits.extend(visits)
+            if frozen.unvisited != _DEFAULT_VISITS:
+                task.visits.extend(frozen.unvisited)
         elif spec.download_to:
             task.download_to, task.expects_file = spec.download_to, spec.expects_file
         if spec.HasField("request"):
@@ -77,7 +79,7 @@ def robots_request(url: str, page: Task, report_to: Callable[[v1.Outcome], None]
     spec = v1.TaskSpec(kind=v1.TASK_KIND_ROBOTS, session=page.spec.session)
     if page.spec.request.HasField("options"):
         spec.request.options.CopyFrom(page.spec.request.options)
-    return QueuedRequest(Task(0, b"", page.host, url, spec=spec), report_to=report_to)
+    return QueuedRequest(Task(0, b"", page.host, url, specs.freeze(spec)), report_to=report_to)
 
 
 def probe(
@@ -90,8 +92,9 @@ def probe(
 
     An anonymous one sends no cookies, and no value that the login saved.
     """
-    spec = v1.TaskSpec(session=good.spec.session, request=good.spec.request)
+    known = good.frozen.message
+    spec = v1.TaskSpec(session=known.session, request=known.request)
     if anonymous:
         spec.request.options.cookie_mode = v1.COOKIE_MODE_NONE
-    task = Task(0, b"", good.host, good.url, spec=spec)
+    task = Task(0, b"", good.host, good.url, specs.freeze(spec))
     return QueuedRequest(task, report_to=report_to, logged_out=anonymous)

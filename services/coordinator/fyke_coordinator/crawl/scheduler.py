@@ -209,7 +209,7 @@ class RunScheduler:
     def _send(
         self, queue: HostQueue, request: QueuedRequest, now: float, steady: bool, *, follows: bool
     ) -> None:
-        plan, spec = self._plan, request.task.spec
+        plan, spec = self._plan, request.task.frozen.message
         egress = plan.routes.egress_for(spec, queue.sent)
         alone = poison.runs_alone(request.deaths)
         fetcher = None if egress is None else queue.reservation.choose(egress, alone=alone)
@@ -299,20 +299,21 @@ class RunScheduler:
 
     def _finish(self, sent: InFlightRequest, outcome: v1.Outcome, judged: Verdict | None) -> None:
         queue, request, policy = sent.queue, sent.request, self._plan.policy
-        task = request.task
-        finished = FinishedTask(task, verdict.DONE, jar=sent.jar, warc=outcome.warc)
+        task, spec = request.task, request.task.frozen.message
+        finished = FinishedTask(task, verdict.DONE, b"", sent.egress, sent.jar, (), outcome.warc)
         if outcome.cookies:
             finished.cookies = self._plan.to_store(sent.jar, outcome.cookies)
             # A later run that spares this request needs them, unless their jar outlives this one.
-            if task.spec.session or self._plan.routes.job_session:
+            if spec.session or self._plan.routes.job_session:
                 outcome.ClearField("cookies")
         if finished.warc:
             outcome.ClearField("warc")
-        finished.result = request.result(outcome, sent.rules, sent.egress)
-        outcome = finished.result.outcome
+        result = request.result(outcome, sent.rules, sent.egress)
+        finished.serialized = result.SerializeToString()
         if earlier := request.earlier:
+            outcome = result.outcome
             finished.as_before = earlier.outcome.extractions == outcome.extractions
-        finished.verdict = judged or verdict.judge(outcome, task.spec, policy.attempts)
+        finished.verdict = judged or verdict.judge(outcome, spec, policy.attempts)
         if finished.verdict is verdict.DONE:
             queue.note_success(task, outcome)
         self._listener.finish(finished, queue)

@@ -63,7 +63,7 @@ class SessionChecker:
         state, page = self._state, host.private_page or queue.good_page
         if not state.valid or all(each.generation < state.generation for each in host.checking):
             self._settle(queue, host, Session.ENDED)
-        elif page is None or page.url == host.public_url or page.spec.session:
+        elif page is None or page.url == host.public_url or page.frozen.message.session:
             self._settle(queue, host, Session.UNKNOWN)
         else:
             queue.put_first(queued.probe(page, lambda got: self._tried(queue, host, page, got)))

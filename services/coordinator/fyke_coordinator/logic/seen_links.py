@@ -7,6 +7,14 @@ MOST_LINKS = 400_000
 _NEVER_SEEN = 1 << 62
 
 
+def _split(lines: str) -> list[str]:
+    """As `splitlines`, which is slower because it knows many line breaks."""
+    urls = lines.split("\n")
+    if not urls[-1]:
+        urls.pop()
+    return urls
+
+
 class SeenLinks:
     """Remembers the least depth at which each link was admitted. It may forget any."""
 
@@ -28,9 +36,9 @@ class SeenLinks:
             self._depths, self._size = {}, 0
         same_place = (variant, depth) == self._place
         if same_place and self._menu and lines.startswith(self._menu):
-            urls = lines[len(self._menu) :].splitlines()
+            urls = _split(lines[len(self._menu) :])
         else:
-            urls = lines.splitlines()
+            urls = _split(lines)
             shared = sum(takewhile(bool, map(eq, urls, self._last))) if same_place else 0
             self._menu = "\n".join([*urls[:shared], ""])
             self._place, self._last = (variant, depth), urls

@@ -28,7 +28,7 @@ _PASSING_PROBLEMS = frozenset(
 )
 
 
-class Fate(enum.Enum):
+class Fate(enum.IntEnum):
     """What becomes of a task after a request."""
 
     DONE = enum.auto()

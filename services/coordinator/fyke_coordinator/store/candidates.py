@@ -18,8 +18,8 @@ from fyke_coordinator.store.tasks import Task
 def _spec(request: v1.Request, visits: Iterable[v1.Visit], parent: Task | None) -> v1.TaskSpec:
     spec = v1.TaskSpec(visits=visits, session=request.options.session)
     if parent:
-        spec.realm = parent.spec.realm
-        spec.session = spec.session or parent.spec.session
+        inherited = parent.frozen.message
+        spec.realm, spec.session = inherited.realm, spec.session or inherited.session
     spec.request.CopyFrom(request)
     spec.request.url = ""
     if not spec.request.options.ByteSize():
@@ -50,7 +50,7 @@ def of_link(link: v1.Link, parent: Task, policy: Policy) -> CandidateRequest:
     spec = _spec(link.request, link.visits or [v1.Visit()], parent)
     if link.download_to:
         spec.kind, spec.download_to = v1.TASK_KIND_DOWNLOAD, link.download_to
-    if link.paging and parent.spec.recalled:
+    if link.paging and parent.frozen.message.recalled:
         # An old page of a list may well lead nowhere.
         spec.recalled = True
     elif link.paging:
@@ -70,7 +70,7 @@ def of_extraction(
 ) -> Iterator[CandidateRequest]:
     for link in extraction.links[:]:
         yield of_link(link, task, policy)
-    packed, spec = extraction.urls, task.spec
+    packed, spec = extraction.urls, task.frozen.message
     if not packed:
         return
     realm, session, depth = spec.realm, spec.session, task.depth + 1

@@ -1,6 +1,6 @@
 """Makes a group of outcomes durable: their records, links and done marks, together."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,30 +14,34 @@ from fyke_coordinator.store.page_history import PageJudge
 from fyke_coordinator.store.tasks import DONE, LEASED, PENDING, SKIPPED, Task
 from fyke_coordinator.store.transaction import Transaction
 
+# Results are parsed this many at a time, and so stay in the processor's cache while they are read.
+_PARSED_TOGETHER = 128
+_DONE = Fate.DONE
+
 
 @dataclass(slots=True)
 class FinishedTask:
     """A leased task that has come back."""
 
-    # As it was when leased.
+    # As it was when leased. The commit changes it.
     task: Task
     verdict: Verdict
-    # None if no request was made, and there is no earlier result to keep.
-    result: v1.StoredResult | None = None
+    # A StoredResult. Empty if no request was made, and there is no earlier result to keep.
+    serialized: bytes = b""
+    egress: str = ""
     jar: str = ""
     cookies: Sequence[v1.Cookie] = ()
     warc: bytes = b""
-    index: v1.ReadIndexResponse | None = None
     # Its page is known to give what it gave in an earlier run.
     as_before: bool = False
+    index: v1.ReadIndexResponse | None = None
 
-    @property
-    def may_have_changed(self) -> bool:
-        return not (self.as_before or self.task.spec.kind or (self.result and self.result.spared))
+    def result(self) -> v1.StoredResult | None:
+        return v1.StoredResult.FromString(self.serialized) if self.serialized else None
 
-    @property
-    def size(self) -> int:
-        return self.result.ByteSize() if self.result else 0
+
+# A task as it is now, how it came back, and its result.
+_Returned = tuple[Task, FinishedTask, v1.StoredResult | None]
 
 
 class Commit:
@@ -45,33 +49,37 @@ class Commit:
 
     def __init__(self, transaction: Transaction) -> None:
         self._tx = transaction
-        self._counts: Counter[str] = Counter()
-        self._routes: Counter[tuple[str, str, bool]] = Counter()
+        self._counts: defaultdict[str, int] = defaultdict(int)
+        self._routes: defaultdict[tuple[str, str, bool], int] = defaultdict(int)
         self._candidates: list[CandidateRequest] = []
         self._redirects: list[tuple[Task, list[CandidateRequest]]] = []
-        self._results: dict[int, v1.StoredResult] = {}
+        # The results to store, serialized, and the tasks whose earlier result they add to.
+        self._results: dict[int, bytes] = {}
+        self._revisited: list[int] = []
         self._judge = PageJudge(transaction)
         self._doubtful: list[int] = []
         self._unchanged: list[int] = []
 
     def apply(self, group: Sequence[FinishedTask], owner: int) -> None:
         tx = self._tx
-        tx.tasks.load_ids(finished.task.id for finished in group)
+        now = tx.tasks.refresh([finished.task for finished in group])
         # A lease that was taken away in the meantime counts for nothing.
         current = [
             (task, finished)
-            for finished in group
-            if (task := tx.tasks.by_id[finished.task.id]).state == LEASED and task.owner == owner
+            for task, finished in zip(now, group, strict=True)
+            if task.state == LEASED and task.owner == owner
         ]
         # A host's pages share most of their links, which are found faster one after the other.
         current.sort(key=lambda pair: pair[0].host)
-        revisited = results.load(tx.db, [task.id for task, _ in current if task.spec.visited])
-        self._judge_pages(current)
-        for task, finished in current:
-            self._apply(task, finished)
+        for start in range(0, len(current), _PARSED_TOGETHER):
+            part = current[start : start + _PARSED_TOGETHER]
+            returned = [(task, finished, finished.result()) for task, finished in part]
+            self._judge_pages(returned)
+            for task, finished, result in returned:
+                self._apply(task, finished, result)
         doubts.add(tx.db, self._doubtful)
         incidents.note_all(tx.db, self._unchanged, v1.URL_INCIDENT_UNCHANGED)
-        self._save_results(revisited)
+        self._save_results()
         if tx.policy.job.archive and not tx.policy.replay:
             self._archive(current)
         tx.admit(self._candidates)
@@ -80,24 +88,25 @@ class Commit:
                 leasing.refund(tx, task)
         self._save_counts()
 
-    def _judge_pages(self, group: list[tuple[Task, FinishedTask]]) -> None:
+    def _judge_pages(self, group: list[_Returned]) -> None:
         """Turn the verdicts on suspect pages into failures, and withhold the doubtful ones."""
         policy = self._tx.policy
         if policy.job.listing:
             return
-        # A page that fills every field may yet be another page than it was.
         compares, headings = self._tx.ledger.baseline, policy.expectations.headings
-        judged = [
-            (task, each, each.result.outcome)
-            for task, each in group
-            if each.result
-            and each.verdict.fate is Fate.DONE
-            and (
-                suspects.needs_judging(task.spec, each.result.outcome)
-                or (compares and (headings or task.spec.paging) and each.may_have_changed)
-            )
-        ]
-        failed = [task for task, each in group if each.verdict.fate in (Fate.FAIL, Fate.RETRY)]
+        judged, failed = [], []
+        for task, finished, result in group:
+            if result is None or finished.verdict.fate is not _DONE:
+                failed += [task] if finished.verdict.fate in (Fate.FAIL, Fate.RETRY) else []
+                continue
+            spec = task.frozen.message
+            # A page that fills every field may yet be another page than it was.
+            if suspects.needs_judging(spec, result.outcome) or (
+                compares
+                and (headings or spec.paging)
+                and not (finished.as_before or spec.kind or result.spared)
+            ):
+                judged.append((task, finished, result.outcome))
         self._judge.load([*failed, *(task for task, _, _ in judged)])
         for task, finished, outcome in judged:
             spec = task.spec
@@ -108,15 +117,15 @@ class Commit:
                 spec.withheld = True
                 self._doubtful.append(task.id)
 
-    def _apply(self, task: Task, finished: FinishedTask) -> None:
-        verdict, result = finished.verdict, finished.result
+    def _apply(self, task: Task, finished: FinishedTask, result: v1.StoredResult | None) -> None:
+        verdict = finished.verdict
         if result is not None:
-            outcome = result.outcome
+            outcome, done = result.outcome, verdict.fate is _DONE
             task.status = outcome.status
             if not result.spared:
                 self._counts["bytes"] += 0 if result.not_modified else outcome.body_bytes
-                self._routes[result.egress, outcome.proxy, verdict.fate is Fate.DONE] += 1
-            if verdict.fate is Fate.DONE:
+                self._routes[finished.egress, outcome.proxy, done] += 1
+            if done:
                 self._done(task, finished, result)
                 return
             task.spec.attempts.append(failing.attempt_of(result, verdict))
@@ -126,43 +135,49 @@ class Commit:
             ended = failing.retry_or_fail(self._tx, task, verdict, self._judge.history(task))
             if ended and result and verdict.reason == v1.REASON_SUSPECT and not task.spec.visited:
                 # It explains the failure, and is never used again.
-                self._results[task.id] = result
+                self._results[task.id] = finished.serialized
         else:
             if not task.spec.visited:
                 leasing.refund(self._tx, task)
             self._tx.end(task, SKIPPED, verdict.reason, verdict.detail)
 
     def _done(self, task: Task, finished: FinishedTask, result: v1.StoredResult) -> None:
-        spec, outcome = task.spec, result.outcome
-        first, last = spec.visited, len(finished.task.spec.visits)
+        spec, outcome, serialized = task.frozen, result.outcome, finished.serialized
+        first, last = spec.visited, len(finished.task.frozen.visits)
         task.owner, task.reason = 0, finished.verdict.reason
         if task.reason:
-            spec.detail = finished.verdict.detail
-        spec.visited = last
-        result.comes_back = bool(outcome.redirect) and self._comes_back(task, result)
+            task.spec.detail = finished.verdict.detail
+        task.note_visited(last)
+        if redirect := outcome.redirect:
+            result.comes_back = self._comes_back(task, result)
+            serialized = result.SerializeToString()
         found = self._tx.candidates_of(task, result, first)
-        if outcome.redirect and not first:
+        if redirect and not first:
             self._redirects.append((task, list(found)))
+            self._counts["redirected"] += 1
         if (index := finished.index) is not None:
-            entries = list(candidates.of_index(index, task, self._tx.policy))
-            self._counts["invalid_links"] += len(index.pages) + len(index.sitemaps) - len(entries)
-            found += entries
-        if not spec.withheld:
+            found += self._entries(task, index)
+        if not spec.message.withheld:
             intake.take(self._tx, task, result, first, found)
         self._candidates += found
         # A visit that came while the page was in flight costs one more fetch.
         task.state = DONE
         if last < len(spec.visits):
             task.state, task.reason = PENDING, v1.REASON_UNSPECIFIED
-        if not first:
-            if outcome.redirect:
-                self._counts["redirected"] += 1
+        if first:
+            self._revisited.append(task.id)
+        else:
             if result.not_modified or result.spared:
                 self._counts["unchanged"] += 1
                 self._unchanged.append(task.id)
             if outcome.saved_as:
                 self._counts["files"] += 1
-        self._results[task.id] = result
+        self._results[task.id] = serialized
+
+    def _entries(self, task: Task, index: v1.ReadIndexResponse) -> list[CandidateRequest]:
+        entries = list(candidates.of_index(index, task, self._tx.policy))
+        self._counts["invalid_links"] += len(index.pages) + len(index.sitemaps) - len(entries)
+        return entries
 
     def _comes_back(self, task: Task, result: v1.StoredResult) -> bool:
         """Whether the redirect closes a loop through tasks that were found in other ways."""
@@ -174,26 +189,31 @@ class Commit:
             target = tx.tasks.by_key.get(key)
             if target is task or target is None or target.state != DONE:
                 return target is task
-            known = self._results.get(target.id) or results.load(tx.db, [target.id]).get(target.id)
+            known = self._result_of(target)
             if known is None or not known.outcome.redirect:
                 break
             hop, result = target, known
         return False
 
-    def _save_results(self, revisited: dict[int, v1.StoredResult]) -> None:
-        replaced = [task for task in revisited if task in self._results]
-        for task in replaced:
-            earlier, later = revisited[task], self._results[task]
+    def _result_of(self, task: Task) -> v1.StoredResult | None:
+        if task.id in self._results:
+            return v1.StoredResult.FromString(self._results[task.id])
+        return results.load(self._tx.db, [task.id]).get(task.id)
+
+    def _save_results(self) -> None:
+        revisited = results.load(self._tx.db, self._revisited)
+        for task, earlier in revisited.items():
+            later = v1.StoredResult.FromString(self._results[task])
             visited = self._tx.tasks.by_id[task].spec.visited
             earlier.outcome.extractions.extend(later.outcome.extractions)
             if len(earlier.outcome.extractions) not in (0, visited):
                 # The two fetches disagree on whether there is a page: no later run may keep this.
                 earlier.rules = b""
-            self._results[task] = earlier
-        results.save(self._tx.db, self._results, replaced)
+            self._results[task] = earlier.SerializeToString()
+        results.save(self._tx.db, self._results, list(revisited))
 
     def _archive(self, group: list[tuple[Task, FinishedTask]]) -> None:
-        kept = [task for task, each in group if each.result and not each.warc]
+        kept = [task for task, each in group if each.serialized and not each.warc]
         kept = [task for task in kept if task.id in self._results]
         earlier = results.archived(self._tx.db, results.kept_from(self._tx.ledger), kept)
         pages = {

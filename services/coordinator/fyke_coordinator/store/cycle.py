@@ -75,8 +75,8 @@ def _note(accounts: v1.Ledger, given: CycleInput) -> None:
     for session, egress in given.session_egress.items():
         accounts.session_egress.setdefault(session, egress)
     for finished in given.finished:
-        if finished.index and finished.result and not finished.result.spared:
-            ahead = finished.result.outcome.clock_ahead_seconds
+        if finished.index and (result := finished.result()) and not result.spared:
+            ahead = result.outcome.clock_ahead_seconds
             accounts.clock_ahead_seconds = max(accounts.clock_ahead_seconds, ahead)
     for notice in given.notices:
         ledger.add_notice(accounts, notice)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from fyke import v1
 from fyke.runtime.db.database import Connection
 from fyke.web import weburl
-from fyke_coordinator.logic import identity, traps
+from fyke_coordinator.logic import identity, specs, traps
 from fyke_coordinator.logic.policy import RANK_CHILD, RANK_PAID, Policy, www_twin
+from fyke_coordinator.logic.specs import FrozenSpec
 from fyke_coordinator.store import doubts, schema
 from fyke_coordinator.store.ledger import add_notice
 from fyke_coordinator.store.tasks import DONE, FAILED, PENDING, SKIPPED, Task, Tasks
@@ -70,17 +71,21 @@ class Frontier:
 
     def admit(self, candidates: Sequence[CandidateRequest]) -> list[Task]:
         """Add the candidates, and give the done tasks whose depth fell: their links come again."""
-        keys = [candidate.key(self._run) for candidate in candidates]
+        prefix, by_key = self._prefix, self._tasks.by_key
+        keys = [prefix + identity.url_key(each.url) + each.variant for each in candidates]
         hosts = [weburl.host_of(candidate.url) for candidate in candidates]
         self._tasks.load_keys(keys)
         self._load_scope(candidates, hosts)
         raised: dict[int, Task] = {}
+        last = None
         for candidate, key, host in zip(candidates, keys, hosts, strict=True):
-            candidate.refusal = candidate.refusal or self._refusal(candidate, host)
-            task = candidate.task = self._tasks.by_key.get(key)
+            if candidate.spec is not last:
+                spec = specs.freeze(last := candidate.spec)
+            candidate.refusal = candidate.refusal or self._refusal(candidate, spec, host)
+            task = candidate.task = by_key.get(key)
             if task is None:
-                candidate.task = self._create(candidate, key, host)
-            elif self._merge(candidate, task) and task.spec.visited:
+                candidate.task = self._create(candidate, spec, key, host)
+            elif self._merge(candidate, spec, task) and task.frozen.visited:
                 raised[task.id] = task
         return list(raised.values())
 
@@ -89,7 +94,7 @@ class Frontier:
         candidates = [CandidateRequest(task.url, task.spec, b"", task.depth) for task in known]
         self._load_scope(candidates, [task.host for task in known])
         return [
-            self._refusal(candidate, task.host)
+            self._refusal(candidate, task.frozen, task.host)
             for candidate, task in zip(candidates, known, strict=True)
         ]
 
@@ -126,81 +131,87 @@ class Frontier:
                 if spec.realm == realm and spec.visits and task.reason == v1.REASON_OFF_SITE:
                     task.state, task.reason = PENDING, v1.REASON_UNSPECIFIED
 
-    def _refusal(self, candidate: CandidateRequest, host: str) -> v1.Reason.ValueType:
-        spec, policy = candidate.spec, self._policy
-        if (spec.chain or not spec.written) and policy.denies(candidate.url):
+    def _refusal(
+        self, candidate: CandidateRequest, spec: FrozenSpec, host: str
+    ) -> v1.Reason.ValueType:
+        policy, message = self._policy, spec.message
+        if policy.denies(candidate.url) and (message.chain or not message.written):
             return v1.REASON_DENIED
-        if "#" in candidate.url and not policy.renders(spec):
+        if "#" in candidate.url and not policy.renders(message):
             return v1.REASON_HASH_ROUTE
-        if spec.kind or spec.start:
+        if message.kind or message.start:
             return v1.REASON_UNSPECIFIED
-        if not self._in_scope[spec.realm, host]:
+        if not self._in_scope[message.realm, host]:
             return v1.REASON_OFF_SITE
-        return self._refusal_on_site(candidate)
+        return self._refusal_on_site(candidate, spec)
 
-    def _refusal_on_site(self, candidate: CandidateRequest) -> v1.Reason.ValueType:
-        spec, policy = candidate.spec, self._policy
-        if _only_children(spec):
+    def _refusal_on_site(
+        self, candidate: CandidateRequest, spec: FrozenSpec
+    ) -> v1.Reason.ValueType:
+        policy = self._policy
+        if spec.only_children:
             return v1.REASON_UNSPECIFIED
         if not policy.allows(candidate.url):
             return v1.REASON_DENIED
         if policy.max_depth is not None and candidate.depth > policy.max_depth:
             return v1.REASON_DEPTH_LIMIT
-        endless = spec.series >= traps.ENDED_AFTER and policy.max_depth is None
+        endless = spec.message.series >= traps.ENDED_AFTER and policy.max_depth is None
         if endless or (candidate.depth and traps.repeats_itself(candidate.url)):
             return v1.REASON_TRAP
         return v1.REASON_UNSPECIFIED
 
-    def _create(self, candidate: CandidateRequest, key: bytes, host: str) -> Task | None:
-        if candidate.refusal:
-            if self._ledger.skipped_kept >= MAX_SKIPPED_KEPT and not _only_children(candidate.spec):
-                self._tasks.count_unkept(candidate.refusal)
+    def _create(
+        self, candidate: CandidateRequest, spec: FrozenSpec, key: bytes, host: str
+    ) -> Task | None:
+        refusal, kept = candidate.refusal, spec
+        if refusal:
+            if self._ledger.skipped_kept >= MAX_SKIPPED_KEPT and not spec.only_children:
+                self._tasks.count_unkept(refusal)
                 return None
             self._ledger.skipped_kept += 1
-        spec = v1.TaskSpec()
-        spec.CopyFrom(candidate.spec)
-        task = self._tasks.create(key, host, candidate.url, spec)
-        self._place(task, candidate)
-        if candidate.refusal:
-            task.state, task.reason = SKIPPED, candidate.refusal
-            self._ledger.lost_starts += spec.written
-            if not self._awaits_only_its_site(candidate):
-                del spec.visits[:]
-        else:
-            task.state, candidate.queued = PENDING, True
-        if candidate.refusal == v1.REASON_HASH_ROUTE:
+            if spec.message.written:
+                self._ledger.lost_starts += 1
+            if not self._awaits_only_its_site(candidate, spec):
+                kept = spec.without_visits
+        task = self._tasks.create(key, host, candidate.url, kept)
+        self._place(task, candidate, spec, spec.message)
+        task.state, task.reason = SKIPPED if refusal else PENDING, refusal
+        candidate.queued = not refusal
+        if refusal == v1.REASON_HASH_ROUTE:
             add_notice(self._ledger, _HASH_ROUTES.format(host))
-        if candidate.refusal == v1.REASON_TRAP or spec.series == traps.NAMED_AFTER:
+        if refusal == v1.REASON_TRAP or spec.message.series == traps.NAMED_AFTER:
             add_notice(self._ledger, traps.notice(candidate.url))
         return task
 
-    def _awaits_only_its_site(self, candidate: CandidateRequest) -> bool:
-        return candidate.refusal == v1.REASON_OFF_SITE and not self._refusal_on_site(candidate)
+    def _awaits_only_its_site(self, candidate: CandidateRequest, spec: FrozenSpec) -> bool:
+        off_site = candidate.refusal == v1.REASON_OFF_SITE
+        return off_site and not self._refusal_on_site(candidate, spec)
 
-    def _place(self, task: Task, candidate: CandidateRequest) -> None:
-        task.depth = candidate.depth
-        task.parent, task.start = (
-            (candidate.parent.id, candidate.parent.start) if candidate.parent else (0, task.id)
-        )
+    def _place(
+        self, task: Task, candidate: CandidateRequest, found_as: FrozenSpec, own: v1.TaskSpec
+    ) -> None:
+        """Give the task the candidate's depth and parent, and the rank that follows."""
+        task.depth, parent = candidate.depth, candidate.parent
+        task.parent, task.start = (parent.id, parent.start) if parent else (0, task.id)
         if (
-            task.paid
-            or task.spec.download_to
+            task.rank == RANK_PAID
+            or own.download_to
             or (candidate.paid and not (task.state or candidate.refusal))
         ):
             task.rank = RANK_PAID
-        elif _only_children(candidate.spec):
+        elif found_as.only_children:
             task.rank = RANK_CHILD
         else:
-            task.rank = self._policy.rank(task.url, task.depth, task.spec)
+            task.rank = self._policy.rank(task.url, task.depth, own)
 
-    def _merge(self, candidate: CandidateRequest, task: Task) -> bool:
+    def _merge(self, candidate: CandidateRequest, found_as: FrozenSpec, task: Task) -> bool:
         """Add what the candidate brings to a known task; say whether its depth fell."""
-        if candidate.spec.gone_check and task.spec.visits:
+        if candidate.spec.gone_check and task.frozen.visits:
             return False
         nearer = candidate.depth < task.depth
         if nearer:
-            self._place(task, candidate)
-        if candidate.refusal and not self._awaits_only_its_site(candidate):
+            self._place(task, candidate, found_as, task.frozen.message)
+        if candidate.refusal and not self._awaits_only_its_site(candidate, found_as):
             return nearer
         spec = task.spec
         if not candidate.refusal and task.state == SKIPPED and task.reason in _REFUSALS_OF_A_LINK:
@@ -214,7 +225,7 @@ class Frontier:
         if candidate.spec.start and not spec.start:
             spec.start, spec.written = True, candidate.spec.written
             self._ledger.lost_starts += spec.written and task.state != FAILED and bool(task.reason)
-        for visit in candidate.spec.visits:
+        for visit in found_as.visits:
             if identity.position_of(visit, spec) is None:
                 spec.visits.append(visit)
                 unread = task.state == SKIPPED and task.reason == v1.REASON_MEDIA_TYPE
@@ -225,7 +236,3 @@ class Frontier:
                 else:
                     task.rank = min(task.rank, self._policy.rank(task.url, task.depth, spec))
         return nearer
-
-
-def _only_children(spec: v1.TaskSpec) -> bool:
-    return spec.visits[0].child and all(visit.child for visit in spec.visits)

@@ -21,11 +21,12 @@ def take(
     `found` holds its redirect or links, and gets the requests that its records wait for. They
     must be admitted before the transaction is flushed.
     """
-    extractions = result.outcome.extractions
+    extractions, spec = result.outcome.extractions, task.frozen
     if not extractions:
         _pass_on_children(tx, task, result, first, found)
-    for position, extraction in enumerate(extractions[: task.spec.visited - first], first):
-        if task.spec.gone_check and not task.spec.visits[position].child:
+    for position, extraction in enumerate(extractions[: spec.visited - first], first):
+        visit = spec.visits[position]
+        if spec.message.gone_check and not visit.child:
             continue
         if extraction.invalid_links or extraction.failures:
             _count_failures(tx, task, extraction)
@@ -33,7 +34,7 @@ def take(
             for url in extraction.urls.split() if listing == v1.LISTING_LINKS else ():
                 tx.records.add_line("links", {"from": task.url, "url": url})
             continue
-        for record in extraction.records:
+        for record in extraction.records[:]:
             if record.holes:
                 found += _wait(tx, task, RECORD, record, result)
             else:
@@ -41,7 +42,7 @@ def take(
         if lists := tx.policy.expectations.list_tables:
             for table in lists.intersection([record.table for record in extraction.records]):
                 tx.ledger.filled_pages[table] += 1
-        if (visit := task.spec.visits[position]).child:
+        if visit.child:
             if not extraction.shortfalls:
                 tx.ledger.filled_pages[visit.rule] += 1
             if extraction.value.holes:
@@ -62,7 +63,7 @@ def _count_failures(tx: Transaction, task: Task, extraction: v1.Extraction) -> N
         incidents.note(tx.db, task.id, v1.URL_INCIDENT_FIELD_ERROR)
     # Where `next` has led this far, a control with no script is the last page's disabled link.
     if (unusable := extraction.unusable_next) and (
-        not task.spec.paging or is_scripted_next(unusable)
+        not task.frozen.message.paging or is_scripted_next(unusable)
     ):
         ledger.unusable_nexts += 1
         ledger.unusable_next = ledger.unusable_next or f"{task.url}: {unusable}"

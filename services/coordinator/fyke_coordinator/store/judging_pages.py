@@ -293,6 +293,6 @@ def _end_lasting(batch: _Batch, rows: list[Doubt]) -> list[Doubt]:
             gone = batch.results[task.id]
             gone.rules, gone.outcome.redirect = b"", ""
             del gone.outcome.extractions[:]
-            results.save(tx.db, {task.id: gone}, [task.id])
+            results.save(tx.db, {task.id: gone.SerializeToString()}, [task.id])
         failing.note_cost(tx, task)
     return [row._replace(stage=doubts.SETTLED) for row in rows]

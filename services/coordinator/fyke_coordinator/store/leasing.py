@@ -16,22 +16,15 @@ MAX_HELD = 20_000
 _CHUNK = 5000
 
 
-@dataclass(slots=True)
-class LeasedTask:
-    """A task that a coordinator has leased, with what earlier runs know of its page."""
-
-    task: Task
-    # The last run's result, which stands if the page has not changed.
-    earlier: v1.StoredResult | None = None
-    # In a replay: the page.
-    archived: bytes = b""
-
-
 @dataclass
 class LeaseGrant:
     """The tasks that one cycle has leased, and whether more can be had."""
 
-    leased: list[LeasedTask] = field(default_factory=list)
+    leased: list[Task] = field(default_factory=list)
+    # By task: the last run's result, which stands if the page has not changed.
+    earlier: dict[int, v1.StoredResult] = field(default_factory=dict)
+    # By task, in a replay: the page.
+    archived: dict[int, bytes] = field(default_factory=dict)
     # The hosts that have more to give.
     backlogged: set[str] = field(default_factory=set)
     # Of the hosts that are new to the coordinator, those that have asked for a pause.
@@ -102,12 +95,12 @@ def lease(tx: Transaction, owner: int, held: dict[str, int], now: float) -> Leas
     if not tx.policy.replay:
         grant.pauses = host_pauses.in_force(tx.db, [host for host in served if host not in held])
     tasks = _charge(tx, chosen) if tx.policy.has_budget else chosen
-    grant.again = any(task.state == SKIPPED for task in chosen) or (
-        bool(tasks) and len(hosts) == most
-    )
+    skipped = len(tasks) < len(chosen) and any(task.state == SKIPPED for task in chosen)
+    grant.again = skipped or (bool(tasks) and len(hosts) == most)
     for task in tasks:
         task.state, task.owner, task.rank = LEASED, owner, RANK_PAID
-    grant.leased = _with_pages(tx, tasks)
+    grant.leased = tasks
+    _add_pages(tx, grant)
     return grant
 
 
@@ -118,7 +111,7 @@ def _charge(tx: Transaction, tasks: list[Task]) -> list[Task]:
     spent = Counter(dict(tx.db.rows_in("SELECT id, pages FROM budgets WHERE id IN ?*", starts)))
     allowed = []
     for task in tasks:
-        if not (task.paid or task.spec.kind):
+        if not (task.paid or task.frozen.message.kind):
             if per_start and spent[task.start] >= per_start:
                 tx.end(task, SKIPPED, v1.REASON_PAGE_LIMIT, f"pages_per_start is {per_start}")
                 continue
@@ -135,19 +128,18 @@ def _charge(tx: Transaction, tasks: list[Task]) -> list[Task]:
     return allowed
 
 
-def _with_pages(tx: Transaction, tasks: list[Task]) -> list[LeasedTask]:
+def _add_pages(tx: Transaction, grant: LeaseGrant) -> None:
     ledger = tx.ledger
     if ledger.run.replay:
-        pages = results.archived(tx.db, ledger.archive, tasks)
-        return [LeasedTask(task, archived=pages.get(task.id, b"")) for task in tasks]
-    # A page that was suspect is fetched whole, in case a 304 or `revisit` brought its answer.
-    fresh = [task for task in tasks if not _was_suspect(task)] if ledger.baseline else []
-    earlier = results.earlier(tx.db, results.kept_from(ledger), fresh, tx.policy) if fresh else {}
-    return [LeasedTask(task, earlier.get(task.id)) for task in tasks]
+        grant.archived = results.archived(tx.db, ledger.archive, grant.leased)
+    elif ledger.baseline:
+        # A page that was suspect is fetched whole, in case a 304 or `revisit` brought its answer.
+        fresh = [task for task in grant.leased if not _was_suspect(task)]
+        grant.earlier = results.earlier(tx.db, results.kept_from(ledger), fresh, tx.policy)
 
 
 def _was_suspect(task: Task) -> bool:
-    return any(each.problem.reason == v1.REASON_SUSPECT for each in task.spec.attempts)
+    return any(each.problem.reason == v1.REASON_SUSPECT for each in task.frozen.message.attempts)
 
 
 def skip_past_limit(tx: Transaction) -> bool:

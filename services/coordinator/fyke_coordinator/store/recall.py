@@ -1,7 +1,7 @@
 """Asks for the pages that gave records in an earlier run, and that the crawl did not reach."""
 
 from fyke import v1
-from fyke_coordinator.logic import identity
+from fyke_coordinator.logic import identity, specs
 from fyke_coordinator.store import leasing, ledger, schema, shared_starts, tasks
 from fyke_coordinator.store.frontier import CandidateRequest
 from fyke_coordinator.store.page_history import PageJudge
@@ -87,7 +87,7 @@ def _were_not_reached(tx: Transaction, run: int) -> list[Task] | None:
     tx.ledger.phase_cursor = rows[-1][0]
     missing = set(_not_yet_asked(tx, [row[0] for row in rows]))
     return [
-        Task(0, key, "", url, depth=depth, spec=v1.TaskSpec.FromString(spec))
+        Task(0, key, "", url, specs.unpack(spec), depth=depth)
         for key, url, depth, spec in rows
         if key in missing
     ]

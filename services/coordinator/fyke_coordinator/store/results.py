@@ -11,7 +11,7 @@ from fyke import v1
 from fyke.errors import DamagedStateError
 from fyke.runtime.db.database import Connection
 from fyke.web.request_options import method_of
-from fyke_coordinator.logic import identity
+from fyke_coordinator.logic import identity, specs
 from fyke_coordinator.logic.expectations import has_only_nulls
 from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.store import ledger, schema
@@ -53,13 +53,11 @@ def load_intact(db: Connection, ids: Sequence[int]) -> dict[int, v1.StoredResult
     return found
 
 
-def save(db: Connection, results: dict[int, v1.StoredResult], replacing: Sequence[int]) -> None:
+def save(db: Connection, results: dict[int, bytes], replacing: Sequence[int]) -> None:
+    """Store serialized results by their tasks' ids, after deleting those of `replacing`."""
     db.rows_in("DELETE FROM results WHERE id IN ?*", replacing)
-    compressor = zstd.ZstdCompressor(options=_PACKING)
-    rows = [
-        (task, compressor.compress(result.SerializeToString(), compressor.FLUSH_FRAME))
-        for task, result in results.items()
-    ]
+    packer = zstd.ZstdCompressor(options=_PACKING)
+    rows = [(task, packer.compress(results[task], packer.FLUSH_FRAME)) for task in sorted(results)]
     db.insert("results (id, result)", rows)
 
 
@@ -89,8 +87,7 @@ def earlier(
             if size > room:
                 continue
             room -= size
-        old_visits = list(v1.TaskSpec.FromString(packed_spec).visits)
-        visits = task.spec.visits[task.spec.visited :]
+        old_visits, visits = specs.unpack(packed_spec).visits, task.frozen.unvisited
         if result.rules != policy.rules_digest or any(each not in old_visits for each in visits):
             continue
         extractions = result.outcome.extractions
@@ -114,7 +111,8 @@ def archived(db: Connection, archive: int, tasks: Iterable[Task]) -> dict[int, b
     prefix = schema.key_prefix(archive)
     choices = {}
     for task in tasks:
-        label = request_label(method_of(task.spec.request), task.spec.request.body)
+        request = task.frozen.message.request
+        label = request_label(method_of(request), request.body)
         choices[task.id] = [prefix + task.page, prefix + identity.imported_key(task.url, label)]
     wanted = list({key for keys in choices.values() for key in keys})
     pages = dict(db.rows_in("SELECT key, warc FROM pages WHERE key IN ?*", wanted))

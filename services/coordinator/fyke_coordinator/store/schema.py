@@ -83,6 +83,7 @@ MIGRATIONS = (
     CREATE TABLE incidents (id INTEGER, kind INTEGER, PRIMARY KEY (id, kind));
     CREATE TABLE sign_outs (id TEXT PRIMARY KEY, expires INTEGER NOT NULL)
     """,
+    "ALTER TABLE tasks ADD COLUMN version INTEGER NOT NULL DEFAULT 0",
 )
 
 # The tables whose rows belong to a run, by the column that says which.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fyke import v1
 from fyke.errors import ConflictError, UnavailableError
 from fyke.web import weburl
-from fyke_coordinator.logic import access, identity
+from fyke_coordinator.logic import access, identity, specs
 from fyke_coordinator.store import candidates, schema, tasks
 from fyke_coordinator.store.frontier import CandidateRequest
 from fyke_coordinator.store.ledger import UNFINISHED
@@ -64,7 +64,7 @@ def _fail_invalid(tx: Transaction, seed: v1.Seed, spec: v1.TaskSpec) -> None:
     # Each bad row is its own failure, however many of them are blank.
     number = tx.ledger.tasks + len(tx.tasks.by_id)
     key = schema.key_prefix(tx.run) + identity.url_key(text) + number.to_bytes(8)
-    task = tx.tasks.create(key, "", text, spec)
+    task = tx.tasks.create(key, "", text, specs.freeze(spec))
     task.start = task.id
     cause = seed.problem or "it is not an http or https URL"
     tx.end(

@@ -2,14 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import compress
 from operator import ne
 from typing import Any
 
 from fyke import v1
 from fyke.runtime.db.database import Connection, Row
+from fyke_coordinator.logic import specs
 from fyke_coordinator.logic.policy import RANK_PAID
+from fyke_coordinator.logic.specs import FrozenSpec
 from fyke_coordinator.store import schema
 
 # Stored in rows and named in the schema's indexes. The first five are UrlState's.
@@ -17,12 +19,16 @@ PENDING, LEASED, DONE, FAILED, SKIPPED, DELAYED = 1, 2, 3, 4, 5, 6
 OPEN = (PENDING, LEASED, DELAYED)
 _COUNT_NAMES = ("", "pending", "leased", "done", "failed", "skipped", "pending")
 
-_FIXED = "id, key, host, url"
-_CHANGING = "state, rank, depth, start, parent, owner, due, status, reason, records, partial, spec"
-COLUMNS = f"{_FIXED}, {_CHANGING}"
-_ASSIGNMENTS = [f"{column} = ?" for column in _CHANGING.split(", ")]
+_OWN = "id, key, host, url, start, parent"
+# The columns in which most tasks are alike, and change alike.
+_PROGRESS = "state, reason, depth, rank, owner, due, status, records, partial, spec"
+_SELECT = f"SELECT {_OWN}, {_PROGRESS}, version FROM tasks"
+_ASSIGNMENTS = [f"{column} = ?" for column in _PROGRESS.split(", ")]
 # With fewer tasks than this, a statement of their own costs more than it saves.
 _MIN_UPDATED_TOGETHER = 4
+
+# The values of the _PROGRESS columns.
+Progress = tuple[Any, ...]
 
 
 @dataclass(slots=True, eq=False)
@@ -33,27 +39,50 @@ class Task:
     key: bytes
     host: str
     url: str
-    state: int = 0
-    rank: int = 0
-    depth: int = 0
-    # The ids of the start that it descends from, and of the page that led here.
+    _frozen: FrozenSpec
+    # The ids of the start that it descends from, and of the page that led here. They change only
+    # together with the depth.
     start: int = 0
     parent: int = 0
+    state: int = 0
+    reason: Any = 0
+    depth: int = 0
+    rank: int = 0
     # The coordinator that has leased it.
     owner: int = 0
     due: float = 0.0
     status: int = 0
-    reason: Any = 0
     records: int = 0
     # One of its records lacks a child page's values.
     partial: int = 0
-    spec: v1.TaskSpec = field(default_factory=v1.TaskSpec)
+    # How often its row has been changed, and what the row holds. None: it has no row yet.
+    version: int = 0
+    stored: Progress | None = None
+    _spec: v1.TaskSpec | None = None
 
     @classmethod
     def from_row(cls, row: Row) -> "Task":
-        values: list[Any] = [*row]
-        values[-1] = v1.TaskSpec.FromString(row[-1])
+        # The spec is the last of the progress columns, and the version follows it.
+        values: Any = (*row[:4], specs.unpack(row[15]), *row[4:15], row[16], row[6:16])
         return cls(*values)
+
+    @property
+    def spec(self) -> v1.TaskSpec:
+        """Its own copy, to read or change. What is done for every page reads `frozen` instead."""
+        if self._spec is None:
+            self._spec = self._frozen.thawed()
+        return self._spec
+
+    @property
+    def frozen(self) -> FrozenSpec:
+        """Its spec as it is now, shared with the other tasks that have the same."""
+        return self._frozen if self._spec is None else specs.freeze(self._spec)
+
+    def note_visited(self, count: int) -> None:
+        if self._spec is None:
+            self._frozen = self._frozen.with_visited(count)
+        else:
+            self._spec.visited = count
 
     @property
     def page(self) -> bytes:
@@ -68,36 +97,32 @@ class Task:
     def problem(self) -> v1.Problem:
         return v1.Problem(reason=self.reason, detail=self.spec.detail)
 
-    def changing(self) -> tuple[Any, ...]:
+    def progress(self) -> Progress:
         return (
             self.state,
-            self.rank,
+            self.reason,
             self.depth,
-            self.start,
-            self.parent,
+            self.rank,
             self.owner,
             self.due,
             self.status,
-            self.reason,
             self.records,
             self.partial,
-            self.spec.SerializeToString(),
+            self._frozen.packed if self._spec is None else self._spec.SerializeToString(),
         )
 
 
 def select(db: Connection, where: str, *parameters: Any) -> list[Task]:
-    rows = db.rows(f"SELECT {COLUMNS} FROM tasks WHERE {where}", *parameters)
-    return list(map(Task.from_row, rows))
+    return list(map(Task.from_row, db.rows(f"{_SELECT} WHERE {where}", *parameters)))
 
 
 def select_in(db: Connection, column: str, values: Sequence[Any]) -> list[Task]:
-    rows = db.rows_in(f"SELECT {COLUMNS} FROM tasks WHERE {column} IN ?*", values)
-    return list(map(Task.from_row, rows))
+    return list(map(Task.from_row, db.rows_in(f"{_SELECT} WHERE {column} IN ?*", values)))
 
 
 def _update_of(changed: bytes) -> str:
-    """The start of a statement that sets the changing columns whose byte is not zero."""
-    return f"UPDATE tasks SET {', '.join(compress(_ASSIGNMENTS, changed))}"
+    """The start of a statement that sets the progress columns whose byte is not zero."""
+    return f"UPDATE tasks SET {', '.join(compress(_ASSIGNMENTS, changed))}, version = version + 1"
 
 
 class Tasks:
@@ -108,37 +133,39 @@ class Tasks:
         self._run = run
         self._ledger = ledger
         self.by_id: dict[int, Task] = {}
+        # Only those that were created, or asked for by key.
         self.by_key: dict[bytes, Task] = {}
-        # Each task's changing columns as the database has them; none for a new task.
-        self._stored: dict[int, tuple[Any, ...]] = {}
         self._last_id = schema.first_id(run) + ledger.tasks
 
-    def _adopt(self, rows: Iterable[Row]) -> list[Task]:
-        tasks = []
-        for row in rows:
-            task = self.by_id.get(row[0])
-            if task is None:
-                task = self.by_id[row[0]] = self.by_key[row[1]] = Task.from_row(row)
-                self._stored[row[0]] = row[4:]
-            tasks.append(task)
-        return tasks
+    def _adopt(self, found: Iterable[Task]) -> list[Task]:
+        return [self.by_id.setdefault(task.id, task) for task in found]
 
     def select(self, where: str, *parameters: Any) -> list[Task]:
         """Sees changes only up to the last flush."""
-        return self._adopt(self._db.rows(f"SELECT {COLUMNS} FROM tasks WHERE {where}", *parameters))
+        return self._adopt(select(self._db, where, *parameters))
 
     def load_ids(self, ids: Iterable[int]) -> None:
-        missing = list(set(ids) - self.by_id.keys())
-        self._adopt(self._db.rows_in(f"SELECT {COLUMNS} FROM tasks WHERE id IN ?*", missing))
+        self._adopt(select_in(self._db, "id", list(set(ids).difference(self.by_id))))
 
     def load_keys(self, keys: Iterable[bytes]) -> None:
-        missing = [key for key in set(keys) if key not in self.by_key]
-        self._adopt(self._db.rows_in(f"SELECT {COLUMNS} FROM tasks WHERE key IN ?*", missing))
+        for task in self._adopt(
+            select_in(self._db, "key", list(set(keys).difference(self.by_key)))
+        ):
+            self.by_key[task.key] = task
 
-    def create(self, key: bytes, host: str, url: str, spec: v1.TaskSpec) -> Task:
-        self._last_id += 1
-        task = self.by_id[self._last_id] = Task(self._last_id, key, host, url, spec=spec)
-        self.by_key[key] = task
+    def refresh(self, known: Sequence[Task]) -> list[Task]:
+        """Take tasks from an earlier transaction. Only those changed since are read again."""
+        by_version = defaultdict(list)
+        for task in known:
+            by_version[task.version].append(task.id)
+        for version, ids in by_version.items():
+            rows = self._db.rows_in(f"{_SELECT} WHERE version <> ? AND id IN ?*", ids, version)
+            self._adopt(map(Task.from_row, rows))
+        return self._adopt(known)
+
+    def create(self, key: bytes, host: str, url: str, spec: FrozenSpec) -> Task:
+        self._last_id = number = self._last_id + 1
+        task = self.by_id[number] = self.by_key[key] = Task(number, key, host, url, spec)
         return task
 
     def count_unkept(self, reason: v1.Reason.ValueType) -> None:
@@ -147,28 +174,42 @@ class Tasks:
 
     def flush(self) -> None:
         """Write the changes, bring the accounts up to date, and forget the tasks."""
-        inserts = []
-        # By the columns that changed, and their new values. Most tasks change in the same way.
-        updates: defaultdict[tuple[bytes, tuple[Any, ...]], list[int]] = defaultdict(list)
-        moves: defaultdict[tuple[str, int, int, int], int] = defaultdict(int)
+        inserts, run = [], self._run
+        alike: defaultdict[tuple[str, Progress | None, Progress], list[Task]] = defaultdict(list)
         for task in self.by_id.values():
-            columns, stored = task.changing(), self._stored.get(task.id)
-            if stored is None:
-                inserts.append((self._run, task.id, task.key, task.host, task.url, *columns))
-            elif stored == columns:
-                continue
-            else:
-                changed = bytes(map(ne, columns, stored))
-                updates[changed, tuple(compress(columns, changed))].append(task.id)
-                moves[task.host, stored[0], stored[8], stored[2]] -= 1
-            moves[task.host, task.state, task.reason, task.depth] += 1
-        self._db.insert(f"tasks (run, {COLUMNS})", inserts)
-        self._update(updates)
-        self._ledger.tasks = self._last_id - schema.first_id(self._run)
+            now = task.progress()
+            alike[task.host, task.stored, now].append(task)
+            if task.stored is None:
+                own = (run, task.id, task.key, task.host, task.url, task.start, task.parent)
+                inserts.append(own + now)
+        moves: defaultdict[tuple[str, int, int, int], int] = defaultdict(int)
+        changes: defaultdict[tuple[Progress, Progress], list[Task]] = defaultdict(list)
+        for (host, before, now), tasks in alike.items():
+            moves[host, now[0], now[1], now[2]] += len(tasks)
+            if before:
+                moves[host, before[0], before[1], before[2]] -= len(tasks)
+                changes[before, now] += tasks
+        self._db.insert(f"tasks (run, {_OWN}, {_PROGRESS})", inserts)
+        self._update(changes)
+        self._ledger.tasks = self._last_id - schema.first_id(run)
         self._account(moves)
-        self.by_id, self.by_key, self._stored = {}, {}, {}
+        self.by_id, self.by_key = {}, {}
 
-    def _update(self, updates: dict[tuple[bytes, tuple[Any, ...]], list[int]]) -> None:
+    def _update(self, changes: dict[tuple[Progress, Progress], list[Task]]) -> None:
+        # By the columns that changed, and their new values.
+        updates: defaultdict[tuple[bytes, Progress], list[int]] = defaultdict(list)
+        placed = []
+        for (before, now), tasks in changes.items():
+            if before == now:
+                continue
+            changed = bytes(map(ne, before, now))
+            ids = updates[changed, tuple(compress(now, changed))]
+            for task in tasks:
+                ids.append(task.id)
+                task.stored, task.version = now, task.version + 1
+            if before[2] != now[2]:
+                placed += [(task.start, task.parent, task.id) for task in tasks]
+        self._db.execute_many("UPDATE tasks SET start = ?, parent = ? WHERE id = ?", placed)
         singly: defaultdict[bytes, list[tuple[Any, ...]]] = defaultdict(list)
         for (changed, values), ids in updates.items():
             if len(ids) >= _MIN_UPDATED_TOGETHER:

@@ -40,14 +40,15 @@ class Transaction:
         self, task: Task, result: v1.StoredResult, first: int = 0
     ) -> list[CandidateRequest]:
         """The redirect or links in a result, which holds the task's visits from `first` on."""
-        outcome, visits = result.outcome, task.spec.visits[first : task.spec.visited]
+        outcome, spec = result.outcome, task.frozen
+        visits = spec.visits[first : spec.visited]
         if outcome.redirect:
             # Child visits may go where the others are refused, so they get their own candidate.
             groups = ([each for each in visits if each.child == child] for child in (True, False))
             return [
                 candidates.of_redirect(result, each, task, self.policy) for each in groups if each
             ]
-        if task.spec.gone_check:
+        if spec.message.gone_check:
             return []
         found: list[CandidateRequest] = []
         extractions = outcome.extractions[:]

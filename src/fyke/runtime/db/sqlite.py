@@ -9,6 +9,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import orjson
+
 from fyke.errors import NotFoundError, UnavailableError
 from fyke.runtime.db.connection import Connection, Row
 
@@ -78,6 +80,10 @@ class SqliteConnection(Connection):
         return self._db.execute(sql.removesuffix(" FOR UPDATE"), parameters).fetchall()
 
     def rows_in(self, sql: str, values: Sequence[Any], *parameters: Any) -> list[Row]:
+        if values and isinstance(values[0], int):
+            # One statement serves every length, and is quicker than binding each value.
+            listed = sql.replace("?*", "(SELECT value FROM json_each(?))")
+            return self.rows(listed, *parameters, orjson.dumps(values).decode())
         found: list[Row] = []
         for start in range(0, len(values), _LIST_CHUNK):
             chunk = values[start : start + _LIST_CHUNK]
