@@ -159,7 +159,7 @@ def test_a_postback_pager_gives_each_page_once(fyke, site, tmp_path, place):
 
 def test_a_later_run_knows_a_postbacks_page_again(fyke, site, tmp_path):
     shop = site(default=aspx)
-    rule = {"each": "css li", "key": "item", "fields": {"item": "css :text"}, "next": "css p a"}
+    rule = {"each": "css li", "key": "item", "fields": {"item": "css :text"}, "next": "auto"}
     assert len(run(fyke, tmp_path, start=f"{shop.url}/next/", rules=[rule]).records) == LAST
     shop.hits.clear()
     shop.default = lambda hit: aspx(hit).replace("next 3", "sold 3")

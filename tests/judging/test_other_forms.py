@@ -131,13 +131,14 @@ async def test_an_empty_array_is_a_loss_only_in_the_middle_of_its_list(rig, site
     ],
 )
 @pytest.mark.parametrize(
-    "step", ["css a.next", "css a.next:[href]", "xpath //a[@class='next']/@href"]
+    "step", ["css a.next:[href]", "xpath //a[@class='next']/@href | //link/@href", "auto"]
 )
 async def test_a_script_is_a_loss_unless_the_list_has_ended(
     rig, store, page, pager, link, lost, step
 ):
     back = "<a class=disabled href=#>Back</a>"
-    store.faults[f"/list/{page}"] = f"<li><b>x</b><nav>{back} {pager} <a class=next {link}>Next</a>"
+    nav = f"<nav class=pager>{back} {pager} <a class=next {link}>Next</a>"
+    store.faults[f"/list/{page}"] = f"<li><b>x</b>{nav}"
     assert bool((await rig.run(store.list_job(step))).losses) == lost
 
 

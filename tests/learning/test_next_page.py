@@ -1,5 +1,6 @@
 """The finder of next pages: as a step, as `next: auto`, and in learning, repair and clicks."""
 
+import itertools
 import json
 import random
 
@@ -7,12 +8,14 @@ import pytest
 
 from fyke import v1
 from fyke.languages import compile_sources
+from fyke.steps.chain import Chain
 from fyke.steps.pagination import find_next_page
 from fyke.steps.syntax import StepFailure
 from fyke_extractor.learning import learn, suggest_field
 from fyke_extractor.learning.document import Document
 from fyke_extractor.repair.repairer import repair
 from tests.learning import accuracy
+from tests.learning.pager_layouts import LAYOUTS
 from tests.learning.references import request_for
 from tests.support.site import Reply
 
@@ -23,6 +26,8 @@ BOOTSTRAP = (
     '<li class=page-item><a class=page-link href="?page=2">2</a>'
     '<li class=page-item><a class=page-link href="?page=3">3</a></ul>'
 )
+DATED = "<meta property=article:published_time content=2027-01-02>"
+POSTBACK = "<a href=\"javascript:__doPostBack('grid','Page$"
 
 
 def job_of(text):
@@ -71,6 +76,8 @@ def test_a_link_is_told_by_its_label_in_any_language(label):
         '<a aria-disabled=true href="?page=6">Next</a>',
         '<a href="/other?page=6">6</a> <a href="/list/topic-9/page-6">6</a>',
         '<a href="?p=6">Why lamps hum</a> <a href="/" class=next></a>',
+        '<a href="?sort=sigla">Sigla</a> <a href="?per_page=6">6 to a page</a>',
+        '<a class=active href="/c/1">Aisle 1</a> <a href="/c/2">Aisle 2</a> <a href="/c/3">3</a>',
         '<div class=grid data-next="true">Lamps</div>',
         '<a class=post-nav href="/why"><b>Next</b> <b>Why lamps hum</b></a>',
     ],
@@ -127,6 +134,54 @@ def test_any_numbered_pager_is_walked_page_by_page_to_its_end():
             links = [own(n, path(n)) if n == now else f'<a href="{path(n)}">{n}</a>' for n in shown]
             body = "".join(map(item, links)) + arrows(path(min(now + 1, last)), path(last))
             assert next_of(body, path(now)) == (path(now + 1) if now < last else None), body
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_the_pagers_of_common_software_are_walked_to_their_ends(name):
+    layout = LAYOUTS[name]
+    for pages, numbers_the_first in itertools.product((1, 2, 6), (False, True)):
+        addresses = [layout.address(number, pages) for number in range(1, pages + 1)]
+        found = [
+            next_of(layout.html(number, pages, numbers_the_first), address)
+            for number, address in enumerate(addresses, 1)
+        ]
+        assert found == [*addresses[1:], None]
+
+
+@pytest.mark.parametrize(
+    ("head", "href", "is_next"),
+    [
+        (DATED, "/blog/stools", False),
+        ("", "/blog/how-to-mend-a-stool", False),
+        (DATED, "/blog/why-lamps-hum-2", True),
+        (DATED, "/blog/why-lamps-hum?part=b", True),
+        ("", "/manual/stools", True),
+    ],
+)
+def test_next_leads_through_a_post_or_a_manual_but_not_to_another_post(head, href, is_next):
+    found = next_of(f'{head}<a href="{href}">Next →</a>', "/blog/why-lamps-hum")
+    assert found == (href if is_next else None)
+
+
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [
+        ("<ul class=pagination><li class=active><a href=#>1</a><li><a href=#>2</a></ul>", "2"),
+        ("<div class=pager><button disabled>‹</button><button>›</button></div>", "›"),
+        ("<button>Load more</button>", "Load more"),
+        (f"<td><span>9</span><td>{POSTBACK}10')\">10</a><td>{POSTBACK}11')\">...</a>", "10"),
+        (f"<td>{POSTBACK}9')\">9</a><td><span>10</span><td>{POSTBACK}11')\">...</a>", "..."),
+        ("<div class=carousel><div class=pagination><a href=#>Next</a></div></div>", None),
+        ("<a href=#>Next</a> <button>Show more</button> <button aria-label='Next page'>", None),
+        ("<aside><button>Load more</button></aside><button hidden>Load more</button>", None),
+        ("<div class=pager><a href=?page=1>1</a> <b>2</b> <a href=#>Next</a></div>", None),
+    ],
+)
+def test_a_pager_with_no_addresses_gives_next_its_control(body, shown):
+    document = Document(page(f"<table><tr>{body}" if "<td>" in body else body))
+    assert not Chain(["next_page"]).run(document, document)
+    found = Chain(["next_page"], keep_controls=True).run(document, document)
+    assert [control.text for control in found] == ([shown] if shown else [])
 
 
 def test_the_link_header_comes_first():

@@ -36,9 +36,17 @@ class Chain:
     """
 
     def __init__(
-        self, lines: Iterable[str], *, keep_blanks: bool = False, keep_empty_text: bool = False
+        self,
+        lines: Iterable[str],
+        *,
+        keep_blanks: bool = False,
+        keep_empty_text: bool = False,
+        keep_controls: bool = False,
     ) -> None:
-        """`keep_blanks` keeps JSON's nulls and "" throughout; `keep_empty_text`, "" at the end."""
+        """`keep_blanks` keeps JSON's nulls and "" throughout; `keep_empty_text`, "" at the end.
+
+        `keep_controls` gives a link such as <a href="#"> in place of its address.
+        """
         self.steps = []
         for line in lines:
             try:
@@ -51,6 +59,8 @@ class Chain:
             (step.line, step.run, without_blanks if step.gives_blanks and not keep_blanks else None)
             for step in self.steps
         ]
+        if keep_controls and self.steps and (run := self.steps[-1].run_for_controls):
+            self._for_all[-1] = (self.last_line, run, None)
         self._for_first = list(self._for_all)
         self._filter: _Filter = without_blanks
         if keep_empty_text and self.steps and self._for_all[-1][2]:

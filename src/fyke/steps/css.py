@@ -10,7 +10,15 @@ from fyke.content.visibility import visible_text
 from fyke.steps.page import ParsedPage
 from fyke.steps.selectors import Select, SelectorToken, compile_arms, split_arms, standard_form
 from fyke.steps.syntax import Arguments, Peek, Step, unquote
-from fyke.steps.values import Labelled, node_of, read, removing, without_blanks
+from fyke.steps.values import (
+    Labelled,
+    ReadPart,
+    node_of,
+    read,
+    removing,
+    with_controls,
+    without_blanks,
+)
 
 # Besides the parts that values.read knows: Scrapy's text nodes, and "=name" for a bare [name].
 _ENDINGS = {
@@ -32,7 +40,10 @@ def css(arguments: Arguments) -> Step:
     for arm, part in endings:
         # An ending on the last selector of a list serves those that have none.
         by_part.setdefault(part or endings[-1][1] or _bare_part(arm), []).append(arm)
-    step = _step({part: compile_arms(arms) for part, arms in by_part.items()}, arguments.inverse)
+    selects = {part: compile_arms(arms) for part, arms in by_part.items()}
+    step = _step(selects, arguments.inverse)
+    if not arguments.inverse and all(part[0] == "@" for part in selects):
+        step.run_for_controls = _mixed(selects, with_controls).run
     if step.peek and (standard := standard_form([arm for arm, _ in endings])):
         step.peek = _peek_at_page(standard, next(iter(by_part)), step.peek)
     step.all_links = selector in _ALL_LINKS and not arguments.inverse
@@ -149,7 +160,7 @@ def _step(selects: dict[str, Select], inverse: bool) -> Step:
     return Step(run, quick, peek if part == "text" or part[0] == "@" else None)
 
 
-def _mixed(selects: dict[str, Select]) -> Step:
+def _mixed(selects: dict[str, Select], read_part: ReadPart = _read) -> Step:
     def run(values: list[Any], page: ParsedPage) -> list[Any]:
         results = []
         for value in page.in_time(values):
@@ -157,7 +168,7 @@ def _mixed(selects: dict[str, Select]) -> Step:
             found: dict[dom.Element, list[Any]] = {}
             for part, select in selects.items():
                 for node in select(*scope, page):
-                    found.setdefault(node, []).extend(_read((node,), part, page))
+                    found.setdefault(node, []).extend(read_part((node,), part, page))
             results += [each for node in dom.in_page_order(found) for each in found[node]]
         return results
 

@@ -47,6 +47,8 @@ class Step:
     run_for_first: Run | None = None
     # A short cut for one value: the first that `run` would make of it, or None to ask `run`.
     peek: Peek | None = None
+    # Like `run`, but for an address that only a script can follow it gives the element itself.
+    run_for_controls: Run | None = None
     # It gives the href of every <a>, as dom.hrefs does faster.
     all_links: bool = False
     gives_blanks: bool = False

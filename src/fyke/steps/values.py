@@ -46,6 +46,8 @@ class Labelled:
 
 
 MARKUP = (dom.Node, Inner, ParsedPage)
+# As `read` does.
+ReadPart = Callable[[Iterable[Any], str, ParsedPage], list[Any]]
 
 
 def text_of(value: Any) -> str:
@@ -196,6 +198,17 @@ def _raw_text(node: dom.Node) -> str:
     text = "".join(text_pieces(node, "\0"))
     text = re.sub(r"(?<=[^\s\0])\0+(?=[^\s\0])", " ", text).replace("\0", "")
     return text if node.select_one("*") is None else node_text(text, node)
+
+
+def is_scripted(address: str) -> bool:
+    """Whether a link's href or onclick only stands in for a script's work."""
+    return address.lstrip()[:11].lower().startswith(("#", "javascript:")) or "PostBack" in address
+
+
+def with_controls(nodes: Iterable[Any], part: str, page: ParsedPage) -> list[Any]:
+    """Like `read`, but where an attribute's value is no address, the element itself."""
+    pairs = ((node, value) for node in nodes for value in read((node,), part, page))
+    return [node if part[0] == "@" and is_scripted(value) else value for node, value in pairs]
 
 
 def read(nodes: Iterable[Any], part: str, page: ParsedPage) -> list[Any]:

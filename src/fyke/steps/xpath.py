@@ -1,5 +1,6 @@
 """The xpath step."""
 
+import functools
 import math
 import re
 from collections.abc import Callable
@@ -9,7 +10,15 @@ from fyke.content import dom
 from fyke.content.strings import attribute_text
 from fyke.steps.page import NeedsIsolation, ParsedPage
 from fyke.steps.syntax import UNBOUNDED, Arguments, Step, StepFailure
-from fyke.steps.values import is_blank, node_of, read, removing, without_blanks
+from fyke.steps.values import (
+    ReadPart,
+    is_blank,
+    node_of,
+    read,
+    removing,
+    with_controls,
+    without_blanks,
+)
 
 _ENDING = re.compile(r"(?<!:):(?:(text|rawtext|o?xml|o?html)|\[\s*([^\s\]]+)\s*\])$")
 _ATTRIBUTE_RESULT = re.compile(r"@(content|value|data-[\w-]+)(?:[\s)]|\[\d+\])*$")
@@ -48,6 +57,11 @@ def xpath(arguments: Arguments) -> Step:
         tokens, part = [*tokens[:-2], "self::", "*"], "@" + tokens[-1]
     elif arguments.inverse and tokens[-3:] == ["/", "text(", ")"]:
         tokens, part = tokens[:-3] or ["."], "text"
+    return _step(tokens, part, arguments)
+
+
+def _step(tokens: list[str], part: str, arguments: Arguments) -> Step:
+    path = "".join(tokens)
     try:
         # By whether the value's own node belongs to it.
         paths = {own: dom.compile_xpath(_rewritten(tokens, own)) for own in (False, True)}
@@ -74,12 +88,12 @@ def xpath(arguments: Arguments) -> Step:
             raise StepFailure(str(error)) from None
         return found if isinstance(found, list) else [_scalar(found)]
 
-    def run(values: list[Any], page: ParsedPage) -> list[Any]:
+    def run(values: list[Any], page: ParsedPage, read_part: ReadPart = read) -> list[Any]:
         results = []
         for value in values:
             for found in evaluate(value, page):
                 if isinstance(found, dom.Element | dom.Document):
-                    results += read((found,), part, page)
+                    results += read_part((found,), part, page)
                 elif isinstance(found, dom.Node):
                     results += without_blanks([getattr(found, "data", None)])
                 elif attribute and isinstance(found, str) and part != "text":
@@ -96,7 +110,29 @@ def xpath(arguments: Arguments) -> Step:
             raise StepFailure("-r needs a path to elements or to an attribute")
         return [(node, part) for node in nodes]
 
-    return Step(removing(find) if arguments.inverse else run, degree=degree)
+    if arguments.inverse:
+        return Step(removing(find), degree=degree)
+    step = Step(run, degree=degree)
+    if part[0] == "@":
+        step.run_for_controls = functools.partial(run, read_part=with_controls)
+    elif part == "outer" and (owners := _owners(tokens)):
+        step.run_for_controls = _step(*owners, arguments).run_for_controls
+    return step
+
+
+def _owners(tokens: list[str]) -> tuple[list[str], str] | None:
+    """A path to a link's attribute, or a union of such, as the path to the links and that part."""
+    arms: list[list[str]] = [[]]
+    ending, depth = ["/", "@", *tokens[-1:]], 0
+    for token in tokens:
+        depth += (token[-1] in "[(") - (token in ("]", ")"))
+        if token == "|" and not depth:
+            arms.append([])
+        else:
+            arms[-1].append(token)
+    if ending[-1] not in ("href", "onclick") or any(e[-3:] != ending or not e[:-3] for e in arms):
+        return None
+    return [token for arm in arms for token in ("|", *arm[:-3])][1:], "@" + tokens[-1]
 
 
 def _tree_size(node: dom.Node, page: ParsedPage, count: Callable[[dom.Node], Any]) -> float:

@@ -70,13 +70,21 @@ class CompiledJob:
         pagings = (*self.start_paging.values(), *(rule.next for rule in self.rules))
         self.counts_pages = any(paging and paging.counter for paging in pagings)
 
-    def chain(self, chain: v1.Chain, keep_blanks: bool = False, keep_empty: bool = False) -> Chain:
-        compiled = Chain(chain.steps, keep_blanks=keep_blanks, keep_empty_text=keep_empty)
+    def chain(
+        self,
+        chain: v1.Chain,
+        keep_blanks: bool = False,
+        keep_empty: bool = False,
+        controls: bool = False,
+    ) -> Chain:
+        compiled = Chain(
+            chain.steps, keep_blanks=keep_blanks, keep_empty_text=keep_empty, keep_controls=controls
+        )
         self.steps += compiled.steps
         return compiled
 
-    def optional(self, chain: v1.Chain) -> Chain | None:
-        return self.chain(chain) if chain.steps else None
+    def optional(self, chain: v1.Chain, controls: bool = False) -> Chain | None:
+        return self.chain(chain, controls=controls) if chain.steps else None
 
     def named_chains(self, chains: Iterable[v1.NamedChain]) -> list[tuple[str, Chain]]:
         return [(each.name, self.chain(each.chain)) for each in chains]
@@ -124,8 +132,8 @@ class CompiledPaging:
     def __init__(
         self, job: CompiledJob, paging: v1.Paging, builder: "RequestBuilder | None"
     ) -> None:
-        self.link = job.optional(paging.link)
-        self.fallback = job.optional(paging.fallback)
+        self.link = job.optional(paging.link, controls=True)
+        self.fallback = job.optional(paging.fallback, controls=True)
         self.set = job.named_chains(paging.set)
         self.condition = job.optional(getattr(paging, "while"))
         click = v1.BrowserAction(click=paging.click, limit=paging.limit)

@@ -1,49 +1,27 @@
 """Tells the values that `next` finds apart: links, a last page's dead control, and mistakes."""
 
-import functools
 import re
 from collections.abc import Sequence
 from typing import Any
 
 from fyke.content import dom
 from fyke.content.visibility import visible_text
-from fyke.errors import BadInputError
-from fyke.steps.chain import Chain
-from fyke.steps.page import ParsedPage
 from fyke.steps.values import Labelled, address_of, text_of
 
 # A label or a whole Link header, as against a URL that is merely written badly.
 _NO_URL = re.compile(r"\s*<|[^/?.=\d]*$|[^/?=]*\s[^/?=]*$")
 _PAGER_LENGTH = 100
-_HREF_ENDING = re.compile(r"(?<=[^\s/])(?::\[href\]|::attr\(href\)|/@href)(?=\s*(?:[,|]|$))")
 
 
-def _element(value: Any) -> dom.Element | None:
+def element_of(value: Any) -> dom.Element | None:
+    """The element that a chain found, if it found one."""
     node = value.node if isinstance(value, Labelled) else value
     return node if isinstance(node, dom.Element) else None
 
 
-def with_controls(found: list[Any], chain: Chain, page: ParsedPage) -> list[Any]:
-    """What the chain found or, where an href such as # says too little, the links themselves."""
-    if not any(isinstance(value, str) and _is_placeholder(value) for value in found):
-        return found
-    values = _without_href_ending(chain).run(page, page)
-    links = [each for each in values if (link := _element(each)) is not None and link.attr("href")]
-    return links if len(links) == len(found) else found
-
-
-@functools.lru_cache(maxsize=64)
-def _without_href_ending(chain: Chain) -> Chain:
-    *earlier, last = (step.line for step in chain.steps)
-    try:
-        return Chain([*earlier, _HREF_ENDING.sub("", last)])
-    except BadInputError:
-        return chain
-
-
 def is_disabled(value: Any) -> bool:
     """Whether the value is a pager's control that is switched off, and has no address."""
-    element = _element(value)
+    element = element_of(value)
     if element is None or re.match(r"(?!#|javascript:).", element.attr("href") or ""):
         return False
     return any(
@@ -58,7 +36,7 @@ def is_disabled(value: Any) -> bool:
 
 
 def may_be_a_link(value: Any) -> bool:
-    if (element := _element(value)) is not None:
+    if (element := element_of(value)) is not None:
         return bool(element.attr("href") or element.attr("src")) or not _NO_URL.match(
             address_of(value)
         )
@@ -68,14 +46,14 @@ def may_be_a_link(value: Any) -> bool:
 
 def _is_placeholder(value: Any) -> bool:
     """Whether the value is a link whose address only stands in for a script's work."""
-    element = _element(value)
+    element = element_of(value)
     href = value if element is None else element.attr("href")
     return isinstance(href, str) and href.strip().lower().startswith(("#", "javascript:"))
 
 
 def _is_on_the_only_page(value: Any) -> bool:
     """Whether the control's pager shows the number 1, and no other."""
-    pager: Any = _element(value)
+    pager: Any = element_of(value)
     for _ in range(2):
         if pager is None or not isinstance(pager := pager.parent, dom.Element):
             break
@@ -92,7 +70,7 @@ def why_unusable(found: Sequence[Any]) -> str:
             return f"`next` found {shown}; try next: {{click: SELECTOR}}"
         if value is False or may_be_a_link(value):
             continue
-        if (element := _element(value)) is None:
+        if (element := element_of(value)) is None:
             text = text_of(value)
             # The header of a list's only page, or its last, names other pages and no next one.
             if text.lstrip().startswith("<") and "rel=" in text and "next" not in text:

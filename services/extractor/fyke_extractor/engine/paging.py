@@ -71,7 +71,6 @@ def _by_links(output: RuleOutput, paging: CompiledPaging) -> list[str]:
     for chain in (paging.link, paging.fallback):
         if chain and not found:
             found = output.find(_LABEL, chain, output.page)
-            found = next_links.with_controls(found, chain, output.page)
     found = [value for value in found if not next_links.is_disabled(value)]
     links = list(filter(next_links.may_be_a_link, found))
     urls = [url for url in urls_of(output, links) if url != output.page.url]

@@ -9,10 +9,10 @@ from fyke import v1
 from fyke.content import dom
 from fyke.content.visibility import visible_text
 from fyke.steps.page import ParsedPage
-from fyke.steps.values import Labelled
 from fyke.web import weburl
 from fyke.web.forms import FormEncoding
 from fyke_extractor.engine.forms import SUBMIT_BUTTON, owner_of, submission
+from fyke_extractor.engine.next_links import element_of
 
 _CALL = re.compile(r"(?:__doPostBack|WebForm_PostBackOptions)\s*\(")
 _ARGUMENT = re.compile(r"""\s*(?:'((?:\\.|[^'\\])*)'|"((?:\\.|[^"\\])*)"|\w+)\s*,?""")
@@ -49,17 +49,6 @@ class Postback(NamedTuple):
         return next((int(found[1]) for found in map(_NUMBER.fullmatch, self.labels) if found), None)
 
 
-def _element_of(value: Any, page: ParsedPage) -> dom.Element | None:
-    """The element that a chain found, or whose script it read."""
-    node = value.node if isinstance(value, Labelled) else value
-    if isinstance(node, dom.Element):
-        return node
-    if isinstance(value, str) and "PostBack" in value:
-        links = page.tree.select("[href*=PostBack], [onclick*=PostBack]")
-        return next((a for a in links if value in (a.attr("href"), a.attr("onclick"))), None)
-    return None
-
-
 def _scripts_of(value: Any, element: dom.Element | None) -> list[str]:
     href = value if element is None else element.attr("href")
     scripts = [] if element is None else [element.attr("onclick") or ""]
@@ -88,7 +77,7 @@ def find(values: Sequence[Any], page: ParsedPage) -> tuple[list[Postback], str]:
     """The postbacks among what a `next` found, and the first script that is something else."""
     postbacks, other = [], ""
     for value in page.in_time(values if page.kind == "html" else ()):
-        element = _element_of(value, page)
+        element = element_of(value)
         if element is not None and element.matches("[disabled], [aria-disabled=true]"):
             continue
         scripts = _scripts_of(value, element)

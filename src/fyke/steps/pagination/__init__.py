@@ -39,7 +39,7 @@ def find_next_page(page: ParsedPage, within: dom.Node | None = None) -> NextPage
         except ValueError:
             return None
         return NextPage(_absolute(found.href, page), path=found.path) if found else None
-    link = pagers.next_link(page, page.tree if within is None else within)
+    link = pagers.PagerReader(page, page.tree if within is None else within).next_link()
     return None if link is None else NextPage(_absolute(href_of(link), page), link)
 
 
@@ -80,4 +80,11 @@ def next_page(_: Arguments) -> Step:
         page.note = "no Link header, pager or JSON key names a next page"
         return []
 
-    return Step(run)
+    def run_for_controls(values: list[Any], page: ParsedPage) -> list[Any]:
+        if (found := run(values, page)) or page.kind != "html":
+            return found
+        tops = (node_of(value)[0] for value in values if isinstance(value, MARKUP))
+        controls = (pagers.PagerReader(page, top).scripted_control() for top in tops)
+        return [control for control in controls if control is not None][:1]
+
+    return Step(run, run_for_controls=run_for_controls)

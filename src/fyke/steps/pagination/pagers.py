@@ -6,21 +6,20 @@ from collections.abc import Iterator
 from fyke.content import dom
 from fyke.content.visibility import visible_text
 from fyke.steps.page import ParsedPage
+from fyke.steps.pagination import page_numbers, surroundings
 from fyke.steps.pagination.controls import (
     CONTROLS,
     NEXT_ATTRIBUTES,
+    SCRIPTED_CONTROLS,
     href_of,
     is_disabled,
     meanings_of,
 )
-from fyke.steps.pagination.page_numbers import (
-    continues,
-    following_number,
-    is_paged,
-    pages_ahead,
-)
-from fyke.steps.pagination.wording import MAX_LABEL_LENGTH, Meaning, meaning_of
+from fyke.steps.pagination.numbered import NumberedLink, NumberRow, rows_of
+from fyke.steps.pagination.wording import MAX_LABEL_LENGTH, Meaning, meaning_of, numbers_in
 from fyke.web.weburl import host_of, normalize
+
+Signs = set[str | Meaning]
 
 # What each sign adds to the case for a URL. Signs of all the links to one URL count, each once.
 WEIGHTS: dict[str | Meaning, float] = {
@@ -30,7 +29,7 @@ WEIGHTS: dict[str | Meaning, float] = {
     Meaning.NEXT: 3.5,
     Meaning.OLDER: 2.5,
     Meaning.LOAD_MORE: 2.5,
-    Meaning.MORE: 0.5,
+    Meaning.MORE: 1,
     Meaning.ARROW: 1.5,
     Meaning.DOUBLE_ARROW: 1,
     "named next": 2.5,
@@ -46,183 +45,218 @@ WEIGHTS: dict[str | Meaning, float] = {
     Meaning.LAST: -3,
     "has a title": -5,
     "several pages ahead": -2.5,
+    "past the next number": -4,
     "leads back": -6,
     "in another control": -4,
     "between posts": -4,
     "on another site": -4,
+    "hidden, and of another list": -8,
+    "another post": -12,
 }
 ENOUGH = 3.0
 
-_NAMES = ("class", "id", "data-testid")
-_NEXT_NAME = re.compile(r"(?<![a-z])(?:next|nxt|older|load.?more)|next(?![a-z])", re.I)
-_NAMED = (
-    "[class*=next i], [id*=next i], [class*=older i], [class*=nxt i], [data-testid*=next i], "
-    "a > img[src*=next i]"
-)
-_PAGER = re.compile(r"pagin|paging|pager|page.?(?:nav|link|num|list|item)|pages\b", re.I)
-_OTHER_CONTROL = re.compile(
-    r"carousel|slide|slick|swiper|lightbox|calendar|datepicker|comment-?(?:nav|pag)", re.I
-)
-_BETWEEN_POSTS = re.compile(r"post-nav|next[_-]?(?:post|article|story)\b", re.I)
-_CURRENT = re.compile(r"current|active|selected|\b(?:cur|on|now|this)\b", re.I)
-_NUMBER = re.compile(
-    r"\W{0,2}(?:[^\W\d]{1,8}\.? ?|go ?to page ?)?(\d{1,6})(?: ?[-–] ?(\d{1,6}))?\W{0,2}", re.I
-)
-_LAST_NUMBER = re.compile(r"(\d{1,6})\D{0,12}$")
+_SAYS_NEXT = {Meaning.NEXT, Meaning.NEXT_PAGE, Meaning.OLDER, "rel=next"}
+_OF_A_SERIES = {"has a page number", "continues this URL", "after the current number"}
 _ADDRESS_OF_FILE = "http://file.invalid/"
+_TITLE_IN_URL = re.compile(r"(?:[a-z']+-){4}")
 
 
-def next_link(page: ParsedPage, top: dom.Node) -> dom.Element | None:
-    """The link under `top`, or `top` itself, with the best case for being to the next page."""
-    here, base = normalize(page.url) or _ADDRESS_OF_FILE, normalize(page.base) or _ADDRESS_OF_FILE
-    signs: dict[str, set[str | Meaning]] = {}
-    links: dict[str, list[tuple[float, dom.Element]]] = {}
-    controls = top.select(CONTROLS)
-    if isinstance(top, dom.Element) and top.matches(CONTROLS):
-        controls = [top]
-    for link, own in _candidates(page, controls, here, base):
-        url = normalize(href_of(link), base)
-        if url and url.rstrip("?") != here:
-            signs.setdefault(url, set(_url_signs(here, url))).update(own)
-            # A link that people see outlasts one in the head, and says more in a selector.
-            links.setdefault(url, []).append((_weigh(own) - 3 * (link.tag == "link"), link))
-    for found in signs.values():
-        if "has a page number" in found or Meaning.NEXT in found:
-            found.discard("has a title")
-        if "has a page number" in found:
-            found.discard("between posts")
-        if "after the current number" in found:
+class PagerReader:
+    """Weighs the controls under `top`, or `top` itself, as the way to a page's next page."""
+
+    def __init__(self, page: ParsedPage, top: dom.Node) -> None:
+        self._page, self._top = page, top
+        self._here = normalize(page.url) or _ADDRESS_OF_FILE
+        self._base = normalize(page.base) or _ADDRESS_OF_FILE
+        self._named = surroundings.named_next(page.tree)
+
+    def next_link(self) -> dom.Element | None:
+        """The link with the best case, if that is good enough."""
+        controls = self._controls(CONTROLS)
+        own, rows = self._read(controls)
+        links: dict[str, list[dom.Element]] = {}
+        for link in own:
+            url = self._url_of(link)
+            if url and url.rstrip("?") != self._here:
+                links.setdefault(url, []).append(link)
+        signs = {
+            url: self._case_for(url, {link: own[link] for link in links[url]}, rows)
+            for url in self._page.in_time(links)
+        }
+        good = [url for url in signs if _weigh(signs[url]) >= ENOUGH]
+        if not good:
+            return self._by_address_alone(controls, rows)
+        # A page may also show the pager of its comments, or of the list that it is in.
+        best = max(good, key=lambda u: _weigh(signs[u]) + 5 * ("one page ahead" in signs[u]))
+        # A link that people see outlasts one in the head, and says more in a selector.
+        return max(links[best], key=lambda link: _weigh(own[link]) - 3 * (link.tag == "link"))
+
+    def scripted_control(self) -> dom.Element | None:
+        """The control for the next page in a pager that has only scripts or a form."""
+        controls = [each for each in self._controls(SCRIPTED_CONTROLS) if not href_of(each)]
+        own, _ = self._read(controls)
+        found = [control for control in own if self._is_scripted_next(control, own[control])]
+        return max(found, key=lambda control: _weigh(own[control]), default=None)
+
+    def _controls(self, selector: str) -> list[dom.Element]:
+        top = self._top
+        is_one = isinstance(top, dom.Element) and top.matches(selector)
+        return [top] if is_one and isinstance(top, dom.Element) else top.select(selector)
+
+    def _resolve(self, href: str) -> str:
+        return (normalize(href, self._base) or "") if href else ""
+
+    def _url_of(self, control: dom.Element) -> str:
+        return self._resolve(href_of(control))
+
+    def _read(
+        self, controls: list[dom.Element]
+    ) -> tuple[dict[dom.Element, Signs], list[NumberRow]]:
+        """The controls that have a sign of their own, with their signs; and the rows of numbers."""
+        own: dict[dom.Element, Signs] = {}
+        numbered = []
+        for control in self._page.in_time(controls):
+            text = " ".join(control.text.split())
+            signs: Signs = {*meanings_of(control, text)}
+            if "next" in (control.attr("rel") or "").lower().split():
+                signs.add("rel=next")
+            if control in self._named or (
+                control.tag != "a" and any(map(control.attr, NEXT_ATTRIBUTES))
+            ):
+                signs.add("named next")
+            if signs:
+                own[control] = signs
+            if numbers := numbers_in(text):
+                numbered.append(NumberedLink(control, *numbers, self._url_of(control)))
+        rows = list(rows_of(numbered, self._here, self._resolve))
+        for row in self._page.in_time(rows):
+            for control in () if row.counts_down else row.following(self._url_of):
+                own.setdefault(control, set()).add("after the current number")
+                if row.is_surely_a_pager:
+                    own[control].add("in a pager")
+        return {e: _in_context(e, signs) for e, signs in own.items() if not is_disabled(e)}, rows
+
+    def _case_for(self, url: str, links: dict[dom.Element, Signs], rows: list[NumberRow]) -> Signs:
+        signs: Signs = {*_url_signs(self._here, url)}.union(*links.values())
+        for row in rows:
+            if (ahead := row.pages_ahead(url)) is None:
+                continue
+            if ahead == 1 or (row.counts_down and ahead == -1):
+                # Of a row that counts down, only the words tell which way is forwards.
+                if not row.counts_down or signs & _SAYS_NEXT:
+                    signs.add("after the current number")
+                elif Meaning.BACK in signs:
+                    signs.add("leads back")
+            elif ahead <= 0 or not signs & _SAYS_NEXT:
+                signs.add("past the next number" if ahead > 0 else "leads back")
+        if "has a page number" in signs or Meaning.NEXT in signs:
+            signs.discard("has a title")
+        if "has a page number" in signs:
+            signs.discard("between posts")
+        if signs >= {Meaning.ARROW, "in a pager"} and not page_numbers.is_paged(self._here):
+            # This may be a later page, whose URL hides its number.
+            signs.discard("several pages ahead")
+        if "after the current number" in signs:
             # The pager knows which page this is, even if the URL does not show it.
-            found -= {Meaning.LAST, "several pages ahead"}
-    best = max(signs, key=lambda url: _weigh(signs[url]), default=None)
-    if best is None or _weigh(signs[best]) < ENOUGH:
-        return next((e for e in page.in_time(controls) if _is_one_page_on(e, here, base)), None)
-    return max(links[best], key=lambda each: each[0])[1]
+            signs -= {Meaning.LAST, Meaning.BACK, "several pages ahead", "past the next number"}
+            if signs & _SAYS_NEXT:
+                signs.discard("leads back")
+        if "several pages ahead" in signs or "after the current number" in signs:
+            is_apart = "continues this URL" not in signs and self._here != _ADDRESS_OF_FILE
+            if is_apart and all(map(surroundings.is_hidden, links)):
+                signs.add("hidden, and of another list")
+        if not signs & _OF_A_SERIES and _weigh(signs) >= ENOUGH and self._is_another_post(url):
+            signs.add("another post")
+        return signs
 
+    def _is_another_post(self, url: str) -> bool:
+        path, own = url.partition("?")[0], self._here.partition("?")[0]
+        if path.startswith(own):
+            return False
+        are_titles = _TITLE_IN_URL.search(path.rstrip("/").rpartition("/")[2]) is not None
+        is_new = not page_numbers.shares_title(own, path)
+        return is_new and (are_titles or surroundings.is_post(self._page))
 
-def _is_one_page_on(link: dom.Element, here: str, base: str) -> bool:
-    """Whether it leads to this URL with the next page number, whatever its words say.
+    def _by_address_alone(
+        self, controls: list[dom.Element], rows: list[NumberRow]
+    ) -> dom.Element | None:
+        """A link to this URL with the next page number or offset, whatever its words say.
 
-    A blog calls that page "Previous entries", and a crawl that starts at page 1 needs it.
-    """
-    href = href_of(link)
-    url = normalize(href, base) if is_paged(href) else None
-    if not url or (number := following_number(here, url)) is None or is_disabled(link):
-        return False
-    # Where pages count from 0, the link to page=2 reads 3, and is not the next.
-    shown = _NUMBER.fullmatch(" ".join(link.text.split()))
-    if shown and int(shown[1]) != number and not is_paged(here):
-        return False
-    return "in another control" not in _in_context(link, "", set())
+        A blog calls that page "Previous entries", and a crawl that starts at page 1 needs it.
+        """
+        found = []
+        for link in self._page.in_time(controls):
+            href = href_of(link)
+            url = self._resolve(href) if page_numbers.is_paged(href) else ""
+            if not url or not (position := page_numbers.later_position(self._here, url)):
+                continue
+            places = {(row.pages_ahead(url), row.counts_down) for row in rows}
+            if is_disabled(link) or any(e[0] is not None and e != (1, False) for e in places):
+                continue
+            text = " ".join(link.text.split())
+            around, meanings = set(surroundings.signs_around(link)), meanings_of(link, text)
+            # Where pages count from 0, the link to page=2 reads 3, and is not the next.
+            shown = numbers_in(text)
+            if shown and shown[0] != position.number and not page_numbers.is_paged(self._here):
+                continue
+            is_plain = position.is_page and not page_numbers.may_be_an_id(url)
+            is_borne_out = "in a pager" in around or (meanings and not position.is_page)
+            is_last = Meaning.LAST in meanings and not position.is_page
+            if (is_plain or is_borne_out) and "in another control" not in around and not is_last:
+                found.append((position.number, link))
+        return min(found, key=lambda each: each[0])[1] if found else None
+
+    def _is_scripted_next(self, control: dom.Element, signs: Signs) -> bool:
+        """Such controls mostly turn a carousel, so this asks for more than a link needs."""
+        around = set(surroundings.signs_around(control, reach=8))
+        if around - {"in a pager"} or signs & {Meaning.BACK, Meaning.LAST, Meaning.NEXT_OTHER}:
+            return False
+        posts_back = "PostBack" in f"{control.attr('href')}{control.attr('onclick')}"
+        holder = [control, *control.ancestors][:4][-1]
+        # Beside real links to other pages, it is the last page's dead control.
+        urls = (self._url_of(link) for link in holder.select("a[href]"))
+        if surroundings.is_hidden(control) or any(map(page_numbers.is_paged, urls)):
+            return False
+        if Meaning.LOAD_MORE in signs:
+            return not surroundings.is_beside_the_content(control)
+        says_so = meaning_of(visible_text(control)) is Meaning.NEXT_PAGE
+        is_pager = posts_back or says_so or "in a pager" in around
+        return is_pager and _weigh(signs - around) >= WEIGHTS[Meaning.DOUBLE_ARROW]
 
 
 def share_pager(one: dom.Element, other: dom.Element | None) -> bool:
     """Whether two links are parts of one pager: close together, and `one` a number or a sign."""
     label = visible_text(one)
-    is_control = not label or meaning_of(label) or _NUMBER.fullmatch(label)
+    is_control = not label or meaning_of(label) or numbers_in(label)
     near = set(list(one.ancestors)[:3])
     return other is not None and bool(is_control) and not near.isdisjoint(other.ancestors)
 
 
-def _weigh(signs: set[str | Meaning]) -> float:
+def _weigh(signs: Signs) -> float:
     return sum(WEIGHTS[sign] for sign in signs)
 
 
-def _candidates(
-    page: ParsedPage, controls: list[dom.Element], here: str, base: str
-) -> Iterator[tuple[dom.Element, set[str | Meaning]]]:
-    """The links that have a sign of their own, and those signs."""
-    named = {
-        link
-        for each in page.tree.select(_NAMED)
-        if _NEXT_NAME.search(f"{_names(each)} {(each.attr('src') or '').rpartition('/')[2]}")
-        for link in _link_of(each)
-    }
-    for link in page.in_time(controls):
-        text = " ".join(link.text.split())
-        own: set[str | Meaning] = {*meanings_of(link, text)}
-        if "next" in (link.attr("rel") or "").lower().split():
-            own.add("rel=next")
-        if link in named or (link.tag != "a" and any(map(link.attr, NEXT_ATTRIBUTES))):
-            own.add("named next")
-        if len(text) < 20 and _is_after_current(link, text, here, base):
-            own.add("after the current number")
-        if own and href_of(link) and not is_disabled(link):
-            yield link, _in_context(link, text or link.attr("title") or "", own)
-
-
-def _link_of(named: dom.Element) -> list[dom.Element]:
-    """The link that an element named "next" is, is in, or holds alone."""
-    if (link := named.closest("a")) is not None:
-        return [link]
-    inner = named.select("a")
-    return inner if len(inner) == 1 else []
-
-
-def _names(element: dom.Node) -> str:
-    if not isinstance(element, dom.Element):
-        return ""
-    return " ".join(filter(None, map(element.attr, _NAMES)))
-
-
-def _in_context(link: dom.Element, label: str, own: set[str | Meaning]) -> set[str | Meaning]:
-    line = [link, *link.ancestors][:5]
-    near = [each for each in line if isinstance(each, dom.Element) and each.tag != "body"]
-    names = " ".join(f"{_names(each)} {each.attr('aria-label') or ''}" for each in near)
-    if _PAGER.search(names):
-        own.add("in a pager")
-    nearest = " ".join(map(_names, near[:4]))
-    if _OTHER_CONTROL.search(nearest):
-        own.add("in another control")
-    if _BETWEEN_POSTS.search(nearest):
-        own.add("between posts")
-    if not own & set(Meaning) and (" " in label or len(label) > MAX_LABEL_LENGTH // 4):
+def _in_context(control: dom.Element, own: Signs) -> Signs:
+    label = " ".join(control.text.split()) or control.attr("title") or ""
+    is_long = " " in label or len(label) > MAX_LABEL_LENGTH // 4
+    if is_long and not own & set(Meaning) and not numbers_in(label):
         own.add("has a title")
     if Meaning.NEXT_PAGE in own:
         own.discard(Meaning.NEXT)
-    return own
+    return own.union(surroundings.signs_around(control))
 
 
 def _url_signs(here: str, url: str) -> Iterator[str]:
-    if is_paged(url):
+    if page_numbers.is_paged(url):
         yield "has a page number"
     if here == _ADDRESS_OF_FILE:
         return
     if host_of(here).split(".")[-2:] != host_of(url).split(".")[-2:]:
         yield "on another site"
-    if same_series := continues(here, url):
+    if same_series := page_numbers.continues(here, url):
         yield "continues this URL"
-    ahead = pages_ahead(here, url)
+    ahead = page_numbers.pages_ahead(here, url)
     if ahead == 1 and same_series:
         yield "one page ahead"
     elif ahead and ahead != 1:
         yield "leads back" if ahead < 0 else "several pages ahead"
-
-
-def _is_after_current(link: dom.Element, text: str, here: str, base: str) -> bool:
-    """Whether the link is a number, and the number before it is that of the page being shown."""
-    if not (found := _NUMBER.fullmatch(text)):
-        return False
-    number = int(found[1])
-    for item in [link, *link.ancestors][:3]:
-        for _, before in zip(range(4), item.previous_siblings, strict=False):
-            if last := _LAST_NUMBER.search(before.text.strip()[-20:]):
-                fits = int(last[1]) == number - 1 and len(before.text.strip()) < 40
-                return fits and _is_current(before, here, base) and not _is_current(item, "", base)
-        if item.parent is None or item.parent.text.strip() != item.text.strip():
-            break
-    return False
-
-
-def _is_current(node: dom.Node, here: str, base: str) -> bool:
-    """Whether a pager's item is marked as the page being shown, or leads to no other."""
-    if not isinstance(node, dom.Element):
-        return True
-    parts = list(node.iter_elements(include_self=True))[:6]
-    if any(
-        _CURRENT.search(_names(each)) or each.attr("aria-current") not in (None, "false")
-        for each in parts
-    ):
-        return True
-    hrefs = filter(None, map(href_of, parts))
-    return all(normalize(href, base) == here for href in hrefs)

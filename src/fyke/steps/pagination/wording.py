@@ -40,7 +40,9 @@ _NEXT = _any_of(
     sledeć[ae] naslednja naprej sonraki ileri növbəti selanjutnya berikut(?:nya)? seterusnya lanjut
     susunod tiếp(?:_theo)? sau kế_tiếp далее дальше след(?:ующ\w+)? вперёд далі наступн\w+ напред
     следващ\w+ следећа келесі επόμεν\w+ הבא التالية? بعدی? اگلا अगला आगे পরবর্তী পরের அடுத்து ถัดไป
-    ต่อไป შემდეგი հաջորդ 次へ? 次の 다음 下一? 后一? 後一?"""
+    ต่อไป hurrengoa nesaf tjet(?:ra|ër) sekantis pirmyn nākošā tālāk edasi ďalej dále vpřed dalje
+    iduća fram(?:åt)? frem adelante seguintes előre следна следно sonrakı kế weiterblättern 進む
+    შემდეგი հաջորդ 次へ? 次の 다음 下一? 后一? 後一?"""
 )
 _PAGE = _any_of(
     r"""pages? results? seite ergebnisse páginas? resultados résultats risultati sidan? side sivu
@@ -51,15 +53,16 @@ _ITEMS = _any_of(
     r"""posts entries articles stories items products news topics threads reviews comments jobs
     listings beiträge einträge artikel produkte entradas artículos productos produits articoli
     prodotti berichten artikelen postagens mensagens produtos inlägg wpisy записи товары
-    投稿 記事"""
+    postingan yazılar kayıtlar сообщения новости nachrichten noticias notícias 投稿 記事 文章"""
 )
 _FILLER = _any_of(
-    r"go to the of zur la a à de di ir aller vai alla naar na set view show \d+(?!\d)"
+    r"go to the of zur la a à de di ir aller vai alla al naar na в к на set view show \d+(?!\d)"
 )
 _OLDER = _any_of(
     r"""older earlier ältere\w* (?:plus_)?ancien(?:ne)?s? (?:m[áa]i?s_)?anti[gq]u?[ao]s
     (?:più_)?vecchi meno_recenti oudere? äldre eldre ældre vanhemmat starsze starší régebbi старые
-    過去の 古い"""
+    ранее раньше lama cũ_hơn (?:daha_)?eski starij[ei] παλαιότερ\w+ أقدم
+    過去の 古い 较旧的? 較舊的?"""
 )
 _MORE = _any_of(
     r"""more mehr weitere plus más mais altri altro meer fler[ae]? mer[e]? lisää więcej více több
@@ -87,13 +90,16 @@ _LAST = _any_of(
 
 def _phrase(needed: str, *others: str) -> re.Pattern[str]:
     """A label with the needed word, and otherwise only these."""
-    rest = f"(?:(?:{'|'.join((*others, _FILLER))}) ?){{0,4}}"
+    # Some languages have no spaces, but "Sigla" is not "sig" and "la".
+    filler = f"(?<![a-z]){_FILLER}(?![a-z])"
+    rest = f"(?:(?:{'|'.join((*others, filler))}) ?){{0,4}}"
     return re.compile(f"{rest}{needed} ?{rest}")
 
 
 _PHRASES = (
     (Meaning.NEXT, re.compile(_NEXT + r"(?: \d+)?")),
     (Meaning.NEXT_PAGE, _phrase(_NEXT, _PAGE, _ITEMS)),
+    (Meaning.NEXT_PAGE, re.compile(rf"{_NEXT} \d+ (?!days|hours|weeks|months|years)\w+")),
     (Meaning.OLDER, _phrase(_OLDER, _PAGE, _ITEMS)),
     (Meaning.MORE, _phrase(_MORE, _SHOW, _ITEMS)),
     (Meaning.LOAD_MORE, _phrase(_MORE, _LOAD, _SHOW, _PAGE, _ITEMS)),
@@ -110,6 +116,12 @@ _ARROWS = {
     **dict.fromkeys(("<", "‹", "←", "❮", "◀", "◄", "«", "<<"), Meaning.BACK),
 }
 MAX_LABEL_LENGTH = 48
+_DIGIT = re.compile(r"\d")
+_THOUSANDS = re.compile(r"(?<=\d)[,.](?=\d{3}\b)")
+_NUMBER = re.compile(r"\W{0,2}(\d{1,6})(?: ?[-–] ?(\d{1,6}))?(?: ?\([^\W\d]+\)|\W{0,2})")
+# "Go to page 2", "Page 2 of 9"; but not "Category 2".
+_NUMBER_IN_WORDS = re.compile(r"\D{0,32}(\d{1,6})(?:\D{1,6}\d{1,6})?\D{0,8}")
+_PAGE_WORD = re.compile(rf"(?<![a-z])(?:{_PAGE}|pa?g?)(?![a-z])")
 _PUNCTUATION = re.compile(r"[\s!-/:-@\[-`{-¿\u2000-\u2bff\u3000-\u3011\ue000-\uf8ff]+")
 
 
@@ -121,5 +133,18 @@ def _meaning_of_short(label: str) -> Meaning | None:
     return next((meaning for meaning, phrase in _PHRASES if phrase.fullmatch(words)), None)
 
 
+def numbers_in(label: str) -> tuple[int, int] | None:
+    """The page number that a label shows, twice; or the ends of a range such as 21-40."""
+    if len(label) > MAX_LABEL_LENGTH or not _DIGIT.search(label):
+        return None
+    label = _THOUSANDS.sub("", label)
+    if found := _NUMBER.fullmatch(label):
+        return int(found[1]), int(found[2] or found[1])
+    found = _NUMBER_IN_WORDS.fullmatch(label)
+    return (int(found[1]),) * 2 if found and _PAGE_WORD.search(_plain(label)) else None
+
+
 def meaning_of(label: str) -> Meaning | None:
+    if label[-1:] == ")" and _meaning_of_short(label.partition(" (")[0][:20]) is Meaning.NEXT_PAGE:
+        return Meaning.NEXT_PAGE
     return _meaning_of_short(label) if 0 < len(label) <= MAX_LABEL_LENGTH else None
