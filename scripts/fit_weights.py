@@ -85,7 +85,7 @@ def learner(start):
         second = Document(pair.second).scope
         for example in in_context(examples, document):
             hint, right = with_synonyms(example.name), pair.right[example.name][0]
-            found = candidates_for(example, document.scope, [], hint, margin=2.5)
+            found = candidates_for(example, document.scope, [], hint, margin=2.5, slack=2.5)
             # An element with many selectors is no likelier for that.
             kept = defaultdict(list)
             for each in found:

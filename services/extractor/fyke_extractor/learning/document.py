@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -33,6 +34,7 @@ MAX_PAGE_BYTES = 16 << 20
 MAX_SECONDS = 60
 _MAX_ATTRIBUTE_LENGTH = 4096
 _OTHER_LOCALES = ("en-GB", "de-DE", "de-CH", "fr-FR", "es-ES", "it-IT", "pt-BR", "nl-NL", "ru-RU")
+_READS_SCRIPTS = re.compile(r"js |jsonld$")
 
 Attribute = tuple[dom.Element, str, str]
 
@@ -72,6 +74,9 @@ class Document(ParsedPage):
         self.locale = DEFAULT_LOCALE
         self.params: dict[str, str] = {}
         self._stop_at = time.thread_time() + MAX_SECONDS
+        self._watch_from = time.monotonic() + MAX_SECONDS
+        self._from_page: dict[tuple[str, ...], list[Any]] = {}
+        self._selected: dict[tuple[str, dom.Node], list[dom.Element]] = {}
         self._texts: dict[dom.Node, str] = {}
         self._attributes: dict[dom.Node, list[Attribute]] = {}
         self._cuts: dict[tuple[tuple[str, ...], str | dom.Element], list[str]] = {}
@@ -81,7 +86,8 @@ class Document(ParsedPage):
         self.scope = Scope(self, self.root)
 
     def check_time(self) -> None:
-        if time.thread_time() > self._stop_at:
+        # Reading the CPU clock is a system call, and it cannot run ahead of the wall clock.
+        if time.monotonic() > self._watch_from and time.thread_time() > self._stop_at:
             raise UnreadablePage(f"gave up after {MAX_SECONDS} s; give fewer or smaller pages")
 
     @property
@@ -122,12 +128,25 @@ class Document(ParsedPage):
         return self._attributes[top]
 
     def run(self, steps: tuple[str, ...], start: Any) -> list[Any]:
+        if start is self and steps and _READS_SCRIPTS.match(steps[0]):
+            # A script's data is parsed once, however many paths are tried in it.
+            if steps[:1] not in self._from_page:
+                self._from_page[steps[:1]] = self._items(steps[:1], self)
+            tops = self._from_page[steps[:1]]
+            if len(tops) == 1 and isinstance(tops[0], dict):
+                return self._items(steps[1:], tops[0])
+        return self._items(steps, start)
+
+    def _items(self, steps: tuple[str, ...], start: Any) -> list[Any]:
         chain = _chain(steps)
         return chain.items(start, self) if chain else []
 
     def select(self, css: str, node: dom.Node) -> list[dom.Element]:
         """By a CSS selector, or by an XPath, which starts with a slash."""
-        return self.run((f"xpath {css}" if css[0] == "/" else f"css {css}:ohtml",), node)
+        if (css, node) not in self._selected:
+            step = f"xpath {css}" if css[0] == "/" else f"css {css}:ohtml"
+            self._selected[css, node] = self._items((step,), node)
+        return self._selected[css, node]
 
     def cut(self, steps: tuple[str, ...], source: str | dom.Element) -> list[str]:
         if (steps, source) not in self._cuts:

@@ -32,6 +32,7 @@ MAX_LOCATORS = 160
 MAX_CUTS = 10
 MAX_RIVALS = 20
 MAX_OCCURRENCES = 10
+_MAX_MATCHES = 24
 # A candidate that costs less than this more than the best is its rival, if other records show
 # that they differ. With no other record, only a close call is worth a note.
 _RIVAL_MARGIN = 2.0
@@ -65,6 +66,11 @@ def _cut(scope: Scope, elements: list[Element], occurrence: Occurrence, cut: Tex
     ]
 
 
+def _dug_out(occurrence: Occurrence) -> float:
+    """A value dug out of something else may be there by chance, however well it is filled."""
+    return max(0, occurrence.cost - COST["value: free depth"]) * COST["value: dug out"]
+
+
 class _Search:
     def __init__(self, example: FieldExample, scope: Scope, others: list[Scope], hint: str) -> None:
         self._example, self._scope, self._hint = example, scope, hint
@@ -82,17 +88,26 @@ class _Search:
         )
         self._cuts: dict[Occurrence, list[TextCut]] = {}
 
-    def in_elements(self, margin: float) -> Iterator[FieldCandidate]:
+    def in_elements(self, margin: float, slack: float) -> Iterator[FieldCandidate]:
         everywhere = self._example.occurrences[0]
         seen = (within(self._scope, everywhere) or everywhere)[:MAX_OCCURRENCES]
         unstruck = list(without_old_prices(seen, [self._scope, *self._others]))
         seen += within(self._scope, unstruck) if within(self._scope, seen) else unstruck
         best = math.inf
-        for count, locator in enumerate(locators(self._scope, seen, self._hint)):
-            if locator.cost >= best + margin or (count > MAX_LOCATORS and best < math.inf):
+        least: dict[Occurrence, float] = {}
+
+        def may_win(locator: Locator) -> bool:
+            """Whether it could be the best, or the best for another place within the margin."""
+            floor = locator.cost + _dug_out(locator.occurrence)
+            return floor < min(best + margin, least.get(locator.occurrence, math.inf) + slack)
+
+        for count, locator in enumerate(locators(self._scope, seen, self._hint, may_win)):
+            if count > MAX_LOCATORS and best < math.inf:
                 break
             for candidate in self._candidates(locator):
                 best = min(best, candidate.cost)
+                place = locator.occurrence
+                least[place] = min(least.get(place, math.inf), candidate.cost)
                 yield candidate
 
     def _cuts_for(self, occurrence: Occurrence) -> list[TextCut]:
@@ -124,7 +139,7 @@ class _Search:
         own = self._elements(locator, self._scope)[:200]
         elsewhere = None
         for cut in self._cuts_for(occurrence):
-            found = _cut(self._scope, own, occurrence, cut)
+            found = _cut(self._scope, own if self._many else own[:_MAX_MATCHES], occurrence, cut)
             doubt = self._doubt(found, occurrence)
             if doubt is None:
                 continue
@@ -138,8 +153,7 @@ class _Search:
             if not self._many:
                 # Taking the first of several matches is less of a risk where others bear it out.
                 doubt *= 1 - COST["matches: borne out"] * self._evidence
-            # A value dug out of something else may be there by chance, however well it is filled.
-            doubt += max(0, occurrence.cost - COST["value: free depth"]) * COST["value: dug out"]
+            doubt += _dug_out(occurrence)
             if many:
                 doubt += COST["list: by a neighbour"] * bool(
                     re.search(r"\+ |:nth|-child", locator.css)
@@ -311,11 +325,19 @@ def _oddness(scope: Scope, element: Element, text: str, example: Occurrence) -> 
 
 
 def candidates_for(
-    example: FieldExample, scope: Scope, others: list[Scope], hint: str, margin: float
+    example: FieldExample,
+    scope: Scope,
+    others: list[Scope],
+    hint: str,
+    margin: float,
+    slack: float = 0,
 ) -> list[FieldCandidate]:
-    """The best candidate first, and then at least those that cost up to `margin` more."""
+    """The best candidate first, and then each other place's best, up to `margin` dearer.
+
+    With `slack`, a place's other selectors come too, up to that much dearer than its best.
+    """
     search = _Search(example, scope, others, hint)
-    shown, data = list(search.in_elements(margin)), list(search.in_data())
+    shown, data = list(search.in_elements(margin, slack)), list(search.in_data())
     declared = next((each for each in data if is_named(each, words(hint))), None)
     if declared and not scope.is_record and declared.type == v1.FIELD_TYPE_UNSPECIFIED:
         # JSON-LD that has the example's value tells what the other pages' values should be.

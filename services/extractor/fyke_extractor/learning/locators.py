@@ -3,7 +3,7 @@
 import bisect
 import heapq
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from fyke.content.dom import Element, Node
@@ -51,10 +51,14 @@ class Locator:
             return (*start, f"{kind} {self.css}", *self.occurrence.inner)
         return (*start, f"{kind} {self.css}{self.occurrence.ending}")
 
+    def matches(self, scope: Scope) -> list[Element]:
+        document = scope.document
+        return document.select(self.css, document.root if self.from_root else scope.node)
+
     def elements(self, scope: Scope) -> list[Element]:
         """The elements that it matches in this scope and that have a value to read."""
         document, attribute = scope.document, self.occurrence.attribute
-        found = document.select(self.css, document.root if self.from_root else scope.node)
+        found = self.matches(scope)
         if attribute in ("", OWN_TEXT):
             return [each for each in found if document.text_in(each)]
         return [each for each in found if (each.attr(attribute) or "").strip()]
@@ -181,12 +185,20 @@ def _locators_of(scope: Scope, occurrence: Occurrence, hint: str) -> list[Locato
     return sorted(made, key=lambda locator: locator.cost)
 
 
-def locators(scope: Scope, occurrences: list[Occurrence], hint: str) -> Iterator[Locator]:
-    """Locators that find their occurrence's element in this scope, the simplest first."""
+def locators(
+    scope: Scope,
+    occurrences: list[Occurrence],
+    hint: str,
+    is_wanted: Callable[[Locator], bool] = bool,
+) -> Iterator[Locator]:
+    """Locators that find their occurrence's element in this scope, the simplest first.
+
+    `is_wanted` is asked before each is tried, which is the costly part.
+    """
     each = [_locators_of(scope, occurrence, hint) for occurrence in occurrences[:MAX_OCCURRENCES]]
     merged = list(heapq.merge(*each, key=lambda locator: locator.cost))
     for locator in dict.fromkeys([*merged[:MAX_TRIED], *(found[-1] for found in each)]):
-        if locator.occurrence.element in locator.elements(scope):
+        if is_wanted(locator) and locator.occurrence.element in locator.matches(scope):
             yield locator
 
 

@@ -257,10 +257,17 @@ def find(
         found = [each for top in tops for each in _as_link(document, top, wanted.url)]
     if wanted.number is not None:
         digits = digits_of(f"{abs(wanted.number):f}".rstrip("0")).lstrip("0") or "0"
-        found = search(lambda text: digits in digits_of(text), numerically(wanted.number, document))
+        found = search(
+            lambda text: digits[0] in text and digits in digits_of(text),
+            numerically(wanted.number, document),
+        )
     if not found:
         needle = wanted.text
-        found = search(lambda text: needle in " ".join(text.split()), literally(needle, str, 0))
+        longest = max(needle.split(), key=len, default="")
+        found = search(
+            lambda text: longest in text and needle in " ".join(text.split()),
+            literally(needle, str, 0),
+        )
         if wanted.number is not None:
             found = [
                 replace(each, cost=each.cost + COST["value: number as text"]) for each in found
@@ -275,7 +282,7 @@ def find(
         folded = folded_text(wanted.text)
         seen = {(each.element, each.attribute) for each in found}
         loose = search(
-            lambda text: folded in folded_text(text),
+            lambda text: len(text) >= len(folded) and folded in folded_text(text),
             literally(folded, folded_text, COST["value: other case"]),
         )
         found += [each for each in loose if (each.element, each.attribute) not in seen]
