@@ -16,8 +16,8 @@ from fyke_extractor.learning.context import in_context
 from fyke_extractor.learning.document import Document
 from fyke_extractor.learning.examples import find_examples, given_values
 from fyke_extractor.learning.fields import candidates_for
+from fyke_extractor.learning.meanings import with_synonyms
 from fyke_extractor.structure.lists import ListFinder
-from fyke_extractor.structure.naming import with_synonyms
 from fyke_extractor.structure.weights import COST, FOLDER, load_weights
 from tests.learning import accuracy, page_pairs
 from tests.learning.references import request_for

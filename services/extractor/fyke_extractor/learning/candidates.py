@@ -1,13 +1,17 @@
 """A field of the example, and the chains that may read it."""
 
+import re
 from dataclasses import dataclass
 
 from fyke import v1
 from fyke_extractor.learning import json_values
 from fyke_extractor.learning.locators import Locator
-from fyke_extractor.learning.occurrences import Occurrence, TargetValue
+from fyke_extractor.learning.meanings import is_near_miss, is_title, names, with_synonyms
+from fyke_extractor.learning.occurrences import DATE_TYPES, Occurrence, TargetValue
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.naming import SIDE_PART, words
+from fyke_extractor.structure.naming import SIDE_PART
+
+_BY_LABEL = re.compile(r"""(?:th|dt|label):contains|[:：]"\)|normalize-space|reg /\w+[:：]""")
 
 
 @dataclass
@@ -46,8 +50,19 @@ def are_apart(one: FieldCandidate, other: FieldCandidate) -> bool:
     return not tree.contains(ours, theirs) and not tree.contains(theirs, ours)
 
 
-def is_named(candidate: FieldCandidate, names: frozenset[str]) -> bool:
+def is_named(candidate: FieldCandidate, hint: str) -> bool:
     """Whether its selector, or its key in JSON-LD, has the field's name."""
     if locator := candidate.locator:
-        return bool(names & words(locator.css)) and not SIDE_PART.search(locator.css)
-    return candidate.steps[0] == "jsonld" and bool(names & words(candidate.steps[-1]))
+        return names(hint, " ".join(locator.steps)) and not SIDE_PART.search(locator.css)
+    return json_values.is_schema(candidate.steps) and names(hint, candidate.steps[-1])
+
+
+def anchors(name: str, occurrence: Occurrence, steps: tuple[str, ...]) -> bool:
+    """Whether something says that the steps read this field: its name, a label, or a tag's role."""
+    chain, element = " ".join(steps), occurrence.element
+    return not is_near_miss(name, chain) and (
+        names(with_synonyms(name), chain)
+        or bool(_BY_LABEL.search(chain))
+        or (is_title(name) and element.closest("h1, h2") is not None)
+        or (element.tag == "time" and occurrence.type in DATE_TYPES)
+    )

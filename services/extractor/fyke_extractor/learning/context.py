@@ -7,8 +7,10 @@ from dataclasses import replace
 from statistics import fmean
 
 from fyke.content.dom import Element
+from fyke.content.visibility import is_struck
 from fyke_extractor.learning.candidates import FieldExample
 from fyke_extractor.learning.document import Document
+from fyke_extractor.learning.meanings import is_near_miss, is_price, names, with_synonyms
 from fyke_extractor.learning.occurrences import OWN_TEXT, ROUNDABOUT, Occurrence
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import SIDE_PART, good_kinds, words
@@ -16,6 +18,7 @@ from fyke_extractor.structure.weights import COST
 
 _MAX_WEIGHED = 60
 _NAMES = words("title name headline")
+_PAGE_TAGS = ("html", "head", "body", "article", "main")
 _CARD_NAME = re.compile(r"([A-Za-z][\w-]*?)[-_]+(?:name|title)", re.ASCII)
 _PAGE_PARTS = words("entry post page article site section header hero modal nav bar sticky")
 
@@ -71,8 +74,8 @@ def _is_shown(occurrence: Occurrence) -> bool:
 
 def _blocks(element: Element) -> set[str]:
     """The first word of each compound class of the element and its parent."""
-    names = (name for each in tree.lineage(element)[:2] for name in good_kinds(each))
-    return {found[1] for name in names if (found := re.match(r"([A-Za-z]{2,})[-_]", name))}
+    own = (name for each in tree.lineage(element)[:2] for name in good_kinds(each))
+    return {found[1] for name in own if (found := re.match(r"([A-Za-z]{2,})[-_]", name))}
 
 
 def _heads_a_card(element: Element, name: str, document: Document) -> bool:
@@ -82,27 +85,45 @@ def _heads_a_card(element: Element, name: str, document: Document) -> bool:
     """
     if not (words(name) & _NAMES and re.fullmatch("h[1-6]", element.tag)):
         return False
-    names = filter(None, map(_CARD_NAME.fullmatch, tree.classes(element)))
+    cards = filter(None, map(_CARD_NAME.fullmatch, tree.classes(element)))
     return any(
         element.closest(f".{found[1]}")
         and document.select(f".{found[0]}", document.root) == [element]
-        for found in names
+        for found in cards
         if not words(found[1]) & _PAGE_PARTS and not SIDE_PART.search(found[1])
+    )
+
+
+def _names_around(occurrence: Occurrence) -> str:
+    """What the markup calls the value: its attribute, its element and that element's parent."""
+    line = [e for e in tree.lineage(occurrence.element)[:2] if e.tag not in _PAGE_TAGS]
+    own = [each.attr(name) or "" for each in line for name in ("id", "itemprop", "property")]
+    return " ".join([occurrence.attribute, *own, *(n for e in line for n in good_kinds(e))])
+
+
+def _is_declared(occurrence: Occurrence, name: str) -> bool:
+    """Whether microdata or Open Graph gives it as this field, for machines to read."""
+    element = occurrence.element
+    return occurrence.attribute == "content" and names(
+        with_synonyms(name), element.attr("itemprop") or element.attr("property") or ""
     )
 
 
 def _setting(occurrence: Occurrence, name: str, document: Document) -> float:
     element = occurrence.element
     line = [each for each in tree.lineage(element) if each.tag not in ("body", "html")]
-    names = " ".join(f"{e.tag} {e.attr('class') or ''} {e.attr('id') or ''}" for e in line[:4])
+    around = " ".join(f"{e.tag} {e.attr('class') or ''} {e.attr('id') or ''}" for e in line[:4])
     loose = "".join(tree.own_texts(line[1])).strip() if line[1:] else ""
     is_heading = any(re.fullmatch("h[1-6]", each.tag) for each in line[:3])
     is_bare = not set(element.attrs) - {"style"} and element.tag in ("span", "p", "b", "strong")
     is_wrapped = line[1:] and document.text_in(line[1]) == document.text_in(element)
     signs = {
-        "in a side part": SIDE_PART.search(names) and not SIDE_PART.search(name),
+        "in a side part": SIDE_PART.search(around) and not SIDE_PART.search(name),
         "in a sentence": len(loose) > 30,
         "in the head": element.tag in ("meta", "title"),
+        "named for another value": is_near_miss(name, _names_around(occurrence)),
+        "a price that a sale would change": is_price(name) and not _is_declared(occurrence, name),
+        "a struck price": is_price(name) and any(map(is_struck, line[:3])),
         "a name in no heading": words(name) & _NAMES and not is_heading,
         "bare inside its wrapper": is_bare and is_wrapped,
     }

@@ -70,18 +70,23 @@ def _closings(after: str) -> Iterator[tuple[float, str]]:
     if not after.strip():
         yield 0, "$"
         return
+    # A word in capitals is more likely the record's own than the site's.
+    own = COST["cut: before a name"] * after.lstrip()[:1].isupper()
     if word := _FIRST_WORD.match(after):
         spaced = after[0] == " " and after[word.end() :][:1] == " " and not word[0][-1].isalpha()
         # There will be "1 comment" too; and a sign may belong to whatever comes next.
         stem = re.sub(r"(?<=\w\w)s$", "", word[0])
         yield (
-            COST["cut: before a word"] if stem[-1].isalpha() else COST["cut: before a mark"],
+            COST["cut: before a word"] + own if stem[-1].isalpha() else COST["cut: before a mark"],
             _literal(stem) + " " * spaced,
         )
     if digits := re.match(r"(\s*)\d", after):
         yield COST["cut: before a digit"], _literal(digits[1]) + r"\d"
     if len(after) <= 2 * MAX_MARKER_LENGTH:
-        yield COST["cut: before all"], r"\d+".join(map(_literal, re.split(r"\d+", after))) + "$"
+        yield (
+            COST["cut: before all"] + own,
+            r"\d+".join(map(_literal, re.split(r"\d+", after))) + "$",
+        )
 
 
 def _group(pattern: str) -> tuple[str, ...]:

@@ -34,7 +34,7 @@ MAX_PAGE_BYTES = 16 << 20
 MAX_SECONDS = 60
 _MAX_ATTRIBUTE_LENGTH = 4096
 _OTHER_LOCALES = ("en-GB", "de-DE", "de-CH", "fr-FR", "es-ES", "it-IT", "pt-BR", "nl-NL", "ru-RU")
-_READS_SCRIPTS = re.compile(r"js |jsonld$")
+_READS_SCRIPTS = re.compile(r"js |jsonld\b")
 
 Attribute = tuple[dom.Element, str, str]
 
@@ -72,6 +72,8 @@ class Document(ParsedPage):
         super().__init__(page)
         self.name = page.url or f"page {number}"
         self.locale = DEFAULT_LOCALE
+        # The example's values, which a selector must not rest on.
+        self.example_texts: list[str] = []
         self.params: dict[str, str] = {}
         self._stop_at = time.thread_time() + MAX_SECONDS
         self._watch_from = time.monotonic() + MAX_SECONDS
@@ -128,13 +130,14 @@ class Document(ParsedPage):
         return self._attributes[top]
 
     def run(self, steps: tuple[str, ...], start: Any) -> list[Any]:
-        if start is self and steps and _READS_SCRIPTS.match(steps[0]):
+        if steps and _READS_SCRIPTS.match(steps[0]) and isinstance(start, Document):
             # A script's data is parsed once, however many paths are tried in it.
             if steps[:1] not in self._from_page:
-                self._from_page[steps[:1]] = self._items(steps[:1], self)
+                reader = _chain(steps[:1])
+                self._from_page[steps[:1]] = reader.run(self, self) if reader else []
             tops = self._from_page[steps[:1]]
             if len(tops) == 1 and isinstance(tops[0], dict):
-                return self._items(steps[1:], tops[0])
+                steps, start = steps[1:], tops[0]
         return self._items(steps, start)
 
     def _items(self, steps: tuple[str, ...], start: Any) -> list[Any]:

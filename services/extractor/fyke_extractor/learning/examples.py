@@ -12,6 +12,7 @@ from fyke_extractor.learning.document import (
     Document,
 )
 from fyke_extractor.learning.occurrences import (
+    DATE_TYPES,
     ROUNDABOUT,
     TargetValue,
     find,
@@ -79,7 +80,7 @@ def _doubt(examples: list[FieldExample]) -> float:
 def _misreads_dates(document: Document, examples: list[FieldExample]) -> bool:
     """Whether the locale fits an example such as 03/03/2024, but not the page's other dates."""
     seen = (found[0] for example in examples for found in example.occurrences if found)
-    if not any(each.type == v1.FIELD_TYPE_DATETIME for each in seen):
+    if not any(each.type in DATE_TYPES and not each.attribute for each in seen):
         return False
     other = _DAY_FIRST.search(document.text_in(document.root))
     return bool(other and not document.moment(other[0]))

@@ -9,20 +9,27 @@ from typing import Any
 
 from fyke import v1
 from fyke.content.dom import Element
-from fyke_extractor.learning import json_values
-from fyke_extractor.learning.candidates import FieldCandidate, FieldExample, are_apart, is_named
+from fyke_extractor.learning import json_values, sales
+from fyke_extractor.learning.candidates import (
+    FieldCandidate,
+    FieldExample,
+    anchors,
+    are_apart,
+    is_named,
+)
 from fyke_extractor.learning.cuts import TextCut, cuts, splits
 from fyke_extractor.learning.document import Scope
-from fyke_extractor.learning.fallbacks import fallback
+from fyke_extractor.learning.fallbacks import fallbacks
 from fyke_extractor.learning.field_types import field_type, is_plural, is_textual
 from fyke_extractor.learning.locators import Locator, locators, parts_of, runs_on, within
 from fyke_extractor.learning.matchers import letters_of
-from fyke_extractor.learning.occurrences import OWN_TEXT, Occurrence
+from fyke_extractor.learning.meanings import is_near_miss, is_price, with_synonyms
+from fyke_extractor.learning.occurrences import OWN_TEXT, Occurrence, TargetValue
 from fyke_extractor.learning.old_prices import is_old_price, without_old_prices
 from fyke_extractor.learning.similarity import Similarity, alike, label_of
 from fyke_extractor.learning.subheadings import find_subheadings
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.naming import with_synonyms, words
+from fyke_extractor.structure.naming import words
 from fyke_extractor.structure.selectors import Label
 from fyke_extractor.structure.weights import COST
 
@@ -34,9 +41,8 @@ MAX_RIVALS = 20
 MAX_OCCURRENCES = 10
 _MAX_MATCHES = 24
 # A candidate that costs less than this more than the best is its rival, if other records show
-# that they differ. With no other record, only a close call is worth a note.
+# that they differ, or if the value is one that two places may well share by chance.
 _RIVAL_MARGIN = 2.0
-_CLOSE_CALL = 0.5
 _LAST_LABEL = re.compile(r"([^\W\d]+)[:：]\W*$")
 
 Found = list[tuple[Element, str]]
@@ -80,6 +86,8 @@ class _Search:
         self._weight = COST["others: unlike"] * self._evidence
         self._many = len(example.values) > 1
         self._plural = self._many or (is_plural(example.name) and example.values[0].number is None)
+        is_amount = example.values[0].number is not None
+        self._is_page_price = is_price(example.name) and is_amount and not scope.is_record
         # Most selectors find the same elements, which are judged once.
         self._distance = functools.cache(self._measure)
         self._similarity = functools.cache(self._new_similarity)
@@ -92,6 +100,8 @@ class _Search:
         everywhere = self._example.occurrences[0]
         seen = (within(self._scope, everywhere) or everywhere)[:MAX_OCCURRENCES]
         unstruck = list(without_old_prices(seen, [self._scope, *self._others]))
+        if self._is_page_price:
+            unstruck += sales.ready_for_a_sale(self._scope.document, seen)
         seen += within(self._scope, unstruck) if within(self._scope, seen) else unstruck
         best = math.inf
         least: dict[Occurrence, float] = {}
@@ -117,6 +127,7 @@ class _Search:
             is_code = is_textual(self._example.name)
             is_number = occurrence.type == v1.FIELD_TYPE_FLOAT and not is_code
             found = cuts(occurrence.source, occurrence.start, occurrence.end, is_number, is_code)
+            found[:0] = [sales.ONLY_NUMBER] * sales.is_ready(occurrence)
             found = [
                 cut
                 for cut in found
@@ -153,7 +164,7 @@ class _Search:
             if not self._many:
                 # Taking the first of several matches is less of a risk where others bear it out.
                 doubt *= 1 - COST["matches: borne out"] * self._evidence
-            doubt += _dug_out(occurrence)
+            doubt += _dug_out(occurrence) + self._page_doubt(locator, cut)
             if many:
                 doubt += COST["list: by a neighbour"] * bool(
                     re.search(r"\+ |:nth|-child", locator.css)
@@ -168,6 +179,15 @@ class _Search:
             yield FieldCandidate(
                 cost, locator.steps + cut.steps, occurrence.type, many, texts, locator
             )
+
+    def _page_doubt(self, locator: Locator, cut: TextCut) -> float:
+        """What may go wrong on a site's other pages, which few or none were given to show."""
+        if self._scope.is_record:
+            return 0
+        is_plain = not (locator.occurrence.attribute or locator.occurrence.inner)
+        is_blind = self._is_page_price and is_plain and bool(cut.steps)
+        is_anchored = anchors(self._example.name, locator.occurrence, locator.steps + cut.steps)
+        return COST["page: blind to a sale"] * is_blind + COST["page: unnamed"] * (not is_anchored)
 
     def _doubt(self, found: Found, occurrence: Occurrence) -> float | None:
         """None if these are not the example's values; more where there are others besides."""
@@ -281,7 +301,10 @@ class _Search:
                 if not all(any(json_values.is_wanted(each, w) for each in given) for w in wanted):
                     continue
                 results = [other.run(steps) for other in self._others]
-                cost += COST["json: several"] * (len(found) > len(wanted))
+                cost += COST["json: several"] * (len(set(map(str, found))) > len(wanted))
+                cost += COST["setting: named for another value"] * is_near_miss(
+                    self._example.name, steps[-1]
+                )
                 if results:
                     cost += self._weight * fmean(
                         0 if each else COST["others: missing"] for each in results
@@ -294,6 +317,8 @@ class _Search:
                 kind = v1.FIELD_TYPE_FLOAT if numeric else v1.FIELD_TYPE_UNSPECIFIED
                 if json_values.is_relative_link(found[0], wanted[0]):
                     kind = v1.FIELD_TYPE_URL
+                elif json_values.is_on_day(found[0], wanted[0]):
+                    kind = v1.FIELD_TYPE_DATE
                 yield FieldCandidate(cost, steps, kind, self._many, list(map(str, values)))
 
 
@@ -338,7 +363,7 @@ def candidates_for(
     """
     search = _Search(example, scope, others, hint)
     shown, data = list(search.in_elements(margin, slack)), list(search.in_data())
-    declared = next((each for each in data if is_named(each, words(hint))), None)
+    declared = next((each for each in data if is_named(each, hint)), None)
     if declared and not scope.is_record and declared.type == v1.FIELD_TYPE_UNSPECIFIED:
         # JSON-LD that has the example's value tells what the other pages' values should be.
         known = set(map(letters_of, declared.texts))
@@ -365,8 +390,8 @@ def choose(
     ]
     if others:
         best.rival = next((each for each in elsewhere if _mostly_differ(best, each)), None)
-    else:
-        best.rival = next((each for each in elsewhere if each.cost < best.cost + _CLOSE_CALL), None)
+    elif _is_small_number(example.values[0]):
+        best.rival = next(iter(elsewhere), None)
     kind = field_type(example.name, example.values[0], best.type, best.texts, scope.document)
     chains = [v1.Chain(steps=best.steps)]
     if not scope.is_record:
@@ -375,9 +400,12 @@ def choose(
             if found := find_subheadings(best.locator, given, [scope, *others]):
                 best.subheading = found.first
                 chains = [v1.Chain(steps=found.steps)]
-        if steps := fallback(example, candidates, scope, others):
-            chains.append(v1.Chain(steps=steps))
+        chains += (v1.Chain(steps=each) for each in fallbacks(example, candidates, scope, others))
     return v1.Field(name=example.name, first_of=chains, type=kind, many=best.many), best
+
+
+def _is_small_number(wanted: TargetValue) -> bool:
+    return wanted.text.isdecimal() and len(wanted.text) <= 2
 
 
 def _mostly_differ(one: FieldCandidate, other: FieldCandidate) -> bool:

@@ -4,15 +4,23 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from fyke.content.schema_org import TypeFamily
 from fyke_extractor.learning.document import Document, Scope
+from fyke_extractor.learning.meanings import names
 from fyke_extractor.learning.occurrences import TargetValue
 from fyke_extractor.structure.json_paths import Path, joined, json_string, segment
-from fyke_extractor.structure.naming import words
 from fyke_extractor.structure.selectors import own_selectors, quoted
 from fyke_extractor.structure.weights import COST
 
 MAX_DEPTH = 40
 MAX_LOCATIONS = 30
+_MAX_TYPES = 6
+_SITE_TYPES = frozenset("WebSite WebPage BreadcrumbList Organization ImageObject Person".split())
+_FAMILIES = {kind: TypeFamily([kind.lower()]) for kind in ("Article", "Product", "Event")}
+# Keys that say nothing by themselves, as in author.name.
+_VALUE_KEYS = ("name", "value", "@value", "text", "url", "amount")
+# schema.org has one of these on one page, and an array of them on the next.
+_ONE_OR_MANY = (["offers", "price"], ["author", "name"])
 _ASSIGNMENT = re.compile(r"([A-Za-z_$][\w$.]{2,60})\s*=\s*(?:[{\[]|JSON\.parse)")
 _ORIGIN = re.compile(r"^https?://[^/]+(?=/.)")
 
@@ -27,8 +35,26 @@ class JsonLocation(NamedTuple):
     path: Path
 
 
+def _main_types(document: Document) -> list[str]:
+    """The types of the page's outermost schema.org items, but for those that every page has."""
+    found = []
+    for top in document.scope.run(("jsonld",)):
+        graph = top.get("@graph") if isinstance(top, dict) else None
+        for item in graph if isinstance(graph, list) else [top]:
+            kind = item.get("@type") if isinstance(item, dict) else None
+            kind = kind[0] if kind and isinstance(kind, list) else kind
+            if isinstance(kind, str) and kind.isalpha() and kind not in _SITE_TYPES:
+                # One site's pages are of several subtypes, such as Car and Motorcycle.
+                found.append(
+                    next((k for k, subs in _FAMILIES.items() if kind.lower() in subs), kind)
+                )
+    return list(dict.fromkeys(found))[:_MAX_TYPES]
+
+
 def _sources(document: Document, wanted: TargetValue) -> Iterator[tuple[float, tuple[str, ...]]]:
-    yield COST["json: JSON-LD"], ("jsonld",)
+    for kind in _main_types(document):
+        yield COST["json: JSON-LD"], (f"jsonld {kind}",)
+    yield COST["json: JSON-LD"] + COST["json: of any type"], ("jsonld",)
     # Scripts may escape all but plain letters and digits.
     sign = max(re.findall(r"[A-Za-z0-9]+", _ORIGIN.sub("", wanted.text)), key=len, default="")
     for script in document.select("script:not([src])", document.root):
@@ -61,9 +87,13 @@ def is_wanted(value: Any, wanted: TargetValue) -> bool:
         return False
     if wanted.number is not None and re.fullmatch(r"-?\d+(\.\d+)?", value):
         return float(value) == wanted.number
-    if wanted.moment and wanted.text == f"{value}T00:00:00Z":
+    if wanted.moment and (wanted.text == f"{value}T00:00:00Z" or is_on_day(value, wanted)):
         return True
     return " ".join(value.split()) == wanted.text or is_relative_link(value, wanted)
+
+
+def is_on_day(value: Any, wanted: TargetValue) -> bool:
+    return wanted.is_day and isinstance(value, str) and value.startswith(wanted.text)
 
 
 def is_relative_link(value: Any, wanted: TargetValue) -> bool:
@@ -94,14 +124,20 @@ def places(scope: Scope, wanted: TargetValue) -> list[JsonLocation]:
     return sorted(found, key=lambda place: place.cost)[:MAX_LOCATIONS]
 
 
+def is_schema(steps: tuple[str, ...]) -> bool:
+    return bool(steps) and steps[0].startswith("jsonld")
+
+
 def _steps(place: JsonLocation, segments: list[str]) -> tuple[str, ...]:
     return (*(step for step in place.source if step != "jpath $"), joined(segments))
 
 
 def chains(place: JsonLocation, hint: str) -> Iterator[tuple[float, tuple[str, ...]]]:
     """Chains that may read this place. An array's element is best told by its type or its name."""
-    last = next((key for key in reversed(place.path) if isinstance(key, str)), "")
-    cost = place.cost - (COST["json: like the field's"] if words(hint) & words(last) else 0)
+    keys = [key for key in place.path if isinstance(key, str)]
+    last = keys[-1] if keys else ""
+    is_named = names(hint, " ".join(keys[-2:] if last in _VALUE_KEYS else [last]))
+    cost = place.cost + COST["json: unlike the field's"] * (not is_named)
     exact, general, told = [], [], []
     value = place.top
     for key in place.path:
@@ -115,13 +151,11 @@ def chains(place: JsonLocation, hint: str) -> Iterator[tuple[float, tuple[str, .
             if name != last and isinstance(value.get(name), str)
         ]
         told.append(labels[0] if labels else general[-1])
+    if is_schema(place.source) and keys in _ONE_OR_MANY:
+        yield cost, _steps(place, ["." + "..".join(keys)])
     yield cost, _steps(place, general)
     yield cost + COST["json: by label"], _steps(place, told)
     yield cost + COST["json: by index"], _steps(place, exact)
-    kind = place.top.get("@type") if isinstance(place.top, dict) else None
-    if place.source == ("jsonld",) and isinstance(kind, str):
-        block = f"css script[type*=json]:contains({quoted(kind)})"
-        yield cost + COST["json: by type"], (block, *_steps(place, told))
 
 
 def list_chain(found: list[list[JsonLocation]]) -> tuple[tuple[str, ...], Any] | None:

@@ -28,6 +28,7 @@ from fyke_extractor.learning.fields import choose
 from fyke_extractor.learning.listings import find_listing
 from fyke_extractor.learning.locators import within
 from fyke_extractor.learning.occurrences import (
+    DATE_TYPES,
     Occurrence,
 )
 from fyke_extractor.learning.shapes import is_chance_list, is_most_of_page, is_the_pages_product
@@ -50,6 +51,7 @@ def learn(request: v1.LearnRequest) -> v1.LearnResponse:
     given = given_values(request)
     documents = documents_of(request.pages)
     document, examples = find_examples(documents, given)
+    document.example_texts = [texts[0] for texts in given.values() if len(texts[0]) > 3]
     others = [each for each in documents if each is not document]
     for other in others:
         other.locale = document.locale
@@ -71,7 +73,7 @@ def learn(request: v1.LearnRequest) -> v1.LearnResponse:
 
     job = v1.Job(name=request.name or "learned", rules=[rule])
     # With no locale, dates are read in the page's own language.
-    has_dates = any(field.type == v1.FIELD_TYPE_DATETIME for field in rule.fields)
+    has_dates = any(field.type in DATE_TYPES for field in rule.fields)
     differs = has_dates and page_locale(document) not in ("", "en", DEFAULT_LOCALE)
     job.locale = document.locale if differs or document.locale != DEFAULT_LOCALE else ""
     for url in dict.fromkeys(filter(None, (normalize(each.url) for each in documents))):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from fyke.content.dom import Element, Node
 from fyke_extractor.learning.document import Document
 from fyke_extractor.learning.extent import listing_around
+from fyke_extractor.learning.meanings import is_title
 from fyke_extractor.learning.occurrences import ROUNDABOUT, Occurrence
 from fyke_extractor.learning.record_patterns import Listing, rows_of
 from fyke_extractor.learning.similarity import alike, label_of
@@ -16,6 +17,7 @@ from fyke_extractor.structure.weights import COST
 
 _MAX_ANCHORS = 10
 _FEW_SECTIONS = 6
+_SEPARATORS = ":|-–—·»/"
 
 
 def _nearest(
@@ -63,6 +65,8 @@ def _headlines(document: Document, occurrences: list[tuple[str, list[Occurrence]
     for name, seen in occurrences:
         for occurrence in seen:
             element = occurrence.element
+            if element.tag == "title" and is_title(name) and _is_between_separators(occurrence):
+                found.add(name)
             if occurrence.attribute or occurrence.context.strip()[:1].isalnum():
                 continue
             # A blog may give each post of a list an h1.
@@ -71,6 +75,12 @@ def _headlines(document: Document, occurrences: list[tuple[str, list[Occurrence]
             if element.tag == "title" or len(like) == 1:
                 found.add(name)
     return found
+
+
+def _is_between_separators(occurrence: Occurrence) -> bool:
+    """Whether it is one whole part of a text such as "Manual: SELECT | Site"."""
+    before, after = occurrence.source[: occurrence.start], occurrence.source[occurrence.end :]
+    return before.rstrip()[-1:] in _SEPARATORS and after.lstrip()[:1] in _SEPARATORS
 
 
 def _seen_elsewhere(listing: Listing, seen: list[Occurrence]) -> bool:

@@ -170,11 +170,16 @@ def _locators_of(scope: Scope, occurrence: Occurrence, hint: str) -> list[Locato
         own = words(" ".join(re.findall(r"#([\w-]+)", css))) if "#" in css else set()
         return len(own & value_words) > max(1, len(own) / 2)
 
+    def quotes_a_value(css: str) -> bool:
+        texts = scope.document.example_texts
+        return (":contains" in css or css[0] == "/") and any(text in css for text in texts)
+
     made = (
         Locator(
             base
             + cost
-            + COST["selector: spells the value"] * bool(spelled.search(css) or is_slug(css))
+            + COST["selector: spells the value"]
+            * bool(spelled.search(css) or is_slug(css) or quotes_a_value(css))
             + _if_on_sale(css, hint),
             css,
             occurrence,

@@ -104,7 +104,20 @@ def date_signs(moment: datetime, locale: str) -> Callable[[str], bool]:
     return lambda text: all(pattern.search(text) for pattern in patterns)
 
 
-def by_date(moment: datetime, may_hold: Callable[[str], bool], document: Document) -> Matcher:
+def by_day(day: str) -> Matcher:
+    """Matches an ISO date, with the time after it if there is one."""
+    pattern = re.compile(rf"(?<!\d){day}(?:[T ]\d\d:[\d:.]*\d(?:Z|[+-]\d\d:?\d\d)?)?(?!\d)")
+    return lambda source: (
+        (*each.span(), 0, v1.FIELD_TYPE_DATE) for each in pattern.finditer(source)
+    )
+
+
+def by_date(
+    moment: datetime,
+    kind: v1.FieldType.ValueType,
+    may_hold: Callable[[str], bool],
+    document: Document,
+) -> Matcher:
     def match(source: str) -> Iterator[Match]:
         pieces = list(re.finditer(r"\d+日?|[^\W\d]+", source)) if len(source) < 200 else []
         runs = [
@@ -116,7 +129,7 @@ def by_date(moment: datetime, may_hold: Callable[[str], bool], document: Documen
         for start, end in [(0, len(source)), *runs]:
             text = source[start:end]
             if may_hold(text) and same_moment(document.moment(text), moment):
-                yield start, end, COST["value: reworded date"], v1.FIELD_TYPE_DATETIME
+                yield start, end, COST["value: reworded date"], kind
                 return
 
     return match

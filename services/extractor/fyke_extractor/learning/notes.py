@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from fyke import v1
 from fyke.content.dom import Element
 from fyke.errors import command_hint
-from fyke_extractor.learning.candidates import FieldCandidate, FieldExample
+from fyke_extractor.learning.candidates import FieldCandidate, FieldExample, anchors
 from fyke_extractor.learning.document import (
     Document,
     Scope,
 )
 from fyke_extractor.learning.examples import shown
 from fyke_extractor.learning.locators import Locator
+from fyke_extractor.learning.meanings import is_near_miss, names, with_synonyms
 from fyke_extractor.learning.subheadings import is_subheading_text
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import good_kinds, words
@@ -58,18 +59,36 @@ def on_field(
         yield f"{name} rests on positions or generated names, which are likely to change"
     elif candidate.locator and _is_the_sites_own(candidate.locator, name):
         yield f"{name} is read from the site's name or menus, so every page may get this value"
+    elif not is_checked and not candidate.rival and not _is_anchored(candidate, name):
+        yield (
+            f"{name} is read by `{_telling_step(candidate)}`, which"
+            " does not name it and may find something else on another page"
+        )
     if candidate.subheading:
         heading = shown(candidate.subheading)
         yield f"{name} has {heading}, which looks like a subheading; such items are left out"
     if rival := candidate.rival:
         yield (
-            f"{name} is ambiguous: `{rival.steps[0]}` gives the example's value too, "
+            f"{name} is ambiguous: `{_telling_step(rival)}` gives the example's value too, "
             + (
                 "and other values in other records; give an example in which the two differ"
                 if is_checked
                 else "and no other record tells them apart; check the choice on a second page"
             )
         )
+
+
+def _telling_step(candidate: FieldCandidate) -> str:
+    return candidate.steps[0 if candidate.locator else -1]
+
+
+def _is_anchored(candidate: FieldCandidate, name: str) -> bool:
+    if candidate.locator:
+        return anchors(name, candidate.locator.occurrence, candidate.steps)
+    path = candidate.steps[-1]
+    is_named = names(with_synonyms(name), path) and not is_near_miss(name, path)
+    # A JSON reply keeps each value under one key, whatever that is called.
+    return is_named or len(candidate.steps) == 1
 
 
 def _is_fragile(locator: Locator, is_checked: bool) -> bool:

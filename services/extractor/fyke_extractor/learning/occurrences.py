@@ -17,6 +17,7 @@ from fyke_extractor.learning.matchers import (
     Match,
     Matcher,
     by_date,
+    by_day,
     by_letters,
     date_signs,
     digits_of,
@@ -35,6 +36,8 @@ MAX_CONTEXT = 600
 ROUNDABOUT = 2.5
 # Stands for an attribute where the value is in text directly inside the element.
 OWN_TEXT = "::text"
+
+DATE_TYPES = (v1.FIELD_TYPE_DATE, v1.FIELD_TYPE_DATETIME)
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?", re.ASCII)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
@@ -74,6 +77,11 @@ class TargetValue:
             with contextlib.suppress(ValueError):
                 moment = datetime.fromisoformat(text)
         return cls(text, number, moment, None if " " in text else normalize(text))
+
+    @property
+    def is_day(self) -> bool:
+        """Whether it is a date with no time."""
+        return self.moment is not None and ":" not in self.text
 
 
 @dataclass(frozen=True)
@@ -261,6 +269,8 @@ def find(
             lambda text: digits[0] in text and digits in digits_of(text),
             numerically(wanted.number, document),
         )
+    if wanted.is_day:
+        found = search(lambda text: wanted.text in text, by_day(wanted.text))
     if not found:
         needle = wanted.text
         longest = max(needle.split(), key=len, default="")
@@ -274,9 +284,12 @@ def find(
             ]
     if not found and len(wanted.text) > 40:
         found = [each for top in tops for each in _as_paragraphs(document, top, wanted.text)]
-    if not found and wanted.moment:
+    if wanted.moment and all(wanted.is_day and each.cost > ROUNDABOUT for each in found):
         signs = date_signs(wanted.moment, document.locale)
-        found = search(signs, by_date(wanted.moment, signs, document))
+        kind = v1.FIELD_TYPE_DATE if wanted.is_day else v1.FIELD_TYPE_DATETIME
+        seen = {(each.element, each.attribute) for each in found}
+        worded = search(signs, by_date(wanted.moment, kind, signs, document))
+        found += [each for each in worded if (each.element, each.attribute) not in seen]
     is_poor = not found or min(each.cost for each in found) > ROUNDABOUT
     if wanted.number is None and (is_poor or (any_case and not wanted.url)):
         folded = folded_text(wanted.text)

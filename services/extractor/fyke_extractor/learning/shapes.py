@@ -23,9 +23,9 @@ def is_the_pages_product(document: Document, examples: list[FieldExample]) -> bo
     amounts = {own[name]["amount"] for name in ("price", "old_price") if name in own}
     telling = {str(own[name]).casefold() for name in ("name", "sku", "gtin") if name in own}
     given = [example.values[0] for example in examples]
-    return any(each.text.casefold() in telling for each in given) or all(
-        each.number in amounts or each.text == own.get("brand") for each in given
-    )
+    fitting = sum(each.number in amounts or each.text == own.get("brand") for each in given)
+    # One of a list's records may well have the page's price or its brand, but hardly both.
+    return any(each.text.casefold() in telling for each in given) or fitting >= min(2, len(given))
 
 
 def is_most_of_page(record: Scope, others: list[Scope]) -> bool:

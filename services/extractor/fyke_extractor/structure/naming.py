@@ -34,16 +34,6 @@ _LAYOUT = re.compile(
 )
 _TOOL_PREFIX = re.compile(r"(css|sc|jsx|jss|svelte|emotion|astro|makeStyles)-?[\w-]*\d|(css|sc)-")
 _HASHED_ENDING = re.compile(r"([A-Za-z][\w-]{2,}?[a-z])(?:_{1,3}|-{1,2})([\w-]{5,8})")
-_SYNONYMS = (
-    "title name headline",
-    "author byline",
-    "description summary excerpt",
-    "date published",
-    "image photo picture",
-    "brand manufacturer vendor",
-    "step instruction direction method",
-    "stock availability",
-)
 _TAG_SORTS = {
     **dict.fromkeys(("h1", "title", "main"), "unique"),
     **dict.fromkeys(("h2", "h3", "h4", "h5", "h6", "time", "article", "address"), "heading"),
@@ -68,12 +58,6 @@ def names_former_price(name: str) -> bool:
 _FORMER_PRICE = words(f"{FORMER_PRICE_WORDS} original")
 
 
-def with_synonyms(name: str) -> str:
-    """A field's name, and the words that sites use for the same thing."""
-    own = words(name)
-    return " ".join([name, *(group for group in _SYNONYMS if own & words(group))])
-
-
 def tag_cost(tag: str) -> float:
     return COST["tag: " + _TAG_SORTS.get(tag, "custom" if "-" in tag else "other")]
 
@@ -88,10 +72,21 @@ def _is_noise(piece: str) -> bool:
     )
 
 
+def _is_hash(name: str) -> bool:
+    """Whether it is a few letters in mixed case that make no words, as ejuofT and HlZ_Tf are."""
+    parts = _WORDS.findall(name)
+    is_mixed = 5 <= len(name) <= 7 and not (name.islower() or name.isupper())
+    return is_mixed and len(parts) > 1 and (len(parts) > 2 or min(map(len, parts)) == 1)
+
+
 @functools.lru_cache(maxsize=8192)
 def sort_of_name(name: str) -> str:
     """generated, state, layout, numbered, "with a digit" or meaningful."""
-    if _TOOL_PREFIX.match(name) or any(map(_is_noise, re.split(r"[-_]+", name))):
+    if (
+        _TOOL_PREFIX.match(name)
+        or _is_hash(name.rpartition("__")[2])
+        or any(map(_is_noise, re.split(r"[-_]+", name)))
+    ):
         return "generated"
     # In price-current, the word says which price it is.
     if _STATE.fullmatch(name) and not words(name) >= {"price", "current"}:

@@ -30,6 +30,7 @@ _NAMING_ATTRIBUTES = {
         ("data-role", "data-type", "data-hook", "role", "headers", "slot"), "attribute: role"
     ),
 }
+_SUBHEADINGS = ("h2", "h3", "h4", "h5", "h6")
 _SIMPLE_VALUE = re.compile(r"[\w :.-]{1,40}")
 _LINK_START = re.compile(r"mailto:|tel:|/?[A-Za-z_-]{1,20}[/?]")
 _LINK_END = re.compile(r"(?<=\w)[/.#][a-z]{3,12}$")
@@ -83,9 +84,11 @@ def own_selectors(element: Element, hint: str = "") -> list[Selector]:
     found = [Selector(tag_cost(tag), tag)]
     names = sorted(filter(IDENTIFIER.fullmatch, tree.classes(element)), key=cost)[:4]
     for name in names:
+        # Authors choose the level of a heading such as .recipe-card-name, which needs no tag.
+        is_free = tag in _SUBHEADINGS and len(words(name)) > 2 and bool(hints & words(name))
         found += [
-            Selector(cost(name), f"{tag}.{name}"),
-            Selector(cost(name) + COST["class: with no tag"], f".{name}"),
+            Selector(cost(name) + COST["class: with no tag"] * is_free, f"{tag}.{name}"),
+            Selector(cost(name) + COST["class: with no tag"] * (not is_free), f".{name}"),
         ]
         if stem := lasting_stem(name):
             found.append(
