@@ -18,6 +18,7 @@ from fyke.errors import (
     UnavailableError,
 )
 from fyke.languages.locations import SourceError
+from fyke.model.validation import check_request
 from fyke.runtime import remote
 from fyke.runtime.rpc import admission
 from fyke.runtime.rpc.admission import AdmissionControl
@@ -113,6 +114,15 @@ async def test_a_time_out_of_range_or_an_unknown_enum_value_is_named():
         ):
             with pytest.raises(BadInputError, match=cause):
                 await peers.fetcher.fetch(v1.FetchRequest(request=v1.Request(options=options)))
+
+
+def test_rules_that_were_good_once_do_not_vouch_for_others():
+    request = v1.ExtractRequest(rules={"job": {"request": {"cookie_mode": 1}}})
+    check_request(request)
+    request.rules.job.request.cookie_mode = 9
+    for _ in range(2):
+        with pytest.raises(BadInputError, match=r"rules\.job\.request\.cookie_mode: 9 is no"):
+            check_request(request)
 
 
 async def test_the_token_comes_from_the_argument_or_the_environment(monkeypatch):

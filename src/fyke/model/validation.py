@@ -4,12 +4,14 @@ import functools
 import math
 from typing import Any
 
+from fyke import v1
 from fyke.errors import BadInputError
 
 # Field names and list indexes, from the outermost message.
 _Path = tuple[str | int, ...]
 
 MAX_DEPTH = 40
+_MAX_REMEMBERED_BYTES = 1 << 16
 _SIGNED = ("NumberRange", "Counter")
 _NANOS = range(-999_999_999, 1_000_000_000)
 # Seconds and nanos, as google/protobuf/timestamp.proto and duration.proto limit them.
@@ -40,6 +42,9 @@ def check_message(message: Any, *, strict: bool = False, at: _Path = (), depth: 
     """
     if strict and depth > MAX_DEPTH:
         raise InvalidFieldError(at[:4], f"nested more than {MAX_DEPTH} deep")
+    # Calls hold the same rules again and again.
+    if at and not strict and isinstance(message, v1.Job) and _is_known_good(message):
+        return
     ranges = _TIME_RANGES.get(message.DESCRIPTOR.full_name)
     if ranges and (message.seconds not in ranges[0] or message.nanos not in ranges[1]):
         raise InvalidFieldError(at, "the time is out of range")
@@ -62,6 +67,20 @@ def check_request(request: Any) -> None:
         check_message(request)
     except InvalidFieldError as error:
         raise BadInputError(f"{dotted(error.path)}: {error}") from None
+
+
+def _is_known_good(job: v1.Job) -> bool:
+    serialized = job.SerializeToString()
+    return len(serialized) <= _MAX_REMEMBERED_BYTES and _is_good(serialized)
+
+
+@functools.lru_cache(64)
+def _is_good(job: bytes) -> bool:
+    try:
+        check_message(v1.Job.FromString(job))
+    except InvalidFieldError:
+        return False
+    return True
 
 
 def _items(field: Any, value: Any, at: _Path) -> list[tuple[_Path, Any]]:

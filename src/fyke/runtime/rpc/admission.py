@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,6 +12,7 @@ import grpc
 from fyke.errors import FykeError
 from fyke.runtime import metrics
 from fyke.runtime.rpc.credentials import Credentials
+from fyke.runtime.rpc.grouping import CallGrouper
 from fyke.runtime.rpc.protocol import MAX_MESSAGE_BYTES, Read, RpcMethod
 
 _OPEN_TO_ALL = "/grpc.health.v1.Health/"
@@ -44,6 +46,7 @@ class AdmissionControl(grpc.aio.ServerInterceptor):
         self._max_calls = max_calls
         self._in_flight = {"call": 0, "stream": 0}
         self._request_bytes = 0
+        self._groupers: defaultdict[RpcMethod, CallGrouper] = defaultdict(CallGrouper)
 
     async def intercept_service(
         self, continuation: Callable[[Any], Awaitable[Any]], handler_call_details: Any
@@ -61,6 +64,7 @@ class AdmissionControl(grpc.aio.ServerInterceptor):
         """Count a call in, or refuse it. Gives the function to read its requests with."""
         kind = "stream" if method.streams_responses else "call"
         began, code, held = time.monotonic(), "CANCELLED", 0
+        is_unary = not (method.streams_requests or method.streams_responses)
 
         async def read_and_weigh() -> Any:
             nonlocal held
@@ -70,6 +74,8 @@ class AdmissionControl(grpc.aio.ServerInterceptor):
                 raise OverloadedError("too many large requests are in hand; try again later")
             held = size
             self._request_bytes += held
+            if is_unary:
+                await self._groupers[method].wait()
             return message
 
         self._count(kind, 1)
@@ -86,7 +92,7 @@ class AdmissionControl(grpc.aio.ServerInterceptor):
             self._count(kind, -1)
             self._request_bytes -= held
             _CALLS.add(1, service, method.name, code)
-            if method.shape == "unary_unary":
+            if is_unary:
                 _SECONDS.observe(time.monotonic() - began, service, method.name)
 
     def _count(self, kind: str, change: int) -> None:

@@ -14,6 +14,8 @@ MAX_MESSAGE_BYTES = 512 << 20
 MESSAGE_OPTIONS = (
     ("grpc.max_send_message_length", MAX_MESSAGE_BYTES),
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    # Nothing reads these counts, which cost each call.
+    ("grpc.enable_channelz", 0),
 )
 # A frozen or vanished peer breaks its streams within 7 seconds. gRPC's own threads answer pings,
 # so a peer that is only busy does not.

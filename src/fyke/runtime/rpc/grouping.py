@@ -1,0 +1,60 @@
+"""Lets the calls of a busy method run in groups."""
+
+import asyncio
+import math
+import time
+
+MAX_GROUP = 32
+# A group has this long for each of its places to fill, so it fills only if calls are queueing.
+SECONDS_PER_CALL = 0.0005
+# Groups stay small for a while after one has failed to fill, and longer each time that it recurs.
+MIN_REST_SECONDS = 0.005
+MAX_REST_SECONDS = 1.0
+
+
+class CallGrouper:
+    """Holds calls that come in quick succession, and lets a group of them go on together.
+
+    gRPC hands over one call at a time, however many are waiting. If each ran at once, gRPC's code
+    and the service's would keep pushing each other out of the processor's cache, and no system
+    call would serve more than one.
+
+    Groups double in size while they fill. When one does not, they shrink to at most half of the
+    calls in flight, so that a caller can work on one group while the service works on another.
+    """
+
+    def __init__(self) -> None:
+        self._size = 1
+        self._held = 0
+        self._released = asyncio.Event()
+        self._timer: asyncio.TimerHandle | None = None
+        self._unfilled_size = 0
+        self._rest = MIN_REST_SECONDS
+        self._rests_until = -math.inf
+
+    async def wait(self) -> None:
+        """Return when this call's group is full, or has had its time."""
+        self._held += 1
+        released = self._released
+        if self._held == self._size:
+            if self._size >= self._unfilled_size:
+                self._rest = MIN_REST_SECONDS
+            if time.monotonic() >= self._rests_until:
+                self._size = min(2 * self._size, MAX_GROUP)
+            self._release()
+        elif not self._timer:
+            seconds = self._size * SECONDS_PER_CALL
+            self._timer = asyncio.get_running_loop().call_later(seconds, self._give_up)
+        await released.wait()
+
+    def _give_up(self) -> None:
+        self._unfilled_size, self._size = self._size, max(self._size // 4, 1)
+        self._rests_until = time.monotonic() + self._rest
+        self._rest = min(2 * self._rest, MAX_REST_SECONDS)
+        self._release()
+
+    def _release(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._released.set()
+        self._held, self._released, self._timer = 0, asyncio.Event(), None
