@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 
 from fyke import v1
+from fyke.content.refusals import hints_at_refusal
 from fyke.model.records import key_of, seal, value_at
 from fyke.steps.chain import Nothing, sample_of
 from fyke.steps.syntax import StepFailure
@@ -19,7 +20,6 @@ from fyke_extractor.engine.following import (
     requests_of,
     urls_of,
 )
-from fyke_extractor.engine.refusals import hints_at_refusal
 
 Path = tuple[str | int, ...]
 Steps = list[v1.TraceStep] | None

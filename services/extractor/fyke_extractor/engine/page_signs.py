@@ -8,13 +8,12 @@ from operator import not_
 from typing import Any
 
 from fyke import v1
-from fyke.content import dom
+from fyke.content import dom, refusals
+from fyke.content.refusals import SHORT_TEXT
 from fyke.content.visibility import visible_text
 from fyke.model.records import checksum
 from fyke.steps.page import ParsedPage, UnreadablePage
 from fyke.web import weburl
-from fyke_extractor.engine import refusals
-from fyke_extractor.engine.refusals import SHORT_TEXT
 
 _EXCERPT_LENGTH = 80
 _CHALLENGE_BYTES = 100_000

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from fyke import v1
+from fyke.content.refusals import hints_at_refusal, says_nothing_was_found
 from fyke.model.records import checksum, is_blank, key_of, lacks_most
 from fyke_extractor.engine.compiled import CompiledField, CompiledRule
 from fyke_extractor.engine.context import PageContext, RuleOutput
-from fyke_extractor.engine.refusals import hints_at_refusal, says_nothing_was_found
 
 # A page with this many links, that no rule singled out, is not worth describing.
 _MANY_LINKS = 20
