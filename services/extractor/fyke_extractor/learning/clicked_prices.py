@@ -8,8 +8,8 @@ from fyke import v1
 from fyke.content.dom import Element
 from fyke.content.styles import is_struck
 from fyke_extractor.auto.list_items import items_of
+from fyke_extractor.learning.chain_search import evenly_spaced
 from fyke_extractor.learning.document import Document, Scope
-from fyke_extractor.learning.fields import evenly_spaced
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.selectors import selectors
 from fyke_extractor.types.markup import with_cents

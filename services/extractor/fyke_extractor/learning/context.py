@@ -11,7 +11,7 @@ from fyke.content.visibility import is_struck
 from fyke_extractor.learning.candidates import FieldExample
 from fyke_extractor.learning.document import Document
 from fyke_extractor.learning.meanings import is_near_miss, is_price, names, with_synonyms
-from fyke_extractor.learning.occurrences import OWN_TEXT, ROUNDABOUT, Occurrence
+from fyke_extractor.learning.occurrences import DATE_TYPES, OWN_TEXT, ROUNDABOUT, Occurrence
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import SIDE_PART, good_kinds, words
 from fyke_extractor.structure.weights import COST
@@ -123,6 +123,8 @@ def _setting(occurrence: Occurrence, name: str, document: Document) -> float:
         "in the head": element.tag in ("meta", "title"),
         "named for another value": is_near_miss(name, _names_around(occurrence)),
         "a price that a sale would change": is_price(name) and not _is_declared(occurrence, name),
+        "a date that an edit would change": occurrence.type in DATE_TYPES
+        and not _is_declared(occurrence, name),
         "a struck price": is_price(name) and any(map(is_struck, line[:3])),
         "a name in no heading": words(name) & _NAMES and not is_heading,
         "bare inside its wrapper": is_bare and is_wrapped,

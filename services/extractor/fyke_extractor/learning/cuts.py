@@ -130,7 +130,7 @@ def cuts(text: str, start: int, end: int, number: bool, any_shape: bool = False)
     for cost, body in bodies:
         if number or r"\d" in body:
             # With other numbers beside it, only its neighbours say which one it is.
-            crowded = bool(re.search(r"\d", before + after))
+            crowded = COST["cut: among other numbers"] * bool(re.search(r"\d", before + after))
             found.append(TextCut(COST["cut: by pattern"] + cost + crowded, (f"reg /{body}/",)))
         found += [
             TextCut(COST["cut: by neighbours"] + cost + c, _group(f"{o}({body})"))

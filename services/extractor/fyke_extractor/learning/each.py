@@ -16,6 +16,8 @@ from fyke_extractor.structure.weights import COST
 _MAX_TRIED = 250
 _MAX_NARROWED = 8
 _MOST = 0.6
+# Selectors that cost up to this much more than the best are given too.
+_MARGIN = 2
 
 
 def _candidates(top: Node, listing: Listing, level: Element) -> Iterator[Selector]:
@@ -54,7 +56,7 @@ def each_selectors(
         best = float("inf")
         waiting = sorted(set(_candidates(scope.node, listing, level)))
         narrowed = 0
-        while waiting and waiting[0].cost <= best + 2:
+        while waiting and waiting[0].cost <= best + _MARGIN:
             cost, css = heapq.heappop(waiting)
             matches = scope.select(css)
             if level not in matches:
@@ -68,7 +70,7 @@ def each_selectors(
             cost += scorer.penalty(matches) + (COST["each: bare tag"] if css.isalnum() else 0)
             cost += COST["each: inner level"] if level is not listing.levels[-1] else 0
             cost += COST["each: is a value"] if level in listing.parts else 0
-            if cost < best + 2:
+            if cost < best + _MARGIN:
                 cost += sum(scorer.penalty_on(other, css) for other in others) / max(len(others), 1)
                 ranked.append((Selector(cost, css), level))
                 best = min(best, cost)
@@ -118,7 +120,14 @@ class _MatchScorer:
         extra = 0.0
         for match in matches:
             if (record := self._record_of(match)) is None:
-                extra += 0.25 if self._is_like(match) else 0.5 if self._pattern.fits(match) else 1
+                sort = (
+                    "like"
+                    if self._is_like(match)
+                    else "fitting"
+                    if self._pattern.fits(match)
+                    else ""
+                )
+                extra += COST[f"stray record: {sort}"] if sort else 1
             elif record in found:
                 extra += 1
             else:

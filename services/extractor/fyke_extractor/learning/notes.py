@@ -20,6 +20,7 @@ from fyke_extractor.structure.selectors import own_selectors, tag_of
 
 # A selector that costs more than this rests on positions or generated names.
 FRAGILE = 5.5
+_FEW = 2
 _FURNITURE = "nav, body > footer, [class*=breadcrumb i]:not(body, html)"
 
 
@@ -41,6 +42,9 @@ def on_field(
 ) -> Iterator[str]:
     name, wanted = example.name, example.values[0]
     is_checked = len(candidate.texts) > len(example.values)
+    # A page or two cannot show that a value is always cut out of its text in the right way.
+    is_cut = len(candidate.steps) > 1 and candidate.type == v1.FIELD_TYPE_UNSPECIFIED
+    is_unproven = not is_checked or (is_cut and not field.many and len(candidate.texts) <= _FEW)
     if field.many and len(example.values) == 1:
         yield f"{name} is a list, since a record may have several"
     if (
@@ -59,7 +63,7 @@ def on_field(
         yield f"{name} rests on positions or generated names, which are likely to change"
     elif candidate.locator and _is_the_sites_own(candidate.locator, name):
         yield f"{name} is read from the site's name or menus, so every page may get this value"
-    elif not is_checked and not candidate.rival and not _is_anchored(candidate, name):
+    elif is_unproven and not candidate.rival and not _is_anchored(candidate, name):
         yield (
             f"{name} is read by `{_telling_step(candidate)}`, which"
             " does not name it and may find something else on another page"

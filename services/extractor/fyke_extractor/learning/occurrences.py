@@ -232,7 +232,7 @@ def _as_link(document: Document, top: Node, url: str) -> Iterator[Occurrence]:
                 # A saved page has no address, so the example's own must stand in for it.
                 leads = len(value) > 1 and value[0] != "#" and url.endswith(value.lstrip("./"))
             if leads:
-                cost = _attribute_cost(name) + ("#" in value)
+                cost = _attribute_cost(name) + COST["value: link to a fragment"] * ("#" in value)
                 yield Occurrence(element, name, value, 0, len(value), cost, v1.FIELD_TYPE_URL)
 
 

@@ -7,8 +7,8 @@ from fyke.content.dom import Element
 from fyke.steps.links import absolute_url
 from fyke.web.weburl import normalize
 from fyke_extractor.learning import paging
+from fyke_extractor.learning.chain_search import evenly_spaced
 from fyke_extractor.learning.document import Document, Scope
-from fyke_extractor.learning.fields import evenly_spaced
 from fyke_extractor.learning.locators import locators, parts_of
 from fyke_extractor.learning.occurrences import Occurrence
 from fyke_extractor.repair import replacements

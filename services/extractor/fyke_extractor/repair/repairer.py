@@ -171,7 +171,7 @@ class _Repairer:
         self, chain: v1.Chain, where: JobPath, groups: list[tuple[Scope, list[Values]]]
     ) -> list[PairedRecord]:
         cases, share, _ = replacements.paired(chain.steps, groups)
-        repaired = replacements.repair_each(groups) if share < 0.97 else None
+        repaired = replacements.repair_each(groups) if share < replacements.ALL_FOUND else None
         if repaired and repaired[1] >= LEAST_AGREEMENT:
             steps = repaired[0] + replacements.later_steps(chain.steps)
             better, new_share, _ = replacements.paired(steps, groups)

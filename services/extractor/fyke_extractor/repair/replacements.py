@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from fyke import v1
 from fyke.content.dom import Element, Node
 from fyke_extractor.learning import json_values
+from fyke_extractor.learning.chain_search import MAX_CUTS, MAX_OCCURRENCES, evenly_spaced
 from fyke_extractor.learning.cuts import splits
 from fyke_extractor.learning.document import Scope
 from fyke_extractor.learning.each import each_selectors
-from fyke_extractor.learning.fields import MAX_CUTS, MAX_OCCURRENCES, evenly_spaced
 from fyke_extractor.learning.listings import find_listing
 from fyke_extractor.learning.locators import cuts_of, locators, parts_of
 from fyke_extractor.learning.occurrences import ROUNDABOUT, Occurrence, TargetValue, find
@@ -32,6 +32,10 @@ MAX_CASES = 60
 # How many old records new chains are drawn from, and how many chains from each.
 MAX_DRAWN = 3
 MAX_CHAINS = 120
+# With this share of the old values, a list counts as whole.
+ALL_FOUND = 0.97
+# No chain is tried that costs this much more than the best, however many old values it may give.
+_MARGIN = 8
 _LOCATING = re.compile(r"(css|xpath|jpath|js|jsonld|root|pairs|table|next_page)\b")
 _ENDING = re.compile(r"(:text|:html|:ohtml|::text|:\[[^\]]+\]|::attr\(.+\))$")
 _REWRITTEN = (v1.FIELD_TYPE_DATETIME, v1.FIELD_TYPE_BOOL)
@@ -94,7 +98,15 @@ def _by_trial(field: v1.Field, index: int, case: PairedRecord) -> list[Occurrenc
         ]
         texts += document.attributes(part)
     found = [
-        Occurrence(element, attribute, text, 0, len(text), len(text) / 50 + bool(attribute))
+        Occurrence(
+            element,
+            attribute,
+            text,
+            0,
+            len(text),
+            COST["repair: per letter tried"] * len(text)
+            + COST["value: other attribute"] * bool(attribute),
+        )
         for element, attribute, text in texts
         if 0 < len(text) < 1000 and Scope(document, element, text).value(trial) == wanted
     ]
@@ -180,7 +192,7 @@ def repair_field(field: v1.Field, index: int, cases: list[PairedRecord]) -> Step
 
     def limit() -> float:
         """The cost past which no chain can beat the best so far."""
-        return min(best.total, best.cost + 8) if best else math.inf
+        return min(best.total, best.cost + _MARGIN) if best else math.inf
 
     for case in evenly_spaced(failing, 4 * MAX_DRAWN):
         for cost, steps in _chains(field, index, case, limit):
@@ -274,7 +286,7 @@ def repair_each(groups: list[tuple[Scope, list[Values]]]) -> tuple[Steps, float]
             (
                 cost
                 + COST["repair: old values lost"] * (1 - share)
-                + (COST["repair: new records"] if share > COST["repair: other count"] else 10)
+                + COST["repair: new records" if share > ALL_FOUND else "repair: other count"]
                 * surplus,
                 steps,
                 share,
