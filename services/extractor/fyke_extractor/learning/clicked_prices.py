@@ -1,22 +1,20 @@
 """A field of the type `price`, for a click on an amount of money."""
 
-import contextlib
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fyke import v1
 from fyke.content.dom import Element
-from fyke.content.styles import is_struck
-from fyke_extractor.auto.list_items import items_of
 from fyke_extractor.learning.chain_search import evenly_spaced
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.structure import tree
+from fyke_extractor.structure.prices.finder import amounts_under, price_under
+from fyke_extractor.structure.prices.marks import is_struck_out
+from fyke_extractor.structure.prices.reading import PriceReader, settling_locale
+from fyke_extractor.structure.prices.written import MAX_TEXT, amount_spans, is_named_price
 from fyke_extractor.structure.selectors import selectors
-from fyke_extractor.types.markup import with_cents
-from fyke_extractor.types.prices import find_prices, read_price
 
 # A longer text only mentions a price.
-_MAX_LENGTH = 120
 _MAX_LETTERS = 24
 _MAX_LEVELS = 4
 _MAX_SELECTORS = 14
@@ -34,22 +32,20 @@ class _Reading(NamedTuple):
 
 def price_element(document: Document, clicked: Element) -> Element | None:
     """The element that shows the price which was clicked, if it is a price."""
-    own = document.text_in(clicked)
     # The sign, the units and the cents may each have an element.
-    for element in tree.lineage(clicked)[:3] if own else ():
-        text = document.text_in(element)
-        if len(text) > _MAX_LENGTH:
-            break
-        prices = "".join(text[start:end] for start, end in find_prices(text))
-        if prices and (element is clicked or own in prices):
-            letters = sum(map(str.isalpha, text)) - sum(map(str.isalpha, prices))
-            is_named = "price" in (element.attr("class") or "").lower()
-            return with_cents(element) if letters <= _MAX_LETTERS or is_named else None
-    return None
-
-
-def is_struck_out(element: Element) -> bool:
-    return any(map(is_struck, tree.lineage(element)[:_MAX_LEVELS]))
+    line = [each for each in tree.lineage(clicked)[:3] if len(document.text_in(each)) <= MAX_TEXT]
+    if not line or not document.text_in(clicked):
+        return None
+    shown, amounts = amounts_under(line[-1])
+    inside = {clicked, *clicked.iter_elements()}
+    own = [e for e in amounts if not inside.isdisjoint(shown.holders[e.position : e.end])]
+    if not own:
+        return None
+    holders = shown.holders[own[0].position : own[0].end]
+    element = next(e for e in line if all(e == each or e in each.ancestors for each in holders))
+    letters = sum(map(str.isalpha, document.text_in(element)))
+    letters -= sum(character.isalpha() for each in own for character in each.text)
+    return element if letters <= _MAX_LETTERS or is_named_price(shown, element) else None
 
 
 def price_field(
@@ -80,45 +76,27 @@ class _PriceSearch:
         self._is_old = is_struck_out(element)
         self._amounts: dict[Element, float | None] = {}
         self.locale = self._needed_locale()
+        self._reader = PriceReader(self._document, self.locale)
         self._known = self._main_prices()
-
-    def _read(self, value: Any, locale: str) -> float | None:
-        with contextlib.suppress(ValueError):
-            return float(read_price(value, self._document, locale)["amount"])
-        return None
 
     def _needed_locale(self) -> str:
         """None, unless a price such as 1.299 € has two readings, and the others settle which."""
-        document = self._document
-        texts = [document.text_in(each.node) for each in self._scopes]
-        shown = [text[start:end] for text in texts for start, end in find_prices(text)][:200]
-        plain = {text: self._read(text, "") for text in shown}
-        # The mark before the cents is the evidence.
-        marks = {
-            mark
-            for text, amount in plain.items()
-            for mark in ".,"
-            if amount is not None and f"{amount:.2f}".replace(".", mark)[-4:] in text
-        }
-        if None not in plain.values() or len(marks) != 1:
-            return ""
-        return "de" if marks == {","} else "en"
+        texts = [self._document.text_in(each.node) for each in self._scopes]
+        shown = [text[start:end] for text in texts for start, end in amount_spans(text)][:200]
+        return "" if all(map(PriceReader(self._document).value, shown)) else settling_locale(shown)
 
     def _amount(self, element: Element | None) -> float | None:
         if element is not None and element not in self._amounts:
-            self._amounts[element] = self._read(element, self.locale)
+            price = self._reader.value(element)
+            self._amounts[element] = price["amount"] if price else None
         return None if element is None else self._amounts[element]
 
     def _main_prices(self) -> dict[int, tuple[Element, float]]:
-        """Each record's price as `auto: list` reads it, if that is the one that was clicked."""
-        places = {each.node: at for at, each in enumerate(self._scopes)}
-        box_of = self._document.lists.box_of
-        own = [box for node in places if isinstance(node, Element) and (box := box_of(node))]
+        """Each record's price as `auto` reads it, if that is the one that was clicked."""
         known = {}
-        for item in items_of(own, self._document, self.locale) if len(own) > 1 else ():
-            price = item.values.get("price")
-            if price and price.value and price.node is not None and item.node is not None:
-                known[places[item.node]] = price.node, price.value["amount"]
+        for at, scope in enumerate(self._scopes if self._scopes[1:] else ()):
+            if isinstance(scope.node, Element) and (price := price_under(scope.node, self._reader)):
+                known[at] = price.element, price.amount
         is_main = 0 in known and known[0][1] == self._amount(self._element) and not self._is_old
         return known if is_main else {}
 

@@ -8,29 +8,12 @@ from fyke.content.dom import Element
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.learning.occurrences import Occurrence
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.naming import IDENTIFIER, names_former_price
-from fyke_extractor.structure.selectors import quoted
+from fyke_extractor.structure.prices.marks import former_selector
 from fyke_extractor.structure.weights import COST
 
-_FORMER = re.compile(r"\s*(original price|list price|was|rrp)\b\D*\d[\d.,]*\W*$", re.IGNORECASE)
 _MAX_LENGTH = 160
 _MAX_LETTERS = 12
 _MAX_PAGES = 12
-
-
-def _mark(element: Element) -> str | None:
-    """The selector by which this element is an old price, if it is one."""
-    if element.tag in ("del", "s", "strike"):
-        return element.tag
-    if "line-through" in (element.attr("style") or ""):
-        return "[style*=line-through]"
-    names = filter(IDENTIFIER.fullmatch, tree.classes(element))
-    for name in names:
-        if names_former_price(name):
-            return f".{name}"
-        if said := _FORMER.match("".join(tree.own_texts(element))):
-            return f".{name}:contains({quoted(said[1])})"
-    return None
 
 
 def _is_amount(text: str) -> bool:
@@ -38,7 +21,9 @@ def _is_amount(text: str) -> bool:
 
 
 def _old_prices(document: Document, elements: Iterable[Element]) -> list[Element]:
-    return [each for each in elements if _mark(each) and _is_amount(document.text_in(each))]
+    return [
+        each for each in elements if former_selector(each) and _is_amount(document.text_in(each))
+    ]
 
 
 def is_old_price(document: Document, element: Element, text: str, like: Occurrence) -> bool:
@@ -59,7 +44,9 @@ def without_old_prices(occurrences: list[Occurrence], scopes: list[Scope]) -> It
     plain = (each for each in occurrences if sum(map(str.isalpha, each.text)) <= _MAX_LETTERS)
     amounts = [each for each in plain if not each.attribute and _is_amount(each.text)][:2]
     pages = list(dict.fromkeys(scope.document for scope in scopes))[:_MAX_PAGES] if amounts else []
-    marks = {_mark(each) or "" for page in pages for each in _old_prices(page, page.elements)}
+    marks = {
+        former_selector(each) or "" for page in pages for each in _old_prices(page, page.elements)
+    }
     steps = (f"css {', '.join(sorted(marks))} -r", "css :text")
     for occurrence in amounts if marks else ():
         for height, box in enumerate(tree.lineage(occurrence.element)[:5]):

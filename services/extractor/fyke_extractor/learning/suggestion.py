@@ -10,7 +10,7 @@ from fyke.steps.pagination import next_page_near
 from fyke_extractor.learning import paging
 from fyke_extractor.learning.adverts import without_adverts
 from fyke_extractor.learning.candidates import FieldExample
-from fyke_extractor.learning.clicked_prices import is_struck_out, price_element, price_field
+from fyke_extractor.learning.clicked_prices import price_element, price_field
 from fyke_extractor.learning.document import (
     Document,
     Scope,
@@ -27,6 +27,7 @@ from fyke_extractor.learning.widening import moved_fields, wider_each
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.lists import main_list
 from fyke_extractor.structure.naming import good_kinds, is_meaningful, kinds
+from fyke_extractor.structure.prices.marks import is_struck_out
 from fyke_extractor.structure.selectors import Selector, quoted, selectors, tag_of
 from fyke_extractor.structure.weights import COST
 

@@ -19,6 +19,7 @@ _PLAIN = re.compile(r"([$£€]?)([0-9]{1,12}\.[0-9]{2})")
 _AMOUNT = re.compile(
     r"(?:(?<![\w.,])[.,])?\d(?:[\d.,'٫]*\d|\s\d{3}(?!\d))*(?:(?<![.,]\d\d)\s?[.,]\s?\d\d(?![\d.,%]))?"
 )
+_PLAIN_MARKS = str.maketrans("’´ʼ٬،，．", "''' ,,.")
 _RAISED = re.compile(rf"(\d[.,]? ?(?:[^\w\s.,] ?)?)?([{RAISED_DIGITS}]+)")
 # 35€99, and 35 99 € where the two were set apart.
 _SPLIT_CENTS = re.compile(r"\A([^\d€]*\d(?:[\d. ]*\d)?)(?: ?(€) ?| )(\d\d)(?(2)|( ?[^\w\s%]?))\Z")
@@ -123,7 +124,7 @@ def parse_price(text: str, hints: Hints) -> Price:
 
 def price_spans(text: str, hints: Hints) -> Iterator[tuple[int, int]]:
     """Where a longer text has an amount beside a currency's sign, the sign included."""
-    for found in _AMOUNT.finditer(text):
+    for found in _AMOUNT.finditer(text if text.isascii() else text.translate(_PLAIN_MARKS)):
         start, end = found.span()
         if sign := _sign_before(text[max(0, start - 16) : start], hints.locale):
             yield max(0, start - 16) + sign.start, end

@@ -4,10 +4,14 @@ from urllib.parse import urlsplit
 
 from fyke.steps.page import ParsedPage
 from fyke.web import weburl
-from fyke_extractor.auto.product import details, identifiers, markup, prices, stock
+from fyke_extractor.auto.product import declared_prices, details, markup, prices
+from fyke_extractor.auto.product.buttons import find_buy_button
+from fyke_extractor.auto.product.labels import labelled_values
 from fyke_extractor.auto.product.layout import ProductLayout, words_of
+from fyke_extractor.auto.product.nearby_prices import nearby_prices
 from fyke_extractor.auto.product.scripts import script_values
-from fyke_extractor.auto.product.shown_prices import shown_prices
+from fyke_extractor.auto.product.stock import stock_words_of
+from fyke_extractor.structure.prices.reading import PriceReader
 
 
 class ProductEvidence:
@@ -27,35 +31,41 @@ class ProductEvidence:
             markup.text_of(each.get("name")) for each in self.objects if markup.is_product(each)
         }
         only_name = [words_of(each) for each in names if len(names) == 1]
-        self.layout = layout = ProductLayout(page.tree, self.titles + only_name)
+        host = (urlsplit(weburl.normalize(page.url) or "").hostname or "").replace(".", "|")
+        site = f"{self.open_graph.text('site')}|{host}"
+        self.layout = layout = ProductLayout(page.tree, self.titles + only_name, site)
         if layout.heading is not None:
             self.titles.append(words_of(" ".join(layout.heading.stripped_strings)))
         self.jsonld = markup.from_jsonld(self.objects, self.titles, page.url)
         self.microdata = markup.from_microdata(layout, self.titles, page.url)
+        self.microdata = self.microdata or markup.from_rdfa(layout)
         # The most trusted first.
         self.products = [each for each in (self.jsonld, self.microdata, self.open_graph) if each]
         self.name = details.choose_name(layout, self.products)
         self.script = script_values(page.tree, self.name.value or "")
-        self.stock = stock.shown_availability(layout)
-        self.button = stock.find_buy_button(layout, self.stock)
-        self.labelled = identifiers.labelled_values(layout)
+        self.button = find_buy_button(layout)
+        self.stock = stock_words_of(layout, self.button)
+        if self.stock and self.stock.is_sold_out and self.button and self.button.is_enabled:
+            self.button = find_buy_button(layout, by_sheet=True)
+        self.labelled = labelled_values(layout)
+        self._weigh_prices(page, locale)
 
+    def _weigh_prices(self, page: ParsedPage, locale: str) -> None:
         button = self.button.position if self.button else None
-        currency = prices.declared_currency(self.products)
-        read = prices.price_reader(page, locale, currency)
-        self.declared_prices = list(prices.declared_prices(self.products, read))
-        amounts = {each.price["amount"] for each in self.declared_prices}
-        self.shown_prices = shown_prices(layout, read, button, amounts)
-        if prices.is_declared_free(self.products):
-            for each in self.shown_prices:
+        reader = PriceReader(page, locale, declared_prices.declared_currency(self.products))
+        self.declared_prices = list(declared_prices.markup_prices(self.products, reader))
+        amounts = {each.amount for each in self.declared_prices}
+        self.shown_prices = shown = nearby_prices(self.layout, reader, button, amounts)
+        if declared_prices.is_declared_free(self.products):
+            for each in shown:
                 each.signs.add("declared as free")
-        in_script = prices.script_prices(self.script, currency, self.shown_prices)
-        self.prices = prices.choose_prices(
-            layout,
-            self.shown_prices,
-            [*self.declared_prices, *in_script],
-            button,
-        )
+        amounts = {each.amount for each in shown}
+        declared = [
+            *self.declared_prices,
+            *declared_prices.script_prices(self.script, reader.currency, amounts),
+            *declared_prices.attribute_prices(self.layout, amounts),
+        ]
+        self.prices = prices.choose_prices(self.layout, shown, declared, button, reader.problem)
 
 
 def _address(page: ParsedPage) -> str:

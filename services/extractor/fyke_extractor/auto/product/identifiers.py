@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from fyke.content import dom
 from fyke_extractor.auto.product import vocabulary
-from fyke_extractor.auto.product.layout import ProductLayout
+from fyke_extractor.auto.product.labels import CODE, LABEL, LabelledValue, lower
+from fyke_extractor.auto.product.layout import ProductLayout, words_of
 from fyke_extractor.auto.product.markup import DeclaredProduct, text_of
 from fyke_extractor.auto.product.scripts import only_sku
 from fyke_extractor.auto.product.url_codes import code_in_url
@@ -21,100 +21,45 @@ WEIGHTS = {
     "sku label": 4.0,
     "offer sku": 2.0,
     "sku element": 3.7,
+    "shown, and in the URL": 2.2,
     "own attribute": 2.0,
     "productID": 1.6,
     "script": 1.5,
     "id in the URL": 1.5,
     "variant sku": 1.3,
-    "model label": 1.2,
+    "model label": 1.25,
     "short id in the URL": 1.2,
+    "script id": 1.2,
+    "group id": 1.2,
     "mpn": 1.0,
     "attribute": 0.6,
     "part of the URL": 0.6,
     "shown": 1.0,
-    "is a GTIN": -0.8,
+    "is a GTIN": -1.0,
 }
 LEAST = 1.2
 # These repeat each other, so only the best of them counts in full.
 _FROM_ONE_DATABASE = frozenset(
-    ("sku", "offer sku", "productID", "script", "mpn", "attribute", "own attribute", "variant sku")
+    {"sku", "offer sku", "variant sku", "productID", "group id", "mpn"}
+    | {"script", "script id", "attribute", "own attribute"}
 )
 
-_LABEL = re.compile(
-    r"(?:^|[|(•·,;/-] ?|\. |^\w+ (?=item|product)| (?=sku|ean))"
-    rf"(?:(?P<gtin>{vocabulary.GTIN_LABEL})|(?P<sku>{vocabulary.SKU_LABEL})"
-    rf"|(?P<model>{vocabulary.MODEL_LABEL})|(?P<brand>{vocabulary.BRAND_LABEL}))"
-    r"(?![^\W\d])[\s.\u200e\u200f]*(?P<mark>[:：#№][\s:#\u200e\u200f]*)?"
-)
-_CODE = re.compile(
-    r"(?=[^\s,;|]*\d)[A-ZА-Яa-z0-9][A-ZА-Яa-z0-9._/+-]{0,38}[A-ZА-Яa-z0-9](?: \d{2,4}\b)*"
-)
-# After a sure label, a code may also have spaces, or only capitals.
-_LOOSE_CODE = re.compile(
-    r"(?!N/A)(?:(?:[A-Z\d][A-Z\d./_-]* ){0,3}[A-Z\d][A-Z\d./_-]+[A-Z\d]|[A-Z][a-z]+ \d{1,6})"
-)
-_PUNCTUATION = re.compile("[ ./-]")
+_PUNCTUATION = re.compile(r"[\W_]+")
 _SIZE_OR_PRICE = re.compile(r"\d+[.,]\d\d?|[\d.]+(?:[GTMK]B|[mck][lmg]|g|oz)", re.IGNORECASE)
-_SKU_PREFIX = re.compile(r"^(?:sku|mpn|ref|id)\s*:\s*", re.IGNORECASE)
-_ID_ATTRIBUTES = ("data-sku", "data-product-sku", "data-product-id", "data-productid", "data-pid")
+_SKU_PREFIX = re.compile(r"^(?:sku|mpn|ref|id|isbn|ean|upc)\s*:\s*", re.IGNORECASE)
+# What templates write for nothing, and keys that only a database would use.
+_NO_CODE = re.compile(
+    r"null|none|n/?a|undefined|false|default|0+|[\da-f]{8}-[\da-f-]{27}|.*[{}=].*"
+)
+_ID_ATTRIBUTES = (
+    "data-sku data-product-sku data-product-code data-product-id data-productid data-pid".split()
+)
 _WITH_ID = ", ".join(f"[{name}]" for name in _ID_ATTRIBUTES)
+_SKU_FIELD = "input:is([name=sku i], [name$=_sku], [name=productCode i], [name=productCodePost])"
+_SCRIPT_KEYS = "sku productsku itemid articlenumber productcode productnumber partnumber".split()
 _GTIN_NAMES = ("gtin", "gtin13", "gtin12", "gtin14", "gtin8", "isbn")
-_CODE_AFTER_COLON = re.compile(r": ?[A-Z-]*\d[\w-]{2}")
-_MAX_LABELLED_TEXT, _MAX_PARAGRAPH = 90, 600
-
-
-class LabelledValue(NamedTuple):
-    """Text that follows a label, such as "Item no."."""
-
-    # sku, model, gtin or brand.
-    kind: str
-    label: str
-    text: str
-    element: dom.Element
-
-
-def labelled_values(layout: ProductLayout) -> list[LabelledValue]:
-    found, texts = [], layout.texts
-    for position in layout.near(30, 900):
-        text = texts[position]
-        has_code = ":" in text and len(text) < _MAX_PARAGRAPH and _CODE_AFTER_COLON.search(text)
-        if len(text) > _MAX_LABELLED_TEXT and not has_code:
-            continue
-        lower = _lower(text)
-        is_inside = ":" in text or "#" in text or text[0] == "("
-        labels = _LABEL.finditer(lower) if is_inside else filter(None, [_LABEL.match(lower)])
-        for label in labels:
-            kind = next(name for name in ("gtin", "sku", "model", "brand") if label[name])
-            rest, at = text[label.end() :], position
-            while not rest and at < min(position + 2, len(texts) - 1):
-                at += 1
-                rest = texts[at].lstrip(":：# \u200e\u200f")
-            if kind == "brand":
-                value = rest if label["mark"] or at > position else ""
-            else:
-                code = _CODE.match(rest)
-                alone = code and (label["mark"] or len(rest) - code.end() < 3)
-                value = code[0] if code and alone else ""
-                if kind == "sku" and _is_loose_code(layout, rest, position, at):
-                    value = rest
-            if value and not layout.is_elsewhere(layout.holders[at]):
-                found.append(
-                    LabelledValue(kind, text[slice(*label.span(kind))], value, layout.holders[at])
-                )
-    return found
-
-
-def _lower(text: str) -> str:
-    """As long as the text, which `lower` alone is not in Turkish."""
-    return text.replace("İ", "i").lower()
-
-
-def _is_loose_code(layout: ProductLayout, text: str, label: int, position: int) -> bool:
-    """Whether the text has such a code's shape, and shares a small element with its label."""
-    if len(text) > 30 or not _LOOSE_CODE.fullmatch(text):
-        return False
-    box = layout.holders[label].parent
-    return position == label or (box is not None and len(list(islice(box.stripped_strings, 4))) < 4)
+# A code that is a whole text, or all that follows a colon.
+_SHOWN_CODE = re.compile(rf"(?P<label>[^:\d]{{2,30}}: ?)?[#(]?(?P<code>{CODE.pattern})\)?")
 
 
 def is_gtin(code: str) -> bool:
@@ -157,13 +102,17 @@ def choose_sku(
     labelled: list[LabelledValue],
     script: dict[str, str],
     url: str,
+    name: str,
 ) -> AutoValue:
     places: dict[str, dict[str, AutoValue]] = {}
     for place, found in _codes(layout, products, labelled, script, url):
-        if 1 < len(found.value) <= 50 and found.value.lower() not in ("null", "none", "n/a"):
-            places.setdefault(found.value.lower(), {}).setdefault(place, found)
+        code = found.value.lower()
+        is_name = " " in code and code == name.lower()
+        if 1 < len(code) <= 50 and not is_name and not _NO_CODE.fullmatch(code):
+            places.setdefault(code, {}).setdefault(place, found)
     address = unquote(url).lower()
-    shown = " ".join(layout.texts[position] for position in layout.near(10, 200)).lower()
+    near = layout.near(10, 200)
+    shown = " ".join(layout.texts[near.start : near.stop]) if len(places) > 1 else ""
 
     def points(code: str) -> float:
         hidden = sorted(WEIGHTS[place] for place in places[code] if place in _FROM_ONE_DATABASE)
@@ -177,7 +126,9 @@ def choose_sku(
             total += WEIGHTS["part of the URL"]
         if places[code].keys() & {"sku label", "sku element"}:
             return total
-        total += WEIGHTS["shown"] * (places[code].keys() >= {"sku"} and code in shown)
+        total += WEIGHTS["shown"] * (
+            places[code].keys() >= {"sku"} and places[code]["sku"].value in shown
+        )
         # Some shops have no other code than the GTIN.
         lowered = total + WEIGHTS["is a GTIN"] * (len(code) > 8 and is_gtin(code))
         return max(lowered, min(total, LEAST))
@@ -192,21 +143,6 @@ def choose_sku(
     return AutoValue(agreeing[0].value, ", ".join(each.source for each in agreeing), node)
 
 
-def _as_shown(layout: ProductLayout, code: str) -> Iterator[AutoValue]:
-    """A URL leaves out the points and slashes with which the page writes a code, and may pad it."""
-    for position in layout.near(200, 400):
-        text = layout.texts[position]
-        if (
-            6 < len(text) < len(code) + 4
-            and text[-1] == code[-1]
-            and not _SIZE_OR_PRICE.fullmatch(text)
-        ):
-            plain = _PUNCTUATION.sub("", text)
-            if plain != text and len(plain) >= max(6, len(code) - 2) and code.endswith(plain):
-                source = "shown on the page, and with no punctuation in the URL"
-                yield AutoValue(text, source, layout.holders[position])
-
-
 def _codes(
     layout: ProductLayout,
     products: list[DeclaredProduct],
@@ -217,13 +153,13 @@ def _codes(
     for product in products:
         for name in ("sku", "productID", "mpn"):
             code = _SKU_PREFIX.sub("", product.text(name))
-            if (label := _LABEL.match(_lower(code))) and label["sku"] and label[0].endswith(" "):
+            if (label := LABEL.match(lower(code))) and label["sku"] and label[0].endswith(" "):
                 code = code[label.end() :]
             if code.count(" ") < (3 if name == "sku" else 1):
                 yield name, AutoValue(code, f"{product.syntax} ({name})")
         if not product.text("sku"):
             yield (
-                "productID",
+                "group id",
                 AutoValue(product.text("productGroupID"), f"{product.syntax} (productGroupID)"),
             )
             for offer in product.offers[:1]:
@@ -233,29 +169,61 @@ def _codes(
     for kind in ("sku", "model"):
         for each in [each for each in labelled if each.kind == kind][:2]:
             yield f"{kind} label", _after_label(each)
-    yield from (("sku element", each) for each in islice(_in_named_elements(layout), 1))
-    yield "script", AutoValue(script.get("sku", ""), "a script (sku)")
-    for element in layout.tree.select(_WITH_ID)[:5]:
-        for name in _ID_ATTRIBUTES if not layout.is_elsewhere(element) else ():
-            is_own = "sku" in name and layout.holds_heading(element)
-            found = AutoValue(element.attr(name) or "", f"the attribute {name}")
-            yield "own attribute" if is_own else "attribute", found
+    key = next(filter(script.get, _SCRIPT_KEYS), "sku")
+    yield "script", AutoValue(script.get(key, ""), f"a script ({key})")
+    # Analytics data names a product that has a price by its SKU, or by its database's key.
+    if "price" in script and (key := next(filter(script.get, ("productid", "id")), "")):
+        yield "script id", AutoValue(script[key], f"a script ({key})")
+    yield from _in_attributes(layout)
     code, is_sure = code_in_url(layout, url)
     yield "id in the URL" if is_sure else "short id in the URL", AutoValue(code, "the URL")
-    yield from (("sku element", each) for each in islice(_as_shown(layout, code), is_sure))
+    if not any(each.kind == "sku" for each in labelled):
+        yield from _shown_codes(layout, url, code if is_sure else "")
 
 
-def _in_named_elements(layout: ProductLayout) -> Iterator[AutoValue]:
-    for position in layout.near(10, 300):
-        text, holder = layout.texts[position].strip("#()"), layout.holders[position]
-        if 2 < len(text) < 40 and _CODE.fullmatch(text) and not _SIZE_OR_PRICE.fullmatch(text):
-            is_code = any(
-                vocabulary.SKU_NAME.search(names) and not vocabulary.VARIANT_NAME.search(names)
-                for names in map(layout.names_of, islice(layout.branch(holder), 2))
-            )
-            if (
-                is_code
-                and holder.closest("option, label, button") is None
-                and not layout.is_elsewhere(holder)
-            ):
-                yield AutoValue(text, "shown in an element named as a product code", holder)
+def _in_attributes(layout: ProductLayout) -> Iterator[tuple[str, AutoValue]]:
+    own = [each for each in layout.marked(_WITH_ID)[:5] if not layout.is_elsewhere(each)]
+    for element in own:
+        for name in filter(element.attr, _ID_ATTRIBUTES):
+            is_of_page = layout.holds_heading(element) or element.tag in ("form", "button")
+            is_own = is_of_page and name.endswith(("sku", "code")) and element is own[0]
+            found = AutoValue(element.attr(name) or "", f"the attribute {name}")
+            yield "own attribute" if is_own else "attribute", found
+    for field in layout.marked(_SKU_FIELD)[:1]:
+        if not layout.is_elsewhere(field):
+            yield "own attribute", AutoValue(field.attr("value") or "", "a field of the form")
+
+
+def _shown_codes(layout: ProductLayout, url: str, in_url: str) -> Iterator[tuple[str, AutoValue]]:
+    """Codes with no known label, which their element's name or the URL bears out."""
+    address = _PUNCTUATION.sub("-", unquote(url).lower()) + "-"
+    name = words_of(layout.heading.text) if layout.heading is not None else set()
+    close, is_named = layout.near(10, 300), False
+    for position in layout.near(200 if in_url else 10, 400):
+        text = layout.texts[position]
+        if not 2 < len(text) < 60 or not (found := _SHOWN_CODE.fullmatch(text)):
+            continue
+        code, holder = found["code"], layout.holders[position]
+        if _SIZE_OR_PRICE.fullmatch(code) or holder.closest("option, label, button") is not None:
+            continue
+        parts = _PUNCTUATION.split(code.lower())
+        plain, place = "".join(parts), ""
+        # A URL leaves out the points and slashes with which the page writes a code, and may pad it.
+        if parts[1:] and len(plain) >= max(6, len(in_url) - 2) and in_url.endswith(plain):
+            place, source = "sku element", "shown on the page, and with no punctuation in the URL"
+        elif position in close and not is_named and _is_named_a_code(layout, holder):
+            place, source = "sku element", "shown in an element named as a product code"
+        elif (f"-{'-'.join(parts)}-" in address or f"-{plain}-" in address) and set(parts) - name:
+            is_labelled = found["label"] or layout.texts[position - 1].endswith(":")
+            if len(plain) >= (3 if is_labelled else 6):
+                place, source = "shown, and in the URL", "shown on the page, and in the URL"
+        if place and not layout.is_elsewhere(holder):
+            is_named = is_named or place == "sku element"
+            yield place, AutoValue(code, source, holder)
+
+
+def _is_named_a_code(layout: ProductLayout, holder: dom.Element) -> bool:
+    return any(
+        vocabulary.SKU_NAME.search(names) and not vocabulary.VARIANT_NAME.search(names)
+        for names in map(layout.names_of, islice(layout.branch(holder), 2))
+    )

@@ -1,5 +1,6 @@
-"""What a page declares about its product, in JSON-LD, microdata and Open Graph."""
+"""What a page declares about its product, in JSON-LD, microdata, RDFa and Open Graph."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from fyke.content.strings import machine_text
 from fyke.content.structured import JSON_LD, Item, microdata_items, parse_jsonld
 from fyke.content.visibility import visible_text
 from fyke.steps.page import ParsedPage
+from fyke_extractor.auto.product import rdfa
 from fyke_extractor.auto.product.layout import ProductLayout, likeness, words_of
 
 PRODUCT_TYPES = frozenset(
@@ -23,14 +25,23 @@ _OTHER_PRODUCTS = frozenset(
     "isSimilarTo isRelatedTo isAccessoryOrSparePartFor isConsumableFor hasVariant itemListElement"
     " hasOfferCatalog makesOffer".split()
 )
+_SHARED_BY_OFFERS = ("priceCurrency", "availability", "sku")
 _MAX_OFFERS = 200
 _MAX_SCOPES = 50
 _PRODUCT_SCOPES = (
     "[itemscope]:is([itemtype*='/Product' i], [itemtype$='/Book'], [itemtype$='/Car'])"
+    ":not([itemprop=model], [itemprop=hasVariant], [itemprop^=is])"
 )
 _LOOSE_PROPERTIES = ", ".join(
-    f"[itemprop={name}]" for name in ("price", "priceCurrency", "availability", "sku", "productID")
+    f"[itemprop={name}]"
+    for name in "price priceCurrency availability sku productID identifier".split()
 )
+# Shops write these in any case, and data-vocabulary.org has names of its own.
+_KEYS = {
+    name.lower(): name
+    for name in "name sku mpn productID brand image description offers price lowPrice"
+    " priceCurrency availability".split()
+} | {"offerdetails": "offers", "currency": "priceCurrency"}
 
 
 @dataclass
@@ -62,7 +73,15 @@ def text_of(value: Any) -> str:
 
 def types_of(item: Item) -> set[str]:
     names = (each for each in listed(item.get("@type")) if isinstance(each, str) and each)
-    return {name[:1].upper() + name[1:] for each in names for name in [each.rpartition("/")[2]]}
+    return {name[:1].upper() + name[1:] for each in names for name in [_local_name(each)]}
+
+
+def _local_name(name: str) -> str:
+    return name.rpartition("/")[2].rpartition(":")[2]
+
+
+def _with_plain_keys(item: Item) -> Item:
+    return {_KEYS.get(_local_name(key).lower(), key): value for key, value in item.items()}
 
 
 def _objects_in(roots: list[Any]) -> Iterator[Item]:
@@ -87,7 +106,15 @@ def is_product(item: Item) -> bool:
 
 def from_jsonld(items: list[Item], titles: list[set[str]], url: str) -> DeclaredProduct | None:
     """The product that is named as the page is. Shops often describe it in several blocks."""
-    products = [each for each in items if is_product(each)]
+    found = [each for each in items if is_product(each)]
+    # An offer with a name may be all that there is.
+    found = found or [
+        {"name": each["name"], "offers": each}
+        for each in items
+        if each.get("@type") == "Offer"
+        and likeness(words_of(text_of(each.get("name"))), titles) > 0.7
+    ]
+    products = list(map(_with_plain_keys, found))
     scores = [likeness(words_of(text_of(each.get("name"))), titles) for each in products]
     if not products or (max(scores) < 0.4 and len({text_of(p.get("name")) for p in products}) > 1):
         return None
@@ -102,7 +129,7 @@ def from_jsonld(items: list[Item], titles: list[set[str]], url: str) -> Declared
         }
         merged["hasVariant"] = same
     # An offer may also hold its product, and not the other way round.
-    own = set(map(id, same))
+    own = {id(each) for each, score in zip(found, scores, strict=True) if score == best}
     holders = (each for each in items if id(each.get("itemOffered")) in own)
     merged.setdefault("offers", list(holders))
     by_id = {each["@id"]: each for each in items if len(each) > 1 and type(each.get("@id")) is str}
@@ -117,11 +144,13 @@ def from_jsonld(items: list[Item], titles: list[set[str]], url: str) -> Declared
 
 
 def _offers_of(item: Item) -> Iterator[Item]:
-    for offer in listed(item.get("offers") or item.get("Offers")):
+    for offer in listed(item.get("offers"))[:_MAX_OFFERS]:
         if isinstance(offer, dict):
+            offer = _with_plain_keys(offer)
+            shared = {k: v for k, v in offer.items() if k in _SHARED_BY_OFFERS}
             inner = [each for each in listed(offer.get("offers")) if isinstance(each, dict)]
-            yield from inner or [offer]
-    for variant in listed(item.get("hasVariant")):
+            yield from [shared | each for each in inner] or [offer]
+    for variant in listed(item.get("hasVariant") or item.get("model")):
         if isinstance(variant, dict):
             own = {k: v for k, v in variant.items() if k.startswith(("sku", "gtin", "url"))}
             yield from (own | each for each in listed(variant.get("offers")) if type(each) is dict)
@@ -145,30 +174,38 @@ def from_microdata(
     layout: ProductLayout, titles: list[set[str]], url: str
 ) -> DeclaredProduct | None:
     """The product that holds the heading or is named as it is, or else a lone offer."""
-    if layout.tree.select_one("[itemprop]") is None:
-        return None
-    scopes = layout.tree.select(_PRODUCT_SCOPES)[:_MAX_SCOPES]
+    scopes = layout.marked(_PRODUCT_SCOPES)[:_MAX_SCOPES]
     own = [each for each in scopes if layout.holds_heading(each)][::-1] or [
         each
         for each in scopes
         if not layout.is_elsewhere(each) and (len(scopes) == 1 or _is_named(each, titles))
     ]
-    item = _item_of(own[0]) if own else {}
-    if not item.get("offers") and not item.get("price"):
-        for offer in layout.tree.select("[itemscope][itemtype*=Offer i]")[:_MAX_SCOPES]:
+    item = _with_plain_keys(_item_of(own[0])) if own else {}
+    if not item.get("price") and not any(_offers_of(item)):
+        for offer in layout.marked("[itemscope][itemtype*=Offer i]")[:_MAX_SCOPES]:
             if offer.closest(_PRODUCT_SCOPES) in (None, *own) and not layout.is_elsewhere(offer):
                 item["offers"] = _item_of(offer)
                 break
     # Shops also write an offer's properties on the product, or in no item at all.
-    for element in layout.tree.select(_LOOSE_PROPERTIES)[:_MAX_SCOPES]:
-        if element.closest(_PRODUCT_SCOPES) in (None, *own) and not layout.is_elsewhere(element):
+    for element in layout.marked(_LOOSE_PROPERTIES)[:_MAX_SCOPES]:
+        name = element.attr("itemprop") or ""
+        is_own = name not in item and element.closest(_PRODUCT_SCOPES) in (None, *own)
+        if is_own and not layout.is_elsewhere(element):
             written = element.attr("content") or element.attr("href")
-            value = machine_text(written) if written else visible_text(element)
-            item.setdefault(element.attr("itemprop") or "", value)
+            item[name] = machine_text(written) if written else visible_text(element)
+    if re.match("sku:|mpn:", identifier := text_of(item.pop("identifier", None))):
+        item.setdefault(identifier[:3], identifier[4:])
     if not item:
         return None
-    item.setdefault("offers", dict(item))
+    if not any(_offers_of(item)):
+        item["offers"] = dict(item)
     return _with_offers("microdata", item, url)
+
+
+def from_rdfa(layout: ProductLayout) -> DeclaredProduct | None:
+    scopes = (e for e in layout.marked(rdfa.SCOPES)[:_MAX_SCOPES] if not layout.is_elsewhere(e))
+    item = next(filter(None, map(rdfa.rdfa_item, scopes)), None)
+    return DeclaredProduct("RDFa", item, [item]) if item else None
 
 
 def _is_named(scope: dom.Element, titles: list[set[str]]) -> bool:
@@ -199,7 +236,7 @@ _OPEN_GRAPH = {
     "price": "product:sale_price:amount product:price:amount og:price:amount product:price",
     "priceCurrency": "product:price:currency og:price:currency product:sale_price:currency",
     "availability": "product:availability og:availability",
-    "productID": "product:retailer_item_id product:sku product:retailer_part_no",
+    "productID": "product:retailer_item_id product:sku product:retailer_part_no sku",
     "gtin": "product:ean product:upc product:gtin product:isbn og:upc og:ean",
     "brand": "product:brand og:brand",
     "@type": "og:type",

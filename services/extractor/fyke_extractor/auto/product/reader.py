@@ -25,7 +25,9 @@ def read(page: ParsedPage, locale: str) -> AutoResult:
         "availability": stock.choose_availability(
             layout, products, found.stock, found.button, has_price
         ),
-        "sku": identifiers.choose_sku(layout, products, labelled, found.script, found.address),
+        "sku": identifiers.choose_sku(
+            layout, products, labelled, found.script, found.address, found.name.value or ""
+        ),
         "gtin": identifiers.choose_gtin(products, labelled),
         "brand": identifiers.choose_brand(products, labelled),
         "images": details.choose_images(page, layout, products),

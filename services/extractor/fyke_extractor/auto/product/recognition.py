@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 from fyke.content import dom
-from fyke_extractor.auto.product import markup, vocabulary
+from fyke_extractor.auto.product import markup, stock_words
+from fyke_extractor.auto.product.elsewhere import kind_of
 from fyke_extractor.auto.product.evidence import ProductEvidence
-from fyke_extractor.auto.product.layout import LINK, ProductLayout, kind_of, likeness, words_of
+from fyke_extractor.auto.product.layout import ProductLayout, likeness, words_of
+from fyke_extractor.structure.prices.texts import LINK
 
 # Points for each sign that a page has. scripts/fit_product_signs.py prints them, from Zyte's
 # product pages and Murrough Foley's Web Content Extraction Benchmark (CC BY 4.0).
@@ -48,6 +50,14 @@ _DECLARED = frozenset(
     ("a product in its markup", "a declared price", "a product's Open Graph type")
 )
 _OTHER_KIND = frozenset(("the markup of another kind of page", "the URL of another kind of page"))
+_OF_A_LIST = frozenset(
+    (
+        "a next page",
+        "a choice of order",
+        "prices that each have a link or button",
+        "many prices alike",
+    )
+)
 _IDENTIFIED = frozenset(("a product's URL", "a product code", "a heading named as a product's"))
 _PRODUCT_PATH = re.compile(
     r"/(?:produ[ck]?t[eos]?|productos|produtos|produit|prodotto|p|pdp?|[di]p|item|itm|listing|goods"
@@ -80,10 +90,13 @@ def is_product_page(found: ProductEvidence) -> tuple[bool, list[str]]:
     """The answer, and the signs that it rests on."""
     signs = [sign for sign, holds in _in_markup(found) if holds]
     is_declared = not _DECLARED.isdisjoint(set(signs) - {"a declared price"})
-    is_offered = found.declared_prices or found.button
-    if is_declared and is_offered and _OTHER_KIND.isdisjoint(signs):
+    is_declared = is_declared and _OTHER_KIND.isdisjoint(signs)
+    if is_declared and any(each.name == "price" for each in found.declared_prices):
         return True, signs
     signs = signs_of(found)
+    # A category may declare itself a product, with the lowest of its prices.
+    if is_declared and (found.declared_prices or found.button) and _OF_A_LIST.isdisjoint(signs):
+        return True, signs
     if _DECLARED.isdisjoint(signs):
         # With no markup, a page must offer something, and only one thing.
         identified = len(_IDENTIFIED.intersection(signs))
@@ -160,7 +173,7 @@ def _are_two_items(layout: ProductLayout, one: dom.Element, other: dom.Element) 
 def _has_action(box: dom.Element) -> bool:
     if box.matches(LINK) or box.select_one(LINK) is not None:
         return True
-    return any(vocabulary.BUY.search(each.text[:200].lower()) for each in box.select("button")[:3])
+    return any(stock_words.BUY.search(each.text[:200].lower()) for each in box.select("button")[:3])
 
 
 def _in_controls(found: ProductEvidence) -> _Signs:

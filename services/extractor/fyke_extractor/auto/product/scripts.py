@@ -13,12 +13,12 @@ from fyke.content import dom
 _SCRIPTS = "script:not([src], [type*='ld+json' i], [type*=template i], [type*=html i])"
 _NAME_KEY = re.compile(r"""(?:name|title)\\?["']?\s*:\s*\\?["']$""", re.IGNORECASE)
 _PAIR = re.compile(
-    r"""(?<!\w)(\w{3,20})\\?["']?\s*:\s*(?:\{\s*\\?"(?:value|amount|current)\\?":\s*)?\\?["']?([\w.-]{1,40})\\?["',}\s]"""
+    r"""(?<!\w)(\w{2,20})\\?["']?\s*:\s*(?:\{\s*\\?"(?:value|amount|current)\\?":\s*)?\\?["']?([\w.-]{1,40})\\?["',}\s]"""
 )
 # Each starts with a literal, which makes the search quick.
 _SKU_PAIRS = [
     re.compile(key + r"""\\?["']?\s*:\s*\\?["']([\w./-]*\d[\w./-]*)\\?["']""")
-    for key in ("sku", "productSku")
+    for key in ("sku", "productSku", "ecomm_prodid")
 ]
 _MAX_SEARCHED = 200_000
 # Characters on each side of the name.

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fyke.content import dom
-from fyke_extractor.auto.product import vocabulary
+from fyke_extractor.auto.product import stock_words, vocabulary
+from fyke_extractor.auto.product.buttons import BuyButton
+from fyke_extractor.auto.product.elsewhere import kind_of
 from fyke_extractor.auto.product.layout import ProductLayout
 from fyke_extractor.auto.product.markup import DeclaredProduct, text_of
 from fyke_extractor.auto.results import AutoValue
@@ -17,119 +19,135 @@ _KEPT = (
 # By what markup writes, with only its letters.
 _STATES = {name.lower(): name for name in _KEPT.split()}
 _STATES |= dict.fromkeys(("limitedavailability", "onlineonly", "available"), "InStock")
-_STATES |= dict.fromkeys(("soldout", "oos", "sold", "unavailable"), "OutOfStock")
-_CONTROLS = "button, a, [role=button], [class*=btn i], [class*=button i]"
-_BUTTONS = "button, input:is([type=submit], [type=button], [type=image])"
+_STATES |= dict.fromkeys(
+    "soldout oos sold unavailable notavailable outstock notinstock nostock".split(), "OutOfStock"
+)
 # Shopify's themes write this badge on every page, and show it by the price's class.
 _IDLE_BADGE = ".price:not(.price--sold-out) .price__badge-sold-out"
+_CHOICES = "option, label, [role=option], [role=radio]"
 _COUNT = re.compile(r"^(?:only )?\d+\+? (?:left )?")
-_MAX_TEXT = 70
+_SENTENCE_END = re.compile("[.!,。] ?| [-–] ")
+_MAX_TEXT, _MAX_NOTICE = 70, 200
+# Texts before and after the heading, and after a working buy button.
+_REACH, _PAST_BUTTON = (25, 120), 12
+# A buy button this many texts below a notice is another product's.
+_FAR = 80
 
 
-class BuyButton(NamedTuple):
-    """The control that buys the page's own product."""
+class StockWords(NamedTuple):
+    """What the page says of the product's stock."""
 
+    is_sold_out: bool
+    position: int
     element: dom.Element
-    # None for one with no text.
-    position: int | None
-    is_enabled: bool
+    text: str
+
+    @property
+    def value(self) -> AutoValue:
+        state = "OutOfStock" if self.is_sold_out else "InStock"
+        return AutoValue(state, f'the page says "{self.text}"', self.element)
 
 
-def find_buy_button(layout: ProductLayout, words: AutoValue | None) -> BuyButton | None:
-    """The first that is enabled, or else the first. `words` are what the page says of its stock."""
-    is_doubted = words is not None and words.value == "OutOfStock"
-    after, before = layout.near(15, 400), layout.near(300, -15)[::-1]
-    for controls in (_by_text(layout, after), _by_name(layout), _by_text(layout, before)):
-        own = (each for each in islice(controls, 12) if not layout.is_elsewhere(each[0]))
-        first = None
-        for control, position in islice(own, 4):
-            button = BuyButton(control, position, _is_enabled(layout, control, is_doubted))
-            if button.is_enabled:
-                return button
-            first = first or button
-        if first:
-            return first
-    return None
-
-
-def _by_text(layout: ProductLayout, positions: range) -> Iterator[tuple[dom.Element, int | None]]:
-    for position in positions:
-        says_buy = len(text := layout.texts[position]) < 50 and vocabulary.BUY.search(text.lower())
-        if says_buy and (control := layout.holders[position].closest(_CONTROLS)) is not None:
-            yield control, position
-
-
-def _by_name(layout: ProductLayout) -> Iterator[tuple[dom.Element, int | None]]:
-    for control in layout.tree.select(_BUTTONS)[:150]:
-        label = control.attr("value") or control.attr("aria-label") or control.attr("alt") or ""
-        if vocabulary.BUY.search(label.lower()) or vocabulary.BUY_NAME.search(
-            layout.names_of(control)
-        ):
-            places = map(layout.position_of, islice(layout.branch(control), 3))
-            yield control, next((each for each in places if each is not None), None)
-
-
-def _is_enabled(layout: ProductLayout, control: dom.Element, is_doubted: bool) -> bool:
-    disabled = control.matches("[disabled], [aria-disabled=true], .disabled")
-    return not disabled and not layout.is_hidden(control, by_sheet=is_doubted)
-
-
-def _declared(products: list[DeclaredProduct]) -> AutoValue | None:
-    for product in products:
-        written = (text_of(each.get("availability")).rpartition("/")[2] for each in product.offers)
-        states = [
-            s for each in written if (s := _STATES.get(re.sub("[^a-z]|^schema:", "", each.lower())))
-        ]
-        if states:
-            # A product is in stock while any of its sizes or colours is.
-            state = "InStock" if "InStock" in states else states[0]
-            return AutoValue(state, f"{product.syntax} (availability)")
-    return None
-
-
-def shown_availability(layout: ProductLayout) -> AutoValue | None:
+def stock_words_of(layout: ProductLayout, button: BuyButton | None) -> StockWords | None:
     """The first words about stock near the heading, other than of one size, colour or store."""
-    for position in layout.near(25, 120):
-        if len(text := layout.texts[position].lower()) > _MAX_TEXT:
+    near = layout.near(*_REACH)
+    if button and button.is_enabled and button.position is not None:
+        near = near[: max(button.position, layout.start) + _PAST_BUTTON - near.start]
+    found = _said(layout, near, by_name=not (button and button.is_enabled))
+    first = next(found, None)
+    if first and first.is_sold_out:
+        # A template that has the words for both states shows one of them.
+        following = _said(layout, range(first.position + 1, near.stop)[:3], by_name=False)
+        if any(not each.is_sold_out for each in following):
+            return None
+    return first
+
+
+def _said(layout: ProductLayout, positions: range, *, by_name: bool) -> Iterator[StockWords]:
+    for position in positions:
+        text, holder = layout.texts[position], layout.holders[position]
+        if not 1 < len(text) <= _MAX_NOTICE or holder.tag == "option":
             continue
-        holder = layout.holders[position]
-        sold_out = vocabulary.SOLD_OUT.search(text) or _is_named_sold_out(layout, holder)
-        if not sold_out and not vocabulary.IN_STOCK.match(_COUNT.sub("", text)):
-            continue
-        if sold_out and vocabulary.NOT_OF_THE_PRODUCT.search(re.split("[.!,]| [-–] ", text)[0]):
-            continue
-        names = " ".join(map(layout.names_of, islice(layout.branch(holder), 4)))
-        if (
-            holder.closest("option, label, [role=option], [role=radio]") is None
-            and not holder.matches(_IDLE_BADGE)
-            and not vocabulary.VARIANT_NAME.search(names)
-            and not layout.is_hidden(holder, by_sheet=bool(sold_out))
-            and not layout.is_elsewhere(holder)
-        ):
-            source = f'the page says "{layout.texts[position]}"'
-            return AutoValue("OutOfStock" if sold_out else "InStock", source, holder)
-    return None
+        lower = text.lower()
+        if len(text) > _MAX_TEXT:
+            lower = _SENTENCE_END.split(lower, 1)[0]
+            if len(lower) > _MAX_TEXT:
+                continue
+        if is_out := bool(stock_words.SOLD_OUT.search(lower)):
+            if stock_words.NOT_OF_THE_PRODUCT.search(_SENTENCE_END.split(lower, 1)[0]):
+                continue
+        elif not stock_words.IN_STOCK.match(_COUNT.sub("", lower)):
+            is_out = by_name and _is_named_sold_out(layout, holder)
+            if not is_out:
+                continue
+        if _is_of_the_product(layout, position) and not layout.is_hidden(holder, by_sheet=is_out):
+            yield StockWords(is_out, position, holder, text)
+
+
+def _is_of_the_product(layout: ProductLayout, position: int) -> bool:
+    holder = layout.holders[position]
+    line = list(islice(layout.branch(holder), 4))
+    if holder.closest(_CHOICES) is not None or holder.matches(_IDLE_BADGE):
+        return False
+    if vocabulary.VARIANT_NAME.search(" ".join(map(layout.names_of, line))):
+        return False
+    if layout.is_elsewhere(holder) or any(map(_is_a_size, line[:3])):
+        return False
+    # The words may stand under the name of a service, in a small box with it.
+    small = [each for each in line[:3] if not any(islice(each.stripped_strings, 6, 7))]
+    above = (
+        layout.texts[at].lower()
+        for at in range(max(0, position - 2), position)
+        if small and small[-1] in layout.holders[at].ancestors
+    )
+    return not any(len(text) < 30 and stock_words.SERVICE.search(text) for text in above)
+
+
+def _is_a_size(element: dom.Element) -> bool:
+    """Whether the element is one of several alike that each start with a very short text."""
+    if element.tag not in ("li", "button", "a") or element.parent is None:
+        return False
+    alike = (e for e in element.parent.children if type(e) is dom.Element)
+    starts = [
+        next(iter(each.stripped_strings), "")
+        for each in islice(alike, 30)
+        if kind_of(each) == kind_of(element)
+    ]
+    return len(starts) > 1 and all(0 < len(each) < 7 for each in starts)
 
 
 def _is_named_sold_out(layout: ProductLayout, holder: dom.Element) -> bool:
-    """WooCommerce and Magento use the same classes in every language."""
-    return any(
-        "stock" in (each.attr("class") or "")
-        and vocabulary.SOLD_OUT_NAME.search(layout.names_of(each))
-        for each in (holder, holder.parent)
-        if type(each) is dom.Element
-    )
+    """Platforms use the same classes in every language. An icon may have the class."""
+    if (box := holder.closest(stock_words.MAY_BE_SOLD_OUT)) is None:
+        return False
+    if box not in (holder, holder.parent) or any(islice(box.stripped_strings, 2, 3)):
+        return False
+    named = (box, *box.select("i")[:1])
+    return any(stock_words.SOLD_OUT_NAME.search(layout.names_of(each)) for each in named)
+
+
+def _state(written: Any) -> str | None:
+    text = text_of(written.get("@id") if isinstance(written, dict) else written).lower()
+    return _STATES.get(re.sub("[^a-z]", "", re.split("[/:]", text.rstrip("/"))[-1]))
+
+
+def _declared(products: list[DeclaredProduct]) -> tuple[AutoValue | None, bool]:
+    """The state, and whether the markup shows that it follows the stock, by having several."""
+    for product in products:
+        states = [s for each in product.offers if (s := _state(each.get("availability")))]
+        if states := states or list(filter(None, [_state(product.item.get("availability"))])):
+            # A product is in stock while any of its sizes or colours is.
+            state = "InStock" if "InStock" in states else states[0]
+            return AutoValue(state, f"{product.syntax} (availability)"), len(set(states)) > 1
+    return None, False
 
 
 def _offer_to_notify(layout: ProductLayout) -> AutoValue | None:
     for position in layout.near(0, 60):
         text, holder = layout.texts[position], layout.holders[position]
-        offers = len(text) <= _MAX_TEXT and vocabulary.NOTIFY.search(text.lower())
-        if (
-            offers
-            and not layout.is_hidden(holder, by_sheet=True)
-            and not layout.is_elsewhere(holder)
-        ):
+        offers = len(text) <= _MAX_TEXT and stock_words.NOTIFY.search(text.lower())
+        is_own = offers and _is_of_the_product(layout, position)
+        if is_own and not layout.is_hidden(holder, by_sheet=True):
             return AutoValue("OutOfStock", f'"{text}" stands in place of a buy button', holder)
     return None
 
@@ -139,53 +157,57 @@ def _sold_out_control(layout: ProductLayout) -> AutoValue | None:
     for selector, name in (("input[type=submit]", "value"), ("img[alt]", "alt")):
         for element in layout.tree.select(selector)[:100]:
             text = element.attr(name) or ""
-            if len(text) < 20 and vocabulary.SOLD_OUT.search(text.lower()):
-                is_own = element.closest("a, label, li") is None and not layout.is_elsewhere(
-                    element
-                )
+            if len(text) < 20 and stock_words.SOLD_OUT.search(text.lower()):
+                is_own = not (element.closest("a, label, li") or layout.is_elsewhere(element))
                 if is_own and not layout.is_hidden(element, by_sheet=True):
                     return AutoValue("OutOfStock", f'the page says "{text}"', element)
     return None
 
 
-def _is_stated(words: AutoValue) -> bool:
+def _is_stated(words: StockWords) -> bool:
     """Whether the words follow a label such as "Availability:", with no others to choose from."""
-    if not isinstance(words.node, dom.Element) or words.node.parent is None:
+    if words.element.parent is None:
         return False
-    line = " ".join(islice(words.node.parent.stripped_strings, 4)).lower()
-    if not (label := vocabulary.STOCK_LABEL.match(line)):
+    line = " ".join(islice(words.element.parent.stripped_strings, 4)).lower()
+    if not (label := stock_words.STOCK_LABEL.match(line)):
         return False
-    rest, count = vocabulary.SOLD_OUT.subn("", line[label.end() :].strip())
+    rest, count = stock_words.SOLD_OUT.subn("", line[label.end() :].strip())
     return count == 1 and len(rest) < 3
+
+
+def _is_sold_out(layout: ProductLayout, words: StockWords, button: BuyButton | None) -> bool:
+    """Pages keep the words for both states and show one, so loose words never overrule a button."""
+    if not button or not button.is_enabled or _is_stated(words):
+        return True
+    is_far = button.position is not None and button.position - words.position > _FAR
+    return is_far and 0 < words.position - layout.start < _FAR / 4
 
 
 def choose_availability(
     layout: ProductLayout,
     products: list[DeclaredProduct],
-    shown: AutoValue | None,
+    words: StockWords | None,
     button: BuyButton | None,
     has_price: bool,
 ) -> AutoValue:
-    """Pages keep the words for both states and show one, so loose words never overrule a button."""
-    declared = _declared(products)
+    declared, is_live = _declared(products)
     can_buy = button is not None and button.is_enabled
-    if shown and shown.value == "OutOfStock" and not declared and _is_stated(shown):
-        return shown
-    if shown and shown.value == "OutOfStock" and not can_buy:
-        in_place_of_button = shown.node is not None and shown.node.closest("button") is not None
-        if not declared or (declared.value == "InStock" and (in_place_of_button or button)):
-            return shown
-    if (
-        shown
-        and shown.value == "InStock"
-        and (not declared or (can_buy and declared.value == "OutOfStock"))
-    ):
-        return shown
+    if words and words.is_sold_out and _is_sold_out(layout, words, button):
+        if not declared:
+            return words.value
+        # Many templates declare InStock whatever the stock.
+        is_plain = button or words.element.closest("button") or words.position - layout.start < 30
+        if declared.value == "InStock" and is_plain and not is_live:
+            return words.value
+    is_in_stock = words is not None and not words.is_sold_out
+    if words and is_in_stock and (not declared or (can_buy and declared.value == "OutOfStock")):
+        return words.value
     if declared:
         return declared
     if button and can_buy:
         return AutoValue("InStock", "the page has a working buy button", button.element)
-    if not button and (notice := _offer_to_notify(layout) or _sold_out_control(layout)):
+    has_button = button is not None and not button.is_hidden
+    if not has_button and (notice := _offer_to_notify(layout) or _sold_out_control(layout)):
         return notice
     if has_price:
         return AutoValue("InStock", "it has a price, and nothing says that it is sold out")

@@ -7,12 +7,13 @@ from fyke_extractor.auto.product.layout import ProductLayout, words_of
 
 _NAMED_PARAMETER = re.compile(
     r"(?:^|&)(?:sku|skuid|pid|(?:products?|prod|item|goods|article)_?(?:id|no|code)|id_product)"
-    r"=([\w-]{3,})",
+    r"=([\w-]{2,})",
     re.IGNORECASE,
 )
 _ANY_ID_PARAMETER = re.compile(r"(?:^|&)id=([\w-]{3,})", re.IGNORECASE)
 _LONG = re.compile(
-    r"(?<![A-Za-z0-9])(?:[a-z]{0,3}(\d{5,})|((?=[A-Z]*\d)[A-Z0-9]{8,}))(?![A-Za-z0-9])"
+    r"(?<![A-Za-z0-9])(?:[a-z]{0,3}((?:(?<=/)[A-Z]{2,4}-)?\d{5,}(?:_\d{2,}(?=\.|$))?)"
+    r"|((?=[A-Z]*\d)[A-Z0-9]{8,}))(?![A-Za-z0-9])"
 )
 # Short numbers are ids only in the places where platforms put them.
 _SHORT = re.compile(
@@ -31,7 +32,9 @@ def code_in_url(layout: ProductLayout, url: str) -> tuple[str, bool]:
     path, _, query = url.partition("?")
     path = unquote(path)
     name = words_of(layout.heading.text) if layout.heading is not None else set()
-    in_path = [each[1] or each[2] for each in _LONG.finditer(path)]
+    # One in the midst of the name's words is the least likely.
+    found = sorted(_LONG.finditer(path), key=lambda each: not _is_amid_words(each))
+    in_path = [each[1] or each[2] for each in found]
     # A number in the name is a size or a model, unless the path has no other.
     in_path = [each for each in in_path if each.lower() not in name] or in_path
     if codes := _NAMED_PARAMETER.findall(query) or in_path or _ANY_ID_PARAMETER.findall(query):
@@ -42,6 +45,11 @@ def code_in_url(layout: ProductLayout, url: str) -> tuple[str, bool]:
         return mixed[1], False
     numbers = (each for each in _NUMBER.findall(path)[:-4:-1] if each not in name)
     return next((each for each in numbers if _is_sent_to_cart(layout, each)), ""), False
+
+
+def _is_amid_words(found: re.Match[str]) -> bool:
+    path = found.string
+    return path[: found.start()].endswith("-") and bool(re.match("-[a-z]{3}", path[found.end() :]))
 
 
 def _is_sent_to_cart(layout: ProductLayout, number: str) -> bool:

@@ -1,0 +1,72 @@
+"""Finds the control that buys the page's own product."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from fyke.content import dom
+from fyke_extractor.auto.product import stock_words
+from fyke_extractor.auto.product.layout import ProductLayout
+
+_CONTROLS = "button, a, [role=button], [class*=btn i], [class*=button i]"
+_BUTTONS = (
+    "button, input:is([type=submit], [type=button], [type=image]),"
+    " a:is([class*=btn], [class*=button], [class*=add], [class*=buy], [href*=add])"
+)
+_DISABLED = "[disabled], [aria-disabled=true], .disabled, .is-disabled, [class*='--disabled']"
+_MAX_TEXT = 50
+
+_Places = Iterator[tuple[dom.Element, int | None]]
+
+
+class BuyButton(NamedTuple):
+    """The control that buys the page's own product."""
+
+    element: dom.Element
+    # None for one with no text.
+    position: int | None
+    is_enabled: bool
+    is_hidden: bool
+
+
+def find_buy_button(layout: ProductLayout, *, by_sheet: bool = False) -> BuyButton | None:
+    """The first that is enabled, or else the first. `by_sheet` also heeds the style sheets."""
+    after, before = layout.near(15, 400), layout.near(300, -15)[::-1]
+    for controls in (_by_text(layout, after), _by_name(layout), _by_text(layout, before)):
+        own = (each for each in islice(controls, 12) if not layout.is_elsewhere(each[0]))
+        first = None
+        for control, position in islice(own, 4):
+            is_hidden = layout.is_hidden(control, by_sheet=by_sheet)
+            is_enabled = not is_hidden and not control.matches(_DISABLED)
+            button = BuyButton(control, position, is_enabled, is_hidden)
+            if is_enabled:
+                return button
+            first = first or button
+        if first:
+            return first
+    return None
+
+
+def _by_text(layout: ProductLayout, positions: range) -> _Places:
+    for position in positions:
+        if 1 < len(text := layout.texts[position]) < _MAX_TEXT:
+            control = layout.holders[position].closest(_CONTROLS)
+            if control is not None and stock_words.BUY.search(text.lower()):
+                yield control, position
+
+
+def _by_name(layout: ProductLayout) -> _Places:
+    """Names and addresses are mostly English, whatever the page's language."""
+    for control in layout.tree.select(_BUTTONS)[:200]:
+        label = control.attr("value") or control.attr("aria-label") or control.attr("alt") or ""
+        if control.tag == "button" and not label:
+            label = control.text.strip()[:_MAX_TEXT]
+        form = control.closest("form") if control.attr("type") == "submit" else None
+        action = control.attr("onclick") or control.attr("href") or (form and form.attr("action"))
+        if (
+            stock_words.BUY.search(label.lower())
+            or stock_words.BUY_NAME.search(layout.names_of(control))
+            or stock_words.BUY_ACTION.search(f"{control.attr('name')} {action}"[:200])
+        ):
+            places = map(layout.position_of, islice(layout.branch(control), 3))
+            yield control, next((each for each in places if each is not None), None)

@@ -1,0 +1,62 @@
+"""Tells the parts of a page that are menus, or that offer other products."""
+
+import re
+from functools import lru_cache
+from itertools import islice
+
+from fyke.content import dom
+from fyke_extractor.auto.product import vocabulary
+from fyke_extractor.structure.prices.texts import LINK
+from fyke_extractor.structure.prices.written import SYMBOL
+
+_PICTURE_FILE = re.compile(r"\.(?:jpe?g|png|webp|gif|avif)(?:$|\?)", re.IGNORECASE)
+_MAX_CARD_TEXT, _MAX_PLAIN_CARD_TEXTS = 500, 12
+
+
+def is_aside(element: dom.Element, names: str) -> bool:
+    """`names` are the words of the element's classes and ids."""
+    if (tag := element.tag) == "nav":
+        return True
+    if tag == "footer":
+        # An article's own footer may hold its price.
+        return getattr(element.parent, "tag", "") not in ("article", "section", "form")
+    is_named_so, is_named_as_links = _names_an_aside(names)
+    if is_named_so or (is_named_as_links and element.select_one(LINK) is not None):
+        return True
+    return _is_card(element)
+
+
+@lru_cache(maxsize=512)
+def _names_an_aside(names: str) -> tuple[bool, bool]:
+    return bool(vocabulary.ELSEWHERE_NAME.search(names)), bool(vocabulary.LINKS_NAME.search(names))
+
+
+def kind_of(element: dom.Element) -> tuple[str, list[str]]:
+    """What the items of one list have in common."""
+    return element.tag, (element.attr("class") or "").split()[:1]
+
+
+def _is_card(element: dom.Element) -> bool:
+    """Whether the element leads to another thing's page, among others like it."""
+    if (element.tag != "a" and element.select_one("a") is None) or not (look := _look(element)):
+        return False
+    for siblings in (element.next_siblings, element.previous_siblings):
+        other = next((each for each in siblings if type(each) is dom.Element), None)
+        if other is not None and kind_of(other) == kind_of(element) and _look(other) == look:
+            return sum(map(len, islice(element.stripped_strings, 200))) < _MAX_CARD_TEXT
+    return False
+
+
+def _look(element: dom.Element) -> str:
+    """What makes the element a card, if anything: a linked picture, or a link and a price."""
+    picture = element.select_one(f"{LINK} img")
+    link = picture and picture.closest(LINK)
+    if link is not None and not _PICTURE_FILE.search(link.attr("href") or ""):
+        return "picture"
+    texts = list(islice(element.stripped_strings, _MAX_PLAIN_CARD_TEXTS))
+    if not 1 < len(texts) < _MAX_PLAIN_CARD_TEXTS or not any(map(SYMBOL.search, texts)):
+        return ""
+    # The link is the thing's name, and so comes before the price.
+    link = element if element.matches(LINK) else element.select_one(LINK)
+    name = "" if link is None else next(iter(link.stripped_strings), "")
+    return "price" if name in texts[:2] and not any(map(SYMBOL.search, texts[:1])) else ""

@@ -1,0 +1,109 @@
+"""What shops write about buying and stock, in many languages, and what they call those parts.
+
+Patterns for text expect it in lower case. Patterns for names expect `names_of`'s words.
+"""
+
+import re
+
+from fyke_extractor.structure.prices.words import any_phrase, any_word
+
+
+def _from_word_start(choices: str) -> re.Pattern[str]:
+    """Several times quicker than a search from every letter."""
+    return any_phrase(choices, r"(?<![a-zа-я])")
+
+
+BUY_NAME = any_phrase(
+    r"add ?(?:to|2)? ?(?:cart|basket|bag)|(?:cart|basket) add|buy ?(?:now|button|btn)|btn buy"
+    r"|(?:button|btn) cart|\batc\b|to ?(?:cart|basket)\b|buy ?link"
+)
+BUY_ACTION = re.compile(
+    r"add[-_]?(?:to|2)[-_]?(?:cart|basket|bag)|(?:cart|basket)[/._-]add|line-item/add",
+    re.IGNORECASE,
+)
+SOLD_OUT_NAME = any_word("(?:stock|product) unavailable|out ?of ?stock|sold ?out|no stock")
+# Selects each element that SOLD_OUT_NAME may fit, or that may hold an icon which it fits.
+MAY_BE_SOLD_OUT = "[class*=stock i], [class*=sold i], [class*=availab i], [id*=availab i]"
+
+BUY = _from_word_start(
+    r"add to (?:my |shopping )?(?:cart|bag|basket|trolley|order)|buy (?:it )?now|^buy$|pre-?order"
+    r"|place bid|bid now|in (?:den|die) (?:warenkorb|einkaufs|tasche)|jetzt kaufen|^kaufen"
+    r"|au panier|^acheter|j.achète|al carrello|^acquista|^compra|al carr(?:it)?o|a la (?:cesta"
+    r"|bolsa)|ao (?:carrinho|cesto)|à (?:sacola|cesta)|winkel(?:wagen|mand)|^bestel|do koszyka"
+    r"|kup teraz|do košíku|do košíka|^kupi\b|^koupit|^kúpiť|kosárba|[îi]n co[șşs]|^cumpără"
+    r"|v košarico|u (?:košaricu|korpu)|i (?:varu|kund|handle)?(?:korg|vagn|kurv)|^köp|^kjøp|^køb"
+    r"|ostoskoriin|sepete ekle|satın al|στο καλάθι|в корзину|^купит|до кошика|в кошик|количката"
+    r"|į krepšelį|grozam|ostukorvi|keranjang|vào giỏ|mua ngay|[أا]ضف? ?[إا]لى|للسلة|הוספה לסל"
+    r"|הוסף לסל|加入购物车|加入購物車|立即[购購][买買]|カートに|장바구니|구매하기|ตะกร้า|รถเข็น"
+    r"|añadir|adicionar$|^do kos[ií]k|^купув|^придбати|^заказать|^pirkti|^osta\b|^lisa korvi"
+    r"|hemen al|beli sekarang|سبد خرید|カゴに|かごに|購入手続き|放入購物車|바로 ?구매"
+    r"|^in warenkorb|a la cistella|orgara|به سبد|lisää kori|კალათაში|添加[至到]购物车|^agregar"
+    r"|^aggiungi$|lägg (?:i|till)\b|legg i |læg i |^kosárba|^megvesz|^dodaj (?:v|u|do) "
+    r"|^adaug[ăa] [îi]n|αγορά$|^order now|^jetzt bestellen|^commander|^(?:buy|get) tickets?"
+    r"|add to (?:shopping )?tote"
+)
+SOLD_OUT = _from_word_start(
+    r"^0 (?:left|in stock)|\(0 available|^(?:stock|quantity|availab\w+): 0\b|out[ -]of[ -]stock"
+    r"|sold[ -]?out|^sold\W*$|(?:currently|temporarily) (?:un|not )available|^unavailable"
+    r"|no longer available|(?:item|product) is (?:un|not )available|^not available\W*$"
+    r"|not in stock|(?:listing|ad|auction|sale) (?:has|is) (?:ended|expired)|ausverkauft"
+    r"|vergriffen|nicht (?:mehr )?(?:verfügbar|lieferbar|auf lager|vorrätig)|rupture de stock"
+    r"|épuisé|indispon[ií][bv]|plus disponible|non (?:è )?(?:più )?disponibile|esaurit[oa]"
+    r"|agotad[oa]|sin (?:stock|existencias)|no (?:está )?disponible|esgotad[oa]|fora de estoque"
+    r"|sem stock|uitverkocht|niet (?:meer )?(?:op voorraad|leverbaar)|niedostępny|wyprzedan"
+    r"|brak w magazynie|vyprodáno|vypredané|není skladem|nedostupn|elfogyott|nincs készleten"
+    r"|stoc epuizat|ni na zalogi|razprodano|rasprodano|nema na (?:stanju|zalihi)|slutsåld"
+    r"|slut i lager|utsolgt|udsolgt|loppuunmyyty|tükendi|stokta yok|εξαντλ[ήη]|μη διαθέσιμο"
+    r"|нет в наличии|немає в наявності|изчерпан|распродан|stok habis|hết hàng|نفد|نفذت|غير متوفر"
+    r"|אזל|售罄|售完|缺[货貨]|已下架|在庫切れ|在庫なし|売り切れ|품절|สินค้าหมด|(?:listing"
+    r"|ad) (?:was )?(?:ended|sold)\b|bidding (?:has )?ended|^(?:discontinued|ended)\W*$"
+    r"|nicht (?:mehr )?zur verfügung|plus en stock|hors stock|fuera de stock|sem estoque"
+    r"|niet (?:meer )?beschikbaar|brak (?:towaru|na stanie)|nie je skladom|nem rendelhető"
+    r"|ikke på lager|ej i lager|tillfälligt slut|ei varastossa|išparduota|nav pieejams"
+    r"|нет на складе|снят с (?:производства|продажи)|товар закончился|няма наличност|ناموجود"
+    r"|品切れ|完売|无货|補貨中|お取り扱いできません|en rupture|victime de son succès|no hay stock"
+    r"|sin disponibilidad|publicación (?:pausada|finalizada)|anúncio (?:pausado|finalizado)"
+    r"|нет в продаже|^(?:verkauft|vendu|vendido|venduto|verkocht|продано?)\W*$|non disponible"
+    r"|n.est pas disponible|n.est plus en vente|non più disponibile|mitte saadaval|ei saatavilla"
+    r"|loppu varastosta|לא זמין|nem elérhető|nincs raktáron|tidak tersedia|재고 ?없음|nepasiekiama"
+    r"|недоступ(?:но|ен|ний)|(?:временно )?отсутствует|нет в наличие|ni na voljo|ej tillgänglig"
+    r"|ikke tilgjengelig|không sẵn có|[库庫]存不足|[无無][库庫]存|販売終了|nije dostupn"
+    r"|nu mai (?:face parte din|este (?:disponibil|[îi]n stoc))|ya no está (?:disponible"
+    r"|activ[oa])|já não (?:está|se encontra) disponível|não (?:está )?disponível|stokta yoktur"
+    r"|stokta kalmadı|nicht mehr (?:erhältlich|aktiv)|produkt wycofany|prodej (?:byl )?ukončen"
+    r"|není k dispozici|no longer (?:sold|stocked|for sale|in stock)|has been (?:sold"
+    r"|discontinued)"
+)
+# Words about stock that come with these are about a service, a size or what might be.
+NOT_OF_THE_PRODUCT = any_word(
+    r"if|when|may|in-store|stores?|pick ?-?up|collect(?:ion)?|delivery|options?|service|sizes?|some"
+    r"|reviews?|video|image|wenn|falls|filiale|abholung|größe|magasins?|retrait|taille|tiendas?"
+    r"|talla|negozio|taglia|lojas?|tamanho|before|almost|nearly|soon|until|international|shipping"
+    r"|fast|bald|\w*versand|lieferung|bientôt|presque|livraison|casi|quasi|quase|bijna|env[ií]o"
+    r"|entrega|consegna|доставка|магазин\w*|размер"
+)
+SERVICE = _from_word_start(
+    r"pick ?-?up|collect|in.store|filiale|abholung|retrait|en magasin|en tienda|recogida|retiro"
+    r"|in negozio|самовывоз"
+)
+# A control that stands in place of the buy button.
+NOTIFY = any_phrase(
+    r"(?:notify|e-?mail|tell) me when (?:.* )?(?:available|in stock)|^notify me$|avise-me"
+    r"|av[ií]same cuando|prévenez-moi|avvisami quando|powiadom o dostępności|gelince haber ver"
+    r"|(?:сообщить|уведомить) о (?:поступлении|наличии)|到货通知|貨到通知|(?:benachrichtig"
+    r"|informier)\w+ (?:sie )?mich,? (?:sobald|wenn)|bei verfügbarkeit|(?:get|be) notified when"
+    r"|(?:^|\W)join (?:the )?wait ?list|m.(?:alerter|avertir) (?:quand|lors|d)"
+    r"|повідомити,? (?:коли|про наявність)|hlídat dostupnost|入荷(?:お知らせ|通知)|재입고 ?알림"
+)
+IN_STOCK = any_phrase(
+    r"in stock|auf lager|sofort (?:lieferbar|verfügbar)|en stock|em (?:stock|estoque)|disponibile"
+    r"|op voorraad|w magazynie|skladem|[îi]n stoc|na zalogi|raktáron|[ip]å? lager|varastossa"
+    r"|stokta|в наличии|в наявності|有[货貨]|在庫あり|σε απόθεμα|en existencia|hay existencias"
+    r"|laos\b|موجود در انبار|متوفر|במלאי|na zalihi|készleten|yra sandėlyje|на складе|na sklade"
+    r"|na lageru|còn hàng|库存充足|現貨|vorrätig|lieferbar"
+)
+STOCK_LABEL = any_phrase(
+    r"availability|stock(?: status)?|verfügbarkeit|disponibili\w+|beschikbaarheid|dostępność"
+    r"|dostupnost|наличие|наличност|наявність|stok durumu|διαθεσιμότητα",
+    after=r" ?[:：]",
+)

@@ -1,0 +1,156 @@
+"""Finds amounts of money in texts. One amount may be written in several elements."""
+
+import functools
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from fyke.content import dom
+from fyke.content.styles import is_struck
+from fyke_extractor.structure.prices import words
+from fyke_extractor.structure.prices.texts import ShownTexts
+from fyke_extractor.types.prices import find_prices
+
+MAX_TEXT = 120
+SYMBOL = re.compile("[$£¥¢₠-₿฿￥＄﷼円元원]")
+
+# An amount with at most a sign on each side. Whether that is a currency's is for the price reader.
+_AMOUNT_ALONE = re.compile(r"\D{0,6}\d[\d.,'’٫\s]*(?:€\s?\d\d)?\D{0,8}")
+_SPLIT_CENTS = re.compile(r"\D*\d[\d.,]*(?:\s\d{3})*[\s.,€]+\d\d\D*")
+_SPACE_AT_MARK = re.compile(r"(?<=\d) ?([.,]) ?(?=[\d–-])")
+_SPACED_DIGITS = re.compile(r"\D*\d(?:(?: |[.,])\d){2,}\D*")
+_SPACED_THOUSANDS = re.compile(r"\D*[1-9]\d{0,2}(?: \d{3})+\D*")
+_LOOSE_CENTS = re.compile(r"[.,]\d\d(?:\s?[^\w\s%])?")
+_CENTS = re.compile(r"\d\s?[.,]\s?\d\d\W*$")
+_NO_CENTS = re.compile(r"\d ?[.,:] ?[-–]")
+_WHOLE_NUMBER = re.compile(r"[1-9]\d{1,6}|[1-9]\d{0,2}(?:[ .,]\d{3})+")
+_DIGIT = re.compile(r"\d")
+# Longer texts are searched only if they have a symbol, since most numbers in them are no prices.
+_MAX_TEXT_WITHOUT_SYMBOL = 45
+_MAX_PIECES = 9
+
+
+class WrittenAmount(NamedTuple):
+    """An amount's place among the texts, before its value is read."""
+
+    element: dom.Element
+    # The positions of its first text, and of the one after its last.
+    position: int
+    end: int
+    # The amount with its sign, and what stands on each side of it in the same texts.
+    text: str
+    before: str
+    after: str
+    # No currency is written. A style sheet or an icon may draw its sign.
+    is_bare: bool = False
+
+
+def may_hold_amount(text: str) -> bool:
+    if len(text) > MAX_TEXT or not _DIGIT.search(text):
+        return False
+    return len(text) <= _MAX_TEXT_WITHOUT_SYMBOL or SYMBOL.search(text) is not None
+
+
+def written_amounts(shown: ShownTexts, positions: Iterable[int]) -> Iterator[WrittenAmount]:
+    """The amounts at these positions, which must ascend."""
+    texts, end = shown.texts, 0
+    for position in positions:
+        if position < end:
+            continue
+        text, box, first, end = texts[position], shown.holders[position], position, position + 1
+        if is_alone := bool(_AMOUNT_ALONE.fullmatch(text)):
+            box, pieces = _whole_amount(box, text)
+            first = max(0, first - pieces.index(text))
+            first, end = _with_loose_parts(texts, first, first + len(pieces))
+            text = _joined(texts[first:end])
+        spans, is_split = amount_spans(text), end - first > 1 and _SPLIT_CENTS.fullmatch(text)
+        if spans and is_split:
+            # Cents that are set apart lie outside the span.
+            spans = [(0, len(text))]
+        for start, stop in spans:
+            yield WrittenAmount(box, first, end, text[start:stop], text[:start], text[stop:])
+        if is_alone and not spans:
+            has_cents = is_split or _CENTS.search(text)
+            if _NO_CENTS.search(text) or (has_cents and is_named_price(shown, box)):
+                yield WrittenAmount(box, first, end, text, "", "")
+            elif _WHOLE_NUMBER.fullmatch(text) and _is_the_price(shown, box):
+                yield WrittenAmount(box, first, end, text, "", "", is_bare=True)
+
+
+@functools.lru_cache(maxsize=4096)
+def amount_spans(text: str) -> list[tuple[int, int]]:
+    if text.isdigit():
+        return []
+    if _SPLIT_CENTS.fullmatch(text) and re.search(r"\d[\s€]+[.,]?\s?\d\d\b", text):
+        return [(0, len(text))] if find_prices(text) else []
+    return find_prices(text)
+
+
+def _joined(pieces: list[str]) -> str:
+    if len(pieces) == 1:
+        return pieces[0]
+    text = _SPACE_AT_MARK.sub(r"\1", " ".join(pieces))
+    # An animated price has an element for each digit.
+    return re.sub(r"(?<=\d) (?=\d)", "", text) if _SPACED_DIGITS.fullmatch(text) else text
+
+
+def _with_loose_parts(texts: list[str], first: int, end: int) -> tuple[int, int]:
+    """The positions of an amount with its sign and cents, which may have no element in common."""
+    has_sign = any(map(SYMBOL.search, texts[first:end]))
+    if not has_sign and first and SYMBOL.fullmatch(texts[first - 1]):
+        first, has_sign = first - 1, True
+    if end < len(texts) and texts[end][0] in ".," and texts[end - 1][-1:].isdigit():
+        end += next((n for n in (1, 2) if _LOOSE_CENTS.fullmatch("".join(texts[end : end + n]))), 0)
+    if not has_sign and end < len(texts) and SYMBOL.fullmatch(texts[end]):
+        end += 1
+    return first, end
+
+
+def _whole_amount(holder: dom.Element, text: str) -> tuple[dom.Element, list[str]]:
+    """The element that holds one whole amount, and its texts. A sign or cents may stand apart."""
+    box, own = holder, [text]
+    element: dom.Node | None = holder
+    for _ in range(4):
+        if type(element) is not dom.Element:
+            break
+        found = list(islice(element.stripped_strings, _MAX_PIECES + 1))
+        if len(found) > len(own):
+            if len(found) > _MAX_PIECES or max(map(len, found)) > MAX_TEXT:
+                break
+            pieces = [" ".join(each.split()) for each in found]
+            if text not in pieces or not _is_one_amount(element, pieces):
+                break
+            box, own = element, pieces
+        element = element.parent
+    return box, own
+
+
+def _is_one_amount(element: dom.Element, pieces: list[str]) -> bool:
+    whole = _joined(pieces)
+    if not _AMOUNT_ALONE.fullmatch(whole):
+        return False
+    if sum(bool(_DIGIT.search(piece)) for piece in pieces) == 1 or _SPLIT_CENTS.fullmatch(whole):
+        return True
+    if not re.search(r"\d \d", whole):
+        return True
+    # Groups of thousands look alike. An old price beside a new one does not.
+    parts = [each for each in element.iter_elements() if _DIGIT.search(each.text)]
+    looks = {(each.tag, each.attr("class")) for each in parts if each != element}
+    is_alike = len(looks) == 1 and len(parts) > 1 and not any(map(is_struck, parts))
+    return is_alike and _SPACED_THOUSANDS.fullmatch(whole) is not None
+
+
+def is_named_price(shown: ShownTexts, element: dom.Element) -> bool:
+    return any(
+        words.PRICE_NAME.search(shown.names_of(each)) for each in islice(shown.branch(element), 3)
+    )
+
+
+def _is_the_price(shown: ShownTexts, element: dom.Element) -> bool:
+    """Whether the element, or one that only wraps it, is itself called the price."""
+    return any(
+        shown.names_of(each).endswith(("price", "price value"))
+        and not any(islice(each.stripped_strings, 1, 2))
+        for each in islice(shown.branch(element), 2)
+    )

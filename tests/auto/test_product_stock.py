@@ -1,0 +1,77 @@
+"""`auto: product` tells a product that is sold out from a page that only has the words for it."""
+
+import pytest
+
+from tests.auto.test_product import BUY, jsonld, offer, page, records
+
+IN_STOCK = jsonld(offer(24, availability="https://schema.org/InStock"))
+OFF = "<button disabled>Add to cart</button>"
+
+
+def state_of(body, head=""):
+    html = page(f"<p class=price>$24</p>{body}<p>SKU: A-1", head)
+    return records(html, "http://shop.test/products/lamp")[0]["availability"]
+
+
+@pytest.mark.parametrize(
+    ("body", "head"),
+    [
+        # Many templates write InStock whatever the stock.
+        ("<p>This product is no longer available.", IN_STOCK),
+        ("<p>Availability: <b>Out of stock</b></p>" + BUY, IN_STOCK),
+        ("<b id=product-availability><i class=product-unavailable></i>Abc</b>" + OFF, IN_STOCK),
+        ("<p class=out-of-stock>Abc def", ""),
+        ("<button class=btn-soldout disabled>Abc def</button>", ""),
+        ("<p>This item is currently sold out online. Have a look at the rest of our lamps,"
+         " or sign up to hear when it is back.", ""),
+        ("<p>Sold out</p>" + "<p>Text" * 90 + "<p>Shade</p>" + BUY, ""),
+        ("<p>Benachrichtigen Sie mich, sobald der Artikel lieferbar ist.", ""),
+        ("<p>Notify me when available</p><div style='display:none'>" + BUY + "</div>", ""),
+        ("<p>Sold out</p><button class='btn btn--disabled'>Add to cart</button>", ""),
+        ("<p>Stock: 0", ""),
+        ("<p>Out-of-stock", ""),
+        ("<p>Produsul nu mai face parte din ofertă", ""),
+        ("<p>Este anuncio ya no está activo", ""),
+        ("<p>Товар временно отсутствует", ""),
+        ("<p>已售完", ""),
+        ("<p>Στοκ: Εξαντλημένο", ""),
+        ("<p>Uitverkocht!", ""),
+        ("<p>Stoc: Indisponibil", ""),
+        ("", jsonld(offer(24, availability="Out of Stock"))),
+        ("", jsonld(offer(24, availability="http://schema.org/OutStock"))),
+        ("", jsonld(offer(24, availability={"@id": "https://schema.org/OutOfStock"}))),
+        ("", jsonld(offer(24), availability="OutOfStock")),
+        ("", jsonld({"@type": "AggregateOffer", "availability": "SoldOut", "offers": [offer(24)]})),
+    ],
+)  # fmt: skip
+def test_sold_out(body, head):
+    assert state_of(body, head) == "OutOfStock"
+
+
+@pytest.mark.parametrize(
+    ("body", "head"),
+    [
+        ("<ul><li>S<li>M <i>Sold out</i><li>L</ul>", ""),
+        ("<ul><li><button>S</button><li><button>M<i>Sold out</i></button></ul>" + OFF, IN_STOCK),
+        ("<div><h3>Pickup</h3><button>Unavailable</button></div>", IN_STOCK),
+        ("<div><b>Click & Collect</b><p>Not available</p></div>", ""),
+        ("<p class=x>Out of stock</p><p class=y>In stock</p>", IN_STOCK),
+        ("<p>Order now before it is sold out!", ""),
+        ("<p>Almost sold out", ""),
+        ("<p>Fast ausverkauft", ""),
+        ("<p>Bientôt épuisé", ""),
+        ("<p>Nicht verfügbar für Express-Versand", ""),
+        ("<p>Hasta agotar existencias", ""),
+        ("<p>Item is not available for international shipping", ""),
+        ("<p>Select a size</p>" + OFF, ""),
+        ("<p ng-show=gone class=ng-hide>Sold out", ""),
+        ("<p x-show=gone x-cloak>Sold out", ""),
+        ("<p v-if=gone>Sold out", ""),
+        ("<div class='modal fade'><p>Sold out</div>", ""),
+        ("<p class=out-of-stock></p>" + BUY, ""),
+        ("<div class=review><p>It was sold out for weeks.</div>", ""),
+        ("<p>10 in stock", ""),
+    ],
+)
+def test_in_stock(body, head):
+    assert state_of(body, head) == "InStock"
