@@ -47,6 +47,8 @@ BY_WORDS = [
     ("<p>Estimate <i>$300</i> - <i>$500</i><p><b>$200</b><p>2 bids", 200, None),
     ("<p class=price>24,00 €<p>zzgl. <b class=price>4,95 €</b> Versand", 24, None),
     ("<p class=price>$24.00<p><b class=price>$21.60</b> with code SPRING", 24, None),
+    ("<p><s>$79</s> <b>$63.20</b> with code SPRING", 63.2, 79),
+    ("<p>List price: <b>$18.99</b>", 18.99, None),
     ("<p>From $1,299.99 before trade-in", 1299.99, None),
     ("<p class=price><i>Sale:</i> £114.90 <b>£94.90</b>", 94.9, 114.9),
     ("<p class=price>٢٤٫٥٠ ر.س", 24.5, None),

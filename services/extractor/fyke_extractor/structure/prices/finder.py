@@ -21,6 +21,7 @@ WEIGHTS = {
     "for a unit": -0.8,
     "among words": -0.4,
     "another choice": -1.5,
+    "on a condition": -2.0,
     "hidden": -1.5,
     "in a sentence": -2.0,
     "in a link": -2.0,
@@ -61,7 +62,9 @@ def amounts_under(root: dom.Element) -> tuple[ShownTexts, list[WrittenAmount]]:
     return shown, list(written_amounts(shown, _numbers(shown)))
 
 
-def price_under(root: dom.Element, reader: PriceReader) -> ShownPrice | None:
+def price_under(
+    root: dom.Element, reader: PriceReader, *, in_sentences: bool = True
+) -> ShownPrice | None:
     """What a buyer pays for the one thing that an element offers, such as a list's item."""
     shown = ShownTexts(root)
     found = list(islice(prices_at(shown, _numbers(shown), reader), _MAX_AMOUNTS))
@@ -69,7 +72,12 @@ def price_under(root: dom.Element, reader: PriceReader) -> ShownPrice | None:
         # An item is often one large link.
         each.signs.discard("in a link")
     weigh_together(shown, found)
-    offered = (each for each in found if not each.signs & {"former", "another amount"})
+    refused = {
+        "former",
+        "another amount",
+        *(() if in_sentences else ("in a sentence", "among words")),
+    }
+    offered = (each for each in found if not each.signs & refused)
     best = max(offered, key=lambda each: sum(map(WEIGHTS.__getitem__, each.signs)), default=None)
     return best and (reduced_price(shown, best, found) or best)
 

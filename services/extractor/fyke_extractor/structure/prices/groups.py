@@ -17,7 +17,8 @@ GROUP = 8
 # Common rates of VAT. 25 is left out, since a fifth off gives the same two amounts.
 _TAX_RATES = (5.5, 7, 7.7, 8.1, 9, 9.5, 10, 13, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25.5, 27)
 _NOT_REDUCED = frozenset(
-    ("former", "another amount", "another choice", "in a sentence", "before tax", "for a unit")
+    {"former", "another amount", "another choice", "in a sentence"}
+    | {"before tax", "for a unit", "on a condition"}
 )
 # The cents that a seller would choose.
 _ROUND = (0, 0.5, 0.9, 0.95, 0.99)

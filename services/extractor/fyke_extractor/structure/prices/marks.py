@@ -34,9 +34,9 @@ _BY_NAME = (
 )
 # As in 8ft, or 2 pounds.
 _MAY_BE_MEASURE = re.compile(r"\d{1,3} ?[A-Za-z][a-z]+|[\d.,]+ ?(?:ft|pounds?)")
-# Currencies whose codes are also words, with no cents to bear them out: AMD 5600, 2 CUP.
+# Currencies whose codes are also words, with no cents to bear them out: AMD 5600, Q1.
 _CODES = "(?:ALL|AMD|BOB|CUP|GEL|MAD|MOP|PEN|PHP|RUB|SOS|TOP|TRY)"
-_MAY_BE_WORD = re.compile(rf"^{_CODES} ?\d+$|^\d+ ?{_CODES}$")
+_MAY_BE_WORD = re.compile(rf"^{_CODES} ?\d+$|^\d+ ?{_CODES}$|^[QR]\d+$")
 _PER_SOMETHING = re.compile(r"[\s*]*/ ?\d* ?[^\W\d]")
 _LABELLED_AMOUNT = re.compile(r"\s*(\D{2,30}?)\W*\d[\d.,]*\W*$")
 _LEVELS = 4
@@ -48,8 +48,9 @@ def signs_in_text(shown: ShownTexts, amount: WrittenAmount) -> Iterator[str]:
     )
     after = amount.after or _beside(shown, amount.element, amount.end)
     before, after = before[-70:].lower(), after[:40].lower()
-    if words.FORMER.search(before[-40:]):
-        yield "former"
+    if former := words.FORMER.search(before[-40:]):
+        # A maker's list price may be the only one.
+        yield NAMED_FORMER if former[0].startswith("list ") else "former"
     elif words.RATE.match(after) or (
         words.OTHER_AMOUNT_BEFORE.search(before) and not words.FREE.search(before)
     ):
@@ -58,6 +59,8 @@ def signs_in_text(shown: ShownTexts, amount: WrittenAmount) -> Iterator[str]:
         yield "before tax"
     elif words.USUAL.search(before[-30:]):
         yield "usual"
+    if words.CONDITION.match(after):
+        yield "on a condition"
     if _PER_SOMETHING.match(after):
         yield "for a unit"
     if words.OTHER_AMOUNT_AFTER.match(amount.after.lower()):

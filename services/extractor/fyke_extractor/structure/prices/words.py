@@ -81,8 +81,11 @@ FREE = any_phrase(
 RATE = any_phrase(
     r"(?:/|per |pro |par |por |al |a |je |в |за )\s?\d*\s?(?:mo\b|mon|mois|mes|mês|mies|maand|mån"
     r"|week|wk|kg|g\b|l\b|lit|ml|oz|fl|lb|count|serving|meal|day|мес|кг|月)|monthly\W*$|mtl\b"
-    r"|off\W*$|with (?:code|coupon)|(?:no|via|com) (?:pix|boleto)|x ?\d+ (?:rat|taksit|mes|mon)",
+    r"|off\W*$|x ?\d+ (?:rat|taksit|mes|mon)",
     r"^[\s*(]*",
+)
+CONDITION = any_phrase(
+    r"with (?:code|coupon)|mit (?:code|gutschein)|(?:no|via|com) (?:pix|boleto)", r"^[\s*(]*"
 )
 OTHER_AMOUNT_AFTER = any_phrase(
     r"off\b|(?:shipping|delivery|postage|versand)\W*$|rabatt|de (?:réduction|remise|descuento"
