@@ -29,7 +29,7 @@ WEIGHTS = {
     "the same before tax": -4.5,
     "former": -7.0,
 }
-_SLIGHT = frozenset(("for a unit", "among words"))
+_SLIGHT = frozenset(("for a unit", "among words", "on a condition"))
 _MAX_AMOUNTS = 12
 
 
