@@ -45,9 +45,18 @@ class FieldCandidate:
 def are_apart(one: FieldCandidate, other: FieldCandidate) -> bool:
     """Whether two candidates read different places, and not one place in two ways."""
     if not one.locator or not other.locator:
-        return False
+        # The keys of a JSON reply's record are each a place.
+        return (
+            len(one.steps) == len(other.steps) == 1
+            and not (one.locator or other.locator)
+            and _last_key(one) != _last_key(other)
+        )
     ours, theirs = one.locator.occurrence.element, other.locator.occurrence.element
     return not tree.contains(ours, theirs) and not tree.contains(theirs, ours)
+
+
+def _last_key(candidate: FieldCandidate) -> list[str]:
+    return re.findall(r"[^\W\d]\w*", candidate.steps[-1])[-1:]
 
 
 def is_named(candidate: FieldCandidate, hint: str) -> bool:

@@ -157,7 +157,7 @@ class Document(ParsedPage):
             self._cuts[steps, source] = [] if is_blank else self.run(steps, source)
         return self._cuts[steps, source]
 
-    def _convert(self, kind: v1.FieldType.ValueType, text: str) -> Any:
+    def _convert(self, kind: v1.FieldType.ValueType, text: str | dom.Element) -> Any:
         try:
             return _converter(kind, self.locale)(text, self)
         except ValueError:
@@ -166,6 +166,10 @@ class Document(ParsedPage):
     def number(self, text: str) -> float | None:
         number: float | None = self._convert(v1.FIELD_TYPE_FLOAT, text)
         return number
+
+    def amount(self, element: dom.Element) -> float | None:
+        price = self._convert(v1.FIELD_TYPE_PRICE, element)
+        return orjson.loads(orjson.dumps(price))["amount"] if price else None
 
     def moment(self, text: str) -> datetime | None:
         written = self._convert(v1.FIELD_TYPE_DATETIME, text)

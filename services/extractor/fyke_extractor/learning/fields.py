@@ -62,7 +62,8 @@ def choose(
     """The best field that gives the example's values in `scope`; `others` are like records."""
     hint = with_synonyms(example.name) if hint is None else hint
     # Where the value is written only once, there is no rival to look for.
-    margin = _RIVAL_MARGIN if len(within(scope, example.occurrences[0])) > 1 else 0
+    places = max(len(within(scope, example.occurrences[0])), len(example.places[0]))
+    margin = _RIVAL_MARGIN if places > 1 else 0
     candidates = candidates_for(example, scope, others, hint, margin)
     if not candidates:
         return None

@@ -9,9 +9,15 @@ from dataclasses import dataclass
 from fyke.content.dom import Element, Node
 from fyke_extractor.learning.cuts import TextCut, cuts
 from fyke_extractor.learning.document import Document, Scope
+from fyke_extractor.learning.meanings import names
 from fyke_extractor.learning.occurrences import OWN_TEXT, Occurrence
 from fyke_extractor.learning.record_patterns import rows_of
-from fyke_extractor.learning.similarity import MAX_LABEL_LENGTH, currency_signs, label_of
+from fyke_extractor.learning.similarity import (
+    MAX_LABEL_LENGTH,
+    column_heading,
+    currency_signs,
+    label_of,
+)
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import words
 from fyke_extractor.structure.selectors import (
@@ -158,6 +164,8 @@ def _locators_of(scope: Scope, occurrence: Occurrence, hint: str) -> list[Locato
     base = occurrence.cost + occurrence.setting + COST["value: outside the record"] * from_root
     if words(occurrence.attribute) & words(hint) - {"title"}:
         base -= COST["value: attribute like the field"]
+    if scope.is_record and names(hint, column_heading(scope.document, occurrence.element)):
+        base -= COST["value: under the field's name"]
     if not occurrence.attribute and occurrence.element is scope.node and tree.children(scope.node):
         # All of a record's text is one value only as long as the record has nothing else.
         base += COST["value: whole record"]

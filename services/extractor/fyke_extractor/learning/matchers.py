@@ -14,8 +14,9 @@ NUMBERS = (
     re.compile(r"(?:(?<![\w.,])[-−])?\d+(?:[.,]\d+)*"),
     re.compile(r"(?:(?<![\w.,])[-−])?\d{1,3}(?:[\s'’]\d{3})+(?:[.,]\d+)?(?!\d)"),
 )
-_LOOKALIKES = str.maketrans("‘’“”–—−", "''\"\"---")
-_LOOKALIKE = re.compile("[‘’“”–—−]")
+_LOOKALIKES = str.maketrans("‘’“”–—−×", "''\"\"---x")
+_LOOKALIKE = re.compile("[‘’“”–—−×]")
+_CLOSING_MARKS = re.compile(r"([.!?…™®。！？]+)\s*")
 
 Match = tuple[int, int, float, v1.FieldType.ValueType]
 Matcher = Callable[[str], Iterator[Match]]
@@ -38,13 +39,24 @@ def _splits_word(text: str, position: int) -> bool:
     return len(pair) == 2 and spaced and (pair.isalpha() or pair.isdigit())
 
 
+def _with_ending(text: str, end: int) -> int:
+    """Where a value ends, with a closing mark that the example left out and other values lack."""
+    found = _CLOSING_MARKS.fullmatch(text, end)
+    return found.end(1) if found else end
+
+
 def literally(needle: str, fold: Callable[[str], str], cost: float) -> Matcher:
     def match(source: str) -> Iterator[Match]:
         text = fold(source)
         start = text.find(needle)
         while start >= 0:
             if not _splits_word(text, start) and not _splits_word(text, start + len(needle)):
-                yield start, start + len(needle), cost, v1.FIELD_TYPE_UNSPECIFIED
+                yield (
+                    start,
+                    _with_ending(text, start + len(needle)),
+                    cost,
+                    v1.FIELD_TYPE_UNSPECIFIED,
+                )
                 return
             start = text.find(needle, start + 1)
 
@@ -63,6 +75,7 @@ def by_letters(letters: str) -> Matcher:
         if (first := letters_of(source).find(letters)) < 0:
             return
         start, end = places[first], places[first + len(letters) - 1] + 1
+        end = _with_ending(source, end)
         if len(places) == len(letters):
             start, end = len(source) - len(source.lstrip()), len(source.rstrip())
         if not _splits_word(source, start) and not _splits_word(source, end):

@@ -54,6 +54,8 @@ def on_field(
     ):
         hint = command_hint("--url")
         yield f"{name} is a relative link; it needs the saved page's URL to come out right{hint}"
+    if field.type == v1.FIELD_TYPE_PRICE:
+        yield f"{name} has raised cents, so it is read as a price, with an amount and a currency"
     as_given = wanted.text in (" ".join(text.split()) for text in candidate.texts)
     if candidate.type == v1.FIELD_TYPE_UNSPECIFIED and candidate.locator and not as_given:
         yield f"{name} is written {shown(candidate.texts[0])} on the page"

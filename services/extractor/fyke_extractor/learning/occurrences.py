@@ -236,6 +236,15 @@ def _as_link(document: Document, top: Node, url: str) -> Iterator[Occurrence]:
                 yield Occurrence(element, name, value, 0, len(value), cost, v1.FIELD_TYPE_URL)
 
 
+def _with_raised_cents(document: Document, top: Node, number: float) -> Iterator[Occurrence]:
+    """An amount such as $24<sup>95</sup>, which only the type `price` can read."""
+    digits = digits_of(f"{number:.2f}")
+    for element in top.iter_elements(include_self=True):
+        text = document.text_in(element)
+        if len(text) < 30 and digits in digits_of(text) and document.amount(element) == number:
+            yield Occurrence(element, "", text, 0, len(text), 0, v1.FIELD_TYPE_PRICE)
+
+
 def _as_paragraphs(document: Document, top: Node, text: str) -> Iterator[Occurrence]:
     """An article's text, without the pictures and adverts between its paragraphs."""
     steps = ("css > p:text", "join")
@@ -269,6 +278,9 @@ def find(
             lambda text: digits[0] in text and digits in digits_of(text),
             numerically(wanted.number, document),
         )
+        found = found or [
+            e for top in tops for e in _with_raised_cents(document, top, wanted.number)
+        ]
     if wanted.is_day:
         found = search(lambda text: wanted.text in text, by_day(wanted.text))
     if not found:
@@ -301,9 +313,10 @@ def find(
         found += [each for each in loose if (each.element, each.attribute) not in seen]
     if not found and wanted.number is None and (letters := letters_of(wanted.text)):
         found = search(lambda text: letters in letters_of(text), by_letters(letters))
-        # 1.5 kg is not 15 kg.
+        # 1.5 kg is not 15 kg, but a telephone number is the same however it is grouped.
         numbers = re.findall(r"\d+", wanted.text)
-        found = [each for each in found if re.findall(r"\d+", each.text) == numbers]
+        is_code = bool(re.search(r"\d{7}", wanted.text))
+        found = [each for each in found if is_code or re.findall(r"\d+", each.text) == numbers]
     return sorted(found, key=lambda each: each.cost)
 
 

@@ -180,6 +180,16 @@ def _column(element: Element) -> tuple[int, int] | None:
     return (tree.siblings(cell).index(cell), len(tree.siblings(cell))) if cell else None
 
 
+def column_heading(document: Document, element: Element) -> str:
+    """The text over the table's column that the element is in, if it is in one."""
+    column, table = _column(element), element.closest("table")
+    first = table.select_one("th") if table and column else None
+    headings = tree.siblings(first) if first else []
+    if not column or len(headings) != column[1] or headings[column[0]].tag != "th":
+        return ""
+    return document.text_in(headings[column[0]])
+
+
 def _wrapped_tag(document: Document, element: Element) -> str | None:
     text = document.text_in(element)
     inner = (child.tag for child in tree.children(element) if document.text_in(child) == text)

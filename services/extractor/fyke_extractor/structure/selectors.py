@@ -118,6 +118,9 @@ def own_selectors(element: Element, hint: str = "") -> list[Selector]:
             if attribute.count("-") <= 2 and is_meaningful(attribute):
                 found.append(Selector(COST["attribute: present"], f"{tag}[{attribute}]"))
             base = COST["attribute: other data"] if IDENTIFIER.fullmatch(value) else None
+        # A tooltip is mostly the record's own text, unless it is the field's name and no more.
+        if attribute in ("title", "aria-label") and value.isalpha() and words(value) <= hints:
+            base = COST["attribute: naming"]
         if base is not None and _SIMPLE_VALUE.fullmatch(value):
             extra = cost(re.sub(r"[ :.]", "-", value)) - COST["name: meaningful"]
             found.append(Selector(base + extra, f"{tag}[{attribute}={quoted(value)}]"))
@@ -133,7 +136,7 @@ def own_selectors(element: Element, hint: str = "") -> list[Selector]:
     return sorted(found)
 
 
-def _placed(element: Element) -> list[Selector]:
+def _placed(element: Element, hint: str = "") -> list[Selector]:
     """Selectors that tell an element from its siblings by its place."""
     tag = tag_of(element)
     earlier, later = list(tree.before(element)), list(tree.after(element))
@@ -143,7 +146,7 @@ def _placed(element: Element) -> list[Selector]:
     found = [Selector(COST["place: nth of type"], f"{tag}:nth-of-type({place})")]
     if earlier:
         found.append(Selector(COST["place: nth child"], f"{tag}:nth-child({len(earlier) + 1})"))
-        neighbour = own_selectors(earlier[0])[0]
+        neighbour = own_selectors(earlier[0], hint)[0]
         found.append(
             Selector(neighbour.cost + COST["place: after a sibling"], f"{neighbour.css} + {tag}")
         )
@@ -161,14 +164,15 @@ def _placed(element: Element) -> list[Selector]:
     return found
 
 
-def _contrasted(element: Element) -> Iterator[Selector]:
+def _contrasted(element: Element, hint: str) -> Iterator[Selector]:
     """Selectors that tell an element from others of its tag by having no class, or an icon."""
     tag = tag_of(element)
     if not tree.classes(element):
         yield Selector(COST["class: none"], f"{tag}:not([class])")
     for icon in element.select("i[class], svg[class]")[:1]:
         for name in filter(IDENTIFIER.fullmatch, tree.classes(icon)[:3]):
-            yield Selector(COST["class: of an icon"], f"{tag}:has(.{name})")
+            bonus = COST["name: like the field's"] * bool(words(hint) & words(name))
+            yield Selector(COST["class: of an icon"] - bonus, f"{tag}:has(.{name})")
 
 
 def _by_label(element: Element, label: Label, hint: str) -> Iterator[Selector]:
@@ -245,7 +249,9 @@ def selectors(
     if element is top:
         return own
     bare = Selector(tag_cost(element.tag), tag_of(element))
-    leaves = list(dict.fromkeys([*own[:4], bare, *also, *_contrasted(element), *_placed(element)]))
+    leaves = list(
+        dict.fromkeys([*own[:4], bare, *also, *_contrasted(element, hint), *_placed(element, hint)])
+    )
     found = [*own, *leaves]
     ancestors = tree.lineage(element, top)[1:]
     if not ancestors and isinstance(top, Element):
