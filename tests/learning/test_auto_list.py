@@ -69,8 +69,8 @@ def test_the_main_list_is_found_among_menus_and_has_a_selector(layout, count):
     assert titles(page) == NAMES[:count]
     document = Document(page)
     result = read_as("list", document)
-    found = [scope.node for scope in document.scope.each(tuple(result.each))]
-    assert found == [item.node for item in result.items]
+    found = [scope.node for scope in document.scope.each(tuple(result.each()))]
+    assert [node.text for node in found] == [item.node.text for item in result.items]
 
 
 def test_a_grid_cut_into_rows_is_one_list_and_a_second_copy_is_dropped():
@@ -88,6 +88,26 @@ def test_money_in_a_few_headlines_is_no_price():
 
     assert prices("sales rise", "maker raises $47 in a day", "is back") == [None] * 6
     assert prices("as new, for sale at $5") == [{"amount": 5, "currency": "USD"}] * 6
+
+
+@pytest.mark.parametrize(
+    ("part", "field", "value"),
+    [
+        ("<span>$30.00</span> <span>$2{n}.00</span>", "price", {"amount": 21, "currency": "USD"}),
+        ("<span>$2{n}.00</span> <span>$30.00</span>", "price", {"amount": 21, "currency": "USD"}),
+        ("<span>$3{n}.00</span> <span>$1.50</span>", "price", {"amount": 31, "currency": "USD"}),
+        ('<img src="data:,"><img src=/new.png><img src=/{n}.jpg>', "image", f"{SITE}/1.jpg"),
+        ('<img src="data:image/gif;base64,R0lG"><img src=/i/loading.gif>', "image", None),
+        ("<img class=self-start src=/{n}-silicone.jpg>", "image", f"{SITE}/1-silicone.jpg"),
+        ("""<i style="background-image: url('/{n}.jpg')"></i>""", "image", f"{SITE}/1.jpg"),
+        (" - Mar {n} 2026", "date", "2026-03-01T00:00:00Z"),
+        ("<span>on the {n}st March 2026, by Ann</span>", "date", "2026-03-01T00:00:00Z"),
+        ("<p>Add the {name} to your favourites</p>", "text", None),
+    ],
+)
+def test_an_items_values_are_told_from_their_like(part, field, value):
+    cards = items("<li class=card><h3><a href=/p/{n}>{name}</a></h3>" + part)
+    assert records_of(JOB, site(f"<ul>{cards}</ul>"))[0][field] == value
 
 
 def test_a_page_with_only_menus_has_no_list():
@@ -134,7 +154,8 @@ def test_any_markup_is_read_without_an_error():
     for _ in range(200):
         document = Document(page_of(" ".join(chance.choices(pieces, k=chance.randint(0, 120)))))
         result = read_as("list", document)
-        assert result.reason and bool(result.items) <= bool(document.scope.run(tuple(result.each)))
+        assert result.reason
+        assert bool(result.items) <= bool(document.scope.run(tuple(result.each())))
 
 
 def test_real_pages_of_sites_that_were_not_fitted_on():

@@ -30,7 +30,8 @@ def srcset_sizes(text: str) -> dict[str, float]:
     return {url.rstrip(","): float(size or 1) for url, size in candidates}
 
 
-def _is_placeholder(url: str) -> bool:
+def is_placeholder(url: str) -> bool:
+    """Whether it only stands in until a script loads the picture."""
     name = url.partition("?")[0].rpartition("/")[2]
     return bool(_PLACEHOLDER.match(url) or (len(name) < 40 and _STAND_IN.fullmatch(name.lower())))
 
@@ -38,10 +39,10 @@ def _is_placeholder(url: str) -> bool:
 def image_url(image: dom.Element) -> str:
     """The address of an <img> or a <source>: a placeholder only if it has no other."""
     for name in (*_LAZY_SOURCES, "src"):
-        if (url := image.attr(name)) and not _is_placeholder(url):
+        if (url := image.attr(name)) and not is_placeholder(url):
             return next(iter(srcset_sizes(url))) if " " in url and is_srcset(url) else url
     for name in filter(_SOURCE_NAME.search, image.attrs):
-        if _ADDRESS.fullmatch(url := image.attr(name) or "") and not _is_placeholder(url):
+        if _ADDRESS.fullmatch(url := image.attr(name) or "") and not is_placeholder(url):
             return url
     picture = image.closest("picture")
     for element in (image, *(picture.select("source") if picture else ())):

@@ -14,7 +14,7 @@ from fyke.steps.syntax import StepFailure
 from fyke_extractor.auto.list_items import items_of
 from fyke_extractor.auto.results import AutoItem, AutoResult, AutoValue
 from fyke_extractor.structure.json_paths import Path, jpath_step
-from fyke_extractor.structure.lists import ListFinder, PageList, main_list, selector_for
+from fyke_extractor.structure.lists import ListFinder, PageList, selector_for, with_selector
 from fyke_extractor.types.conversion import converter
 
 _MAX_JSON_DEPTH = 6
@@ -33,15 +33,25 @@ def read(page: ParsedPage, locale: str) -> AutoResult:
         return _of_json(page)
     if page.kind == "xml" and (entries := page.tree.select(_ENTRIES)):
         items = [_of_entry(entry, page, locale) for entry in page.in_time(entries)]
-        return AutoResult(items, "the page is a feed", [f"css {_ENTRIES}"])
-    found = main_list(ListFinder(page.tree, whole=False))
+        return AutoResult(items, "the page is a feed", lambda: [f"css {_ENTRIES}"])
+    found = finder_for(page).likeliest()
     if found is None:
         return AutoResult([], "the page has no list of like items outside its menus")
     if table := _of_table(found, page):
         return table
     items = items_of(found.boxes, page, locale)
-    reason = f"the page's main list is its {len(items)} items at {found.css}"
-    return AutoResult(items, reason, [f"css {found.css}"])
+    first = found.boxes[0]
+    like = ".".join([first.tag, *first.classes.split()[:2]])[:60]
+    reason = f"the page's main list is its {len(items)} items like {like}"
+    return AutoResult(items, reason, lambda: [f"css {with_selector(found, page.tree).css}"])
+
+
+def finder_for(page: ParsedPage) -> ListFinder:
+    """The page's one finder, which `fyke scrape` also asks."""
+    if "list finder" not in page.cache:
+        page.cache["list finder"] = ListFinder(page.tree, whole=False)
+    finder: ListFinder = page.cache["list finder"]
+    return finder
 
 
 def _row(values: dict[str, Any], what: str, node: dom.Element | None = None) -> AutoItem:
@@ -58,7 +68,11 @@ def _of_table(found: PageList, page: ParsedPage) -> AutoResult | None:
         return None
     tables = [each for each in dict.fromkeys(row.closest("table") for row in found.items) if each]
     headers = {_header(table) for table in tables}
-    if len(headers) != 1 or len(headers.pop()) < 2 or any(t.select("table") for t in tables):
+    if (
+        len(headers) != 1
+        or len(header := headers.pop()) < 2
+        or any(t.select("table") for t in tables)
+    ):
         return None
     try:
         rows = compile_step("table").run(list(tables), page)
@@ -76,8 +90,10 @@ def _of_table(found: PageList, page: ParsedPage) -> AutoResult | None:
     items = [
         _row(values, "the column", node if len(tables) == 1 else None) for values, node in kept
     ]
-    css = selector_for(tables, page.tree).css
-    return AutoResult(items, f"the page's main list is the table {css}", [f"css {css}", "table"])
+    reason = f"the page's main list is the table with the columns {', '.join(header)[:80]}"
+    return AutoResult(
+        items, reason, lambda: [f"css {selector_for(tables, page.tree).css}", "table"]
+    )
 
 
 def _header(table: dom.Element) -> tuple[str, ...]:
@@ -119,4 +135,4 @@ def _of_json(page: ParsedPage) -> AutoResult:
     path, objects = max(arrays, key=lambda each: sum(map(len, each[1])))
     step = jpath_step(path)
     items = [_row(each, "the key") for each in objects]
-    return AutoResult(items, f"the reply's largest array of objects is at {step}", [step])
+    return AutoResult(items, f"the reply's largest array of objects is at {step}", lambda: [step])

@@ -5,25 +5,24 @@ import functools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from fyke import v1
 from fyke.content import dom
-from fyke.content.images import image_url
-from fyke.content.visibility import is_struck, visible_text
+from fyke.content.images import image_url, is_placeholder
+from fyke.content.visibility import visible_text
 from fyke.steps.links import absolute_url
 from fyke.steps.page import ParsedPage
 from fyke_extractor.auto.results import AutoItem, AutoValue
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.naming import names_former_price
 from fyke_extractor.structure.outline import HIDDEN, Box
+from fyke_extractor.structure.prices.finder import price_under
+from fyke_extractor.structure.prices.reading import PriceReader
 from fyke_extractor.types.conversion import converter
-from fyke_extractor.types.markup import with_cents
-from fyke_extractor.types.prices import find_prices, read_price
 
 # Items that decide which part is which.
-_SAMPLE = 40
-_MOST_WORDS_BESIDE = 3
+_SAMPLE = 24
 _TITLE_NAME = re.compile(r"title|name|headline|heading", re.I)
 _SIDE_NAME = re.compile(
     r"brand|vendor|author|byline|categor|eyebrow|kicker|badge|rating|review|sub-?title|price|tag"
@@ -31,22 +30,24 @@ _SIDE_NAME = re.compile(
     re.I,
 )
 _TEXT_NAME = re.compile(r"desc|summary|excerpt|teaser|dek|abstract|snippet|intro|text", re.I)
-_NOT_THE_PRICE = re.compile(
-    r"\b(?:save|saving|off|was|rrp|msrp|list:|shipping|delivery|orders?|month|mo|compared?)\b", re.I
-)
 # How a date may be written among other words.
 DATE_FORMS = (
-    r"\d{4}[-\/.年]\d\d?[-\/.月]\d\d?日?",
-    r"\d\d?[\/.]\d\d?[\/.]\d{4}",
-    r"\d\d?\.? [^\W\d]{3,10}\.?,? \d{4}",
+    r"\d{4}[-\/.年년] ?\d\d?[-\/.月월] ?\d\d?[日일]?",
+    r"\d\d?[-\/.]\d\d?[-\/.]\d{4}",
+    r"\d\d?(?:\.|st|nd|rd|th|er| de)?[ -][^\W\d]{3,12}\.?(?:,| de)?[ -]\d{4}",
     r"[^\W\d]{3,10}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}",
-    r"\d+ [a-z]{3,7} ago",
+    r"(?:\d+ ?[a-z]{1,7}|an? [a-z]{3,6}) ago",
 )
 _DATE = re.compile("|".join(DATE_FORMS))
-_ICON = re.compile(r"icon|logo|badge|avatar|sprite|star|rating|flag|swatch|\.svg", re.I)
-
-# An element, its text, and the amount in that.
-_Amount = tuple[dom.Element, str, str]
+# "3 days ago", in other languages.
+_IN_WORDS = re.compile(
+    r"^(?:vor|hace|il y a|há) \d|\d.* (?:fa|temu|geleden|sedan|назад|önce)$|[前전]$"
+)
+_DATE_NAME = re.compile(r"(?<![a-z])(?:date|time|timestamp|published|posted)(?![a-z])", re.I)
+_ICON = re.compile(
+    r"(?<![a-z])(?:icon|logo|badge|avatar|sprite|star|rating|flag|swatch)(?:e?s)?(?![a-z])|\.svg"
+)
+_BACKGROUND = re.compile(r"""background(?:-image)?\s*:[^;]*?url\(\s*['"]?([^'")]+)""", re.I)
 
 
 class _Part(NamedTuple):
@@ -77,19 +78,20 @@ def items_of(boxes: Sequence[Box], page: ParsedPage, locale: str) -> list[AutoIt
         return title_ranks[part.key] - 6 * is_badge
 
     items: dict[tuple[Any, ...], AutoItem] = {}
-    for box, inside, own in zip(page.in_time(boxes), insides, parts, strict=True):
+    images = _images(insides, page)
+    for box, inside, own, image in zip(page.in_time(boxes), insides, parts, images, strict=True):
         title = max(own, key=title_rank, default=None)
         if title is None:
             continue
         apart = [p for p in own if not p.box.holds(title.box) and not title.box.holds(p.box)]
-        texts = (part for part in apart if text_ranks[part.key] > 0 and part.text != title.text)
+        texts = (part for part in apart if text_ranks[part.key] > 0 and _adds_to(title, part))
         text = max(texts, key=lambda part: text_ranks[part.key], default=None)
         found = {
             "title": _title(title),
             "url": _url(inside, title, shared, page),
-            "price": _price(inside, are_offers, page, locale),
-            "image": _image(inside, page),
-            "date": _date(box, apart, page, locale),
+            "price": _price(box, are_offers, page, locale),
+            "image": image,
+            "date": _date(box, title.box, own, page, locale),
             "text": text and AutoValue(text.text, "the item's summary", text.box.element),
         }
         values = {name: value for name, value in found.items() if value}
@@ -98,6 +100,11 @@ def items_of(boxes: Sequence[Box], page: ParsedPage, locale: str) -> list[AutoIt
     linked = [item for item in items.values() if "url" in item.values]
     # Among items that link to their pages, one that does not is an advert or a heading.
     return linked if len(linked) >= 0.8 * len(items) else list(items.values())
+
+
+def _adds_to(title: _Part, part: _Part) -> bool:
+    """A label such as "Add Oak stool to your cart" is no summary."""
+    return title.text not in part.text or len(part.text) > len(title.text) + 35
 
 
 def _inside(box: Box) -> list[Box]:
@@ -126,7 +133,7 @@ def _parts(inside: list[Box]) -> Iterator[_Part]:
         is_heading = box.headings == 1 and box.tag[0] == "h" and len(box.tag) == 2
         heading = box if is_heading else heading if heading and heading.holds(box) else None
         if box.has_own_text or is_heading or box.tag == "a":
-            names = () if box is inside[0] else _role_names(box.element.attr("class"))
+            names = () if box is inside[0] else _role_names(box.classes)
             role = (box.tag, names, box.parent and box.parent.tag)
             seen[role] = place = seen.get(role, 0) + 1
             link = _link_around(box)
@@ -136,8 +143,8 @@ def _parts(inside: list[Box]) -> Iterator[_Part]:
 
 
 @functools.lru_cache(maxsize=8192)
-def _role_names(classes: str | None) -> tuple[str, ...]:
-    return tuple(re.sub(r"\d+", "", classes or "").split()[:2])
+def _role_names(classes: str) -> tuple[str, ...]:
+    return tuple(re.sub(r"\d+", "", classes).split()[:2])
 
 
 def _ranks(
@@ -161,17 +168,19 @@ class _NameSigns(NamedTuple):
     title: bool
     text: bool
     aside: bool
+    date: bool
 
 
 def _signs(box: Box) -> _NameSigns:
     attr = box.element.attr
-    return _signs_of(attr("class"), attr("itemprop"), attr("data-testid"))
+    return _signs_of(box.classes, attr("itemprop"), attr("data-testid"))
 
 
 @functools.lru_cache(maxsize=8192)
 def _signs_of(*names: str | None) -> _NameSigns:
     text = " ".join(filter(None, names))
-    return _NameSigns(*(bool(each.search(text)) for each in (_TITLE_NAME, _TEXT_NAME, _SIDE_NAME)))
+    patterns = (_TITLE_NAME, _TEXT_NAME, _SIDE_NAME, _DATE_NAME)
+    return _NameSigns(*(bool(each.search(text)) for each in patterns))
 
 
 def _as_title(part: _Part) -> float:
@@ -226,75 +235,71 @@ def _url(
     return AutoValue(url, "the item's link", link.element) if link and url else None
 
 
-def _price(
-    inside: list[Box], in_sentences: bool, page: ParsedPage, locale: str
-) -> AutoValue | None:
-    """The first amount that no class calls old. One that a class calls a price comes first.
-
-    If it has two readings, only another copy of it can settle them.
-    """
-    failure, digits = None, ""
-
-    def rank(found: _Amount) -> tuple[bool, bool]:
-        line = tree.lineage(found[0], inside[0].element) or [found[0]]
-        names = [each.attr("class") or "" for each in line]
-        return names_former_price(names[0]), "price" not in " ".join(names).lower()
-
-    for element, text, amount in sorted(_amounts(inside, in_sentences), key=rank):
-        if failure and re.sub(r"\D", "", amount) != digits:
-            continue
-        has_other_numbers = re.search(r"\d", text.replace(amount, "", 1))
-        node = element if has_other_numbers else with_cents(element)
-        try:
-            price = read_price(amount if has_other_numbers else node, page, locale)
-        except ValueError as error:
-            failure, digits = AutoValue(None, f"{amount!r} {error}"), re.sub(r"\D", "", amount)
-        else:
-            return AutoValue(price, "the item's price", node)
-    return failure
-
-
-def _amounts(inside: list[Box], in_sentences: bool) -> Iterator[_Amount]:
-    """Each amount that is not struck out, a saving or another cost, with its element and text."""
-    item = inside[0]
-    for box in inside if item.prices else ():
-        if not box.prices or box.prices <= sum(child.prices for child in box.children):
-            continue
-        text = visible_text(box.element)
-        # A currency's sign may have an element of its own, beside the number.
-        while not (spans := find_prices(text)) and len(text) < 5 and box.parent and box is not item:
-            box = box.parent
-            text = visible_text(box.element)
-        if spans and not any(map(is_struck, tree.lineage(box.element, item.element.parent))):
-            start, end = spans[0]
-            is_alone = len(text[:start].split()) + len(text[end:].split()) <= _MOST_WORDS_BESIDE
-            if (is_alone or in_sentences) and not _NOT_THE_PRICE.search(text[: end + 8]):
-                yield box.element, text, text[start:end]
-
-
-def _image(inside: list[Box], page: ParsedPage) -> AutoValue | None:
-    for image in (box.element for box in inside if box.tag == "img"):
-        address, width = image_url(image), image.attr("width") or ""
-        is_small = width.isdecimal() and len(width) < 3 and int(width) < 40
-        described = f"{image.attr('class')} {address.rpartition('/')[2][-12:]}"
-        if address and not is_small and not _ICON.search(described):
-            return AutoValue(absolute_url(address, page), "the item's first picture", image)
-    return None
-
-
-def _date(item: Box, parts: list[_Part], page: ParsedPage, locale: str) -> AutoValue | None:
-    if not item.dates:
+def _price(item: Box, in_sentences: bool, page: ParsedPage, locale: str) -> AutoValue | None:
+    if not item.prices:
         return None
-    convert = converter(v1.Field(type=v1.FIELD_TYPE_DATETIME), locale)
-    written = [
-        (each, each.attr("datetime") or "") for each in item.element.select("time[datetime]")
-    ]
-    written += [
-        (part.box.element, found[0])
-        for part in parts
-        if len(part.text) < 80 and (found := _DATE.search(part.text))
-    ]
-    for element, text in written[:3]:
-        with contextlib.suppress(ValueError):
-            return AutoValue(convert(text, page), "the item's date", element)
+    reader = PriceReader(page, locale)
+    if found := price_under(item.element, reader, in_sentences=in_sentences):
+        return AutoValue(found.price, "the item's price", found.element)
+    return AutoValue(None, reader.problem) if reader.problem else None
+
+
+def _pictures(inside: list[Box]) -> Iterator[tuple[str, dom.Element]]:
+    """An item's pictures that are no icons, and then its backgrounds."""
+    for box in inside if inside[0].images else ():
+        if box.tag == "img":
+            address, width = image_url(box.element), box.element.attr("width") or ""
+            is_small = width.isdecimal() and len(width) < 3 and int(width) < 40
+            described = f"{box.classes} {address.rpartition('/')[2][-12:]}".lower()
+            if not (is_small or is_placeholder(address) or _ICON.search(described)):
+                yield address, box.element
+    for element in inside[0].element.select("[style*='url(' i], [data-bg]"):
+        found = _BACKGROUND.search(element.attr("style") or "")
+        address = element.attr("data-bg") or (found[1] if found else "")
+        if not is_placeholder(address) and not _ICON.search(address[-16:]):
+            yield address, element
+
+
+def _images(insides: list[list[Box]], page: ParsedPage) -> Iterator[AutoValue | None]:
+    """Each item's first picture. One that most items have is a badge, or a stand-in."""
+    pictures = list(map(_pictures, insides))
+    firsts = [next(each, None) for each in pictures]
+    counts = Counter(first[0] for first in firsts if first)
+    most = max(2, len(insides) // 2)
+    for found, others in zip(firsts, pictures, strict=True):
+        while found and counts[found[0]] > most:
+            found = next(others, None)
+        yield found and AutoValue(
+            absolute_url(found[0], page), "the item's first picture", found[1]
+        )
+
+
+def _written_dates(item: Box, title: Box, parts: list[_Part]) -> Iterator[tuple[dom.Element, str]]:
+    """Texts that may be the item's date, likeliest first."""
+    for each in item.element.select("time[datetime]") if item.dates else ():
+        yield each, each.attr("datetime") or ""
+    for part in parts:
+        box = part.box
+        if title.holds(box):
+            continue
+        # The date may stand beside the title, with no element of its own.
+        text = " ".join(tree.own_texts(box.element)) if box.holds(title) else part.text
+        if len(text) < 80 and box.dates and (found := _DATE.search(text)):
+            yield box.element, found[0]
+        elif len(text) < 30 and _signs(box).date and _IN_WORDS.search(text):
+            yield box.element, text
+
+
+def _date(
+    item: Box, title: Box, parts: list[_Part], page: ParsedPage, locale: str
+) -> AutoValue | None:
+    for element, text in islice(_written_dates(item, title, parts), 3):
+        # Items often share a date, and reading one in words is slow.
+        known = page.cache.setdefault(f"list dates in {locale}", {})
+        if text not in known:
+            known[text] = None
+            with contextlib.suppress(ValueError):
+                known[text] = converter(v1.Field(type=v1.FIELD_TYPE_DATETIME), locale)(text, page)
+        if known[text]:
+            return AutoValue(known[text], "the item's date", element)
     return None

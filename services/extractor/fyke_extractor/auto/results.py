@@ -1,6 +1,6 @@
 """What an automatic reader makes of a page."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fyke.content import dom
@@ -35,5 +35,5 @@ class AutoResult(NamedTuple):
     items: Sequence[AutoItem]
     # Why these items were chosen, or why there are none.
     reason: str = ""
-    # Step lines that find the items' nodes, where the reader knows them, for --save.
-    each: Sequence[str] = ()
+    # Works out step lines that find the items, where the reader can, for --save.
+    each: Callable[[], Sequence[str]] = tuple

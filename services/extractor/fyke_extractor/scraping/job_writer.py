@@ -71,8 +71,9 @@ def _write_rule(rule: v1.Rule, kind: str, document: Document) -> list[str]:
 
 def _each(document: Document, result: AutoResult) -> tuple[str, ...]:
     """Steps that find the items' elements, and no others."""
-    if result.each and len(document.scope.each(tuple(result.each))) == len(result.items):
-        return tuple(result.each)
+    steps = tuple(result.each())
+    if steps and len(document.scope.each(steps)) == len(result.items):
+        return steps
     nodes = [item.node for item in result.items]
     if nodes[0] is None:
         return ()

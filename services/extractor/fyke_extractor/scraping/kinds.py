@@ -10,10 +10,10 @@ from fyke.content.article.main_content import find_main_content
 from fyke.steps.page import ParsedPage
 from fyke.steps.pagination import find_next_page
 from fyke_extractor.auto.article.byline import PROFILE_URL
+from fyke_extractor.auto.list import finder_for
 from fyke_extractor.auto.product.markup import jsonld_objects, types_of
 from fyke_extractor.auto.readers import read_as
 from fyke_extractor.auto.results import AutoItem, AutoResult
-from fyke_extractor.structure.lists import find_lists
 
 # Above 0 in all, a page that has a list is read as one. scripts/fit_page_kinds.py prints these,
 # from Murrough Foley's Web Content Extraction Benchmark (CC BY 4.0).
@@ -106,7 +106,7 @@ def list_features(page: ParsedPage, found: AutoResult) -> dict[str, float]:
     tree = page.tree
     if not found.items:
         return {}
-    lists = find_lists(tree)
+    main = finder_for(page).likeliest()
     content = find_main_content(tree, page.url)
     text = len(content.text) if content else 0
     paragraphs = [len(each.text) for each in content.tree.select("p, pre")] if content else []
@@ -121,7 +121,7 @@ def list_features(page: ParsedPage, found: AutoResult) -> dict[str, float]:
 
     return {
         "a start": 1,
-        "a clear list": max(-1, min(lists[0].score, 8)) / 4 if lists else 0,
+        "a clear list": max(-1, min(main.score, 8)) / 4 if main else 0,
         "many items": math.log2(min(len(found.items), 64)) / 4,
         "most of its text in the list": min(1, sum(in_items) / (text + 1)),
         "long items": min(1, sum(in_items) / len(found.items) / 1000),

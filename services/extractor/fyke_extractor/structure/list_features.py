@@ -63,7 +63,7 @@ def features_of(items: Sequence[Box], page: PageTotals) -> dict[str, float]:
     whole = page.all_characters if is_furniture else page.characters
     linked_from = Counter(href for box in sample for href in box.hrefs)
     builds = Counter(tuple(child.tag for child in _unwrapped(box).children) for box in sample)
-    classes = Counter((box.element.attr("class") or "").partition(" ")[0] for box in sample)
+    classes = Counter(box.classes.partition(" ")[0] for box in sample)
     links = sorted(len(box.hrefs) for box in sample)[len(sample) // 2]
     return {
         "a list at all": 1,
@@ -93,8 +93,7 @@ def features_of(items: Sequence[Box], page: PageTotals) -> dict[str, float]:
         "several texts": share(_unwrapped(box).children[1:] for box in sample),
         "holds a list": share(map(_holds_list, sample)),
         "named as a record": share(
-            box.tag == "article" or _is_record_name(box.element.attr("class") or "")
-            for box in sample
+            box.tag == "article" or _is_record_name(box.classes) for box in sample
         ),
         "list item": share(box.tag == "li" for box in sample),
         "like classes": max(classes.values()) / len(sample),
@@ -149,7 +148,7 @@ def _build(box: Box) -> tuple[object, ...]:
 
 def _alternates(items: Sequence[Box]) -> float:
     """How often an item is unlike the next, as when each record takes two rows."""
-    classes = [box.element.attr("class") for box in items[:_SAMPLE]]
+    classes = [box.classes for box in items[:_SAMPLE]]
     threes = list(zip(classes, classes[1:], classes[2:], strict=False))
     return sum(one == three != two for one, two, three in threes) / max(len(threes), 1)
 
@@ -169,7 +168,7 @@ def _holds_list(box: Box) -> bool:
         cards = [each for each in box.children if each.hrefs and each.characters > 15]
         if len({each.hrefs[0] for each in cards}) > 1:
             rich = [each for each in cards if each.images or each.headings or each.prices]
-            kinds = Counter((each.tag, each.element.attr("class")) for each in rich)
+            kinds = Counter((each.tag, each.classes) for each in rich)
             if max(kinds.values(), default=0) > 1:
                 return True
         box = max(box.children, key=lambda each: each.characters)

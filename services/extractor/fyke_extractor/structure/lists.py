@@ -39,7 +39,7 @@ class PageList:
     features: dict[str, float]
     # Above 0, it is more likely to be a page's main list than that the page has none.
     score: float
-    # A selector for the items. Only the main list has one.
+    # A selector for the items. Only `with_selector` sets it.
     css: str = ""
 
     @property
@@ -88,7 +88,8 @@ class ListFinder:
         """The likeliest lists, best first. With `around`, those with that element in an item."""
         if not (totals := self._totals):
             return []
-        groups = _grouped(filter(_may_be_item, self.boxes)).values()
+        boxes = filter(_may_be_item, self.boxes)
+        groups = _grouped(boxes).values()
         found = list(dict.fromkeys([tuple(group) for group in groups if len(group) > 1]))
         if around is None:
             least = _LEAST_SHARE * totals.characters
@@ -101,24 +102,30 @@ class ListFinder:
             found = [each for each in found if each in likely]
         return sorted(map(self._scored, found), key=lambda each: -each.score)
 
+    @functools.cached_property
+    def _ranked(self) -> list[PageList]:
+        return self.ranked()
+
+    def likeliest(self, around: Element | None = None) -> PageList | None:
+        # A short list of plain items scores little, but may be all that its page has.
+        ranked = self._ranked if around is None else self.ranked(around)
+        return next((each for each in ranked if each.score > 0 or _is_plain(each)), None)
+
 
 def _weigh(features: dict[str, float]) -> float:
     weights = load_weights("lists")
     return sum([weights[name] * value for name, value in features.items()])
 
 
-def find_lists(root: Node) -> list[PageList]:
-    """A page's likeliest lists, best first."""
-    return ListFinder(root, whole=False).ranked()
-
-
 def main_list(finder: ListFinder, around: Element | None = None) -> PageList | None:
-    """The best list, if it is likely enough. Its items are the wrappers with the best selector."""
-    # A short list of plain items scores little, but may be all that its page has.
-    found = [each for each in finder.ranked(around) if each.score > 0 or _is_plain(each)]
-    if not found:
-        return None
-    levels = [found[0].boxes]
+    """The best list, if it is likely enough, with a selector."""
+    found = finder.likeliest(around)
+    return found and with_selector(found, finder.root, around)
+
+
+def with_selector(found: PageList, root: Node, around: Element | None = None) -> PageList:
+    """The list with a selector. Its items become those of their wrappers that have the best."""
+    levels = [found.boxes]
     while len(levels) < _MAX_WRAPPERS and all(len(box.children) == 1 for box in levels[-1]):
         inner = [box.children[0] for box in levels[-1]]
         if any(
@@ -129,14 +136,13 @@ def main_list(finder: ListFinder, around: Element | None = None) -> PageList | N
     if around is not None:
         line = set(tree.lineage(around))
         levels = [level for level in levels if any(box.element in line for box in level)]
-    root = finder.root
     named = []
     for level in levels:
         named.append((selector_for([box.element for box in level], root), level))
         if named[-1][0].cost < _WELL_NAMED:
             break
     selector, boxes = min(named, key=lambda each: each[0].cost)
-    return replace(found[0], boxes=boxes, css=selector.css)
+    return replace(found, boxes=boxes, css=selector.css)
 
 
 def _is_plain(found: PageList) -> bool:
@@ -156,31 +162,32 @@ def _is_plain(found: PageList) -> bool:
 def _kinds(classes: str) -> tuple[str, ...]:
     """The classes that items of one list may share, and all of them together."""
     names = [name for name in classes.split() if sort_of_name(name) != "state"]
-    return (*names[:4], re.sub(r"\d+", "", " ".join(names)))
+    together = re.sub(r"\d+", "", " ".join(names))
+    return (*(name for name in names[:4] if name != together), together)
 
 
-def _keys(box: Box, parent: Box) -> Iterator[Hashable]:
+def _keys(box: Box, parent: Box) -> list[Hashable]:
     """What an element may have in common with the other items of its list."""
-    tag, attr = box.tag, box.element.attr
-    kinds = _kinds(attr("class") or "")
-    yield parent, tag
-    if tag == "article" or "-" in tag:
-        yield tag
-    if marker := attr("data-testid") or attr("itemtype"):
-        yield tag, marker
-    outer = parent.element.attr("class")
+    tag, attr, kinds, above = box.tag, box.element.attr, _kinds(box.classes), parent.parent
     # The rows of a grid, or the sections of a page, hold one list between them.
-    yield parent.parent, parent.tag, tag, kinds[-1]
-    if outer:
-        yield parent.tag, outer, tag
-    elif parent.parent and (outer := parent.parent.element.attr("class")):
-        yield outer, parent.tag, tag, None
-        if parent.parent.parent:
-            yield parent.parent.parent, outer, parent.tag, tag
+    keys: list[Hashable] = [(parent, tag), (above, parent.tag, tag, kinds[-1])]
+    if tag == "article" or "-" in tag:
+        keys.append(tag)
+    if marker := attr("data-testid") or attr("itemtype"):
+        keys.append((tag, marker))
+    if parent.classes:
+        keys.append((parent.tag, parent.classes, tag))
+    elif above and above.classes:
+        keys.append((above.classes, parent.tag, tag, None))
+        if above.parent:
+            keys.append((above.parent, above.classes, parent.tag, tag))
+    is_alone = len(parent.children) == 1
     for kind in kinds:
-        yield parent, tag, kind
+        if not is_alone:
+            keys.append((parent, tag, kind))
         if kind:
-            yield tag, kind
+            keys.append((tag, kind))
+    return keys
 
 
 def _may_be_item(box: Box) -> bool:

@@ -10,11 +10,14 @@ MENU, FOOTER, ASIDE, FILTERS, RELATED, CAROUSEL, HIDDEN, MAIN = (1 << bit for bi
 
 _UNSEEN = frozenset("head script style template noscript svg select iframe".split())
 _HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
+_COUNTED = _HEADINGS | {"a", "img", "time"}
 _BY_TAG = {"nav": MENU, "header": MENU, "footer": FOOTER, "aside": ASIDE, "dialog": HIDDEN}
 _BY_ROLE = {
     **dict.fromkeys(("navigation", "menu", "menubar", "banner", "tablist"), MENU),
     **{"contentinfo": FOOTER, "complementary": ASIDE, "dialog": HIDDEN},
 }
+_ROOTS = ("html", "body")
+_MORE_THAN_A_CLASS = f"[id], [role], [hidden], [style*=none], main, {', '.join(_BY_TAG)}"
 _BY_NAME = {
     MENU: re.compile(r"menu|nav(?![aeo])|header|dropdown|crumb|pagination|flyout|masthead"),
     FOOTER: re.compile(r"footer"),
@@ -28,7 +31,7 @@ _AMOUNT = re.compile(
     r"[$€£¥₹₽₩₺₫฿₪₴]|\d\s?(?:kr|zł|Kč|Ft|lei|руб|円|元|원|[A-Z]{3}\b)"
     r"|\b(?:Rs|Rp|kr|[A-Z]{3})\.?\s?\d+[.,]\d|^(?:USD|EUR|GBP|CHF|kr|zł|円|元)$"
 )
-_DATE = re.compile(r"\b20\d\d\b|\bago\b")
+_DATE = re.compile(r"(?<!\d)20\d\d(?!\d)|\bago\b")
 
 
 class Box:
@@ -37,6 +40,7 @@ class Box:
     __slots__ = (
         "characters",
         "children",
+        "classes",
         "dates",
         "element",
         "has_own_text",
@@ -49,17 +53,19 @@ class Box:
         "parent",
         "position",
         "prices",
+        "prose",
         "regions",
         "tag",
     )
 
     def __init__(self, element: Element, parent: "Box | None", position: int) -> None:
         self.element, self.tag, self.parent = element, element.tag, parent
+        self.classes = element.attr("class") or ""
         self.children: list[Box] = []
         # Its own place in page order, and that of its last descendant.
         self.position = self.last = position
-        # Characters of text, and how many of them are in links, and in the longest link.
-        self.characters = self.linked = self.longest_link = 0
+        # Characters of text; and how many are in links, in the longest link, and in long runs.
+        self.characters = self.linked = self.longest_link = self.prose = 0
         self.has_own_text = False
         self.headings = self.images = self.prices = self.dates = self.regions = 0
         # The first few distinct addresses that it links to.
@@ -71,6 +77,7 @@ class Box:
 
 MAX_HREFS = 24
 _MANY_LINKS = 12
+_LONG_RUN = 100
 _MAY_BE_FURNITURE = "nav, header, footer, " + ", ".join(
     f"[{name}*={word} i]" for name in ("class", "id") for word in ("menu", "nav", "footer")
 )
@@ -93,23 +100,24 @@ def boxes_of(root: Node, whole: bool = True) -> list[Box]:
         boxes.append(box)
         if parent:
             parent.children.append(box)
-        if element in closed:
+        if closed and element in closed:
             box.characters = box.linked = sum(map(len, element.stripped_strings))
             continue
-        for child in element.children[::-1]:
+        for child in reversed(element.children):
             if type(child) is Text:
                 if text := child.data.strip():
                     box.characters += len(text)
                     box.has_own_text = True
-                    if len(text) < 60:
+                    if len(text) > _LONG_RUN:
+                        box.prose += len(text)
+                    elif len(text) < 60:
                         is_price, is_date = _sort_of_text(text)
                         box.prices += is_price
                         box.dates += is_date
             elif type(child) is Element and child.tag not in _UNSEEN:
                 waiting.append((child, box))
-    for box in reversed(boxes):
-        _add_up(box)
-    _mark_regions(boxes)
+    _add_up(boxes)
+    _mark_regions(boxes, root)
     return boxes
 
 
@@ -138,31 +146,44 @@ def _large_furniture(root: Node) -> set[Element]:
     return found
 
 
-def _add_up(box: Box) -> None:
-    tag = box.tag
-    if tag == "a":
+def _add_up(boxes: list[Box]) -> None:
+    """Give each box its own counts, and add them to its parent's."""
+    for box in reversed(boxes):
+        if box.tag in _COUNTED:
+            _count_itself(box)
+        if (parent := box.parent) is None:
+            continue
+        if box.last > parent.last:
+            parent.last = box.last
+        parent.images += box.images
+        parent.dates += box.dates
+        if box.characters:
+            parent.characters += box.characters
+            parent.prose += box.prose
+            parent.linked += box.linked
+            parent.headings += box.headings
+            parent.prices += box.prices
+        if hrefs := box.hrefs:
+            if box.longest_link > parent.longest_link:
+                parent.longest_link = box.longest_link
+            if not parent.hrefs:
+                parent.hrefs = hrefs
+            elif hrefs != parent.hrefs:
+                parent.hrefs = tuple(dict.fromkeys(hrefs + parent.hrefs))[:MAX_HREFS]
+
+
+def _count_itself(box: Box) -> None:
+    if box.tag == "a":
         href = (box.element.attr("href") or "").partition("#")[0]
         if href and not href.startswith("javascript:"):
             box.hrefs = (href,)
             box.linked = box.longest_link = box.characters
-    elif tag == "img":
+    elif box.tag == "img":
         box.images = 1
-    elif tag == "time":
+    elif box.tag == "time":
         box.dates = 1
-    elif tag in _HEADINGS and box.characters:
+    elif box.characters:
         box.headings = 1
-    if parent := box.parent:
-        parent.last = max(parent.last, box.last)
-        parent.characters += box.characters
-        parent.linked += box.linked
-        parent.headings += box.headings
-        parent.images += box.images
-        parent.prices += box.prices
-        parent.dates += box.dates
-        if box.hrefs:
-            parent.longest_link = max(parent.longest_link, box.longest_link)
-            both = tuple(dict.fromkeys(box.hrefs + parent.hrefs)) if parent.hrefs else box.hrefs
-            parent.hrefs = both[:MAX_HREFS]
 
 
 @functools.lru_cache(maxsize=8192)
@@ -173,21 +194,29 @@ def _regions_named(classes: str | None, identity: str | None) -> int:
     return sum(region for region, pattern in _BY_NAME.items() if pattern.search(plain))
 
 
-def _mark_regions(boxes: list[Box]) -> None:
+def _mark_regions(boxes: list[Box], root: Node) -> None:
     # A wrapper of the main content may be named for what is beside it: "has-sidebar".
     main = next((box for box in boxes if box.tag == "main"), None)
+    # Most elements have only a class, and one search is quicker than asking each for more.
+    has_more = set(root.select(_MORE_THAN_A_CLASS))
+    most = 0.7 * boxes[0].characters if boxes else 0
     for box in boxes:
-        box.regions = box.parent.regions if box.parent else 0
+        box.regions = regions = box.parent.regions if box.parent else 0
         if not box.characters:
+            continue
+        is_wrapper = (main and box.position <= main.position <= box.last) or box.tag in _ROOTS
+        if box.element not in has_more:
+            if box.classes and box.characters < most and not is_wrapper:
+                box.regions = regions | _regions_named(box.classes, None)
             continue
         attr = box.element.attr
         role = attr("role") or ""
         if box.tag == "main" or role == "main":
             box.regions = MAIN
-        elif box.tag not in ("html", "body") and not (main and box.holds(main)):
+        elif not is_wrapper:
             box.regions |= _BY_TAG.get(box.tag, 0) | _BY_ROLE.get(role, 0)
-            if box.characters < 0.7 * boxes[0].characters:
-                box.regions |= _regions_named(attr("class"), attr("id"))
-            style = attr("style")
-            if attr("hidden") is not None or (style and "display:none" in style.replace(" ", "")):
+            if box.characters < most:
+                box.regions |= _regions_named(box.classes, attr("id"))
+            style = attr("style") or ""
+            if attr("hidden") is not None or "display:none" in style.replace(" ", ""):
                 box.regions |= HIDDEN
