@@ -15,6 +15,7 @@ from turbohtml import (
     NodeFilter,
     NodeIterator,
     Text,
+    TreeWalker,
     XPath,
     escape,
     parse,
@@ -106,6 +107,13 @@ def is_large(node: Node) -> bool:
 def text_nodes(node: Node) -> Iterable[Text]:
     """Those under a node, in page order. Quicker than a filter over `descendants`."""
     return cast(Iterable[Text], NodeIterator(node, NodeFilter.SHOW_TEXT))
+
+
+def text_nodes_from(start: Node, root: Node, *, backwards: bool = False) -> Iterable[Text]:
+    """Those under `root` that follow the start of a node, or that precede it, the nearest first."""
+    walker = TreeWalker(root, NodeFilter.SHOW_TEXT)
+    walker.current_node = start
+    return cast(Iterable[Text], iter(walker.previous_node if backwards else walker.next_node, None))
 
 
 def detached_copy(node: AnyNode) -> AnyNode:

@@ -113,6 +113,16 @@ class PageSheets:
     def rules(self) -> StyleRules:
         return (StyleRules if len(self._css) > _LONGEST_KEPT else _kept_rules)(self._css)
 
+    @functools.cached_property
+    def _before_strikes(self) -> str:
+        """The rules that strike through, each up to that word."""
+        parts = self._css.split("line-through")[:-1]
+        return "".join(each[each.rfind("}") + 1 :] for each in parts)
+
+    def may_strike(self, names: list[str]) -> bool:
+        """False if no rule that names one of these strikes through, found without reading all."""
+        return any(name in self._before_strikes for name in names)
+
     def may_hide(self, names: list[str]) -> bool:
         """False if no rule that names one of these hides anything, found without reading all."""
         # Once all has been read, there is nothing to save.

@@ -154,4 +154,6 @@ def is_struck(element: dom.Element) -> bool:
     if element.matches(_STRUCK_BY_NAME) or _STRIKE.search(element.attr("style") or ""):
         return True
     names = _names_in_sheet(element)
-    return names is not None and _is_among(element, names.own, names.sheet.rules.struck)
+    if names is None or not names.sheet.may_strike(names.own):
+        return False
+    return _is_among(element, names.own, names.sheet.rules.struck)

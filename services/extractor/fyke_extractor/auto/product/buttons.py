@@ -31,7 +31,7 @@ class BuyButton(NamedTuple):
 
 def find_buy_button(layout: ProductLayout, *, by_sheet: bool = False) -> BuyButton | None:
     """The first that is enabled, or else the first. `by_sheet` also heeds the style sheets."""
-    after, before = layout.near(15, 400), layout.near(300, -15)[::-1]
+    after, before = layout.near(15, 400), layout.near(200, -15)[::-1]
     for controls in (_by_text(layout, after), _by_name(layout), _by_text(layout, before)):
         own = (each for each in islice(controls, 12) if not layout.is_elsewhere(each[0]))
         first = None

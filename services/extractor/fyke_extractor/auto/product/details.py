@@ -8,7 +8,8 @@ from fyke.content.visibility import visible_text
 from fyke.steps.links import absolute_url
 from fyke.steps.page import ParsedPage
 from fyke_extractor.auto.product import vocabulary
-from fyke_extractor.auto.product.layout import ProductLayout, likeness, words_of
+from fyke_extractor.auto.product.heading import likeness, words_of
+from fyke_extractor.auto.product.layout import ProductLayout
 from fyke_extractor.auto.product.markup import DeclaredProduct, listed, text_of
 from fyke_extractor.auto.results import AutoValue
 
@@ -18,15 +19,17 @@ _HEADINGS = ("h2", "h3", "h4", "summary")
 
 def choose_name(layout: ProductLayout, products: list[DeclaredProduct]) -> AutoValue:
     heading = layout.heading
-    shown = visible_text(heading) if heading is not None else ""
+    written = " ".join(heading.stripped_strings) if heading is not None else ""
     for product in products:
         name = product.text("name")
         # Open Graph's title is written for sharing, and often has the shop's name in it.
         trusted = (
-            product.syntax != "Open Graph" and likeness(words_of(name), [words_of(shown)]) > 0.3
+            product.syntax != "Open Graph" and likeness(words_of(name), [words_of(written)]) > 0.3
         )
-        if name and (trusted or not shown):
-            return AutoValue(name, f"{product.syntax} (name)", heading if name == shown else None)
+        if name and (trusted or not written):
+            is_shown = name == " ".join(written.split())
+            return AutoValue(name, f"{product.syntax} (name)", heading if is_shown else None)
+    shown = visible_text(heading) if heading is not None else ""
     return AutoValue(
         shown or None, "the main heading" if shown else "the page has no heading", heading
     )

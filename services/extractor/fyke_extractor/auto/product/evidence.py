@@ -1,13 +1,15 @@
 """Everything that a page says of its product, from each source."""
 
+from functools import cached_property
 from urllib.parse import urlsplit
 
 from fyke.steps.page import ParsedPage
 from fyke.web import weburl
 from fyke_extractor.auto.product import declared_prices, details, markup, prices
 from fyke_extractor.auto.product.buttons import find_buy_button
+from fyke_extractor.auto.product.heading import HeadingSearch, words_of
 from fyke_extractor.auto.product.labels import labelled_values
-from fyke_extractor.auto.product.layout import ProductLayout, words_of
+from fyke_extractor.auto.product.layout import ProductLayout
 from fyke_extractor.auto.product.nearby_prices import nearby_prices
 from fyke_extractor.auto.product.scripts import script_values
 from fyke_extractor.auto.product.stock import stock_words_of
@@ -33,7 +35,9 @@ class ProductEvidence:
         only_name = [words_of(each) for each in names if len(names) == 1]
         host = (urlsplit(weburl.normalize(page.url) or "").hostname or "").replace(".", "|")
         site = f"{self.open_graph.text('site')}|{host}"
-        self.layout = layout = ProductLayout(page.tree, self.titles + only_name, site)
+        body = page.tree.select_one("body") or page.tree
+        heading = HeadingSearch(body, self.titles + only_name, site).heading()
+        self.layout = layout = ProductLayout(page.tree, body, heading)
         if layout.heading is not None:
             self.titles.append(words_of(" ".join(layout.heading.stripped_strings)))
         self.jsonld = markup.from_jsonld(self.objects, self.titles, page.url)
@@ -42,13 +46,17 @@ class ProductEvidence:
         # The most trusted first.
         self.products = [each for each in (self.jsonld, self.microdata, self.open_graph) if each]
         self.name = details.choose_name(layout, self.products)
-        self.script = script_values(page.tree, self.name.value or "")
         self.button = find_buy_button(layout)
         self.stock = stock_words_of(layout, self.button)
         if self.stock and self.stock.is_sold_out and self.button and self.button.is_enabled:
             self.button = find_buy_button(layout, by_sheet=True)
         self.labelled = labelled_values(layout)
         self._weigh_prices(page, locale)
+
+    @cached_property
+    def script(self) -> dict[str, str]:
+        """Searched only where the markup leaves a doubt."""
+        return script_values(self.layout.tree, self.name.value or "")
 
     def _weigh_prices(self, page: ParsedPage, locale: str) -> None:
         button = self.button.position if self.button else None
@@ -59,10 +67,12 @@ class ProductEvidence:
         if declared_prices.is_declared_free(self.products):
             for each in shown:
                 each.signs.add("declared as free")
+        is_settled = any(each.amount in amounts for each in shown[:3])
+        script = {} if is_settled and len(amounts) == 1 else self.script
         amounts = {each.amount for each in shown}
         declared = [
             *self.declared_prices,
-            *declared_prices.script_prices(self.script, reader.currency, amounts),
+            *declared_prices.script_prices(script, reader.currency, amounts),
             *declared_prices.attribute_prices(self.layout, amounts),
         ]
         self.prices = prices.choose_prices(self.layout, shown, declared, button, reader.problem)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from fyke.content import dom
 from fyke_extractor.auto.product import vocabulary
 from fyke_extractor.auto.product.layout import ProductLayout
+from fyke_extractor.auto.results import AutoValue
 
 _KINDS = ("gtin", "sku", "model", "brand")
 _WORDS = (
@@ -42,6 +43,10 @@ class LabelledValue(NamedTuple):
     label: str
     text: str
     element: dom.Element
+
+    @property
+    def value(self) -> AutoValue:
+        return AutoValue(self.text, f'shown after "{self.label}"', self.element)
 
 
 def lower(text: str) -> str:

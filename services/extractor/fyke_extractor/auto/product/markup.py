@@ -13,7 +13,8 @@ from fyke.content.structured import JSON_LD, Item, microdata_items, parse_jsonld
 from fyke.content.visibility import visible_text
 from fyke.steps.page import ParsedPage
 from fyke_extractor.auto.product import rdfa
-from fyke_extractor.auto.product.layout import ProductLayout, likeness, words_of
+from fyke_extractor.auto.product.heading import likeness, words_of
+from fyke_extractor.auto.product.layout import ProductLayout
 
 PRODUCT_TYPES = frozenset(
     "Product ProductGroup ProductModel IndividualProduct SomeProducts Vehicle Car".split()

@@ -1,7 +1,7 @@
 """Gathers what a page says of its product, and makes the record."""
 
 from fyke.steps.page import ParsedPage
-from fyke_extractor.auto.product import details, identifiers, stock
+from fyke_extractor.auto.product import details, identifiers, sku, stock
 from fyke_extractor.auto.product.evidence import ProductEvidence
 from fyke_extractor.auto.product.recognition import is_product_page
 from fyke_extractor.auto.results import AutoItem, AutoResult
@@ -25,9 +25,7 @@ def read(page: ParsedPage, locale: str) -> AutoResult:
         "availability": stock.choose_availability(
             layout, products, found.stock, found.button, has_price
         ),
-        "sku": identifiers.choose_sku(
-            layout, products, labelled, found.script, found.address, found.name.value or ""
-        ),
+        "sku": sku.choose_sku(found),
         "gtin": identifiers.choose_gtin(products, labelled),
         "brand": identifiers.choose_brand(products, labelled),
         "images": details.choose_images(page, layout, products),

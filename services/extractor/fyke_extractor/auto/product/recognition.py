@@ -8,7 +8,8 @@ from fyke.content import dom
 from fyke_extractor.auto.product import markup, stock_words
 from fyke_extractor.auto.product.elsewhere import kind_of
 from fyke_extractor.auto.product.evidence import ProductEvidence
-from fyke_extractor.auto.product.layout import ProductLayout, likeness, words_of
+from fyke_extractor.auto.product.heading import likeness, words_of
+from fyke_extractor.auto.product.layout import ProductLayout
 from fyke_extractor.structure.prices.texts import LINK
 
 # Points for each sign that a page has. scripts/fit_product_signs.py prints them, from Zyte's

@@ -3,7 +3,8 @@
 import re
 from urllib.parse import unquote
 
-from fyke_extractor.auto.product.layout import ProductLayout, words_of
+from fyke_extractor.auto.product.heading import words_of
+from fyke_extractor.auto.product.layout import ProductLayout
 
 _NAMED_PARAMETER = re.compile(
     r"(?:^|&)(?:sku|skuid|pid|(?:products?|prod|item|goods|article)_?(?:id|no|code)|id_product)"

@@ -1,7 +1,7 @@
 """The texts of a page, or of a part of it, in reading order."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 
@@ -30,6 +30,9 @@ _MAY_BE_HIDDEN = (
 # A script has yet to decide whether to show these.
 _UNDECIDED = "[x-cloak], [v-cloak], [v-if]"
 
+# Texts, and the element that holds each.
+Texts = tuple[list[str], list[dom.Element]]
+
 
 class ShownTexts:
     """The texts under a node, and the element that holds each.
@@ -38,8 +41,9 @@ class ShownTexts:
     positions stands for their distance on the screen.
     """
 
-    def __init__(self, root: dom.Node) -> None:
-        self.texts, self.holders = _texts_under(root)
+    def __init__(self, root: dom.Node, found: Texts | None = None) -> None:
+        """`found` are the texts, if only some of the root's are wanted."""
+        self.texts, self.holders = found or texts_of(dom.text_nodes(root))
         # The elements that say nothing of any one text, since they hold all that matters.
         self.around: set[dom.Node] = set(root.ancestors)
         self._names: dict[dom.Element, str] = {}
@@ -85,9 +89,10 @@ class ShownTexts:
         return False
 
 
-def _texts_under(root: dom.Node) -> tuple[list[str], list[dom.Element]]:
+def texts_of(nodes: Iterable[dom.Text], most: int = -1) -> Texts:
+    """Those that a reader could see, with their spaces made plain."""
     texts, holders, element_type = [], [], dom.Element
-    for node in dom.text_nodes(root):
+    for node in nodes:
         if text := node.data.strip():
             holder = node.parent
             if type(holder) is element_type and holder.tag not in _NO_TEXT:
@@ -95,6 +100,8 @@ def _texts_under(root: dom.Node) -> tuple[list[str], list[dom.Element]]:
                 is_plain = len(text) > _LONG_TEXT or ("  " not in text and text.isprintable())
                 texts.append(text if is_plain else " ".join(text.split()))
                 holders.append(holder)
+                if len(texts) == most:
+                    break
     return texts, holders
 
 
