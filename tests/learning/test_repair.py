@@ -241,3 +241,44 @@ def test_another_language_becomes_yaml():
     source = edited("[meta]\n#a\ncss p:text\n", ["css b:text"], "news.ruiji")
     assert source.name == "news.yaml"
     assert "css b:text" in source.text
+
+
+def paged(pager):
+    """Three pages of a list. Their URLs, unlike their links' words, say nothing of an order."""
+    cards = "<div class=card><h3>{0} table</h3><a href=/p/{0}>Read more</a></div>".format
+    names = [("Ash", "Elm"), ("Oak", "Yew"), ("Fir", "Box")]
+    return [
+        "<a href=/about>More about us</a>" + "".join(map(cards, each)) + pager(number)
+        for number, each in enumerate(names)
+    ]
+
+
+PAGED = "{each: css .card, fields: {title: css h3:text}, next: 'css a.on:[href]'}"
+OLD_PAGES = paged(lambda n: f"<a class=on href=/{n + 1}>Next</a>" * (n < 2))
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "<a href={}>More</a>",
+        "<p><a href={}>Keep going</a></p>",
+        "<a class=arrow href={}><img src=/a.png></a>",
+        "<a class=on href=/0>First</a><a href={}>Onwards</a>",
+    ],
+)
+def test_a_next_link_is_known_by_where_it_led(link):
+    new = paged(lambda n: link.format(f"/{n + 1}") * (n < 2))
+    job = repaired(PAGED, OLD_PAGES, new).job
+    found = [outcome(job, page_of(text, f"{BASE}/{n}"))[1] for n, text in enumerate(new)]
+    assert found == [[f"{BASE}/1"], [f"{BASE}/2"], []]
+
+
+def test_a_next_page_with_a_new_url():
+    new = paged(lambda n: f"<a rel=next href=/page/{n + 2}>Next</a>" * (n < 2))
+    assert changes(repaired(PAGED, OLD_PAGES, new)) == {"(next)": ["css a[rel=next]:[href]"]}
+
+
+def test_a_pager_that_is_gone_is_said_to_lose_pages():
+    response = repaired(PAGED, OLD_PAGES, paged(lambda n: "<button>Go on</button>"))
+    assert not response.changes
+    assert any("a run will miss later pages" in note for note in response.notes)

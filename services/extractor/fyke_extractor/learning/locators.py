@@ -14,7 +14,7 @@ from fyke_extractor.learning.occurrences import OWN_TEXT, Occurrence
 from fyke_extractor.learning.record_patterns import rows_of
 from fyke_extractor.learning.similarity import (
     MAX_LABEL_LENGTH,
-    column_heading,
+    caption_of,
     currency_signs,
     label_of,
 )
@@ -164,7 +164,7 @@ def _locators_of(scope: Scope, occurrence: Occurrence, hint: str) -> list[Locato
     base = occurrence.cost + occurrence.setting + COST["value: outside the record"] * from_root
     if words(occurrence.attribute) & words(hint) - {"title"}:
         base -= COST["value: attribute like the field"]
-    if scope.is_record and names(hint, column_heading(scope.document, occurrence.element)):
+    if scope.is_record and names(hint, caption_of(scope.document, occurrence.element)):
         base -= COST["value: under the field's name"]
     if not occurrence.attribute and occurrence.element is scope.node and tree.children(scope.node):
         # All of a record's text is one value only as long as the record has nothing else.

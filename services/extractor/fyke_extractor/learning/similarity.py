@@ -1,5 +1,6 @@
 """Whether two elements play the same part in their records."""
 
+import itertools
 import re
 import unicodedata
 
@@ -180,7 +181,14 @@ def _column(element: Element) -> tuple[int, int] | None:
     return (tree.siblings(cell).index(cell), len(tree.siblings(cell))) if cell else None
 
 
-def column_heading(document: Document, element: Element) -> str:
+def caption_of(document: Document, element: Element) -> str:
+    """What tells a reader the meaning of a bare value: its column's heading, or its icon's name."""
+    near = [*tree.children(element)[:1], *itertools.islice(tree.before(element), 1)]
+    icons = (each for each in near if each.tag in ("i", "svg") and not document.text_in(each))
+    return " ".join([_column_heading(document, element), *(e.attr("class") or "" for e in icons)])
+
+
+def _column_heading(document: Document, element: Element) -> str:
     """The text over the table's column that the element is in, if it is in one."""
     column, table = _column(element), element.closest("table")
     first = table.select_one("th") if table and column else None

@@ -5,6 +5,7 @@ import re
 from fyke import v1
 from fyke.content.dom import Element
 from fyke.steps.links import absolute_url
+from fyke.steps.pagination import NextPage
 from fyke.web.weburl import normalize
 from fyke_extractor.learning import paging
 from fyke_extractor.learning.chain_search import evenly_spaced
@@ -77,20 +78,64 @@ def _chain_for(
 def repair_next(
     proposal: Proposal, chain: v1.Chain, where: JobPath, pages: list[SamplePage]
 ) -> None:
-    if any(page.document.scope.run(tuple(chain.steps)) for page in pages):
+    steps = tuple(chain.steps)
+    former = _former_next_pages(proposal, steps, pages)
+    is_broken = any(urls - set(_urls_from(scope, steps)) for scope, urls in former)
+    if not is_broken and any(page.document.scope.run(steps) for page in pages):
         return
+    sampled = {page.document.url for page in pages}
     links = [
         (page.document, found)
         for page in pages
         if (found := paging.next_page_of(page.document))
-        if not page.links or normalize(found.url) in page.links
+        # The next page may have a new URL, but one that the old run did not go on from has none.
+        if not page.links or normalize(found.url) in page.links or page.links & sampled
     ]
-    if links:
-        proposal.change(
-            where, chain, (paging.next_step(links), *replacements.later_steps(chain.steps))
-        )
+    ways: list[tuple[str, ...] | None] = [(paging.next_step(links),)] if links else []
+    if is_broken:
+        # The old run knew the next pages, whatever the links to them now say.
+        known = [
+            (scope.document, NextPage(url, link))
+            for scope, urls in former
+            for url, link in {url: link for link, url in _links_in(scope).items()}.items()
+            if url in urls
+        ]
+        ways += [(paging.next_step(known),), _chain_for(former, "next more", only_first=True)]
+    for way in filter(None, ways):
+        if not is_broken or _leads_on(way, former):
+            proposal.change(where, chain, (*way, *replacements.later_steps(steps)))
+            return
+    if is_broken or any(page.links & sampled for page in pages):
+        proposal.note(where, "no link to the next page was found, so a run will miss later pages")
     elif pages:
         proposal.note(where, "none of the sampled pages has a link to a next page")
+
+
+def _former_next_pages(
+    proposal: Proposal, steps: tuple[str, ...], pages: list[SamplePage]
+) -> list[tuple[Scope, set[str]]]:
+    """For each page, the one old link of its own kind that no other chain finds, if it has one."""
+    families, found = {_family(page.document.url) for page in pages}, []
+    for page in pages:
+        scope = page.document.scope
+        others = set().union(*_found_links(proposal, page)) - set(_urls_from(scope, steps))
+        linked = page.links & set(_links_in(scope).values()) - others - {page.document.url}
+        found.append((scope, {url for url in linked if _family(url) in families}))
+    return found if all(len(urls) <= 1 for _, urls in found) else []
+
+
+def _leads_on(steps: tuple[str, ...], former: list[tuple[Scope, set[str]]]) -> bool:
+    """Whether the steps find each known next page, and go back to none from a last page."""
+    visited = {scope.document.url for scope, _ in former}
+    found = [(set(_urls_from(scope, steps)[:1]), urls) for scope, urls in former]
+    return all(new == old if old else new.isdisjoint(visited) for new, old in found)
+
+
+def _found_links(proposal: Proposal, page: SamplePage) -> tuple[set[str], set[str]]:
+    """The links that the job, as repaired so far, follows here, and those that fields read."""
+    found = page.document.extraction(proposal.job, named_rules(proposal.job, page))
+    children = {hole.link.request.url for record in found.records for hole in record.holes}
+    return {*found.urls.splitlines(), *(link.request.url for link in found.links)}, children
 
 
 def _lost_links(proposal: Proposal, page: SamplePage, follow: v1.Follow) -> set[str]:
@@ -104,9 +149,8 @@ def _lost_links(proposal: Proposal, page: SamplePage, follow: v1.Follow) -> set[
     }
     if families:
         return {url for url in linked if _family(url) in families}
-    found = page.document.extraction(proposal.job, named_rules(proposal.job, page))
-    linked -= {*found.urls.splitlines(), *(link.request.url for link in found.links)}
-    children = {hole.link.request.url for record in found.records for hole in record.holes}
+    followed, children = _found_links(proposal, page)
+    linked -= followed
     return linked - children or linked
 
 

@@ -164,15 +164,14 @@ def _placed(element: Element, hint: str = "") -> list[Selector]:
     return found
 
 
-def _contrasted(element: Element, hint: str) -> Iterator[Selector]:
+def _contrasted(element: Element) -> Iterator[Selector]:
     """Selectors that tell an element from others of its tag by having no class, or an icon."""
     tag = tag_of(element)
     if not tree.classes(element):
         yield Selector(COST["class: none"], f"{tag}:not([class])")
     for icon in element.select("i[class], svg[class]")[:1]:
         for name in filter(IDENTIFIER.fullmatch, tree.classes(icon)[:3]):
-            bonus = COST["name: like the field's"] * bool(words(hint) & words(name))
-            yield Selector(COST["class: of an icon"] - bonus, f"{tag}:has(.{name})")
+            yield Selector(COST["class: of an icon"], f"{tag}:has(.{name})")
 
 
 def _by_label(element: Element, label: Label, hint: str) -> Iterator[Selector]:
@@ -250,7 +249,7 @@ def selectors(
         return own
     bare = Selector(tag_cost(element.tag), tag_of(element))
     leaves = list(
-        dict.fromkeys([*own[:4], bare, *also, *_contrasted(element, hint), *_placed(element, hint)])
+        dict.fromkeys([*own[:4], bare, *also, *_contrasted(element), *_placed(element, hint)])
     )
     found = [*own, *leaves]
     ancestors = tree.lineage(element, top)[1:]
