@@ -25,7 +25,9 @@ PACKERS = [
 
 def decode(header, data, chance, limit=1 << 30):
     pieces = []
-    decoder = ContentDecoder(header.encode(), pieces.append, limit)
+    decoder = ContentDecoder(
+        header.encode(), pieces.append, limit, may_gather=chance.random() < 0.5
+    )
     while data:
         size = chance.choice((1, 2, 7, 500, 16384))
         decoder.feed(data[:size])
@@ -61,3 +63,39 @@ def test_a_bomb_stops_at_the_limit(name, pack):
     with pytest.raises(FetchError, match="limit"):
         decoder.feed(pack(bytes(16 << 20)))
     assert 0 < sum(sizes) <= 1 << 20
+
+
+PAGE = b"<p>" + random.Random(2).randbytes(3000).hex().encode()
+LONG = random.Random(3).randbytes(700_000)
+
+
+@pytest.mark.parametrize(
+    ("packed", "body"),
+    [
+        (gzip.compress(PAGE), PAGE),
+        (gzip.compress(PAGE) * 2, PAGE * 2),
+        (gzip.compress(b"a") + gzip.compress(PAGE), b"a" + PAGE),
+        (gzip.compress(PAGE) + b"\n", PAGE),
+        (gzip.compress(PAGE) + b"\5\0\0\0", PAGE),
+        (gzip.compress(PAGE) + b"\0\0\1\0", PAGE),
+        (gzip.compress(b""), b""),
+        (b"", b""),
+        (gzip.compress(LONG), LONG),
+        (gzip.compress(bytes(5 << 20)), bytes(5 << 20)),
+        (gzip.compress(PAGE)[:-8] + bytes(4) + len(PAGE).to_bytes(4, "little"), None),
+        (b"\x1f\x8b\x08\0", None),
+    ],
+    ids=lambda value: str(len(value or "")),
+)
+def test_gathered_gzip_gives_what_streamed_gzip_does(packed, body):
+    for may_gather in (False, True):
+        pieces = []
+        decoder = ContentDecoder(b"gzip", pieces.append, 1 << 30, may_gather=may_gather)
+        try:
+            for start in range(0, len(packed), 1000):
+                decoder.feed(packed[start : start + 1000])
+            decoder.finish()
+        except FetchError:
+            assert body is None
+        else:
+            assert b"".join(pieces) == body

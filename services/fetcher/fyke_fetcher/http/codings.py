@@ -1,5 +1,6 @@
 """Content codings, removed piece by piece so that a small body cannot fill the memory."""
 
+import contextlib
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -11,6 +12,9 @@ ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 MAX_CODINGS = 5
 _PIECE = 1 << 18
 _WINDOW_BITS = 15
+# The most gzip that is gathered, and the most that is inflated in one call.
+_MOST_GATHERED = 1 << 19
+_MOST_AT_ONCE = 4 << 20
 
 
 class _Coding:
@@ -18,6 +22,8 @@ class _Coding:
 
     name: str
     errors: type[Exception] | tuple[()] = ()
+    # It keeps what it is fed, until it is fed no bytes.
+    is_gathering = False
 
     def __init__(self, write: Callable[[bytes], None], limit: int) -> None:
         self._write = write
@@ -88,10 +94,43 @@ class _Deflate(_Framed):
 
 class _Gzip(_Deflate):
     name = "gzip"
-    magic = b"\x1f\x8b"
+    magic: bytes = b"\x1f\x8b"
 
     def _container(self, first: bytes) -> int:
         return _WINDOW_BITS | 16
+
+
+class _GatheredGzip(_Gzip):
+    """Waits for the end of a short body. libdeflate needs all of it, and takes 60% of the time."""
+
+    is_gathering = True
+
+    def __init__(self, write: Callable[[bytes], None], limit: int) -> None:
+        super().__init__(write, limit)
+        self._gathered = bytearray()
+
+    def _decode(self, data: bytes) -> Iterator[bytes]:
+        if self.is_gathering:
+            self._gathered += data
+            if data and len(self._gathered) < _MOST_GATHERED:
+                return
+            self.is_gathering = False
+            if not data and (body := _inflated_at_once(self._gathered)):
+                yield body
+                return
+            data = bytes(self._gathered)
+        yield from super()._decode(data)
+
+
+def _inflated_at_once(coded: bytearray) -> bytes | None:
+    """None unless this is one whole gzip stream. libdeflate would pass over a second in silence."""
+    import deflate
+
+    size = int.from_bytes(coded[-4:], "little")
+    if 0 < size <= _MOST_AT_ONCE and coded.rfind(_Gzip.magic + b"\x08") == 0:
+        with contextlib.suppress(deflate.DeflateError, ValueError):
+            return bytes(deflate.gzip_decompress(coded, size))
+    return None
 
 
 class _Zstd(_Framed):
@@ -137,19 +176,31 @@ _CODINGS: dict[bytes, type[_Coding]] = {
 
 
 class ContentDecoder:
-    """Undoes a Content-Encoding header. As in a browser, a name that is no coding is ignored."""
+    """Undoes a Content-Encoding header. As in a browser, a name that is no coding is ignored.
 
-    def __init__(self, header: bytes, write: Callable[[bytes], None], limit: int) -> None:
+    With `may_gather`, it may write nothing until it is fed no bytes, which marks the body's end.
+    """
+
+    def __init__(
+        self, header: bytes, write: Callable[[bytes], None], limit: int, *, may_gather: bool = False
+    ) -> None:
         names = [name for name in map(bytes.strip, header.lower().split(b",")) if name in _CODINGS]
         if len(names) > MAX_CODINGS:
             raise FetchError(v1.REASON_TOO_LARGE, f"more than {MAX_CODINGS} content codings")
+        codings = [_CODINGS[name] for name in names]
         self._layers = []
-        for name in names:
-            self._layers.append(_CODINGS[name](write, limit))
+        for coding in [_GatheredGzip] if may_gather and codings == [_Gzip] else codings:
+            self._layers.append(coding(write, limit))
             write = self._layers[-1].feed
         self.feed = write
 
+    @property
+    def is_gathering(self) -> bool:
+        return any(layer.is_gathering for layer in self._layers)
+
     def finish(self) -> None:
+        if self.is_gathering:
+            self.feed(b"")
         for layer in self._layers:
             if not layer.whole:
                 raise FetchError(v1.REASON_BROKEN_REPLY, f"the {layer.name} body was cut short")

@@ -159,7 +159,8 @@ class Reply:
 
     def _start_decoding(self) -> None:
         codings = b",".join(self.values(b"content-encoding"))
-        self._decoder = ContentDecoder(codings, self._keep, self._coded_limit)
+        keeps_all = self.body_policy.write is None and not self.body_policy.truncate
+        self._decoder = ContentDecoder(codings, self._keep, self._coded_limit, may_gather=keeps_all)
         # What has come so far, for as long as the body is small.
         self._coded: list[bytes] = []
 
@@ -179,6 +180,11 @@ class Reply:
     @property
     def is_large(self) -> bool:
         return self.size > SMALL_BYTES and self.body_policy.write is None
+
+    @property
+    def is_gathering(self) -> bool:
+        """Whether the body is not yet decoded. Feeding no bytes marks its end, and decodes it."""
+        return self._decoder is not None and self._decoder.is_gathering
 
     def feed_if_small(self, data: bytes) -> bool:
         """Take the data, unless the body would then be large. Then it must be given again."""

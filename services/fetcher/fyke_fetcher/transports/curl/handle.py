@@ -85,6 +85,8 @@ class CurlHandle:
         self.dropped = False
         # When it stopped reading for want of memory.
         self._paused_at: float | None = None
+        # All of the body has come, and it waits for the memory to be decoded in.
+        self._waits_to_end = False
         # libcurl was stopped where it would have looked the host up, and whether that may happen.
         self.needs_lookup = self._may_stop_for_lookup = False
         # What the handle is set to. Most requests change only the URL.
@@ -122,7 +124,7 @@ class CurlHandle:
         self.wire, self.done, self.began = wire, done, self._clock()
         self.reply = Reply(wire.shown_url, wire.body_policy)
         self._stopped = self._unopened = self._paused_at = None
-        self.dropped = self.needs_lookup = False
+        self.dropped = self.needs_lookup = self._waits_to_end = False
         self._may_stop_for_lookup = True
         self._lines.clear()
         setopt = self.curl.setopt
@@ -266,9 +268,15 @@ class CurlHandle:
             return 0
         return None
 
+    def end_body(self) -> bool:
+        """Decode what the reply has gathered. False if that must wait, until `must_stop`."""
+        if not self._stopped and self.reply.is_gathering:
+            self._waits_to_end = self._write(b"") == _PAUSE
+        return not self._waits_to_end
+
     def resume_if_room(self, now: float) -> None:
         """Go on reading, if the budget allows. The wait does not count against the timeout."""
-        if self._paused_at is not None:
+        if self._paused_at is not None and not self._waits_to_end:
             self.began, self._paused_at = self.began + now - self._paused_at, now
             if self._budget.allows(self):
                 self._paused_at = None
@@ -278,6 +286,8 @@ class CurlHandle:
 
     def must_stop(self, now: float) -> bool:
         """Whether time has run out, or a head has come whose body is not worth the wait."""
+        if self._waits_to_end:
+            return self._budget.allows(self)
         reply, spent = self.reply, now - self.began
         try:
             if reply.sent and not reply.status:

@@ -214,6 +214,8 @@ class ConnectionPools:
             return
         if (code or handle.went_unanswered) and self._recover(pool, handle, code):
             return
+        if not code and not handle.end_body():
+            return
         del pool.active[curl]
         done = handle.done
         reply = handle.finish(code, message)
