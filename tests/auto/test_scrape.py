@@ -77,6 +77,8 @@ def test_files_explanations_and_pages_of_the_wrong_kind(fyke, tmp_path):
     assert [each["sku"] for each in done.records] == ["L-1"]
     assert "story.html: found no product: it is no product's page" in done.err
     assert 'shown after "SKU", at p > b' in done.err
+    (tmp_path / "shelf.html").write_text(shelf(3))
+    assert "give it one, as with --url" in fyke("scrape", "shelf.html", status=0).err
     assert "ends in .yaml" in fyke("scrape", "lamp.html", "--save", "a.txt", status=2).err
 
 
@@ -107,6 +109,31 @@ def test_a_list_that_is_cut_short_says_so(www, second, message):
     www.routes["/shelf/2"] = second
     with pytest.warns(api.LossWarning, match=message):
         assert len(api.scrape(f"{www.url}/shelf/1", pages=9)) == 8
+
+
+@pytest.mark.parametrize(
+    ("link", "advice"), [("#", "add next: {click"), ("javascript:__doPostBack('g','')", "a form")]
+)
+def test_a_pager_that_has_no_addresses_cuts_a_list_short(www, link, advice):
+    pager = f'<div class=pager><b>1</b> <a href="{link}">2</a></div></main>'
+    www.routes["/shelf/3"] = shelf(3).replace("</main>", pager)
+    with pytest.warns(api.LossWarning, match=f"the list goes on, but .*{advice}"):
+        assert len(api.scrape(f"{www.url}/shelf/3", pages=9)) == 8
+
+
+def test_a_saved_job_reads_sales_and_leaves_out_adverts_and_copies(www, tmp_path):
+    sale = "<span class=old-price>$99.00</span> <span class=deal>$33.50</span>"
+    cards = shelf(3).replace("<span class=price>$33.50</span>", sale)
+    first = cards[cards.index("<li") : cards.index("</li>")]
+    markup = cards.replace(
+        "</ul>", f"<li class=card><h2>Free delivery</h2><p>Today</p>{first}</ul>"
+    )
+    www.routes["/shelf/3"], url = markup, f"{www.url}/shelf/3"
+    records = api.scrape(url, save=tmp_path / "job.yaml")
+    assert [record["price"]["amount"] for record in records] == [n + 0.5 for n in range(30, 38)]
+    (rule,) = load_job(tmp_path / "job.yaml").job.rules
+    assert not rule.auto and rule.key == ["url"]
+    assert api.extract(tmp_path / "job.yaml", api.fetch(url))[:8] == records
 
 
 def test_a_list_ends_where_it_repeats(www):

@@ -110,6 +110,26 @@ def test_an_items_values_are_told_from_their_like(part, field, value):
     assert records_of(JOB, site(f"<ul>{cards}</ul>"))[0][field] == value
 
 
+def test_an_index_is_one_list_however_its_letters_divide_it():
+    def section(names):
+        links = "".join(f'<li><a href="/w/{name}">{name}</a>' for name in names)
+        return f"<div class=letter><h3>{names[0][0]}</h3><ul>{links}</ul></div>"
+
+    sections = [["Café Müller"], ["Star Trek"], [f"Topic {n}" for n in range(38)]]
+    assert len(titles(site(f"<div>{''.join(map(section, sections))}</div>"))) == 40
+
+
+@pytest.mark.parametrize("box", ["aside", "div class=related", "div"])
+def test_an_articles_related_posts_are_not_its_main_list(box):
+    post = (
+        '<article><img src="/{n}.jpg"><h3><a href="/p/{n}">All about the {name}</a></h3></article>'
+    )
+    story = "<p>" + "The tide came in over the flats, and the boats rose with it. " * 10
+    related = f"<{box}>{items(post)}</{box.split()[0]}>"
+    assert titles(site(story * 6 + related)) == []
+    assert len(titles(site(story + f"<div>{items(post)}</div>" + story * 6))) == 6
+
+
 def test_a_page_with_only_menus_has_no_list():
     assert titles(site("<p>Nothing matched your search.</p>")) == []
 

@@ -201,6 +201,8 @@ def test_the_link_header_comes_first():
         ("", {"pagination": {"next_page": 2}}, "?page=2"),
         ("?page=2&n=2", {"page": 2, "total_pages": 3}, "?page=3&n=2"),
         ("", {"skip": 0, "limit": 2, "total": 5}, "?skip=2"),
+        ("?page=1", {"meta": {"next": 2}}, "?page=2"),
+        ("?offset=4", {"next": 6}, "?offset=6"),
         ("?page=3", {"page": 3, "total_pages": 3}, None),
         ("?skip=3", {"skip": 3, "total": 5}, None),
         ("?page=1", {"next": None, "count": 9}, None),
@@ -215,7 +217,12 @@ def test_a_json_reply_names_its_next_page(query, reply, following):
 
 @pytest.mark.parametrize(
     ("query", "reply"),
-    [("", {"has_more": True}), ("?cursor=b", {"next_cursor": "b"}), ("?page=2", {"next_page": 2})],
+    [
+        ("", {"has_more": True}),
+        ("", {"next": 977}),
+        ("?cursor=b", {"next_cursor": "b"}),
+        ("?page=2", {"next_page": 2}),
+    ],
 )
 def test_pages_that_cannot_be_reached_are_a_failure(query, reply):
     with pytest.raises(StepFailure, match="say how in `next"):

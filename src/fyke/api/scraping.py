@@ -91,6 +91,8 @@ class Scraper:
                 parts.append(part.records)
                 whole.pages.extend(part.pages)
                 whole.fields.extend(each for each in part.fields if each not in whole.fields)
+            if len(whole.pages) < request.pages and (obstacle := obstacle_after(whole.pages[-1])):
+                raise FetchRefused(v1.REASON_BAD_PAGE, whole.pages[-1].url, obstacle)
         finally:
             whole.records = b"".join(parts)
 
@@ -106,6 +108,12 @@ class Scraper:
         asked = v1.ScrapePageRequest(scrape=request, rendered=fetched.rendered)
         asked.scrape.page.CopyFrom(fetched.page)
         return (await self._peers.extractor.scrape_page(asked)).scrape
+
+
+def obstacle_after(page: v1.ScrapedPage) -> str:
+    """Why a scrape cannot go past this page, if its list does."""
+    found = (each.detail for each in page.failures if each.field == "(next)")
+    return next((f"the list goes on, but {detail}" for detail in found), "")
 
 
 def name_for(saved: Path | None) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fyke import v1
 from fyke.api.saved_pages import PageError
-from fyke.api.scraping import MAX_PAGES, Scraper, name_for
+from fyke.api.scraping import MAX_PAGES, Scraper, name_for, obstacle_after
 from fyke.cli import given_pages, options
 from fyke.cli.extract import print_traces
 from fyke.cli.given_pages import GivenPages, is_url
@@ -118,6 +118,8 @@ def _report(
     elif response.kind == "list" and is_alone:
         count, pages = sum(page.records for page in response.pages), len(response.pages)
         more = "; --pages N reads more" if response.pages[-1].next_url and request.url else ""
+        if obstacle := obstacle_after(response.pages[-1]):
+            more = f"; {obstacle}"
         say(f"A list: {counted(count, 'record')} from {counted(pages, 'page')}{more}")
 
 

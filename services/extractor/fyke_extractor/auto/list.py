@@ -10,14 +10,18 @@ from fyke.steps import compile_step
 from fyke.steps.chain import Chain
 from fyke.steps.documents import hidden_parts
 from fyke.steps.page import ParsedPage
+from fyke.steps.pagination.surroundings import is_post
 from fyke.steps.syntax import StepFailure
 from fyke_extractor.auto.list_items import items_of
 from fyke_extractor.auto.results import AutoItem, AutoResult, AutoValue
 from fyke_extractor.structure.json_paths import Path, jpath_step
 from fyke_extractor.structure.lists import ListFinder, PageList, selector_for, with_selector
+from fyke_extractor.structure.outline import FILTERS, MAIN
 from fyke_extractor.types.conversion import converter
 
 _MAX_JSON_DEPTH = 6
+# In characters of running text.
+_AN_ARTICLE, _A_LONG_ARTICLE = 1000, 2500
 _ENTRIES = "item, entry"
 # Where RSS and Atom keep each field.
 _IN_FEEDS = {
@@ -37,7 +41,10 @@ def read(page: ParsedPage, locale: str) -> AutoResult:
     found = finder_for(page).likeliest()
     if found is None:
         return AutoResult([], "the page has no list of like items outside its menus")
-    if table := _of_table(found, page):
+    table = _of_table(found, page)
+    if _is_beside_an_article(found, page, is_table=table is not None):
+        return AutoResult([], "the page is running text, and its lists are only small parts of it")
+    if table:
         return table
     items = items_of(found.boxes, page, locale)
     first = found.boxes[0]
@@ -52,6 +59,23 @@ def finder_for(page: ParsedPage) -> ListFinder:
         page.cache["list finder"] = ListFinder(page.tree, whole=False)
     finder: ListFinder = page.cache["list finder"]
     return finder
+
+
+def _is_beside_an_article(found: PageList, page: ParsedPage, *, is_table: bool) -> bool:
+    """Whether the list is a sidebar, a post's related posts, or a few points in a long text."""
+    features, own = found.features, sum(box.characters for box in found.boxes)
+    if features["price"] > 0.5:
+        return False
+    before, after = finder_for(page).prose_around(found)
+    if before + after < max(own, _AN_ARTICLE):
+        return False
+    if found.boxes[len(found.boxes) // 2].regions & ~MAIN & ~FILTERS:
+        return True
+    if is_table:
+        return False
+    if is_post(page):
+        return before > _AN_ARTICLE or features["own link"] < 0.5
+    return before > max(2 * own, _A_LONG_ARTICLE)
 
 
 def _row(values: dict[str, Any], what: str, node: dom.Element | None = None) -> AutoItem:

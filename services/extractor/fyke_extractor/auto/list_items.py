@@ -21,8 +21,10 @@ from fyke_extractor.structure.prices.finder import price_under
 from fyke_extractor.structure.prices.reading import PriceReader
 from fyke_extractor.types.conversion import converter
 
+NO_BASE = "the items' links are relative, and the page has no URL; give it one, as with --url"
 # Items that decide which part is which.
 _SAMPLE = 24
+_PICTURE_SAMPLE = 7
 _TITLE_NAME = re.compile(r"title|name|headline|heading", re.I)
 _SIDE_NAME = re.compile(
     r"brand|vendor|author|byline|categor|eyebrow|kicker|badge|rating|review|sub-?title|price|tag"
@@ -95,7 +97,8 @@ def items_of(boxes: Sequence[Box], page: ParsedPage, locale: str) -> list[AutoIt
             "text": text and AutoValue(text.text, "the item's summary", text.box.element),
         }
         values = {name: value for name, value in found.items() if value}
-        identity = (*(str(each.value) for each in values.values()), "url" in values or box)
+        address = values["url"].value or box.hrefs if "url" in values else box
+        identity = (*(str(each.value) for each in values.values()), address)
         items.setdefault(identity, AutoItem(values, box.element))
     linked = [item for item in items.values() if "url" in item.values]
     # Among items that link to their pages, one that does not is an advert or a heading.
@@ -231,8 +234,10 @@ def _url(
         return shared[link.hrefs[0]] <= 2, repeats[link.hrefs[0]], link.images
 
     link = title.link or max(links, key=merit, default=None)
-    url = link and absolute_url(link.element.attr("href") or "", page)
-    return AutoValue(url, "the item's link", link.element) if link and url else None
+    if link and (url := absolute_url(link.element.attr("href") or "", page)):
+        return AutoValue(url, "the item's link", link.element)
+    is_relative = link and not page.base.startswith("http")
+    return AutoValue(None, NO_BASE, link.element) if link and is_relative else None
 
 
 def _price(item: Box, in_sentences: bool, page: ParsedPage, locale: str) -> AutoValue | None:
@@ -262,16 +267,14 @@ def _pictures(inside: list[Box]) -> Iterator[tuple[str, dom.Element]]:
 
 def _images(insides: list[list[Box]], page: ParsedPage) -> Iterator[AutoValue | None]:
     """Each item's first picture. One that most items have is a badge, or a stand-in."""
-    pictures = list(map(_pictures, insides))
-    firsts = [next(each, None) for each in pictures]
-    counts = Counter(first[0] for first in firsts if first)
-    most = max(2, len(insides) // 2)
-    for found, others in zip(firsts, pictures, strict=True):
-        while found and counts[found[0]] > most:
-            found = next(others, None)
-        yield found and AutoValue(
-            absolute_url(found[0], page), "the item's first picture", found[1]
-        )
+    sample = insides[:: len(insides) // _PICTURE_SAMPLE + 1]
+    counts = Counter(e for inside in sample for e in {found[0] for found in _pictures(inside)})
+    most = max(2, len(sample) // 2)
+    for inside in insides:
+        own = (each for each in _pictures(inside) if counts[each[0]] <= most)
+        address, element = next(own, ("", None))
+        url = absolute_url(address, page) if address else None
+        yield AutoValue(url, "the item's first picture", element) if url else None
 
 
 def _written_dates(item: Box, title: Box, parts: list[_Part]) -> Iterator[tuple[dom.Element, str]]:

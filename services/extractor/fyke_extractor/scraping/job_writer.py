@@ -5,17 +5,15 @@ from fyke.languages import check_job, to_yaml
 from fyke.model.auto import DEFAULT_NAME, KINDS
 from fyke.web import weburl
 from fyke_extractor.auto.readers import read_as
-from fyke_extractor.auto.results import AutoResult
 from fyke_extractor.learning.document import Document
 from fyke_extractor.scraping.field_writer import write_field
-from fyke_extractor.structure.selectors import selectors
+from fyke_extractor.scraping.list_writer import write_list_rule
 
 # A job that lacks one of these is not worth having, so `auto` stays to give it.
-_MAIN_FIELDS = frozenset(("name", "price", "title", "url", "text"))
-_MAX_SELECTORS = 200
+_MAIN_FIELDS = frozenset(("name", "price", "title", "text"))
 
 
-def write_job(request: v1.ScrapePageRequest, response: v1.ScrapeResponse) -> None:
+def write_job(request: v1.ScrapePageRequest, response: v1.ScrapeResponse, has_more: bool) -> None:
     """Fill in the response's job, YAML and notes."""
     document, job = Document(request.scrape.page), response.job
     # The job names no locale, so the page's own counts.
@@ -26,56 +24,31 @@ def write_job(request: v1.ScrapePageRequest, response: v1.ScrapeResponse) -> Non
     if request.rendered:
         job.request.render = True
     rule = job.rules.add()
-    response.notes.extend(_write_rule(rule, response.kind, document))
-    if response.pages[0].next_url:
+    if response.kind == "list":
+        response.notes.extend(write_list_rule(rule, document))
+    else:
+        response.notes.extend(_write_rule(rule, response.kind, document))
+    if has_more:
         rule.next.link.steps.append("next_page")
     check_job(job)
     response.yaml = to_yaml(job)
 
 
 def _write_rule(rule: v1.Rule, kind: str, document: Document) -> list[str]:
-    result = read_as(kind, document)
-    scopes = [document.scope]
-    if kind == "list":
-        if not (each := _each(document, result)):
-            rule.auto = kind
-            return ["no selector finds just the list's items, so the job keeps `auto: list`"]
-        rule.each.steps.extend(each)
-        scopes = document.scope.each(each)
-    wanted = KINDS[kind]
-    if result.items[0].is_row:
-        names = dict.fromkeys(name for item in result.items for name in item.values)
-        wanted = [v1.Field(name=name) for name in names]
+    (item,) = read_as(kind, document).items
     absent, unread = [], []
-    for field in wanted:
-        values = [item.values.get(field.name) for item in result.items]
-        if all(each is None or each.value is None for each in values):
+    for field in KINDS[kind]:
+        found = item.values.get(field.name)
+        if found is None or found.value is None:
             absent.append(field.name)
-        elif written := write_field(field, values, scopes):
+        elif written := write_field(field, [found], [document.scope]):
             rule.fields.append(written)
         else:
             unread.append(field.name)
-    if not rule.fields or _MAIN_FIELDS.intersection(unread) - (
-        {"text"} if kind == "list" else set()
-    ):
+    if not rule.fields or _MAIN_FIELDS.intersection(unread):
         rule.auto = kind
-        if kind == "list":
-            rule.ClearField("each")
-            rule.ClearField("fields")
         return [f"no selector reads {', '.join(unread)}, so the job keeps `auto: {kind}`"]
-    notes = [f"the job leaves out {', '.join(unread)}, which no selector reads"] * bool(unread)
-    if absent and kind != "list":
-        notes.append(f"the job leaves out {', '.join(absent)}, which this page does not have")
-    return notes
-
-
-def _each(document: Document, result: AutoResult) -> tuple[str, ...]:
-    """Steps that find the items' elements, and no others."""
-    steps = tuple(result.each())
-    if steps and len(document.scope.each(steps)) == len(result.items):
-        return steps
-    nodes = [item.node for item in result.items]
-    if nodes[0] is None:
-        return ()
-    found = selectors(nodes[0], document.tree)[:_MAX_SELECTORS]
-    return next(((f"css {e.css}",) for e in found if document.tree.select(e.css) == nodes), ())
+    reasons = ((unread, "no selector reads"), (absent, "this page does not have"))
+    return [
+        f"the job leaves out {', '.join(names)}, which {why}" for names, why in reasons if names
+    ]

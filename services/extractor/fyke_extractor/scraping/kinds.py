@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from fyke.content.article.main_content import find_main_content
 from fyke.steps.page import ParsedPage
 from fyke.steps.pagination import find_next_page
+from fyke.steps.pagination.surroundings import is_post
 from fyke_extractor.auto.article.byline import PROFILE_URL
 from fyke_extractor.auto.list import finder_for
 from fyke_extractor.auto.product.markup import jsonld_objects, types_of
@@ -18,34 +18,38 @@ from fyke_extractor.auto.results import AutoItem, AutoResult
 # Above 0 in all, a page that has a list is read as one. scripts/fit_page_kinds.py prints these,
 # from Murrough Foley's Web Content Extraction Benchmark (CC BY 4.0).
 WEIGHTS = {
-    "a start": -2.5,
+    "a start": -1.9,
     "a clear list": 1.6,
-    "many items": -1.1,
-    "most of its text in the list": 1.9,
-    "long items": -1.8,
-    "items that are links": 1.0,
-    "items with prices": 1.2,
-    "items with pictures": 0.1,
-    "a table of data": 1.6,
-    "a next page": 1.5,
-    "long paragraphs": -0.4,
-    "an article's markup": -1.4,
+    "most of its text in links": 1.6,
+    "items with prices": 1.7,
+    "a table of data": 2.0,
+    "a next page": 1.8,
+    "a choice of sort order": 2.1,
+    "a list's markup": 0.9,
+    "a list's URL": 2.0,
+    "a front page": 1.2,
+    "long sections": -1.8,
+    "running text beside the list": -0.6,
+    "an article's markup": -1.0,
     "a thread's markup": -2.2,
-    "a list's markup": 1.1,
-    "a list's URL": 2.2,
-    "a title in its URL": -2.0,
-    "a front page": 0.9,
+    "a title in its URL": -1.6,
+    "a long headline": -1.8,
 }
 
 _ARTICLE_TYPES = frozenset("Article NewsArticle BlogPosting TechArticle Report Recipe".split())
 _THREAD_TYPES = frozenset(("DiscussionForumPosting", "QAPage"))
 _LIST_TYPES = frozenset(("CollectionPage", "SearchResultsPage", "Blog"))
-_LIST_PATH = re.compile(
-    r"/(?:collections?|categor\w+|tags?|search|shop|c|page|archives?|browse)(?:/|$)"
+_LIST_URL = re.compile(
+    r"/(?:collections?|(?:product-)?categor\w+|tags?|sections?|search|shop|c|page|archives?|browse)"
+    r"(?:[/?]|$)|/(?:blog|news|articles|products|events|jobs|forums?|topics?/[a-z-]+)/?(?:\?|$)"
+    r"|category:|special:|[?&](?:paged?|cat|q|s|search|start)="
 )
 # As phpBB, vBulletin and MyBB write it.
 _THREAD_URL = re.compile(r"/(?:viewtopic|showthread)\.php|/thread-\d+")
-_LONG_PARAGRAPH = 200
+_SORT_CONTROL = (
+    "select:is([name*=sort i], [id*=sort i], [name*=order i]), a[href*='sort='], "
+    "[class*=sort-by i], [class*=sortby i], [class*=sort_by i]"
+)
 _SMALL_PAGE_BYTES = 10_000
 
 
@@ -65,7 +69,7 @@ def kind_of(page: ParsedPage) -> PageKind:
         return PageKind("article", "it has a forum thread's URL")
     found = read_as("list", page)
     if not (features := list_features(page, found)):
-        return PageKind("article", "it is no product's page, and has no list")
+        return PageKind("article", f"it is no product's page, and {found.reason}")
     if _are_posts(found.items):
         return PageKind("article", "its items are dated posts, which link only to their authors")
     if _is_only_a_list(page, features):
@@ -93,27 +97,22 @@ def _are_posts(items: Sequence[AutoItem]) -> bool:
 
 def _is_only_a_list(page: ParsedPage, features: dict[str, float]) -> bool:
     """Data tables and bare lists of links, of which the weights have seen almost none."""
-    if features["long paragraphs"]:
+    if features["running text beside the list"] > 0.3:
         return False
-    is_bare = len(page.body) < _SMALL_PAGE_BYTES and features["items that are links"] > 0.8
-    return bool(features["a table of data"]) or (
-        is_bare and features["most of its text in the list"] > 0.5
-    )
+    is_bare = len(page.body) < _SMALL_PAGE_BYTES and features["most of its text in links"] > 0.4
+    return bool(features["a table of data"]) or is_bare
 
 
 def list_features(page: ParsedPage, found: AutoResult) -> dict[str, float]:
     """What speaks for and against the page being its list. Empty if it has no list."""
-    tree = page.tree
-    if not found.items:
+    finder, tree = finder_for(page), page.tree
+    if not found.items or not (main := finder.likeliest()):
         return {}
-    main = finder_for(page).likeliest()
-    content = find_main_content(tree, page.url)
-    text = len(content.text) if content else 0
-    paragraphs = [len(each.text) for each in content.tree.select("p, pre")] if content else []
-    prose = sum(each for each in paragraphs if each > _LONG_PARAGRAPH)
-    in_items = [sum(map(len, e.node.stripped_strings)) for e in found.items if e.node is not None]
     types = {name for each in jsonld_objects(tree) for name in types_of(each)}
-    path = urlsplit(page.url).path.lower() if page.url.startswith("http") else ""
+    address = urlsplit(page.url.lower() if page.url.startswith("http") else "")
+    heading = tree.select_one("h1")
+    share = main.features["share of the text"] ** 2
+    length = sum(box.characters for box in main.boxes) / len(main.boxes)
 
     def share_with(name: str) -> float:
         values = (item.values.get(name) for item in found.items)
@@ -121,21 +120,23 @@ def list_features(page: ParsedPage, found: AutoResult) -> dict[str, float]:
 
     return {
         "a start": 1,
-        "a clear list": max(-1, min(main.score, 8)) / 4 if main else 0,
-        "many items": math.log2(min(len(found.items), 64)) / 4,
-        "most of its text in the list": min(1, sum(in_items) / (text + 1)),
-        "long items": min(1, sum(in_items) / len(found.items) / 1000),
-        "items that are links": share_with("url"),
+        "a clear list": max(-1, min(main.score, 8)) / 4,
+        "most of its text in links": share * share_with("url"),
         "items with prices": share_with("price"),
-        "items with pictures": share_with("image"),
-        "a table of data": found.items[0].is_row and sum(in_items) > text / 2,
+        "a table of data": found.items[0].is_row and share > 0.4,
         "a next page": find_next_page(page) is not None,
-        "long paragraphs": math.log2(1 + min(prose, 8000) / 500) / 2,
-        "an article's markup": bool(types & _ARTICLE_TYPES),
+        "a choice of sort order": tree.select_one(_SORT_CONTROL) is not None,
+        "a list's markup": bool(types & _LIST_TYPES),
+        "a list's URL": bool(_LIST_URL.search(f"{address.path}?{address.query}")),
+        "a front page": address.path == "/",
+        "long sections": min(1, length / 1000),
+        "running text beside the list": math.log2(
+            1 + min(sum(finder.prose_around(main)), 8000) / 500
+        )
+        / 2,
+        "an article's markup": bool(types & _ARTICLE_TYPES) or is_post(page),
         "a thread's markup": bool(types & _THREAD_TYPES)
         or bool(tree.select_one("[itemtype*=Discussion], [itemtype*=Question]")),
-        "a list's markup": bool(types & _LIST_TYPES),
-        "a list's URL": bool(_LIST_PATH.search(path)),
-        "a title in its URL": path.rstrip("/").rpartition("/")[2].count("-") >= 3,
-        "a front page": path == "/",
+        "a title in its URL": address.path.rstrip("/").rpartition("/")[2].count("-") >= 3,
+        "a long headline": min(len(heading.text.split()), 12) / 12 if heading else 0,
     }

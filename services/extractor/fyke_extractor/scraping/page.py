@@ -9,10 +9,12 @@ from fyke import v1
 from fyke.errors import BadInputError
 from fyke.languages.checks import check_name
 from fyke.model.auto import DEFAULT_NAME, KINDS
-from fyke.steps.chain import Chain
+from fyke.steps.chain import Chain, Nothing
 from fyke.steps.page import ParsedPage, UnreadablePage
-from fyke.steps.values import text_of
+from fyke_extractor.auto.list_items import NO_BASE
+from fyke_extractor.engine import postbacks
 from fyke_extractor.engine.engine import Engine
+from fyke_extractor.engine.next_links import why_unusable
 from fyke_extractor.scraping.kinds import PageKind, kind_of
 
 
@@ -26,7 +28,7 @@ def scrape_page(request: v1.ScrapePageRequest) -> v1.ScrapeResponse:
     page = ParsedPage(asked.page)
     try:
         kind = PageKind(asked.kind, "it was asked for") if asked.kind else kind_of(page)
-        following = Chain(["next_page"]).run(page, page, True) if kind.name == "list" else []
+        next_url, obstacle = _next_page(page) if kind.name == "list" else ("", "")
     except UnreadablePage as error:
         return v1.ScrapeResponse(problem=v1.Problem(reason=v1.REASON_UNREADABLE, detail=str(error)))
     found = _engine(name, kind.name).extract(asked.page, explain=asked.explain)
@@ -40,8 +42,12 @@ def scrape_page(request: v1.ScrapePageRequest) -> v1.ScrapeResponse:
         rendered=request.rendered,
         records=len(records),
         failures=found.extraction.failures,
-        next_url=text_of(following[0]) if following and records else "",
+        next_url=next_url if records else "",
     )
+    if b'"url":"file:' in response.records or any(e.detail == NO_BASE for e in scraped.failures):
+        response.notes.append(NO_BASE)
+    if obstacle and records:
+        scraped.failures.add(kind=v1.FAILURE_KIND_ERROR, field="(next)", detail=obstacle, count=1)
     if asked.explain:
         step = v1.TraceStep(step=kind.name, count=1, samples=[kind.reason])
         scraped.traces.extend(
@@ -50,8 +56,25 @@ def scrape_page(request: v1.ScrapePageRequest) -> v1.ScrapeResponse:
     if asked.write_job and records:
         from fyke_extractor.scraping.job_writer import write_job
 
-        write_job(request, response)
+        write_job(request, response, has_more=bool(next_url or obstacle))
     return response
+
+
+def _next_page(page: ParsedPage) -> tuple[str, str]:
+    """The next page's URL, or else why the list's other pages cannot be asked for by a URL."""
+    found = Chain(["next_page"], keep_controls=True).run(page, page)
+    if isinstance(found, Nothing):
+        return "", found.detail if found.error else ""
+    if isinstance(found[0], str):
+        return found[0], ""
+    if postbacks.find(found, page)[0]:
+        return "", "its pager sends a form, as only a job does: save one with --save, and run it"
+    if why_unusable(found) or found[0].attr("onclick"):
+        return (
+            "",
+            "its pager needs a script: save a job with --save, and add next: {click: SELECTOR}",
+        )
+    return "", ""
 
 
 def _fields(kind: str, records: Sequence[v1.Record]) -> list[v1.Field]:

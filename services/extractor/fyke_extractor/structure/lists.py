@@ -26,6 +26,8 @@ _LEAST_SHARE = 0.012
 _MAX_WRAPPERS = 4
 _WELL_NAMED = 1.5
 _MOST_SCORED = 16
+# A difference of scores that says little.
+_NEARLY = 2
 # The score of elements that are not shown, such as a menu's options.
 _UNSEEN_SCORE = -20
 _NO_ITEMS = frozenset("html body main td th b i em strong small label button option tbody".split())
@@ -109,7 +111,19 @@ class ListFinder:
     def likeliest(self, around: Element | None = None) -> PageList | None:
         # A short list of plain items scores little, but may be all that its page has.
         ranked = self._ranked if around is None else self.ranked(around)
-        return next((each for each in ranked if each.score > 0 or _is_plain(each)), None)
+        best = next((each for each in ranked if each.score > 0 or _is_plain(each)), None)
+        wholes = (each for each in ranked if best and _is_whole_of(each, best))
+        return max(wholes, key=lambda each: len(each.boxes), default=best)
+
+    def prose_around(self, found: PageList) -> tuple[int, int]:
+        """The characters of running text before and after the list, outside the menus."""
+        first, last, before, after = found.boxes[0].position, found.boxes[-1].last, 0, 0
+        for box in self.boxes:
+            if box.prose and not box.regions & FURNITURE:
+                own = box.prose - sum([child.prose for child in box.children])
+                before += own * (box.position < first)
+                after += own * (box.position > last)
+        return before, after
 
 
 def _weigh(features: dict[str, float]) -> float:
@@ -143,6 +157,22 @@ def with_selector(found: PageList, root: Node, around: Element | None = None) ->
             break
     selector, boxes = min(named, key=lambda each: each[0].cost)
     return replace(found, boxes=boxes, css=selector.css)
+
+
+def _is_whole_of(whole: PageList, part: PageList) -> bool:
+    """Whether `part` is only the largest section of it, as one letter is of an index."""
+    if whole.score < max(0, part.score - _NEARLY) or not set(part.boxes) < set(whole.boxes):
+        return False
+    places = {_place(box) for box in whole.boxes}
+    return len(places) == 1 and {e.parent for e in whole.boxes} != {e.parent for e in part.boxes}
+
+
+def _place(box: Box | None) -> tuple[object, ...]:
+    line: list[object] = []
+    while box and len(line) < _MAX_WRAPPERS:
+        line.append((box.tag, box.classes.partition(" ")[0], box.regions))
+        box = box.parent
+    return tuple(line)
 
 
 def _is_plain(found: PageList) -> bool:

@@ -145,7 +145,19 @@ def _by_number(values: dict[str, Any], url: str, more: bool) -> str | None:
 
     known = asked | values
     page, offset = _number(known, _PAGE), _number(known, _OFFSET)
-    if following := _number(values, ("nextpage", "nextpagenumber")):
+    following = _number(values, ("nextpage", "nextpagenumber"))
+    # A bare "next" may be a page's number, an offset or an id. Only the first two can be told.
+    if (bare := _number(values, ("next",))) and not following:
+        if bare == (1 if page is None else page) + 1 and offset is None:
+            following = bare
+        elif bare == (offset or 0) + rows:
+            more = True
+            offset = offset or 0
+        else:
+            raise StepFailure(
+                f"the reply's next is {bare}, but not which parameter takes it; {_BY_HAND}"
+            )
+    if following:
         return moved(_PAGE, "page", following - 1, following)
     if rows and offset is not None and _number(asked, _PAGE) is None:
         if not (more or offset + rows < (total or 0)):

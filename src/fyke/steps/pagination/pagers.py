@@ -214,8 +214,13 @@ class PagerReader:
         posts_back = "PostBack" in f"{control.attr('href')}{control.attr('onclick')}"
         holder = [control, *control.ancestors][:4][-1]
         # Beside real links to other pages, it is the last page's dead control.
-        urls = (self._url_of(link) for link in holder.select("a[href]"))
-        if surroundings.is_hidden(control) or any(map(page_numbers.is_paged, urls)):
+        links = (link for link in holder.select("a[href]") if href_of(link))
+        labels = ((link, " ".join(link.text.split())) for link in links)
+        if surroundings.is_hidden(control) or any(
+            page_numbers.is_paged(self._url_of(link))
+            and (numbers_in(text) or Meaning.BACK in meanings_of(link, text))
+            for link, text in labels
+        ):
             return False
         if Meaning.LOAD_MORE in signs:
             return not surroundings.is_beside_the_content(control)
