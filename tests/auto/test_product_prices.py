@@ -99,6 +99,9 @@ def test_among_shown_amounts(body, price, old):
         (offer("20.00", "EUR"), "<p>24,20 €<p>Abc 20,00 €", 24.2),
         (offer(130), "<p><i>$98.00</i><i>$130.00</i>", 98),
         ([offer(n) for n in (9, 24, 30)], "<p>$24", 24),
+        (offer(28), "<p>Text" * 20 + "<p>$24<p>28 reviews" + "<p>Text" * 50, 24),
+        # The page's own price may be waiting for a script.
+        (offer(240), "<p>Text" * 20 + "<p>$5" + "<p>Text" * 50, 240),
         # Markup that writes a thousands point.
         (offer("4.499", "ARS"), "<p>$4.499", 4499),
         (offer("1.299", "EUR"), "<p>1.299,00 €", 1299),

@@ -24,7 +24,9 @@ def state_of(body, head=""):
         ("<button class=btn-soldout disabled>Abc def</button>", ""),
         ("<p>This item is currently sold out online. Have a look at the rest of our lamps,"
          " or sign up to hear when it is back.", ""),
-        ("<p>Sold out</p>" + "<p>Text" * 90 + "<p>Shade</p>" + BUY, ""),
+        ("<p>Sold out</p>" + "<p>Text" * 130 + "<p>Shade</p>" + BUY, ""),
+        ("<p>Sold out</p>" + "<p>Text" * 30 + "<p>Shade<p>$5</p>" + BUY, ""),
+        ("<div class=product-options>" + "<p>Text" * 8 + "<p>Sold out</div>", ""),
         ("<p>Benachrichtigen Sie mich, sobald der Artikel lieferbar ist.", ""),
         ("<p>Notify me when available</p><div style='display:none'>" + BUY + "</div>", ""),
         ("<p>Sold out</p><button class='btn btn--disabled'>Add to cart</button>", ""),
@@ -71,6 +73,8 @@ def test_sold_out(body, head):
         ("<p class=out-of-stock></p>" + BUY, ""),
         ("<div class=review><p>It was sold out for weeks.</div>", ""),
         ("<p>10 in stock", ""),
+        ("<p>Sold out</p>" + "<p>Text" * 30 + BUY, ""),
+        ("<div class=sizes>" + "<div><i>M</i><i>Sold out</i></div>" * 4 + "</div>", ""),
     ],
 )
 def test_in_stock(body, head):

@@ -124,7 +124,9 @@ def _value(
     if not (code := CODE.match(rest)) or (kind == "model" and _YEAR.fullmatch(code[0])):
         return "", at
     is_alone = label["mark"] or re.match(r".{0,2}$| ?[|•·(]", rest[code.end() :])
-    return code[0] if is_alone else "", at
+    # It may be only the first word of a name: P1 Retro.
+    is_cut = code.end() < 4 and re.match(r" \w", rest[code.end() :])
+    return code[0] if is_alone and not is_cut else "", at
 
 
 def _is_alone_with(layout: ProductLayout, label: int, texts: int) -> bool:

@@ -11,6 +11,7 @@ from fyke_extractor.auto.product.nearby_prices import BUTTON_REACH
 from fyke_extractor.auto.results import AutoValue
 from fyke_extractor.structure.prices import finder
 from fyke_extractor.structure.prices.groups import ShownPrice, former_price, reduced_price
+from fyke_extractor.structure.prices.written import SYMBOL
 
 # Points for each sign that a shown amount has.
 WEIGHTS = finder.WEIGHTS | {
@@ -18,6 +19,7 @@ WEIGHTS = finder.WEIGHTS | {
     "next to the heading": 1.0,
     "in the heading": 3.0,
     "declared as free": -2.0,
+    "far from what is sold out": -2.0,
 }
 # Points for each source that declares the same amount.
 DECLARED = {
@@ -60,7 +62,7 @@ def choose_prices(
     best = shown[totals.index(max(totals))] if shown and max(totals) >= LEAST else None
     unseen = max(current, key=lambda each: _support(each.amount, current), default=None)
     old = None
-    if unseen and (best is None or _overrules(unseen, max(totals), current, layout, shown)):
+    if unseen and (best is None or _overrules(unseen, best, max(totals), current, layout, shown)):
         best, price = None, AutoValue(unseen.price, _declarers(unseen.amount, current))
     elif best:
         if reduced := reduced_price(layout, best, shown, bool(_support(best.amount, current))):
@@ -94,6 +96,7 @@ def _as_shown(declared: DeclaredPrice, shown: list[ShownPrice]) -> DeclaredPrice
 
 def _overrules(
     declared: DeclaredPrice,
+    best: ShownPrice,
     total: float,
     current: list[DeclaredPrice],
     layout: ProductLayout,
@@ -104,15 +107,22 @@ def _overrules(
         return False
     if same := [each for each in shown if each.amount == declared.amount]:
         return not any(each.signs & {"former", "the same before tax"} for each in same)
-    return total < PLAIN or _has_digits_of(layout, declared.amount)
+    # Tax, or a sale that the markup has missed, moves a price only so far.
+    is_close = finder.is_likely(best) and total > 0 and 0.5 < best.amount / declared.amount < 1.3
+    return (total < PLAIN and not is_close) or _has_digits_of(layout, declared.amount)
 
 
 def _has_digits_of(layout: ProductLayout, amount: float) -> bool:
     """Whether the page may show the amount, in a way or a place in which it was not read."""
     digits = f"{amount:.2f}".removesuffix(".00").replace(".", "")
+    written = r"(?<![\d.,])" + r"[\s.,'’€]{0,3}".join(digits) + r"(?:[.,]00)?(?![.,]?\d)"
     near = layout.near(80, 600)
-    pattern = re.compile(r"(?<!\d)" + r"[\s.,'’€]{0,3}".join(digits) + r"(?!\d)")
-    return pattern.search(" ".join(layout.texts[near.start : near.stop])) is not None
+    text = " ".join(layout.texts[near.start : near.stop])
+    # A page has many short numbers.
+    return any(
+        len(digits) > 3 or SYMBOL.search(text, max(0, each.start() - 2), each.end() + 2)
+        for each in re.finditer(written, text)
+    )
 
 
 def _mark_places(layout: ProductLayout, shown: list[ShownPrice], button: int | None) -> None:

@@ -17,13 +17,12 @@ def read(page: ParsedPage, locale: str) -> AutoResult:
             [], f"it is no product's page, having {', '.join(signs) or 'no sign of one'}"
         )
     layout, products, labelled = found.layout, found.products, found.labelled
-    has_price = found.prices.price.value is not None
     values = {
         "name": found.name,
         "price": found.prices.price,
         "old_price": found.prices.old_price,
         "availability": stock.choose_availability(
-            layout, products, found.stock, found.button, has_price
+            layout, products, found.stock, found.button, found.prices.price
         ),
         "sku": sku.choose_sku(found),
         "gtin": identifiers.choose_gtin(products, labelled),

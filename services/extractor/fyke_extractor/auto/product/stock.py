@@ -12,6 +12,7 @@ from fyke_extractor.auto.product.elsewhere import kind_of
 from fyke_extractor.auto.product.layout import ProductLayout
 from fyke_extractor.auto.product.markup import DeclaredProduct, text_of
 from fyke_extractor.auto.results import AutoValue
+from fyke_extractor.structure.prices.written import SYMBOL
 
 _KEPT = (
     "InStock OutOfStock PreOrder PreSale BackOrder Discontinued InStoreOnly MadeToOrder Reserved"
@@ -30,8 +31,10 @@ _SENTENCE_END = re.compile("[.!,。] ?| [-–] ")
 _MAX_TEXT, _MAX_NOTICE = 70, 200
 # Texts before and after the heading, and after a working buy button.
 _REACH, _PAST_BUTTON = (25, 120), 12
-# A buy button this many texts below a notice is another product's.
-_FAR = 80
+# A notice this close below the heading or the price is hardly about anything else.
+_CLOSE = 40
+# A buy button this far below a notice is another product's; sooner, if it has a price of its own.
+_FAR, _FAR_WITH_PRICE = 120, 20
 
 
 class StockWords(NamedTuple):
@@ -89,12 +92,15 @@ def _is_of_the_product(layout: ProductLayout, position: int) -> bool:
     line = list(islice(layout.branch(holder), 4))
     if holder.closest(_CHOICES) is not None or holder.matches(_IDLE_BADGE):
         return False
-    if vocabulary.VARIANT_NAME.search(" ".join(map(layout.names_of, line))):
+    # A large box of options also holds the buy button, or the words that stand in its place.
+    small = [each for each in line if not any(islice(each.stripped_strings, 6, 7))]
+    if any(vocabulary.VARIANT_NAME.search(layout.names_of(each)) for each in small):
+        return False
+    if any(vocabulary.STORE_NAME.search(layout.names_of(each)) for each in line):
         return False
     if layout.is_elsewhere(holder) or any(map(_is_a_size, line[:3])):
         return False
-    # The words may stand under the name of a service, in a small box with it.
-    small = [each for each in line[:3] if not any(islice(each.stripped_strings, 6, 7))]
+    # The words may stand under the name of a service.
     above = (
         layout.texts[at].lower()
         for at in range(max(0, position - 2), position)
@@ -105,7 +111,7 @@ def _is_of_the_product(layout: ProductLayout, position: int) -> bool:
 
 def _is_a_size(element: dom.Element) -> bool:
     """Whether the element is one of several alike that each start with a very short text."""
-    if element.tag not in ("li", "button", "a") or element.parent is None:
+    if element.parent is None or len(next(iter(element.stripped_strings), "")) > 6:
         return False
     alike = (e for e in element.parent.children if type(e) is dom.Element)
     starts = [
@@ -113,7 +119,9 @@ def _is_a_size(element: dom.Element) -> bool:
         for each in islice(alike, 30)
         if kind_of(each) == kind_of(element)
     ]
-    return len(starts) > 1 and all(0 < len(each) < 7 for each in starts)
+    return len(starts) > (1 if element.tag in ("li", "button", "a") else 2) and all(
+        0 < len(each) < 7 for each in starts
+    )
 
 
 def _is_named_sold_out(layout: ProductLayout, holder: dom.Element) -> bool:
@@ -175,12 +183,19 @@ def _is_stated(words: StockWords) -> bool:
     return count == 1 and len(rest) < 3
 
 
-def _is_sold_out(layout: ProductLayout, words: StockWords, button: BuyButton | None) -> bool:
+def _is_sold_out(
+    layout: ProductLayout, words: StockWords, button: BuyButton | None, price: int | None
+) -> bool:
     """Pages keep the words for both states and show one, so loose words never overrule a button."""
     if not button or not button.is_enabled or _is_stated(words):
         return True
-    is_far = button.position is not None and button.position - words.position > _FAR
-    return is_far and 0 < words.position - layout.start < _FAR / 4
+    if button.position is None or button.position - words.position < _FAR_WITH_PRICE:
+        return False
+    if button.position - words.position > _FAR and words.position >= layout.start - 2:
+        return True
+    lead = layout.texts[button.position - _FAR_WITH_PRICE // 2 : button.position]
+    has_price = any(len(text) < 16 and SYMBOL.search(text) for text in lead)
+    return has_price and price is not None and price < words.position + _FAR_WITH_PRICE // 2
 
 
 def choose_availability(
@@ -188,15 +203,17 @@ def choose_availability(
     products: list[DeclaredProduct],
     words: StockWords | None,
     button: BuyButton | None,
-    has_price: bool,
+    price: AutoValue,
 ) -> AutoValue:
+    price_at = None if price.node is None or not words else layout.position_of(price.node)
     declared, is_live = _declared(products)
     can_buy = button is not None and button.is_enabled
-    if words and words.is_sold_out and _is_sold_out(layout, words, button):
+    if words and words.is_sold_out and _is_sold_out(layout, words, button, price_at):
         if not declared:
             return words.value
         # Many templates declare InStock whatever the stock.
-        is_plain = button or words.element.closest("button") or words.position - layout.start < 30
+        is_close = words.position - max(layout.start, price_at or 0) < _CLOSE
+        is_plain = button or is_close or words.element.closest("button")
         if declared.value == "InStock" and is_plain and not is_live:
             return words.value
     is_in_stock = words is not None and not words.is_sold_out
@@ -209,6 +226,6 @@ def choose_availability(
     has_button = button is not None and not button.is_hidden
     if not has_button and (notice := _offer_to_notify(layout) or _sold_out_control(layout)):
         return notice
-    if has_price:
+    if price.value:
         return AutoValue("InStock", "it has a price, and nothing says that it is sold out")
     return AutoValue(None, "the page has no price, buy button or word about stock")

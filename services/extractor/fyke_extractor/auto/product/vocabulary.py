@@ -21,9 +21,10 @@ SKU_NAME = any_phrase(
     r"\bsku\b|(?:product|prod|article|item|goods) ?(?:code|reference|ref|number|identifier)\b"
     r"|artikelnummer|\barti[ck]ul\b|\bordernumber|\bart ?n[ro]\b|product article\b"
 )
+STORE_NAME = any_word("stores?|pick ?up")
 # A size or colour may also be that of the letters.
 VARIANT_NAME = any_word(
-    r"swatch\w*|variants?|variations?|options?|stores?|pickup|(?<!\ba )(?<!font )(?<!text )(?<!bg )"
+    r"swatch\w*|variants?|variations?|options?|(?<!\ba )(?<!font )(?<!text )(?<!bg )"
     r"(?:sizes?|colou?rs?)(?! (?:scheme|background|primary|secondary|red|error|success|base)\b)"
 )
 

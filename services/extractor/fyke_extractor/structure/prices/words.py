@@ -66,7 +66,7 @@ OTHER_AMOUNT_BEFORE = any_phrase(
     r"|livrare|szállítás|kargo|havale|taksit|tiết kiệm|доставка|экономия|скидка|выгода|рассрочк\w+"
     r"|(?:club|members?|prime|loyalty|vip|subscri\w+|unit|trade)(?: card)? price|protection"
     r"|warranty|\d+ or more|\d+ ?x|\d+ for(?= ?$))(?!\w)|送料|[运運][费費]|배송비"
-    r"|적립금?)[^\d.]{0,24}$|^\(?[+-]$|\s\+ ?$|\d ?\w{1,5} ?= ?$"
+    r"|적립금?)[^\d.]{0,24}$|^\(?[+-]$|[\s(]\+ ?$|\d ?\w{1,5} ?= ?$"
     # The lowest price of the last 30 days, which shops in the EU must state.
     r"|\b30[- ](?:da[yg]|tage|jours|derniers|d[ií]as|giorni|dn|dana|zile|nap|päiv|ημερ|gün)"
     r"(?!.*(?:return|guarantee|back|rück|retour|zwrot|devol|reso))[^\d.]{0,40}$"
