@@ -61,6 +61,10 @@ BY_WORDS = [
     ("<p class=price><i>199.</i><sup>–</sup>", 199, None),
     ("<p class=price>$24 <del>$30</del></p>", 24, 30),
     ("<p><b>$ 4.499</b><p>12 cuotas sin interés de $ 374,92", 4499, None),
+    ("<p class=price>€ 1.250", 1250, None),
+    ("<p class=price>$4.499", None, None),
+    ("<p class=price>1.250 KD", 1.25, None),
+    ("<p class=price>400 kr<p class=price>500 kr inkl. moms", 500, None),
     ("<p class=price>2 for $30<p class=price>$18.00", 18, None),
 ]
 BY_NAMES = [

@@ -50,14 +50,6 @@ def words(name: str) -> frozenset[str]:
     return frozenset(word.lower().removesuffix("s") for word in _WORDS.findall(name)) - {""}
 
 
-def names_former_price(name: str) -> bool:
-    """Whether a class says that its element holds a price that no longer holds."""
-    return not words(name).isdisjoint(_FORMER_PRICE)
-
-
-_FORMER_PRICE = words(f"{FORMER_PRICE_WORDS} original")
-
-
 def tag_cost(tag: str) -> float:
     return COST["tag: " + _TAG_SORTS.get(tag, "custom" if "-" in tag else "other")]
 

@@ -62,20 +62,6 @@ def read_marked(value: Any, read: Callable[[str], Value]) -> Value:
     return _agreed(list(dict.fromkeys(views)), read)
 
 
-def with_cents(element: dom.Element) -> dom.Element:
-    """The element around an amount and the raised cents after it; or else the element itself."""
-    parent = element.parent
-    later = next((each for each in element.next_siblings if isinstance(each, dom.Element)), None)
-    if later is None or not isinstance(parent, dom.Element):
-        return element
-    own, cents = visible_text(element), visible_text(later)
-    is_raised = (_raised_text(later) or "\x02")[0] not in "\x02\x07" and _TWO_DIGITS.fullmatch(
-        cents
-    )
-    is_all = "".join(visible_text(parent).split()) == "".join(f"{own}{cents}".split())
-    return parent if is_raised and is_all and not re.search(r"[.,]\d\d\D*$", own) else element
-
-
 def machine_value(value: Any) -> str | None:
     """What an element holds for machines: a `content`, a `datetime`, or a <data>'s `value`."""
     if type(value) is not dom.Element:

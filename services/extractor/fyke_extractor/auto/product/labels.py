@@ -113,11 +113,9 @@ def _value(
     if texts[at + 1 : at + 2] in (["-"], ["_"]) and _is_alone_with(layout, position, 4):
         rest += "".join(texts[at + 1 : at + 3])
     rest = unicodedata.normalize("NFKC", rest[:100])
-    if (
-        kind == "sku"
-        and len(rest) <= 30
-        and (at == position or _is_alone_with(layout, position, 3))
-    ):
+    tags = layout.holders[position].tag, layout.holders[at].tag
+    is_paired = at == position or tags in (("dt", "dd"), ("th", "td"))
+    if kind == "sku" and len(rest) <= 30 and (is_paired or _is_alone_with(layout, position, 3)):
         is_named = "sku" in layout.names_of(layout.holders[at]).split() and at > position
         if _LOOSE_CODE.fullmatch(rest) or (is_named and rest.isalpha()):
             return rest, at

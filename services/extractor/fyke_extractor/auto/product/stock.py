@@ -224,7 +224,7 @@ def choose_availability(
     if button and can_buy:
         return AutoValue("InStock", "the page has a working buy button", button.element)
     has_button = button is not None and not button.is_hidden
-    if not has_button and (notice := _offer_to_notify(layout) or _sold_out_control(layout)):
+    if notice := (None if has_button else _offer_to_notify(layout)) or _sold_out_control(layout):
         return notice
     if price.value:
         return AutoValue("InStock", "it has a price, and nothing says that it is sold out")

@@ -41,7 +41,7 @@ SKU_LABEL = (
     r"|post|ad|order|shop|store) ?(?:code|number|num|no|nr|id|ref|(?=#))"
     r"|art(?:ikel)?[. -]*(?:nummer|numer|nr|no|n°)|art\.|item(?= ?\d{4})|bestell?[. -]*(?:nummer"
     r"|nr)|(?:produkt|vare|varu|tuote)[ .-]?(?:nummer|nr|nro|numero|koodi)|asin|r[ée]f(?:\."
-    r"|[ée]rence|er[eê]ncia|erenza)?(?: (?:du |do |de )?(?:produit|produto|article))?"
+    r"|[ée]rence|er[eê]ncia|erenza|erentie)?(?: (?:du |do |de )?(?:produit|produto|article))?"
     r"|(?:c[oó]d(?:\.|igo|ice|e)?|id|n[°º]|num[eé]ro)(?: (?:de |do |del |du "
     r"|d.))? ?(?:produ[ck]?t[ou]?|produit|produs|prodotto|item|art[ií]c[ou]lo|article|artigo"
     r"|an[uú]ncio|art\.)|c[oó]d(?:\.|igo|ice|(?= ?:))|κωδ\.|productcode|k[oó]d(?: (?:produktu"
@@ -49,12 +49,12 @@ SKU_LABEL = (
     r"|šifra(?: (?:artikla|proizvoda|izdelka))?|(?:ürün|stok) kodu|κωδικ[όο]ς(?: προ[ϊι][όο]ντος)?"
     r"|артикул|арт\.|код(?: товар[ау]| продукта)?|mã sản phẩm|מק.ט|رمز المنتج|商品(?:编号|編號"
     r"|番号|コード)|[货貨][号號]|品番|상품 ?(?:코드|번호)|รหัสสินค้า|cat\.? ?no|(?:artikel|produkt"
-    r"|bestel)[ -]?(?:code|kod|id|nr)|anzeigen?-?(?:id|nr|nummer)|tuotenro|indeks|symbol(?= ?:)"
-    r"|(?:katalogov[éá]|objednac[íi]e?) číslo|číslo (?:produktu|zboží)|kataloški broj|termékkód"
-    r"|(?:prekės|produkto) kodas|(?:preces|produkta) kods|tootekood|artikuls|(?:ürün|ilan) no"
-    r"|(?:id|nr) ogłoszenia|номер (?:объявления|товара|оголошення)|каталожен номер|kode produk"
-    r"|кат\. ?(?=№)|кат\.? номер|mã(?: sp| hàng)?|کد (?:کالا|محصول)|شناسه محصول|رقم المنتج"
-    r"|商品(?:货号|貨號|管理番号)"
+    r"|bestel)[ -]?(?:code|kod|id|nr)|(?:anzeigen?|inserat)-?(?:id|nr|nummer)|tuotenro|indeks"
+    r"|symbol(?= ?:)|(?:katalogov[éá]|objednac[íi]e?) číslo|číslo (?:produktu|zboží)"
+    r"|kataloški broj|termékkód|(?:prekės|produkto) kodas|(?:preces|produkta) kods|tootekood"
+    r"|artikuls|(?:ürün|ilan) no|(?:id|nr) ogłoszenia|номер (?:объявления|товара|оголошення)"
+    r"|каталожен номер|kode produk|кат\. ?(?=№)|кат\.? номер|mã(?: sp| hàng)?|کد (?:کالا|محصول)"
+    r"|شناسه محصول|رقم المنتج|商品(?:货号|貨號|管理番号)"
 )
 # Alone these are a product's code, but after another word they may be anything's.
 ANY_CODE = any_phrase(
@@ -68,7 +68,7 @@ MAKERS = any_phrase(
 MODEL_LABEL = (
     r"(?:model|style|part|mfr|mpn)(?: ?(?:number|no|code|#))?|modell?o?|modèle|item|code|id"
     r"|(?:manufacturer|mf[rg]\.?) (?:part|model|item) ?(?:number|no|code|(?=#))"
-    r"|модель|型番|型[号號]"
+    r"|модель|رقم الموديل|型番|型[号號]"
 )
 GTIN_LABEL = (
     r"(?:ean|gtin|upc|isbn|jan)(?:[- ]?(?:8|1[234]))?(?:[- ]code)?|barcode|c[oó]digo de barras"

@@ -16,6 +16,7 @@ WEIGHTS = {
     "current": 0.7,
     "beside a former price": 1.2,
     "usual": 0.0,
+    "with tax": 0.0,
     "before tax": -1.2,
     "perhaps a measure": -1.0,
     "for a unit": -0.8,

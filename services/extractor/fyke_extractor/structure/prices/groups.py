@@ -14,7 +14,7 @@ from fyke_extractor.structure.prices.written import WrittenAmount
 # Amounts within this many texts of each other are one group, such as an old price and a new one.
 GROUP = 8
 
-# Common rates of VAT. 25 is left out, since a fifth off gives the same two amounts.
+# Common rates of VAT. 25 needs a word about tax, since a fifth off gives the same two amounts.
 _TAX_RATES = (5.5, 7, 7.7, 8.1, 9, 9.5, 10, 13, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25.5, 27)
 _NOT_REDUCED = frozenset(
     {"former", "another amount", "another choice", "in a sentence"}
@@ -86,8 +86,10 @@ def _mark_prices_before_tax(found: list[ShownPrice]) -> None:
     for pair in pairwise(own):
         net, gross = sorted(pair, key=lambda each: each.amount)
         is_odd = net.amount > 3 and any(round(each.amount % 1, 2) not in _ROUND for each in pair)
-        may_be = (is_odd or "before tax" in net.signs) and net.gap_to(gross) < GROUP
-        if may_be and adds_tax(net.amount, gross.amount):
+        is_said = "before tax" in net.signs or "with tax" in gross.signs - net.signs
+        fits = adds_tax(net.amount, gross.amount) and (is_odd or is_said)
+        is_a_quarter = is_said and abs(gross.amount / 1.25 - net.amount) < 0.51
+        if (fits or is_a_quarter) and net.gap_to(gross) < GROUP:
             net.signs |= {"before tax", "the same before tax"}
 
 

@@ -43,9 +43,8 @@ _LEVELS = 4
 
 
 def signs_in_text(shown: ShownTexts, amount: WrittenAmount) -> Iterator[str]:
-    before = (amount.before.strip() and amount.before) or _beside(
-        shown, amount.element, amount.position - 1
-    )
+    is_bare = words.FROM.fullmatch(amount.before.strip().lower())
+    before = _beside(shown, amount.element, amount.position - 1) if is_bare else amount.before
     after = amount.after or _beside(shown, amount.element, amount.end)
     before, after = before[-70:].lower(), after[:40].lower()
     if former := words.FORMER.search(before[-40:]):
@@ -59,6 +58,8 @@ def signs_in_text(shown: ShownTexts, amount: WrittenAmount) -> Iterator[str]:
         yield "before tax"
     elif words.USUAL.search(before[-30:]):
         yield "usual"
+    if words.WITH_TAX.search(f"{before[-16:]}|{after[:12]}"):
+        yield "with tax"
     if words.CONDITION.match(after):
         yield "on a condition"
     if _PER_SOMETHING.match(after):
@@ -90,7 +91,8 @@ def _beside(shown: ShownTexts, box: dom.Element, position: int) -> str:
         if shared in near:
             is_label = text[-1] in ":：" or other.tag in ("dt", "th")
             is_small = not any(islice(shared.stripped_strings, 8, 9))
-            return text if is_label or is_small else ""
+            is_idle = shown.is_hidden(other) and not shown.is_hidden(box)
+            return text if (is_label or is_small) and not is_idle else ""
     return ""
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from fyke.steps.page import ParsedPage
 from fyke_extractor.structure.prices.texts import ShownTexts
 from fyke_extractor.structure.prices.written import WrittenAmount, amount_spans, may_hold_amount
+from fyke_extractor.types.currencies import decimals_of
 from fyke_extractor.types.prices import read_price
 
 # {amount, currency}
@@ -46,13 +47,18 @@ class PriceReader:
             price := self.value(written.element) or self.value(_CENTS_GAP.sub(",", written.text))
         ):
             return price
-        if self._locale or not _THREE_DIGITS.search(written.text):
+        found = None if self._locale else _THREE_DIGITS.search(written.text)
+        return self._in_thousands(written, found[0], shown) if found else None
+
+    def _in_thousands(self, written: WrittenAmount, digits: str, shown: ShownTexts) -> Money | None:
+        """1.299 as 1299, where nothing else is likely. Few things are priced in thousandths."""
+        locale, at = "de" if digits[1] == "." else "en", written.position
+        around = (shown.texts[max(0, at - reach) : written.end + reach] for reach in _NEIGHBOURS)
+        settled = (settling_locale(filter(may_hold_amount, texts)) for texts in around)
+        if not digits.endswith("0") and next(filter(None, settled), "") != locale:
             return None
-        for reach in _NEIGHBOURS:
-            around = shown.texts[max(0, written.position - reach) : written.end + reach]
-            if locale := settling_locale(filter(may_hold_amount, around)):
-                return self.value(written.text, locale)
-        return None
+        price = self.value(written.text, locale)
+        return None if price and decimals_of(price["currency"] or "USD") > 2 else price
 
 
 def settling_locale(texts: Iterable[str]) -> str:

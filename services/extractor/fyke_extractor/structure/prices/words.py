@@ -42,6 +42,7 @@ OTHER_AMOUNT_NAME = any_word(
 )
 
 # These stand before an amount.
+FROM = any_phrase("|from|ab|de la|desde|dès|à partir de|da|vanaf|fra|från|od|от", after=":?")
 FORMER = any_phrase(
     r"\b(?:was|rrp|msrp|srp|m\.?r\.?p|list(?: price)?|original(?:ly| price)?|old price|compare at"
     r"|comp\. value|previous\w*|uvp|statt|vorher|bisher|ursprünglich\w*|avant|au lieu de"
@@ -99,5 +100,10 @@ _BEFORE_TAX = (
 )
 TAX_BEFORE = any_phrase(_BEFORE_TAX, r"\b", r"[^\w(]*[:：][^\w]*$")
 TAX_AFTER = any_phrase(_BEFORE_TAX, r"^[\s*(]*", r"(?!\W*[:：])")
+# In the words before an amount, a |, and the words after it.
+WITH_TAX = any_phrase(
+    r"(?:in[ck]l?(?:uding)?\.? ?(?:vat|tax|gst|btw|mwst|moms)|brutt[oó]|ttc|co[mn] iva"
+    r"|[sz] d[pd][hv]|kdv dahil|с ндс|税込)(?:[:： ]*\||(?<=\w)\W*$)"
+)
 # Between the two ends of a range, of which the lower is the price.
 UP_TO = frozenset("- – — ~ ～ to bis à a tot до".split())

@@ -61,17 +61,17 @@ def written_amounts(shown: ShownTexts, positions: Iterable[int]) -> Iterator[Wri
         text, box, first, end = texts[position], shown.holders[position], position, position + 1
         if is_alone := bool(_AMOUNT_ALONE.fullmatch(text)):
             box, pieces = _whole_amount(box, text)
-            first = max(0, first - pieces.index(text))
+            first -= pieces.index(text)
+            if texts[first : first + len(pieces)] != pieces:
+                # The element also holds text that is not shown, such as an icon's title.
+                first, pieces = position, [text]
             first, end = _with_loose_parts(texts, first, first + len(pieces))
             text = _joined(texts[first:end])
-        spans, is_split = amount_spans(text), end - first > 1 and _SPLIT_CENTS.fullmatch(text)
-        if spans and is_split:
-            # Cents that are set apart lie outside the span.
-            spans = [(0, len(text))]
+        spans = amount_spans(text)
         for start, stop in spans:
             yield WrittenAmount(box, first, end, text[start:stop], text[:start], text[stop:])
         if is_alone and not spans:
-            has_cents = is_split or _CENTS.search(text)
+            has_cents = _CENTS.search(text) or (end - first > 1 and _SPLIT_CENTS.fullmatch(text))
             if _NO_CENTS.search(text) or (has_cents and is_named_price(shown, box)):
                 yield WrittenAmount(box, first, end, text, "", "")
             elif _WHOLE_NUMBER.fullmatch(text) and _is_the_price(shown, box):
@@ -82,6 +82,7 @@ def written_amounts(shown: ShownTexts, positions: Iterable[int]) -> Iterator[Wri
 def amount_spans(text: str) -> list[tuple[int, int]]:
     if text.isdigit():
         return []
+    # Cents that are set apart would lie outside the span.
     if _SPLIT_CENTS.fullmatch(text) and re.search(r"\d[\s€]+[.,]?\s?\d\d\b", text):
         return [(0, len(text))] if find_prices(text) else []
     return find_prices(text)
@@ -114,7 +115,7 @@ def _whole_amount(holder: dom.Element, text: str) -> tuple[dom.Element, list[str
     for _ in range(4):
         if type(element) is not dom.Element:
             break
-        found = list(islice(element.stripped_strings, _MAX_PIECES + 1))
+        found = list(islice(filter(str.strip, element.stripped_strings), _MAX_PIECES + 1))
         if len(found) > len(own):
             if len(found) > _MAX_PIECES or max(map(len, found)) > MAX_TEXT:
                 break
