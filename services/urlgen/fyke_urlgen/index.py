@@ -99,7 +99,8 @@ def _collect(
 ) -> v1.ReadIndexResponse:
     base = weburl.normalize(request.url)
     since = request.since.seconds if request.HasField("since") else None
-    add_page, add_sitemap, size = response.pages.add, response.sitemaps.add, 0
+    add_page, add_sitemap = response.pages.add, response.sitemaps.add
+    unchanged, keeps_unchanged, size = [], request.keep_unchanged, 0
     for count, (link, is_sitemap, title, published, updated) in enumerate(entries, 1):
         url = weburl.normalize(link, None if link.startswith(WEB) else base, routes=True) or link
         size += len(url)
@@ -108,15 +109,17 @@ def _collect(
             raise BadInputError(f"it passes the limit of {limits}")
         changed = dates.span(updated) if updated else None
         dated = (published and dates.span(published)) or changed
-        if dated and since is not None and max(dated[1], changed[1] if changed else 0) < since:
-            response.unchanged.append(url)
-            if not request.keep_unchanged:
+        if dated and since is not None and dated[1] < since and (changed or dated)[1] < since:
+            unchanged.append(url)
+            if not keeps_unchanged:
                 continue
-        entry = (add_sitemap if is_sitemap else add_page)(url=url)
+        entry = add_sitemap() if is_sitemap else add_page()
+        entry.url = url
         if title:
             entry.title = title
         if dated:
             entry.modified.seconds = dated[0]
+    response.unchanged.extend(unchanged)
     return response
 
 

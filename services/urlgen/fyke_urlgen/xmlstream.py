@@ -105,7 +105,7 @@ def _elements(body: bytes, recover: bool) -> Iterator[Any]:
         if pending > MAX_ENTRY_BYTES:
             raise BadInputError(f"one entry passes the limit of {MAX_ENTRY_BYTES >> 20} MiB")
         yield from finished
-        if finished and root is not None:
+        if finished and root is not None and not is_last:
             # With no reference left to them, lxml frees the nodes at once.
             finished.clear()
             del root[:-1]
