@@ -4,7 +4,9 @@
 set -euo pipefail
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
 
-packages=(nginx-light wget openssl procps postgresql postgresql-doc pgbouncer prometheus tinyproxy microsocks chromium etcd-server)
+packages=(nginx-light wget openssl procps postgresql postgresql-doc pgbouncer prometheus tinyproxy microsocks etcd-server)
+# Fyke prefers the shell, as most tests therefore do. Some use the whole browser.
+packages+=(chromium chromium-headless-shell)
 command -v cc >/dev/null || packages+=(gcc libc6-dev)
 command -v node >/dev/null || packages+=(nodejs)
 command -v npm >/dev/null || packages+=(npm)

@@ -9,11 +9,22 @@ from pathlib import Path
 
 import pytest
 
+from fyke.runtime.memory import pause_collector, tune_collector
 from fyke.runtime.settings import Settings
 from tests.support.manual import Reader
 from tests.support.postgres import PostgresServer
 from tests.support.programs import FYKE, ROOT
 from tests.support.site import Site
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Spare the garbage collector the tests' own code, as a served process does its imports."""
+    pause_collector()
+    try:
+        return (yield)
+    finally:
+        tune_collector()
 
 
 @pytest.fixture

@@ -56,7 +56,7 @@ def chromium_address(tmp_path_factory):
     pytest.importorskip("playwright.async_api")
     profile = tmp_path_factory.mktemp("chromium")
     command = [
-        program("chromium"),
+        program("chromium-headless-shell", "chromium"),
         *("--headless", "--hide-scrollbars", "--no-sandbox", "--disable-dev-shm-usage"),
         *("--no-first-run", "--disable-background-networking", "--disable-component-update"),
         *("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.*", "--no-proxy-server"),

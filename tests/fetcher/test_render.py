@@ -44,10 +44,17 @@ def children(process):
     return found
 
 
-@pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def render():
+@pytest.fixture(scope="module")
+def whole_browser():
+    """The other tests get the headless shell where it is installed, so these cover the browser."""
     pytest.importorskip("playwright")
-    program("chromium")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FYKE_CHROMIUM", program("chromium"))
+        yield
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def render(whole_browser):
     async with fetching(Settings(allow_net=("127.0.0.0/30",)), ["fetcher", "extractor"]) as fetch:
 
         async def render(url, **keywords):

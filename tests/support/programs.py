@@ -33,8 +33,10 @@ def missing(what):
     (pytest.fail if os.environ.get("FYKE_TEST_REQUIRE_ALL") else pytest.skip)(f"needs {what}")
 
 
-def program(name):
-    return shutil.which(name, path=_SEARCH_PATH) or missing(name)
+def program(*names):
+    """The first of these that is installed."""
+    found = (shutil.which(name, path=_SEARCH_PATH) for name in names)
+    return next(filter(None, found), None) or missing(names[-1])
 
 
 def public_data(name):
