@@ -25,7 +25,6 @@ from fyke_coordinator.store import (
     url_pages,
 )
 from fyke_coordinator.streams import Streams
-from fyke_coordinator.supervisor import Supervisor
 
 MAX_ADDED_URLS = 100_000
 DEFAULT_PAGE_SIZE = 100
@@ -63,6 +62,8 @@ class CoordinatorService(Service):
         self._streams = Streams(self._database)
         self._supervisor = None
         if not self.settings.read_only:
+            from fyke_coordinator.supervisor import Supervisor
+
             self._supervisor = Supervisor(self.settings, self.peers, self._database, self._streams)
 
     async def drain(self) -> None:

@@ -5,12 +5,13 @@ import os
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fyke import v1
 from fyke.errors import BadInputError
-from fyke.languages import LoadedJob, SourceError, check_job, compile_sources, load_job
-from fyke.languages.load import read_sources, with_extended
+
+if TYPE_CHECKING:
+    from fyke.languages import LoadedJob
 
 File = str | os.PathLike[str]
 # One file or several, a job file's content as a dict, or the compiled message.
@@ -19,7 +20,11 @@ JobLike = File | Sequence[File] | Mapping[str, Any] | v1.Job
 
 def load(
     job: JobLike, params: Mapping[str, object] | None, plugins: Iterable[str] | None
-) -> LoadedJob:
+) -> "LoadedJob":
+    # Imported here, so that a run's workers are on their way meanwhile.
+    from fyke.languages import LoadedJob, SourceError, check_job, compile_sources, load_job
+    from fyke.languages.load import with_extended
+
     values = {name: str(value) for name, value in (params or {}).items()}
     if isinstance(job, v1.Job):
         if values:
@@ -45,6 +50,8 @@ def load(
 
 def fingerprint(job: JobLike, params: Mapping[str, object] | None) -> Hashable:
     """The same only for jobs that load the same, input files aside. Far quicker than loading."""
+    from fyke.languages.load import read_sources
+
     values = tuple((name, str(value)) for name, value in (params or {}).items())
     if isinstance(job, v1.Job):
         return job.SerializeToString(), values
