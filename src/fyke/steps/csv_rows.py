@@ -33,4 +33,4 @@ def csv(arguments: Arguments) -> Step:
             page.note = "there is no row under the header"
         return rows
 
-    return Step(run)
+    return Step(run, reads_data=True)

@@ -51,6 +51,7 @@ def jpath(arguments: Arguments) -> Step:
         run,
         peek=None if arguments.inverse else _peek_at_names(path),
         gives_blanks=True,
+        reads_data=True,
         spreads=arguments.inverse or not _LISTS_ELEMENTS.search(bare),
         degree=UNBOUNDED if costly else 1,
     )

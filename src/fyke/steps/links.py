@@ -74,15 +74,18 @@ class LinkResolver:
         if self._size > MAX_REMEMBERED:
             self._known, self._size = {}, 0
         try:
-            join = can_ada.parse(page.base).__add__
+            base = can_ada.parse(page.base)
+            join, own_url = base.__add__, base.href.partition("#")[0]
         except ValueError:
-            join = can_ada.parse
+            join, own_url = can_ada.parse, ""
         place = _ORIGIN_AND_FOLDER.match(page.base)
         on_site = self._known.setdefault(place[1], {}) if place else {}
         in_folder = self._known.setdefault(place[0], {}) if place else {}
         invalid = set()
 
         def resolved(href: str) -> str:
+            if href[:1] == "#" and (href == "#" or href[1].isalnum()) and is_fetchable(own_url):
+                return own_url
             # Only a query's escapes depend on the page's encoding.
             plain = href.isascii() or "?" not in href
             try:

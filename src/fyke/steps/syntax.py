@@ -52,6 +52,8 @@ class Step:
     # It gives the href of every <a>, as dom.hrefs does faster.
     all_links: bool = False
     gives_blanks: bool = False
+    # It reads a page as JSON or CSV, so markup in its place is not what the job expects.
+    reads_data: bool = False
     # An array that it gives stands for its elements wherever several values are wanted.
     spreads: bool = False
     # At worst it takes (its value's size ** degree) operations, and cannot be interrupted.

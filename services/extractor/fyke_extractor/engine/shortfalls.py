@@ -74,7 +74,7 @@ def _wants_data(output: RuleOutput) -> bool:
     if output.visit.child:
         field = output.context.job.children[output.visit.rule]
         chain = field.each or field.chains[0]
-    return bool(chain and chain.steps and chain.steps[0].line.startswith(("jpath", "csv")))
+    return bool(chain and chain.steps and chain.steps[0].reads_data)
 
 
 def _children(outputs: Iterable[RuleOutput]) -> Iterator[RuleOutput]:
@@ -102,7 +102,7 @@ def _of_record(output: RuleOutput, rule: CompiledRule) -> v1.Shortfall | None:
     waits = bool(output.draft_holes)
     lacks_key = bool(rule.key) and not waits and not key_of(values, rule.key)
     odd = lacks_key or output.rejected or _hints(values, rule.telling_fields)
-    if not (odd or rule.auto) and _is_well_filled(values, rule.fields):
+    if not (odd or rule.auto or _may_be_thin(values, rule.fields)):
         return None
     shortfall = v1.Shortfall(
         name=rule.table, targeted=rule.targeted, lacks_key=lacks_key, rejected=bool(output.rejected)
@@ -116,11 +116,17 @@ def _of_record(output: RuleOutput, rule: CompiledRule) -> v1.Shortfall | None:
     return shortfall if odd or _is_thin(shortfall, output) else None
 
 
-def _is_well_filled(values: dict[str, Any], fields: list[CompiledField]) -> bool:
-    """Whether so many fields have a value that the record cannot be thin. It spares the count."""
+def _may_be_thin(values: dict[str, Any], fields: list[CompiledField]) -> bool:
+    """A count alone, which spares most records the checksums that `_is_thin` needs."""
     read = [field for field in _leaves(fields) if field.reads_page]
     filled = sum([_is_filled(field, values.get(field.name)) for field in read])
-    return filled > max(2, len(read) / 2)
+    count = v1.Shortfall(fields=len(read), found=filled)
+    return lacks_most(count, half=True) or _may_be_headings(count)
+
+
+def _may_be_headings(shortfall: v1.Shortfall) -> bool:
+    """Whether what was found could be just a title and a heading."""
+    return shortfall.found == 2 < shortfall.fields
 
 
 def _is_filled(field: CompiledField, value: Any) -> bool:
@@ -138,7 +144,8 @@ def _is_thin(shortfall: v1.Shortfall, output: RuleOutput) -> bool:
     """Whether half of the fields are empty, or all but the title and the heading."""
     if lacks_most(shortfall, half=True):
         return True
-    if shortfall.key_values or not len(shortfall.values) == shortfall.found == 2 < shortfall.fields:
+    waits = len(shortfall.values) < shortfall.found
+    if shortfall.key_values or waits or not _may_be_headings(shortfall):
         return False
     from fyke_extractor.engine import page_signs
 
