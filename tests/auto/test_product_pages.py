@@ -92,3 +92,10 @@ def test_a_category_that_calls_itself_a_product_gives_no_record():
     body = "<select name=sort></select><a rel=next href=?page=2>2</a>"
     assert not records(page(body, head), "http://shop.test/lamps")
     assert records(page(f"<p class=price>From $1.50</p>{BUY}", head), "http://shop.test/lamps")
+
+
+def test_markup_counts_under_a_categorys_url_but_not_for_a_front_pages_feature():
+    head = jsonld(offer(24))
+    assert records(page("<p>$24", head), "http://shop.test/category/lighting/lamp")
+    front = f"<title>Lux Shop</title>{head}<h1>Welcome</h1><h2>Brass lamp</h2><p>$24"
+    assert not records(front, "http://shop.test/")

@@ -15,42 +15,44 @@ from fyke_extractor.structure.prices.texts import LINK
 # Points for each sign that a page has. scripts/fit_product_signs.py prints them, from Zyte's
 # product pages and Murrough Foley's Web Content Extraction Benchmark (CC BY 4.0).
 WEIGHTS = {
-    "a product in its markup": 0.5,
-    "a declared price": 0.7,
-    "a product's Open Graph type": 0.1,
-    "a product's URL": 2.6,
-    "a number in its URL": 1.8,
-    "a heading named as a product's": 1.1,
-    "its heading in a product's box": 1.0,
-    "pictures named as the heading is": 1.4,
-    "a price": 1.4,
-    "a price that stands alone": 1.2,
-    "an element named as a price": 1.6,
-    "a price right by the heading": 1.7,
-    "a buy button": 1.8,
-    "that button near the heading": 2.0,
-    "a cart's form": 0.7,
+    "a product in its markup": 0.1,
+    "a declared price": 0.4,
+    "a product's Open Graph type": 0.2,
+    "a product's URL": 2.4,
+    "a number in its URL": 1.9,
+    "a heading named as a product's": 1.3,
+    "its heading in a product's box": 0.9,
+    "pictures named as the heading is": 1.6,
+    "a price": 1.2,
+    "a price that stands alone": 1.3,
+    "an element named as a price": 1.2,
+    "a price right by the heading": 2.0,
+    "a buy button": 2.1,
+    "that button near the heading": 1.9,
+    "a cart's form": 0.6,
     "a field for the quantity": 0.4,
-    "words about stock": 1.7,
-    "a product code": 1.8,
-    "an article number": 0.8,
-    "the markup of another kind of page": -1.2,
-    "an article's Open Graph type": -2.3,
-    "the URL of another kind of page": -2.4,
+    "words about stock": 1.2,
+    "a product code": 2.0,
+    "an article number": 1.0,
+    "the markup of another kind of page": -1.0,
+    "an article's Open Graph type": -2.1,
+    "the URL of another kind of page": -2.3,
     "a front page's URL": -2.0,
-    "its heading in a post's or a list's box": -1.0,
-    "a next page": -2.6,
-    "a choice of order": -1.5,
-    "prices that each have a link or button": -1.3,
-    "many prices alike": -2.7,
-    "many rates or fees": -0.8,
+    "its heading in a post's or a list's box": -1.5,
+    "a next page": -2.4,
+    "a choice of order": -1.4,
+    "prices that each have a link or button": -1.4,
+    "many prices alike": -2.8,
+    "many rates or fees": -0.2,
 }
-LEAST = 4.6
+LEAST = 4.8
 
 _DECLARED = frozenset(
     ("a product in its markup", "a declared price", "a product's Open Graph type")
 )
-_OTHER_KIND = frozenset(("the markup of another kind of page", "the URL of another kind of page"))
+_OTHER_KIND = frozenset(
+    ("the markup of another kind of page", "the URL of another kind of page", "a front page's URL")
+)
 _OF_A_LIST = frozenset(
     (
         "a next page",
@@ -91,13 +93,19 @@ def is_product_page(found: ProductEvidence) -> tuple[bool, list[str]]:
     """The answer, and the signs that it rests on."""
     signs = [sign for sign, holds in _in_markup(found) if holds]
     is_declared = not _DECLARED.isdisjoint(set(signs) - {"a declared price"})
-    is_declared = is_declared and _OTHER_KIND.isdisjoint(signs)
-    if is_declared and any(each.name == "price" for each in found.declared_prices):
+    has_own_price = any(each.name == "price" for each in found.declared_prices)
+    is_plain = is_declared and _OTHER_KIND.isdisjoint(signs)
+    is_titled = found.layout.heading is None or found.layout.heading.tag == "h1"
+    if is_plain and has_own_price and is_titled:
         return True, signs
     signs = signs_of(found)
-    # A category may declare itself a product, with the lowest of its prices.
-    if is_declared and (found.declared_prices or found.button) and _OF_A_LIST.isdisjoint(signs):
-        return True, signs
+    # A category may declare itself a product, or declare one of its own.
+    if is_declared and _OF_A_LIST.isdisjoint(signs):
+        # A product's URL may start with its category's.
+        is_confirmed = has_own_price and "a price right by the heading" in signs
+        is_confirmed &= _OTHER_KIND.intersection(signs) == {"the URL of another kind of page"}
+        if is_confirmed or (is_plain and (found.declared_prices or found.button)):
+            return True, signs
     if _DECLARED.isdisjoint(signs):
         # With no markup, a page must offer something, and only one thing.
         identified = len(_IDENTIFIED.intersection(signs))

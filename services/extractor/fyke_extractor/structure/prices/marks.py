@@ -147,7 +147,10 @@ def former_selector(element: dom.Element) -> str | None:
     for name in names:
         if words.FORMER_NAME.search(said := name_words(name)) or "original" in said.split():
             return f".{name}"
-    if not names or len(element) > 4 or not may_hold_amount(element.text.strip()):
+    is_small = (
+        names and len(element) < 5 and next(islice(element.iter_elements(), 6, 7), None) is None
+    )
+    if not is_small or not may_hold_amount(element.text.strip()):
         return None
     labelled = _LABELLED_AMOUNT.match("".join(tree.own_texts(element)))
     if labelled and words.FORMER.search(labelled[1].lower()):

@@ -27,8 +27,9 @@ CURRENT_NAME = any_word(
     r"|oferta"
 )
 FORMER_NAME = any_word(
-    FORMER_PRICE_WORDS.replace(" ", "|") + r"|streichpreis|stattpreis|pseudo|alter?|star[ay]|eski"
-    r"|oude?|vechi|vecchio|barrato|antigo|riscado|pre[cz]o de|non sale|mrp|slashed|linethrough"
+    FORMER_PRICE_WORDS.replace(" ", "|") + r"|streichpreis|stattpreis|pseudo|star[ay]|eski"
+    r"|preis alt|alt(?:er)? preis|oude|vechi"
+    r"|vecchio|barrato|antigo|riscado|pre[cz]o de|non sale|mrp|slashed|linethrough"
 )
 USUAL_NAME = any_word(
     "regular|normal|original|orig|origin|list|standard|retail|base|initial|market|ordinary"

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from fyke.content import dom
@@ -25,7 +25,7 @@ _LOOSE_CENTS = re.compile(r"[.,]\d\d(?:\s?[^\w\s%])?")
 _CENTS = re.compile(r"\d\s?[.,]\s?\d\d\W*$")
 _NO_CENTS = re.compile(r"\d ?[.,:] ?[-–]")
 _WHOLE_NUMBER = re.compile(r"[1-9]\d{1,6}|[1-9]\d{0,2}(?:[ .,]\d{3})+")
-_DIGIT = re.compile(r"\d")
+_DIGIT, _LETTER = re.compile(r"\d"), re.compile(r"[^\W\d]")
 # Longer texts are searched only if they have a symbol, since most numbers in them are no prices.
 _MAX_TEXT_WITHOUT_SYMBOL = 45
 _MAX_PIECES = 9
@@ -65,7 +65,7 @@ def written_amounts(shown: ShownTexts, positions: Iterable[int]) -> Iterator[Wri
             if texts[first : first + len(pieces)] != pieces:
                 # The element also holds text that is not shown, such as an icon's title.
                 first, pieces = position, [text]
-            first, end = _with_loose_parts(texts, first, first + len(pieces))
+            first, end = _with_loose_parts(shown, box, first, first + len(pieces))
             text = _joined(texts[first:end])
         spans = amount_spans(text)
         for start, stop in spans:
@@ -96,14 +96,22 @@ def _joined(pieces: list[str]) -> str:
     return re.sub(r"(?<=\d) (?=\d)", "", text) if _SPACED_DIGITS.fullmatch(text) else text
 
 
-def _with_loose_parts(texts: list[str], first: int, end: int) -> tuple[int, int]:
+def _with_loose_parts(shown: ShownTexts, box: dom.Element, first: int, end: int) -> tuple[int, int]:
     """The positions of an amount with its sign and cents, which may have no element in common."""
-    has_sign = any(map(SYMBOL.search, texts[first:end]))
-    if not has_sign and first and SYMBOL.fullmatch(texts[first - 1]):
-        first, has_sign = first - 1, True
+    texts = shown.texts
+
+    def is_its_sign(at: int) -> bool:
+        if not 0 <= at < len(texts) or not SYMBOL.fullmatch(texts[at]):
+            return False
+        return not {shown.holders[at], shown.holders[at].parent}.isdisjoint((box, box.parent))
+
+    needs_sign = not any(SYMBOL.search(each) or _LETTER.search(each) for each in texts[first:end])
+    if needs_sign and is_its_sign(first - 1):
+        first, needs_sign = first - 1, False
     if end < len(texts) and texts[end][0] in ".," and texts[end - 1][-1:].isdigit():
         end += next((n for n in (1, 2) if _LOOSE_CENTS.fullmatch("".join(texts[end : end + n]))), 0)
-    if not has_sign and end < len(texts) and SYMBOL.fullmatch(texts[end]):
+    # A dollar or a pound sign belongs to the number after it, if there is one.
+    if needs_sign and is_its_sign(end) and not re.match(r"[$£]\d", "".join(texts[end : end + 2])):
         end += 1
     return first, end
 
@@ -131,15 +139,22 @@ def _is_one_amount(element: dom.Element, pieces: list[str]) -> bool:
     whole = _joined(pieces)
     if not _AMOUNT_ALONE.fullmatch(whole):
         return False
-    if sum(bool(_DIGIT.search(piece)) for piece in pieces) == 1 or _SPLIT_CENTS.fullmatch(whole):
+    numbers = list(filter(_DIGIT.search, pieces))
+    if len(numbers) == 1:
         return True
-    if not re.search(r"\d \d", whole):
+    # A name may end in a number: Lamp 2.
+    if _LETTER.search(numbers[0]) and not amount_spans(numbers[0]):
+        return False
+    if not re.search(r"\d \d|\d ?€ ?\d", whole):
         return True
+    seams = [(a, b) for a, b in pairwise(pieces) if a[-1].isdigit() and re.match(r"\d{3}", b)]
+    if not seams:
+        return _SPLIT_CENTS.fullmatch(whole) is not None
     # Groups of thousands look alike. An old price beside a new one does not.
-    parts = [each for each in element.iter_elements() if _DIGIT.search(each.text)]
-    looks = {(each.tag, each.attr("class")) for each in parts if each != element}
+    parts = [each for each in element.iter_elements() if each.text.strip() in seams[0]]
+    looks = {(each.tag, each.attr("class")) for each in parts}
     is_alike = len(looks) == 1 and len(parts) > 1 and not any(map(is_struck, parts))
-    return is_alike and _SPACED_THOUSANDS.fullmatch(whole) is not None
+    return is_alike and bool(_SPACED_THOUSANDS.fullmatch(whole) or _SPLIT_CENTS.fullmatch(whole))
 
 
 def is_named_price(shown: ShownTexts, element: dom.Element) -> bool:
