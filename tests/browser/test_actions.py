@@ -98,6 +98,17 @@ async def test_click_paging_stops_when_its_condition_fails(crawl):
     assert numbers(await crawl(page, "render: true", rule)) == list(range(6))
 
 
+@pytest.mark.parametrize(
+    ("options", "rule"),
+    [("actions: [{click: '#go', repeat: true}]", ROWS), ("", f"{ROWS}, next: {{click: '#go'}}")],
+    ids=["repeat", "next"],
+)
+async def test_a_list_that_a_cancelled_box_cuts_short_fails(crawl, options, rule):
+    script = "add([1]); go.onclick = () => {alert('Wait'); if (confirm('More?')) add([2])}"
+    outcome = await crawl(page_with(script), options, rule)
+    assert reason(outcome) == "ACTION" and "asks before it loads more" in outcome.problem.detail
+
+
 async def test_a_button_that_is_never_there_is_mentioned(crawl):
     outcome = await crawl("<li>1</li>", rule=f"{ROWS}, next: {{click: a.nxet}}")
     assert numbers(outcome) == [1] and "no a.nxet to click" in outcome.hints[0]

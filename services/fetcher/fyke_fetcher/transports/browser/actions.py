@@ -119,10 +119,16 @@ class Actor:
         if point is None:
             return False
         self._relay.start_round()
+        self._window.cancelled_a_box = False
         await self._window.click(point["x"], point["y"])
         await self._settler.settle()
         self._relay.require_whole()
         return True
+
+    def require_no_question(self) -> None:
+        """A click that brought nothing ends a list, unless the page asked first and was told no."""
+        if self._window.cancelled_a_box:
+            raise self.failure("the page asks before it loads more, and Fyke cancels such boxes")
 
     async def note_if_unmatched(self, selector: str) -> None:
         """A list with no button may be short, or the selector may be wrong."""
@@ -168,7 +174,10 @@ class Actor:
         # A list that fits on one screen has no button.
         while await self.click(action.click, optional=True):
             clicked = True
-            if (action.repeat and not await self.grew_since(before)) or self._is_enough(action):
+            if action.repeat and not await self.grew_since(before):
+                self.require_no_question()
+                break
+            if self._is_enough(action):
                 break
             before = self._settler.growth
         if not clicked:

@@ -225,6 +225,7 @@ class Rendering:
                     await actor.note_if_unmatched(selector)
                 break
             if not (following := await self._read_next(first.url, reader, before)):
+                actor.require_no_question()
                 break
             result, clicks = following, clicks + 1
             if clicks > limit:

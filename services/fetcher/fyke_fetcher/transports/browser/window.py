@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Hashable, Sequence
 from importlib import resources
 from typing import Any, Self
 
-from playwright.async_api import Browser, CDPSession, Error, Frame, Page, Request, Route
+from playwright.async_api import Browser, CDPSession, Dialog, Error, Frame, Page, Request, Route
 
 from fyke.web import weburl
 from fyke_fetcher.http.request import OutgoingRequest
@@ -54,6 +54,9 @@ class BrowserWindow:
         self._retired = False
         self._open_requests: set[str] = set()
         self._network_at = 0.0
+        # Whether a confirm or prompt box has opened since the last click.
+        self.cancelled_a_box = False
+        page.on("dialog", self._close_dialog)
         session.on("Network.requestWillBeSent", self._request_began)
         session.on("Network.loadingFinished", self._request_ended)
         session.on("Network.loadingFailed", self._request_ended)
@@ -82,6 +85,12 @@ class BrowserWindow:
         # The page may be closed at any moment.
         with contextlib.suppress(Error):
             await (self.intercept(route, request) if self.intercept else route.abort())
+
+    async def _close_dialog(self, dialog: Dialog) -> None:
+        if dialog.type in ("confirm", "prompt"):
+            self.cancelled_a_box = True
+        with contextlib.suppress(Error):
+            await (dialog.accept() if dialog.type == "beforeunload" else dialog.dismiss())
 
     def _request_began(self, event: dict[str, Any]) -> None:
         if event.get("type") in _AWAITED_TYPES:
