@@ -16,6 +16,16 @@ from tests.support.postgres import PostgresServer
 from tests.support.programs import FYKE, ROOT
 from tests.support.site import Site
 
+MEMORY_DISK = Path("/dev/shm")
+
+
+def pytest_configure():
+    """Keep the tests' folders in memory where there is room, so that no commit waits for a disk."""
+    if os.access(MEMORY_DISK, os.W_OK):
+        disk = os.statvfs(MEMORY_DISK)
+        if disk.f_bavail * disk.f_frsize > 8 << 30 and not disk.f_flag & os.ST_NOEXEC:
+            os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", str(MEMORY_DISK))
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
