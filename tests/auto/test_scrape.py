@@ -136,6 +136,21 @@ def test_a_saved_job_reads_sales_and_leaves_out_adverts_and_copies(www, tmp_path
     assert api.extract(tmp_path / "job.yaml", api.fetch(url))[:8] == records
 
 
+def test_a_last_page_with_one_item_gives_that_and_not_another_list(fyke, www, tmp_path):
+    brands = "".join(
+        f"<div class=tile><a href=/b/{n}><img src=/b{n}.jpg><h3>The house of {n}</h3></a></div>"
+        for n in range(6)
+    )
+    last = shelf(3)
+    last = last[: last.index("</li>")] + f"</ul><div>{brands}</div></main>"
+    www.routes["/shelf/3"] = last
+    titles = [each["title"] for each in api.scrape(f"{www.url}/shelf/2", pages=9)]
+    assert titles == [f"Lamp number {n}" for n in (*range(20, 28), 30)]
+    job = f"start: {www.url}/shelf/1\nlimits: {{rate: 0}}\nrules: [{{auto: list, next: auto}}]"
+    (tmp_path / "job.yaml").write_text(job)
+    assert [each["title"] for each in fyke("run", "job.yaml", status=0).records][8:] == titles
+
+
 def test_a_list_ends_where_it_repeats(www):
     www.routes["/shelf/2"] = shelf(1).replace("/shelf/2", "/shelf/3")
     assert len(api.scrape(f"{www.url}/shelf/1", pages=9)) == 8

@@ -74,11 +74,10 @@ class Scraper:
             while len(whole.pages) < request.pages and (url := whole.pages[-1].next_url):
                 if weburl.site_of(url) != weburl.site_of(first.url):
                     raise FetchRefused(v1.REASON_OFF_SITE, url, "the next page is on another site")
-                part = (
-                    None
-                    if url in visited
-                    else await self._read(later, await self._fetch(later, url, options))
-                )
+                part = None
+                if url not in visited:
+                    fetched = await self._fetch(later, url, options)
+                    part = await self._read(later, fetched, whole.pages[-1].list_place)
                 if part is None or _content(part) in contents:
                     whole.notes.append(f"{url} repeats an earlier page, so the list ends before it")
                     whole.pages[-1].next_url = ""
@@ -103,9 +102,11 @@ class Scraper:
         return await self._fetcher.fetch(url, options, request.url, not request.ignore_robots)
 
     async def _read(
-        self, request: v1.ScrapeRequest, fetched: v1.FetchResponse
+        self, request: v1.ScrapeRequest, fetched: v1.FetchResponse, list_place: str = ""
     ) -> v1.ScrapeResponse:
-        asked = v1.ScrapePageRequest(scrape=request, rendered=fetched.rendered)
+        asked = v1.ScrapePageRequest(
+            scrape=request, rendered=fetched.rendered, list_place=list_place
+        )
         asked.scrape.page.CopyFrom(fetched.page)
         return (await self._peers.extractor.scrape_page(asked)).scrape
 

@@ -168,6 +168,7 @@ class Visit(_message.Message):
     CARRIED_FIELD_NUMBER: _builtins.int
     VALUES_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
+    LIST_PLACE_FIELD_NUMBER: _builtins.int
     rule: _builtins.str
     """A named rule, or the extractor's own name for a rule or field to run."""
     paged_start: _builtins.int
@@ -182,6 +183,8 @@ class Visit(_message.Message):
     """A JSON object of the template values that built the request, for a counter to go on from."""
     state: _builtins.bytes
     """The extractor's own note of the pages before this one."""
+    list_place: _builtins.str
+    """The extractor's own note of where `auto: list` found the list on the page before."""
     def __init__(
         self,
         *,
@@ -191,10 +194,11 @@ class Visit(_message.Message):
         carried: _builtins.bytes = ...,
         values: _builtins.bytes = ...,
         state: _builtins.bytes = ...,
+        list_place: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["carried", b"carried", "child", b"child", "paged_start", b"paged_start", "rule", b"rule", "state", b"state", "values", b"values"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["carried", b"carried", "child", b"child", "list_place", b"list_place", "paged_start", b"paged_start", "rule", b"rule", "state", b"state", "values", b"values"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

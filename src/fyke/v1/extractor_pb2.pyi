@@ -562,8 +562,11 @@ class ScrapePageRequest(_message.Message):
 
     SCRAPE_FIELD_NUMBER: _builtins.int
     RENDERED_FIELD_NUMBER: _builtins.int
+    LIST_PLACE_FIELD_NUMBER: _builtins.int
     rendered: _builtins.bool
     """The page came from a browser, so a job for it must render too."""
+    list_place: _builtins.str
+    """For a list's later page: the `list_place` of the page before."""
     @_builtins.property
     def scrape(self) -> Global___ScrapeRequest:
         """Its `page` is required."""
@@ -573,10 +576,11 @@ class ScrapePageRequest(_message.Message):
         *,
         scrape: Global___ScrapeRequest | None = ...,
         rendered: _builtins.bool = ...,
+        list_place: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["scrape", b"scrape"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["rendered", b"rendered", "scrape", b"scrape"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["list_place", b"list_place", "rendered", b"rendered", "scrape", b"scrape"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -616,6 +620,7 @@ class ScrapedPage(_message.Message):
     TRACES_FIELD_NUMBER: _builtins.int
     FAILURES_FIELD_NUMBER: _builtins.int
     NEXT_URL_FIELD_NUMBER: _builtins.int
+    LIST_PLACE_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     rendered: _builtins.bool
     """It was loaded in a browser."""
@@ -623,6 +628,8 @@ class ScrapedPage(_message.Message):
     """How many records it gave."""
     next_url: _builtins.str
     """A list's next page, if it has one."""
+    list_place: _builtins.str
+    """The extractor's own note of where it found the list, by which it finds the next page's."""
     @_builtins.property
     def traces(self) -> _containers.RepeatedCompositeFieldContainer[Global___Trace]:
         """With explain."""
@@ -640,10 +647,11 @@ class ScrapedPage(_message.Message):
         traces: _abc.Iterable[Global___Trace] | None = ...,
         failures: _abc.Iterable[_extraction_pb2.Failure] | None = ...,
         next_url: _builtins.str = ...,
+        list_place: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["failures", b"failures", "next_url", b"next_url", "records", b"records", "rendered", b"rendered", "traces", b"traces", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failures", b"failures", "list_place", b"list_place", "next_url", b"next_url", "records", b"records", "rendered", b"rendered", "traces", b"traces", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -6,22 +6,27 @@ from typing import Any
 from fyke.content import dom
 from fyke.content.visibility import visible_text
 from fyke.model.auto import KINDS
+from fyke.model.labels import counted
 from fyke.steps import compile_step
 from fyke.steps.chain import Chain
 from fyke.steps.documents import hidden_parts
 from fyke.steps.page import ParsedPage
+from fyke.steps.pagination import find_next_page
 from fyke.steps.pagination.surroundings import is_post
 from fyke.steps.syntax import StepFailure
 from fyke_extractor.auto.list_items import items_of
-from fyke_extractor.auto.results import AutoItem, AutoResult, AutoValue
+from fyke_extractor.auto.list_places import ListPlace
+from fyke_extractor.auto.results import PLACE_BEFORE, AutoItem, AutoResult, AutoValue
+from fyke_extractor.structure import tree
 from fyke_extractor.structure.json_paths import Path, jpath_step
 from fyke_extractor.structure.lists import ListFinder, PageList, selector_for, with_selector
-from fyke_extractor.structure.outline import FILTERS, MAIN
+from fyke_extractor.structure.outline import FILTERS, HIDDEN, MAIN, Box, boxes_in
 from fyke_extractor.types.conversion import converter
 
 _MAX_JSON_DEPTH = 6
 # In characters of running text.
 _AN_ARTICLE, _A_LONG_ARTICLE = 1000, 2500
+_FEW_ITEMS = 3
 _ENTRIES = "item, entry"
 # Where RSS and Atom keep each field.
 _IN_FEEDS = {
@@ -38,18 +43,56 @@ def read(page: ParsedPage, locale: str) -> AutoResult:
     if page.kind == "xml" and (entries := page.tree.select(_ENTRIES)):
         items = [_of_entry(entry, page, locale) for entry in page.in_time(entries)]
         return AutoResult(items, "the page is a feed", lambda: [f"css {_ENTRIES}"])
+    place = ListPlace.read(page.cache.get(PLACE_BEFORE, ""))
+    if place and (boxes := _boxes_at(place, page)):
+        result = _of_list(PageList(boxes, {}, 0), page, locale)
+        # The last page of a list may be short, and is no model for another.
+        return result._replace(place=str(place))
     found = finder_for(page).likeliest()
     if found is None:
         return AutoResult([], "the page has no list of like items outside its menus")
-    table = _of_table(found, page)
-    if _is_beside_an_article(found, page, is_table=table is not None):
+    if place and not _continues(found, place, page):
+        return AutoResult([], "the page lacks the list that the page before it had")
+    result = _of_list(found, page, locale)
+    if not place and _is_beside_an_article(
+        found, page, is_table=any(e.is_row for e in result.items[:1])
+    ):
         return AutoResult([], "the page is running text, and its lists are only small parts of it")
-    if table:
+    return result._replace(place=str(ListPlace.of(found.boxes)))
+
+
+def _boxes_at(place: ListPlace, page: ParsedPage) -> list[Box]:
+    """The items where the page before had its own, unless this page's main list takes them in."""
+    items = place.items_on(page)
+    if len(items) == place.size:
+        # A full page, as most are. Nothing outside its list needs to be measured.
+        wanted = set(items)
+        top = tree.common_ancestor([items[0], items[-1]])
+        return [box for box in boxes_in(top) if box.element in wanted]
+    finder = finder_for(page)
+    boxes = [box for box in map(finder.box_of, items) if box]
+    main = finder.likeliest()
+    if (
+        main
+        and len(main.boxes) >= min(len(boxes), place.size) > _FEW_ITEMS
+        and any(e.holds(box) or box.holds(e) for e in main.boxes[:50] for box in boxes[:50])
+    ):
+        return main.boxes
+    return [box for box in boxes if not box.regions & HIDDEN] or boxes
+
+
+def _continues(found: PageList, place: ListPlace, page: ParsedPage) -> bool:
+    """Whether a list in another place goes on from the last, as after a blog's front page."""
+    return len(found.boxes) == place.size or find_next_page(page) is not None
+
+
+def _of_list(found: PageList, page: ParsedPage, locale: str) -> AutoResult:
+    if table := _of_table(found, page):
         return table
     items = items_of(found.boxes, page, locale)
     first = found.boxes[0]
     like = ".".join([first.tag, *first.classes.split()[:2]])[:60]
-    reason = f"the page's main list is its {len(items)} items like {like}"
+    reason = f"the page's main list is its {counted(len(items), 'item')} like {like}"
     return AutoResult(items, reason, lambda: [f"css {with_selector(found, page.tree).css}"])
 
 

@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 
 from fyke.content import dom
 
+# The key in a page's cache for the `place` of the result on the page before it.
+PLACE_BEFORE = "list place before"
+
 
 class AutoValue(NamedTuple):
     """One field's value, and where on the page it came from."""
@@ -37,3 +40,5 @@ class AutoResult(NamedTuple):
     reason: str = ""
     # Works out step lines that find the items, where the reader can, for --save.
     each: Callable[[], Sequence[str]] = tuple
+    # Where a list was found, as a note for the reading of its next page.
+    place: str = ""

@@ -6,7 +6,7 @@ from fyke import v1
 from fyke.content import dom
 from fyke.steps.chain import sample_of
 from fyke_extractor.auto.readers import read_as
-from fyke_extractor.auto.results import AutoItem, AutoValue
+from fyke_extractor.auto.results import PLACE_BEFORE, AutoItem, AutoValue
 from fyke_extractor.engine.compiled import CompiledRule
 from fyke_extractor.engine.context import RuleOutput
 from fyke_extractor.engine.fields import RecordBuilder
@@ -18,7 +18,9 @@ def add_automatic_records(rule: CompiledRule, output: RuleOutput) -> list[Any]:
     """Add the page's records to the output. Gives the scope of each."""
     page, step = output.page, f"auto: {rule.auto}"
     page.step = step
+    page.cache[PLACE_BEFORE] = output.visit.list_place
     result = read_as(rule.auto, page, output.context.job.message.locale)
+    output.context.list_place = result.place or output.context.list_place
     count = len(result.items)
     if count:
         output.trace("(auto)", [v1.TraceStep(step=step, count=count, samples=[result.reason])])

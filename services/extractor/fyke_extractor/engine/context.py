@@ -42,6 +42,8 @@ class PageContext:
         self.traces: list[v1.Trace] | None = None
         # The click that leads to the next page, if a `next` asks for one.
         self.click: v1.BrowserAction | None = None
+        # Where `auto: list` found the page's list, which the next page is told.
+        self.list_place = ""
         self._canonical: v1.Canonical.ValueType | None = None
 
     @property

@@ -80,10 +80,12 @@ class Engine:
         explain: bool = False,
         rules: Sequence[str] = (),
         shares_process: bool = False,
+        list_place: str = "",
     ) -> v1.ExtractResponse:
         """Run the rules that match the page, and those that are named, on a page with no crawl.
 
         With `shares_process`, raises NeedsIsolation rather than start a step that might run away.
+        `list_place` is as in a Visit.
         """
         context = PageContext(self.job, self._resolver, page)
         self._prepare(context, shares_process)
@@ -91,7 +93,7 @@ class Engine:
         response = v1.ExtractResponse()
         try:
             named = [self.job.named[name] for name in rules]
-            outputs = _run_rules(context, self.job.general, v1.Visit(), named)
+            outputs = _run_rules(context, self.job.general, v1.Visit(list_place=list_place), named)
             if context.page.is_pdf and not outputs:
                 response.problem.CopyFrom(UNREAD_PDF)
             _merge_outputs([outputs], [response.extraction])
@@ -300,7 +302,7 @@ def _follow_rule_paging(rule: CompiledRule, output: RuleOutput) -> None:
         covered = rule.general and rule.matches(request.url) and not state
         following = output.visits_for("" if covered else rule.visit_name, carried)
         following[-1].state = state
-        output.links.append(paging.link_to(request, following, rule.next))
+        paging.add_link(output, request, following, rule.next)
 
 
 def _follow_start_paging(
@@ -349,7 +351,7 @@ def _follow_start_paging(
     for request, used in requests:
         again = v1.Visit(paged_start=visit.paged_start, carried=visit.carried, state=state)
         again.values = orjson.dumps(used) if used else b""
-        output.links.append(paging.link_to(request, [*following, again], start_paging))
+        paging.add_link(output, request, [*following, again], start_paging)
     return [output]
 
 

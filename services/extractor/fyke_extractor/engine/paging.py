@@ -204,8 +204,13 @@ def next_requests(
     return found
 
 
-def link_to(request: v1.Request, visits: list[v1.Visit], paging: CompiledPaging) -> v1.Link:
-    return v1.Link(request=request, visits=visits, paging=True, counted=bool(paging.counter))
+def add_link(
+    output: RuleOutput, request: v1.Request, visits: list[v1.Visit], paging: CompiledPaging
+) -> None:
+    link = v1.Link(request=request, visits=visits, paging=True, counted=bool(paging.counter))
+    for visit in link.visits if output.context.list_place else ():
+        visit.list_place = output.context.list_place
+    output.links.append(link)
 
 
 def counted(state: bytes, contents: list[bytes]) -> tuple[bool, bytes]:

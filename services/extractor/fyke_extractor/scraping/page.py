@@ -12,6 +12,8 @@ from fyke.model.auto import DEFAULT_NAME, KINDS
 from fyke.steps.chain import Chain, Nothing
 from fyke.steps.page import ParsedPage, UnreadablePage
 from fyke_extractor.auto.list_items import NO_BASE
+from fyke_extractor.auto.readers import read_as
+from fyke_extractor.auto.results import PLACE_BEFORE
 from fyke_extractor.engine import postbacks
 from fyke_extractor.engine.engine import Engine
 from fyke_extractor.engine.next_links import why_unusable
@@ -26,12 +28,15 @@ def scrape_page(request: v1.ScrapePageRequest) -> v1.ScrapeResponse:
         raise BadInputError(f"kind: {asked.kind[:60]!r} is not one of {', '.join(KINDS)}")
     check_name(name := asked.name or DEFAULT_NAME)
     page = ParsedPage(asked.page)
+    page.cache[PLACE_BEFORE] = request.list_place
     try:
         kind = PageKind(asked.kind, "it was asked for") if asked.kind else kind_of(page)
         next_url, obstacle = _next_page(page) if kind.name == "list" else ("", "")
+        place = read_as("list", page).place if next_url and asked.pages > 1 else ""
     except UnreadablePage as error:
         return v1.ScrapeResponse(problem=v1.Problem(reason=v1.REASON_UNREADABLE, detail=str(error)))
-    found = _engine(name, kind.name).extract(asked.page, explain=asked.explain)
+    engine = _engine(name, kind.name)
+    found = engine.extract(asked.page, explain=asked.explain, list_place=request.list_place)
     if found.problem.reason:
         return v1.ScrapeResponse(problem=found.problem)
     records = found.extraction.records
@@ -40,6 +45,7 @@ def scrape_page(request: v1.ScrapePageRequest) -> v1.ScrapeResponse:
     scraped = response.pages.add(
         url=page.url,
         rendered=request.rendered,
+        list_place=place,
         records=len(records),
         failures=found.extraction.failures,
         next_url=next_url if records else "",

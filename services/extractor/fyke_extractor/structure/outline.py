@@ -89,11 +89,18 @@ def boxes_of(root: Node, whole: bool = True) -> list[Box]:
     Unless `whole`, a large menu or footer is one box with nothing in it. On a shop's page those
     hold most of the elements.
     """
+    tops = [each for each in root.children if isinstance(each, Element)]
+    return _measured(root, tops, set() if whole else _large_furniture(root))
+
+
+def boxes_in(top: Element) -> list[Box]:
+    """As `boxes_of`, for one element and what it holds."""
+    return _measured(top, [top], set())
+
+
+def _measured(root: Node, tops: list[Element], closed: set[Element]) -> list[Box]:
     boxes: list[Box] = []
-    waiting: list[tuple[Element, Box | None]] = [
-        (each, None) for each in root.children if isinstance(each, Element)
-    ]
-    closed = set() if whole else _large_furniture(root)
+    waiting: list[tuple[Element, Box | None]] = [(each, None) for each in tops]
     while waiting:
         element, parent = waiting.pop()
         box = Box(element, parent, len(boxes))
