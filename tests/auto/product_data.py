@@ -1,9 +1,11 @@
-"""Zyte's labelled shop pages, and their score."""
+"""Labelled shop pages, and their score."""
 
 import gzip
 import json
+from pathlib import Path
 
 from fyke import v1
+from tests.support import wcxb
 from tests.support.programs import public_data
 
 FIELDS = ("price", "sku", "availability")
@@ -16,6 +18,21 @@ def labelled_pages():
         path = folder / f"html/{name}.html.gz"
         body = gzip.decompress(path.read_bytes())
         yield path, v1.Page(url=truth["url"], body=body, charset="utf-8"), truth
+
+
+def untuned_pages():
+    """The same, for pages of other shops. No test reads them, so that nothing is tuned on them."""
+    folder = public_data("content")
+    cases = {case["id"]: case for case in wcxb.cases(folder)}
+    lines = Path(__file__).with_name("untuned_products.txt").read_text().splitlines()
+    for name, *labels in (line.split() for line in lines if not line.startswith("#")):
+        known = {"?": None, "-": []}
+        truth = {
+            f: known.get(each, each.split(",")) for f, each in zip(FIELDS, labels, strict=True)
+        }
+        case = cases[name]
+        page = v1.Page(url=case["url"], body=wcxb.body_of(folder, case), charset="utf-8")
+        yield folder / f"html/{name}.html.gz", page, truth
 
 
 def values_of(engine, page):
@@ -31,9 +48,11 @@ def with_thousands(truth):
 
 
 def f1(field, found, truths):
-    """A wrong value is both a false positive and a false negative."""
+    """A wrong value is both a false positive and a false negative. None is an unknown label."""
     right = mistakes = 0
     for values, truth in zip(found, truths, strict=True):
+        if truth.get(field, []) is None:
+            continue
         wanted = [float(each) if field == "price" else each for each in truth.get(field, [])]
         if values.get(field) in wanted:
             right += 1

@@ -197,6 +197,11 @@ def test_the_code_that_is_shown_outranks_the_markup_of_each_size():
     assert (record["sku"], record["availability"]) == ("1002/710", "InStock")
 
 
+@pytest.mark.parametrize(("written", "brand"), [("More from: Lux", "Lux"), ("$brand", None)])
+def test_a_brand_is_only_its_name(written, brand):
+    assert records(page("", jsonld(offer(24), brand=written)))[0]["brand"] == brand
+
+
 def test_a_gtin_needs_its_check_digit():
     html = page(f"<p class=price>$24</p>{BUY}<p>EAN: 4006381333931<p>Brand: Lux")
     assert [(each["gtin"], each["brand"]) for each in records(html)] == [("4006381333931", "Lux")]

@@ -7,6 +7,8 @@ from fyke_extractor.auto.product.markup import DeclaredProduct, text_of
 from fyke_extractor.auto.results import AutoValue
 
 _GTIN_NAMES = ("gtin", "gtin13", "gtin12", "gtin14", "gtin8", "isbn")
+# An address, or what a template left unfilled.
+_NO_BRAND = re.compile(r"://|^\$[a-z]|\{\{|^(?:null|undefined)$")
 
 
 def is_gtin(code: str) -> bool:
@@ -33,7 +35,8 @@ def choose_gtin(products: list[DeclaredProduct], labelled: list[LabelledValue]) 
 def choose_brand(products: list[DeclaredProduct], labelled: list[LabelledValue]) -> AutoValue:
     for name in ("brand", "manufacturer"):
         for product in products:
-            if (brand := product.text(name)) and "://" not in brand:
+            brand = product.text(name).rpartition(": ")[2]
+            if brand and not _NO_BRAND.search(brand):
                 return AutoValue(brand, f"{product.syntax} ({name})")
     shown = (each.value for each in labelled if each.kind == "brand")
     return next(shown, AutoValue(None, "the page names no brand"))

@@ -178,6 +178,7 @@ def reduced_price(
 
 def former_price(best: ShownPrice, found: list[ShownPrice]) -> ShownPrice | None:
     higher = [each for each in group_of(best, found) if each.amount > best.amount]
+    higher = [each for each in higher if "in a sentence" not in each.signs]
     if old := next((each for each in higher if each.signs & {"former", "usual"}), None):
         return old
     # Two amounts with nothing between them, and nothing said of the higher.
