@@ -1,7 +1,7 @@
 """Fit the weights that tell a list from an article: fit_page_kinds.py WCXB_FOLDER
 
 It fits on the sites whose name has an even checksum, reports on the others, and prints WEIGHTS for
-fyke_extractor/scraping/kinds.py. It needs scikit-learn.
+fyke_extractor/scraping/list_or_article.py. It needs scikit-learn.
 """
 
 import gzip
@@ -17,7 +17,7 @@ from fyke import v1
 from fyke.steps.page import ParsedPage
 from fyke.web import weburl
 from fyke_extractor.auto.readers import read_as
-from fyke_extractor.scraping.kinds import list_features
+from fyke_extractor.scraping.list_or_article import list_features
 
 KINDS = {"product": "product", "collection": "list", "listing": "list"}
 
