@@ -26,7 +26,7 @@ async def store_cookies(peers: Peers, group: Sequence[FinishedTask]) -> dict[str
 async def read_indexes(peers: Peers, group: Sequence[FinishedTask], last_run: int) -> None:
     for finished in group:
         task = finished.task
-        if task.frozen.message.kind != v1.TASK_KIND_BODY or not (result := finished.result()):
+        if task.frozen.kind != v1.TASK_KIND_BODY or not (result := finished.result()):
             continue
         status = result.outcome.status
         request = v1.ReadIndexRequest(url=task.url, body=result.outcome.body, keep_unchanged=True)

@@ -33,6 +33,8 @@ class Dispatcher:
         self._busy: dict[str, Slot] = {}
         self._idle: OrderedDict[str, Slot] = OrderedDict()
         self._queues: dict[Slot, list[HostQueue]] = {}
+        # The slots whose queues are to be woken, in order.
+        self._changed: dict[Slot, None] = {}
         self._scheduled = False
 
     def own_hosts_until(self, deadline: float) -> None:
@@ -75,8 +77,10 @@ class Dispatcher:
         return slot.book(time.monotonic(), 1 / rate if rate else 0)
 
     def wake_queues_of(self, slot: Slot) -> None:
-        for queue in self._queues.get(slot, ()):
-            queue.wake()
+        """Wake them once the present batch of events has been taken in."""
+        if slot not in self._changed:
+            self._changed[slot] = None
+            self.schedule()
 
     def is_anothers_turn(self, queue: HostQueue) -> bool:
         """Whether another run has waited longer for the gap between the host's requests."""
@@ -106,7 +110,11 @@ class Dispatcher:
     def _dispatch(self) -> None:
         now = time.monotonic()
         left = self._owns_until - now
+        changed, self._changed = self._changed, {}
         try:
+            for slot in changed:
+                for queue in self._queues.get(slot, ()):
+                    queue.wake()
             for take_turn in self._turns if left > LEASE_MARGIN_SECONDS else ():
                 take_turn(now)
         finally:

@@ -40,6 +40,10 @@ class FetcherConnection:
         self._next = v1.CrawlRequest()
         self._outbox: Batcher[v1.CrawlRequest] = Batcher()
 
+    @property
+    def load(self) -> tuple[int, int]:
+        return len(self.in_flight), self.last_used
+
     def serves(self, egress: str) -> bool:
         return self.open and self.listed and (not egress or self.instance.egress in (egress, ""))
 
@@ -99,7 +103,7 @@ class FetcherConnection:
                         if response.turn_requests:
                             turns = {each.id: book(each) for each in response.turn_requests}
                             self._outbox.put(v1.CrawlRequest(turns=turns))
-                        for outcome in response.outcomes:
+                        for outcome in response.outcomes[:]:
                             if handler := self.in_flight.pop(outcome.lease, None):
                                 handler(outcome)
                         changed()
@@ -168,10 +172,8 @@ class FetcherPool:
         """The least busy one, and of those the one that has waited longest."""
         best = None
         for each in self.connections.values():
-            if each.serves(egress) and not each.reserved:
-                load = (len(each.in_flight), each.last_used)
-                if best is None or load < (len(best.in_flight), best.last_used):
-                    best = each
+            if each.serves(egress) and not each.reserved and not (best and best.load <= each.load):
+                best = each
         return best
 
 

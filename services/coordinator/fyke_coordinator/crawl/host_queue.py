@@ -32,7 +32,8 @@ class HostQueue:
         self.reservation = Reservation(fetchers)
         # How many requests it has sent, by which it takes turns among egress IPs.
         self.sent = 0
-        # The latest page that the host gave, and that is safe to ask for again.
+        # The latest page that the host gave, and that is safe to ask for again. A commit may be
+        # changing it, so only `frozen` may be read, and not `spec`.
         self.good_page: Task | None = None
         # When it last took a connection, and whether it waits only for the host's gap to pass.
         self.last_start = -math.inf
@@ -70,14 +71,17 @@ class HostQueue:
         own = itertools.takewhile(lambda each: each.report_to, self._waiting)
         self._waiting.insert(sum(1 for _ in own), request)
 
-    def take_turn(self) -> QueuedRequest | None:
-        """The first request, which stays in the queue until `pop`."""
+    def take_turn(self) -> None:
         self._ready = self.awaits_gap = False
+
+    def first(self) -> QueuedRequest | None:
+        """It stays in the queue until `pop`."""
         return self._waiting[0] if self._waiting else None
 
     def pop(self) -> QueuedRequest:
         request = self._waiting.popleft()
-        self.wake()
+        if not self._ready:
+            self.wake()
         return request
 
     def wake(self) -> None:
@@ -123,10 +127,11 @@ class HostQueue:
         self._returned_since = min(self._returned_since, now)
         return now - self._returned_since
 
-    def note_success(self, task: Task, outcome: v1.Outcome) -> None:
-        spec = task.frozen.message
-        if outcome.status == 200 and not spec.kind and method_of(spec.request) == "GET":
-            self.good_page = task
+    def note_success(self, request: QueuedRequest, outcome: v1.Outcome) -> None:
+        spec = request.spec
+        is_get = not spec.request or method_of(spec.request) == "GET"
+        if is_get and outcome.status == 200 and not spec.kind:
+            self.good_page = request.task
 
     def close(self) -> None:
         if self._timer:

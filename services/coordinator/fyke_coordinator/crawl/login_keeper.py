@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 
-from fyke import v1
 from fyke.errors import UnavailableError
 from fyke.runtime.peers import Peers
 from fyke_coordinator.crawl.dispatcher import Dispatcher
@@ -11,6 +10,7 @@ from fyke_coordinator.crawl.login import log_in
 from fyke_coordinator.crawl.paced_fetcher import PacedFetcher
 from fyke_coordinator.crawl.plan import RunPlan
 from fyke_coordinator.logic.login import LoginState
+from fyke_coordinator.logic.specs import FrozenSpec
 
 RETRY_SECONDS = 0.5
 
@@ -32,7 +32,7 @@ class LoginKeeper:
         """Log in whenever that is requested. Ends only by raising, when a login fails."""
         while await self._wanted.wait():
             routes = self._plan.routes
-            egress = routes.egress_for(v1.TaskSpec(), 0)
+            egress = routes.egress_for(FrozenSpec(b""), 0)
             # Even one that is reserved for a page, since that page waits for the login.
             serving = [] if egress is None else self._dispatcher.fetchers.serving(egress)
             # Requests in flight could still bring cookies of the session that has ended.

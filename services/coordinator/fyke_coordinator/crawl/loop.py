@@ -97,6 +97,8 @@ class CrawlLoop:
         self._finished.append(finished)
         self._sizes.append(size := len(finished.serialized))
         self._charge(size + len(finished.warc))
+        if self._work.is_set():
+            return
         # A commit is also what brings more tasks, so it cannot wait when those are running out.
         if queue is None or self._is_running_out(queue):
             self._work.set()
@@ -260,11 +262,11 @@ class CrawlLoop:
                     earlier.confirmed_at = now
                 earlier.spared, earlier.not_modified = True, False
                 judged = verdict.judge(earlier.outcome, spec, 1)
-                jar = self._plan.routes.jar_for(spec, earlier.egress)
+                jar = self._plan.routes.jar_for(task.frozen, earlier.egress)
                 result, cookies = earlier.SerializeToString(), earlier.outcome.cookies or ()
                 self.finish(FinishedTask(task, judged, result, earlier.egress, jar, cookies))
                 return
-        self._scheduler.add(QueuedRequest(task, earlier, archived))
+        self._scheduler.add(QueuedRequest(task, task.frozen, earlier, archived))
 
     def _note_starvation(self, now: float) -> None:
         starved = self._scheduler.lacks_a_fetcher()

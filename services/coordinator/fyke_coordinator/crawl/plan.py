@@ -86,7 +86,7 @@ class RunPlan:
         handler: OutcomeHandler,
     ) -> v1.Task:
         """Add the request to the fetcher's next batch."""
-        spec, routes = request.task.frozen.message, self.routes
+        spec, routes = request.spec, self.routes
         task = fetcher.add(number, handler, self._id, self.message)
         if spec.session and jar:
             # A session whose name came from a template may be in the store, unknown to this run.

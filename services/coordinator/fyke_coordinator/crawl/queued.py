@@ -6,10 +6,8 @@ from dataclasses import dataclass
 
 from fyke import v1
 from fyke_coordinator.logic import specs
+from fyke_coordinator.logic.specs import FrozenSpec
 from fyke_coordinator.store.tasks import Task
-
-# What a task with no visits stands for. Leaving it out spares each service a copy.
-_DEFAULT_VISITS = [v1.Visit()]
 
 
 @dataclass(slots=True, eq=False)
@@ -20,6 +18,8 @@ class QueuedRequest:
     """
 
     task: Task
+    # The task's `frozen`.
+    spec: FrozenSpec
     earlier: v1.StoredResult | None = None
     archived: bytes = b""
     # Takes the outcome of a request that is the coordinator's own.
@@ -43,15 +43,14 @@ class QueuedRequest:
 
     def describe(self, task: v1.Task) -> None:
         """Write the request into the message that a fetcher gets."""
-        frozen = self.task.frozen
-        spec = frozen.message
-        task.url, task.kind = self.task.url, spec.kind
-        if not spec.kind:
-            if frozen.unvisited != _DEFAULT_VISITS:
-                task.visits.extend(frozen.unvisited)
-        elif spec.download_to:
-            task.download_to, task.expects_file = spec.download_to, spec.expects_file
-        if spec.HasField("request"):
+        spec, message = self.spec, self.spec.message
+        task.url = self.task.url
+        if spec.kind:
+            task.kind = spec.kind
+            task.download_to, task.expects_file = message.download_to, message.expects_file
+        elif not spec.has_default_visit:
+            task.visits.extend(spec.unvisited)
+        if spec.request:
             task.request.CopyFrom(spec.request)
             task.request.url = task.url
         if self.logged_out:
@@ -59,27 +58,29 @@ class QueuedRequest:
         if self.archived:
             task.archived = self.archived
         earlier = self.earlier.outcome if self.earlier else None
-        if earlier and earlier.status == 200 and not (spec.download_to or spec.request.body):
+        if earlier and earlier.status == 200 and not (message.download_to or message.request.body):
             task.etag, task.last_modified = earlier.etag, earlier.last_modified
 
     def result(self, outcome: v1.Outcome, rules: bytes, egress: str) -> v1.StoredResult:
         """What to store for this outcome. After a 304, that is the earlier outcome."""
         result = v1.StoredResult(fetched_at=time.time(), rules=rules, egress=egress)
-        clock_ahead = outcome.clock_ahead_seconds
-        if outcome.status == 304 and self.earlier:
-            result.not_modified, outcome = True, self.earlier.outcome
-        result.outcome.CopyFrom(outcome)
-        if result.not_modified:
-            result.outcome.clock_ahead_seconds = clock_ahead
+        if self.earlier and outcome.status == 304:
+            result.not_modified = True
+            result.outcome.CopyFrom(self.earlier.outcome)
+            result.outcome.clock_ahead_seconds = outcome.clock_ahead_seconds
+        else:
+            result.outcome.CopyFrom(outcome)
         return result
 
 
 def robots_request(url: str, page: Task, report_to: Callable[[v1.Outcome], None]) -> QueuedRequest:
     """A request for robots.txt, with the options and the session of the page that needs it."""
-    spec = v1.TaskSpec(kind=v1.TASK_KIND_ROBOTS, session=page.spec.session)
-    if page.spec.request.HasField("options"):
-        spec.request.options.CopyFrom(page.spec.request.options)
-    return QueuedRequest(Task(0, b"", page.host, url, specs.freeze(spec)), report_to=report_to)
+    known = page.frozen.message
+    spec = v1.TaskSpec(kind=v1.TASK_KIND_ROBOTS, session=known.session)
+    if known.request.HasField("options"):
+        spec.request.options.CopyFrom(known.request.options)
+    task = Task(0, b"", page.host, url, specs.freeze(spec))
+    return QueuedRequest(task, task.frozen, report_to=report_to)
 
 
 def probe(
@@ -97,4 +98,4 @@ def probe(
     if anonymous:
         spec.request.options.cookie_mode = v1.COOKIE_MODE_NONE
     task = Task(0, b"", good.host, good.url, specs.freeze(spec))
-    return QueuedRequest(task, report_to=report_to, logged_out=anonymous)
+    return QueuedRequest(task, task.frozen, report_to=report_to, logged_out=anonymous)

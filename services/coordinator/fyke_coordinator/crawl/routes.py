@@ -7,6 +7,7 @@ from fyke_coordinator.crawl.fetchers import FetcherPool
 from fyke_coordinator.logic.access import all_options
 from fyke_coordinator.logic.identity import digest
 from fyke_coordinator.logic.policy import Policy
+from fyke_coordinator.logic.specs import FrozenSpec
 
 
 def jar_prefix(run: v1.Run) -> str:
@@ -32,13 +33,13 @@ class Routes:
     def pin(self, egress_by_session: Mapping[str, str]) -> None:
         self.pinned.update(egress_by_session)
 
-    def egress_for(self, spec: v1.TaskSpec, turn: int) -> str | None:
+    def egress_for(self, spec: FrozenSpec, turn: int) -> str | None:
         """The IP to send from. Empty: any fetcher's. None: no fetcher has an allowed one now."""
         if self._replay:
             return ""
-        allowed = (spec.HasField("request") and spec.request.options.egress) or self._job_egress
-        session = spec.session or self.job_session
-        if not (allowed or session or spec.egress):
+        allowed = (spec.request and spec.request.options.egress) or self._job_egress
+        session, redirected_by = spec.session or self.job_session, spec.message.egress
+        if not (allowed or session or redirected_by):
             return ""
         pinned = self.pinned.get(session)
         if pinned is not None and (not allowed or pinned in allowed):
@@ -53,12 +54,12 @@ class Routes:
             chosen = max(choices, key=lambda each: digest(session.encode(), each.encode()))
             self.pinned.setdefault(session, chosen)
             return chosen
-        if spec.egress in choices:
-            return spec.egress
+        if redirected_by in choices:
+            return redirected_by
         return choices[turn % len(choices)] if allowed else ""
 
-    def jar_for(self, spec: v1.TaskSpec, egress: str) -> str:
-        mode = (spec.HasField("request") and spec.request.options.cookie_mode) or self._cookie_mode
+    def jar_for(self, spec: FrozenSpec, egress: str) -> str:
+        mode = (spec.request and spec.request.options.cookie_mode) or self._cookie_mode
         if mode > v1.COOKIE_MODE_MANAGED or spec.kind == v1.TASK_KIND_ROBOTS or self._replay:
             return ""
         return spec.session or self.job_session or self._prefix + egress

@@ -153,28 +153,39 @@ class RunScheduler:
             self._logins.request_login()
             return
         while ready and self.in_flight < connections and not self._stopped:
-            self._advance(ready.popleft(), now)
+            # Each queue may take its share of the free connections before the next one's turn.
+            share = math.ceil((connections - self.in_flight) / len(ready))
+            queue = ready.popleft()
+            queue.take_turn()
+            steady = queue.slot.is_steady(now)
+            for _ in range(share):
+                if not self._advance(queue, now, steady):
+                    break
 
-    def _advance(self, queue: HostQueue, now: float) -> None:
-        """Send or end the queue's first request. Whatever stops that will wake the queue again."""
-        request, slot = queue.take_turn(), queue.slot
+    def _advance(self, queue: HostQueue, now: float, steady: bool) -> bool:
+        """Send or end the queue's first request, and say whether the next may follow at once.
+
+        Whatever stops that will wake the queue again.
+        """
+        request, slot = queue.first(), queue.slot
         if request is None:
-            return
+            return False
         if not request.report_to:
             if slot.given_up(now):
                 notice = f"{queue.name} refuses every request, and was given up on as blocked"
                 self._listener.notice(notice)
                 self._end_first(queue, Verdict(Fate.FAIL, v1.REASON_BLOCKED, slot.last_refusal))
-                return
+                return False
             decision = self._robots.decide(request.task.url, now)
             if not decision.allowed:
                 self._obey(decision, queue, request)
-                return
-            slot.obey_crawl_delay(self._run, decision.crawl_delay)
-            if slot.blocked and queue.good_page and not queue.in_flight:
+                return False
+            if decision.crawl_delay or slot.crawl_delay:
+                slot.obey_crawl_delay(self._run, decision.crawl_delay)
+            if not steady and slot.blocked and queue.good_page and not queue.in_flight:
                 queue.put_first(request := queued.probe(queue.good_page))
         start = slot.next_start()
-        steady = slot.is_steady(now) and not (request.deaths or request.report_to)
+        steady = steady and not (request.deaths or request.report_to or slot.crawl_delay)
         if now < start < math.inf:
             queue.reservation.cancel()
             queue.wait_for_gap(start - now)
@@ -182,7 +193,9 @@ class RunScheduler:
         elif start <= now < start + TURN_SECONDS and self._dispatcher.is_anothers_turn(queue):
             queue.wait_for_gap(TURN_SECONDS / 10)
         elif start <= now or steady:
-            self._send(queue, request, now, steady, follows=start > now)
+            # A host that is not steady may be shared with other runs, which take turns at it.
+            return self._send(queue, request, now, steady, follows=start > now) and steady
+        return False
 
     def _obey(self, decision: RobotsDecision, queue: HostQueue, request: QueuedRequest) -> None:
         if decision.refusal:
@@ -208,14 +221,14 @@ class RunScheduler:
 
     def _send(
         self, queue: HostQueue, request: QueuedRequest, now: float, steady: bool, *, follows: bool
-    ) -> None:
-        plan, spec = self._plan, request.task.frozen.message
+    ) -> bool:
+        plan, spec = self._plan, request.spec
         egress = plan.routes.egress_for(spec, queue.sent)
         alone = poison.runs_alone(request.deaths)
         fetcher = None if egress is None else queue.reservation.choose(egress, alone=alone)
         if fetcher is None:
             self._dispatcher.wait_for_fetcher(queue)
-            return
+            return False
         number = self._dispatcher.next_number()
         if not follows:
             pipeline = queue.start(fetcher, number if steady else 0, now)
@@ -224,7 +237,7 @@ class RunScheduler:
             pipeline = behind
         else:
             # Pipelines on a busier fetcher run out, and start again on this one.
-            return
+            return False
         egress = egress or fetcher.instance.egress
         jar = plan.routes.jar_for(spec, egress)
         rules, logged_in = plan.policy.rules_digest, self._logins.state.generation
@@ -234,6 +247,7 @@ class RunScheduler:
         task = plan.add_task(fetcher, number, request, jar, functools.partial(self._receive, sent))
         task.egress, task.line = egress, pipeline.number
         queue.pop()
+        return True
 
     def _receive(self, sent: InFlightRequest, outcome: v1.Outcome | None) -> None:
         queue, slot, now = sent.queue, sent.queue.slot, time.monotonic()
@@ -255,12 +269,10 @@ class RunScheduler:
                 self._listener.notice(
                     f"{queue.name} is blocked, and was paused: {slot.last_refusal}"
                 )
-            for hint in outcome.hints:
+            for hint in outcome.hints or ():
                 self._listener.notice(hint)
             self._judge(sent, outcome)
         self._dispatcher.wake_queues_of(slot)
-        if self._ready:
-            self._dispatcher.schedule()
         if not self.in_flight:
             self._listener.went_idle()
 
@@ -280,13 +292,13 @@ class RunScheduler:
         queue, request, policy = sent.queue, sent.request, self._plan.policy
         if request.report_to:
             # The default rate is Fyke's own courtesy, and robots.txt is no load on a site.
-            if request.task.spec.kind == v1.TASK_KIND_ROBOTS and not policy.states_rate:
+            if request.spec.kind == v1.TASK_KIND_ROBOTS and not policy.states_rate:
                 queue.slot.waive_interval(sent.started)
             request.report_to(outcome)
             return
         pages = self._logins.state.pages
         if policy.logs_in and login.has_ended(outcome, policy, pages):
-            spec = request.task.spec
+            spec = request.spec.message
             if request.task.url in pages and not (spec.start or spec.chain or outcome.redirect):
                 self._listener.finish(FinishedTask(request.task, login.THE_LOGIN_PAGE), queue)
                 return
@@ -299,7 +311,7 @@ class RunScheduler:
 
     def _finish(self, sent: InFlightRequest, outcome: v1.Outcome, judged: Verdict | None) -> None:
         queue, request, policy = sent.queue, sent.request, self._plan.policy
-        task, spec = request.task, request.task.frozen.message
+        task, spec = request.task, request.spec
         finished = FinishedTask(task, verdict.DONE, b"", sent.egress, sent.jar, (), outcome.warc)
         if outcome.cookies:
             finished.cookies = self._plan.to_store(sent.jar, outcome.cookies)
@@ -313,7 +325,7 @@ class RunScheduler:
         if earlier := request.earlier:
             outcome = result.outcome
             finished.as_before = earlier.outcome.extractions == outcome.extractions
-        finished.verdict = judged or verdict.judge(outcome, spec, policy.attempts)
+        finished.verdict = judged or verdict.judge(outcome, spec.message, policy.attempts)
         if finished.verdict is verdict.DONE:
-            queue.note_success(task, outcome)
+            queue.note_success(request, outcome)
         self._listener.finish(finished, queue)

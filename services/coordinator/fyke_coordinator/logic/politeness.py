@@ -196,8 +196,10 @@ class Slot:
     def _speed_up(self, latency: float, started: float, now: float) -> None:
         self._latency += (latency - self._latency) * (0.2 if self._latency else 1)
         # The best rises slowly, so that a lasting change becomes the new normal.
-        self._best_latency = min(self._best_latency * 1.02, max(self._latency, 0.001))
-        if self._latency > max(_SLOW_SECONDS, 4 * self._best_latency):
+        self._best_latency *= 1.02
+        if self._latency < self._best_latency:
+            self._best_latency = self._latency if self._latency > 0.001 else 0.001
+        if self._latency > _SLOW_SECONDS and self._latency > 4 * self._best_latency:
             self._slow_down(started, now, spacing=False)
         elif self._window < self._connections:
             self._window += 1 / self._window

@@ -6,6 +6,7 @@ from fyke import v1
 
 _SPECS_REMEMBERED = 512
 _MAX_REMEMBERED_BYTES = 4096
+_DEFAULT_VISITS = [v1.Visit()]
 
 
 class FrozenSpec:
@@ -14,12 +15,14 @@ class FrozenSpec:
     def __init__(self, packed: bytes) -> None:
         self.packed = packed
         self.message = spec = v1.TaskSpec.FromString(packed)
-        # Reading a message's list takes ten times as long as reading these.
-        self.visits = spec.visits[:]
-        self.visited = spec.visited
+        # What is read for every page. A message's fields take five to fifty times as long.
+        self.kind, self.session, self.realm = spec.kind, spec.session, spec.realm
+        self.visits, self.visited = spec.visits[:], spec.visited
         self.unvisited = self.visits[self.visited :]
-        self.has_children = any(visit.child for visit in self.visits)
-        self.only_children = self.has_children and all(visit.child for visit in self.visits)
+        # What a task with no visits stands for. Leaving it out spares each service a copy.
+        self.has_default_visit = self.unvisited == _DEFAULT_VISITS
+        self.only_children = bool(self.visits) and all(visit.child for visit in self.visits)
+        self.request = spec.request if spec.HasField("request") else None
         self._after_visits: FrozenSpec | None = None
 
     def with_visited(self, count: int) -> "FrozenSpec":

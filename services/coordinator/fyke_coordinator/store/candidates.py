@@ -70,7 +70,7 @@ def of_extraction(
 ) -> Iterator[CandidateRequest]:
     for link in extraction.links[:]:
         yield of_link(link, task, policy)
-    packed, spec = extraction.urls, task.frozen.message
+    packed, spec = extraction.urls, task.frozen
     if not packed:
         return
     realm, session, depth = spec.realm, spec.session, task.depth + 1
@@ -84,16 +84,16 @@ def of_extraction(
     new = seen.nearer(variant, packed, depth)
     if not new:
         return
-    spec = v1.TaskSpec(realm=realm, session=session)
-    spec.visits.add(carried=visit.carried)
-    own_shape, in_series = b"", spec
+    plain = v1.TaskSpec(realm=realm, session=session)
+    plain.visits.add(carried=visit.carried)
+    own_shape, in_series = b"", plain
     if policy.job.listing or not (extraction.records or extraction.links):
         own_shape = traps.shape(task.url)
         # A page that leads somewhere new ends any series, which spares looking at all its links.
         if not any(traps.others(own_shape, new)):
-            in_series = _in_series(spec, task, traps.mark(own_shape, packed.split()))
+            in_series = _in_series(plain, task, traps.mark(own_shape, packed.split()))
     for url in new:
-        chosen = in_series if in_series is not spec and traps.shape(url) == own_shape else spec
+        chosen = in_series if in_series is not plain and traps.shape(url) == own_shape else plain
         yield CandidateRequest(policy.without_dropped_params(url), chosen, variant, depth, task)
 
 

@@ -14,8 +14,6 @@ from fyke_coordinator.store.page_history import PageJudge
 from fyke_coordinator.store.tasks import DONE, LEASED, PENDING, SKIPPED, Task
 from fyke_coordinator.store.transaction import Transaction
 
-# Results are parsed this many at a time, and so stay in the processor's cache while they are read.
-_PARSED_TOGETHER = 128
 _DONE = Fate.DONE
 
 
@@ -40,10 +38,6 @@ class FinishedTask:
         return v1.StoredResult.FromString(self.serialized) if self.serialized else None
 
 
-# A task as it is now, how it came back, and its result.
-_Returned = tuple[Task, FinishedTask, v1.StoredResult | None]
-
-
 class Commit:
     """Applies one group of finished tasks to a transaction."""
 
@@ -57,6 +51,8 @@ class Commit:
         self._results: dict[int, bytes] = {}
         self._revisited: list[int] = []
         self._judge = PageJudge(transaction)
+        self._listing = transaction.policy.job.listing
+        self._compares = transaction.ledger.baseline
         self._doubtful: list[int] = []
         self._unchanged: list[int] = []
 
@@ -71,12 +67,13 @@ class Commit:
         ]
         # A host's pages share most of their links, which are found faster one after the other.
         current.sort(key=lambda pair: pair[0].host)
-        for start in range(0, len(current), _PARSED_TOGETHER):
-            part = current[start : start + _PARSED_TOGETHER]
-            returned = [(task, finished, finished.result()) for task, finished in part]
-            self._judge_pages(returned)
-            for task, finished, result in returned:
-                self._apply(task, finished, result)
+        if self._compares:
+            self._judge.load([task for task, each in current if self._needs_history(task, each)])
+        for task, finished in current:
+            result = finished.result()
+            if result and self._is_judged(task, finished, result):
+                self._judge_page(task, finished, result.outcome)
+            self._apply(task, finished, result)
         doubts.add(tx.db, self._doubtful)
         incidents.note_all(tx.db, self._unchanged, v1.URL_INCIDENT_UNCHANGED)
         self._save_results()
@@ -88,34 +85,31 @@ class Commit:
                 leasing.refund(tx, task)
         self._save_counts()
 
-    def _judge_pages(self, group: list[_Returned]) -> None:
-        """Turn the verdicts on suspect pages into failures, and withhold the doubtful ones."""
-        policy = self._tx.policy
-        if policy.job.listing:
-            return
-        compares, headings = self._tx.ledger.baseline, policy.expectations.headings
-        judged, failed = [], []
-        for task, finished, result in group:
-            if result is None or finished.verdict.fate is not _DONE:
-                failed += [task] if finished.verdict.fate in (Fate.FAIL, Fate.RETRY) else []
-                continue
-            spec = task.frozen.message
-            # A page that fills every field may yet be another page than it was.
-            if suspects.needs_judging(spec, result.outcome) or (
-                compares
-                and (headings or spec.paging)
-                and not (finished.as_before or spec.kind or result.spared)
-            ):
-                judged.append((task, finished, result.outcome))
-        self._judge.load([*failed, *(task for task, _, _ in judged)])
-        for task, finished, outcome in judged:
-            spec = task.spec
-            judgement = self._judge.judge(task, outcome, spec.visited)
-            if judgement.suspicion:
-                finished.verdict = verdicts.on_suspicion(judgement.suspicion, spec, policy.attempts)
-            elif judgement.doubtful and not spec.visited:
-                spec.withheld = True
-                self._doubtful.append(task.id)
+    def _needs_history(self, task: Task, finished: FinishedTask) -> bool:
+        if finished.verdict.fate in (Fate.FAIL, Fate.RETRY):
+            return not self._listing
+        result = finished.result()
+        return result is not None and self._is_judged(task, finished, result)
+
+    def _is_judged(self, task: Task, finished: FinishedTask, result: v1.StoredResult) -> bool:
+        if self._listing or finished.verdict.fate is not _DONE:
+            return False
+        spec = task.frozen.message
+        if suspects.needs_judging(spec, result.outcome):
+            return True
+        # A page that fills every field may yet be another page than it was.
+        compared = self._compares and (self._tx.policy.expectations.headings or spec.paging)
+        return bool(compared) and not (finished.as_before or spec.kind or result.spared)
+
+    def _judge_page(self, task: Task, finished: FinishedTask, outcome: v1.Outcome) -> None:
+        """Turn the verdict on a suspect page into a failure, and withhold a doubtful one."""
+        spec, attempts = task.spec, self._tx.policy.attempts
+        judgement = self._judge.judge(task, outcome, spec.visited)
+        if judgement.suspicion:
+            finished.verdict = verdicts.on_suspicion(judgement.suspicion, spec, attempts)
+        elif judgement.doubtful and not spec.visited:
+            spec.withheld = True
+            self._doubtful.append(task.id)
 
     def _apply(self, task: Task, finished: FinishedTask, result: v1.StoredResult | None) -> None:
         verdict = finished.verdict

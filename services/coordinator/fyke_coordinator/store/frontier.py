@@ -139,9 +139,9 @@ class Frontier:
             return v1.REASON_DENIED
         if "#" in candidate.url and not policy.renders(message):
             return v1.REASON_HASH_ROUTE
-        if message.kind or message.start:
+        if spec.kind or message.start:
             return v1.REASON_UNSPECIFIED
-        if not self._in_scope[message.realm, host]:
+        if not self._in_scope[spec.realm, host]:
             return v1.REASON_OFF_SITE
         return self._refusal_on_site(candidate, spec)
 

@@ -111,7 +111,7 @@ def _charge(tx: Transaction, tasks: list[Task]) -> list[Task]:
     spent = Counter(dict(tx.db.rows_in("SELECT id, pages FROM budgets WHERE id IN ?*", starts)))
     allowed = []
     for task in tasks:
-        if not (task.paid or task.frozen.message.kind):
+        if not (task.paid or task.frozen.kind):
             if per_start and spent[task.start] >= per_start:
                 tx.end(task, SKIPPED, v1.REASON_PAGE_LIMIT, f"pages_per_start is {per_start}")
                 continue
