@@ -185,7 +185,8 @@ class CrawlLoop:
         this.release_own |= last
         this.session_egress = dict(self._plan.routes.pinned)
         await self._prepare(this)
-        if not (stopping or behind):
+        # With only one more group to commit, the fetchers can be at work while it is committed.
+        if not stopping and sum(self._sizes) <= self._group_bytes:
             this.held = self._scheduler.held(began)
         self._ledger, grant = await self._database.write(
             cycle.commit_and_lease, self._run, self._plan.policy, self._seen, this

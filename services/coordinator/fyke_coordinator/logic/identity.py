@@ -8,6 +8,8 @@ from fyke import v1
 from fyke.web.request_options import method_of
 
 URL_KEY_BYTES = 12
+# Quicker to copy than to make.
+_NO_URL = blake2b(digest_size=URL_KEY_BYTES)
 
 
 def digest(*parts: bytes) -> bytes:
@@ -19,7 +21,9 @@ def digest_of(message: Message) -> bytes:
 
 
 def url_key(url: str) -> bytes:
-    return blake2b(url.encode(), digest_size=URL_KEY_BYTES).digest()
+    hashed = _NO_URL.copy()
+    hashed.update(url.encode())
+    return hashed.digest()
 
 
 def imported_key(url: str, request_label: str) -> bytes:

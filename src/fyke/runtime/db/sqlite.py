@@ -3,9 +3,9 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,15 @@ from fyke.runtime.db.connection import Connection, Row
 
 _LIST_CHUNK = 5000
 _ROWS_PER_INSERT = 32
+_SHORT_BLOB_BYTES = 2048
 _BUSY_SECONDS = 30
 _creating = threading.Lock()
+
+
+def _bindable(values: Sequence[Any]) -> Iterable[Any]:
+    """`sqlite3` looks for an adapter for `bytes`, which takes longer than copying a short one."""
+    short_blobs = set(map(type, values)) == {bytes} and len(values[0]) < _SHORT_BLOB_BYTES
+    return map(bytearray, values) if short_blobs else values
 
 
 class SqliteConnection(Connection):
@@ -88,16 +95,28 @@ class SqliteConnection(Connection):
         for start in range(0, len(values), _LIST_CHUNK):
             chunk = values[start : start + _LIST_CHUNK]
             listed = sql.replace("?*", f"({'?,' * (len(chunk) - 1)}?)")
-            found += self.rows(listed, *parameters, *chunk)
+            found += self.rows(listed, *parameters, *_bindable(chunk))
         return found
 
     def insert(self, into: str, rows: Sequence[Sequence[Any]], on_conflict: str = "") -> None:
-        for start in range(0, len(rows), _ROWS_PER_INSERT):
-            chunk = rows[start : start + _ROWS_PER_INSERT]
-            marks = ",".join([f"({','.join('?' * len(chunk[0]))})"] * len(chunk))
-            # An error rolls the whole transaction back, so OR FAIL only spares a statement journal.
-            sql = f"INSERT OR FAIL INTO {into} VALUES {marks} {on_conflict}"
-            self._db.execute(sql, list(chain.from_iterable(chunk)))
+        if not rows:
+            return
+        # Binding costs as much as storing, so a value that all rows share is bound only once.
+        first, *others = zip(*rows, strict=True)
+        shared, own, chosen = [], [_bindable(first)], ["column1"]
+        for column in others:
+            if column.count(column[0]) == len(column):
+                shared.append(column[0])
+                chosen.append("?")
+            else:
+                own.append(_bindable(column))
+                chosen.append(f"column{len(own)}")
+        # An error rolls the whole transaction back, so OR FAIL only spares a statement journal.
+        head = f"INSERT OR FAIL INTO {into} SELECT {','.join(chosen)} FROM (VALUES "
+        values, marks = chain.from_iterable(zip(*own, strict=True)), f"({','.join('?' * len(own))})"
+        while chunk := list(islice(values, _ROWS_PER_INSERT * len(own))):
+            listed = ",".join([marks] * (len(chunk) // len(own)))
+            self._db.execute(f"{head}{listed}) WHERE true {on_conflict}", shared + chunk)
 
     def lock(self, name: str) -> None:
         """A write transaction already has the whole file."""
