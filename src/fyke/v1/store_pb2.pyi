@@ -357,6 +357,34 @@ class StoredResult(_message.Message):
 Global___StoredResult: _TypeAlias = StoredResult  # noqa: Y015
 
 @_typing.final
+class ResultBlock(_message.Message):
+    """Small results that are compressed together."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TASKS_FIELD_NUMBER: _builtins.int
+    RESULTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tasks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    @_builtins.property
+    def results(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """A serialized StoredResult for each of `tasks`."""
+
+    def __init__(
+        self,
+        *,
+        tasks: _abc.Iterable[_builtins.int] | None = ...,
+        results: _abc.Iterable[_builtins.bytes] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["results", b"results", "tasks", b"tasks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ResultBlock: _TypeAlias = ResultBlock  # noqa: Y015
+
+@_typing.final
 class StoredJob(_message.Message):
     """A job as it was submitted."""
 

@@ -80,8 +80,10 @@ def origin_of(url: str) -> str:
 
 def host_of(url: str) -> str:
     """The host name of a normalized URL. An IPv6 address keeps its brackets."""
-    authority = url[url.index("//") + 2 : url.index("/", 8)].rpartition("@")[2]
-    return authority if authority.endswith("]") else authority.rsplit(":", 1)[0]
+    authority = url.split("/", 3)[2].rpartition("@")[2]
+    if ":" not in authority or authority.endswith("]"):
+        return authority
+    return authority.rpartition(":")[0]
 
 
 def is_localhost(host: str) -> bool:

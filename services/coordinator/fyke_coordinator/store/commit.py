@@ -204,7 +204,7 @@ class Commit:
                 # The two fetches disagree on whether there is a page: no later run may keep this.
                 earlier.rules = b""
             self._results[task] = earlier.SerializeToString()
-        results.save(self._tx.db, self._results, list(revisited))
+        results.save(self._tx.db, self._tx.run, self._results, list(revisited))
 
     def _archive(self, group: list[tuple[Task, FinishedTask]]) -> None:
         kept = [task for task, each in group if each.serialized and not each.warc]

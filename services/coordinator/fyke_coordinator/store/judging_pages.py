@@ -78,7 +78,7 @@ class _Batch:
             counts.unchanged -= 1
             incidents.forget(tx.db, task.id, v1.URL_INCIDENT_UNCHANGED)
         if not failing.retry_or_fail(tx, task, judged, self.judge.history(task)):
-            results.save(tx.db, {}, [task.id])
+            results.save(tx.db, tx.run, {}, [task.id])
 
 
 def _examine(batch: _Batch, rows: list[Doubt]) -> list[Doubt]:
@@ -293,6 +293,6 @@ def _end_lasting(batch: _Batch, rows: list[Doubt]) -> list[Doubt]:
             gone = batch.results[task.id]
             gone.rules, gone.outcome.redirect = b"", ""
             del gone.outcome.extractions[:]
-            results.save(tx.db, {task.id: gone.SerializeToString()}, [task.id])
+            results.save(tx.db, tx.run, {task.id: gone.SerializeToString()}, [task.id])
         failing.note_cost(tx, task)
     return [row._replace(stage=doubts.SETTLED) for row in rows]

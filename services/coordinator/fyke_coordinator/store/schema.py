@@ -83,7 +83,13 @@ MIGRATIONS = (
     CREATE TABLE incidents (id INTEGER, kind INTEGER, PRIMARY KEY (id, kind));
     CREATE TABLE sign_outs (id TEXT PRIMARY KEY, expires INTEGER NOT NULL)
     """,
-    "ALTER TABLE tasks ADD COLUMN version INTEGER NOT NULL DEFAULT 0",
+    """
+    ALTER TABLE tasks ADD COLUMN version INTEGER NOT NULL DEFAULT 0
+    """,
+    """
+    CREATE TABLE result_blocks (id INTEGER PRIMARY KEY, packed BLOB NOT NULL);
+    ALTER TABLE results ADD COLUMN block INTEGER NOT NULL DEFAULT 0
+    """,
 )
 
 # The tables whose rows belong to a run, by the column that says which.
@@ -91,6 +97,7 @@ TABLES_BY_ID = (
     "tasks",
     "budgets",
     "results",
+    "result_blocks",
     "waiters",
     "edges",
     "child_values",

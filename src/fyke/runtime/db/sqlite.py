@@ -15,7 +15,7 @@ from fyke.errors import NotFoundError, UnavailableError
 from fyke.runtime.db.connection import Connection, Row
 
 _LIST_CHUNK = 5000
-_ROWS_PER_INSERT = 32
+_ROWS_PER_INSERT = 128
 _SHORT_BLOB_BYTES = 2048
 _BUSY_SECONDS = 30
 _creating = threading.Lock()
