@@ -2,21 +2,24 @@
 
 Each model scores a candidate by a weighted sum of named features. The weights are those that make
 a right candidate most likely on the sites that are not held out, drawn towards the starting
-weights, which say what a person would expect.
+weights, which say what a person would expect. With --check, the learner's fit is cross-validated.
 """
 
 import json
 import sys
+import zlib
 from collections import defaultdict
 
 import numpy as np
 
 from fyke import v1
+from fyke.errors import BadInputError
 from fyke_extractor.learning.context import in_context
 from fyke_extractor.learning.document import Document
 from fyke_extractor.learning.examples import find_examples, given_values
 from fyke_extractor.learning.fields import candidates_for
 from fyke_extractor.learning.meanings import with_synonyms
+from fyke_extractor.learning.occurrences import DATE_TYPES
 from fyke_extractor.structure.lists import ListFinder
 from fyke_extractor.structure.weights import COST, FOLDER, load_weights
 from tests.learning import accuracy, page_pairs
@@ -30,6 +33,7 @@ SHARPNESS = 3
 STIFFNESS = {"lists": 0.5, "learner": 100}
 # The learner's search relies on no cost being negative.
 LEAST = {"lists": -np.inf, "learner": 0}
+FOLDS = 5
 
 
 def lists(start):
@@ -78,48 +82,74 @@ class Traced(float):
 
 def learner(start):
     """For each value of a page, each candidate chain and whether it is right on a second."""
+    return (choice for _, choice in learner_by_site(start, held_out=False))
+
+
+def learner_by_site(start, held_out):
     COST.update({name: Traced(value, {name: 1}) for name, value in start.items()})
-    for pair in page_pairs.recipes(held_out=False):
+    for pair in page_pairs.every_kind(held_out):
         request = request_for([pair.first], pair.example)
-        document, examples = find_examples([Document(pair.first)], given_values(request))
-        second = Document(pair.second).scope
+        try:
+            document, examples = find_examples([Document(pair.first)], given_values(request))
+        except BadInputError:
+            continue
+        second = Document(pair.second)
+        second.locale = document.locale
         for example in in_context(examples, document):
-            hint, right = with_synonyms(example.name), pair.right[example.name][0]
-            found = candidates_for(example, document.scope, [], hint, margin=2.5, slack=2.5)
+            hint, right = with_synonyms(example.name), pair.right[example.name]
+            found = candidates_for(example, document.scope, [], hint, margin=2, slack=1.5)
             # An element with many selectors is no likelier for that.
             kept = defaultdict(list)
             for each in found:
                 kept[each.locator and each.locator.occurrence].append(each)
             found = [each for group in kept.values() for each in group[:6]]
-            yield [_chain_candidate(each, start, second, right) for each in found]
+            yield pair.site, [_chain_candidate(each, start, second.scope, right) for each in found]
 
 
 def _chain_candidate(candidate, start, scope, right):
     parts = getattr(candidate.cost, "parts", {})
     fixed = float(candidate.cost) - sum(start[name] * share for name, share in parts.items())
-    field = v1.Field(first_of=[v1.Chain(steps=candidate.steps)], many=candidate.many)
+    kind = candidate.type if isinstance(right[0], float) or candidate.type in DATE_TYPES else None
+    chains = [v1.Chain(steps=candidate.steps)]
+    value = scope.value(v1.Field(first_of=chains, many=candidate.many, type=kind))
     features = {name: -SHARPNESS * share for name, share in (parts | {FIXED: fixed}).items()}
-    return features, page_pairs.same_value(scope.value(field), right)
+    return features, any(page_pairs.same_value(value, each) for each in right)
+
+
+def cross_validate(by_site, start, stiffness):
+    """The share of values whose cheapest chain is right, with weights fitted on the other sites."""
+    right = 0
+    for fold in range(FOLDS):
+        parts = defaultdict(list)
+        for site, choice in by_site:
+            parts[zlib.crc32(site.encode()) % FOLDS == fold].append(choice)
+        fitted = fit(parts[False], start, stiffness, LEAST["learner"]) if stiffness else start
+        weights = fitted | {FIXED: 1}
+        for choice in filter(None, parts[True]):
+            scores = [sum(weights[name] * x for name, x in each.items()) for each, _ in choice]
+            right += choice[np.argmax(scores)][1]
+    return right / len(by_site)
 
 
 def fit(choices, starting, stiffness, least):
     """Maximize the softmax probability of the right candidates, by gradient ascent."""
     names, prior = [*starting, FIXED], np.array([*starting.values(), 1], float)
-    tables = [
-        (
-            np.array([[features.get(name, 0) for name in names] for features, _ in each], float),
-            np.array([is_right for _, is_right in each], float),
-        )
-        for each in choices
-        if any(is_right for _, is_right in each)
-    ]
+    choices = [each for each in choices if any(is_right for _, is_right in each)]
+    rows = [row for each in choices for row in each]
+    table = np.array([[features.get(name, 0) for name in names] for features, _ in rows], float)
+    right = np.array([is_right for _, is_right in rows], float)
+    sizes = [len(each) for each in choices]
+    starts = np.cumsum([0, *sizes[:-1]])
+
+    def per_choice(combine, values):
+        return np.repeat(combine.reduceat(values, starts), sizes)
+
     weights, squares = prior.copy(), np.full(len(names), 1e-6)
     for _ in range(400):
-        slope = stiffness * (prior - weights)
-        for table, right in tables:
-            scores = table @ weights
-            odds = np.exp(np.maximum(scores - scores.max(), -60))
-            slope += (odds * right / (odds @ right) - odds / odds.sum()) @ table
+        scores = table @ weights
+        odds = np.exp(np.maximum(scores - per_choice(np.maximum, scores), -60))
+        wanted = odds * right / per_choice(np.add, odds * right)
+        slope = stiffness * (prior - weights) + (wanted - odds / per_choice(np.add, odds)) @ table
         slope[-1] = 0
         squares += slope**2
         weights += 0.2 * slope / np.sqrt(squares)
@@ -127,14 +157,28 @@ def fit(choices, starting, stiffness, least):
     return {name: round(weight, 2) for name, weight in zip(starting, weights, strict=False)}
 
 
+def starting_weights(model):
+    table = json.loads((FOLDER / f"{model}.json").read_text())
+    return {name: each["start"] for name, each in table.items()}
+
+
+def check():
+    """Whether fitting the learner helps on sites that the fit has not seen. It writes nothing."""
+    start = starting_weights("learner")
+    by_site = list(learner_by_site(start, held_out=None))
+    for stiffness in (None, 300, 100, 30, 10):
+        name = f"stiffness {stiffness}" if stiffness else "starting weights"
+        print(f"{name}: {cross_validate(by_site, start, stiffness):.1%} of {len(by_site)} values")
+
+
 def main():
     for model in sys.argv[1:] or STIFFNESS:
         path = FOLDER / f"{model}.json"
-        start = {name: each["start"] for name, each in json.loads(path.read_text()).items()}
+        start = starting_weights(model)
         fitted = fit(list(globals()[model](start)), start, STIFFNESS[model], LEAST[model])
         rows = ({name: {"start": start[name], "fitted": fitted[name]}} for name in start)
         path.write_text("{\n" + ",\n".join(f"  {json.dumps(row)[1:-1]}" for row in rows) + "\n}\n")
 
 
 if __name__ == "__main__":
-    main()
+    check() if sys.argv[1:] == ["--check"] else main()

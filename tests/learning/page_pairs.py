@@ -5,6 +5,7 @@ Foley, CC BY 4.0). A value counts only if both pages show it.
 """
 
 import gzip
+import itertools
 import json
 import re
 from collections import defaultdict
@@ -32,6 +33,10 @@ class Pair(NamedTuple):
     second: v1.Page
     # For each field, the values that count as right on the second page.
     right: dict
+
+    @property
+    def site(self):
+        return self.name.split()[0]
 
 
 class Result(NamedTuple):
@@ -91,6 +96,10 @@ def articles(held_out=None):
     for (site, kind), truths in sites.items():
         if truths[1:]:
             yield from _pairs(f"{site} {kind}", map(_article, truths[:MOST_PAGES]))
+
+
+def every_kind(held_out=None):
+    return itertools.chain(recipes(held_out), products(held_out), articles(held_out))
 
 
 def _article(truth):
