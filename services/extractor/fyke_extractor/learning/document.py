@@ -79,6 +79,7 @@ class Document(ParsedPage):
         self._watch_from = time.monotonic() + MAX_SECONDS
         self._from_page: dict[tuple[str, ...], list[Any]] = {}
         self._selected: dict[tuple[str, dom.Node], list[dom.Element]] = {}
+        self._numbers: dict[tuple[str, str], float | None] = {}
         self._texts: dict[dom.Node, str] = {}
         self._attributes: dict[dom.Node, list[Attribute]] = {}
         self._cuts: dict[tuple[tuple[str, ...], str | dom.Element], list[str]] = {}
@@ -164,8 +165,9 @@ class Document(ParsedPage):
             return None
 
     def number(self, text: str) -> float | None:
-        number: float | None = self._convert(v1.FIELD_TYPE_FLOAT, text)
-        return number
+        if (key := (text, self.locale)) not in self._numbers:
+            self._numbers[key] = self._convert(v1.FIELD_TYPE_FLOAT, text)
+        return self._numbers[key]
 
     def amount(self, element: dom.Element) -> float | None:
         price = self._convert(v1.FIELD_TYPE_PRICE, element)
