@@ -19,7 +19,8 @@ from fyke_extractor.auto.list_places import ListPlace
 from fyke_extractor.auto.results import PLACE_BEFORE, AutoItem, AutoResult, AutoValue
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.json_paths import Path, jpath_step
-from fyke_extractor.structure.lists import ListFinder, PageList, selector_for, with_selector
+from fyke_extractor.structure.list_selectors import selector_for
+from fyke_extractor.structure.lists import ListFinder, PageList, with_selector
 from fyke_extractor.structure.outline import FILTERS, HIDDEN, MAIN, Box, boxes_in
 from fyke_extractor.types.conversion import converter
 

@@ -3,7 +3,7 @@
 from fyke.content.dom import Element
 from fyke_extractor.learning.document import Document
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.lists import selector_for
+from fyke_extractor.structure.list_selectors import selector_for
 from fyke_extractor.structure.naming import kinds
 
 _MOST_ADVERTS = 0.2

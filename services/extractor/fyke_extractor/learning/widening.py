@@ -9,7 +9,7 @@ from fyke.content.dom import Element
 from fyke.errors import BadInputError
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.lists import selector_for
+from fyke_extractor.structure.list_selectors import selector_for
 from fyke_extractor.structure.selectors import selectors
 
 _OWN_VALUE = re.compile(r"css (:text|:\[[^\]]+\])")

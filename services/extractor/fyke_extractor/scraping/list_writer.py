@@ -10,7 +10,7 @@ from fyke_extractor.auto.readers import read_as
 from fyke_extractor.auto.results import AutoItem, AutoResult
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.scraping.field_writer import likeness, write_field
-from fyke_extractor.structure.lists import selector_for
+from fyke_extractor.structure.list_selectors import selector_for
 
 # A job that lacks one of these, or has one wrong, is not worth having, so `auto` stays.
 _MAIN_FIELDS = frozenset(("title", "url", "price"))

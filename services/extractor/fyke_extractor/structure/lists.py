@@ -2,10 +2,8 @@
 
 import functools
 import heapq
-import itertools
-import math
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from fyke.content.dom import Element, Node
@@ -16,15 +14,14 @@ from fyke_extractor.structure.list_features import (
     features_of,
     rough_features,
 )
+from fyke_extractor.structure.list_selectors import WELL_NAMED, selector_for
 from fyke_extractor.structure.naming import sort_of_name
 from fyke_extractor.structure.outline import Box, boxes_of
-from fyke_extractor.structure.selectors import Selector, full_path, own_selectors, selectors, tag_of
-from fyke_extractor.structure.weights import COST, load_weights
+from fyke_extractor.structure.weights import load_weights
 
 # Of the page's text. A smaller list is not its main one.
 _LEAST_SHARE = 0.012
 _MAX_WRAPPERS = 4
-_WELL_NAMED = 1.5
 _MOST_SCORED = 16
 # A difference of scores that says little.
 _NEARLY = 2
@@ -153,7 +150,7 @@ def with_selector(found: PageList, root: Node, around: Element | None = None) ->
     named = []
     for level in levels:
         named.append((selector_for([box.element for box in level], root), level))
-        if named[-1][0].cost < _WELL_NAMED:
+        if named[-1][0].cost < WELL_NAMED:
             break
     selector, boxes = min(named, key=lambda each: each[0].cost)
     return replace(found, boxes=boxes, css=selector.css)
@@ -236,48 +233,3 @@ def _grouped(boxes: Iterable[Box]) -> dict[Hashable, list[Box]]:
             elif group[-1].last < box.position:
                 group.append(box)
     return groups
-
-
-def selector_for(items: list[Element], root: Node) -> Selector:
-    """The most readable selector that finds these items and as little else as can be."""
-    wanted = set(items)
-    # The first item is often a special one.
-    item = items[len(items) // 2]
-    fitting = (each for each in own_selectors(item) if all(i.matches(each.css) for i in items))
-    own = list(itertools.islice(fitting, 5))
-
-    def best_of(found: Iterable[Selector], best: Selector) -> Selector:
-        for cost, css in sorted(set(found)):
-            if cost >= best.cost:
-                break
-            matches = set(root.select(css))
-            wrong = len(wanted ^ matches)
-            cost += COST["records: wrong"] * wrong / len(matches | wanted)
-            best = min(best, Selector(cost + COST["each: not exact"] * bool(wrong), css))
-        return best
-
-    best = best_of([each for each in own[:1] if not each.css.isalnum()], Selector(math.inf, ""))
-    # Nothing reads better than a good class of the items' own, and most lists have one.
-    return best if best.cost < _WELL_NAMED else best_of(_selectors(items, own, root), best)
-
-
-def _selectors(items: list[Element], own: list[Selector], root: Node) -> Iterator[Selector]:
-    item, top = items[len(items) // 2], tree.common_ancestor([items[0], items[-1]])
-    own = own.copy() or [Selector(COST["path: full"], "*")]
-    parts = (own_selectors(each)[0] for each in item.select("*")[:30])
-    for cost, css in [*sorted(set(parts))[:3], *[Selector(0, "td")] * (item.tag == "tr")]:
-        own.append(Selector(own[0].cost + cost + COST["each: has"], f"{own[0].css}:has({css})"))
-    yield from ((Selector(cost + COST["each: bare tag"] * css.isalnum(), css)) for cost, css in own)
-    if top is item:
-        yield from selectors(item, root)[:40]
-        yield full_path(item, root)
-        return
-    way = [tag_of(each) for each in tree.lineage(item, top)[:0:-1]]
-    anchors = [(anchor, way) for anchor in [*selectors(top, root)[:16], full_path(top, root)]]
-    for height, holder in enumerate(tree.lineage(item, top)[1:4]):
-        anchors += [(anchor, way[len(way) - height :]) for anchor in own_selectors(holder)[:2]]
-    for (anchor, between), leaf in itertools.product(anchors, own):
-        cost = anchor.cost + leaf.cost - COST["path: discount"]
-        yield Selector(cost, f"{anchor.css} {leaf.css}")
-        steps = [anchor.css, *between, leaf.css]
-        yield Selector(cost + COST["path: child"] * len(steps), " > ".join(steps))
