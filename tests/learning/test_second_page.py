@@ -55,8 +55,8 @@ def test_json_ld_stands_in_for_a_value_that_a_page_does_not_show():
 def test_a_product_is_no_list_for_being_among_the_recently_viewed(shown):
     card = "<li class=seen><a href=/p/{0}>Code: {0}</a><b>${1}</b>".format
     tail = "<ul>" + card("L1", shown * 19.5) + card("A7", 3.5) + card("B8", 4.5) + "</ul>"
-    page = product_page("Lamp", 19.5, "L1", shown, tail)
-    job = learned(page, {"sku": "L1", "price": 19.5}).job
+    page = page_of(product_page("Lamp", 19.5, "L1", shown, tail), "https://site.example/p/L1")
+    job = learning.learn(request_for([page], {"sku": "L1", "price": 19.5})).job
     second = page_of(product_page("Stool", 7.25, "S2", shown, tail))
     assert records_of(job, second) == [{"sku": "S2", "price": 7.25}]
 
