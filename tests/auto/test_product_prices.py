@@ -85,6 +85,8 @@ BY_NAMES = [
     ("<p class=price-excluding-tax>£100.00<p class=price-including-tax>£120.00", 120, None),
     ("<p class=price>$24<table class=tier-prices><tr><td>10+<td class=price>$20</table>", 24, None),
     ("<p><i class=price-old-live>40.00€</i><p class=price-tax-live>36.53€", 40, None),
+    ("<p class='price text-base'>$40<p>Shade<p>Linen<p class=price>$15", 40, None),
+    ("<div class=price-review><p class=price>$40</div>", 40, None),
     ("<p class='price font-bold'>$40<p class='price price--member'>$30", 40, None),
 ]  # fmt: skip
 

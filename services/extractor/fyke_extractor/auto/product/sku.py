@@ -59,7 +59,7 @@ _ID_ATTRIBUTES = (
     "data-sku data-product-sku data-product-code data-product-id data-productid data-pid".split()
 )
 _WITH_ID = ", ".join(f"[{name}]" for name in _ID_ATTRIBUTES)
-_SKU_FIELD = "input:is([name=sku i], [name$=_sku], [name=productCode i], [name=productCodePost])"
+_SKU_FIELD = "input:is([name=sku i], [name$=_sku], [name=productCode i])"
 _SCRIPT_KEYS = "sku productsku itemid articlenumber productcode productnumber partnumber".split()
 # A code that is a whole text, or all that follows a colon.
 _SHOWN_CODE = re.compile(rf"(?P<label>[^:\d]{{2,30}}: ?)?[#(]?(?P<code>{CODE.pattern})\)?")
@@ -68,6 +68,22 @@ _Codes = Iterable[tuple[str, AutoValue]]
 
 
 def choose_sku(page: ProductEvidence) -> AutoValue:
+    layout, places = page.layout, _places_by_code(page)
+    address, near = unquote(page.address).lower(), layout.near(10, 200)
+    shown = " ".join(layout.texts[near.start : near.stop]) if len(places) > 1 else ""
+    points = {code: _points(code, found, address, shown) for code, found in places.items()}
+    best = max(points, key=points.__getitem__, default="")
+    if not best or points[best] < LEAST:
+        if code := only_sku(layout.tree):
+            return AutoValue(code, "the only SKU in the page's scripts")
+        return AutoValue(None, "the page gives no code for this product")
+    agreeing = list(places[best].values())
+    node = next((each.node for each in agreeing if each.node is not None), None)
+    return AutoValue(agreeing[0].value, ", ".join(each.source for each in agreeing), node)
+
+
+def _places_by_code(page: ProductEvidence) -> dict[str, dict[str, AutoValue]]:
+    """For each code, in lower case, the keys of WEIGHTS that give it."""
     layout, url, name = page.layout, page.address, (page.name.value or "").lower()
     places: dict[str, dict[str, AutoValue]] = {}
 
@@ -89,37 +105,21 @@ def choose_sku(page: ProductEvidence) -> AutoValue:
         add(_in_attributes(layout))
     place = "id in the URL" if is_sure else "short id in the URL"
     add([(place, AutoValue(in_url, "the URL"))])
-    address = unquote(url).lower()
-    near = layout.near(10, 200)
-    shown = " ".join(layout.texts[near.start : near.stop]) if len(places) > 1 else ""
+    return places
 
-    def points(code: str) -> float:
-        hidden = sorted(WEIGHTS[place] for place in places[code] if place in _FROM_ONE_DATABASE)
-        total = sum(WEIGHTS[place] for place in places[code] if place not in _FROM_ONE_DATABASE)
-        total += sum(hidden[-1:]) + 0.2 * len(hidden[:-1])
-        if (
-            not any(place.endswith("id in the URL") for place in places[code])
-            and len(code) > 3
-            and code in address
-        ):
-            total += WEIGHTS["part of the URL"]
-        if places[code].keys() & {"sku label", "sku element"}:
-            return total
-        total += WEIGHTS["shown"] * (
-            places[code].keys() >= {"sku"} and places[code]["sku"].value in shown
-        )
-        # Some shops have no other code than the GTIN.
-        lowered = total + WEIGHTS["is a GTIN"] * (len(code) > 8 and is_gtin(code))
-        return max(lowered, min(total, LEAST))
 
-    best = max(places, key=points, default="")
-    if not best or points(best) < LEAST:
-        if code := only_sku(layout.tree):
-            return AutoValue(code, "the only SKU in the page's scripts")
-        return AutoValue(None, "the page gives no code for this product")
-    agreeing = list(places[best].values())
-    node = next((each.node for each in agreeing if each.node is not None), None)
-    return AutoValue(agreeing[0].value, ", ".join(each.source for each in agreeing), node)
+def _points(code: str, places: dict[str, AutoValue], address: str, shown: str) -> float:
+    hidden = sorted(WEIGHTS[place] for place in places if place in _FROM_ONE_DATABASE)
+    total = sum(WEIGHTS[place] for place in places if place not in _FROM_ONE_DATABASE)
+    total += sum(hidden[-1:]) + 0.2 * len(hidden[:-1])
+    is_from_url = any(place.endswith("id in the URL") for place in places)
+    total += WEIGHTS["part of the URL"] * (not is_from_url and len(code) > 3 and code in address)
+    if places.keys() & {"sku label", "sku element"}:
+        return total
+    total += WEIGHTS["shown"] * ("sku" in places and places["sku"].value in shown)
+    # Some shops have no other code than the GTIN.
+    lowered = total + WEIGHTS["is a GTIN"] * (len(code) > 8 and is_gtin(code))
+    return max(lowered, min(total, LEAST))
 
 
 def _declared_codes(products: list[DeclaredProduct]) -> _Codes:

@@ -43,7 +43,7 @@ BUY = _from_word_start(
     r"|add to (?:shopping )?tote"
 )
 SOLD_OUT = _from_word_start(
-    r"^0 (?:left|in stock)|\(0 available|^(?:stock|quantity|availab\w+): 0\b|out[ -]of[ -]stock"
+    r"^0 (?:left|in stock)|\(0 available|^(?:stock|availab\w+): 0\b|out[ -]of[ -]stock"
     r"|sold[ -]?out|^sold\W*$|(?:currently|temporarily) (?:un|not )available|^unavailable"
     r"|no longer available|(?:item|product) is (?:un|not )available|^not available\W*$"
     r"|not in stock|(?:listing|ad|auction|sale) (?:has|is) (?:ended|expired)|ausverkauft"
@@ -66,21 +66,21 @@ SOLD_OUT = _from_word_start(
     r"|нет в продаже|^(?:verkauft|vendu|vendido|venduto|verkocht|продано?)\W*$|non disponible"
     r"|n.est pas disponible|n.est plus en vente|non più disponibile|mitte saadaval|ei saatavilla"
     r"|loppu varastosta|לא זמין|nem elérhető|nincs raktáron|tidak tersedia|재고 ?없음|nepasiekiama"
-    r"|недоступ(?:но|ен|ний)|(?:временно )?отсутствует|нет в наличие|ni na voljo|ej tillgänglig"
-    r"|ikke tilgjengelig|không sẵn có|[库庫]存不足|[无無][库庫]存|販売終了|nije dostupn"
-    r"|nu mai (?:face parte din|este (?:disponibil|[îi]n stoc))|ya no está (?:disponible"
-    r"|activ[oa])|já não (?:está|se encontra) disponível|não (?:está )?disponível|stokta yoktur"
-    r"|stokta kalmadı|nicht mehr (?:erhältlich|aktiv)|produkt wycofany|prodej (?:byl )?ukončen"
-    r"|není k dispozici|no longer (?:sold|stocked|for sale|in stock)|has been (?:sold"
-    r"|discontinued)"
+    r"|недоступ(?:но|ен|ний)|(?:товар|временно) отсутствует|нет в наличие|ni na voljo"
+    r"|ej tillgänglig|ikke tilgjengelig|không sẵn có|[库庫]存不足|[无無][库庫]存|販売終了"
+    r"|nije dostupn|nu mai (?:face parte din|este (?:disponibil|[îi]n stoc))"
+    r"|ya no está (?:disponible|activ[oa])|já não (?:está|se encontra) disponível"
+    r"|não (?:está )?disponível|stokta yoktur|stokta kalmadı|nicht mehr (?:erhältlich|aktiv)"
+    r"|produkt wycofany|prodej (?:byl )?ukončen|není k dispozici|no longer (?:sold|stocked"
+    r"|for sale|in stock)|has been (?:sold\W*$|discontinued)"
 )
 # Words about stock that come with these are about a service, a size or what might be.
 NOT_OF_THE_PRODUCT = any_word(
-    r"if|when|may|in-store|stores?|pick ?-?up|collect(?:ion)?|delivery|options?|service|sizes?|some"
-    r"|reviews?|video|image|wenn|falls|filiale|abholung|größe|magasins?|retrait|taille|tiendas?"
-    r"|talla|negozio|taglia|lojas?|tamanho|before|almost|nearly|soon|until|international|shipping"
-    r"|fast|bald|\w*versand|lieferung|bientôt|presque|livraison|casi|quasi|quase|bijna|env[ií]o"
-    r"|entrega|consegna|доставка|магазин\w*|размер"
+    r"if|when|may|in-store|stores?|pick ?-?up|collect(?:ion)?|delivery|options?|service|sizes?"
+    r"|some|reviews?|video|image|wenn|falls|filiale|abholung|größe|magasins?|retrait|taille"
+    r"|tiendas?|talla|negozio|taglia|lojas?|tamanho|(?:before|until) (?:\w+ ){0,3}sold|almost"
+    r"|nearly|soon|international|shipping|fast|bald|\w*versand|lieferung|bientôt|presque|livraison"
+    r"|casi|quasi|quase|bijna|env[ií]o|entrega|consegna|доставка|магазин\w*|размер"
 )
 SERVICE = _from_word_start(
     r"pick ?-?up|collect|in.store|filiale|abholung|retrait|en magasin|en tienda|recogida|retiro"

@@ -10,7 +10,7 @@ from fyke_extractor.structure.prices.words import any_phrase, any_word
 ELSEWHERE_NAME = any_word(
     r"related|recommend\w*|recos?|upsells?|crosss?ells?|cross|similar|suggest\w*|recently|viewed"
     r"|together|also|sponsored|minicart|drawer|megamenu|announcement|newsletter|modal|popup"
-    r"|review(?=$| (?:item|text|body|content))"
+    r"|^review$|review (?:item|text|body|content)"
 )
 # The product's own part may be named so too, but then it has no links.
 LINKS_NAME = any_word(
