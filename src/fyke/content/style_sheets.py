@@ -126,8 +126,15 @@ class PageSheets:
     def may_hide(self, names: list[str]) -> bool:
         """False if no rule that names one of these hides anything, found without reading all."""
         # Once all has been read, there is nothing to save.
-        if "rules" in vars(self):
-            return True
+        return "rules" in vars(self) or self._may_declare(names, _SHEET_HIDES)
+
+    def shows(self, names: list[str]) -> bool:
+        """Whether some rule displays one of these, on whatever condition."""
+        if "shown" not in vars(self.rules) and not self._may_declare(names, _SHEET_SHOWS):
+            return False
+        return not self.rules.shown.isdisjoint(names)
+
+    def _may_declare(self, names: list[str], declarations: tuple[re.Pattern[str], ...]) -> bool:
         css = self._css
         for name in names:
             position = 0
@@ -140,7 +147,7 @@ class PageSheets:
                 position = css.find("}", start)
                 if any(
                     each.search(css, start, position if position >= 0 else len(css))
-                    for each in _SHEET_HIDES
+                    for each in declarations
                 ):
                     return True
         return False

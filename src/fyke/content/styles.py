@@ -116,7 +116,7 @@ def is_hidden(element: dom.Element) -> bool:
             names.sheet.may_hide(names.own)
             and _is_among(element, names.own, names.sheet.rules.hidden)
             and not may_show_again(element)
-            and names.sheet.rules.shown.isdisjoint(names.own)
+            and not names.sheet.shows(names.own)
         )
     return False
 
