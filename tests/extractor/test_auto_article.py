@@ -47,6 +47,14 @@ def test_a_whole_record():
         ),
         ("<title>Flood - News</title>", "<h1>Weather</h1><h1>Flood<a href=#f>¶</a></h1>", "Flood"),
         ("<title>News: a flood - in town - News</title>", "", "News: a flood - in town"),
+        (
+            "<title>Tides: Flood in town</title>",
+            "<h1>Tides</h1><h3>Flood in town</h3>",
+            "Flood in town",
+        ),
+        ("<title>Tides - Flood</title>", "<h1><a href=/>Tides</a></h1>", "Flood"),
+        ("<meta property=og:title content='Flood cover'>", "<h1>Sleep well.</h1>", "Flood cover"),
+        ("<meta property=og:title content='All our pages'>", "<h1>High water</h1>", "High water"),
         ("", "", None),
     ],
 )
@@ -63,6 +71,19 @@ def test_the_title_is_not_the_sites_name(head, top, title):
         ("<meta name=author content='A. Writer'>", "", "A. Writer"),
         ("<meta property=article:author content=https://social.test/w>", "", None),
         ("<script type=application/ld+json>{Article</script>", "<i class=author>Ann</i>", "Ann"),
+        ("", "<p>By Ann Lee, Software Engineer</p>", "Ann Lee"),
+        ("", "<p class=byline>Ann Lee Senior Tide Reporter</p>", "Ann Lee"),
+        (
+            jsonld({"@type": "Article", "author": {"@type": "Organization", "name": "Tides"}}),
+            "<p>By Ann Lee</p>",
+            "Ann Lee",
+        ),
+        (
+            "",
+            "<div itemtype=https://schema.org/Question>edited <a href=/users/2>bo</a>"
+            "<p itemprop=author><meta itemprop=name content=ann></div>",
+            "ann",
+        ),
         ("", "<p>By Tuesday the town was dry.</p>", None),
         ("", "<h2><a href=/b>Another story of the flood</a></h2><i class=author>Ann</i>", None),
     ],
@@ -95,6 +116,13 @@ def test_the_author(head, top, author):
         ("", {"head": "<meta name=x-published-date content=2026-03-04>"}, "2026-03-04"),
         ("<p>Text" * 200 + "<p>March 4, 2026", {"url": "http://a.test/blog/a"}, "2026-03-04"),
         ("<p>Text" * 200 + "<p>March 4, 2026<p>May 9, 2026", {"url": "http://a.test/blog/a"}, None),
+        ("<p>11-29-2024, 10:15</p>", {}, "2024-11-29"),
+        ("<table class=infobox><tr><td>February 28, 1998</table>", {}, None),
+        (
+            "<script>write({datePublished: '2026-03-04'})</script>",
+            {"head": "<meta property=og:type content=article>"},
+            "2026-03-04",
+        ),
         ("<p>February 31, 2026</p>", {}, None),
         ("", {"url": "http://news.test/2026/03/04/flood"}, "2026-03-04"),
     ],

@@ -16,6 +16,7 @@ class Declared:
     """A page's JSON-LD items and meta tags, read once."""
 
     def __init__(self, tree: dom.Document) -> None:
+        self._tree = tree
         self._metas: dict[str, list[dom.Element]] = {}
         for meta in tree.select("meta[content]"):
             name = meta.attr("property") or meta.attr("name") or meta.attr("itemprop") or ""
@@ -53,9 +54,19 @@ class Declared:
     def of_page(self, *keys: str) -> Iterator[AutoValue]:
         return self._properties(self._pages, keys)
 
+    def scripts(self) -> str:
+        """The page's scripts, which may hold JSON-LD that is broken, or that they would write."""
+        return "\n".join(each.text for each in self._tree.iter_elements("script"))
+
     def site_names(self) -> list[str]:
         metas = self.metas("og:site_name", "application-name")
         return [each.value for each in (*metas, *self._properties(self._sites, ("name",)))]
+
+    def organizations(self) -> list[str]:
+        """Those that the article names as its publisher, or as an author that is no person."""
+        found = [each.get(key) for each in self._writings for key in ("author", "publisher")]
+        items = [each for each in found if isinstance(each, dict)]
+        return [self._name_of(each) for each in items if _type_of(each).endswith("Organization")]
 
     def _properties(
         self, items: list[dict[str, Any]], keys: tuple[str, ...]

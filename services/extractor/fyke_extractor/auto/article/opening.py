@@ -18,7 +18,7 @@ _ELSEWHERE = (
     "nav, body > footer, #comments, .comments, .comment-list, [class*=related], "
     ".widget:not(.Blog), .postprofile dd:not(:first-of-type), "
     "[class^=review], [class*=testimonial], [class*=joined i], [class*=userExtras], "
-    "[class^=product-], blockquote, [itemprop=review], [itemprop=comment]"
+    "[class^=product-], .infobox, blockquote, [itemprop=review], [itemprop=comment]"
 )
 
 

@@ -33,14 +33,17 @@ _ENGLISH_DAYS = [
     )
 ]
 _DAY_IN_TEXT = re.compile(
-    r"\d{4}-\d\d-\d\d|\d{4}\s?年\s?\d\d?\s?月\s?\d\d?\s?日|\d\d?[./]\d\d?[./]\d{4}|\d{4}[./]\d\d?[./]\d\d?"
+    r"\d{4}-\d\d-\d\d|\d{4}\s?年\s?\d\d?\s?月\s?\d\d?\s?日|\d\d?[-./]\d\d?[-./]\d{4}|\d{4}[./]\d\d?[./]\d\d?"
     r"|\d\d?\.? (?:de )?[^\W\d]{3,}\.? (?:de )?\d{4}"
 )
 _EITHER_ORDER = re.compile(r"(0?[1-9]|1[0-2])[-/](?!\1\D)(?:0?[1-9]|1[0-2])[-/]\d{4}")
 _DAY_IN_URL = re.compile(r"/((?:19|20)\d\d)[/-](\d\d)[/-](\d\d)(?:/|-\D)")
 _OTHER_DATE = re.compile(r"updat|modif|edited|joined|reviewed|registered|aktualis", re.IGNORECASE)
-_MARKED_DATE = "[itemprop=datePublished], article time, .published, .post-date, .entry-date"
+_MARKED_DATE = (
+    "[itemprop=datePublished], article time, time[pubdate], .published, .post-date, .entry-date"
+)
 _PUBLISHED_NAME = re.compile(r"(?<!last)(?<!last.)(?:publi(?:sh|cation)(?:ed)?.?(?:date|time|at))")
+_IN_SCRIPT = re.compile(r"""datePublished\\?["']?\s?:\s?\\?["']([^"'\\]{8,40})""")
 _WRITING_URL = re.compile(r"blog|/news/|/posts?/|/articles?/")
 _LINE_LENGTH, _MOST_LINES = 90, 40
 _DATE_LINE_LENGTH, _DATE_LINE_WORDS = 36, 5
@@ -52,8 +55,10 @@ def find_published(declared: Declared, opening: Opening, url: str, locales: list
     shown = _by_heading(opening, CLOSE if stated else None)
     if stated:
         # Site builders declare the day of their last upload. Nothing is shown before it is out.
-        first = next(_dates(filter(_stands_alone, islice(shown, 1)), locales), None)
-        is_earlier = first and _day(stated) - _day(first) > timedelta(days=1)
+        first = next(_dates(shown, locales), None)
+        is_earlier = (
+            first and _stands_alone(first) and _day(stated) - _day(first) > timedelta(days=1)
+        )
         return first if first and is_earlier else stated
     reason = "no date of publication in the page's markup, byline or address"
     for found in shown:
@@ -109,6 +114,8 @@ def _further_off(
     if len(marked) == 1:
         text, element = marked.popitem()
         yield AutoValue(text, "the page's only date", element)
+    if declared.is_writing and len(in_scripts := set(_IN_SCRIPT.findall(declared.scripts()))) == 1:
+        yield AutoValue(in_scripts.pop(), "datePublished in a script")
     if found := _DAY_IN_URL.search(url):
         yield AutoValue("-".join(found.groups()), "the page's address")
     if declared.is_writing or _WRITING_URL.search(url):
