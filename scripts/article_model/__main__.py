@@ -11,23 +11,24 @@ import gc
 import json
 import random
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import mean
 
 import lightgbm
 import numpy as np
+from scipy.special import expit
 
 from fyke.content import article, dom
 from fyke.content.article.choice import choose
 from fyke.content.article.cleaning import cleaned_copy
 from fyke.content.article.features import Features
 from fyke.content.article.hints import page_hints
-from fyke.content.article.model import doubtful_places
+from fyke.content.article.model import doubtful_places, starting_odds
 from fyke.content.article.outline import Outline
 from fyke.content.article.vocabulary import Vocabulary
 from scripts.article_model.labels import matched_shares
-from scripts.article_model.variants import variants_of
+from scripts.article_model.variants import PROSE, variants_of
 from scripts.article_model.words import fit_vocabularies
 from tests.support import wcxb
 
@@ -36,11 +37,10 @@ CREDIT = (
     "Foley, 2026, CC BY 4.0: https://github.com/Murrough-Foley/web-content-extraction-benchmark"
 )
 FOLDS = [fold for fold in range(wcxb.FOLDS) if fold != wcxb.HELD_OUT]
-# Each stage's number of trees and learning rate.
-STAGES = ((18, 0.42), (38, 0.22))
+# Each stage's number of trees, learning rate, and leaves in a tree. More does no better.
+STAGES = ((18, 0.42, 48), (32, 0.19, 40))
 BOOSTING = {
     "objective": "cross_entropy",
-    "num_leaves": 48,
     "max_depth": 7,
     "extra_trees": True,
     "feature_fraction_bynode": 0.5,
@@ -80,27 +80,32 @@ class LabelledPage:
         self.chances = np.zeros(len(self.texts))
 
     def score(self):
-        kept = choose(self.outline, self.chances.tolist())
+        kept = choose(self.outline, self.chances.tolist(), self.hints)
         text = "\n".join(text for text, keep in zip(self.texts, kept, strict=True) if keep)
         return wcxb.f1(text, self.truth)
 
 
-def fit_stage(pages, trees, rate):
+def fit_stage(pages, trees, rate, leaves):
     """Leaves each page with the chances of a model that has not seen it; gives the whole model."""
     teaching = [page for page in pages if page.teaches]
     rows = np.vstack([page.rows for page in teaching])
     labels = np.concatenate([page.labels[page.places] for page in teaching])
-    weights = np.concatenate([page.weights[page.places] for page in teaching])
+    weights = np.concatenate([page.weights[page.places] * page.worth for page in teaching])
+    odds = np.concatenate([page.odds for page in teaching])
     fold_of = np.concatenate([np.full(len(page.places), page.fold) for page in teaching])
     drawn = np.random.default_rng(0).random(len(weights)) < weights / LIGHT
     weights = np.maximum(weights, LIGHT) * 125
     for fold in (*FOLDS, None):
         used = drawn & (fold_of != fold)
-        data = lightgbm.Dataset(rows[used], labels[used], weight=weights[used])
-        model = lightgbm.train({**BOOSTING, "learning_rate": rate}, data, trees)
+        data = lightgbm.Dataset(
+            rows[used], labels[used], weight=weights[used], init_score=odds[used]
+        )
+        options = {**BOOSTING, "learning_rate": rate, "num_leaves": leaves}
+        model = lightgbm.train(options, data, trees)
         for page in pages:
             if page.fold == fold:
-                page.chances[page.places] = model.predict(page.rows, num_threads=1)
+                found = model.predict(page.rows, num_threads=1, raw_score=True)
+                page.chances[page.places] = expit(page.odds + found)
     trees = [as_lists(tree["tree_structure"]) for tree in model.dump_model()["tree_info"]]
     return {"width": rows.shape[1], "trees": trees}
 
@@ -133,7 +138,12 @@ def main(folder):
     pages = [page for page in pages if page.texts]
     words = fit_vocabularies([page for page in pages if page.teaches and page.is_real], FOLDS)
     vocabularies = {fold: Vocabulary(words[fold]) for fold in FOLDS}
+    per_site = Counter(case["site"] for case in cases)
     for page in pages:
+        # A site's pages teach much the same, and half of all pages are articles, which are easy.
+        worth = 1.3 if page.case["type"] in PROSE else 1.7
+        page.worth = worth / per_site[page.case["site"]] ** 0.5
+        page.odds = np.zeros(len(page.texts))
         page.features = Features(page.outline, page.hints, vocabularies[page.fold])
         page.places = np.arange(len(page.texts))
         page.rows = np.array(page.features.own, dtype="f4")
@@ -147,6 +157,7 @@ def main(folder):
         page.places = np.array(doubtful_places(page.chances), dtype=int)
         rows = page.features.in_context(page.chances.tolist(), page.places.tolist())
         page.rows = np.array(rows, dtype="f4")
+        page.odds = np.array([starting_odds(each) for each in page.chances[page.places]])
     in_context = fit_stage([page for page in pages if len(page.places)], *STAGES[1])
     report(pages)
     weights = {"credit": CREDIT, "words": words[None], "stages": [alone, in_context]}

@@ -9,6 +9,8 @@ from fyke.content import dom
 from fyke.content.article.outline import Outline
 from scripts.article_model.labels import matched_shares
 
+PROSE = ("article", "documentation")
+
 
 def shortened(tree, truth, chance):
     """Only the start of the content is left."""
@@ -43,6 +45,6 @@ def unnamed(tree, truth, chance):
 
 def variants_of(case, chance):
     """The alterations to train on for this page, drawn at random."""
-    is_prose = case["type"] in ("article", "documentation")
+    is_prose = case["type"] in PROSE
     rates = ((shortened, 0.25 * is_prose), (foreign, 0.15), (unnamed, 0.1))
     return [alter for alter, rate in rates if chance.random() < rate]

@@ -34,9 +34,7 @@ def _names(page):
     totals = list(accumulate(page.weights.tolist(), initial=0))
     contents = list(accumulate((page.weights * page.labels).tolist(), initial=0))
     spans = [(box.label, box.start, box.end) for box in page.outline.boxes[1:]]
-    spans += [(each.inline, at, at + 1) for at, each in enumerate(page.outline.blocks)]
     total, content = defaultdict(float), defaultdict(float)
-    spans = [span for span in spans if span[0]]
     names = map(frozenset, label_words([label for label, _, _ in spans]))
     for words, (_, start, end) in zip(names, spans, strict=True):
         total[words] += totals[end] - totals[start]

@@ -158,3 +158,67 @@ def test_sites_that_the_model_was_not_trained_on():
     ]
     assert len(scores) == 262
     assert mean(scores) >= 0.89
+
+
+SEE_ALSO = "<h2>See also</h2><p><a href=/valve>Valve</a>, <a href=/hose>Hose</a></p>"
+
+
+@pytest.mark.parametrize(
+    ("head", "page"),
+    [
+        (
+            "<link rel=stylesheet href=../_static/basic.css>",
+            "<div class=bodywrapper><div class=body>{}</div></div>",
+        ),
+        (
+            "",
+            "<article class=md-content__inner>{}<p class=md-source-file>Today</article>",
+        ),
+        (
+            "<meta name=generator content='DocBook XSL'>",
+            "<div class=chapter><div class=titlepage></div><div class=toc>A</div>{}</div>",
+        ),
+    ],
+)
+def test_a_generated_manual_is_kept_whole(head, page):
+    body = f"<h1>Pumps <a href=#pumps>#</a></h1><p>Note</p>{SEE_ALSO}<button>Copy</button>"
+    assert text_of(site(page.format(body), head)) == "Pumps\nNote\nSee also\nValve, Hose"
+
+
+def test_any_other_manual_has_no_holes():
+    part = f"<p>{PROSE * 3}</p><pre>pump(2)</pre><div class=meta><a href=/v1>Added in: v1</a></div>"
+    text = text_of(site(f"<main><h1>Pumps</h1>{part * 3}<p>{MORE * 3}</p></main>"))
+    assert text.count("Added in: v1") == 3
+
+
+def test_words_that_only_a_style_sheet_sets_apart_are_not_run_together():
+    line = "<span>Harbour</span><span>Pump</span> <span>w</span>ater <code><a>get</a>Flow</code>"
+    assert "Harbour Pump water getFlow" in text_of(site(f"<article><p>{PROSE * 3}{line}</article>"))
+
+
+@pytest.mark.parametrize(
+    ("html", "markdown"),
+    [
+        ("<div class=highlight-python><div><pre>a</pre></div></div>", "```python\na\n```"),
+        ("<div class=highlight-default><pre>a</pre></div>", "```\na\n```"),
+        ("<pre class='brush: js'>a\n\n\n\nb</pre><p>&nbsp;<p>c", "```js\na\n\n\n\nb\n```\n\nc"),
+        ("<pre data-language=sh><div><div>a</div></div><div>b</div></pre>", "```sh\na\nb\n```"),
+        (
+            "<pre><button>Copy</button><span class=line>a</span><span class=line> b</span></pre>",
+            "```\na\n b\n```",
+        ),
+        ("<pre><span class=line>a</span>\n<span class=line>b</span></pre>", "```\na\nb\n```"),
+        ("<div class=fragment><div class=line>a</div>\n<div class=line>b</div>", "```\na\nb\n```"),
+        (
+            "<table class=highlighttable><tr><td><pre>1\n2</pre><td><pre>a\nb</pre></table>",
+            "```\na\nb\n```",
+        ),
+        ("<table><tr><td><h2>9.3.&nbsp;A</h2><p><tt>b</tt></table>", "## 9.3. A\n\n`b`"),
+        (
+            "<table><tr><th>A<tr><td><p>b<p>c<tr><td><pre>d\ne</pre></table>",
+            "| A |\n| --- |\n| b<br> c |\n| `d`<br>`e` |",
+        ),
+    ],
+)
+def test_markdown_of_highlighted_code_and_of_tables_that_hold_blocks(html, markdown):
+    assert run(html, "markdown") == [markdown]

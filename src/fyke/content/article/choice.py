@@ -2,24 +2,28 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, islice, pairwise
-from operator import truediv
+from operator import mul, truediv
 
+from fyke.content.article.hints import PageHints
 from fyke.content.article.outline import Container, Outline
 
 _HEADINGS = frozenset(("h2", "h3", "h4", "h5", "h6"))
 # Each of these is kept whole once this share of its text is kept.
 _WHOLES = {"pre": 0.0, "tr": 0.5, "table": 0.4, "ul": 0.6, "ol": 0.6, "dl": 0.6}
-_LEAST_FOR_LINK = 0.2
+_MANUAL_SHARE = 0.7
+_LEAST_FOR_LINK, _LEAST_ABOVE_TITLE = 0.2, 0.6
 _LEAST_FOR_PARAGRAPH = 0.15
 _ITEMS = frozenset(("td", "th", "li", "dd", "dt"))
 
 
-def choose(outline: Outline, chances: Sequence[float]) -> list[bool]:
+def choose(outline: Outline, chances: Sequence[float], hints: PageHints) -> list[bool]:
     sizes = [len(block.text) for block in outline.blocks]
     # On a page with next to no text, the best of the rest would be its menu.
+    title = next((box.start for box in outline.boxes if box.tag == "h1"), 0)
+    least_for_link = [_LEAST_ABOVE_TITLE] * title + [_LEAST_FOR_LINK] * (len(sizes) - title)
     chances = [
-        0.0 if chance < _LEAST_FOR_LINK and block.linked > 0.9 else chance
-        for chance, block in zip(chances, outline.blocks, strict=True)
+        0.0 if block.linked > 0.9 and chance < least else chance
+        for chance, block, least in zip(chances, outline.blocks, least_for_link, strict=True)
     ]
     if not any(chances):
         return [False] * len(chances)
@@ -27,6 +31,8 @@ def choose(outline: Outline, chances: Sequence[float]) -> list[bool]:
     kept = [chance >= least for chance in chances]
     _continue_paragraphs(outline, kept, chances)
     _complete_structures(outline, kept, sizes)
+    if not hints.is_typed:
+        _complete_manual(outline, kept, sizes)
     _fill_gaps(outline, kept)
     return kept
 
@@ -45,7 +51,7 @@ def _continue_paragraphs(outline: Outline, kept: list[bool], chances: Sequence[f
     for place, (last, block) in enumerate(pairwise(outline.blocks), 1):
         if kept[place - 1] and not kept[place] and chances[place] > _LEAST_FOR_PARAGRAPH:
             before, box = outline.boxes[last.box], outline.boxes[block.box]
-            is_plain = box.tag == "p" and not block.linked and not block.inline
+            is_plain = box.tag == "p" and not block.linked and len(block.nodes) == 1
             is_alike = (box.parent, box.label) == (before.parent, before.label)
             kept[place] = is_plain and is_alike and len(block.text) < 80
 
@@ -67,6 +73,26 @@ def _complete_structures(outline: Outline, kept: list[bool], sizes: Sequence[int
             size = sum(size for size, keep in zip(part_sizes, part, strict=True) if keep)
             if size > _WHOLES[box.tag] * sum(part_sizes):
                 kept[box.start : box.end] = [True] * len(part)
+
+
+def _complete_manual(outline: Outline, kept: list[bool], sizes: Sequence[int]) -> None:
+    """A manual has no adverts or teasers in its text, so what lies between kept parts is kept."""
+    boxes, blocks = outline.boxes, outline.blocks
+    if not any(box.tag == "pre" and kept[box.start] for box in boxes):
+        return
+    totals = list(accumulate(sizes, initial=0))
+    chosen = list(accumulate(map(mul, sizes, kept), initial=0))
+    done = 0
+    for box in boxes:
+        size = totals[box.end] - totals[box.start]
+        if box.start >= done and chosen[box.end] - chosen[box.start] > _MANUAL_SHARE * size:
+            inside = [place for place in range(box.start, box.end) if kept[place]]
+            for place in range(inside[0], inside[-1]):
+                tag = boxes[blocks[place].box].tag
+                # A list of links is a table of contents, and a heading goes with what it is over.
+                is_menu = tag == "li" and blocks[place].linked > 0.9
+                kept[place] |= not (is_menu or tag == "button" or tag in _HEADINGS)
+            done = box.end
 
 
 def _holds_list(boxes: Sequence[Container], place: int) -> bool:

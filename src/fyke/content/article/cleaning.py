@@ -3,18 +3,16 @@
 import re
 from itertools import accumulate
 
-from fyke.content import dom
+from fyke.content import code_blocks, dom
 from fyke.content.visibility import is_hidden, open_shadow_roots
 
 _NO_TEXT = frozenset(
     "head title script style template svg iframe object canvas video audio textarea select "
     "datalist input noframes noembed annotation annotation-xml".split()
 )
-# What publishing systems call words for screen readers, links to a heading, and line numbers.
-_AIDS = (
-    ":is(span, a, h2, div):is(.sr-only, .visually-hidden, .screen-reader-text), "
-    "a:is(.headerlink, .hash-link), :is(span, td):is(.linenos, .lineno)"
-)
+# What publishing systems call words for screen readers.
+_AIDS = ":is(span, a, h2, div):is(.sr-only, .visually-hidden, .screen-reader-text)"
+_LINKS_IN_HEADINGS = "a[href*='#']:is(.headerlink, :is(h1, h2, h3, h4, h5, h6, dt) *)"
 _LANDMARKS = (
     "nav, footer, dialog, [role]:is([role=navigation], [role=contentinfo], [role=dialog], "
     "[role=menu], [role=menubar], [role=listbox])"
@@ -47,7 +45,11 @@ def cleaned_copy(node: dom.Node) -> dom.Element:
         if not element.select_one("main, h1") and not element.closest("blockquote"):
             element.extract()
     _remove_menus(copy)
-    copy.remove(_AIDS)
+    for selector in (_AIDS, "td:is(.linenos, .lineno)"):
+        copy.remove(selector)
+    for link in copy.select(_LINKS_IN_HEADINGS):
+        if link.matches(".headerlink, .hash-link") or not any(map(str.isalnum, link.text)):
+            link.extract()
     for element in copy.select(_MAY_BE_HIDDEN):
         if is_hidden(element):
             _show_or_remove(element)
@@ -55,6 +57,8 @@ def cleaned_copy(node: dom.Node) -> dom.Element:
         # A short one asks for JavaScript. A long one is the page, as written for crawlers.
         if len(text := element.text.strip()) < _SECTION_LENGTH and "javascript" in text.lower():
             element.extract()
+    for block in copy.select(code_blocks.SELECTOR):
+        code_blocks.restore_lines(block)
     return copy
 
 

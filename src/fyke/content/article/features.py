@@ -115,8 +115,6 @@ class Features:
             style_sizes[number] += size
         words = vocabulary.score_texts(self._texts)
         self._word_sums = _sums(map(mul, words, sizes))
-        labels = {block.inline for block in blocks if block.inline}
-        inline = dict(zip(labels, vocabulary.read_names(label_words(labels)), strict=True))
         heading, summary, total = 0, hints.summary, sums[-1]
         seen: set[str] = set()
         rows: list[Row] = []
@@ -129,7 +127,6 @@ class Features:
                 sizes[place],
                 block.linked,
                 words[place],
-                inline[block.inline][0] if block.inline else 0.0,
                 2.0 if text[-3:] == "..." else _ENDINGS.get(text[-1], 0.0),
                 text.count(","),
                 len(block.nodes),

@@ -28,6 +28,8 @@ class PageHints(NamedTuple):
     signs: tuple[float, ...]
     # Its descriptions and the start of its JSON-LD, which often quote the main content.
     summary: str
+    # Whether it calls itself a story, a product, a collection or a thread. Manuals do not.
+    is_typed: bool
 
 
 def page_hints(node: dom.Node, url: str) -> PageHints:
@@ -35,10 +37,13 @@ def page_hints(node: dom.Node, url: str) -> PageHints:
     meta = node.select_one('meta[property="og:type"]')
     kind = (meta and meta.attr("content")) or ""
     url = url.lower().partition("?")[0]
-    signs = (
+    declared = (
         *(any(name in data for name in names) for names in _TYPES),
         node.select_one(_THREAD) is not None,
         node.select_one('meta[property="article:published_time"]') is not None,
+    )
+    signs = (
+        *declared,
         _OPEN_GRAPH.get(kind.partition(".")[0], 0),
         *(
             any(word in url for word in words)
@@ -47,4 +52,4 @@ def page_hints(node: dom.Node, url: str) -> PageHints:
         url.rstrip("/").rpartition("/")[2].count("-") if url else -1,
     )
     descriptions = (each.attr("content") or "" for each in node.select(_DESCRIPTIONS))
-    return PageHints(url, signs, " ".join((*descriptions, data[:3000])))
+    return PageHints(url, signs, " ".join((*descriptions, data[:3000])), any(declared))

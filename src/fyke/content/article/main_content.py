@@ -8,15 +8,9 @@ from fyke.content import dom
 from fyke.content.article.choice import choose
 from fyke.content.article.cleaning import cleaned_copy, remove_hidden_by_sheet
 from fyke.content.article.hints import page_hints
+from fyke.content.article.marked import marked_content
 from fyke.content.article.model import shipped_model
 from fyke.content.article.outline import Outline
-
-# MediaWiki marks what its editors wrote, so nothing is left to guess.
-_WIKI_TEXT = "div#mw-content-text"
-_WIKI_FURNITURE = (
-    ".printfooter, .toc, .noprint, .navbox, .vertical-navbox, .sidebar, .ambox, .metadata, "
-    ".catlinks, .mw-empty-elt, .magnify, .noarticletext, .mw-editsection, .mw-cite-backlink"
-)
 
 
 class MainContent(NamedTuple):
@@ -32,20 +26,17 @@ class MainContent(NamedTuple):
 
 def find_main_content(node: dom.Node, url: str = "") -> MainContent | None:
     """None if the node shows no text."""
-    wiki = node.select_one(_WIKI_TEXT)
-    tree = cleaned_copy(wiki or node)
-    if wiki:
-        tree.remove(_WIKI_FURNITURE)
+    tree, system = marked_content(node) or (cleaned_copy(node), "")
     outline = Outline(tree)
     if not outline.blocks:
         return None
-    if wiki:
-        kept, source = [True] * len(outline.blocks), f"MediaWiki's {_WIKI_TEXT}"
+    if system:
+        kept, source = [True] * len(outline.blocks), f"what {system} marks as the page's text"
     else:
-        chances = shipped_model().chances(outline, page_hints(node, url))
-        kept = choose(outline, chances)
+        hints = page_hints(node, url)
+        kept = choose(outline, shipped_model().chances(outline, hints), hints)
         source = f"{sum(kept)} of the page's {len(kept)} blocks of text, by the content model"
-        _prune(outline, kept)
+    _prune(outline, kept)
     blocks = list(compress(outline.blocks, kept))
     if remove_hidden_by_sheet(tree, node):
         blocks = Outline(tree).blocks

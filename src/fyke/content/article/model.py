@@ -7,12 +7,12 @@ scripts/article_model writes the weights, and their file carries the training da
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.resources import files
-from math import exp
+from math import exp, log
 from typing import Any
 
 import orjson
 
-from fyke.content.article.features import Features, Row
+from fyke.content.article.features import Features
 from fyke.content.article.hints import PageHints
 from fyke.content.article.outline import Outline
 from fyke.content.article.vocabulary import Vocabulary
@@ -36,8 +36,13 @@ class ContentModel:
         chances = list(map(self._alone, features.own))
         places = doubtful_places(chances)
         for place, row in zip(places, features.in_context(chances, places), strict=True):
-            chances[place] = self._in_context(row)
+            chances[place] = self._in_context(row, starting_odds(chances[place]))
         return chances
+
+
+def starting_odds(chance: float) -> float:
+    """The second stage corrects the first, and starts from a part of its log odds."""
+    return 0.45 * log(chance / (1 - chance))
 
 
 def doubtful_places(chances: Sequence[float]) -> list[int]:
@@ -50,13 +55,14 @@ def shipped_model() -> ContentModel:
     return ContentModel(orjson.loads((files(__package__) / "weights.json").read_bytes()))
 
 
-def _compile(width: int, trees: Sequence[Tree]) -> Callable[[Row], float]:
+def _compile(width: int, trees: Sequence[Tree]) -> Callable[..., float]:
     """The trees as one Python function, which is several times quicker than walking them."""
     names = ", ".join(f"x{feature}" for feature in range(width))
     total = " + ".join(map(_expression, trees))
     scope: dict[str, Any] = {"exp": exp}
-    exec(f"def chance(row):\n {names} = row\n return 1 / (1 + exp(-({total})))", scope)
-    chance: Callable[[Row], float] = scope["chance"]
+    body = f" {names} = row\n return 1 / (1 + exp(-(odds + {total})))"
+    exec(f"def chance(row, odds=0.0):\n{body}", scope)
+    chance: Callable[..., float] = scope["chance"]
     return chance
 
 

@@ -24,10 +24,11 @@ class Container:
 
     __slots__ = ("element", "end", "label", "parent", "start", "tag")
 
-    def __init__(self, element: dom.Node, label: Label, parent: int, start: int) -> None:
+    label: Label
+
+    def __init__(self, element: dom.Node, tag: str, parent: int, start: int) -> None:
         self.element = element
-        self.label = label
-        self.tag = label[0]
+        self.tag = tag
         self.parent = parent
         self.start = self.end = start
 
@@ -35,18 +36,14 @@ class Container:
 class Block:
     """A run of text with no box inside it, such as a paragraph, a heading or a cell."""
 
-    __slots__ = ("box", "inline", "linked", "nodes", "text")
+    __slots__ = ("box", "linked", "nodes", "text")
 
-    def __init__(
-        self, text: str, nodes: list[dom.Text], box: int, linked: float, inline: Label | None
-    ) -> None:
+    def __init__(self, text: str, nodes: list[dom.Text], box: int, linked: float) -> None:
         self.text = text
         self.nodes = nodes
         self.box = box
         # The share of the text that is in links.
         self.linked = linked
-        # The last inline element that opened before the text did.
-        self.inline = inline
 
 
 class Outline:
@@ -54,7 +51,8 @@ class Outline:
 
     def __init__(self, root: dom.Node) -> None:
         self.blocks: list[Block] = []
-        self.boxes = [Container(root, ("body", None, None, None), 0, 0)]
+        self.boxes = [Container(root, "body", 0, 0)]
+        self.boxes[0].label = ("body", None, None, None)
         # Each image and rule, with the number of blocks before it.
         self.pictures: list[tuple[dom.Element, int]] = []
         self._read(root)
@@ -67,7 +65,8 @@ class Outline:
         nodes: list[dom.Text] = []
         pieces: list[str] = []
         box = links = linked = 0
-        inline: Label | None = None
+        # Whether a link or a span has closed since the last text.
+        adjoins = False
         stack: list[tuple[Iterator[Any], str]] = []
         children: Iterator[Any] = iter(root)
 
@@ -81,7 +80,7 @@ class Outline:
                 if _BREAK in text:
                     text = "\n".join(filter(None, map(str.strip, text.split(_BREAK))))
             share = min(1.0, linked / len(text)) if linked else 0.0
-            blocks.append(Block(text, nodes, box, share, inline))
+            blocks.append(Block(text, nodes, box, share))
             nodes, linked = [], 0
             pieces.clear()
 
@@ -91,6 +90,9 @@ class Outline:
                 if kind is text_type:
                     data = node.data
                     if data and not data.isspace():
+                        if adjoins and pieces and _runs_on(pieces[-1], data, node):
+                            node.data = data = " " + data
+                        adjoins = False
                         pieces.append(data)
                         nodes.append(node)
                         if links:
@@ -108,17 +110,12 @@ class Outline:
                     if tag in _BOXES:
                         if pieces:
                             end_block()
-                        role = attr(node, "role") or attr(node, "itemprop")
-                        label = (tag, attr(node, "class"), attr(node, "id"), role)
-                        boxes.append(Container(node, label, box, len(blocks)))
-                        box, inline = len(boxes) - 1, None
-                    else:
-                        if not pieces:
-                            inline = (tag, attr(node, "class"), None, None)
-                        if tag == "a":
-                            links += 1
-                        elif tag == "sup" and pieces and _is_exponent(node, pieces[-1]):
-                            pieces.append("^")
+                        boxes.append(Container(node, tag, box, len(blocks)))
+                        box = len(boxes) - 1
+                    elif tag == "a":
+                        links += 1
+                    elif tag == "sup" and pieces and _is_exponent(node, pieces[-1]):
+                        pieces.append("^")
                     stack.append((children, tag))
                     children = iter(node)
                     break
@@ -130,13 +127,27 @@ class Outline:
                     if pieces:
                         end_block()
                     closed = boxes[box]
-                    closed.end, box, inline = len(blocks), closed.parent, None
+                    closed.end, box = len(blocks), closed.parent
                     if closed.end == closed.start:
                         boxes.pop()
+                    else:
+                        own: Any = closed.element
+                        role = attr(own, "role") or attr(own, "itemprop")
+                        closed.label = (tag, attr(own, "class"), attr(own, "id"), role)
                 elif tag == "a":
                     links -= 1
+                    adjoins = True
+                elif tag == "span":
+                    adjoins = True
         if pieces:
             end_block()
+
+
+def _runs_on(before: str, text: str, node: dom.Text) -> bool:
+    """Style sheets set a card's brand and name apart. With none, they would read as one word."""
+    if not (text[0].isupper() and before and (before[-1].islower() or before[-1].isdigit())):
+        return False
+    return node.parent is not None and node.parent.closest("pre, code") is None
 
 
 def _is_exponent(raised: dom.Element, before: str) -> bool:

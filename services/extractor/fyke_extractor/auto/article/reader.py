@@ -1,6 +1,7 @@
 """Puts together the record of an article."""
 
 from fyke.content.article.main_content import find_main_content
+from fyke.content.article.notices import notice_kind
 from fyke.content.markdown import to_markdown
 from fyke.steps.links import absolute_url
 from fyke.steps.page import ParsedPage
@@ -20,6 +21,8 @@ def read(page: ParsedPage, locale: str) -> AutoResult:
     content = find_main_content(tree, page.url)
     if content is None:
         return AutoResult([], "the page shows no text outside its menus")
+    if notice := notice_kind(tree, content.text, page.url):
+        return AutoResult([], f"the page is {notice}")
     declared = Declared(tree)
     title = find_title(tree, declared, page.url)
     opening = Opening(tree, title.node)
