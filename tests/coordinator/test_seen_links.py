@@ -16,7 +16,7 @@ def test_passing_over_a_menu_hides_no_link():
             # Such as /1 and /10: a link may begin with the menu's last one.
             own = [f"http://a.example/{rng.randrange(300)}" for _ in range(rng.randrange(3))]
             urls = menu[: rng.choice([0, 2, 12, 12, 12])] + own
-            expected = [url for url in urls if least.get((variant, url), 99) > depth]
+            expected = [url for url in dict.fromkeys(urls) if least.get((variant, url), 99) > depth]
             least |= {(variant, url): depth for url in expected}
             lines = "\n".join(urls) + rng.choice(["", "\n"] if urls else [""])
             assert seen.nearer(variant, lines, depth) == expected, seed

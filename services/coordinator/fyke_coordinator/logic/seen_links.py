@@ -7,24 +7,17 @@ MOST_LINKS = 400_000
 _NEVER_SEEN = 1 << 62
 
 
-def _split(lines: str) -> list[str]:
-    """As `splitlines`, which is slower because it knows many line breaks."""
-    urls = lines.split("\n")
-    if not urls[-1]:
-        urls.pop()
-    return urls
-
-
 class SeenLinks:
     """Remembers the least depth at which each link was admitted. It may forget any."""
 
     def __init__(self) -> None:
-        self._depths: dict[bytes, dict[str, int]] = {}
+        # As bytes, URLs take less room, and are quicker to split and to look up.
+        self._depths: dict[bytes, dict[bytes, int]] = {}
         self._size = 0
         # The last page's variant and depth, its links, and those that it shared with the page
         # before it from the top on. They are a site's menu, which one comparison can pass over.
         self._place = (b"", 0)
-        self._last: list[str] = []
+        self._last: list[bytes] = []
         self._menu = ""
 
     def nearer(self, variant: bytes, lines: str, depth: int) -> list[str]:
@@ -36,16 +29,17 @@ class SeenLinks:
             self._depths, self._size = {}, 0
         same_place = (variant, depth) == self._place
         if same_place and self._menu and lines.startswith(self._menu):
-            urls = _split(lines[len(self._menu) :])
+            urls = lines[len(self._menu) :].encode().split(b"\n")
         else:
-            urls = _split(lines)
+            urls = lines.encode().split(b"\n")
             shared = sum(takewhile(bool, map(eq, urls, self._last))) if same_place else 0
-            self._menu = "\n".join([*urls[:shared], ""])
+            self._menu = b"\n".join([*urls[:shared], b""]).decode()
             self._place, self._last = (variant, depth), urls
         depths = self._depths.setdefault(variant, {})
-        known = depths.get
-        found = [url for url in urls if known(url, _NEVER_SEEN) > depth]
-        for url in found:
-            depths[url] = depth
-            self._size += 1 + len(url) // 64
+        known, found = depths.get, []
+        for url in urls:
+            if known(url, _NEVER_SEEN) > depth and url:
+                depths[url] = depth
+                self._size += 1 + len(url) // 64
+                found.append(url.decode())
         return found
