@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.extractor.support import extract, values_of
+from fyke.steps.page import ParsedPage
+from fyke_extractor.scraping.kinds import kind_of
+from tests.extractor.support import extract, page, values_of
 
 PROSE = "<p>The river rose through the night, and by morning the lower town was under water.</p>"
 FORM = "<form><label>Email <input></label><label>Password <input type=password></label></form>"
@@ -25,6 +27,7 @@ def read(main, path="/a", rule=None):
         (f"<h1>Page not found</h1>{PROSE}", "/a", "page not found"),
         ("<h1>Oops!</h1><p>The page you are looking for has moved.", "/a", "an error"),
         ("<h1>Just a moment...</h1><p>This may take a few seconds.", "/a", "a refusal"),
+        ("<b>404</b><p>Page Not Found<p>It looks like you took a wrong turn.", "/a", "an error"),
         ("<h1>Server Error (500)</h1>", "/a", "an error"),
         (f"<h1>Your choices</h1>{BANNER}", "/a", "consent"),
         ("<h1>Results for zq</h1><p>Sorry, nothing matched your words.", "/?s=zq", "no results"),
@@ -54,6 +57,15 @@ def test_a_notice_gives_no_article_and_says_what_it_is(main, path, reason):
 )
 def test_a_page_that_only_resembles_one_is_an_article(main):
     assert len(read(main).records) == 1
+
+
+def test_the_links_under_a_login_are_not_taken_for_a_list():
+    links = "".join(
+        f"<div class=help><a href=/h{n}>Help with signing in, {n}</a></div>" for n in "123"
+    )
+    html = f"<main><h1>Sign in</h1>{FORM}<div>{links}</div></main>"
+    kind = kind_of(ParsedPage(page(html, "http://site.test/category/all")))
+    assert kind == ("article", "it is a request to sign in")
 
 
 def test_the_step_refuses_a_whole_page_but_reads_an_element_that_was_chosen():

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
+from fyke.content.article.main_content import find_main_content
+from fyke.content.article.notices import notice_kind
 from fyke.steps.page import ParsedPage
 from fyke.steps.pagination import find_next_page
 from fyke.steps.pagination.surroundings import is_post
@@ -44,6 +46,7 @@ _LIST_URL = re.compile(
     r"|category:|special:|[?&](?:paged?|cat|q|s|search|start)="
 )
 # As phpBB, vBulletin and MyBB write it.
+_FEW_ITEMS = 8
 _THREAD_URL = re.compile(r"/(?:viewtopic|showthread)\.php|/thread-\d+")
 _SORT_CONTROL = (
     "select:is([name*=sort i], [id*=sort i], [name*=order i]), a[href*='sort='], "
@@ -59,6 +62,9 @@ def judge(page: ParsedPage) -> tuple[str, str]:
     found = read_as("list", page)
     if not (features := list_features(page, found)):
         return "article", f"it is no product's page, and {found.reason}"
+    if len(found.items) < _FEW_ITEMS and (notice := _notice_of(page)):
+        # Its few links are not what the user came for, and the article's reader says why.
+        return "article", f"it is {notice}"
     if _are_posts(found.items):
         return "article", "its items are dated posts, which link only to their authors"
     if _is_only_a_list(page, features):
@@ -71,6 +77,11 @@ def judge(page: ParsedPage) -> tuple[str, str]:
     )
     reason = f"it has {', '.join(signs[:3]) or 'no strong sign of another kind'}"
     return "list" if side > 0 else "article", reason
+
+
+def _notice_of(page: ParsedPage) -> str:
+    content = find_main_content(page.tree, page.url)
+    return notice_kind(page.tree, content.text, page.url) if content else ""
 
 
 def _are_posts(items: Sequence[AutoItem]) -> bool:

@@ -60,6 +60,7 @@ _TITLE_PARTS = re.compile(r"\s[-|–—·»:‹]\s")
 _LONGEST, _BRIEF = 3000, 300
 _HEADING_WORDS = 6
 _BARE_PAGE = 60
+_MOST_FIELDS = 7
 
 
 def notice_kind(tree: dom.Document, text: str, url: str) -> str:
@@ -87,7 +88,7 @@ def _headings(tree: dom.Document) -> list[str]:
     """The first main heading, and the first part of the title."""
     found = (tree.select_one(each) for each in ("h1", "head > title"))
     texts = (_TITLE_PARTS.split(visible_text(each).lower())[0] for each in found if each)
-    return [each.strip(" .!…") for each in texts if each]
+    return [each.strip(" .!?…") for each in texts if each]
 
 
 def _around_heading(tree: dom.Document, text: str) -> str:
@@ -108,7 +109,8 @@ def _is_login(tree: dom.Document, text: str, headings: list[str]) -> bool:
         return True
     # With any other heading, it is a login if the form is all that the page has to show.
     for field in tree.select("input[type=password]"):
-        if not field.closest(_FORM_ELSEWHERE) and (form := field.closest("form")):
+        form = None if field.closest(_FORM_ELSEWHERE) else field.closest("form")
+        if form and len(form.select("input:not([type=hidden])")) <= _MOST_FIELDS:
             own = visible_text(form).lower()
             rest = [line for line in text.splitlines() if line not in own and line not in headings]
             if not any(map(_is_sentence, rest)):
@@ -133,6 +135,9 @@ def _error(tree: dom.Document, text: str, headings: list[str], url: str) -> str:
         ):
             return heading
     if len(text) < _BRIEF:
+        for element in tree.select("h2, h3, p")[:_BARE_PAGE]:
+            if len(line := element.text.strip()) < 30 and refusals.says_not_found(line):
+                return line.lower()
         for line in text.splitlines():
             if _NOT_THERE.search(line) or refusals.words_a_refusal(line, url):
                 return line
