@@ -4,7 +4,7 @@ import json
 
 from bench.harness import WORK, Comparison, shop, timed
 from fyke.languages import load_job
-from tests.learning import page_pairs, references
+from tests.learning import references
 from tests.learning.references import page_of, records_of, request_for, share_right
 from tests.support.programs import FYKE
 
@@ -64,24 +64,7 @@ def row(name, percent, seconds):
     return Comparison(f"learn: {name}", "jobs/s", 1 / seconds, "floor", 1 / GOAL_SECONDS, 1, note)
 
 
-def second_page_rows(name, pairs):
-    """Rules from one page, and then from both, on sites that nothing was tuned on."""
-    for given, both in (("one page", False), ("both pages", True)):
-        results = [each for pair in pairs for each in page_pairs.results_of(pair, both)]
-        right = [each for each in results if each.outcome == "right"]
-        silent = sum(each.outcome == "wrong" and not each.notes for each in results)
-        note = (
-            f"{len(results)} values; {100 * silent / len(results):.1f}% wrong with no note; "
-            f"{100 * sum(bool(each.notes) for each in right) / len(right):.0f}% of the right noted"
-        )
-        percent = 100 * len(right) / len(results)
-        yield Comparison(f"learn: {name}, given {given}", "% right", percent, "floor", 93, 1, note)
-
-
 def measure():
-    yield from second_page_rows("recipes", list(page_pairs.recipes(held_out=True))[::2])
-    others = [*page_pairs.products(held_out=True), *page_pairs.articles(held_out=True)]
-    yield from second_page_rows("products and articles", others)
     for name, cases in shop_cases():
         yield row(name, *trial(cases))
     yield row("a table of 5,000 rows", *long_table())

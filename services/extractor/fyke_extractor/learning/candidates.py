@@ -69,9 +69,10 @@ def is_named(candidate: FieldCandidate, hint: str) -> bool:
 def anchors(name: str, occurrence: Occurrence, steps: tuple[str, ...]) -> bool:
     """Whether something says that the steps read this field: its name, a label, or a tag's role."""
     chain, element = " ".join(steps), occurrence.element
+    # A title has no label, so one that follows a label is another mention of it.
+    has_role = element.closest("h1, h2") is not None if is_title(name) else _BY_LABEL.search(chain)
     return not is_near_miss(name, chain) and (
         names(with_synonyms(name), chain)
-        or bool(_BY_LABEL.search(chain))
-        or (is_title(name) and element.closest("h1, h2") is not None)
+        or bool(has_role)
         or (element.tag == "time" and occurrence.type in DATE_TYPES)
     )
