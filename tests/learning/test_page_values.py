@@ -103,3 +103,9 @@ def test_two_keys_with_the_examples_value_are_called_ambiguous():
     reply = json.dumps([{"t": name, "up": n, "re": 2 * n} for n, name in enumerate("abc")])
     (note,) = learned(reply, {"t": "a", "comments": 0}).notes
     assert note.startswith("comments is ambiguous")
+
+
+def test_a_cell_under_the_fields_name_is_preferred_to_part_of_the_title():
+    page = "<h1>Berth {}</h1><table class=data><tr><th>Name<th>Depth<tr><td>East<td>{}".format
+    example = {"title": "Berth 3", "depth": 3}
+    assert read(page(3, 3), example, page(4, 12)) == {"title": "Berth 4", "depth": 12}

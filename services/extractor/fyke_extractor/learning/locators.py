@@ -164,8 +164,10 @@ def _locators_of(scope: Scope, occurrence: Occurrence, hint: str) -> list[Locato
     base = occurrence.cost + occurrence.setting + COST["value: outside the record"] * from_root
     if words(occurrence.attribute) & words(hint) - {"title"}:
         base -= COST["value: attribute like the field"]
-    if scope.is_record and names(hint, caption_of(scope.document, occurrence.element)):
+    if names(hint, caption_of(scope.document, occurrence.element)):
         base -= COST["value: under the field's name"]
+    if occurrence.source != occurrence.text and occurrence.source in scope.document.example_texts:
+        base += COST["value: inside another value"]
     if not occurrence.attribute and occurrence.element is scope.node and tree.children(scope.node):
         # All of a record's text is one value only as long as the record has nothing else.
         base += COST["value: whole record"]

@@ -72,7 +72,8 @@ def _current_marks(element: Element) -> list[str]:
     names = filter(IDENTIFIER.fullmatch, tree.classes(element))
     marks = [f"{tag}.{name}" for name in names if words(name) & _CURRENT]
     marks += ["[aria-current]"] * bool(element.attr("aria-current"))
-    return marks or [tag] * (tag in ("span", "b", "strong", "em"))
+    # A bare span stands before many links, so that on a last page it would find one of those.
+    return marks or [tag] * (tag in ("b", "strong", "em"))
 
 
 def _after_current_page(document: Document, link: Element) -> list[Selector]:
