@@ -44,12 +44,11 @@ FEW_SUSPECTS = 0.1
 _SINGLE = v1.SHORTFALL_KIND_UNSPECIFIED
 
 
-def needs_judging(spec: v1.TaskSpec, outcome: v1.Outcome) -> bool:
+def needs_judging(spec: v1.TaskSpec, extractions: Sequence[v1.Extraction], redirect: str) -> bool:
     """False for most pages: the extractor adds signs only to those that gave little."""
-    if extractions := outcome.extractions:
-        first = extractions[0]
-        return first.HasField("signs") or bool(first.truncation)
-    return not spec.kind and bool(outcome.redirect or spec.paging)
+    if extractions:
+        return extractions[0].HasField("signs") or bool(extractions[0].truncation)
+    return not spec.kind and bool(redirect or spec.paging)
 
 
 def judge(page: PageEvidence, policy: Policy, endings: Collection[bytes]) -> PageJudgement:

@@ -9,6 +9,7 @@ from fyke_coordinator.logic import suspects
 from fyke_coordinator.logic import verdict as verdicts
 from fyke_coordinator.logic.verdict import MAX_REDIRECTS, Fate, Verdict
 from fyke_coordinator.store import candidates, doubts, failing, incidents, intake, leasing, results
+from fyke_coordinator.store.answers import TaskAnswer
 from fyke_coordinator.store.frontier import CandidateRequest
 from fyke_coordinator.store.page_history import PageJudge
 from fyke_coordinator.store.tasks import DONE, LEASED, PENDING, SKIPPED, Task
@@ -36,6 +37,11 @@ class FinishedTask:
 
     def result(self) -> v1.StoredResult | None:
         return v1.StoredResult.FromString(self.serialized) if self.serialized else None
+
+
+def _answer(task: Task, finished: FinishedTask) -> TaskAnswer | None:
+    result = finished.result()
+    return TaskAnswer(task, result, task.frozen.visited) if result else None
 
 
 class Commit:
@@ -70,10 +76,10 @@ class Commit:
         if self._compares:
             self._judge.load([task for task, each in current if self._needs_history(task, each)])
         for task, finished in current:
-            result = finished.result()
-            if result and self._is_judged(task, finished, result):
-                self._judge_page(task, finished, result.outcome)
-            self._apply(task, finished, result)
+            answer = _answer(task, finished)
+            if answer and self._is_judged(answer, finished):
+                self._judge_page(task, finished, answer.outcome)
+            self._apply(task, finished, answer)
         doubts.add(tx.db, self._doubtful)
         incidents.note_all(tx.db, self._unchanged, v1.URL_INCIDENT_UNCHANGED)
         self._save_results()
@@ -88,18 +94,18 @@ class Commit:
     def _needs_history(self, task: Task, finished: FinishedTask) -> bool:
         if finished.verdict.fate in (Fate.FAIL, Fate.RETRY):
             return not self._listing
-        result = finished.result()
-        return result is not None and self._is_judged(task, finished, result)
+        answer = _answer(task, finished)
+        return answer is not None and self._is_judged(answer, finished)
 
-    def _is_judged(self, task: Task, finished: FinishedTask, result: v1.StoredResult) -> bool:
+    def _is_judged(self, answer: TaskAnswer, finished: FinishedTask) -> bool:
         if self._listing or finished.verdict.fate is not _DONE:
             return False
-        spec = task.frozen.message
-        if suspects.needs_judging(spec, result.outcome):
+        spec = answer.task.frozen.message
+        if suspects.needs_judging(spec, answer.extractions, answer.redirect):
             return True
         # A page that fills every field may yet be another page than it was.
         compared = self._compares and (self._tx.policy.expectations.headings or spec.paging)
-        return bool(compared) and not (finished.as_before or spec.kind or result.spared)
+        return bool(compared) and not (finished.as_before or spec.kind or answer.result.spared)
 
     def _judge_page(self, task: Task, finished: FinishedTask, outcome: v1.Outcome) -> None:
         """Turn the verdict on a suspect page into a failure, and withhold a doubtful one."""
@@ -111,23 +117,23 @@ class Commit:
             spec.withheld = True
             self._doubtful.append(task.id)
 
-    def _apply(self, task: Task, finished: FinishedTask, result: v1.StoredResult | None) -> None:
+    def _apply(self, task: Task, finished: FinishedTask, answer: TaskAnswer | None) -> None:
         verdict = finished.verdict
-        if result is not None:
-            outcome, done = result.outcome, verdict.fate is _DONE
+        if answer:
+            result, outcome, done = answer.result, answer.outcome, verdict.fate is _DONE
             task.status = outcome.status
             if not result.spared:
                 self._counts["bytes"] += 0 if result.not_modified else outcome.body_bytes
                 self._routes[finished.egress, outcome.proxy, done] += 1
             if done:
-                self._done(task, finished, result)
+                self._done(answer, finished)
                 return
             task.spec.attempts.append(failing.attempt_of(result, verdict))
             if verdict.fate is Fate.FAIL:
                 task.spec.screenshot, task.spec.hints[:] = outcome.screenshot, outcome.hints
         if verdict.fate in (Fate.RETRY, Fate.FAIL):
             ended = failing.retry_or_fail(self._tx, task, verdict, self._judge.history(task))
-            if ended and result and verdict.reason == v1.REASON_SUSPECT and not task.spec.visited:
+            if ended and answer and verdict.reason == v1.REASON_SUSPECT and not task.spec.visited:
                 # It explains the failure, and is never used again.
                 self._results[task.id] = finished.serialized
         else:
@@ -135,24 +141,29 @@ class Commit:
                 leasing.refund(self._tx, task)
             self._tx.end(task, SKIPPED, verdict.reason, verdict.detail)
 
-    def _done(self, task: Task, finished: FinishedTask, result: v1.StoredResult) -> None:
-        spec, outcome, serialized = task.frozen, result.outcome, finished.serialized
-        first, last = spec.visited, len(finished.task.frozen.visits)
+    def _done(self, answer: TaskAnswer, finished: FinishedTask) -> None:
+        task, result, first, serialized = (
+            answer.task,
+            answer.result,
+            answer.first,
+            finished.serialized,
+        )
+        spec, last = task.frozen, len(finished.task.frozen.visits)
         task.owner, task.reason = 0, finished.verdict.reason
         if task.reason:
             task.spec.detail = finished.verdict.detail
         task.note_visited(last)
-        if redirect := outcome.redirect:
+        if answer.redirect:
             result.comes_back = self._comes_back(task, result)
             serialized = result.SerializeToString()
-        found = self._tx.candidates_of(task, result, first)
-        if redirect and not first:
+        found = self._tx.candidates_of(answer)
+        if answer.redirect and not first:
             self._redirects.append((task, list(found)))
             self._counts["redirected"] += 1
         if (index := finished.index) is not None:
             found += self._entries(task, index)
         if not spec.message.withheld:
-            intake.take(self._tx, task, result, first, found)
+            intake.take(self._tx, answer, found)
         self._candidates += found
         # A visit that came while the page was in flight costs one more fetch.
         task.state = DONE
@@ -164,7 +175,7 @@ class Commit:
             if result.not_modified or result.spared:
                 self._counts["unchanged"] += 1
                 self._unchanged.append(task.id)
-            if outcome.saved_as:
+            if answer.outcome.saved_as:
                 self._counts["files"] += 1
         self._results[task.id] = serialized
 

@@ -5,6 +5,7 @@ import orjson
 from fyke import v1
 from fyke.model.records import is_scripted_next
 from fyke_coordinator.store import candidates, incidents
+from fyke_coordinator.store.answers import TaskAnswer
 from fyke_coordinator.store.frontier import CandidateRequest
 from fyke_coordinator.store.joins import RECORD, ChildValue, nothing_from
 from fyke_coordinator.store.tasks import Task
@@ -13,15 +14,14 @@ from fyke_coordinator.store.transaction import Transaction
 _FIELD_ERRORS = incidents.FAILURE_KINDS[v1.URL_INCIDENT_FIELD_ERROR]
 
 
-def take(
-    tx: Transaction, task: Task, result: v1.StoredResult, first: int, found: list[CandidateRequest]
-) -> None:
-    """Take a result that answers the task's visits from `first` on.
+def take(tx: Transaction, answer: TaskAnswer, found: list[CandidateRequest]) -> None:
+    """Take the answer's records and values.
 
     `found` holds its redirect or links, and gets the requests that its records wait for. They
     must be admitted before the transaction is flushed.
     """
-    extractions, spec = result.outcome.extractions, task.frozen
+    task, result, first = answer.task, answer.result, answer.first
+    extractions, spec = answer.extractions, task.frozen
     if not extractions:
         _pass_on_children(tx, task, result, first, found)
     for position, extraction in enumerate(extractions[: spec.visited - first], first):

@@ -24,6 +24,7 @@ from fyke_coordinator.store import (
     schema,
     tasks,
 )
+from fyke_coordinator.store.answers import TaskAnswer
 from fyke_coordinator.store.doubts import Doubt
 from fyke_coordinator.store.page_history import PageJudge
 from fyke_coordinator.store.tasks import DONE, FAILED, SKIPPED, Task
@@ -62,9 +63,9 @@ class _Batch:
     def release(self, task: Task) -> None:
         """Take the records of a page that has turned out good."""
         if task.spec.withheld:
-            task.spec.withheld, result = False, self.results[task.id]
-            found = self.tx.candidates_of(task, result) if result.outcome.redirect else []
-            intake.take(self.tx, task, result, 0, found)
+            task.spec.withheld, answer = False, TaskAnswer(task, self.results[task.id])
+            found = self.tx.candidates_of(answer) if answer.redirect else []
+            intake.take(self.tx, answer, found)
             self.tx.admit(found)
 
     def reject(self, task: Task, suspicion: str) -> None:

@@ -5,6 +5,7 @@ from collections import Counter
 from fyke import v1
 from fyke_coordinator.logic.policy import RANK_CHILD
 from fyke_coordinator.store import results, schema
+from fyke_coordinator.store.answers import TaskAnswer
 from fyke_coordinator.store.tasks import DELAYED, DONE, PENDING, SKIPPED, Task
 from fyke_coordinator.store.transaction import Transaction
 
@@ -35,7 +36,8 @@ def judge_again(tx: Transaction) -> None:
     if tx.policy.has_budget:
         redirects = {task.id for task in done if stored[task.id].outcome.redirect}
         _charge_again(tx, [task for task in known if task.id not in redirects])
-    tx.admit([candidate for task in done for candidate in tx.candidates_of(task, stored[task.id])])
+    answers = (TaskAnswer(task, stored[task.id]) for task in done)
+    tx.admit([candidate for answer in answers for candidate in tx.candidates_of(answer)])
     tx.flush()
 
 

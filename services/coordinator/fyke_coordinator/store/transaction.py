@@ -9,6 +9,7 @@ from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.logic.seen_links import SeenLinks
 from fyke_coordinator.logic.verdict import MAX_REDIRECTS
 from fyke_coordinator.store import candidates, ledger, results
+from fyke_coordinator.store.answers import TaskAnswer
 from fyke_coordinator.store.frontier import CandidateRequest, Frontier
 from fyke_coordinator.store.joins import Joins, nothing_from
 from fyke_coordinator.store.records import Records
@@ -36,22 +37,21 @@ class Transaction:
         self.joins = Joins(db, run, accounts, self.tasks, self.records)
         self.frontier = Frontier(db, run, accounts, policy, self.tasks)
 
-    def candidates_of(
-        self, task: Task, result: v1.StoredResult, first: int = 0
-    ) -> list[CandidateRequest]:
-        """The redirect or links in a result, which holds the task's visits from `first` on."""
-        outcome, spec = result.outcome, task.frozen
-        visits = spec.visits[first : spec.visited]
-        if outcome.redirect:
+    def candidates_of(self, answer: TaskAnswer) -> list[CandidateRequest]:
+        """The answer's redirect or links."""
+        task, extractions, spec = answer.task, answer.extractions, answer.task.frozen
+        visits = spec.visits[answer.first : spec.visited]
+        if answer.redirect:
             # Child visits may go where the others are refused, so they get their own candidate.
             groups = ([each for each in visits if each.child == child] for child in (True, False))
             return [
-                candidates.of_redirect(result, each, task, self.policy) for each in groups if each
+                candidates.of_redirect(answer.result, each, task, self.policy)
+                for each in groups
+                if each
             ]
         if spec.message.gone_check:
             return []
         found: list[CandidateRequest] = []
-        extractions = outcome.extractions[:]
         for visit, extraction in zip(visits, extractions, strict=False):
             found += candidates.of_extraction(extraction, visit, task, self.policy, self.seen)
         if found and any(each.links for each in extractions):
@@ -70,7 +70,7 @@ class Transaction:
                 candidate
                 for task in raised
                 if task.id in stored
-                for candidate in self.candidates_of(task, stored[task.id])
+                for candidate in self.candidates_of(TaskAnswer(task, stored[task.id]))
             ]
 
     def end(self, task: Task, state: int, reason: v1.Reason.ValueType, detail: str = "") -> None:
