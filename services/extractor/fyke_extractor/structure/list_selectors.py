@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from fyke.content.dom import Element, Node
 from fyke_extractor.structure import tree
+from fyke_extractor.structure.naming import kinds
 from fyke_extractor.structure.selectors import Selector, full_path, own_selectors, selectors, tag_of
 from fyke_extractor.structure.weights import COST
 
@@ -41,6 +42,9 @@ def selector_for(items: list[Element], root: Node, example: Element | None = Non
                     heapq.heappush(waiting, Selector(cost + extra, f"{css}:not({mark})"))
             wrong = len(wanted.symmetric_difference(matches))
             cost += COST["records: wrong"] * wrong / (len(wanted) + len(strays))
+            # A stray with the items' classes may be an item after all, but one without is not.
+            is_mixed = any(kinds(each) != kinds(item) for each in strays[:_MAX_NARROWED])
+            cost += COST["each: takes another kind"] * is_mixed
             best = min(best, Selector(cost + COST["each: not exact"] * bool(wrong), css))
         return best
 
