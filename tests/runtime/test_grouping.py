@@ -17,27 +17,35 @@ async def settle(calls):
 
 @pytest.fixture
 def patient(monkeypatch):
-    monkeypatch.setattr(grouping, "SECONDS_PER_CALL", 3600)
+    monkeypatch.setattr(grouping, "CHECK_SECONDS", 3600)
     monkeypatch.setattr(grouping, "MIN_REST_SECONDS", 3600)
 
 
-async def test_groups_double_up_to_the_limit(patient):
-    grouper = CallGrouper()
-    for size in (1, 2, 4, 8, 16, MAX_GROUP, MAX_GROUP):
+async def expect_groups(grouper, sizes):
+    for size in sizes:
         calls = [asyncio.create_task(grouper.wait()) for _ in range(size - 1)]
         assert await settle(calls) == size - 1
-        await grouper.wait()
-        assert await settle(calls) == 0
+        assert await settle([*calls, asyncio.create_task(grouper.wait())]) == 0
 
 
-async def test_a_lone_caller_is_held_once_and_then_left_alone(patient, monkeypatch):
+async def test_groups_double_up_to_the_limit(patient):
+    await expect_groups(CallGrouper(), (1, 2, 4, 8, 16, MAX_GROUP, MAX_GROUP))
+
+
+@pytest.mark.parametrize(
+    ("filled", "unfilled", "then"),
+    [((1,), 1, (1, 1, 1)), ((1, 2, 4, 8), 12, (4, 4, 4)), ((1, 2, 4, 8), 3, (8, 16, 32))],
+    ids=["a lone caller", "twelve in flight", "a pause"],
+)
+async def test_a_group_that_does_not_fill_goes_on_and_sets_the_size(
+    patient, monkeypatch, filled, unfilled, then
+):
     grouper = CallGrouper()
-    await grouper.wait()
+    await expect_groups(grouper, filled)
     with monkeypatch.context() as hurried:
-        hurried.setattr(grouping, "SECONDS_PER_CALL", 0)
-        await grouper.wait()
-    for _ in range(10):
-        assert await settle([asyncio.create_task(grouper.wait())]) == 0
+        hurried.setattr(grouping, "CHECK_SECONDS", 0)
+        await asyncio.gather(*(grouper.wait() for _ in range(unfilled)))
+    await expect_groups(grouper, then)
 
 
 async def test_a_cancelled_call_does_not_take_its_group_with_it(patient):

@@ -5,10 +5,12 @@ import math
 import time
 
 MAX_GROUP = 32
-# A group has this long for each of its places to fill, so it fills only if calls are queueing.
-SECONDS_PER_CALL = 0.0005
-# Groups stay small for a while after one has failed to fill, and longer each time that it recurs.
-MIN_REST_SECONDS = 0.005
+# A group waits while it gains this many calls at each check, as it does if calls are queueing.
+CALLS_PER_CHECK = 4
+CHECK_SECONDS = 0.002
+# Groups stop growing for a while once they have outgrown the calls in flight. A busy machine can
+# look like that, so the rest is short at first, and doubles each time that the same size fails.
+MIN_REST_SECONDS = 0.01
 MAX_REST_SECONDS = 1.0
 
 
@@ -19,8 +21,8 @@ class CallGrouper:
     and the service's would keep pushing each other out of the processor's cache, and no system
     call would serve more than one.
 
-    Groups double in size while they fill. When one does not, they shrink to at most half of the
-    calls in flight, so that a caller can work on one group while the service works on another.
+    Groups double in size while they fill. Once they outgrow the calls in flight they shrink to at
+    most half of those, so that a caller can work on one group while the service works on another.
     """
 
     def __init__(self) -> None:
@@ -33,7 +35,7 @@ class CallGrouper:
         self._rests_until = -math.inf
 
     async def wait(self) -> None:
-        """Return when this call's group is full, or has had its time."""
+        """Return when this call's group is full, or has stopped filling."""
         self._held += 1
         released = self._released
         if self._held == self._size:
@@ -43,15 +45,26 @@ class CallGrouper:
                 self._size = min(2 * self._size, MAX_GROUP)
             self._release()
         elif not self._timer:
-            seconds = self._size * SECONDS_PER_CALL
-            self._timer = asyncio.get_running_loop().call_later(seconds, self._give_up)
+            self._check(expected=0)
         await released.wait()
 
-    def _give_up(self) -> None:
+    def _check(self, expected: int) -> None:
+        if self._held >= expected:
+            self._timer = asyncio.get_running_loop().call_later(
+                CHECK_SECONDS, self._check, self._held + CALLS_PER_CHECK
+            )
+        else:
+            self._shrink()
+            self._release()
+
+    def _shrink(self) -> None:
+        if self._held < self._size // 2:
+            # More than these have filled a group before, so the calls have only paused.
+            self._size //= 2
+            return
         self._unfilled_size, self._size = self._size, max(self._size // 4, 1)
         self._rests_until = time.monotonic() + self._rest
         self._rest = min(2 * self._rest, MAX_REST_SECONDS)
-        self._release()
 
     def _release(self) -> None:
         if self._timer:
