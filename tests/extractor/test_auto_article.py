@@ -133,6 +133,12 @@ def test_the_date(top, options, day):
     )
 
 
+def test_a_byline_is_found_by_a_title_that_is_no_heading():
+    top = "<p>May 9, 2026" + "<p>Text" * 200 + "<b>Flood in town</b><p>By Ann Lee<p>March 4, 2026"
+    record = article("<title>Flood in town</title>", top)
+    assert (record["author"], record["published"]) == ("Ann Lee", "2026-03-04T00:00:00Z")
+
+
 def test_a_comment_gives_neither_author_nor_date():
     comment = "<div id=comments><a rel=author>Ann</a><time datetime=2026-03-04>Today</time></div>"
     record = article(end=comment)

@@ -18,7 +18,9 @@ _LINES = "div, span.line, span.token-line, span.code-line"
 # Copy buttons, line numbers and tooltips.
 _ADDITIONS = "button, .linenos, .lineno, .line-number, .line-numbers-rows, .ln, .ttc"
 _ANY_PART = f"{_LINES}, {_ADDITIONS}"
-_NUMBERED_TABLE = "table:is(.highlighttable, .lntable, .rouge-table)"
+_BESIDE_NUMBERS = (
+    "table:is(.highlighttable, .lntable, .rouge-table) > tbody > tr:only-child > td:last-child"
+)
 
 
 def restore_lines(block: dom.Element) -> None:
@@ -33,8 +35,9 @@ def restore_lines(block: dom.Element) -> None:
                 line.append(dom.Text("\n"))
         block.strip_tags("div")
     # Its line numbers are in a cell of their own, and Markdown has no code block in a table.
-    if (table := block.closest(_NUMBERED_TABLE)) and table.select("pre")[-1] == block:
-        table.replace_with(block)
+    if (cell := block.closest(_BESIDE_NUMBERS)) and (table := cell.closest("table")):
+        cell.tag = "div"
+        table.replace_with(cell)
 
 
 def name_language(block: dom.Element) -> None:

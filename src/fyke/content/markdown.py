@@ -43,9 +43,9 @@ def to_markdown(node: dom.Node, base: str = "", with_self: bool = True) -> str:
     if with_self and type(node) is dom.Element and type(copy) is dom.Element and is_struck(node):
         _strike(copy)
     open_shadow_roots(copy)
-    _simplify(root)
     if root is not copy and not with_self:
         copy.unwrap()
+    _simplify(root)
     return _without_gaps(_with_absolute_links(root, base)).strip()
 
 

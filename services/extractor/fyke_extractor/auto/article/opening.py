@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from fyke.content import dom
+from fyke_extractor.auto.results import AutoValue
 
 _AFTER, _BEFORE = 170, 30
 # So many elements after the heading, and before it, are its byline.
@@ -25,10 +26,12 @@ _ELSEWHERE = (
 class Opening:
     """The elements near a page's heading, less those that are about something else."""
 
-    def __init__(self, tree: dom.Document, title: dom.Element | None) -> None:
+    def __init__(self, tree: dom.Document, title: AutoValue) -> None:
         self._tree = tree
-        is_shown = title is not None and title.tag not in ("meta", "title")
-        self._start = title if is_shown else tree.select_one("h1") or tree.select_one("article")
+        self._start = title.node
+        if title.node is None or title.node.tag in ("meta", "title"):
+            self._start = _showing(tree, title.value) or tree.select_one("h1")
+            self._start = self._start or tree.select_one("article")
 
     @cached_property
     def elements(self) -> list[dom.Element]:
@@ -64,3 +67,13 @@ class Opening:
     def is_own(self, element: dom.Element) -> bool:
         around = element.closest(_ELSEWHERE)
         return around is None or (self._start is not None and around in self._start.ancestors)
+
+
+def _showing(tree: dom.Document, title: str | None) -> dom.Element | None:
+    """Where a page that has no heading for its title shows it, as a link or in bold."""
+    if title and len(title.split()) > 2:
+        for element in tree.iter_elements(_SHOWS_TEXT | {"legend", "td", "th"}):
+            first = element[0] if len(element) == 1 else None
+            if type(first) is dom.Text and first.data.strip() == title:
+                return element
+    return None

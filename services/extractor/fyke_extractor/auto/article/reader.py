@@ -25,7 +25,7 @@ def read(page: ParsedPage, locale: str) -> AutoResult:
         return AutoResult([], f"the page is {notice}")
     declared = Declared(tree)
     title = find_title(tree, declared, page.url)
-    opening = Opening(tree, title.node)
+    opening = Opening(tree, title)
     language = page_locale(page)
     locales = [each for each in (locale, language) if each]
     markdown = to_markdown(content.tree, page.base)
