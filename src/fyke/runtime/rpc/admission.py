@@ -48,6 +48,11 @@ class AdmissionControl(grpc.aio.ServerInterceptor):
         self._request_bytes = 0
         self._groupers: defaultdict[RpcMethod, CallGrouper] = defaultdict(CallGrouper)
 
+    @property
+    def needs_token(self) -> bool:
+        """Whether calls must be intercepted, which costs each of them a little."""
+        return not self._credentials.accepts("")
+
     async def intercept_service(
         self, continuation: Callable[[Any], Awaitable[Any]], handler_call_details: Any
     ) -> Any:

@@ -40,7 +40,7 @@ def make_server(
     """A server for a private socket or, with admission control, for the network."""
     server = grpc.aio.server(
         options=(*MESSAGE_OPTIONS, EXCLUSIVE_PORT, *(KEEPALIVE_OPTIONS if admission else ())),
-        interceptors=[admission] if admission else None,
+        interceptors=[admission] if admission and admission.needs_token else None,
     )
     for name in services.keys() & GRPC_SERVICES:
         handlers = {
