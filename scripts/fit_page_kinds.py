@@ -1,62 +1,32 @@
-"""Fit the weights that tell a list from an article: fit_page_kinds.py WCXB_FOLDER
+"""Fit the weights that tell a list from an article: python -m scripts.fit_page_kinds
 
-It fits on the sites whose name has an even checksum, reports on the others, and prints WEIGHTS for
-fyke_extractor/scraping/list_or_article.py. It needs scikit-learn.
+It fits on the half of WCXB's sites that is not held out, and prints WEIGHTS for
+fyke_extractor/scraping/list_or_article.py. The benchmark scores the other half.
 """
 
-import gzip
 import json
-import sys
-import zlib
-from collections import Counter
-from pathlib import Path
 
-from sklearn.linear_model import LogisticRegression
-
-from fyke import v1
-from fyke.steps.page import ParsedPage
-from fyke.web import weburl
 from fyke_extractor.auto.readers import read_as
-from fyke_extractor.scraping.list_or_article import list_features
+from fyke_extractor.scraping.list_or_article import WEIGHTS, list_features
+from scripts.fit_weights import fit
+from tests.learning import accuracy
 
-KINDS = {"product": "product", "collection": "list", "listing": "list"}
-
-
-def cases(folder):
-    """For each page: is it held out, its kind, does it read as a product, and its features."""
-    for line in gzip.decompress((folder / "truth.jsonl.gz").read_bytes()).splitlines():
-        truth = json.loads(line)
-        if not (url := weburl.normalize(truth["url"] or "")):
-            continue
-        body = gzip.decompress((folder / f"html/{truth['id']}.html.gz").read_bytes())
-        page = ParsedPage(v1.Page(url=url, body=body, media_type="text/html", charset="utf-8"))
-        site = (weburl.registrable_domain(weburl.host_of(url)) or "").partition(".")[0]
-        is_product = bool(read_as("product", page).items)
-        features = {} if is_product else list_features(page, read_as("list", page))
-        yield (
-            zlib.crc32(site.encode()) % 2,
-            KINDS.get(truth["type"], "article"),
-            is_product,
-            features,
-        )
+# None of these pages is mostly a table, so that weight stays where it starts.
+START = dict.fromkeys(WEIGHTS, 0) | {"a table of data": 2}
+# How strongly the weights are held to where they start.
+STIFFNESS = 0.5
 
 
-def main(folder):
-    every = list(cases(folder))
-    fitted = [(kind, each) for is_held, kind, _, each in every if each and not is_held]
-    model = LogisticRegression(C=2, fit_intercept=False, class_weight={True: 1.5, False: 1})
-    model.fit([list(each.values()) for _, each in fitted], [kind == "list" for kind, _ in fitted])
-    weights = {
-        name: round(float(w), 1) for name, w in zip(fitted[0][1], model.coef_[0], strict=True)
-    }
-    print(json.dumps(weights, indent=4))
-    counts = Counter()
-    for is_held, kind, is_product, features in every:
-        points = sum(weights[name] * value for name, value in features.items())
-        counts[is_held, kind, "product" if is_product else "list" if points > 0 else "article"] += 1
-    for (is_held, kind, judged), count in sorted(counts.items()):
-        print(f"{'held out' if is_held else 'fitted'}: {kind} judged {judged}: {count}")
+def choices():
+    """For each page that has a list, the case for a list and that for an article."""
+    for _, kind, page in accuracy.content_pages(held_out=False):
+        is_list = accuracy.KINDS.get(kind) == "list"
+        is_product = read_as("product", page).items
+        if not is_product and (features := list_features(page, read_as("list", page))):
+            # Lists are few here, and are what people most often scrape.
+            yield from [[(features, is_list), ({}, not is_list)]] * (1 + is_list)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    fitted = fit(list(choices()), START, STIFFNESS, float("-inf"))
+    print(json.dumps({name: round(weight, 1) for name, weight in fitted.items()}, indent=4))

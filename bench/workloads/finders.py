@@ -1,4 +1,4 @@
-"""How often next pages and main lists are right, on sites not fitted on."""
+"""How often next pages, kinds of page and main lists are right, on sites not fitted on."""
 
 from bench.harness import Comparison
 from tests.learning import accuracy
@@ -14,4 +14,8 @@ def row(name, score, goal, cases="pages"):
 def measure():
     yield row("next page: held-out sites", accuracy.next_pages(held_out=True), 95)
     yield row("next page: all sites", accuracy.next_pages(), 95)
+    lists, articles, kinds = accuracy.next_pages_and_kinds()
+    yield row("next page: WCXB's lists and forums", lists, 95)
+    yield row("next page: none on WCXB's articles", articles, 95)
+    yield row("kind of page: held-out sites", kinds, 90)
     yield row("main list: held-out sites", accuracy.main_lists(held_out=True)[0], 85)

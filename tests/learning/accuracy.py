@@ -4,6 +4,8 @@ A third of the sites are held out: nothing is fitted or tuned on them. The label
 main_lists.json are model-labelled. For each collection and listing page of WCXB (Murrough Foley,
 CC BY 4.0) they give selectors for its main list, several if more than one would do, and none if
 the saved page has no list. Pages with no one main list, such as a brand's front page, are left out.
+Those in next_pages.json are model-labelled too: the next page of each forum, collection and listing
+page that has one. For next pages and kinds of page, half of WCXB's sites are held out.
 """
 
 import gzip
@@ -19,10 +21,13 @@ from fyke.steps.page import ParsedPage
 from fyke.steps.pagination import find_next_page
 from fyke.web.weburl import as_typed, host_of, normalize, registrable_domain
 from fyke_extractor.auto.readers import read_as
+from fyke_extractor.scraping.kinds import kind_of
 from tests.support.programs import public_data
 
 # A list is right if its F1 against the labelled items is at least this.
 RIGHT_LIST = 0.8
+# WCXB's types, as `fyke scrape` should tell them. The others are articles.
+KINDS = {"product": "product", "collection": "list", "listing": "list"}
 
 
 @dataclass
@@ -68,6 +73,30 @@ def next_pages(held_out=None):
             found = score.timed(find_next_page, page)
             score.add(name, (found and found.url) in right)
     return score
+
+
+def content_pages(held_out):
+    """WCXB's pages, each with its name and type."""
+    with gzip.open(public_data("content") / "truth.jsonl.gz") as lines:
+        for truth in map(json.loads, lines):
+            url = normalize(truth["url"] or "") or "https://x.example/"
+            site = (registrable_domain(host_of(url)) or host_of(url)).partition(".")[0]
+            if zlib.crc32(site.encode()) % 2 == held_out:
+                page = ParsedPage(saved_page("content", truth["id"], url))
+                yield truth["id"], truth["type"], page
+
+
+def next_pages_and_kinds():
+    """On held-out sites: the next page of lists, none for articles, and each page's kind."""
+    labels = json.loads(Path(__file__).with_name("next_pages.json").read_text())
+    lists, articles, kinds = Score(), Score(), Score()
+    for name, kind, page in content_pages(held_out=True):
+        kinds.add(name, kinds.timed(kind_of, page).name == KINDS.get(kind, "article"))
+        if kind in ("article", "forum", "collection", "listing"):
+            score = articles if kind == "article" else lists
+            found = score.timed(find_next_page, page)
+            score.add(name, (found and found.url) in labels.get(name, [None]))
+    return lists, articles, kinds
 
 
 def labelled_lists(held_out=None):

@@ -27,6 +27,7 @@ BOOTSTRAP = (
     '<li class=page-item><a class=page-link href="?page=3">3</a></ul>'
 )
 DATED = "<meta property=article:published_time content=2027-01-02>"
+TOPIC = "<a href=/f/t?page=2>2</a> <a href=/f/t?page=3>3</a>"
 POSTBACK = "<a href=\"javascript:__doPostBack('grid','Page$"
 
 
@@ -146,6 +147,21 @@ def test_the_pagers_of_common_software_are_walked_to_their_ends(name):
             for number, address in enumerate(addresses, 1)
         ]
         assert found == [*addresses[1:], None]
+
+
+@pytest.mark.parametrize(
+    ("body", "following"),
+    [
+        ("".join(f'<p><a href="/f/{n}">weiter</a>' for n in "abc"), None),
+        ('<a href="?t=5;prev_next=next">next »</a> <a class=next href="?month=4">»</a>', None),
+        (f"<p class=pagination><a href=/f/t>1</a>{TOPIC}<a href=/f/t?page=9>»</a>", None),
+        ('<p id=calendar><b>1</b> <a href="/f/2">2</a>', None),
+        ('<meta property=og:type content=product><a class=next href="/g">Next</a>', None),
+        (f"<p class=paging><b>1</b>{TOPIC}<a class=next href=/f/t?page=11>다음</a>", "/f/t?page=2"),
+    ],
+)
+def test_what_only_looks_like_the_way_on_is_passed_over(body, following):
+    assert next_of(body, "/f/") == following
 
 
 @pytest.mark.parametrize(

@@ -157,6 +157,10 @@ def _drop_empty_fields(found: v1.ScrapeResponse) -> None:
     for field in list(found.fields):
         if field.type and all(is_blank(record.get(field.name)) for record in records):
             found.fields.remove(field)
+            for page in found.pages:
+                kept = [trace for trace in page.traces if trace.field != field.name]
+                page.ClearField("traces")
+                page.traces.extend(kept)
             for record in records:
                 record.pop(field.name, None)
     found.records = b"".join(orjson.dumps(record) + b"\n" for record in records)

@@ -11,23 +11,16 @@ from fyke.steps import compile_step
 from fyke.steps.chain import Chain
 from fyke.steps.documents import hidden_parts
 from fyke.steps.page import ParsedPage
-from fyke.steps.pagination import find_next_page
-from fyke.steps.pagination.surroundings import is_post
 from fyke.steps.syntax import StepFailure
+from fyke_extractor.auto.list_choice import choose_list
 from fyke_extractor.auto.list_items import items_of
-from fyke_extractor.auto.list_places import ListPlace
-from fyke_extractor.auto.results import PLACE_BEFORE, AutoItem, AutoResult, AutoValue
-from fyke_extractor.structure import tree
+from fyke_extractor.auto.results import AutoItem, AutoResult, AutoValue
 from fyke_extractor.structure.json_paths import Path, jpath_step
 from fyke_extractor.structure.list_selectors import selector_for
-from fyke_extractor.structure.lists import ListFinder, PageList, with_selector
-from fyke_extractor.structure.outline import FILTERS, HIDDEN, MAIN, Box, boxes_in
+from fyke_extractor.structure.lists import PageList, with_selector
 from fyke_extractor.types.conversion import converter
 
 _MAX_JSON_DEPTH = 6
-# In characters of running text.
-_AN_ARTICLE, _A_LONG_ARTICLE = 1000, 2500
-_FEW_ITEMS = 3
 _ENTRIES = "item, entry"
 # Where RSS and Atom keep each field.
 _IN_FEEDS = {
@@ -44,47 +37,10 @@ def read(page: ParsedPage, locale: str) -> AutoResult:
     if page.kind == "xml" and (entries := page.tree.select(_ENTRIES)):
         items = [_of_entry(entry, page, locale) for entry in page.in_time(entries)]
         return AutoResult(items, "the page is a feed", lambda: [f"css {_ENTRIES}"])
-    place = ListPlace.read(page.cache.get(PLACE_BEFORE, ""))
-    if place and (boxes := _boxes_at(place, page)):
-        result = _of_list(PageList(boxes, {}, 0), page, locale)
-        # The last page of a list may be short, and is no model for another.
-        return result._replace(place=str(place))
-    found = finder_for(page).likeliest()
-    if found is None:
-        return AutoResult([], "the page has no list of like items outside its menus")
-    if place and not _continues(found, place, page):
-        return AutoResult([], "the page lacks the list that the page before it had")
-    result = _of_list(found, page, locale)
-    if not place and _is_beside_an_article(
-        found, page, is_table=any(e.is_row for e in result.items[:1])
-    ):
-        return AutoResult([], "the page is running text, and its lists are only small parts of it")
-    return result._replace(place=str(ListPlace.of(found.boxes)))
-
-
-def _boxes_at(place: ListPlace, page: ParsedPage) -> list[Box]:
-    """The items where the page before had its own, unless this page's main list takes them in."""
-    items = place.items_on(page)
-    if len(items) == place.size:
-        # A full page, as most are. Nothing outside its list needs to be measured.
-        wanted = set(items)
-        top = tree.common_ancestor([items[0], items[-1]])
-        return [box for box in boxes_in(top) if box.element in wanted]
-    finder = finder_for(page)
-    boxes = [box for box in map(finder.box_of, items) if box]
-    main = finder.likeliest()
-    if (
-        main
-        and len(main.boxes) >= min(len(boxes), place.size) > _FEW_ITEMS
-        and any(e.holds(box) or box.holds(e) for e in main.boxes[:50] for box in boxes[:50])
-    ):
-        return main.boxes
-    return [box for box in boxes if not box.regions & HIDDEN] or boxes
-
-
-def _continues(found: PageList, place: ListPlace, page: ParsedPage) -> bool:
-    """Whether a list in another place goes on from the last, as after a blog's front page."""
-    return len(found.boxes) == place.size or find_next_page(page) is not None
+    chosen = choose_list(page)
+    if isinstance(chosen, str):
+        return AutoResult([], chosen)
+    return _of_list(chosen.found, page, locale)._replace(place=str(chosen.place))
 
 
 def _of_list(found: PageList, page: ParsedPage, locale: str) -> AutoResult:
@@ -95,31 +51,6 @@ def _of_list(found: PageList, page: ParsedPage, locale: str) -> AutoResult:
     like = ".".join([first.tag, *first.classes.split()[:2]])[:60]
     reason = f"the page's main list is its {counted(len(items), 'item')} like {like}"
     return AutoResult(items, reason, lambda: [f"css {with_selector(found, page.tree).css}"])
-
-
-def finder_for(page: ParsedPage) -> ListFinder:
-    """The page's one finder, which `fyke scrape` also asks."""
-    if "list finder" not in page.cache:
-        page.cache["list finder"] = ListFinder(page.tree, whole=False)
-    finder: ListFinder = page.cache["list finder"]
-    return finder
-
-
-def _is_beside_an_article(found: PageList, page: ParsedPage, *, is_table: bool) -> bool:
-    """Whether the list is a sidebar, a post's related posts, or a few points in a long text."""
-    features, own = found.features, sum(box.characters for box in found.boxes)
-    if features["price"] > 0.5:
-        return False
-    before, after = finder_for(page).prose_around(found)
-    if before + after < max(own, _AN_ARTICLE):
-        return False
-    if found.boxes[len(found.boxes) // 2].regions & ~MAIN & ~FILTERS:
-        return True
-    if is_table:
-        return False
-    if is_post(page):
-        return before > _AN_ARTICLE or features["own link"] < 0.5
-    return before > max(2 * own, _A_LONG_ARTICLE)
 
 
 def _row(values: dict[str, Any], what: str, node: dom.Element | None = None) -> AutoItem:

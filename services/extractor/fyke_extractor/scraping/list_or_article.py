@@ -11,7 +11,7 @@ from fyke.steps.page import ParsedPage
 from fyke.steps.pagination import find_next_page
 from fyke.steps.pagination.surroundings import is_post
 from fyke_extractor.auto.article.byline import PROFILE_URL
-from fyke_extractor.auto.list import finder_for
+from fyke_extractor.auto.list_choice import finder_for
 from fyke_extractor.auto.product.markup import jsonld_objects, types_of
 from fyke_extractor.auto.readers import read_as
 from fyke_extractor.auto.results import AutoItem, AutoResult
@@ -19,21 +19,21 @@ from fyke_extractor.auto.results import AutoItem, AutoResult
 # Above 0 in all, a page that has a list is read as one. scripts/fit_page_kinds.py prints these,
 # from Murrough Foley's Web Content Extraction Benchmark (CC BY 4.0).
 WEIGHTS = {
-    "a start": -1.9,
-    "a clear list": 1.6,
+    "a start": -1.2,
+    "a clear list": 1.4,
     "most of its text in links": 1.6,
-    "items with prices": 1.7,
+    "items with prices": 1.8,
     "a table of data": 2.0,
-    "a next page": 1.8,
-    "a choice of sort order": 2.1,
-    "a list's markup": 0.9,
-    "a list's URL": 2.0,
-    "a front page": 1.2,
-    "long sections": -1.8,
-    "running text beside the list": -0.6,
+    "a next page": 1.6,
+    "a choice of sort order": 2.3,
+    "a list's markup": 1.0,
+    "a list's URL": 1.8,
+    "a front page": 1.1,
+    "long sections": -2.2,
+    "running text beside the list": -0.7,
     "an article's markup": -1.0,
-    "a thread's markup": -2.2,
-    "a title in its URL": -1.6,
+    "a thread's markup": -2.1,
+    "a title in its URL": -1.7,
     "a long headline": -1.8,
 }
 

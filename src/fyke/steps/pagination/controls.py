@@ -84,7 +84,9 @@ def meanings_of(control: dom.Element, text: str) -> set[Meaning]:
         labels.append(control.attr("value"))
         for picture in control.select("img, i, svg, use, span")[:4]:
             labels += [picture.attr("alt"), picture.attr("title")]
-            names = " ".join(filter(None, map(picture.attr, ("class", "href", "xlink:href"))))
+            names = " ".join(
+                filter(None, map(picture.attr, ("class", "src", "href", "xlink:href")))
+            )
             labels.append("›" if _RIGHT_ICON.search(names) else None)
     elif len(text) < 60 and len(control) > 1 and not meaning_of(text):
         # One wording for the eye and another for screen readers, but not "Next" and a title.

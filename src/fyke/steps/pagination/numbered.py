@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fyke.content import dom
 from fyke.steps.pagination.controls import href_of
-from fyke.steps.pagination.page_numbers import is_first_page_of
+from fyke.steps.pagination.page_numbers import is_first_page_of, is_same_path
 from fyke.steps.pagination.surroundings import names_of
 
 _CURRENT = re.compile(r"current|(?<!in)active|selected|\b(?:cur|act|on|now|this)\b", re.I)
@@ -17,6 +17,7 @@ _FIRST_NUMBER = re.compile(r"\W*(\d{1,6})")
 _OF_ALL = re.compile(r"(?<=\d)\s*(?:/|of)\s*\d+$")
 _LONGEST_ITEM = 48
 _MOST_ITEMS = 100
+_MOST_ROWS = 30
 
 
 class NumberedLink(NamedTuple):
@@ -38,7 +39,17 @@ class NumberRow:
         # Some pagers number their pages from the oldest, and some are only written backwards.
         self.counts_down = links[0].first > links[-1].first
         self._series = _Series.of(links)
+        self._numbers = {link.url: link.first for link in reversed(links)}
+        self._urls = {link.control: link.url for link in links}
         self.current = self._find_current()
+        # As the small pager beside a forum's topic is: its page 1 is some other page.
+        self.is_of_another_list = (
+            self.current is None
+            and links[0].first == 1
+            and self._series is not None
+            and not is_same_path(links[0].url, here)
+            and self._series.number_of(links[0].url) is None
+        )
 
     @property
     def is_surely_a_pager(self) -> bool:
@@ -51,14 +62,21 @@ class NumberRow:
         return any(e.first == 2 and is_first_page_of(self._here, e.url) for e in self.links)
 
     def pages_ahead(self, url: str) -> int | None:
-        """How far past the current number the pager puts this URL, if it is one of its own."""
-        number = next((link.first for link in self.links if link.url == url), None)
+        """How far past the current number the pager puts this URL, if it is one of its own.
+
+        No page of another list is ahead.
+        """
+        number = self._numbers.get(url)
         if number is None and self._series:
             number = self._series.number_of(url)
-        return None if number is None or self.current is None else number - self.current
+        if number is None:
+            return None
+        return 0 if self.current is None else number - self.current
 
     def following(self, url_of: Callable[[dom.Element], str]) -> list[dom.Element]:
         """The controls for the page after the current one, whatever they show."""
+        if self.current is None:
+            return []
         if shown := [link.control for link in self.links if link.first - 1 == self.current]:
             return shown
         # At the end of a block of numbers, an ellipsis or a picture leads to the next block.
@@ -81,7 +99,12 @@ class NumberRow:
                 return numbers.pop() if len(numbers) == 1 else None
         if self._series and (number := self._series.number_of(self._here)) is not None:
             return number
-        has_first = self.links[0].first == 1 and self._series
+        first = self.links[0]
+        has_first = (
+            self._series
+            and first.first == 1
+            and (self._series.number_of(first.url) == 1 or is_same_path(first.url, self._here))
+        )
         return 1 if has_first and self._follows_on_from_here() else None
 
     def _marked_before(self) -> Iterator[int]:
@@ -112,7 +135,7 @@ class NumberRow:
         if not isinstance(node, dom.Element) or _is_marked(node):
             return True
         parts = _parts(node)
-        own = [link.url for link in self.links if link.control in parts]
+        own = [self._urls[part] for part in parts if part in self._urls]
         urls = own or [self._resolve(href) for href in map(href_of, parts) if href]
         return all(url == self._here for url in urls)
 
@@ -154,25 +177,32 @@ def _common_start(one: str, other: str) -> str:
 
 def rows_of(
     links: Sequence[NumberedLink], here: str, resolve: Callable[[str], str]
-) -> Iterator[NumberRow]:
-    """The rows in which the current page's number can be told."""
+) -> list[NumberRow]:
+    """The rows in which the current page's number can be told, and those of other lists."""
     by_holder: dict[dom.Node | None, list[NumberedLink]] = {}
     for link in links:
         by_holder.setdefault(_item_of(link.control).parent, []).append(link)
     rows = (NumberRow(each, here, resolve) for each in by_holder.values())
-    return (row for row in rows if row.current is not None)
+    told = [row for row in rows if row.current is not None or row.is_of_another_list]
+    # A list's own pagers stand before and after those of its items.
+    return told if len(told) <= 2 * _MOST_ROWS else told[:_MOST_ROWS] + told[-_MOST_ROWS:]
 
 
 def _item_of(control: dom.Element) -> dom.Element:
     """The control with the wrappers that hold nothing else."""
     item = control
     for parent in islice(control.ancestors, 3):
-        if not isinstance(parent, dom.Element) or len(parent) > 5:
+        if not isinstance(parent, dom.Element) or _has_many_siblings(item):
             break
         if parent.text.strip(" \t\r\n\xa0|,[]") != item.text.strip(" \t\r\n\xa0|,[]"):
             break
         item = parent
     return item
+
+
+def _has_many_siblings(item: dom.Element) -> bool:
+    sides = (item.previous_siblings, item.next_siblings)
+    return any(len(list(islice(side, 3))) > 2 for side in sides)
 
 
 def _neighbour(control: dom.Element, side: str) -> Iterator[tuple[dom.Node, str]]:

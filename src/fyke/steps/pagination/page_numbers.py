@@ -21,8 +21,9 @@ _IN_PATH = re.compile(
 _CURSOR = re.compile(r"[?&](?:after|before|cursor|next|offset|updated-max|max_id|\w*token)=.", re.I)
 _MAY_BE_AN_ID = re.compile(r"[?&](?:p|\w*page_?id)=\d|[/_-]p/?\d+(?:\.\w+)?/?(?:\?|$)", re.I)
 _BARE_NUMBER = re.compile(r"(.*)/(\d{1,3})/?")
+_ASIDE = re.compile(r"[?&;](?:\w*(?:month|year|date|week)=[^&]*|(?!page=)\w+=next\w*)", re.I)
 _WORD = re.compile(r"[a-z]+|\d+", re.I)
-_NAMES_ANOTHER = re.compile(r"(?:t|topic|thread|\w*id)=[\d.]+$", re.I)
+_NAMES_ANOTHER = re.compile(r"(?:t|topic|thread|\w*id)=[\d.]+$|\w+=\d{5,}$", re.I)
 _TRACKING = re.compile(r"utm_|srsltid|[a-z]+clid|ref=|s(?:id)?=[\da-f]{16}", re.I)
 _DIGITS = re.compile(r"(\d{1,9})")
 
@@ -56,6 +57,8 @@ def pages_ahead(here: str, url: str) -> int | None:
         is_above = "?" not in url and here.startswith(url.rstrip("/") + "/")
         return -1 if first or is_above else 1 if _counts_on(here, url) else None
     if ours is None:
+        if theirs == Position(0, False):
+            return -1
         # The first page may be page 0, so page 1 may be this one or the next.
         return theirs.number - 1 if theirs.is_page and theirs.number > 1 else None
     if ours.is_page != theirs.is_page:
@@ -93,6 +96,15 @@ def is_first_page_of(here: str, second: str) -> bool:
     kept = {each for each in our_query.split("&") if each and not _TRACKING.match(each)}
     pairs = set(query.split("&"))
     return kept <= pairs and not any(map(_NAMES_ANOTHER.match, pairs - kept))
+
+
+def is_same_path(one: str, other: str) -> bool:
+    return _series(one)[0] == _series(other)[0]
+
+
+def leads_aside(here: str, url: str) -> bool:
+    """Whether it asks for another month, or for the topic after this one."""
+    return not position_of(url) and not set(_ASIDE.findall(url)) <= set(_ASIDE.findall(here))
 
 
 def shares_title(here: str, url: str) -> bool:

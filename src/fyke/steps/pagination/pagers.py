@@ -1,6 +1,7 @@
 """The link to the next page, among all the links of an HTML page or a feed."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from fyke.content import dom
@@ -45,7 +46,9 @@ WEIGHTS: dict[str | Meaning, float] = {
     Meaning.LAST: -3,
     "has a title": -5,
     "several pages ahead": -2.5,
-    "past the next number": -4,
+    "past the next number": -5,
+    "leads aside": -2.5,
+    "one of many alike": -4,
     "leads back": -6,
     "in another control": -4,
     "between posts": -4,
@@ -57,7 +60,16 @@ ENOUGH = 3.0
 
 _SAYS_NEXT = {Meaning.NEXT, Meaning.NEXT_PAGE, Meaning.OLDER, "rel=next"}
 _OF_A_SERIES = {"has a page number", "continues this URL", "after the current number"}
+_OF_A_PAGER = {
+    "has a page number",
+    "in a pager",
+    "rel=next",
+    "after the current number",
+    Meaning.NEXT_PAGE,
+}
+_MOST_SCRIPTED = 12
 _ADDRESS_OF_FILE = "http://file.invalid/"
+_ENDS_IN_A_NUMBER = re.compile(r"/\d\d?/?$")
 _TITLE_IN_URL = re.compile(r"(?:[a-z']+-){4}")
 
 
@@ -79,6 +91,11 @@ class PagerReader:
             url = self._url_of(link)
             if url and url.rstrip("?") != self._here:
                 links.setdefault(url, []).append(link)
+        # "Weiter" and "далее" also mean "read more", and then each item has its own.
+        looks = {url: _look_of(each[0]) for url, each in links.items()}
+        counts = Counter(looks.values())
+        for url in (url for url in links if counts[looks[url]] > 2):
+            own[links[url][0]].add("one of many alike")
         signs = {
             url: self._case_for(url, {link: own[link] for link in links[url]}, rows)
             for url in self._page.in_time(links)
@@ -95,8 +112,8 @@ class PagerReader:
         """The control for the next page in a pager that has only scripts or a form."""
         controls = [each for each in self._controls(SCRIPTED_CONTROLS) if not href_of(each)]
         own, _ = self._read(controls)
-        found = [control for control in own if self._is_scripted_next(control, own[control])]
-        return max(found, key=lambda control: _weigh(own[control]), default=None)
+        likeliest = sorted(own, key=lambda control: -_weigh(own[control]))[:_MOST_SCRIPTED]
+        return next((each for each in likeliest if self._is_scripted_next(each, own[each])), None)
 
     def _controls(self, selector: str) -> list[dom.Element]:
         top = self._top
@@ -128,7 +145,7 @@ class PagerReader:
                 own[control] = signs
             if numbers := numbers_in(text):
                 numbered.append(NumberedLink(control, *numbers, self._url_of(control)))
-        rows = list(rows_of(numbered, self._here, self._resolve))
+        rows = rows_of(numbered, self._here, self._resolve)
         for row in self._page.in_time(rows):
             for control in () if row.counts_down else row.following(self._url_of):
                 own.setdefault(control, set()).add("after the current number")
@@ -147,8 +164,12 @@ class PagerReader:
                     signs.add("after the current number")
                 elif Meaning.BACK in signs:
                     signs.add("leads back")
-            elif ahead <= 0 or not signs & _SAYS_NEXT:
+            else:
                 signs.add("past the next number" if ahead > 0 else "leads back")
+        if signs & _OF_A_PAGER:
+            signs.discard("one of many alike")
+        if "in another control" in signs:
+            signs.discard("after the current number")
         if "has a page number" in signs or Meaning.NEXT in signs:
             signs.discard("has a title")
         if "has a page number" in signs:
@@ -171,11 +192,11 @@ class PagerReader:
 
     def _is_another_post(self, url: str) -> bool:
         path, own = url.partition("?")[0], self._here.partition("?")[0]
-        if path.startswith(own):
+        if path.startswith(own) or _ENDS_IN_A_NUMBER.search(path):
             return False
         are_titles = _TITLE_IN_URL.search(path.rstrip("/").rpartition("/")[2]) is not None
         is_new = not page_numbers.shares_title(own, path)
-        return is_new and (are_titles or surroundings.is_post(self._page))
+        return is_new and (are_titles or surroundings.is_one_item(self._page))
 
     def _by_address_alone(
         self, controls: list[dom.Element], rows: list[NumberRow]
@@ -241,6 +262,11 @@ def _weigh(signs: Signs) -> float:
     return sum(WEIGHTS[sign] for sign in signs)
 
 
+def _look_of(link: dom.Element) -> tuple[str, ...]:
+    line = (each for each in (link, link.parent) if isinstance(each, dom.Element))
+    return link.text.strip(), *(f"{each.tag} {each.attr('class')}" for each in line)
+
+
 def _in_context(control: dom.Element, own: Signs) -> Signs:
     label = " ".join(control.text.split()) or control.attr("title") or ""
     is_long = " " in label or len(label) > MAX_LABEL_LENGTH // 4
@@ -258,6 +284,8 @@ def _url_signs(here: str, url: str) -> Iterator[str]:
         return
     if host_of(here).split(".")[-2:] != host_of(url).split(".")[-2:]:
         yield "on another site"
+    if page_numbers.leads_aside(here, url):
+        yield "leads aside"
     if same_series := page_numbers.continues(here, url):
         yield "continues this URL"
     ahead = page_numbers.pages_ahead(here, url)

@@ -19,10 +19,12 @@ _OTHER_CONTROL = re.compile(
     r"carousel|slide|slick|swiper|splide|owl-|lightbox|calendar|datepicker|comments?-?(?:nav|pag)",
     re.I,
 )
-_BETWEEN_POSTS = re.compile(r"post-nav|next[_-]?(?:post|article|story)\b", re.I)
+_BETWEEN_POSTS = re.compile(r"post-nav|next[_-]?(?:post|article|story|product)\b", re.I)
+_CALENDAR = "table:is([id*=calendar i], [class*=calendar i])"
 _BESIDE = re.compile(r"sidebar|comments|related|instagram|filter-|facet", re.I)
 _HIDDEN = "[hidden], [style*='display:none' i], [style*='display: none' i]"
-_POST_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(?:BlogPosting|NewsArticle|Article)"')
+_PRODUCT = re.compile(r'"@type"\s*:\s*"Product"')
+_POST = re.compile(r'"@type"\s*:\s*\[?\s*"(?:BlogPosting|NewsArticle|Article)"')
 
 
 def names_of(element: dom.Node) -> str:
@@ -50,7 +52,7 @@ def signs_around(control: dom.Element, reach: int = 4) -> Iterator[str]:
     if any(_PAGER.search(f"{names_of(each)} {each.attr('aria-label')}") for each in near[:5]):
         yield "in a pager"
     names = " ".join(map(names_of, near[:reach]))
-    if _OTHER_CONTROL.search(names):
+    if _OTHER_CONTROL.search(names) or control.closest(_CALENDAR) is not None:
         yield "in another control"
     if _BETWEEN_POSTS.search(names):
         yield "between posts"
@@ -69,9 +71,16 @@ def is_beside_the_content(control: dom.Element) -> bool:
     )
 
 
+def is_one_item(page: ParsedPage) -> bool:
+    """Whether the page's markup calls it an article or a product."""
+    return is_post(page) or _declares(page, "meta[property='og:type'][content*=product]", _PRODUCT)
+
+
+def _declares(page: ParsedPage, meta: str, kind: re.Pattern[str]) -> bool:
+    scripts = page.tree.select("script[type*='ld+json']")
+    return page.tree.select_one(meta) is not None or any(kind.search(e.text) for e in scripts)
+
+
 def is_post(page: ParsedPage) -> bool:
     """Whether the page's markup calls it a dated article, as a manual's seldom does."""
-    tree = page.tree
-    return tree.select_one("meta[property='article:published_time']") is not None or any(
-        _POST_TYPE.search(each.text) for each in tree.select("script[type*='ld+json']")
-    )
+    return _declares(page, "meta[property='article:published_time']", _POST)
