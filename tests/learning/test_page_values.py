@@ -53,6 +53,14 @@ def test_a_date_is_the_day_of_publishing_and_not_of_an_edit():
     assert read(first, {"date": "2024-03-05"}, second) == {"date": "2023-01-02"}
 
 
+def test_a_field_named_for_the_edit_is_the_day_of_the_edit():
+    def page(first, last):
+        return json_ld({"@type": "Article", "datePublished": first, "dateModified": last})
+
+    first, second = page("2024-03-05", "2024-03-05"), page("2023-01-02", "2024-06-07")
+    assert read(first, {"date_updated": "2024-03-05"}, second) == {"date_updated": "2024-06-07"}
+
+
 def test_an_author_is_read_through_a_reference_and_not_from_a_photos_credit():
     def page(author, photographer):
         article = {"@type": "BlogPosting", "author": {"@id": "#a"}}

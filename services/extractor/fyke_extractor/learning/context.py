@@ -29,7 +29,6 @@ def in_context(examples: list[FieldExample], document: Document) -> list[FieldEx
     # Where each field's value is shown. One that is shown once says most of where the record is.
     shown = [[o.element for o in each.occurrences[0][:10] if _is_shown(o)] for each in examples]
     holders = [{outer for each in own for outer in tree.lineage(each)} for own in shown]
-    blocks = [{block for each in own for block in _blocks(each)} for own in shown]
 
     def distance(element: Element, own: int) -> float:
         """The log of the size of the least element that holds another field too, on average."""
@@ -41,26 +40,19 @@ def in_context(examples: list[FieldExample], document: Document) -> list[FieldEx
         weights = [1 / len(shown[index]) for index in others]
         return fmean([math.log2(size(each) + 30) for each in shared], weights)
 
-    def kinship(element: Element, own: int) -> int:
-        """How many other fields have a class of the same block, as card-name and card-price do."""
-        ours = _blocks(element)
-        return sum(bool(ours & theirs) for index, theirs in enumerate(blocks) if index != own)
-
     weighed = []
     for index, example in enumerate(examples):
         seen = example.occurrences[0][:_MAX_WEIGHED]
         distances = [distance(each.element, index) for each in seen]
-        kin = [kinship(each.element, index) for each in seen]
         cards = [_heads_a_card(each.element, example.name, document) for each in seen]
         seen = [
             replace(
                 each,
                 setting=COST["setting: far from the other values"] * (far - min(distances))
-                + COST["setting: another block"] * min(max(kin) - related, 2)
                 + COST["setting: beside the record's card"] * (any(cards) and not is_card)
                 + _setting(each, example.name, document),
             )
-            for each, far, related, is_card in zip(seen, distances, kin, cards, strict=True)
+            for each, far, is_card in zip(seen, distances, cards, strict=True)
         ]
         seen.sort(key=lambda each: each.cost + each.setting)
         weighed.append(replace(example, occurrences=[seen, *example.occurrences[1:]]))
@@ -70,12 +62,6 @@ def in_context(examples: list[FieldExample], document: Document) -> list[FieldEx
 def _is_shown(occurrence: Occurrence) -> bool:
     is_text = occurrence.attribute in ("", OWN_TEXT) and occurrence.element.tag != "title"
     return is_text and occurrence.cost < ROUNDABOUT
-
-
-def _blocks(element: Element) -> set[str]:
-    """The first word of each compound class of the element and its parent."""
-    own = (name for each in tree.lineage(element)[:2] for name in good_kinds(each))
-    return {found[1] for name in own if (found := re.match(r"([A-Za-z]{2,})[-_]", name))}
 
 
 def _heads_a_card(element: Element, name: str, document: Document) -> bool:
@@ -115,18 +101,14 @@ def _setting(occurrence: Occurrence, name: str, document: Document) -> float:
     around = " ".join(f"{e.tag} {e.attr('class') or ''} {e.attr('id') or ''}" for e in line[:4])
     loose = "".join(tree.own_texts(line[1])).strip() if line[1:] else ""
     is_heading = any(re.fullmatch("h[1-6]", each.tag) for each in line[:3])
-    is_bare = not set(element.attrs) - {"style"} and element.tag in ("span", "p", "b", "strong")
-    is_wrapped = line[1:] and document.text_in(line[1]) == document.text_in(element)
     signs = {
         "in a side part": SIDE_PART.search(around) and not SIDE_PART.search(name),
         "in a sentence": len(loose) > 30,
-        "in the head": element.tag in ("meta", "title"),
         "named for another value": is_near_miss(name, _names_around(occurrence)),
         "a price that a sale would change": is_price(name) and not _is_declared(occurrence, name),
         "a date that an edit would change": occurrence.type in DATE_TYPES
         and not _is_declared(occurrence, name),
         "a struck price": is_price(name) and any(map(is_struck, line[:3])),
         "a name in no heading": words(name) & _NAMES and not is_heading,
-        "bare inside its wrapper": is_bare and is_wrapped,
     }
     return sum(COST[f"setting: {sign}"] for sign, is_there in signs.items() if is_there)

@@ -46,13 +46,10 @@ def candidates_for(
             e for e in shown if len(e.texts) == len(declared.texts) and e.type == declared.type
         ]
         differing = [each for each in whole if not known.issuperset(map(letters_of, each.texts))]
-        # If no place agrees, it is JSON-LD that words its values in its own way.
-        for each in (
-            (differing if len(differing) < len(whole) else data)
-            if differing and len(known) > 1
-            else ()
-        ):
-            each.cost += COST["others: against JSON-LD"]
+        if differing and len(known) > 1:
+            # If no place agrees, it is JSON-LD that words its values in its own way.
+            for each in differing if len(differing) < len(whole) else data:
+                each.cost += COST["others: against JSON-LD"]
     return sorted([*shown, *data], key=lambda each: each.cost)
 
 

@@ -37,7 +37,8 @@ def with_synonyms(name: str) -> str:
 
 
 def is_title(name: str) -> bool:
-    return words(name) <= words("title name headline product") and words(name) != {"product"}
+    own = words(name) - {"product"}
+    return bool(own) and own <= words("title name headline")
 
 
 def is_price(name: str) -> bool:
@@ -50,7 +51,10 @@ def is_price(name: str) -> bool:
 def is_near_miss(name: str, markup: str) -> bool:
     """Whether these classes or keys speak of another value, as dateModified does for `date`."""
     misses = words(" ".join(_KINDS[kind] for kind in _kinds_of(name)))
-    return words(name).isdisjoint(misses) and not words(markup).isdisjoint(misses)
+    if words(name).isdisjoint(misses):
+        return not words(markup).isdisjoint(misses)
+    # For a field such as date_modified, it is the other way round.
+    return words(markup).isdisjoint(misses) and names(with_synonyms(name), markup)
 
 
 def names(hint: str, markup: str) -> bool:
