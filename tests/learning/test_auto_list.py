@@ -8,6 +8,7 @@ import pytest
 from fyke import v1
 from fyke.languages import compile_sources
 from fyke_extractor.auto.readers import read_as
+from fyke_extractor.auto.results import PLACE_BEFORE
 from fyke_extractor.learning import suggest_field
 from fyke_extractor.learning.document import Document
 from tests.learning import accuracy
@@ -128,6 +129,13 @@ def test_an_articles_related_posts_are_not_its_main_list(box):
     related = f"<{box}>{items(post)}</{box.split()[0]}>"
     assert titles(site(story * 6 + related)) == []
     assert len(titles(site(story + f"<div>{items(post)}</div>" + story * 6))) == 6
+
+
+def test_a_lone_item_on_a_later_page_has_its_title_where_the_others_had():
+    row = '<li>(<a href="/log/{n}">history</a>) <a href="/p/{n}">{name}</a>'
+    first, last = (Document(site(f"<ol class=all>{items(row, n)}</ol>")) for n in (6, 1))
+    last.cache[PLACE_BEFORE] = read_as("list", first).place
+    assert [item.values["title"].value for item in read_as("list", last).items] == NAMES[:1]
 
 
 def test_a_page_with_only_menus_has_no_list():

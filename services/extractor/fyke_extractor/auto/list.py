@@ -14,6 +14,7 @@ from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import StepFailure
 from fyke_extractor.auto.list_choice import choose_list
 from fyke_extractor.auto.list_items import items_of
+from fyke_extractor.auto.list_places import ListPlace
 from fyke_extractor.auto.results import AutoItem, AutoResult, AutoValue
 from fyke_extractor.structure.json_paths import Path, jpath_step
 from fyke_extractor.structure.list_selectors import selector_for
@@ -40,17 +41,22 @@ def read(page: ParsedPage, locale: str) -> AutoResult:
     chosen = choose_list(page)
     if isinstance(chosen, str):
         return AutoResult([], chosen)
-    return _of_list(chosen.found, page, locale)._replace(place=str(chosen.place))
+    return _of_list(*chosen, page, locale)
 
 
-def _of_list(found: PageList, page: ParsedPage, locale: str) -> AutoResult:
+def _of_list(found: PageList, place: ListPlace, page: ParsedPage, locale: str) -> AutoResult:
     if table := _of_table(found, page):
-        return table
-    items = items_of(found.boxes, page, locale)
+        return table._replace(place=str(place))
+    items, title_role = items_of(found.boxes, page, locale, place.title_role)
     first = found.boxes[0]
     like = ".".join([first.tag, *first.classes.split()[:2]])[:60]
     reason = f"the page's main list is its {counted(len(items), 'item')} like {like}"
-    return AutoResult(items, reason, lambda: [f"css {with_selector(found, page.tree).css}"])
+    return AutoResult(
+        items,
+        reason,
+        lambda: [f"css {with_selector(found, page.tree).css}"],
+        str(place._replace(title_role=title_role)),
+    )
 
 
 def _row(values: dict[str, Any], what: str, node: dom.Element | None = None) -> AutoItem:

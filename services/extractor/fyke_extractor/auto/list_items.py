@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import re
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -63,13 +64,21 @@ class _Part(NamedTuple):
     in_heading: bool
 
 
-def items_of(boxes: Sequence[Box], page: ParsedPage, locale: str) -> list[AutoItem]:
-    """A record for each box. One that repeats another, or has no title, is left out."""
+def items_of(
+    boxes: Sequence[Box], page: ParsedPage, locale: str, title_role: str = ""
+) -> tuple[list[AutoItem], str]:
+    """A record for each box, and a name for the role of the part that is their title.
+
+    An item that repeats another, or has no title, is left out. `title_role` is the name that the
+    page before gave: a few items cannot show that "edit" or "Buy" is the same in all.
+    """
     insides = list(map(_inside, page.in_time(boxes)))
     parts = [list(_parts(inside)) for inside in page.in_time(insides)]
     sample = parts[:: len(parts) // _SAMPLE + 1]
     shared = Counter(href for box in boxes for href in box.hrefs)
     title_ranks, text_ranks = _ranks(sample, _as_title), _ranks(sample, _as_text)
+    for key in title_ranks:
+        title_ranks[key] += 6 * (_name_of(key) == title_role)
     repeats = Counter(text for own in parts for text in {part.text for part in own})
     # A few headlines may mention money. Only in a list of offers is a price part of a sentence.
     are_offers = 2 * sum(bool(box.prices) for box in boxes) > len(boxes)
@@ -102,7 +111,12 @@ def items_of(boxes: Sequence[Box], page: ParsedPage, locale: str) -> list[AutoIt
         items.setdefault(identity, AutoItem(values, box.element))
     linked = [item for item in items.values() if "url" in item.values]
     # Among items that link to their pages, one that does not is an advert or a heading.
-    return linked if len(linked) >= 0.8 * len(items) else list(items.values())
+    kept = linked if len(linked) >= 0.8 * len(items) else list(items.values())
+    return kept, _name_of(max(title_ranks, key=title_ranks.__getitem__, default=()))
+
+
+def _name_of(role: tuple[object, ...]) -> str:
+    return f"{zlib.crc32(ascii(role).encode()):x}"
 
 
 def _adds_to(title: _Part, part: _Part) -> bool:
@@ -273,7 +287,8 @@ def _images(insides: list[list[Box]], page: ParsedPage) -> Iterator[AutoValue | 
     for inside in insides:
         own = (each for each in _pictures(inside) if counts[each[0]] <= most)
         address, element = next(own, ("", None))
-        url = absolute_url(address, page) if address else None
+        # Shopify's themes leave the size for a script to fill in.
+        url = absolute_url(address.replace("{width}", "800"), page) if address else None
         yield AutoValue(url, "the item's first picture", element) if url else None
 
 

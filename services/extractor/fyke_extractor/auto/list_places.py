@@ -1,5 +1,6 @@
 """Where one page had its list, so that the next page's is found even if it has only one item."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,9 +20,11 @@ class ListPlace(NamedTuple):
 
     size: int
     css: str
+    # Which part of an item is its title.
+    title_role: str = ""
 
     def __str__(self) -> str:
-        return f"{self.size} {self.css}"
+        return f"{self.size} {self.title_role} {self.css}"
 
     @staticmethod
     def of(items: Sequence[Box]) -> "ListPlace":
@@ -41,8 +44,8 @@ class ListPlace(NamedTuple):
 
     @staticmethod
     def read(text: str) -> "ListPlace | None":
-        size, _, css = text.partition(" ")
-        return ListPlace(int(size), css) if size.isdecimal() and len(size) < 9 else None
+        found = re.fullmatch(r"(\d{1,8}) (\w*) (.+)", text, re.DOTALL)
+        return ListPlace(int(found[1]), found[3], found[2]) if found else None
 
     def items_on(self, page: ParsedPage) -> list[dom.Element]:
         try:
