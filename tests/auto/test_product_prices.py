@@ -65,6 +65,17 @@ BY_WORDS = [
     ("<p class=price>$4.499", None, None),
     ("<p class=price>1.250 KD", 1.25, None),
     ("<p class=price>400 kr<p class=price>500 kr inkl. moms", 500, None),
+    (
+        "<p>販売価格(税別)<b class=price>￥899</b><p>販売価格(税込)<b class=price>￥989</b>",
+        989,
+        None,
+    ),
+    (
+        "<p class=price-original>R$ 499,90<p><b class=price>R$ 299,00</b> no Pix"
+        "<p>ou R$ 332,22 em 6x de R$ 55,37 sem juros no cartão de crédito",
+        332.22,
+        499.9,
+    ),
     ("<p class=price>2 for $30<p class=price>$18.00", 18, None),
 ]
 BY_NAMES = [
@@ -149,3 +160,49 @@ def test_a_product_with_no_price_does_not_take_a_neighbours(other):
     html = page(f"<p>Sold out<p>SKU: A-1</p><section>{others}</section>", jsonld())
     (record,) = records(html, "http://shop.test/products/lamp")
     assert (record["price"], record["availability"]) == (None, "OutOfStock")
+
+
+EXTRA = "<div><p>Abc def<p class=price>29,00 €</div>"
+
+
+def price_of(body, head=""):
+    html = page(f"<p>SKU: A-1</p>{body}", head)
+    price = records(html, "http://shop.test/products/lamp")[0]["price"]
+    return price and price["amount"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"<p>Preis auf Anfrage</p>{EXTRA}",
+        f"<p>Prezzo su richiesta</p>{EXTRA}",
+        f"<p>Цена по запросу</p>{EXTRA}",
+        f"<p>登录查看价格</p>{EXTRA}{BUY}",
+        f"<p><a href=/login>Log in to see the price</a></p>{EXTRA}{BUY}",
+        f"<p>Esgotado</p><h3>Produtos relacionados</h3>{EXTRA}",
+        "<p>Uitverkocht<p>Abc<p>Def<p>Ghi<p><b>25,00 €</b>",
+        "<p>Tükendi<p><b>300 TL</b> üzeri kargo bedava",
+        f"<p>Members get an estimated <b class=price>$9.99</b></p>{BUY}",
+        f"{BUY}{'<p>Text' * 20}</p>{EXTRA}",
+    ],
+)
+def test_a_page_with_no_price_of_its_own_gives_none(body):
+    assert price_of(body) is None
+
+
+def test_a_price_that_is_withheld_is_not_taken_from_the_markup():
+    assert price_of("<p>Price on request", jsonld(offer(1))) is None
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<p class=price>$24<p>Over 100 pieces: call for price",
+        "<p hidden>Price on request<p>Abc<p>Def<p class=price>$24",
+        "<p>Log in to see your price<p>Abc<p>Def<p class=price>$24",
+        "<p>Sold out<p>Abc<p>Def<p class=price>$24",
+        f"<h2>Accessories</h2>{EXTRA}<p class=price>$24",
+    ],
+)
+def test_words_about_other_prices_leave_the_price(body):
+    assert price_of(body) == 24

@@ -37,7 +37,7 @@ def find_buy_button(layout: ProductLayout, *, by_sheet: bool = False) -> BuyButt
         first = None
         for control, position in islice(own, 4):
             is_hidden = layout.is_hidden(control, by_sheet=by_sheet)
-            is_enabled = not is_hidden and not control.matches(_DISABLED)
+            is_enabled = not (is_hidden or control.matches(_DISABLED) or _says_sold_out(control))
             button = BuyButton(control, position, is_enabled, is_hidden)
             if is_enabled:
                 return button
@@ -45,6 +45,12 @@ def find_buy_button(layout: ProductLayout, *, by_sheet: bool = False) -> BuyButt
         if first:
             return first
     return None
+
+
+def _says_sold_out(control: dom.Element) -> bool:
+    """One that keeps the words for both states does not."""
+    text = " ".join(islice(control.stripped_strings, 4))[: 2 * _MAX_TEXT].lower()
+    return bool(stock_words.SOLD_OUT.search(text)) and not stock_words.BUY.search(text)
 
 
 def _by_text(layout: ProductLayout, positions: range) -> _Places:

@@ -17,6 +17,7 @@ _WITH_PRICE = (
     "[data-product-price], [data-price]:not(option, input, li, label),"
     " [data-price-type=finalPrice], input[type=hidden][name$=price]"
 )
+_MAX_KINDS = 6
 _PLAIN_AMOUNT = re.compile(r"\d{1,12}(?:\.\d\d?0*)?")
 
 
@@ -58,7 +59,7 @@ def markup_prices(products: list[DeclaredProduct], reader: PriceReader) -> Itera
     for product in products:
         seen = set()
         for offer in sorted(product.offers, key=lambda e: "Out" in text_of(e.get("availability"))):
-            for holder in (offer, *listed(offer.get("priceSpecification"))):
+            for holder in (offer, *listed(offer.get("priceSpecification"))[:_MAX_KINDS]):
                 if not isinstance(holder, dict) or holder.get("billingDuration"):
                     continue
                 name = "price" if holder.get("price") else "lowPrice"

@@ -1,6 +1,7 @@
 """Tells the parts of a page that are menus, or that offer other products."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
@@ -10,6 +11,7 @@ from fyke_extractor.structure.prices.texts import LINK
 from fyke_extractor.structure.prices.written import SYMBOL
 
 _PICTURE_FILE = re.compile(r"\.(?:jpe?g|png|webp|gif|avif)(?:$|\?)", re.IGNORECASE)
+_MAX_SECTIONS, _MAX_TITLE = 25, 70
 _MAX_CARD_TEXT, _MAX_PLAIN_CARD_TEXTS = 500, 12
 
 
@@ -24,6 +26,24 @@ def is_aside(element: dom.Element, names: str) -> bool:
     if is_named_so or (is_named_as_links and element.select_one(LINK) is not None):
         return True
     return _is_card(element)
+
+
+def titled_as_others(body: dom.Node, around: set[dom.Node]) -> Iterator[dom.Element]:
+    """The boxes under headings such as "Accessories". Those in `around` hold the product."""
+    for title in body.select("h2, h3, h4")[:_MAX_SECTIONS]:
+        text = next(iter(title.stripped_strings), "")
+        if len(text) > _MAX_TITLE or not vocabulary.OTHER_OFFERS.search(text.lower()):
+            continue
+        # A name may have such a word, and is then a link, or the product's own.
+        if title in around or title.closest(LINK) or title.select_one(LINK):
+            continue
+        for box in (title, *islice(title.ancestors, 2)):
+            after = next((e for e in box.next_siblings if type(e) is dom.Element), None)
+            if box in around or next(iter(box.stripped_strings), "") != text:
+                break
+            if after is not None and after not in around:
+                yield after
+                break
 
 
 @lru_cache(maxsize=512)

@@ -10,10 +10,10 @@ from fyke_extractor.auto.product.buttons import find_buy_button
 from fyke_extractor.auto.product.heading import HeadingSearch, words_of
 from fyke_extractor.auto.product.labels import labelled_values
 from fyke_extractor.auto.product.layout import ProductLayout
+from fyke_extractor.auto.product.missing_price import mark_other_things
 from fyke_extractor.auto.product.nearby_prices import nearby_prices
 from fyke_extractor.auto.product.scripts import script_values
 from fyke_extractor.auto.product.stock import stock_words_of
-from fyke_extractor.structure.prices.groups import GROUP
 from fyke_extractor.structure.prices.reading import PriceReader
 
 
@@ -68,11 +68,8 @@ class ProductEvidence:
         if declared_prices.is_declared_free(self.products):
             for each in shown:
                 each.signs.add("declared as free")
-        if self.stock and self.stock.is_sold_out and not self.button:
-            # Such a page often drops its price, and offers other products instead.
-            for each in shown:
-                if each.position > max(self.stock.position, self.layout.start) + 2 * GROUP:
-                    each.signs.add("far from what is sold out")
+        doubted = [each for each in shown if each.amount not in amounts]
+        mark_other_things(self.layout, doubted, self.stock, self.button)
         is_settled = any(each.amount in amounts for each in shown[:3])
         script = {} if is_settled and len(amounts) == 1 else self.script
         amounts = {each.amount for each in shown}

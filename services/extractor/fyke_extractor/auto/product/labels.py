@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -32,6 +32,7 @@ _LOOSE_CODE = re.compile(
     r"|[A-Za-z]+(?:[_-][A-Za-z]+)+)"
 )
 _YEAR = re.compile(r"19[5-9]\d|20[0-3]\d")
+_MAX_COLUMNS = 20
 _MAX_UNMARKED, _MAX_PARAGRAPH, _MAX_LABEL = 45, 600, 28
 
 
@@ -137,10 +138,19 @@ def _is_alone_with(layout: ProductLayout, label: int, texts: int) -> bool:
 def _in_cell_below(layout: ProductLayout, position: int) -> int | None:
     """Where the label heads a column of a table that has one row of values."""
     cell = layout.holders[position]
-    if cell.tag != "th" or (table := cell.closest("table")) is None:
+    if cell.tag != "th" or (row := cell.closest("tr")) is None:
         return None
-    rows = [row.select("th, td") for row in table.select("tr")[:3]]
-    if len(rows) != 2 or cell not in rows[0] or any(each.tag != "th" for each in rows[0]):
+    rows = [row, *islice(_elements(row.next_siblings), 2)]
+    if len(rows) == 1 and row.parent is not None:
+        # The row may be in a <thead>.
+        for body in islice(_elements(row.parent.next_siblings), 1):
+            rows += islice(_elements(body.children), 2)
+    cells = [list(islice(_elements(each.children), _MAX_COLUMNS)) for each in rows]
+    if len(cells) != 2 or cell not in cells[0] or any(each.tag != "th" for each in cells[0]):
         return None
-    below = rows[1][rows[0].index(cell) :][:1]
+    below = cells[1][cells[0].index(cell) :][:1]
     return layout.position_of(below[0]) if below else None
+
+
+def _elements(nodes: Iterable[dom.Node]) -> Iterator[dom.Element]:
+    return (each for each in nodes if type(each) is dom.Element)

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from fyke.content import dom
-from fyke_extractor.auto.product.elsewhere import is_aside
+from fyke_extractor.auto.product.elsewhere import is_aside, titled_as_others
 from fyke_extractor.auto.product.heading import likeness, words_of
+from fyke_extractor.auto.product.vocabulary import OTHER_OFFERS
 from fyke_extractor.structure.prices.texts import ShownTexts, texts_of
 
 # All that `marked` is asked for. One search of a large page costs as much as any other.
@@ -32,6 +33,8 @@ class ProductLayout(ShownTexts):
             self.start, self.around = len(before[0]), {heading, *heading.ancestors}
         self.tree, self.heading = tree, heading
         self._elsewhere: dict[dom.Element, bool] = {}
+        if heading is not None and not OTHER_OFFERS.search(heading.text[:300].lower()):
+            self._elsewhere = dict.fromkeys(titled_as_others(body, self.around), True)
         self._marked = [*tree.select(_MARKED), *tree.select("input[type=hidden]")[:_MAX_FIELDS]]
 
     def marked(self, selector: str) -> list[dom.Element]:

@@ -36,8 +36,9 @@ def nearby_prices(
             before.update(by_button)
         elif not any(map(is_likely, found)):
             last = found[-1].written.end if found else layout.start
-            found += prices_at(layout, (each for each in by_button if each >= last), reader)
-    found[:0] = prices_at(layout, sorted(before), reader)
+            later = (each for each in by_button if each >= last)
+            found += islice(prices_at(layout, later, reader), _MAX_AFTER)
+    found[:0] = list(prices_at(layout, sorted(before), reader))[-_MAX_AFTER:]
     weigh_together(layout, found)
     return found
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from fyke_extractor.auto.product.declared_prices import DeclaredPrice
 from fyke_extractor.auto.product.layout import ProductLayout
+from fyke_extractor.auto.product.missing_price import withheld_notice
 from fyke_extractor.auto.product.nearby_prices import BUTTON_REACH
 from fyke_extractor.auto.results import AutoValue
 from fyke_extractor.structure.prices import finder
@@ -19,7 +20,7 @@ WEIGHTS = finder.WEIGHTS | {
     "next to the heading": 1.0,
     "in the heading": 3.0,
     "declared as free": -2.0,
-    "far from what is sold out": -2.0,
+    "for something else": -3.5,
 }
 # Points for each source that declares the same amount.
 DECLARED = {
@@ -45,6 +46,8 @@ class ChosenPrices(NamedTuple):
     price: AutoValue
     old_price: AutoValue
     likeliest: ShownPrice | None
+    # The page says that it gives the price only on request, or after a login.
+    is_withheld: bool
 
 
 def choose_prices(
@@ -62,7 +65,10 @@ def choose_prices(
     best = shown[totals.index(max(totals))] if shown and max(totals) >= LEAST else None
     unseen = max(current, key=lambda each: _support(each.amount, current), default=None)
     old = None
-    if unseen and (best is None or _overrules(unseen, best, max(totals), current, layout, shown)):
+    notice = "" if best and _support(best.amount, current) else withheld_notice(layout, best)
+    if notice:
+        price = AutoValue(None, f'the page gives no price, and says "{notice}"')
+    elif unseen and (best is None or _overrules(unseen, best, max(totals), current, layout, shown)):
         best, price = None, AutoValue(unseen.price, _declarers(unseen.amount, current))
     elif best:
         if reduced := reduced_price(layout, best, shown, bool(_support(best.amount, current))):
@@ -81,7 +87,7 @@ def choose_prices(
         price = AutoValue(None, problem or "no amount on the page is this product's price")
     most = max(points, default=-9)
     likeliest = shown[points.index(most)] if most >= LEAST else None
-    return ChosenPrices(price, _old_price(price, old, declared), likeliest)
+    return ChosenPrices(price, _old_price(price, old, declared), likeliest, bool(notice))
 
 
 def _as_shown(declared: DeclaredPrice, shown: list[ShownPrice]) -> DeclaredPrice:
@@ -126,6 +132,7 @@ def _has_digits_of(layout: ProductLayout, amount: float) -> bool:
 
 
 def _mark_places(layout: ProductLayout, shown: list[ShownPrice], button: int | None) -> None:
+    shown = [each for each in shown if "for something else" not in each.signs]
     likely = [e for e in shown if finder.is_likely(e) and "declared as free" not in e.signs]
     for low, high in ((0, 12), (-2, 40)):
         if near := [each for each in likely if low <= each.position - layout.start <= high]:

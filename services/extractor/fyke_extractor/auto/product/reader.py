@@ -22,7 +22,7 @@ def read(page: ParsedPage, locale: str) -> AutoResult:
         "price": found.prices.price,
         "old_price": found.prices.old_price,
         "availability": stock.choose_availability(
-            layout, products, found.stock, found.button, found.prices.price
+            layout, products, found.stock, found.button, found.prices.price, found.shown_prices
         ),
         "sku": sku.choose_sku(found),
         "gtin": identifiers.choose_gtin(products, labelled),

@@ -64,7 +64,7 @@ _OF_A_LIST = frozenset(
 _IDENTIFIED = frozenset(("a product's URL", "a product code", "a heading named as a product's"))
 _PRODUCT_PATH = re.compile(
     r"/(?:produ[ck]?t[eos]?|productos|produtos|produit|prodotto|p|pdp?|[di]p|item|itm|listing|goods"
-    r"|urun|tovar|artikel|oferta|annonce|anuncio)[/-][^/]|[-_/]p-?\d{4}|[-_]p[-_]\d|/p$"
+    r"|urun|tovar|artikel|oferta|annonce|anuncio)[/-][^/]|[-_/]p-?\d{4}|[-_]p[-_][a-z]{0,5}\d|/p$"
     r"|product[_-]?(?:info|details?|view)|(?:goods|item)[_-]?(?:details?|view)"
 )
 _PRODUCT_QUERY = re.compile(r"\b(?:(?:products?|item|goods)_?(?:id|no)|id_product|sku)=")
@@ -106,6 +106,11 @@ def is_product_page(found: ProductEvidence) -> tuple[bool, list[str]]:
         is_confirmed &= _OTHER_KIND.intersection(signs) == {"the URL of another kind of page"}
         if is_confirmed or (is_plain and (found.declared_prices or found.button)):
             return True, signs
+    # Such a page has lost most of its signs along with its price and its button.
+    is_withdrawn = found.prices.is_withheld or (found.stock and found.stock.is_sold_out)
+    is_identified = "an article number" in signs or "a product's URL" in signs
+    if is_withdrawn and is_identified and (_OF_A_LIST | _OTHER_KIND).isdisjoint(signs):
+        return True, [*signs, "a notice in place of an offer"]
     if _DECLARED.isdisjoint(signs):
         # With no markup, a page must offer something, and only one thing.
         identified = len(_IDENTIFIED.intersection(signs))

@@ -15,11 +15,14 @@ _NAME_KEY = re.compile(r"""(?:name|title)\\?["']?\s*:\s*\\?["']$""", re.IGNORECA
 _PAIR = re.compile(
     r"""(?<!\w)(\w{2,20})\\?["']?\s*:\s*(?:\{\s*\\?"(?:value|amount|current)\\?":\s*)?\\?["']?([\w.-]{1,40})\\?["',}\s]"""
 )
-# Each starts with a literal, which makes the search quick.
+# Keys that shops and their analytics use, the surest first. Each pattern starts with a literal,
+# which makes the search quick.
+_CODE = r"""\\?["']([\w./-]{2,50})\\?["']"""
 _SKU_PAIRS = [
-    re.compile(key + r"""\\?["']?\s*:\s*\\?["']([\w./-]*\d[\w./-]*)\\?["']""")
-    for key in ("sku", "productSku", "ecomm_prodid")
+    re.compile(rf"""{key}\\?["']?\s*:\s*(?:\[\s*)?{_CODE}(?:\s*,\s*{_CODE}\s*[,\]])?""")
+    for key in "sku Sku SKU ecomm_prodid articleNumber productCode content_ids item_id".split()
 ]
+_INNER_OBJECT = re.compile(r"(?<=:) ?\{[^{}]*\}")
 _MAX_SEARCHED = 200_000
 # Characters on each side of the name.
 _REACH = 300, 1200
@@ -39,19 +42,23 @@ def script_values(tree: dom.Document, name: str) -> dict[str, str]:
 
 
 def only_sku(tree: dom.Document) -> str:
-    """The SKU in the page's scripts, if they have just one."""
-    found: set[str] = set()
-    for script in tree.select(_SCRIPTS):
-        source = script.text[:_MAX_SEARCHED]
-        for pattern in _SKU_PAIRS:
-            found.update(each[1] for each in islice(pattern.finditer(source), 20))
-        if len(found) > 1:
-            return ""
-    return next(iter(found), "")
+    """The code that the page's scripts give under a telling key, if they give it just one."""
+    source = "\n".join(script.text[:_MAX_SEARCHED] for script in tree.select(_SCRIPTS))
+    for pattern in _SKU_PAIRS:
+        pairs = [e for e in islice(pattern.finditer(source), 40) if re.search(r"\d", e[1])]
+        if pairs:
+            # The second group is the rest of a list.
+            is_alone = len({each[1] for each in pairs}) == 1 and not any(e[2] for e in pairs)
+            return pairs[0][1] if is_alone else ""
+    return ""
 
 
 def _objects_named(tree: dom.Document, name: str) -> Iterator[str]:
-    spellings = dict.fromkeys((name, json.dumps(name)[1:-1]))
+    escaped = json.dumps(name)[1:-1]
+    # As the writers of JSON in JavaScript, Python, PHP and Go spell it.
+    spellings = dict.fromkeys(
+        (name, escaped, escaped.replace("/", "\\/"), name.replace("&", "\\u0026"))
+    )
     for script in tree.select(_SCRIPTS):
         source = script.text
         for spelling in spellings:
@@ -61,7 +68,7 @@ def _objects_named(tree: dom.Document, name: str) -> Iterator[str]:
                 if source[end : end + 1] in "\"'\\" and _NAME_KEY.search(
                     source, max(0, start - 16), start
                 ):
-                    before = source[max(0, start - _REACH[0]) : start]
+                    before = _INNER_OBJECT.sub("null", source[max(0, start - _REACH[0]) : start])
                     yield before[max(before.rfind("{"), before.rfind("}")) + 1 :] + _rest_of_object(
                         source[end : end + _REACH[1]]
                     )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 from fyke.content import dom
@@ -12,6 +12,8 @@ from fyke_extractor.auto.product.elsewhere import kind_of
 from fyke_extractor.auto.product.layout import ProductLayout
 from fyke_extractor.auto.product.markup import DeclaredProduct, text_of
 from fyke_extractor.auto.results import AutoValue
+from fyke_extractor.structure.prices.finder import is_likely
+from fyke_extractor.structure.prices.groups import GROUP, ShownPrice
 from fyke_extractor.structure.prices.written import SYMBOL
 
 _KEPT = (
@@ -31,10 +33,8 @@ _SENTENCE_END = re.compile("[.!,。] ?| [-–] ")
 _MAX_TEXT, _MAX_NOTICE = 70, 200
 # Texts before and after the heading, and after a working buy button.
 _REACH, _PAST_BUTTON = (25, 120), 12
-# A notice this close below the heading or the price is hardly about anything else.
-_CLOSE = 40
-# A buy button this far below a notice is another product's; sooner, if it has a price of its own.
-_FAR, _FAR_WITH_PRICE = 120, 20
+# A buy button this far below a notice is another product's; sooner, if the notice is on a button.
+_FAR, _APART = 120, 8
 
 
 class StockWords(NamedTuple):
@@ -94,8 +94,11 @@ def _is_of_the_product(layout: ProductLayout, position: int) -> bool:
         return False
     # A large box of options also holds the buy button, or the words that stand in its place.
     small = [each for each in line if not any(islice(each.stripped_strings, 6, 7))]
-    if any(vocabulary.VARIANT_NAME.search(layout.names_of(each)) for each in small):
-        return False
+    for names in map(layout.names_of, small):
+        if stock_words.BUY_NAME.search(names):
+            break
+        if vocabulary.VARIANT_NAME.search(names):
+            return False
     if any(vocabulary.STORE_NAME.search(layout.names_of(each)) for each in line):
         return False
     if layout.is_elsewhere(holder) or any(map(_is_a_size, line[:3])):
@@ -183,19 +186,49 @@ def _is_stated(words: StockWords) -> bool:
     return count == 1 and len(rest) < 3
 
 
-def _is_sold_out(
-    layout: ProductLayout, words: StockWords, button: BuyButton | None, price: int | None
+def _stands_for_button(layout: ProductLayout, words: StockWords) -> bool:
+    """Whether the words are on a button, or in the box that is made for the buy button."""
+    boxes = islice(layout.branch(words.element), 3)
+    return any(e.tag == "button" or stock_words.BUY_NAME.search(layout.names_of(e)) for e in boxes)
+
+
+def _is_overruled(
+    layout: ProductLayout,
+    words: StockWords,
+    button: BuyButton,
+    price: int | None,
+    others: list[ShownPrice],
 ) -> bool:
-    """Pages keep the words for both states and show one, so loose words never overrule a button."""
-    if not button or not button.is_enabled or _is_stated(words):
-        return True
-    if button.position is None or button.position - words.position < _FAR_WITH_PRICE:
+    """Pages keep the words for both states and show one, so the product's own button decides.
+
+    `price` is the position of the product's price, and `others` are the other amounts.
+    """
+    if _is_stated(words):
         return False
-    if button.position - words.position > _FAR and words.position >= layout.start - 2:
+    if button.position is None or words.position < layout.start - 2:
         return True
-    lead = layout.texts[button.position - _FAR_WITH_PRICE // 2 : button.position]
-    has_price = any(len(text) < 16 and SYMBOL.search(text) for text in lead)
-    return has_price and price is not None and price < words.position + _FAR_WITH_PRICE // 2
+    gap = button.position - words.position
+    if gap > _FAR:
+        return False
+    # The boxes that hold the button and not the words.
+    shared = set(words.element.ancestors)
+    boxes = list(takewhile(lambda each: each not in shared, layout.branch(button.element)))
+    if not boxes or (price is not None and boxes[-1] in layout.holders[price].ancestors):
+        return True
+    if any(vocabulary.SECOND_BUTTON_NAME.search(layout.names_of(each)) for each in boxes):
+        return False
+    if gap > _APART and _stands_for_button(layout, words):
+        return False
+    # A button with a price of its own is another product's.
+    lead = range(max(words.position, button.position - GROUP - 2), button.position)
+    is_priced = any(
+        each.position in lead and is_likely(each) and boxes[-1] in each.element.ancestors
+        for each in others
+    )
+    if gap > 2 * GROUP + 2:
+        # Amounts so far down may not have been read.
+        is_priced |= any(len(text := layout.texts[at]) < 16 and SYMBOL.search(text) for at in lead)
+    return not (is_priced and (price is None or price < words.position + GROUP))
 
 
 def choose_availability(
@@ -204,17 +237,20 @@ def choose_availability(
     words: StockWords | None,
     button: BuyButton | None,
     price: AutoValue,
+    shown: list[ShownPrice],
 ) -> AutoValue:
-    price_at = None if price.node is None or not words else layout.position_of(price.node)
     declared, is_live = _declared(products)
     can_buy = button is not None and button.is_enabled
-    if words and words.is_sold_out and _is_sold_out(layout, words, button, price_at):
-        if not declared:
-            return words.value
+    price_at = None if price.node is None else layout.position_of(price.node)
+    if not words and price_at:
+        # The offer may stand far below the heading.
+        below = range(len(layout.texts))[max(price_at, layout.start + _REACH[1]) : price_at + 20]
+        words = next(_said(layout, below, by_name=False), None)
+    if words and words.is_sold_out:
+        others = [each for each in shown if each.amount != (price.value or {}).get("amount")]
+        holds = not (button and can_buy and _is_overruled(layout, words, button, price_at, others))
         # Many templates declare InStock whatever the stock.
-        is_close = words.position - max(layout.start, price_at or 0) < _CLOSE
-        is_plain = button or is_close or words.element.closest("button")
-        if declared.value == "InStock" and is_plain and not is_live:
+        if holds and (not declared or (declared.value == "InStock" and not is_live)):
             return words.value
     is_in_stock = words is not None and not words.is_sold_out
     if words and is_in_stock and (not declared or (can_buy and declared.value == "OutOfStock")):

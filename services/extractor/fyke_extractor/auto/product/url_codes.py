@@ -7,15 +7,17 @@ from fyke_extractor.auto.product.heading import words_of
 from fyke_extractor.auto.product.layout import ProductLayout
 
 _NAMED_PARAMETER = re.compile(
-    r"(?:^|&)(?:sku|skuid|pid|(?:products?|prod|item|goods|article)_?(?:id|no|code)|id_product)"
+    r"(?:^|&)(?:sku|skuid|pid|(?:products?|prod|item|goods|article)_?(?:id|no|code)|id_product"
+    r"|i_?code|art(?:ikel)?_?(?:id|nr|no))"
     r"=([\w-]{2,})",
     re.IGNORECASE,
 )
 _ANY_ID_PARAMETER = re.compile(r"(?:^|&)id=([\w-]{3,})", re.IGNORECASE)
 _LONG = re.compile(
     r"(?<![A-Za-z0-9])(?:[a-z]{0,3}((?:(?<=/)[A-Z]{2,4}-)?\d{5,}(?:_\d{2,}(?=\.|$))?)"
-    r"|((?=[A-Z]*\d)[A-Z0-9]{8,}))(?![A-Za-z0-9])"
+    r"|(?:pid|sku)?((?=[A-Z]*\d)[A-Z0-9]{8,}))(?![A-Za-z0-9])"
 )
+_WHOLE_PART = re.compile(r"/((?=\d*[A-Z])[A-Z\d]{2,12}(?:-[A-Z\d]{2,12}){1,2})(?:/|\.html?$|$)")
 # Short numbers are ids only in the places where platforms put them.
 _SHORT = re.compile(
     r"(?:/(?:p|id|item|goods|produ[ck]t[os]?|products_id)/|-p-?)(\d{2,4})(?:/|\.html?$|$)"
@@ -38,6 +40,9 @@ def code_in_url(layout: ProductLayout, url: str) -> tuple[str, bool]:
     in_path = [each[1] or each[2] for each in found]
     # A number in the name is a size or a model, unless the path has no other.
     in_path = [each for each in in_path if each.lower() not in name] or in_path
+    # Capitals and digits that fill a part of the path are one code, hyphens and all.
+    if in_path and (whole := _WHOLE_PART.search(path)) and in_path[-1] in whole[1]:
+        in_path.append(whole[1])
     if codes := _NAMED_PARAMETER.findall(query) or in_path or _ANY_ID_PARAMETER.findall(query):
         return codes[-1], True
     if short := _SHORT.search(path):

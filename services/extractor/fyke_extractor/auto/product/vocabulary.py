@@ -21,15 +21,55 @@ SKU_NAME = any_phrase(
     r"\bsku\b|(?:product|prod|article|item|goods) ?(?:code|reference|ref|number|identifier)\b"
     r"|artikelnummer|\barti[ck]ul\b|\bordernumber|\bart ?n[ro]\b|product article\b"
 )
+# A buy button in one of these repeats the main one, or buys a set.
+SECOND_BUTTON_NAME = any_word(r"sticky\w*|floating|fixed|bundles?|combo|upsell")
 STORE_NAME = any_word("stores?|pick ?up")
-# A size or colour may also be that of the letters.
+# A size, colour or variant may also be that of the letters, or of a button.
 VARIANT_NAME = any_word(
-    r"swatch\w*|variants?|variations?|options?|(?<!\ba )(?<!font )(?<!text )(?<!bg )"
-    r"(?:sizes?|colou?rs?)(?! (?:scheme|background|primary|secondary|red|error|success|base)\b)"
+    r"swatch\w*|variations?|options?|(?<!\ba )(?<!font )(?<!text )(?<!bg )(?<!btn )(?<!button )"
+    r"(?:variants?|sizes?|colou?rs?)"
+    r"(?! (?:scheme|background|primary|secondary|red|error|success|base|default|sm|md|lg)\b)"
 )
 
 # Text.
 
+# The heading of a section that offers something else.
+OTHER_OFFERS = any_phrase(
+    r"alternat[iy]|similar|related|accessor|(?:other|more) (?:offer|seller|buying)|you m\w+ "
+    r"(?:also|like|be)|also (?:bought|viewed|like)|bought together|recommended (?:for|prod|item)"
+    r"|complete the look|ähnlich|zubehör|zusammen gekauft|kauften auch|interessieren|accessoires"
+    r"|(?:andere|weitere) (?:angebote|anbieter|verkäufer)|similaires|autres (?:offres|vendeurs)"
+    r"|intéresser|aimerez|achetés ensemble|accesorios|acessórios|relacionad|semelhantes|juntos"
+    r"|compre junto|interesar|otras (?:ofertas|opciones)|simili\b|correlati|interessar|insieme"
+    r"|vergelijkba|gerelateerd|bekeken ook|samen gekocht|podobn|akcesoria|příslušenství|benzer"
+    r"|birlikte al|diğer satıcı|alte oferte|похожие|аналоги|аксессуары|также покупают|схожі"
+    r"|с этим товаром|関連商品|こんな商品|おすすめ商品|相似|相[关關]商品|猜你喜[欢歡]|관련 ?상품",
+    r"(?<![a-zа-я])",
+)
+# With the words that name a price's element, these call an amount the price.
+PRICE_LABEL = any_phrase(
+    r"pre[çțţ]|cen[ayę]|cijena|\bár|kaina|hind|verð|giá|цен|ціна|стоимость|τιμή|سعر|قیمت|מחיר|ราคา"
+    r"|[价價価]|가격|판매가|\b(?:only|now|just|starting|starts|total|buy|bid|nur|jetzt|seulement"
+    r"|tarif|partir|s[oó]lo|ahora|apenas|por|vista|ora|partire|voor|nu|teraz|sadece|sepette"
+    r"|всего)\b"
+)
+# These stand where the price would.
+PRICE_WITHHELD = any_phrase(
+    r"(?:price|pricing) (?:is )?(?:available )?(?:up)?on (?:request|application)|^p\.?o\.?a\W*$"
+    r"|(?:call|ask|contact|e-?mail|[ei]nquire)(?: us)? for (?:a |the )?pric|price (?:un|not )avail"
+    r"|(?:(?:log|sign)[ -]?in|register)\b.{0,20} (?:see|view|for|voor) (?:the |our )?pri[cj]"
+    r"|price in (?:cart|basket|bag)|preise? auf anfrage|preis\w* .{0,25}nach (?:\w+ )?(?:anmeld"
+    r"|login)|(?:anmelden|einloggen|melden sie sich an),? .{0,12}preise? |prix sur (?:demande"
+    r"|devis)|connectez-vous pour (?:voir|afficher) l\w+ (?:prix|tarif)|consult(?:ar|e) (?:el "
+    r"|o )?pre[cç]i?o|pre[cç]i?o (?:a consultar|bajo (?:consulta|petición))|sob consulta"
+    r"|para ver (?:el|los|os?) pre[cç]|prezzo su richiesta|per (?:vedere|visualizzare) il? prezz"
+    r"|prijs op aanvraag|om (?:de )?prij\w+ te|cena (?:na (?:zapytanie|telefon|dotaz|vyžádání)"
+    r"|po zalogowaniu)|zapytaj o cenę|aby zobaczyć cen|pre[țţt] la cerere|pris på (?:förfrågan"
+    r"|forespørs)|fiyat\w* (?:sorunuz|için (?:ara|giriş|iletişim))|fiyat\w* görmek için"
+    r"|цен[аыу] (?:по запросу|уточняйте|договорная)|уточняйте цену|ціна за запитом"
+    r"|чтобы увидеть цен|価格.{0,4}(?:お問い?合わ?せ|ログイン)|登[录錄入].{0,4}[价價]格"
+    r"|[价價]格面[议議]|暂无报价|가격 ?문의|giá:? liên hệ"
+)
 DESCRIPTION = any_phrase(
     r"descri(?:ption|pción|ção|zione|ere)|(?:produkt|artikel)?beschreibung|(?:om|be)schrijving"
     r"|opis|popis|beskriv(?:ning|else)|kuvaus|leírás|açıklama|описание|опис|περιγραφή|商品説明",
@@ -54,7 +94,8 @@ SKU_LABEL = (
     r"|kataloški broj|termékkód|(?:prekės|produkto) kodas|(?:preces|produkta) kods|tootekood"
     r"|artikuls|(?:ürün|ilan) no|(?:id|nr) ogłoszenia|номер (?:объявления|товара|оголошення)"
     r"|каталожен номер|kode produk|кат\. ?(?=№)|кат\.? номер|mã(?: sp| hàng)?|کد (?:کالا|محصول)"
-    r"|شناسه محصول|رقم المنتج|商品(?:货号|貨號|管理番号)"
+    r"|شناسه محصول|رقم المنتج|商品(?:货号|貨號|管理番号|编码)|注文コード|品[号號]|(?:nr"
+    r"|numer) oferty"
 )
 # Alone these are a product's code, but after another word they may be anything's.
 ANY_CODE = any_phrase(

@@ -100,15 +100,20 @@ def _mark_instalments(shown: ShownTexts, found: list[ShownPrice]) -> None:
         lead = shown.texts[max(0, part.position - 2) : part.position]
         beside = f"{written.before or ' '.join(lead)} | {written.after}"[-70:]
         for count in map(int, _COUNT.findall(beside)):
-            if count > 1 and any(
-                abs(count * part.amount - whole.amount) <= 0.011 * count
-                and part.gap_to(whole) <= 2 * GROUP
-                and not whole.signs & {"former", "usual", NAMED_FORMER, "another amount"}
-                # The number may be the end of the other amount itself.
-                and not (0 <= part.position - whole.written.end < 2 and count == whole.amount)
-                for whole in found
-            ):
-                part.signs.add("another amount")
+            for whole in found if count > 1 else ():
+                is_one_line = whole.position == part.position
+                if (
+                    abs(count * part.amount - whole.amount) <= 0.011 * count
+                    and part.gap_to(whole) <= 2 * GROUP
+                    and not whole.signs & {"former", "usual", NAMED_FORMER}
+                    and (is_one_line or "another amount" not in whole.signs)
+                    # The number may be the end of the other amount itself.
+                    and not (0 <= part.position - whole.written.end < 2 and count == whole.amount)
+                ):
+                    part.signs.add("another amount")
+                    if is_one_line and whole.written.before in part.written.before[:8]:
+                        # In "$120 in 12 parts of $10", the rest of the line is about the parts.
+                        whole.signs -= {"in a sentence", "another amount"}
 
 
 def _percents_around(shown: ShownTexts, one: ShownPrice) -> list[int]:

@@ -35,7 +35,7 @@ _BY_NAME = (
 # As in 8ft, or 2 pounds.
 _MAY_BE_MEASURE = re.compile(r"\d{1,3} ?[A-Za-z][a-z]+|[\d.,]+ ?(?:ft|pounds?)")
 # Currencies whose codes are also words, with no cents to bear them out: AMD 5600, Q1.
-_CODES = "(?:ALL|AMD|BOB|CUP|GEL|MAD|MOP|PEN|PHP|RUB|SOS|TOP|TRY)"
+_CODES = "(?:ALL|AMD|BOB|CUP|DIN|GEL|MAD|MOP|PEN|PHP|RUB|SOS|TOP|TRY)"
 _MAY_BE_WORD = re.compile(rf"^{_CODES} ?\d+$|^\d+ ?{_CODES}$|^[QR]\d+$")
 _PER_SOMETHING = re.compile(r"[\s*]*/ ?\d* ?[^\W\d]")
 _LABELLED_AMOUNT = re.compile(r"\s*(\D{2,30}?)\W*\d[\d.,]*\W*$")
@@ -86,6 +86,9 @@ def _beside(shown: ShownTexts, box: dom.Element, position: int) -> str:
     text, other = shown.texts[position], shown.holders[position]
     if len(text) > MAX_TEXT or text == "-":
         return ""
+    # A script may write one line in several texts, and a line may end in "from".
+    if other == box or _leads_to(text, other, box):
+        return text
     near = (other, *islice(other.ancestors, 2))
     for shared in (box, *islice(box.ancestors, 2)):
         if shared in near:
@@ -94,6 +97,11 @@ def _beside(shown: ShownTexts, box: dom.Element, position: int) -> str:
             is_idle = shown.is_hidden(other) and not shown.is_hidden(box)
             return text if (is_label or is_small) and not is_idle else ""
     return ""
+
+
+def _leads_to(text: str, holder: dom.Element, box: dom.Element) -> bool:
+    last = text.rpartition(" ")[2].lower()
+    return bool(words.FROM.fullmatch(last)) and holder.parent in list(islice(box.ancestors, 5))
 
 
 def signs_in_markup(shown: ShownTexts, amount: WrittenAmount) -> Iterator[str]:

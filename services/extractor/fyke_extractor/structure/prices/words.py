@@ -67,6 +67,9 @@ OTHER_AMOUNT_BEFORE = any_phrase(
     r"|verzend\w+|frakt|fragt|dostawa|wysyłka|oszczędz\w+|rata|doprava|ušetříte|prihran\w+|ušteda"
     r"|livrare|szállítás|kargo|havale|taksit|tiết kiệm|доставка|экономия|скидка|выгода|рассрочк\w+"
     r"|(?:club|members?|prime|loyalty|vip|subscri\w+|unit|trade)(?: card)? price|protection"
+    r"|members? (?:get|earn)|open.box|b-stock|b-ware|tweedekans|garant(?:ie|ía|ia)(?= ?(?:ext|est"
+    r"|verl))|\w+garantie|garanzia estesa|insurance|versicherung|assurance|seguro|leasing|лизинг"
+    r"|mindestbestell\w+|minimum (?:order|de commande)|pedido mínimo|ordine minimo"
     r"|warranty|\d+ or more|\d+ ?x|\d+ for(?= ?$))(?!\w)|送料|[运運][费費]|배송비"
     r"|적립금?)[^\d.]{0,24}$|^\(?[+-]$|[\s(]\+ ?$|\d ?\w{1,5} ?= ?$"
     # The lowest price of the last 30 days, which shops in the EU must state.
@@ -83,7 +86,9 @@ FREE = any_phrase(
 RATE = any_phrase(
     r"(?:/|per |pro |par |por |al |a |je |в |за )\s?\d*\s?(?:mo\b|mon|mois|mes|mês|mies|maand|mån"
     r"|week|wk|kg|g\b|l\b|lit|ml|oz|fl|lb|count|serving|meal|day|мес|кг|月)|monthly\W*$|mtl\b"
-    r"|off\W*$|x ?\d+ (?:rat|taksit|mes|mon)",
+    r"|off\W*$|x ?\d+ (?:rat|taksit|mes|mon)"
+    # A sum to reach, or one with delivery.
+    r"|in total|(?:ve )?üzeri|(?:税込\W*)?以上|or more|z dostawą",
     r"^[\s*(]*",
 )
 CONDITION = any_phrase(
@@ -91,7 +96,8 @@ CONDITION = any_phrase(
 )
 OTHER_AMOUNT_AFTER = any_phrase(
     r"off\b|(?:shipping|delivery|postage|versand)\W*$|rabatt|de (?:réduction|remise|descuento"
-    r"|desconto)|d.éco|di sconto|cash ?back|coupon|gift card|gespart|korting|indirim|pfand",
+    r"|desconto)|d.éco|di sconto|cash ?back|coupon|gift card|gespart|korting|indirim|pfand"
+    r"|bestellwert",
     r"^[\s*(]*",
 )
 _BEFORE_TAX = (
@@ -99,7 +105,7 @@ _BEFORE_TAX = (
     r"|kdv|áfa)|nett[oó]|(?:ohne|zzgl\.) mwst|ht\b|hors taxes?|(?:sin|sem|senza) iva|iva escl\w*"
     r"|bre?z (?:ddv|dph|pdv|vat)|f[ăa]r[ăa] tva|без (?:ндс|ддс|пдв)|χωρίς φπα|税抜|税別"
 )
-TAX_BEFORE = any_phrase(_BEFORE_TAX, r"\b", r"[^\w(]*[:：][^\w]*$")
+TAX_BEFORE = re.compile(rf"\b(?:{_BEFORE_TAX})[^\w(]*[:：]\W*$|価格 ?[(（]税[抜別]\W*$")
 TAX_AFTER = any_phrase(_BEFORE_TAX, r"^[\s*(]*", r"(?!\W*[:：])")
 # In the words before an amount, a |, and the words after it.
 WITH_TAX = any_phrase(

@@ -1,0 +1,108 @@
+"""Tells when a page has no price for its product, so that no other amount is taken for it."""
+
+import re
+from itertools import islice
+
+from fyke_extractor.auto.product import vocabulary
+from fyke_extractor.auto.product.buttons import BuyButton
+from fyke_extractor.auto.product.layout import ProductLayout
+from fyke_extractor.auto.product.stock import StockWords
+from fyke_extractor.structure.prices import words
+from fyke_extractor.structure.prices.finder import is_likely
+from fyke_extractor.structure.prices.groups import GROUP, ShownPrice
+from fyke_extractor.structure.prices.texts import LINK
+from fyke_extractor.structure.prices.written import SYMBOL
+
+_SIGNS_OF_A_PRICE = frozenset(("named a price", "beside a former price", "current", "with tax"))
+# Two words or a long one. Chinese and Japanese have no spaces.
+_PHRASE = re.compile(r"[^\W\d]{2}\W+[^\W\d]{2}|[^\W\d]{8}|[\u3040-\u9fff]{4}")
+_DIGIT = re.compile(r"\d")
+_REACH, _MAX_NOTICE = 60, 120
+
+
+def mark_other_things(
+    layout: ProductLayout,
+    shown: list[ShownPrice],
+    stock: StockWords | None,
+    button: BuyButton | None,
+) -> None:
+    """Add a sign to the amounts that seem to be for extras, delivery or other products."""
+    notice = stock if stock and stock.is_sold_out else None
+    # Where the product's own offer ends.
+    end = button.position if button else notice.position if notice else None
+    first = layout.start - 2 * GROUP
+    if button and (end is None or end < layout.start):
+        # The offer may come before the heading, or a bar at the top may repeat its button.
+        first, end = 0, None
+    for each in shown:
+        is_named = not _SIGNS_OF_A_PRICE.isdisjoint(each.signs)
+        reach = 2 * GROUP if is_named or button else 2
+        is_late = end is not None and each.position > max(end, layout.start) + reach
+        if (
+            is_late
+            or (each.position < first and not (notice and notice.position < layout.start))
+            or (notice and _follows_a_link(layout, each, notice))
+            or (not is_named and _has_another_label(layout, each))
+        ):
+            each.signs.add("for something else")
+
+
+def _follows_a_link(layout: ProductLayout, shown: ShownPrice, notice: StockWords) -> bool:
+    """Whether the amount is in a box with a linked name, as what is offered instead would be."""
+    if shown.position <= max(notice.position, layout.start):
+        return False
+    boxes = set(islice(layout.branch(shown.element), 3)).difference(notice.element.ancestors)
+    return any(
+        (link := layout.holders[at].closest(LINK)) is not None
+        and _PHRASE.search(layout.texts[at])
+        and not boxes.isdisjoint(link.ancestors)
+        for at in range(max(0, shown.position - 2), shown.position)
+    )
+
+
+def _has_another_label(layout: ProductLayout, shown: ShownPrice) -> bool:
+    """Whether the words that stand alone with the amount do not call it a price."""
+    if layout.heading in (shown.element, *islice(shown.element.ancestors, 3)):
+        return False
+    label, size = shown.written.before, shown.written.end - shown.position
+    for box in () if label else islice(layout.branch(shown.element), 2):
+        texts = list(islice(box.stripped_strings, size + 2))
+        if len(texts) == size + 1 and " ".join(texts[0].split()) != layout.texts[shown.position]:
+            label = texts[0]
+    label = label[-_MAX_NOTICE:].lower()
+    if not _PHRASE.search(label) or SYMBOL.search(label) or words.FROM.fullmatch(label.strip()):
+        return False
+    return not (words.PRICE_NAME.search(label) or vocabulary.PRICE_LABEL.search(label))
+
+
+def withheld_notice(layout: ProductLayout, best: ShownPrice | None) -> str:
+    """Words such as "Price on request" that stand where the price would, if there are any."""
+    is_named = best is not None and not _SIGNS_OF_A_PRICE.isdisjoint(best.signs)
+    near = layout.near(GROUP, _REACH)
+    if best:
+        # A template may hold the words and the price side by side.
+        end = best.position + (-1 if is_named and is_likely(best) else GROUP)
+        near = range(near.start, min(near.stop, end))
+    for position in near:
+        text, holder = layout.texts[position], layout.holders[position]
+        if len(text) > _MAX_NOTICE:
+            continue
+        is_said = vocabulary.PRICE_WITHHELD.search(text.lower()) or (
+            best and not is_named and position < best.position - 1 and _is_slot(layout, position)
+        )
+        if is_said and not (layout.is_elsewhere(holder) or layout.is_hidden(holder, by_sheet=True)):
+            return text
+    return ""
+
+
+def _is_slot(layout: ProductLayout, position: int) -> bool:
+    """Whether words with no figure fill an element that is named as the price, and no more."""
+    text = layout.texts[position]
+    if _DIGIT.search(text) or not _PHRASE.search(text):
+        return False
+    return any(
+        words.PRICE_NAME.search(names := layout.names_of(each))
+        and " " not in names
+        and not any(islice(each.stripped_strings, 1, 2))
+        for each in islice(layout.branch(layout.holders[position]), 2)
+    )
