@@ -47,6 +47,7 @@ def script(data):
         ("<p>Promo code: SAVE20", "lamp", None),
         ("<p>Code postal : 75001", "lamp", None),
         ("<p>Tax ID: 5512345", "lamp", None),
+        ("<dl><dt>SKU<dd>UPC</dl>", "lamp", None),
         ("<p>Model: 2019", "lamp", None),
         # After a label that is not known, where the URL or the markup bears it out.
         ("<p>Abcdef: LX-5512", "brass-lamp-lx-5512", "LX-5512"),
@@ -60,6 +61,7 @@ def script(data):
         ("", "p/5512345/brass-lamp-10000-lumen", "5512345"),
         ("", "brass-lamp?variant=39123456789012", None),
         ("", "lamps/LX5512AB-pidLUXLX5512AB", "LUXLX5512AB"),
+        ("", "prod/DYAJ2X-A900FJ7QK", "DYAJ2X-A900FJ7QK"),
         ("", "2020/11/brass-lamp", None),
         ("", "index.php?route=product/product&path=20&product_id=43", "43"),
         ("", "MLA-812345678-brass-lamp-_JM", "MLA-812345678"),

@@ -180,6 +180,9 @@ def price_of(body, head=""):
         f"<p>登录查看价格</p>{EXTRA}{BUY}",
         f"<p><a href=/login>Log in to see the price</a></p>{EXTRA}{BUY}",
         f"<p>Esgotado</p><h3>Produtos relacionados</h3>{EXTRA}",
+        "<p>Esaurito<p>Consegna al piano <b class=price>19,99 €</b>",
+        "<div class=price>Abc def ghi</div><p>Abc<p>Def<p><b>25,00 €</b>",
+        f"<div><a href=/p/2>Brass floor lamp</a><b class=price>$90</b>{BUY}</div>",
         "<p>Uitverkocht<p>Abc<p>Def<p>Ghi<p><b>25,00 €</b>",
         "<p>Tükendi<p><b>300 TL</b> üzeri kargo bedava",
         f"<p>Members get an estimated <b class=price>$9.99</b></p>{BUY}",
@@ -201,6 +204,8 @@ def test_a_price_that_is_withheld_is_not_taken_from_the_markup():
         "<p hidden>Price on request<p>Abc<p>Def<p class=price>$24",
         "<p>Log in to see your price<p>Abc<p>Def<p class=price>$24",
         "<p>Sold out<p>Abc<p>Def<p class=price>$24",
+        "<p>Sold out<p>Our lowest price <b>$24</b>",
+        "<p>Estimate <!-- -->$300<p>Abc<p>Def<p>$24",
         f"<h2>Accessories</h2>{EXTRA}<p class=price>$24",
     ],
 )

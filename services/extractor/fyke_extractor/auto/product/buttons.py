@@ -33,7 +33,7 @@ def find_buy_button(layout: ProductLayout, *, by_sheet: bool = False) -> BuyButt
     """The first that is enabled, or else the first. `by_sheet` also heeds the style sheets."""
     after, before = layout.near(15, 400), layout.near(200, -15)[::-1]
     for controls in (_by_text(layout, after), _by_name(layout), _by_text(layout, before)):
-        own = (each for each in islice(controls, 12) if not layout.is_elsewhere(each[0]))
+        own = (each for each in islice(controls, 12) if _may_buy(layout, each[0]))
         first = None
         for control, position in islice(own, 4):
             is_hidden = layout.is_hidden(control, by_sheet=by_sheet)
@@ -45,6 +45,11 @@ def find_buy_button(layout: ProductLayout, *, by_sheet: bool = False) -> BuyButt
         if first:
             return first
     return None
+
+
+def _may_buy(layout: ProductLayout, control: dom.Element) -> bool:
+    text = next(iter(control.stripped_strings), "")[:_MAX_TEXT].lower()
+    return not (stock_words.WISH_LIST.search(text) or layout.is_elsewhere(control))
 
 
 def _says_sold_out(control: dom.Element) -> bool:

@@ -11,6 +11,7 @@ from fyke_extractor.structure.prices.texts import LINK
 from fyke_extractor.structure.prices.written import SYMBOL
 
 _PICTURE_FILE = re.compile(r"\.(?:jpe?g|png|webp|gif|avif)(?:$|\?)", re.IGNORECASE)
+_MAX_LONE_CARD_TEXTS = 5
 _MAX_SECTIONS, _MAX_TITLE = 25, 70
 _MAX_CARD_TEXT, _MAX_PLAIN_CARD_TEXTS = 500, 12
 
@@ -28,6 +29,17 @@ def is_aside(element: dom.Element, names: str) -> bool:
     return _is_card(element)
 
 
+def is_a_relative(element: dom.Element, name: list[str]) -> bool:
+    """Whether the element is the lone card of a product whose name starts as this one's does."""
+    first = next(iter(element.stripped_strings), "")[:200].lower().split()
+    if len(first) < 3 or first[:1] != name[:1] or set(first) <= set(name):
+        return False
+    link = element.select_one(LINK)
+    texts = list(islice(element.stripped_strings, _MAX_LONE_CARD_TEXTS + 1))
+    is_linked = link is not None and next(iter(link.stripped_strings), "") == texts[0]
+    return is_linked and len(texts) <= _MAX_LONE_CARD_TEXTS and any(map(SYMBOL.search, texts))
+
+
 def titled_as_others(body: dom.Node, around: set[dom.Node]) -> Iterator[dom.Element]:
     """The boxes under headings such as "Accessories". Those in `around` hold the product."""
     for title in body.select("h2, h3, h4")[:_MAX_SECTIONS]:
@@ -36,6 +48,10 @@ def titled_as_others(body: dom.Node, around: set[dom.Node]) -> Iterator[dom.Elem
             continue
         # A name may have such a word, and is then a link, or the product's own.
         if title in around or title.closest(LINK) or title.select_one(LINK):
+            continue
+        # Right under the product's heading, it names the product's own category.
+        above = next((e for e in title.previous_siblings if type(e) is dom.Element), None)
+        if above is not None and above.tag == "h1":
             continue
         for box in (title, *islice(title.ancestors, 2)):
             after = next((e for e in box.next_siblings if type(e) is dom.Element), None)

@@ -28,7 +28,7 @@ CODE = re.compile(
 )
 # After a sure label, a code may also have spaces, or no digit.
 _LOOSE_CODE = re.compile(
-    r"(?!N/A)(?:(?:[A-Z\d][A-Z\d./_-]* ){0,3}[A-Z\d][A-Z\d./_-]+[A-Z\d]|[A-Z][a-z]+ \d{1,6}"
+    r"(?!N/A)(?:(?:[A-Z\d][A-Z\d./_-]* ){0,4}[A-Z\d][A-Z\d./_-]+[A-Z\d]|[A-Z][a-z]+ \d{1,6}"
     r"|[A-Za-z]+(?:[_-][A-Za-z]+)+)"
 )
 _YEAR = re.compile(r"19[5-9]\d|20[0-3]\d")
@@ -118,7 +118,9 @@ def _value(
     is_paired = at == position or tags in (("dt", "dd"), ("th", "td"))
     if kind == "sku" and len(rest) <= 30 and (is_paired or _is_alone_with(layout, position, 3)):
         is_named = "sku" in layout.names_of(layout.holders[at]).split() and at > position
-        if _LOOSE_CODE.fullmatch(rest) or (is_named and rest.isalpha()):
+        is_code = _LOOSE_CODE.fullmatch(rest) or (is_named and rest.isalpha())
+        # An empty field is followed by the next label.
+        if is_code and not LABEL.fullmatch(lower(rest)):
             return rest, at
     if not (code := CODE.match(rest)) or (kind == "model" and _YEAR.fullmatch(code[0])):
         return "", at

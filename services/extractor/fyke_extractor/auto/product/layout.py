@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fyke.content import dom
-from fyke_extractor.auto.product.elsewhere import is_aside, titled_as_others
+from fyke_extractor.auto.product.elsewhere import is_a_relative, is_aside, titled_as_others
 from fyke_extractor.auto.product.heading import likeness, words_of
 from fyke_extractor.auto.product.vocabulary import OTHER_OFFERS
 from fyke_extractor.structure.prices.texts import ShownTexts, texts_of
@@ -16,7 +16,7 @@ _MARKED = (
 )
 _MAX_PICTURES, _MAX_FIELDS = 200, 100
 # The texts that are kept before and after the heading. Menus make up most of those before.
-_BEFORE, _AFTER = 200, 2400
+_BEFORE, _AFTER = 200, 1200
 
 
 class ProductLayout(ShownTexts):
@@ -24,7 +24,7 @@ class ProductLayout(ShownTexts):
 
     def __init__(self, tree: dom.Document, body: dom.Node, heading: dom.Element | None) -> None:
         if heading is None:
-            super().__init__(body, texts_of(dom.text_nodes(body), _AFTER))
+            super().__init__(body, texts_of(dom.text_nodes(body), 2 * _AFTER))
             self.start = 0
         else:
             before = texts_of(dom.text_nodes_from(heading, body, backwards=True), _BEFORE)
@@ -33,7 +33,9 @@ class ProductLayout(ShownTexts):
             self.start, self.around = len(before[0]), {heading, *heading.ancestors}
         self.tree, self.heading = tree, heading
         self._elsewhere: dict[dom.Element, bool] = {}
-        if heading is not None and not OTHER_OFFERS.search(heading.text[:300].lower()):
+        name = "" if heading is None else heading.text.strip()[:300].lower()
+        self._name = name.split()
+        if name and not OTHER_OFFERS.search(name):
             self._elsewhere = dict.fromkeys(titled_as_others(body, self.around), True)
         self._marked = [*tree.select(_MARKED), *tree.select("input[type=hidden]")[:_MAX_FIELDS]]
 
@@ -68,5 +70,8 @@ class ProductLayout(ShownTexts):
                 break
             unknown.append(each)
         for each in reversed(unknown):
-            answer = known[each] = answer or is_aside(each, self.names_of(each))
+            answer = (
+                answer or is_aside(each, self.names_of(each)) or is_a_relative(each, self._name)
+            )
+            known[each] = answer
         return answer

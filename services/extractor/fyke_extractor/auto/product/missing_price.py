@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from fyke_extractor.auto.product import vocabulary
+from fyke_extractor.auto.product import stock_words, vocabulary
 from fyke_extractor.auto.product.buttons import BuyButton
 from fyke_extractor.auto.product.layout import ProductLayout
 from fyke_extractor.auto.product.stock import StockWords
@@ -15,7 +15,7 @@ from fyke_extractor.structure.prices.written import SYMBOL
 
 _SIGNS_OF_A_PRICE = frozenset(("named a price", "beside a former price", "current", "with tax"))
 # Two words or a long one. Chinese and Japanese have no spaces.
-_PHRASE = re.compile(r"[^\W\d]{2}\W+[^\W\d]{2}|[^\W\d]{8}|[\u3040-\u9fff]{4}")
+_PHRASE = re.compile(r"[^\W\d]{2}\W+[^\W\d]{2}|[^\W\d]{8}|[\u3040-\u9fff]{3}")
 _DIGIT = re.compile(r"\d")
 _REACH, _MAX_NOTICE = 60, 120
 
@@ -34,6 +34,7 @@ def mark_other_things(
     if button and (end is None or end < layout.start):
         # The offer may come before the heading, or a bar at the top may repeat its button.
         first, end = 0, None
+    is_on_offer = button is not None and button.is_enabled and not notice
     for each in shown:
         is_named = not _SIGNS_OF_A_PRICE.isdisjoint(each.signs)
         reach = 2 * GROUP if is_named or button else 2
@@ -42,7 +43,7 @@ def mark_other_things(
             is_late
             or (each.position < first and not (notice and notice.position < layout.start))
             or (notice and _follows_a_link(layout, each, notice))
-            or (not is_named and _has_another_label(layout, each))
+            or ((not is_named or not is_on_offer) and _has_another_label(layout, each))
         ):
             each.signs.add("for something else")
 
@@ -51,6 +52,8 @@ def _follows_a_link(layout: ProductLayout, shown: ShownPrice, notice: StockWords
     """Whether the amount is in a box with a linked name, as what is offered instead would be."""
     if shown.position <= max(notice.position, layout.start):
         return False
+    if "in a link" in shown.signs:
+        return True
     boxes = set(islice(layout.branch(shown.element), 3)).difference(notice.element.ancestors)
     return any(
         (link := layout.holders[at].closest(LINK)) is not None
@@ -62,17 +65,24 @@ def _follows_a_link(layout: ProductLayout, shown: ShownPrice, notice: StockWords
 
 def _has_another_label(layout: ProductLayout, shown: ShownPrice) -> bool:
     """Whether the words that stand alone with the amount do not call it a price."""
-    if layout.heading in (shown.element, *islice(shown.element.ancestors, 3)):
+    is_in_heading = layout.heading in (shown.element, *islice(shown.element.ancestors, 3))
+    if is_in_heading or shown.signs & {"with tax", "beside a former price"}:
         return False
     label, size = shown.written.before, shown.written.end - shown.position
     for box in () if label else islice(layout.branch(shown.element), 2):
-        texts = list(islice(box.stripped_strings, size + 2))
-        if len(texts) == size + 1 and " ".join(texts[0].split()) != layout.texts[shown.position]:
-            label = texts[0]
+        texts = list(islice(box.stripped_strings, size + 3))
+        # A box may have a title as well.
+        lead = 2 if len(texts) == size + 2 and box.select_one("h3, h4, h5") is not None else 1
+        if (
+            len(texts) == size + lead
+            and " ".join(texts[lead].split()) == layout.texts[shown.position]
+        ):
+            label = " ".join(texts[:lead])
     label = label[-_MAX_NOTICE:].lower()
     if not _PHRASE.search(label) or SYMBOL.search(label) or words.FROM.fullmatch(label.strip()):
         return False
-    return not (words.PRICE_NAME.search(label) or vocabulary.PRICE_LABEL.search(label))
+    harmless = (words.PRICE_NAME, vocabulary.PRICE_LABEL, words.FREE, stock_words.SOLD_OUT)
+    return not any(each.search(label) for each in harmless)
 
 
 def withheld_notice(layout: ProductLayout, best: ShownPrice | None) -> str:

@@ -85,6 +85,9 @@ def choose_prices(
         old = old or former_price(best, shown)
     else:
         price = AutoValue(None, problem or "no amount on the page is this product's price")
+    # A page may be a product's though its amounts are for something else.
+    for index, each in enumerate(shown):
+        points[index] -= WEIGHTS["for something else"] * ("for something else" in each.signs)
     most = max(points, default=-9)
     likeliest = shown[points.index(most)] if most >= LEAST else None
     return ChosenPrices(price, _old_price(price, old, declared), likeliest, bool(notice))

@@ -115,7 +115,8 @@ def is_product_page(found: ProductEvidence) -> tuple[bool, list[str]]:
         # With no markup, a page must offer something, and only one thing.
         identified = len(_IDENTIFIED.intersection(signs))
         is_list = "prices that each have a link or button" in signs and not identified
-        offers = found.prices.price.value or found.stock or identified + bool(found.button) > 1
+        has_amount = found.prices.price.value or found.prices.likeliest
+        offers = has_amount or found.stock or identified + bool(found.button) > 1
         if is_list or not offers:
             return False, signs
     return sum(WEIGHTS[sign] for sign in signs) >= LEAST, signs

@@ -151,7 +151,8 @@ def _in_script(script: dict[str, str]) -> _Codes:
     key = next(filter(script.get, _SCRIPT_KEYS), "sku")
     yield "script", AutoValue(script.get(key, ""), f"a script ({key})")
     # Analytics data names a product that has a price by its SKU, or by its database's key.
-    if "price" in script and (key := next(filter(script.get, ("productid", "id")), "")):
+    keys = ("productid", "id") if "price" in script else ("productid",)
+    if key := next(filter(script.get, keys), ""):
         yield "script id", AutoValue(script[key], f"a script ({key})")
 
 

@@ -116,6 +116,9 @@ def _is_a_size(element: dom.Element) -> bool:
     """Whether the element is one of several alike that each start with a very short text."""
     if element.parent is None or len(next(iter(element.stripped_strings), "")) > 6:
         return False
+    if element.tag == "tr" and element.select_one("th") is not None:
+        # The rows of a table of facts have short labels too.
+        return False
     alike = (e for e in element.parent.children if type(e) is dom.Element)
     starts = [
         next(iter(each.stripped_strings), "")
@@ -123,7 +126,7 @@ def _is_a_size(element: dom.Element) -> bool:
         if kind_of(each) == kind_of(element)
     ]
     return len(starts) > (1 if element.tag in ("li", "button", "a") else 2) and all(
-        0 < len(each) < 7 for each in starts
+        0 < len(each.encode()) < 7 for each in starts
     )
 
 

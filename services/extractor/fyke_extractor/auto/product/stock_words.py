@@ -38,16 +38,21 @@ BUY = _from_word_start(
     r"|รถเข็น|añadir|adicionar$|^do kos[ií]k|^купув|^придбати|^заказать|^pirkti|^osta\b"
     r"|^lisa korvi|hemen al|beli sekarang|سبد خرید|カゴに|かごに|購入手続き|放入購物車|바로 ?구매"
     r"|^in warenkorb|a la cistella|orgara|به سبد|lisää kori|კალათაში|添加[至到]购物车|^agregar"
-    r"|^aggiungi$|lägg (?:i|till)\b|legg i |læg i |^kosárba|^megvesz|^dodaj (?:v|u|do) "
+    r"|^aggiungi(?:$| alla)|lägg (?:i|till)\b|legg i |læg i |^kosárba|^megvesz|^dodaj (?:v|u|do) "
     r"|^adaug[ăa] [îi]n|αγορά$|^order now|^jetzt bestellen|^commander|^(?:buy|get) tickets?"
     r"|add to (?:shopping )?tote|バスケットに|直接購買"
+)
+# A button that says "add" may add to one of these.
+WISH_LIST = any_phrase(
+    r"wish|favou?ri|compar|\blist[ae]\b|deseos|desideri|desejos|preferiti|önske|ønske|ulubion"
+    r"|schowka|porówn|želja"
 )
 # "Not", any words of time or being, and "available".
 _NOT_AVAILABLE = (
     r"(?:nicht|non|n[ãa]?o|niet|nie) (?:(?:mehr|online|è|più|al momento|attualmente|está"
     r"|se encuentra|se encontra|mais|actualmente|meer|jest|już) ){0,3}(?:verfügbar|lieferbar"
     r"|bestellbar|erhältlich|auf lager|vorrätig|dispon[ií][bv]|ordinabile|acquistabile|op voorraad"
-    r"|leverbaar|beschikbaar|verkrijgbaar|dostępn)"
+    r"|leverbaar|beschikbaar|te bestellen|verkrijgbaar|dostępn)"
 )
 SOLD_OUT = _from_word_start(
     f"{_NOT_AVAILABLE}|"
@@ -76,10 +81,11 @@ SOLD_OUT = _from_word_start(
     r"|לא זמין|nem elérhető|nincs raktáron|tidak tersedia|재고 ?없음|nepasiekiama|недоступ(?:но|ен"
     r"|ний)|(?:товар|временно) отсутствует|нет в наличие|ni na voljo|ej tillgänglig"
     r"|ikke tilgjengelig|không sẵn có|[库庫]存不足|[无無][库庫]存|販売終了|nije dostupn"
-    r"|nu mai (?:face parte din|este (?:disponibil|[îi]n stoc))|ya no está activ[oa]|stokta yoktur"
-    r"|stokta kalmadı|nicht mehr aktiv|produkt wycofany|prodej (?:byl )?ukončen|není k dispozici"
-    r"|no longer (?:sold|stocked|for sale|in stock)|has been (?:sold\W*$|discontinued)"
-    r"|n.est plus (?:vendu|commercialisé)|nicht mehr (?:im|in unserem) sortiment|uit (?:het"
+    r"|nu mai (?:face parte din|este (?:disponibil|[îi]n stoc))|ya no está activ[oa]"
+    r"|stokta (?:kalmad|bulunma|değil)|nicht mehr aktiv|produkt wycofany|prodej (?:byl )?ukončen"
+    r"|není k dispozici|no longer (?:sold|stocked|for sale|in stock)|has been (?:sold\W*$"
+    r"|discontinued)|n.est plus (?:vendu|commercialisé|proposé)|plus proposé à la vente"
+    r"|não temos (?:em )?estoque|nicht mehr (?:im|in unserem) sortiment|uit (?:het"
     r"|ons) assortiment|descatalogado|fuori (?:produzione|catalogo)|produto acabou|temin edilem"
     r"|販売を終了|販売休止|已下柜"
 )
@@ -107,9 +113,9 @@ NOTIFY = any_phrase(
 IN_STOCK = any_phrase(
     r"in stock|auf lager|sofort (?:lieferbar|verfügbar)|en stock|em (?:stock|estoque)|disponibile"
     r"|op voorraad|w magazynie|skladem|[îi]n stoc|na zalogi|raktáron|[ip]å? lager|varastossa"
-    r"|stokta|в наличии|в наявності|有[货貨]|在庫あり|σε απόθεμα|en existencia|hay existencias"
-    r"|laos\b|موجود در انبار|متوفر|במלאי|na zalihi|készleten|yra sandėlyje|на складе|na sklade"
-    r"|na lageru|còn hàng|库存充足|現貨|vorrätig|lieferbar"
+    r"|stokta(?! (?:bulunma|değil))|в наличии|в наявності|有[货貨]|在庫あり|σε απόθεμα"
+    r"|en existencia|hay existencias|laos\b|موجود در انبار|متوفر|במלאי|na zalihi|készleten"
+    r"|yra sandėlyje|на складе|na sklade|na lageru|còn hàng|库存充足|現貨|vorrätig|lieferbar"
 )
 STOCK_LABEL = any_phrase(
     r"availability|stock(?: status)?|verfügbarkeit|disponibili\w+|beschikbaarheid|dostępność"

@@ -66,9 +66,9 @@ PRICE_WITHHELD = any_phrase(
     r"|prijs op aanvraag|om (?:de )?prij\w+ te|cena (?:na (?:zapytanie|telefon|dotaz|vyžádání)"
     r"|po zalogowaniu)|zapytaj o cenę|aby zobaczyć cen|pre[țţt] la cerere|pris på (?:förfrågan"
     r"|forespørs)|fiyat\w* (?:sorunuz|için (?:ara|giriş|iletişim))|fiyat\w* görmek için"
-    r"|цен[аыу] (?:по запросу|уточняйте|договорная)|уточняйте цену|ціна за запитом"
+    r"|цен[аыу] (?:по запросу|уточняйте|договорная)|уточняйте (?:цену|у менеджер)|ціна за запитом"
     r"|чтобы увидеть цен|価格.{0,4}(?:お問い?合わ?せ|ログイン)|登[录錄入].{0,4}[价價]格"
-    r"|[价價]格面[议議]|暂无报价|가격 ?문의|giá:? liên hệ"
+    r"|面[议議]|暂无报价|가격 ?문의|giá:? liên hệ"
 )
 DESCRIPTION = any_phrase(
     r"descri(?:ption|pción|ção|zione|ere)|(?:produkt|artikel)?beschreibung|(?:om|be)schrijving"
