@@ -80,3 +80,12 @@ def test_a_crawl_has_typed_outputs_and_explains_each_value(fyke, site, tmp_path)
     assert "price: shown on the page, and in JSON-LD (price), at main > p.price" in why
     assert "shop.gtin is empty at `auto: product`: the page has no GTIN" in why
     assert "no product's page" in fyke("why", f"{www.url}/", status=0).out
+
+
+def test_a_data_tables_rows_are_not_reported_as_lacking_a_lists_usual_fields(fyke, site, tmp_path):
+    rows = "".join(f"<tr><td>Harbour {n}<td>{n}.5" for n in range(8))
+    www = site({"/": f"<table><tr><th>Port<th>Depth{rows}</table>"})
+    rule = "{auto: list, fields: {tide: css .tide:text}}"
+    (tmp_path / "ports.yaml").write_text(f"start: {www.url}/\nrules: [{rule}]")
+    summary = fyke("run", "ports.yaml", "-o", "out.jsonl", status=0).err
+    assert "  empty    ports.tide in 8\n" in summary

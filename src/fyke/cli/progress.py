@@ -101,10 +101,10 @@ def summary(run: v1.Run) -> Iterator[str]:
     tables = ", ".join(f"{table.records:,} {table.name}" for table in run.tables) or "none"
     yield f"  records  {tables}"
     sparse = [
-        f"{table.name}.{field.name} in {table.records - field.filled:,}"
+        f"{table.name}.{field.name} in {empty:,}"
         for table in run.tables
         for field in table.fields
-        if field.filled < table.records
+        if (empty := table.records - field.filled - field.absent)
     ]
     if sparse:
         more = len(sparse) - _SPARSE_FIELDS_SHOWN

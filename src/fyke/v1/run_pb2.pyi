@@ -218,18 +218,22 @@ class FieldFill(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     FILLED_FIELD_NUMBER: _builtins.int
+    ABSENT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Dotted inside an object."""
     filled: _builtins.int
+    absent: _builtins.int
+    """Records that have no such field at all: another rule's, or a data table's rows under `auto`."""
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         filled: _builtins.int = ...,
+        absent: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["filled", b"filled", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "filled", b"filled", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -252,6 +252,8 @@ class Records:
                 empty = [record for record, value in pairs if value in nothing]
             field = known.get(path) or table.fields.add(name=path)
             field.filled += sign * (len(records) - len(empty))
+            top = path.partition(".")[0]
+            field.absent += sign * sum(top not in record for record in empty)
             self._sample(f"{name}.{path}", empty)
 
     def _sample(self, label: str, records: list[dict[str, Any]]) -> None:

@@ -4,6 +4,7 @@ import functools
 import re
 
 from fyke.content.dom import Element, Node, Text
+from fyke_extractor.structure.prices.written import SYMBOL, amount_spans, may_hold_amount
 
 # Regions, as bits. An element is in those of its ancestors too.
 MENU, FOOTER, ASIDE, FILTERS, RELATED, CAROUSEL, HIDDEN, MAIN = (1 << bit for bit in range(8))
@@ -27,10 +28,8 @@ _BY_NAME = {
     CAROUSEL: re.compile(r"carousel|slider|swiper|slick|splide|flickity"),
     HIDDEN: re.compile(r"modal|drawer|popup|cookie|consent|onetrust|mini-?cart|offcanvas"),
 }
-_AMOUNT = re.compile(
-    r"[$€£¥₹₽₩₺₫฿₪₴]|\d\s?(?:kr|zł|Kč|Ft|lei|руб|円|元|원|[A-Z]{3}\b)"
-    r"|\b(?:Rs|Rp|kr|[A-Z]{3})\.?\s?\d+[.,]\d|^(?:USD|EUR|GBP|CHF|kr|zł|円|元)$"
-)
+# A sign that stands in an element of its own.
+_LONE_SIGNS = frozenset("USD EUR GBP CHF kr zł".split())
 _DATE = re.compile(r"(?<!\d)20\d\d(?!\d)|\bago\b")
 
 
@@ -130,7 +129,9 @@ def _measured(root: Node, tops: list[Element], closed: set[Element]) -> list[Box
 
 @functools.lru_cache(maxsize=8192)
 def _sort_of_text(text: str) -> tuple[bool, bool]:
-    return bool(_AMOUNT.search(text)), bool(_DATE.search(text))
+    has_sign = text in _LONE_SIGNS or SYMBOL.search(text)
+    is_price = has_sign or (may_hold_amount(text) and amount_spans(text))
+    return bool(is_price), bool(_DATE.search(text))
 
 
 def _large_furniture(root: Node) -> set[Element]:
