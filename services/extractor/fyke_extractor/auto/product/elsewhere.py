@@ -8,7 +8,7 @@ from itertools import islice
 from fyke.content import dom
 from fyke_extractor.auto.product import vocabulary
 from fyke_extractor.structure.prices.texts import LINK
-from fyke_extractor.structure.prices.written import SYMBOL
+from fyke_extractor.structure.prices.written import SYMBOL, amount_spans
 
 _PICTURE_FILE = re.compile(r"\.(?:jpe?g|png|webp|gif|avif)(?:$|\?)", re.IGNORECASE)
 _MAX_LONE_CARD_TEXTS = 5
@@ -31,13 +31,16 @@ def is_aside(element: dom.Element, names: str) -> bool:
 
 def is_a_relative(element: dom.Element, name: list[str]) -> bool:
     """Whether the element is the lone card of a product whose name starts as this one's does."""
-    first = next(iter(element.stripped_strings), "")[:200].lower().split()
-    if len(first) < 3 or first[:1] != name[:1] or set(first) <= set(name):
-        return False
-    link = element.select_one(LINK)
-    texts = list(islice(element.stripped_strings, _MAX_LONE_CARD_TEXTS + 1))
-    is_linked = link is not None and next(iter(link.stripped_strings), "") == texts[0]
-    return is_linked and len(texts) <= _MAX_LONE_CARD_TEXTS and any(map(SYMBOL.search, texts))
+    # The card may have a title, such as "See the newer model".
+    for text in islice(element.stripped_strings, 2):
+        words = text[:200].lower().split()
+        if len(words) > 2 and words[:1] == name[:1] and not set(words) <= set(name):
+            link = element.select_one(LINK)
+            texts = list(islice(element.stripped_strings, _MAX_LONE_CARD_TEXTS + 1))
+            is_linked = link is not None and next(iter(link.stripped_strings), "") == text
+            is_priced = any(len(each) < 20 and amount_spans(each) for each in texts)
+            return is_linked and is_priced and len(texts) <= _MAX_LONE_CARD_TEXTS
+    return False
 
 
 def titled_as_others(body: dom.Node, around: set[dom.Node]) -> Iterator[dom.Element]:
@@ -59,6 +62,12 @@ def titled_as_others(body: dom.Node, around: set[dom.Node]) -> Iterator[dom.Elem
                 break
             if after is not None and after not in around:
                 yield after
+                # A small box that starts with the title is all of a piece.
+                whole = box.parent
+                if type(whole) is dom.Element and whole not in around:
+                    texts = list(islice(whole.stripped_strings, _MAX_PLAIN_CARD_TEXTS))
+                    if texts[0] == text and len(texts) < _MAX_PLAIN_CARD_TEXTS:
+                        yield whole
                 break
 
 

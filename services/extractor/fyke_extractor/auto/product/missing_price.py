@@ -43,7 +43,9 @@ def mark_other_things(
             is_late
             or (each.position < first and not (notice and notice.position < layout.start))
             or (notice and _follows_a_link(layout, each, notice))
-            or ((not is_named or not is_on_offer) and _has_another_label(layout, each))
+            or (
+                (not is_named or not is_on_offer) and _has_another_label(layout, each, bool(notice))
+            )
         ):
             each.signs.add("for something else")
 
@@ -63,7 +65,7 @@ def _follows_a_link(layout: ProductLayout, shown: ShownPrice, notice: StockWords
     )
 
 
-def _has_another_label(layout: ProductLayout, shown: ShownPrice) -> bool:
+def _has_another_label(layout: ProductLayout, shown: ShownPrice, is_sold_out: bool) -> bool:
     """Whether the words that stand alone with the amount do not call it a price."""
     is_in_heading = layout.heading in (shown.element, *islice(shown.element.ancestors, 3))
     if is_in_heading or shown.signs & {"with tax", "beside a former price"}:
@@ -71,7 +73,13 @@ def _has_another_label(layout: ProductLayout, shown: ShownPrice) -> bool:
     label, size = shown.written.before, shown.written.end - shown.position
     for box in () if label else islice(layout.branch(shown.element), 2):
         texts = list(islice(box.stripped_strings, size + 3))
-        # A box may have a title as well.
+        # A box may have a title as well, or the button that the product itself has lost.
+        if (
+            is_sold_out
+            and (button := box.select_one("button")) is not None
+            and texts[-1] in button.text
+        ):
+            texts.pop()
         lead = 2 if len(texts) == size + 2 and box.select_one("h3, h4, h5") is not None else 1
         if (
             len(texts) == size + lead

@@ -87,7 +87,7 @@ SOLD_OUT = _from_word_start(
     r"|discontinued)|n.est plus (?:vendu|commercialisé|proposé)|plus proposé à la vente"
     r"|não temos (?:em )?estoque|nicht mehr (?:im|in unserem) sortiment|uit (?:het"
     r"|ons) assortiment|descatalogado|fuori (?:produzione|catalogo)|produto acabou|temin edilem"
-    r"|販売を終了|販売休止|已下柜"
+    r"|販売を終了|販売休止|已下柜|已抢光|^rupture\W*$|wycofany ze sprzedaży"
 )
 # Words about stock that come with these are about a service, a size or what might be.
 NOT_OF_THE_PRODUCT = any_word(
@@ -104,8 +104,9 @@ SERVICE = _from_word_start(
 # A control that stands in place of the buy button.
 NOTIFY = any_phrase(
     r"(?:notify|e-?mail|tell) me when (?:.* )?(?:available|in stock)|^notify me$|avise-me"
-    r"|av[ií]same cuando|prévenez-moi|avvisami quando|powiadom o dostępności|gelince haber ver"
-    r"|(?:сообщить|уведомить|узнать) о (?:поступлении|наличии)|到货通知|貨到通知|(?:benachrichtig"
+    r"|av[ií]same cuando|prévenez-moi|être (?:alerté|prévenu) (?:de la dispo|du retour)"
+    r"|avvisami quando|powiadom o dostępności|gelince haber ver|(?:сообщить|уведомить"
+    r"|узнать) о (?:поступлении|наличии)|到货通知|貨到通知|(?:benachrichtig"
     r"|informier)\w+ (?:sie )?mich,? (?:sobald|wenn)|bei verfügbarkeit|(?:get|be) notified when"
     r"|(?:^|\W)join (?:the )?wait ?list|m.(?:alerter|avertir) (?:quand|lors|d)"
     r"|повідомити,? (?:коли|про наявність)|hlídat dostupnost|入荷(?:お知らせ|通知)|재입고 ?알림"

@@ -41,9 +41,10 @@ OTHER_OFFERS = any_phrase(
     r"|(?:andere|weitere) (?:angebote|anbieter|verkäufer)|similaires|autres (?:offres|vendeurs)"
     r"|intéresser|aimerez|achetés ensemble|accesorios|acessórios|relacionad|semelhantes|juntos"
     r"|compre junto|interesar|otras (?:ofertas|opciones)|simili\b|correlati|interessar|insieme"
-    r"|vergelijkba|gerelateerd|bekeken ook|samen gekocht|podobn|akcesoria|příslušenství|benzer"
-    r"|birlikte al|diğer satıcı|alte oferte|похожие|аналоги|аксессуары|также покупают|схожі"
-    r"|с этим товаром|関連商品|こんな商品|おすすめ商品|相似|相[关關]商品|猜你喜[欢歡]|관련 ?상품",
+    r"|altri venditori|otros vendedores|outros vendedores|vergelijkba|gerelateerd|bekeken ook"
+    r"|samen gekocht|podobn|akcesoria|příslušenství|benzer|birlikte al|diğer satıcı|alte oferte"
+    r"|похожие|аналоги|аксессуары|также покупают|схожі|с этим товаром|関連商品|こんな商品"
+    r"|おすすめ商品|相似|相[关關]商品|猜你喜[欢歡]|관련 ?상품",
     r"(?<![a-zа-я])",
 )
 # With the words that name a price's element, these call an amount the price.
@@ -62,13 +63,13 @@ PRICE_WITHHELD = any_phrase(
     r"|login)|(?:anmelden|einloggen|melden sie sich an),? .{0,12}preise? |prix sur (?:demande"
     r"|devis)|connectez-vous pour (?:voir|afficher) l\w+ (?:prix|tarif)|consult(?:ar|e) (?:el "
     r"|o )?pre[cç]i?o|pre[cç]i?o (?:a consultar|bajo (?:consulta|petición))|sob consulta"
-    r"|para ver (?:el|los|os?) pre[cç]|prezzo su richiesta|per (?:vedere|visualizzare) il? prezz"
-    r"|prijs op aanvraag|om (?:de )?prij\w+ te|cena (?:na (?:zapytanie|telefon|dotaz|vyžádání)"
-    r"|po zalogowaniu)|zapytaj o cenę|aby zobaczyć cen|pre[țţt] la cerere|pris på (?:förfrågan"
-    r"|forespørs)|fiyat\w* (?:sorunuz|için (?:ara|giriş|iletişim))|fiyat\w* görmek için"
-    r"|цен[аыу] (?:по запросу|уточняйте|договорная)|уточняйте (?:цену|у менеджер)|ціна за запитом"
-    r"|чтобы увидеть цен|価格.{0,4}(?:お問い?合わ?せ|ログイン)|登[录錄入].{0,4}[价價]格"
-    r"|面[议議]|暂无报价|가격 ?문의|giá:? liên hệ"
+    r"|para (?:ver|visualizar) (?:el|los|os?) pre[cç]|prezzo su richiesta|per (?:vedere"
+    r"|visualizzare) il? prezz|prijs op aanvraag|om (?:de )?prij\w+ te|cena (?:na (?:zapytanie"
+    r"|telefon|dotaz|vyžádání)|po zalogowaniu)|zapytaj o cenę|aby zobaczyć cen|pre[țţt] la cerere"
+    r"|pris på (?:förfrågan|forespørs)|fiyat\w* (?:sorunuz|için (?:ara|giriş|iletişim))"
+    r"|fiyat\w* görmek için|цен[аыу] (?:по запросу|уточняйте|договорная)|уточняйте (?:цену"
+    r"|у менеджер)|ціна за запитом|чтобы увидеть цен|価格.{0,4}(?:お問い?合わ?せ|ログイン)"
+    r"|登[录錄入].{0,4}[价價]格|面[议議]|暂无报价|가격 ?문의|giá:? liên hệ"
 )
 DESCRIPTION = any_phrase(
     r"descri(?:ption|pción|ção|zione|ere)|(?:produkt|artikel)?beschreibung|(?:om|be)schrijving"
