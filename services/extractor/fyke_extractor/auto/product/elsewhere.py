@@ -47,7 +47,7 @@ def titled_as_others(body: dom.Node, around: set[dom.Node]) -> Iterator[dom.Elem
     """The boxes under headings such as "Accessories". Those in `around` hold the product."""
     for title in body.select("h2, h3, h4")[:_MAX_SECTIONS]:
         text = next(iter(title.stripped_strings), "")
-        if len(text) > _MAX_TITLE or not vocabulary.OTHER_OFFERS.search(text.lower()):
+        if len(text) > _MAX_TITLE or not _titles_others(text):
             continue
         # A name may have such a word, and is then a link, or the product's own.
         if title in around or title.closest(LINK) or title.select_one(LINK):
@@ -69,6 +69,12 @@ def titled_as_others(body: dom.Node, around: set[dom.Node]) -> Iterator[dom.Elem
                     if texts[0] == text and len(texts) < _MAX_PLAIN_CARD_TEXTS:
                         yield whole
                 break
+
+
+# A shop's pages have the same titles.
+@lru_cache(maxsize=512)
+def _titles_others(text: str) -> bool:
+    return bool(vocabulary.OTHER_OFFERS.search(text.lower()))
 
 
 @lru_cache(maxsize=512)

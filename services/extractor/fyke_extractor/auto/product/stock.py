@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
@@ -76,7 +77,7 @@ def _said(layout: ProductLayout, positions: range, *, by_name: bool) -> Iterator
             lower = _SENTENCE_END.split(lower, 1)[0]
             if len(lower) > _MAX_TEXT:
                 continue
-        if is_out := bool(stock_words.SOLD_OUT.search(lower)):
+        if is_out := _is_notice(lower):
             if stock_words.NOT_OF_THE_PRODUCT.search(_SENTENCE_END.split(lower, 1)[0]):
                 continue
         elif not stock_words.IN_STOCK.match(_COUNT.sub("", lower)):
@@ -85,6 +86,12 @@ def _said(layout: ProductLayout, positions: range, *, by_name: bool) -> Iterator
                 continue
         if _is_of_the_product(layout, position) and not layout.is_hidden(holder, by_sheet=is_out):
             yield StockWords(is_out, position, holder, text)
+
+
+# A shop's pages share most of their short texts.
+@lru_cache(maxsize=2048)
+def _is_notice(text: str) -> bool:
+    return bool(stock_words.SOLD_OUT.search(text))
 
 
 def _is_of_the_product(layout: ProductLayout, position: int) -> bool:
