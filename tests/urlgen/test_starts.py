@@ -150,3 +150,10 @@ def test_the_command_names_the_rows_that_give_no_url(fyke):
 def test_the_command_reads_a_file_whose_name_is_not_utf8(fyke, tmp_path):
     (tmp_path / "caf\udce9.txt").write_text("a.test\n")
     assert fyke("urls", "--list", "caf\udce9.txt", status=0).out == "https://a.test\n"
+
+
+async def test_a_check_refuses_wrong_starts_and_builds_no_seeds(urlgen):
+    good = v1.ExpandStartsRequest(starts=[numbered("https://a.test/{n}", 5)], check_only=True)
+    assert [batch async for batch in urlgen.expand_starts(good)] == []
+    with pytest.raises(BadInputError, match="not one of its vars"):
+        await first_batch(urlgen, [numbered("https://a.test/{m}", 5)], check_only=True)

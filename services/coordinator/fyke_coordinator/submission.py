@@ -101,7 +101,7 @@ async def _check_rules(job: v1.Job, peers: Peers) -> None:
 
 async def _check_starts(job: v1.Job, peers: Peers) -> None:
     """Have the URL generator check the starts. If it is down, it does so when the run begins."""
-    request = v1.ExpandStartsRequest(starts=job.starts, files=job.files)
+    request = v1.ExpandStartsRequest(starts=job.starts, files=job.files, check_only=True)
     with contextlib.suppress(UnavailableError):
         async with contextlib.aclosing(peers.urlgen.expand_starts(request)) as batches:
             await anext(batches, None)

@@ -75,6 +75,8 @@ class UrlgenService(Service):
     ) -> AsyncGenerator[v1.ExpandStartsResponse, None]:
         now = request.now.ToDatetime() if request.HasField("now") else series.current_time()
         sources = await asyncio.to_thread(starts.open_all, request.starts, request.files, now)
+        if request.check_only:
+            return
         for batch in starts.in_turns(sources, request.cursor):
             _URLS.add(len(batch.seeds), "start")
             yield batch

@@ -27,7 +27,7 @@ from fyke.v1 import job_pb2 as fyke_dot_v1_dot_job__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x66yke/v1/urlgen.proto\x12\x07\x66yke.v1\x1a\x12\x66yke/v1/http.proto\x1a\x11\x66yke/v1/job.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8c\x01\n\x0bUrlTemplate\x12\x10\n\x08template\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\t\x12\x0b\n\x03\x65nd\x18\x03 \x01(\t\x12\x0e\n\x06\x66ormat\x18\x04 \x01(\t\x12\x0e\n\x06period\x18\x05 \x01(\t\x12\x0e\n\x06values\x18\x06 \x03(\t\x12\x1f\n\x04vars\x18\x07 \x03(\x0b\x32\x11.fyke.v1.Variable\"X\n\x0fGenerateRequest\x12&\n\x08template\x18\x01 \x01(\x0b\x32\x14.fyke.v1.UrlTemplate\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\x05\"0\n\x10GenerateResponse\x12\x0c\n\x04urls\x18\x01 \x03(\t\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"O\n\x15GenerateStreamRequest\x12&\n\x08template\x18\x01 \x01(\x0b\x32\x14.fyke.v1.UrlTemplate\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"6\n\x16GenerateStreamResponse\x12\x0c\n\x04urls\x18\x01 \x03(\t\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"6\n\x0c\x43ountRequest\x12&\n\x08template\x18\x01 \x01(\x0b\x32\x14.fyke.v1.UrlTemplate\"\x1e\n\rCountResponse\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\"\xd4\x01\n\x13\x45xpandStartsRequest\x12\x1e\n\x06starts\x18\x01 \x03(\x0b\x32\x0e.fyke.v1.Start\x12\x36\n\x05\x66iles\x18\x02 \x03(\x0b\x32\'.fyke.v1.ExpandStartsRequest.FilesEntry\x12\'\n\x03now\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x63ursor\x18\x04 \x01(\t\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"y\n\x04Seed\x12\r\n\x05start\x18\x01 \x01(\x05\x12!\n\x07request\x18\x02 \x01(\x0b\x32\x10.fyke.v1.Request\x12\x0f\n\x07\x63\x61rried\x18\x03 \x01(\x0c\x12\x0e\n\x06values\x18\x04 \x01(\x0c\x12\r\n\x05place\x18\x05 \x01(\t\x12\x0f\n\x07problem\x18\x06 \x01(\t\"D\n\x14\x45xpandStartsResponse\x12\x1c\n\x05seeds\x18\x01 \x03(\x0b\x32\r.fyke.v1.Seed\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"p\n\x10ReadIndexRequest\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\x0c\n\x04\x62ody\x18\x02 \x01(\x0c\x12)\n\x05since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x16\n\x0ekeep_unchanged\x18\x04 \x01(\x08\"V\n\nIndexEntry\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12,\n\x08modified\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x91\x01\n\x11ReadIndexResponse\x12\"\n\x05pages\x18\x01 \x03(\x0b\x32\x13.fyke.v1.IndexEntry\x12%\n\x08sitemaps\x18\x02 \x03(\x0b\x32\x13.fyke.v1.IndexEntry\x12\r\n\x05title\x18\x03 \x01(\t\x12\x11\n\tunchanged\x18\x04 \x03(\t\x12\x0f\n\x07is_feed\x18\x05 \x01(\x08\x32\xf0\x02\n\rUrlgenService\x12?\n\x08Generate\x12\x18.fyke.v1.GenerateRequest\x1a\x19.fyke.v1.GenerateResponse\x12S\n\x0eGenerateStream\x12\x1e.fyke.v1.GenerateStreamRequest\x1a\x1f.fyke.v1.GenerateStreamResponse0\x01\x12\x36\n\x05\x43ount\x12\x15.fyke.v1.CountRequest\x1a\x16.fyke.v1.CountResponse\x12M\n\x0c\x45xpandStarts\x12\x1c.fyke.v1.ExpandStartsRequest\x1a\x1d.fyke.v1.ExpandStartsResponse0\x01\x12\x42\n\tReadIndex\x12\x19.fyke.v1.ReadIndexRequest\x1a\x1a.fyke.v1.ReadIndexResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x66yke/v1/urlgen.proto\x12\x07\x66yke.v1\x1a\x12\x66yke/v1/http.proto\x1a\x11\x66yke/v1/job.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8c\x01\n\x0bUrlTemplate\x12\x10\n\x08template\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\t\x12\x0b\n\x03\x65nd\x18\x03 \x01(\t\x12\x0e\n\x06\x66ormat\x18\x04 \x01(\t\x12\x0e\n\x06period\x18\x05 \x01(\t\x12\x0e\n\x06values\x18\x06 \x03(\t\x12\x1f\n\x04vars\x18\x07 \x03(\x0b\x32\x11.fyke.v1.Variable\"X\n\x0fGenerateRequest\x12&\n\x08template\x18\x01 \x01(\x0b\x32\x14.fyke.v1.UrlTemplate\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\x05\"0\n\x10GenerateResponse\x12\x0c\n\x04urls\x18\x01 \x03(\t\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"O\n\x15GenerateStreamRequest\x12&\n\x08template\x18\x01 \x01(\x0b\x32\x14.fyke.v1.UrlTemplate\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"6\n\x16GenerateStreamResponse\x12\x0c\n\x04urls\x18\x01 \x03(\t\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"6\n\x0c\x43ountRequest\x12&\n\x08template\x18\x01 \x01(\x0b\x32\x14.fyke.v1.UrlTemplate\"\x1e\n\rCountResponse\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\"\xe8\x01\n\x13\x45xpandStartsRequest\x12\x1e\n\x06starts\x18\x01 \x03(\x0b\x32\x0e.fyke.v1.Start\x12\x36\n\x05\x66iles\x18\x02 \x03(\x0b\x32\'.fyke.v1.ExpandStartsRequest.FilesEntry\x12\'\n\x03now\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x63ursor\x18\x04 \x01(\t\x12\x12\n\ncheck_only\x18\x05 \x01(\x08\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"y\n\x04Seed\x12\r\n\x05start\x18\x01 \x01(\x05\x12!\n\x07request\x18\x02 \x01(\x0b\x32\x10.fyke.v1.Request\x12\x0f\n\x07\x63\x61rried\x18\x03 \x01(\x0c\x12\x0e\n\x06values\x18\x04 \x01(\x0c\x12\r\n\x05place\x18\x05 \x01(\t\x12\x0f\n\x07problem\x18\x06 \x01(\t\"D\n\x14\x45xpandStartsResponse\x12\x1c\n\x05seeds\x18\x01 \x03(\x0b\x32\r.fyke.v1.Seed\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"p\n\x10ReadIndexRequest\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\x0c\n\x04\x62ody\x18\x02 \x01(\x0c\x12)\n\x05since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x16\n\x0ekeep_unchanged\x18\x04 \x01(\x08\"V\n\nIndexEntry\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12,\n\x08modified\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x91\x01\n\x11ReadIndexResponse\x12\"\n\x05pages\x18\x01 \x03(\x0b\x32\x13.fyke.v1.IndexEntry\x12%\n\x08sitemaps\x18\x02 \x03(\x0b\x32\x13.fyke.v1.IndexEntry\x12\r\n\x05title\x18\x03 \x01(\t\x12\x11\n\tunchanged\x18\x04 \x03(\t\x12\x0f\n\x07is_feed\x18\x05 \x01(\x08\x32\xf0\x02\n\rUrlgenService\x12?\n\x08Generate\x12\x18.fyke.v1.GenerateRequest\x1a\x19.fyke.v1.GenerateResponse\x12S\n\x0eGenerateStream\x12\x1e.fyke.v1.GenerateStreamRequest\x1a\x1f.fyke.v1.GenerateStreamResponse0\x01\x12\x36\n\x05\x43ount\x12\x15.fyke.v1.CountRequest\x1a\x16.fyke.v1.CountResponse\x12M\n\x0c\x45xpandStarts\x12\x1c.fyke.v1.ExpandStartsRequest\x1a\x1d.fyke.v1.ExpandStartsResponse0\x01\x12\x42\n\tReadIndex\x12\x19.fyke.v1.ReadIndexRequest\x1a\x1a.fyke.v1.ReadIndexResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -51,19 +51,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_COUNTRESPONSE']._serialized_start=581
   _globals['_COUNTRESPONSE']._serialized_end=611
   _globals['_EXPANDSTARTSREQUEST']._serialized_start=614
-  _globals['_EXPANDSTARTSREQUEST']._serialized_end=826
-  _globals['_EXPANDSTARTSREQUEST_FILESENTRY']._serialized_start=782
-  _globals['_EXPANDSTARTSREQUEST_FILESENTRY']._serialized_end=826
-  _globals['_SEED']._serialized_start=828
-  _globals['_SEED']._serialized_end=949
-  _globals['_EXPANDSTARTSRESPONSE']._serialized_start=951
-  _globals['_EXPANDSTARTSRESPONSE']._serialized_end=1019
-  _globals['_READINDEXREQUEST']._serialized_start=1021
-  _globals['_READINDEXREQUEST']._serialized_end=1133
-  _globals['_INDEXENTRY']._serialized_start=1135
-  _globals['_INDEXENTRY']._serialized_end=1221
-  _globals['_READINDEXRESPONSE']._serialized_start=1224
-  _globals['_READINDEXRESPONSE']._serialized_end=1369
-  _globals['_URLGENSERVICE']._serialized_start=1372
-  _globals['_URLGENSERVICE']._serialized_end=1740
+  _globals['_EXPANDSTARTSREQUEST']._serialized_end=846
+  _globals['_EXPANDSTARTSREQUEST_FILESENTRY']._serialized_start=802
+  _globals['_EXPANDSTARTSREQUEST_FILESENTRY']._serialized_end=846
+  _globals['_SEED']._serialized_start=848
+  _globals['_SEED']._serialized_end=969
+  _globals['_EXPANDSTARTSRESPONSE']._serialized_start=971
+  _globals['_EXPANDSTARTSRESPONSE']._serialized_end=1039
+  _globals['_READINDEXREQUEST']._serialized_start=1041
+  _globals['_READINDEXREQUEST']._serialized_end=1153
+  _globals['_INDEXENTRY']._serialized_start=1155
+  _globals['_INDEXENTRY']._serialized_end=1241
+  _globals['_READINDEXRESPONSE']._serialized_start=1244
+  _globals['_READINDEXRESPONSE']._serialized_end=1389
+  _globals['_URLGENSERVICE']._serialized_start=1392
+  _globals['_URLGENSERVICE']._serialized_end=1760
 # @@protoc_insertion_point(module_scope)

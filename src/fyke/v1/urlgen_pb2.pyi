@@ -248,8 +248,11 @@ class ExpandStartsRequest(_message.Message):
     FILES_FIELD_NUMBER: _builtins.int
     NOW_FIELD_NUMBER: _builtins.int
     CURSOR_FIELD_NUMBER: _builtins.int
+    CHECK_ONLY_FIELD_NUMBER: _builtins.int
     cursor: _builtins.str
     """From an earlier response. Default: the beginning."""
+    check_only: _builtins.bool
+    """Refuse starts that are wrong, and give no batch."""
     @_builtins.property
     def starts(self) -> _containers.RepeatedCompositeFieldContainer[_job_pb2.Start]: ...
     @_builtins.property
@@ -265,10 +268,11 @@ class ExpandStartsRequest(_message.Message):
         files: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
         now: _timestamp_pb2.Timestamp | None = ...,
         cursor: _builtins.str = ...,
+        check_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["now", b"now"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "files", b"files", "now", b"now", "starts", b"starts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_only", b"check_only", "cursor", b"cursor", "files", b"files", "now", b"now", "starts", b"starts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -31,9 +31,24 @@ def _spec(request: v1.Request, visits: Iterable[v1.Visit], parent: Task | None) 
     return spec
 
 
-def of_seed(seed: v1.Seed, start: v1.Start, policy: Policy) -> CandidateRequest:
-    """The request for a start URL. Its URL is empty if the seed's is not valid."""
-    url = weburl.normalize(seed.request.url, routes=True) or ""
+def of_seeds(
+    seeds: Iterable[tuple[v1.Seed, v1.Start]], policy: Policy
+) -> Iterator[CandidateRequest]:
+    """The request for each start URL. Its URL is empty if the seed's is not valid."""
+    per_start, last = policy.job.scope.per_start, None
+    for seed, start in seeds:
+        url = weburl.normalize(seed.request.url, routes=True) or ""
+        # Most seeds differ from the one before only in their URL, and share its spec.
+        rest = v1.Seed()
+        rest.CopyFrom(seed)
+        rest.request.url = rest.place = ""
+        if rest != last or per_start:
+            last, spec = rest, _start_spec(seed, start, url, policy)
+            variant = identity.variant(spec)
+        yield CandidateRequest(policy.without_dropped_params(url), spec, variant, opens_site=True)
+
+
+def _start_spec(seed: v1.Seed, start: v1.Start, url: str, policy: Policy) -> v1.TaskSpec:
     spec = _spec(seed.request, policy.start_visits(seed, start), None)
     spec.start, spec.written, spec.since = True, is_written_out(start), start.since
     if start.vars:
@@ -42,8 +57,7 @@ def of_seed(seed: v1.Seed, start: v1.Start, policy: Policy) -> CandidateRequest:
         spec.kind = v1.TASK_KIND_BODY
     if policy.job.scope.per_start:
         spec.realm = identity.digest(url.encode(), seed.carried, seed.request.body)
-    url = policy.without_dropped_params(url)
-    return CandidateRequest(url, spec, identity.variant(spec), opens_site=True)
+    return spec
 
 
 def of_link(link: v1.Link, parent: Task, policy: Policy) -> CandidateRequest:

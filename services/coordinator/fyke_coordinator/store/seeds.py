@@ -47,8 +47,7 @@ def add_urls(tx: Transaction, urls: Sequence[str], *, last: bool) -> int:
 def _admit(tx: Transaction, seeds: list[tuple[v1.Seed, v1.Start]]) -> None:
     found, origins = [], tx.ledger.origins
     needs_origins = len(origins) < MAX_FILE_ORIGINS and access.has_credentials(tx.policy.job)
-    for seed, start in seeds:
-        candidate = candidates.of_seed(seed, start, tx.policy)
+    for (seed, start), candidate in zip(seeds, candidates.of_seeds(seeds, tx.policy), strict=True):
         if not candidate.url:
             _fail_invalid(tx, seed, candidate.spec)
             continue
