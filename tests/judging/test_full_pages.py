@@ -49,6 +49,20 @@ async def test_variants_may_take_on_one_name(rig, store):
     assert not (await rig.run(store.job())).losses
 
 
+async def test_retitled_pages_that_read_each_other_keep_their_records(rig, site):
+    def pages(word):
+        return {f"/p/{n}": f'<h1>{word} {n}</h1><a href="/p/{(n + 1) % 3}">' for n in range(3)}
+
+    www = site(pages("Lamp"))
+    fields = HEADING | {"related": {"from": "css a", "steps": "css h1:text"}}
+    job = {"start": [www.url + path for path in www.routes], "rules": [{"fields": fields}]}
+    await rig.run(job)
+    www.routes.update(pages("Light"))
+    run = await rig.run(job)
+    for field in ("name", "related"):
+        assert sorted(await rig.values(run, field)) == ["Light 0", "Light 1", "Light 2"]
+
+
 async def test_one_heading_that_words_a_refusal_is_suspect_if_it_is_new(rig, store):
     job = store.list_job(retry=1)
     job["rules"][0]["fields"]["name"] = {"from": "css a", "steps": "css h1:text"}

@@ -60,6 +60,16 @@ class _Batch:
         self.judge = PageJudge(tx)
         self.judge.load([tx.tasks.by_id[row.task] for row in rows])
 
+    def answered(self, rows: list[Doubt]) -> Iterator[tuple[Doubt, Task]]:
+        """The rows with their tasks, less those that wait to be fetched again.
+
+        Releasing one page may bring a new visit to another, which is judged when that is done.
+        """
+        for row in rows:
+            task = self.tx.tasks.by_id[row.task]
+            if task.state not in tasks.OPEN:
+                yield row, task
+
     def release(self, task: Task) -> None:
         """Take the records of a page that has turned out good."""
         if task.spec.withheld:
@@ -85,8 +95,7 @@ class _Batch:
 def _examine(batch: _Batch, rows: list[Doubt]) -> list[Doubt]:
     """Settle the pages that can be judged alone, and give the others their marks."""
     tx, examined = batch.tx, []
-    for row in rows:
-        task = tx.tasks.by_id[row.task]
+    for row, task in batch.answered(rows):
         if task.state != DONE or task.records:
             examined.append(row._replace(stage=doubts.SETTLED))
             continue
@@ -252,8 +261,8 @@ def _list_goes_on(batch: _Batch, task: Task) -> bool | None:
 def _judge_together(batch: _Batch, rows: list[Doubt]) -> list[Doubt]:
     tx, judged = batch.tx, []
     alike = doubts.by_mark(tx.db, tx.run, {row.mark for row in rows})
-    for row in rows:
-        task, emptied = tx.tasks.by_id[row.task], row.emptied.splitlines()
+    for row, task in batch.answered(rows):
+        emptied = row.emptied.splitlines()
         suspicion = suspects.judge_among_others(
             alike.get(row.mark, suspects.AlikePages()), emptied, tx.ledger, tx.policy
         )
