@@ -19,6 +19,7 @@ async def settle(calls):
 def patient(monkeypatch):
     monkeypatch.setattr(grouping, "CHECK_SECONDS", 3600)
     monkeypatch.setattr(grouping, "MIN_REST_SECONDS", 3600)
+    monkeypatch.setattr(grouping, "IDLE_SECONDS", 3600)
 
 
 async def expect_groups(grouper, sizes):
@@ -30,6 +31,13 @@ async def expect_groups(grouper, sizes):
 
 async def test_groups_double_up_to_the_limit(patient):
     await expect_groups(CallGrouper(), (1, 2, 4, 8, 16, MAX_GROUP, MAX_GROUP))
+
+
+async def test_a_call_that_comes_after_a_quiet_spell_is_not_held(patient, monkeypatch):
+    grouper = CallGrouper()
+    await expect_groups(grouper, (1, 2, 4))
+    monkeypatch.setattr(grouping, "IDLE_SECONDS", -1)
+    await expect_groups(grouper, (1, 1, 1))
 
 
 @pytest.mark.parametrize(

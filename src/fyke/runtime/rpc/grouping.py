@@ -12,6 +12,8 @@ CHECK_SECONDS = 0.002
 # look like that, so the rest is short at first, and doubles each time that the same size fails.
 MIN_REST_SECONDS = 0.01
 MAX_REST_SECONDS = 1.0
+# A call that comes this long after the one before has no others to wait for.
+IDLE_SECONDS = 0.1
 
 
 class CallGrouper:
@@ -33,15 +35,20 @@ class CallGrouper:
         self._unfilled_size = 0
         self._rest = MIN_REST_SECONDS
         self._rests_until = -math.inf
+        self._last_call = -math.inf
 
     async def wait(self) -> None:
         """Return when this call's group is full, or has stopped filling."""
+        now = time.monotonic()
+        if not self._held and now - self._last_call > IDLE_SECONDS:
+            self._size = 1
+        self._last_call = now
         self._held += 1
         released = self._released
         if self._held == self._size:
             if self._size >= self._unfilled_size:
                 self._rest = MIN_REST_SECONDS
-            if time.monotonic() >= self._rests_until:
+            if now >= self._rests_until:
                 self._size = min(2 * self._size, MAX_GROUP)
             self._release()
         elif not self._timer:
