@@ -1,6 +1,7 @@
 """Which URLs are fetched, how often and in what order, and what the accounts say of the rest."""
 
 import random
+import threading
 import time
 from collections import deque
 
@@ -71,6 +72,27 @@ async def test_depth_is_the_shortest_distance_whatever_the_order_of_replies(rig,
     run = await rig.run(page_job(www, "/0", limits={"depth": 4, "per_host": 16}))
     assert www.counts == dict.fromkeys(depths, 1)
     assert {path: (await rig.why(run, www.url + path)).depth for path in depths} == depths
+
+
+async def test_a_shorter_path_also_brings_nearer_the_pages_that_fields_read(rig, site):
+    child_was_asked_for = threading.Event()
+
+    def child(hit):
+        child_was_asked_for.set()
+        return "<h1>child</h1>"
+
+    def shortcut(hit):
+        child_was_asked_for.wait(30)
+        return links("/item")
+
+    pages = {"/": links("/a"), "/a": links("/b"), "/b": links("/item"), "/item": "<p>/child</p>"}
+    www = site(pages | {"/child": child, "/shortcut": shortcut})
+    fields = {"name": {"from": "css p:text", "steps": "css h1:text"}}
+    rules = [{"follow": "css a"}, {"match": "*/item", "fields": fields}]
+    start = [www.url + "/", www.url + "/shortcut"]
+    run = await rig.run({"start": start, "rules": rules, "limits": {"rate": 0, "per_host": 8}})
+    assert [(await rig.why(run, www.url + path)).depth for path in ("/item", "/child")] == [1, 2]
+    assert await rig.values(run, "name") == ["child"] and www.counts["/child"] == 1
 
 
 async def test_a_redirect_obeys_scope_and_robots_and_a_start_brings_its_target_host(rig, site):

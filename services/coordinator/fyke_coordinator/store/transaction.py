@@ -66,12 +66,24 @@ class Transaction:
         while found:
             raised = self.frontier.admit(found)
             stored = results.load(self.db, [task.id for task in raised])
+            answers = [TaskAnswer(task, stored[task.id]) for task in raised if task.id in stored]
             found = [
                 candidate
-                for task in raised
-                if task.id in stored
-                for candidate in self.candidates_of(TaskAnswer(task, stored[task.id]))
+                for answer in answers
+                for candidate in self.candidates_of(answer) + self._children_of(answer)
             ]
+
+    def _children_of(self, answer: TaskAnswer) -> list[CandidateRequest]:
+        """The requests that were made for the answer's `from` fields and downloads."""
+        spec = answer.task.frozen.message
+        if spec.withheld or spec.gone_check or self.policy.job.listing:
+            return []
+        return [
+            candidates.of_link(hole.link, answer.task, self.policy)
+            for extraction in answer.extractions[: spec.visited]
+            for record in (*extraction.records, extraction.value)
+            for hole in record.holes
+        ]
 
     def end(self, task: Task, state: int, reason: v1.Reason.ValueType, detail: str = "") -> None:
         """End a task that gave no page, and tell those that wait for it."""
