@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 
@@ -40,6 +41,23 @@ async def test_one_renewal_for_each_expiry_however_many_requests_are_in_flight(r
     assert {each["seen"] for each in records} == {"{login.token}"}
     assert (api.issued, run.counts.failed, run.counts.retries) == (4, 0, 0)
     assert api.refused > api.issued
+
+
+async def test_no_page_uses_up_its_logins_while_the_session_is_being_checked(rig, site):
+    api, opened = TokenApi(pages=100, uses=30), set()
+
+    def orders(hit):
+        if hit.path in opened:
+            # Only the check asks for a page again.
+            time.sleep(0.3)
+        reply = api.routes["/orders"](hit)
+        opened.update([hit.path] * (reply.status == 200))
+        return reply
+
+    base = site(api.routes | {"/orders": orders}).url
+    start = {"url": base + "/orders?page={n}", "vars": {"n": {"start": 1, "end": 100}}}
+    run = await rig.run(job(base, start, request=BEARER, limits={"per_host": 4}))
+    assert (run.counts.done, run.counts.failed, api.issued) == (100, 0, 4)
 
 
 async def test_a_token_in_the_url_is_renewed_in_the_links_that_repeat_it(rig, site):

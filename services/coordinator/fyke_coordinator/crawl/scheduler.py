@@ -171,6 +171,8 @@ class RunScheduler:
         if request is None:
             return False
         if not request.report_to:
+            if self._sessions.is_checking(queue):
+                return False
             if slot.given_up(now):
                 notice = f"{queue.name} refuses every request, and was given up on as blocked"
                 self._listener.notice(notice)

@@ -58,6 +58,10 @@ class SessionChecker:
         if not host.checking:
             self._check(queue, host)
 
+    def is_checking(self, queue: HostQueue) -> bool:
+        """Its other pages then wait, since each refusal would use up one of their logins."""
+        return queue.name in self._hosts and bool(self._hosts[queue.name].checking)
+
     def _check(self, queue: HostQueue, host: _Host) -> None:
         host.checking, host.waiting = host.waiting, []
         state, page = self._state, host.private_page or queue.good_page
