@@ -9,7 +9,7 @@ from fyke.runtime.settings import Settings
 from tests.console.bench import Bench
 from tests.console.client import console_of
 from tests.console.pages import book_list
-from tests.support.programs import program
+from tests.support.programs import program, running
 
 # Pages of Chromium's own in each window, and a new frame for each navigation.
 _COSTLY_FEATURES = (
@@ -64,16 +64,13 @@ def chromium_address(tmp_path_factory):
         *("--disable-component-extensions-with-background-pages", "--renderer-process-limit=1"),
         *("--remote-debugging-port=0", f"--user-data-dir={profile}", "about:blank"),
     ]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as browser:
-        try:
-            ports, deadline = profile / "DevToolsActivePort", time.monotonic() + 120
-            while not (ports.exists() and "\n" in ports.read_text()):
-                assert browser.poll() is None, "Chromium ended"
-                assert time.monotonic() < deadline, "Chromium did not start"
-                time.sleep(0.05)
-            yield f"http://127.0.0.1:{ports.read_text().split()[0]}"
-        finally:
-            browser.terminate()
+    with running(command, stderr=subprocess.DEVNULL) as browser:
+        ports, deadline = profile / "DevToolsActivePort", time.monotonic() + 120
+        while not (ports.exists() and "\n" in ports.read_text()):
+            assert browser.poll() is None, "Chromium ended"
+            assert time.monotonic() < deadline, "Chromium did not start"
+            time.sleep(0.05)
+        yield f"http://127.0.0.1:{ports.read_text().split()[0]}"
 
 
 @pytest.fixture

@@ -77,6 +77,9 @@ async def test_a_live_update_keeps_typing_and_never_moves_the_focus_to_another_b
     turns["/3"].set()
     again = tab.get_by_role("button", name="Run again")
     await expect(again).to_be_visible()
+    # The focus outlasts later updates too. The second is asked for once the first is shown.
+    for _ in range(2):
+        await tab.wait_for_event("request", lambda request: request.url == tab.url)
     await expect(tab.locator(".heading")).to_be_focused()
     await tab.keyboard.press("Enter")
     await tab.keyboard.press("Tab")

@@ -41,7 +41,8 @@ function patch(old, fresh) {
     return;
   }
   for (const { name } of [...old.attributes]) {
-    if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+    const holdsFocus = name === "tabindex" && old === document.activeElement;
+    if (!fresh.hasAttribute(name) && !holdsFocus) old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
