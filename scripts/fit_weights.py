@@ -14,12 +14,12 @@ import numpy as np
 
 from fyke import v1
 from fyke.errors import BadInputError
-from fyke_extractor.learning.context import in_context
 from fyke_extractor.learning.document import Document
-from fyke_extractor.learning.examples import find_examples, given_values
-from fyke_extractor.learning.fields import candidates_for
+from fyke_extractor.learning.fields.choice import candidates_for
 from fyke_extractor.learning.meanings import with_synonyms
-from fyke_extractor.learning.occurrences import DATE_TYPES
+from fyke_extractor.learning.values.context import in_context
+from fyke_extractor.learning.values.examples import find_examples, given_values
+from fyke_extractor.learning.values.occurrences import DATE_TYPES
 from fyke_extractor.structure.lists import ListFinder
 from fyke_extractor.structure.weights import COST, FOLDER, load_weights
 from tests.learning import accuracy, page_pairs

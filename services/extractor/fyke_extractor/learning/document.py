@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import re
 import time
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,7 @@ import orjson
 
 from fyke import v1
 from fyke.content import dom
+from fyke.content.dom import Element, Node
 from fyke.content.visibility import visible_text
 from fyke.errors import BadInputError
 from fyke.steps.chain import Chain
@@ -24,6 +26,7 @@ from fyke_extractor.engine.context import PageContext, RuleOutput
 from fyke_extractor.engine.engine import Engine
 from fyke_extractor.engine.fields import RecordBuilder
 from fyke_extractor.structure.lists import ListFinder
+from fyke_extractor.structure.rows import rows_of
 from fyke_extractor.types.base import Convert
 from fyke_extractor.types.conversion import converter
 from fyke_extractor.types.locales import DEFAULT_LOCALE, locale_data
@@ -260,3 +263,13 @@ def documents_of(pages: Sequence[v1.Page]) -> list[Document]:
     if len(pages) > MAX_PAGES:
         raise BadInputError(f"pages: give at most {MAX_PAGES}")
     return [Document(page, number) for number, page in enumerate(pages, 1)]
+
+
+def evenly_spaced(items: list[Any], most: int) -> list[Any]:
+    """At most so many of the items, taken evenly from all of them."""
+    return items[:: math.ceil(len(items) / most)] if items else items
+
+
+def parts_of(scope: Scope) -> list[Node]:
+    """The nodes that hold a scope's values: its own, and a record's later rows."""
+    return list(rows_of(scope.node)) if isinstance(scope.node, Element) else [scope.node]

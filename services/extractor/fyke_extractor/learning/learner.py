@@ -12,9 +12,7 @@ from fyke.errors import BadInputError
 from fyke.languages import check_job, to_yaml
 from fyke.steps.page import UnreadablePage
 from fyke.web.weburl import normalize
-from fyke_extractor.learning import json_values, notes, paging, similar_pages
-from fyke_extractor.learning.candidates import FieldCandidate, FieldExample
-from fyke_extractor.learning.context import in_context
+from fyke_extractor.learning import notes, paging, similar_pages
 from fyke_extractor.learning.document import (
     MAX_PAGES,
     Document,
@@ -22,16 +20,15 @@ from fyke_extractor.learning.document import (
     documents_of,
     refusing_unreadable_pages,
 )
-from fyke_extractor.learning.each import each_selectors
-from fyke_extractor.learning.examples import find_examples, given_values, shown
-from fyke_extractor.learning.fields import choose
-from fyke_extractor.learning.listings import find_listing
-from fyke_extractor.learning.locators import within
-from fyke_extractor.learning.occurrences import (
-    DATE_TYPES,
-    Occurrence,
-)
+from fyke_extractor.learning.fields.candidates import FieldCandidate
+from fyke_extractor.learning.fields.choice import choose
+from fyke_extractor.learning.fields.locators import within
+from fyke_extractor.learning.records.listings import each_selectors, find_listing
 from fyke_extractor.learning.shapes import is_chance_list, is_most_of_page, is_the_pages_product
+from fyke_extractor.learning.values import json_values
+from fyke_extractor.learning.values.context import in_context
+from fyke_extractor.learning.values.examples import FieldExample, find_examples, given_values, shown
+from fyke_extractor.learning.values.occurrences import DATE_TYPES, Occurrence
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.weights import COST
 from fyke_extractor.types.locales import DEFAULT_LOCALE, page_locale

@@ -23,6 +23,9 @@ _KINDS = {
 }
 # A word of this length is still itself inside a longer one, as in postauthor or ingrediente.
 _LONG_WORD = 5
+_TEXTUAL = words(
+    "title name sku zip postcode postal phone tel isbn upc ean gtin code version model label"
+)
 
 
 @functools.lru_cache(maxsize=256)
@@ -63,3 +66,12 @@ def names(hint: str, markup: str) -> bool:
     return not wanted.isdisjoint(words(markup)) or any(
         len(word) >= _LONG_WORD and word in markup.lower() for word in wanted
     )
+
+
+def is_plural(name: str) -> bool:
+    return name.endswith("s") and not name.endswith(("ss", "us", "is", "series", "species", "news"))
+
+
+def is_textual(name: str) -> bool:
+    """A version is text even if it is all digits, but "versions" is a count."""
+    return bool(words(name) & _TEXTUAL) and not is_plural(name)

@@ -5,15 +5,12 @@ from collections.abc import Iterable, Iterator
 from fyke import v1
 from fyke.content.dom import Element
 from fyke.errors import command_hint
-from fyke_extractor.learning.candidates import FieldCandidate, FieldExample, anchors
-from fyke_extractor.learning.document import (
-    Document,
-    Scope,
-)
-from fyke_extractor.learning.examples import shown
-from fyke_extractor.learning.locators import Locator
+from fyke_extractor.learning.document import Document, Scope
+from fyke_extractor.learning.fields.candidates import FieldCandidate, anchors
+from fyke_extractor.learning.fields.locators import Locator
+from fyke_extractor.learning.fields.subheadings import is_subheading_text
 from fyke_extractor.learning.meanings import is_near_miss, names, with_synonyms
-from fyke_extractor.learning.subheadings import is_subheading_text
+from fyke_extractor.learning.values.examples import FieldExample, shown
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import good_kinds, words
 from fyke_extractor.structure.selectors import own_selectors, tag_of

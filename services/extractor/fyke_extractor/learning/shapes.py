@@ -4,8 +4,9 @@ from statistics import fmean
 
 from fyke import v1
 from fyke_extractor.auto.readers import read_as
-from fyke_extractor.learning.candidates import FieldCandidate, FieldExample
 from fyke_extractor.learning.document import Document, Scope
+from fyke_extractor.learning.fields.candidates import FieldCandidate
+from fyke_extractor.learning.values.examples import FieldExample
 
 _MAX_COMPARED = 20
 _LONG_RECORD = 1000

@@ -8,10 +8,9 @@ from fyke.steps.links import absolute_url
 from fyke.steps.pagination import NextPage
 from fyke.web.weburl import normalize
 from fyke_extractor.learning import paging
-from fyke_extractor.learning.chain_search import evenly_spaced
-from fyke_extractor.learning.document import Document, Scope
-from fyke_extractor.learning.locators import locators, parts_of
-from fyke_extractor.learning.occurrences import Occurrence
+from fyke_extractor.learning.document import Document, Scope, evenly_spaced, parts_of
+from fyke_extractor.learning.fields.locators import locators
+from fyke_extractor.learning.values.occurrences import Occurrence
 from fyke_extractor.repair import replacements
 from fyke_extractor.repair.pairing import PairedRecord
 from fyke_extractor.repair.proposal import JobPath, Proposal, SamplePage, named_rules

@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 
 from fyke.content.dom import Node
 from fyke.steps.values import text_of
-from fyke_extractor.learning.chain_search import evenly_spaced
-from fyke_extractor.learning.document import Scope
-from fyke_extractor.learning.locators import parts_of
+from fyke_extractor.learning.document import Scope, evenly_spaced, parts_of
 
 # Old records of one page that are looked for.
 MAX_PAIRED = 60

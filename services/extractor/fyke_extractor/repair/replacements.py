@@ -10,16 +10,15 @@ from typing import Any, NamedTuple
 
 from fyke import v1
 from fyke.content.dom import Element, Node
-from fyke_extractor.learning import json_values
-from fyke_extractor.learning.chain_search import MAX_CUTS, MAX_OCCURRENCES, evenly_spaced
-from fyke_extractor.learning.cuts import splits
-from fyke_extractor.learning.document import Scope
-from fyke_extractor.learning.each import each_selectors
-from fyke_extractor.learning.listings import find_listing
-from fyke_extractor.learning.locators import cuts_of, locators, parts_of
-from fyke_extractor.learning.occurrences import ROUNDABOUT, Occurrence, TargetValue, find
-from fyke_extractor.learning.old_prices import without_old_prices
-from fyke_extractor.learning.record_patterns import Listing
+from fyke_extractor.learning.document import Scope, evenly_spaced, parts_of
+from fyke_extractor.learning.fields.chain_search import MAX_CUTS, MAX_OCCURRENCES
+from fyke_extractor.learning.fields.cuts import splits
+from fyke_extractor.learning.fields.locators import cuts_of, locators
+from fyke_extractor.learning.fields.sales import without_old_prices
+from fyke_extractor.learning.records.listings import each_selectors, find_listing
+from fyke_extractor.learning.records.patterns import Listing
+from fyke_extractor.learning.values import json_values
+from fyke_extractor.learning.values.occurrences import ROUNDABOUT, Occurrence, TargetValue, find
 from fyke_extractor.repair.pairing import MAX_PAIRED, PairedRecord, Values, leaves, pair
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import good_kinds, kinds

@@ -130,3 +130,16 @@ def _good_kinds(classes: str) -> frozenset[str]:
 def _kinds(classes: str) -> frozenset[str]:
     names = classes.split()
     return frozenset(re.sub(r"\d+$", "", name) for name in names if sort_of_name(name) != "state")
+
+
+def akin(one: Element, other: Element) -> bool:
+    """The same tag, and no classes that say they differ."""
+    if one.tag != other.tag:
+        return False
+    ours, theirs = kinds(one), kinds(other)
+    return not ours or not theirs or not ours.isdisjoint(theirs)
+
+
+def alike(one: Element, other: Element) -> bool:
+    """The same tag, and a class in common or none at all."""
+    return akin(one, other) and bool(kinds(one)) == bool(kinds(other))

@@ -5,10 +5,10 @@ from statistics import fmean
 
 from fyke.content.dom import Element
 from fyke_extractor.learning.document import Document
-from fyke_extractor.learning.record_patterns import MAX_ROWS, Listing, RecordPattern
-from fyke_extractor.learning.similarity import akin, alike
+from fyke_extractor.learning.records.patterns import Listing, RecordPattern
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.naming import kinds
+from fyke_extractor.structure.naming import akin, alike, kinds
+from fyke_extractor.structure.rows import MAX_ROWS
 from fyke_extractor.structure.weights import COST
 
 _NEARLY_ALL = 0.8

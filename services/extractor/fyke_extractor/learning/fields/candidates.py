@@ -1,28 +1,17 @@
-"""A field of the example, and the chains that may read it."""
+"""A chain that may read a field, and whether anything in it names that field."""
 
 import re
 from dataclasses import dataclass
 
 from fyke import v1
-from fyke_extractor.learning import json_values
-from fyke_extractor.learning.locators import Locator
+from fyke_extractor.learning.fields.locators import Locator
 from fyke_extractor.learning.meanings import is_near_miss, is_title, names, with_synonyms
-from fyke_extractor.learning.occurrences import DATE_TYPES, Occurrence, TargetValue
+from fyke_extractor.learning.values import json_values
+from fyke_extractor.learning.values.occurrences import DATE_TYPES, Occurrence
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import SIDE_PART
 
 _BY_LABEL = re.compile(r"""(?:th|dt|label):contains|[:：]"\)|normalize-space|reg /\w+[:：]""")
-
-
-@dataclass
-class FieldExample:
-    """One field of the example record. Several values make it a list."""
-
-    name: str
-    values: list[TargetValue]
-    # For each value, where it is.
-    occurrences: list[list[Occurrence]]
-    places: list[list[json_values.JsonLocation]]
 
 
 @dataclass

@@ -8,25 +8,23 @@ from fyke.content.dom import Element
 from fyke.errors import BadInputError
 from fyke.steps.pagination import next_page_near
 from fyke_extractor.learning import paging
-from fyke_extractor.learning.adverts import without_adverts
-from fyke_extractor.learning.candidates import FieldExample
-from fyke_extractor.learning.clicked_prices import price_element, price_field
+from fyke_extractor.learning.clicks.prices import price_element, price_field
+from fyke_extractor.learning.clicks.records import moved_fields, wider_each, without_adverts
 from fyke_extractor.learning.document import (
     Document,
     Scope,
     documents_of,
     refusing_unreadable_pages,
 )
-from fyke_extractor.learning.each import each_selectors
-from fyke_extractor.learning.fields import choose
-from fyke_extractor.learning.listings import find_listing
-from fyke_extractor.learning.locators import within
-from fyke_extractor.learning.occurrences import Occurrence, TargetValue
-from fyke_extractor.learning.similarity import alike, label_of
-from fyke_extractor.learning.widening import moved_fields, wider_each
+from fyke_extractor.learning.fields.choice import choose
+from fyke_extractor.learning.fields.locators import within
+from fyke_extractor.learning.labels import label_of
+from fyke_extractor.learning.records.listings import each_selectors, find_listing
+from fyke_extractor.learning.values.examples import FieldExample
+from fyke_extractor.learning.values.occurrences import Occurrence, TargetValue
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.lists import main_list
-from fyke_extractor.structure.naming import good_kinds, is_meaningful, kinds
+from fyke_extractor.structure.naming import alike, good_kinds, is_meaningful, kinds
 from fyke_extractor.structure.prices.marks import is_struck_out
 from fyke_extractor.structure.selectors import Selector, quoted, selectors, tag_of
 from fyke_extractor.structure.weights import COST

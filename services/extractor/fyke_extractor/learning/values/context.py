@@ -8,10 +8,10 @@ from statistics import fmean
 
 from fyke.content.dom import Element
 from fyke.content.visibility import is_struck
-from fyke_extractor.learning.candidates import FieldExample
 from fyke_extractor.learning.document import Document
 from fyke_extractor.learning.meanings import is_near_miss, is_price, names, with_synonyms
-from fyke_extractor.learning.occurrences import DATE_TYPES, OWN_TEXT, ROUNDABOUT, Occurrence
+from fyke_extractor.learning.values.examples import FieldExample
+from fyke_extractor.learning.values.occurrences import DATE_TYPES, OWN_TEXT, ROUNDABOUT, Occurrence
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import SIDE_PART, good_kinds, words
 from fyke_extractor.structure.weights import COST

@@ -6,18 +6,12 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from fyke.content.dom import Element, Node
-from fyke_extractor.learning.cuts import TextCut, cuts
-from fyke_extractor.learning.document import Document, Scope
+from fyke.content.dom import Element
+from fyke_extractor.learning.document import Document, Scope, parts_of
+from fyke_extractor.learning.fields.cuts import TextCut, cuts
+from fyke_extractor.learning.labels import MAX_LABEL_LENGTH, caption_of, currency_signs, label_of
 from fyke_extractor.learning.meanings import names
-from fyke_extractor.learning.occurrences import OWN_TEXT, Occurrence
-from fyke_extractor.learning.record_patterns import rows_of
-from fyke_extractor.learning.similarity import (
-    MAX_LABEL_LENGTH,
-    caption_of,
-    currency_signs,
-    label_of,
-)
+from fyke_extractor.learning.values.occurrences import OWN_TEXT, Occurrence
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import words
 from fyke_extractor.structure.selectors import (
@@ -68,11 +62,6 @@ class Locator:
         if attribute in ("", OWN_TEXT):
             return [each for each in found if document.text_in(each)]
         return [each for each in found if (each.attr(attribute) or "").strip()]
-
-
-def parts_of(scope: Scope) -> list[Node]:
-    """The nodes that hold a scope's values: its own, and a record's later rows."""
-    return list(rows_of(scope.node)) if isinstance(scope.node, Element) else [scope.node]
 
 
 def runs_on(scope: Scope, element: Element) -> bool:

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from fyke import v1
-from fyke_extractor.learning.candidates import FieldCandidate, FieldExample, are_apart, is_named
 from fyke_extractor.learning.document import Scope
-from fyke_extractor.learning.matchers import letters_of
+from fyke_extractor.learning.fields.candidates import FieldCandidate, are_apart, is_named
 from fyke_extractor.learning.meanings import is_near_miss, is_title, with_synonyms
+from fyke_extractor.learning.values.examples import FieldExample
+from fyke_extractor.learning.values.matchers import letters_of
 from fyke_extractor.types.locales import DEFAULT_LOCALE
 
 _BY_PLACE = re.compile(r":nth-|-child|~")

@@ -1,27 +1,26 @@
 """Choosing a field's chains and type from its candidates."""
 
+import re
+
 from fyke import v1
-from fyke_extractor.learning.candidates import (
-    FieldCandidate,
-    FieldExample,
-    are_apart,
-    is_named,
-)
-from fyke_extractor.learning.chain_search import ChainSearch
-from fyke_extractor.learning.document import Scope
-from fyke_extractor.learning.fallbacks import fallbacks
-from fyke_extractor.learning.field_types import field_type
-from fyke_extractor.learning.locators import within
-from fyke_extractor.learning.matchers import letters_of
-from fyke_extractor.learning.meanings import with_synonyms
-from fyke_extractor.learning.occurrences import TargetValue
-from fyke_extractor.learning.subheadings import find_subheadings
+from fyke_extractor.learning.document import Document, Scope
+from fyke_extractor.learning.fields.candidates import FieldCandidate, are_apart, is_named
+from fyke_extractor.learning.fields.chain_search import ChainSearch
+from fyke_extractor.learning.fields.fallbacks import fallbacks
+from fyke_extractor.learning.fields.locators import within
+from fyke_extractor.learning.fields.subheadings import find_subheadings
+from fyke_extractor.learning.meanings import is_textual, with_synonyms
+from fyke_extractor.learning.values.examples import FieldExample
+from fyke_extractor.learning.values.matchers import letters_of
+from fyke_extractor.learning.values.occurrences import TargetValue
+from fyke_extractor.structure.naming import words
 from fyke_extractor.structure.weights import COST
 
 # A candidate that costs less than this more than the best is its rival, if other records show
 # that they differ, or if the value is one that two places may well share by chance.
 _RIVAL_MARGIN = 2.0
 _CLOSE_CALL = 1.0
+_FRACTIONAL = words("price cost amount rating weight rate")
 
 
 def candidates_for(
@@ -94,3 +93,27 @@ def _is_small_number(wanted: TargetValue) -> bool:
 def _mostly_differ(one: FieldCandidate, other: FieldCandidate) -> bool:
     """Whether they give other values in the other records, and not only miss some."""
     return len(set(other.texts) - set(one.texts)) > 0.3 * len(set(other.texts))
+
+
+def field_type(
+    name: str,
+    wanted: TargetValue,
+    kind: v1.FieldType.ValueType,
+    texts: list[str],
+    document: Document,
+) -> v1.FieldType.ValueType:
+    """`texts` are the values that a chain found, and `kind` is how the example was matched."""
+    if kind == v1.FIELD_TYPE_FLOAT:
+        as_written = texts[0] == wanted.text
+        codes = any(re.fullmatch(r"(?=.*\d)(?=.*[A-Z].)[\w-]{5,}|0\d+", t) for t in texts)
+        if as_written and (codes or is_textual(name)):
+            return v1.FIELD_TYPE_UNSPECIFIED
+        numbers = [number for text in texts if (number := document.number(text))]
+        fractions = any(number % 1 for number in numbers) or re.search(r"[.,]\d\d?$", texts[0])
+        whole = not fractions and not words(name) & _FRACTIONAL
+        return v1.FIELD_TYPE_INT if whole else v1.FIELD_TYPE_FLOAT
+    if kind == v1.FIELD_TYPE_UNSPECIFIED and wanted.moment and wanted.moment.tzinfo:
+        return v1.FIELD_TYPE_DATETIME
+    if set(texts) <= {"true", "false"}:
+        return v1.FIELD_TYPE_BOOL
+    return kind

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fyke.content.dom import Element
 from fyke_extractor.learning.document import Scope
-from fyke_extractor.learning.locators import Locator
+from fyke_extractor.learning.fields.locators import Locator
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import IDENTIFIER
 

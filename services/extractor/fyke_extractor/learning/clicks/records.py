@@ -1,4 +1,4 @@
-"""Wider records, for a click that lies beside the records that a rule has so far."""
+"""Changing a rule's records to suit a click: wider ones, or the same without adverts."""
 
 import re
 from collections import Counter
@@ -10,11 +10,13 @@ from fyke.errors import BadInputError
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.list_selectors import selector_for
+from fyke_extractor.structure.naming import kinds
 from fyke_extractor.structure.selectors import selectors
 
 _OWN_VALUE = re.compile(r"css (:text|:\[[^\]]+\])")
 _MAX_SELECTORS = 30
 _MAX_COMPARED = 60
+_MOST_ADVERTS = 0.2
 
 
 def wider_each(document: Document, records: list[Scope], clicked: Element) -> str | None:
@@ -89,3 +91,21 @@ def _ways_in(field: v1.Field, record: Scope, card: Scope) -> Iterator[v1.Field]:
             else:
                 chain.steps.insert(0, f"css {css}")
         yield moved
+
+
+def without_adverts(document: Document, css: str, clicked: Element) -> str:
+    """A selector for the same records, less the few that have no price and another build."""
+    items = document.select(css, document.root)
+    unpriced = [each for each in items if (box := document.lists.box_of(each)) and not box.prices]
+    own = next((each for each in items if tree.contains(each, clicked)), None)
+    if own is None or own in unpriced or len(unpriced) > _MOST_ADVERTS * len(items):
+        return css
+    usual = _parts(own)
+    adverts = {each for each in unpriced if 2 * len((parts := _parts(each)) & usual) < len(parts)}
+    products = [each for each in items if each not in adverts]
+    narrower = selector_for(products, document.root).css if adverts else css
+    return narrower if document.select(narrower, document.root) == products else css
+
+
+def _parts(item: Element) -> set[tuple[str, frozenset[str]]]:
+    return {(each.tag, kinds(each)) for each in item.select("*")}

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from fyke import v1
 from fyke.content.dom import Element
-from fyke_extractor.learning.chain_search import evenly_spaced
-from fyke_extractor.learning.document import Document, Scope
+from fyke_extractor.learning.document import Document, Scope, evenly_spaced
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.prices.finder import amounts_under, price_under
 from fyke_extractor.structure.prices.marks import is_struck_out

@@ -4,12 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from fyke.content.dom import Element
-from fyke_extractor.learning.similarity import akin, alike
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.naming import good_kinds, kinds
-
-# The most sibling rows that one record may take up.
-MAX_ROWS = 6
+from fyke_extractor.structure.naming import akin, alike, good_kinds, kinds
 
 
 class RecordPattern:
@@ -102,17 +98,3 @@ class Listing:
             if each is not unit:
                 found.update(cores(each)[: None if several else 1] or [each])
         return found
-
-
-def rows_of(record: Element) -> list[Element]:
-    """The record's element, and the rows between it and the next record."""
-    rows = [record]
-    for row in tree.after(record):
-        if len(rows) == MAX_ROWS or (alike(record, row) and _outline(record) == _outline(row)):
-            break
-        rows.append(row)
-    return rows
-
-
-def _outline(element: Element) -> list[str]:
-    return [] if kinds(element) else [child.tag for child in tree.children(element)]

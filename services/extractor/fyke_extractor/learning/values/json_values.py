@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from fyke.content.schema_org import TypeFamily
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.learning.meanings import names
-from fyke_extractor.learning.occurrences import TargetValue
+from fyke_extractor.learning.values.occurrences import TargetValue
 from fyke_extractor.structure.json_paths import Path, joined, json_string, segment
 from fyke_extractor.structure.selectors import own_selectors, quoted
 from fyke_extractor.structure.weights import COST

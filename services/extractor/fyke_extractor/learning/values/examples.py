@@ -2,18 +2,16 @@
 
 import itertools
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from fyke import v1
 from fyke.errors import BadInputError
-from fyke_extractor.learning import json_values
-from fyke_extractor.learning.candidates import FieldExample
-from fyke_extractor.learning.document import (
-    Document,
-)
-from fyke_extractor.learning.occurrences import (
+from fyke_extractor.learning.document import Document
+from fyke_extractor.learning.values import json_values
+from fyke_extractor.learning.values.occurrences import (
     DATE_TYPES,
     ROUNDABOUT,
+    Occurrence,
     TargetValue,
     find,
     nearest_text,
@@ -25,6 +23,17 @@ MAX_VALUE_LENGTH = 100_000
 _SHOWN = 80
 _NUMBER_OR_DATE = re.compile(r"-?[\d.,\s'’]*\d|\d{4}-\d\d-\d\d.*")
 _DAY_FIRST = re.compile(r"\b(1[3-9]|2\d|3[01])[./]\d\d?[./](\d\d){1,2}\b")
+
+
+@dataclass
+class FieldExample:
+    """One field of the example record. Several values make it a list."""
+
+    name: str
+    values: list[TargetValue]
+    # For each value, where it is.
+    occurrences: list[list[Occurrence]]
+    places: list[list[json_values.JsonLocation]]
 
 
 def given_values(request: v1.LearnRequest) -> dict[str, list[str]]:

@@ -12,7 +12,7 @@ from fyke.content.dom import Element, Node, Text
 from fyke.steps.links import absolute_url
 from fyke.web.weburl import normalize
 from fyke_extractor.learning.document import Document
-from fyke_extractor.learning.matchers import (
+from fyke_extractor.learning.values.matchers import (
     NUMBERS,
     Match,
     Matcher,

@@ -9,22 +9,20 @@ from typing import Any
 
 from fyke import v1
 from fyke.content.dom import Element
-from fyke_extractor.learning import json_values, sales
-from fyke_extractor.learning.candidates import (
-    FieldCandidate,
-    FieldExample,
-    anchors,
-)
-from fyke_extractor.learning.cuts import TextCut, cuts, splits
-from fyke_extractor.learning.document import Scope
-from fyke_extractor.learning.field_types import is_plural, is_textual
-from fyke_extractor.learning.locators import Locator, locators, parts_of, runs_on, within
-from fyke_extractor.learning.meanings import is_near_miss, is_price, is_title
-from fyke_extractor.learning.occurrences import OWN_TEXT, Occurrence
-from fyke_extractor.learning.old_prices import is_old_price, without_old_prices
-from fyke_extractor.learning.similarity import Similarity, alike, label_of
+from fyke_extractor.learning.document import Scope, evenly_spaced, parts_of
+from fyke_extractor.learning.fields import sales
+from fyke_extractor.learning.fields.candidates import FieldCandidate, anchors
+from fyke_extractor.learning.fields.cuts import TextCut, cuts, splits
+from fyke_extractor.learning.fields.locators import Locator, locators, runs_on, within
+from fyke_extractor.learning.fields.sales import is_old_price, without_old_prices
+from fyke_extractor.learning.fields.similarity import Similarity
+from fyke_extractor.learning.labels import label_of
+from fyke_extractor.learning.meanings import is_near_miss, is_plural, is_price, is_textual, is_title
+from fyke_extractor.learning.values import json_values
+from fyke_extractor.learning.values.examples import FieldExample
+from fyke_extractor.learning.values.occurrences import OWN_TEXT, Occurrence
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.naming import words
+from fyke_extractor.structure.naming import alike, words
 from fyke_extractor.structure.selectors import Label
 from fyke_extractor.structure.weights import COST
 
@@ -40,11 +38,6 @@ _HALF_SURE_RECORDS, _HALF_SURE_PAGES = 2, 6
 _LAST_LABEL = re.compile(r"([^\W\d]+)[:：]\W*$")
 
 Found = list[tuple[Element, str]]
-
-
-def evenly_spaced(items: list[Any], most: int) -> list[Any]:
-    """At most so many of the items, taken evenly from all of them."""
-    return items[:: math.ceil(len(items) / most)] if items else items
 
 
 def _texts(scope: Scope, element: Element, like: Occurrence) -> list[str]:

@@ -1,0 +1,1 @@
+"""The chains that may read a value, and the choice among them."""

@@ -1,0 +1,1 @@
+"""Where on a page the example's values are written."""
