@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 from fyke import sinks, v1
 from fyke.api.accepting import for_later
 from fyke.errors import BadInputError
-from fyke.sinks.markdown_files import document
+from fyke.sinks.markdown_files import document, file_stem
 from fyke.sinks.policy import TRUSTED
 from tests.sinks.support import batches_of, job_with, publish, reader, records_of
 
@@ -95,6 +95,12 @@ async def test_later_runs_rewrite_and_remove_only_their_records_files(tmp_path):
     await publish(to, JOB, events, uid="3", changes=True)
     found = {path.name[0]: parts_of(path.read_text())[1] for path in tmp_path.iterdir()}
     assert found == {"l": "new", "c": "old"}
+    assert "_change" not in lamp.read_text()
+
+
+def test_a_file_is_named_by_its_urls_letters_and_not_their_escapes():
+    stem = file_stem({"_url": "https://a.example/Caf%C3%A9_M%C3%BCller"}, "pages", [])
+    assert stem.startswith("a-example-cafe-muller-")
 
 
 def test_front_matter_reads_back_and_plain_text_stays_text():

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from fyke.errors import BadInputError
 from fyke.model import exact_json
@@ -59,6 +60,7 @@ def write(plan: OutputPlan, stream: RecordStream) -> None:
                     path.unlink(missing_ok=True)
                 elif not (batch.unknown_fields and path.exists()):
                     record.pop("_before", None)
+                    record.pop("_change", None)
                     if table.repeats_text and record.get("markdown"):
                         record.pop("text", None)
                     _replace(path, document(record).encode())
@@ -77,7 +79,9 @@ def _replace(path: Path, content: bytes) -> None:
 def file_stem(record: dict[str, Any], table: str, key: Sequence[str]) -> str:
     """The key, or else the URL, in letters, digits and hyphens, and a hash to keep it unique."""
     parts = key_parts(record, key) or [record.get("_url") or record.get("url") or ""]
-    text = re.sub(r"^https?://", "", " ".join(filter(None, as_text(parts))))
+    text = " ".join(filter(None, as_text(parts)))
+    if text.startswith(("http://", "https://")):
+        text = unquote(text.partition("://")[2])
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
     slug = "-".join(re.findall(r"[a-z0-9]+", plain))[:_MAX_SLUG]
     digest = hashlib.sha256(exact_json.dumps([table, parts])).hexdigest()[:16]
