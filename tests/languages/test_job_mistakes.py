@@ -159,3 +159,16 @@ def test_check_warns_of_a_link_that_reads_only_the_first_item(fyke, tmp_path):
     link = "  follow: {url: '/{id}', values: {id: 'css b:text'}}"
     (tmp_path / "job.yaml").write_text("rules:\n- each: css li\n  fields: {at: url}\n" + link)
     assert "one request for the page" in fyke("check", "job.yaml", status=0).err
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [
+        ("css p[id=\u201ca\u201d]", "left double quotation mark"),
+        ("css h1\u200b", "zero width space"),
+    ],
+)
+def test_a_pasted_character_in_a_selector_is_pointed_out(tmp_path, step, cause):
+    (tmp_path / "job.yaml").write_text(f"rules:\n  - fields:\n      a: {step}\n")
+    (warning,) = load_job(tmp_path / "job.yaml").warnings
+    assert "job.yaml:3:" in warning and cause in warning

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -13,6 +14,8 @@ from fyke.templates import unfilled
 from fyke.web import weburl
 
 _REGEX_SIGN = re.compile(r"^\^|^\.\*|\\[dw.?]|\[(?:0-9|a-z|A-Z)|^/.+/i$")
+# What a word processor or a web page leaves in a copied selector, which then matches nothing.
+_PASTED = re.compile("(?<=[=(])[\u201c\u2018\u201e]|[\u200b\u2060\ufeff]")
 
 
 @contextlib.contextmanager
@@ -109,6 +112,10 @@ class Findings:
                 step = compile_step(line)
             except StepError as error:
                 raise Fault(path, str(error), line, error.column) from None
+            if line.startswith(("css", "xpath")) and (pasted := _PASTED.search(line)):
+                name = unicodedata.name(pasted[0]).lower()
+                message = f"this selector has a {name}, so it may match nothing; type it again"
+                self.doubts.append(Fault(path, message, line, pasted.start()))
             if step.processor:
                 self._processors.setdefault(step.processor, (path, line))
             if step.field and not is_among(step.field, fields):
