@@ -10,8 +10,12 @@ import pytest
 import fyke as api
 from fyke import v1
 from fyke.api.polite_fetcher import PoliteFetcher
+from fyke.api.saved_pages import PageError, saved_page
 from fyke.cli.table import show_table
 from fyke.languages import load_job
+from fyke.steps.page import ParsedPage
+from fyke_extractor.auto.readers import read_as
+from fyke_extractor.scraping.page import scrape_page
 from tests.auto.test_product import BUY, jsonld, offer, page
 from tests.support.programs import FYKE, program
 from tests.support.served import served
@@ -78,7 +82,9 @@ def test_files_explanations_and_pages_of_the_wrong_kind(fyke, tmp_path):
     assert "story.html: found no product: it is no product's page" in done.err
     assert 'shown after "SKU", at p > b' in done.err
     (tmp_path / "shelf.html").write_text(shelf(3))
-    assert "give it one, as with --url" in fyke("scrape", "shelf.html", status=0).err
+    said = fyke("scrape", "shelf.html", "--explain", status=0).err
+    assert "give it one, as with --url" in said and "kind: list, because it has" in said
+    assert said.count("title = ") == 1 and "7 records not shown" in said
     assert "ends in .yaml" in fyke("scrape", "lamp.html", "--save", "a.txt", status=2).err
 
 
@@ -151,6 +157,42 @@ def test_a_last_page_with_one_item_gives_that_and_not_another_list(fyke, www, tm
     assert [each["title"] for each in fyke("run", "job.yaml", status=0).records][8:] == titles
 
 
+def test_a_saved_job_names_the_column_that_it_leaves_out():
+    table = TABLE.replace("<th>Depth", "<th>Depth<th>Open").replace(".5", ".5<td>")
+    asked = v1.ScrapeRequest(page=v1.Page(body=table.encode(), status=200), write_job=True)
+    (note,) = scrape_page(v1.ScrapePageRequest(scrape=asked)).notes
+    assert note.startswith("the job leaves out Open, which no row")
+
+
+@pytest.mark.parametrize(
+    ("body", "media_type", "message"),
+    [
+        (b"\x89PNG\r\n\x1a\n" + b"pixels " * 99, "", "it is image/png"),
+        (b"%PDF-1.4", "", "the `pdf` step"),
+        (b"id,name\n1,Oak\n", "text/csv", "the `csv` step"),
+    ],
+)
+def test_what_is_no_page_is_not_taken_for_an_article(body, media_type, message):
+    asked = v1.ScrapeRequest(page=v1.Page(body=body, media_type=media_type))
+    assert message in scrape_page(v1.ScrapePageRequest(scrape=asked)).problem.detail
+    assert "not HTML" in read_as("article", ParsedPage(asked.page)).reason
+
+
+def test_a_page_that_a_browser_saved_as_one_file():
+    archive = (
+        b"From: <Saved by Blink>\r\nSubject: A\r\n lamp\r\nMIME-Version: 1.0\r\n"
+        b'Content-Type: multipart/related;\r\n\tboundary="B"\r\n\r\n--B\r\n'
+        b"Content-Type: text/html\r\nContent-Transfer-Encoding: quoted-printable\r\n"
+        b"Content-Location: https://shop.example/lamp\r\n\r\n"
+        b"<h1 id=3Da>Caf=C3=\r\n=A9</h1>\r\n--B--\r\n"
+    )
+    saved = saved_page("lamp.mhtml", archive, "file:///lamp.mhtml", "")
+    assert (saved.url, saved.body.decode()) == ("https://shop.example/lamp", "<h1 id=a>Café</h1>")
+    assert saved_page("-", archive, "https://b.example/", "").url == "https://b.example/"
+    with pytest.raises(PageError, match="no HTML page"):
+        saved_page("-", archive.replace(b"text/html", b"text/css"), "", "")
+
+
 def test_a_list_ends_where_it_repeats(www):
     www.routes["/shelf/2"] = shelf(1).replace("/shelf/2", "/shelf/3")
     assert len(api.scrape(f"{www.url}/shelf/1", pages=9)) == 8
@@ -169,6 +211,9 @@ def test_a_login_page_is_not_taken_for_the_page_behind_it(site):
     with pytest.raises(api.FykeError, match="/orders: it needs a login"):
         api.scrape(f"{www.url}/orders")
     assert api.scrape(f"{www.url}/account/login/")
+    www.routes["/api"] = Reply("{}", 401)
+    with pytest.raises(api.FykeError, match="/api: it needs a login"):
+        api.scrape(f"{www.url}/api")
 
 
 async def test_robots_txt_is_asked_for_by_the_same_way_as_the_page(www):
@@ -196,6 +241,26 @@ def test_a_price_that_a_script_fills_in_is_rendered(fyke, site, tmp_path):
     done = fyke("scrape", f"{www.url}/lamp", "--save", "lamp.yaml", status=0)
     assert done.records[0]["price"]["amount"] == 24
     assert load_job(tmp_path / "lamp.yaml").job.request.render
+
+
+SHORT = "<h1>Stub</h1><p>The pier is closed for the winter.<script src=/menu.js></script>"
+
+
+def test_a_short_page_needs_no_browser_but_a_shell_does(fyke, site, monkeypatch):
+    monkeypatch.setenv("FYKE_CHROMIUM", "/no/such/program")
+    www = site({"/stub": SHORT, "/app": "<div id=root></div><script src=/app.js></script>"})
+    done = fyke("scrape", f"{www.url}/stub", f"{www.url}/app", status=3)
+    (record,) = done.records
+    assert "closed for the winter" in record["text"]
+    assert done.err.count("a browser might find more") == 1
+    assert "/app: FYKE_CHROMIUM names" in done.err
+
+
+def test_a_short_pages_job_is_saved_without_render(site, tmp_path):
+    program("chromium")
+    (record,) = api.scrape(f"{site({'/stub': SHORT}).url}/stub", save=tmp_path / "stub.yaml")
+    assert record["title"] == "Stub"
+    assert not load_job(tmp_path / "stub.yaml").job.request.render
 
 
 def test_a_server_scrapes_no_private_address_unless_it_is_allowed(www, tmp_path):

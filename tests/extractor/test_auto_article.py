@@ -117,6 +117,7 @@ def test_the_author(head, top, author):
         ("<p>Text" * 200 + "<p>March 4, 2026", {"url": "http://a.test/blog/a"}, "2026-03-04"),
         ("<p>Text" * 200 + "<p>March 4, 2026<p>May 9, 2026", {"url": "http://a.test/blog/a"}, None),
         ("<p>11-29-2024, 10:15</p>", {}, "2024-11-29"),
+        ("<fieldset><a href=?from>Show changes from 3 January 2027</a></fieldset>", {}, None),
         ("<table class=infobox><tr><td>February 28, 1998</table>", {}, None),
         (
             "<script>write({datePublished: '2026-03-04'})</script>",

@@ -45,7 +45,11 @@ class PoliteFetcher:
         response = await fetching
         if response.problem.reason:
             raise FetchRefused(response.problem.reason, url, response.problem.detail)
-        if not 200 <= (status := response.page.status) < 300:
+        if (status := response.page.status) == 401:
+            raise FetchRefused(
+                v1.REASON_LOGIN, url, "it needs a login: it answered with status 401"
+            )
+        if not 200 <= status < 300:
             reason = v1.REASON_NOT_FOUND if status in (404, 410) else v1.REASON_HTTP_STATUS
             raise FetchRefused(reason, url, f"it answered with status {status}")
         if detail := login_in_place_of(url, response.page):

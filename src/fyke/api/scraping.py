@@ -1,5 +1,6 @@
 """Records from a URL with no rules. The command, Python and the Scrape RPC all run this."""
 
+import contextlib
 import re
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from fyke.web import weburl
 MAX_PAGES = 1000
 # A shorter article may be only the frame of what a script loads.
 _LEAST_TEXT = 300
+_NO_BROWSER = "a browser might find more, but: "
 _SCRIPT = re.compile(rb"<script(?![^>]{0,200}ld\+json)", re.IGNORECASE)
 
 
@@ -35,6 +37,8 @@ class Scraper:
             if request.url:
                 url = weburl.require_typed(request.url)
                 whole = await self._first_page(request, url)
+                if whole.problem.reason:
+                    whole.problem.detail = f"{url}: {whole.problem.detail}"
                 await self._add_later_pages(request, url, whole)
             else:
                 asked = v1.ScrapePageRequest(scrape=request)
@@ -46,19 +50,42 @@ class Scraper:
         return whole
 
     async def _first_page(self, request: v1.ScrapeRequest, url: str) -> v1.ScrapeResponse:
-        fetched = await self._fetch(request, url, v1.RequestOptions(render_auto=True))
-        found = await self._read(request, fetched)
+        fetched, found = await self._fetch_and_read(request, url)
+        if fetched.rendered and request.write_job and found.records and "#" not in url:
+            # A short page looks like a shell. Its job should not need a browser for that.
+            with contextlib.suppress(FetchRefused):
+                unrendered = await self._fetch(request, url, v1.RequestOptions())
+                plain = await self._read(request, unrendered)
+                found = plain if plain.records == found.records else found
         may_change = not fetched.rendered and _SCRIPT.search(fetched.page.body)
-        if found.problem.reason or not (may_change and _lacks_main_value(found)):
+        has_no_browser = any(note.startswith(_NO_BROWSER) for note in found.notes)
+        if found.problem.reason or has_no_browser or not (may_change and _lacks_main_value(found)):
             return found
         # Many pages have their text as HTML, and get their price or their list from a script.
         try:
             fetched = await self._fetch(request, url, v1.RequestOptions(render=True))
         except FetchRefused as error:
-            found.notes.append(f"a browser might find more, but: {error.problem.detail}")
+            found.notes.append(_NO_BROWSER + error.problem.detail)
             return found
         rendered = await self._read(request, fetched)
         return found if _lacks_main_value(rendered) else rendered
+
+    async def _fetch_and_read(
+        self, request: v1.ScrapeRequest, url: str, render: bool = False, place: str = ""
+    ) -> tuple[v1.FetchResponse, v1.ScrapeResponse]:
+        """Render a shell. If the browser fails, what the plain page has will do, with a note."""
+        options = v1.RequestOptions(render=True) if render else v1.RequestOptions(render_auto=True)
+        try:
+            fetched = await self._fetch(request, url, options)
+        except FetchRefused as error:
+            if error.problem.reason != v1.REASON_RENDER or render or "#" in url:
+                raise
+            fetched = await self._fetch(request, url, v1.RequestOptions())
+            if not (found := await self._read(request, fetched, place)).records:
+                raise
+            found.notes.append(_NO_BROWSER + error.problem.detail)
+            return fetched, found
+        return fetched, await self._read(request, fetched, place)
 
     async def _add_later_pages(
         self, request: v1.ScrapeRequest, start: str, whole: v1.ScrapeResponse
@@ -68,7 +95,6 @@ class Scraper:
         first, later = whole.pages[0], v1.ScrapeRequest()
         later.CopyFrom(request)
         later.kind, later.write_job = whole.kind, False
-        options = v1.RequestOptions(render=first.rendered, render_auto=not first.rendered)
         visited, parts, contents = {start, first.url}, [whole.records], {_content(whole)}
         try:
             while len(whole.pages) < request.pages and (url := whole.pages[-1].next_url):
@@ -76,8 +102,8 @@ class Scraper:
                     raise FetchRefused(v1.REASON_OFF_SITE, url, "the next page is on another site")
                 part = None
                 if url not in visited:
-                    fetched = await self._fetch(later, url, options)
-                    part = await self._read(later, fetched, whole.pages[-1].list_place)
+                    place = whole.pages[-1].list_place
+                    _, part = await self._fetch_and_read(later, url, first.rendered, place)
                 if part is None or _content(part) in contents:
                     whole.notes.append(f"{url} repeats an earlier page, so the list ends before it")
                     whole.pages[-1].next_url = ""

@@ -10,11 +10,11 @@ from fyke import v1
 from fyke.api.saved_pages import PageError
 from fyke.api.scraping import MAX_PAGES, Scraper, name_for, obstacle_after
 from fyke.cli import given_pages, options
-from fyke.cli.extract import print_traces
 from fyke.cli.given_pages import GivenPages, is_url
 from fyke.cli.main import LOSSES
 from fyke.cli.preview import parse_lines
 from fyke.cli.progress import say
+from fyke.cli.scrape_explanation import explain_pages
 from fyke.cli.table import show_fields, show_table
 from fyke.content import textfile
 from fyke.model.auto import KINDS
@@ -22,6 +22,11 @@ from fyke.model.labels import counted
 from fyke.runtime.memory import tune_collector
 from fyke.runtime.peers import Peers
 from fyke.sinks import check_inputs_are_spared, write_records
+
+_LOGIN_ADVICE = (
+    "A scrape does not log in. Write a job with `login` and `auto`, or save the page from your "
+    "browser and run `fyke scrape FILE --url URL`."
+)
 
 
 def _page_count(text: str) -> int:
@@ -106,12 +111,15 @@ async def _scrape_all(
 def _report(
     given: str, request: v1.ScrapeRequest, response: v1.ScrapeResponse, *, is_alone: bool
 ) -> None:
-    for page in response.pages if request.explain else ():
-        print_traces(page.url if request.url else given, page.traces)
+    if request.explain:
+        for line in explain_pages(response.pages, "" if request.url else given):
+            say(line)
     for note in response.notes:
         say(f"note: {note}")
     if response.problem.reason:
         say(f"fyke: {'' if request.url else f'{given}: '}{response.problem.detail}")
+        if response.problem.reason == v1.REASON_LOGIN:
+            say(_LOGIN_ADVICE)
     elif not response.records:
         why = "; ".join(failure.detail for failure in response.pages[0].failures)
         say(f"fyke: {given}: found no {response.kind}: {why}")

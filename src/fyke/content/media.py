@@ -118,6 +118,13 @@ def is_web_page(body: bytes, within: int = 400) -> bool:
     return bool(_HTML_SIGN.search(body, 0, within)) and b"<![CDATA[" not in body[:within]
 
 
+def type_unless_html(declared: str, body: bytes) -> str:
+    """The media type of a body that is neither called HTML nor looks like it; else empty."""
+    media_type = identify(declared, body)
+    is_html = "html" in media_type or is_markup(body) or is_web_page(body, 2000)
+    return "" if is_html or not body else media_type
+
+
 def names_a_file(url: str) -> bool:
     """Whether the URL's ending is that of a format which is never HTML, as an .xls may be."""
     return url.partition("?")[0].lower().endswith(_NEVER_HTML)

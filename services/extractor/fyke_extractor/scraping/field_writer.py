@@ -99,6 +99,13 @@ def write_field(
     return _field_with(field, [each.steps for each in chosen])
 
 
+def left_out_notes(reasons: Sequence[tuple[list[str], str]]) -> list[str]:
+    """A note for each reason that has fields' names with it."""
+    return [
+        f"the job leaves out {', '.join(names)}, which {why}" for names, why in reasons if names
+    ]
+
+
 class _Attempt(NamedTuple):
     """A chain, and what it gives in each scope."""
 

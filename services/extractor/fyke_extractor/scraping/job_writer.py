@@ -6,7 +6,7 @@ from fyke.model.auto import DEFAULT_NAME, KINDS
 from fyke.web import weburl
 from fyke_extractor.auto.readers import read_as
 from fyke_extractor.learning.document import Document
-from fyke_extractor.scraping.field_writer import write_field
+from fyke_extractor.scraping.field_writer import left_out_notes, write_field
 from fyke_extractor.scraping.list_writer import write_list_rule
 
 # A job that lacks one of these is not worth having, so `auto` stays to give it.
@@ -48,7 +48,4 @@ def _write_rule(rule: v1.Rule, kind: str, document: Document) -> list[str]:
     if not rule.fields or _MAIN_FIELDS.intersection(unread):
         rule.auto = kind
         return [f"no selector reads {', '.join(unread)}, so the job keeps `auto: {kind}`"]
-    reasons = ((unread, "no selector reads"), (absent, "this page does not have"))
-    return [
-        f"the job leaves out {', '.join(names)}, which {why}" for names, why in reasons if names
-    ]
+    return left_out_notes(((unread, "no selector reads"), (absent, "this page does not have")))

@@ -9,7 +9,7 @@ from fyke.model.labels import counted
 from fyke_extractor.auto.readers import read_as
 from fyke_extractor.auto.results import AutoItem, AutoResult
 from fyke_extractor.learning.document import Document, Scope
-from fyke_extractor.scraping.field_writer import likeness, write_field
+from fyke_extractor.scraping.field_writer import left_out_notes, likeness, write_field
 from fyke_extractor.structure.list_selectors import selector_for
 
 # A job that lacks one of these, or has one wrong, is not worth having, so `auto` stays.
@@ -60,10 +60,11 @@ def _write_fields(
     if items[0].is_row:
         names = dict.fromkeys(name for item in items for name in item.values)
         wanted = [v1.Field(name=name) for name in names]
-    stride, unread = len(items) // _MAX_TRIED_ITEMS + 1, []
+    stride, unread, blank = len(items) // _MAX_TRIED_ITEMS + 1, [], []
     for field in wanted:
         values = [item.values.get(field.name) for item in items]
         if not any(each and each.value is not None for each in values):
+            blank += [field.name] * items[0].is_row
             continue
         if written := write_field(field, values[::stride], scopes[::stride]):
             rule.fields.append(written)
@@ -72,8 +73,8 @@ def _write_fields(
     if not rule.fields or _MAIN_FIELDS.intersection(unread):
         return f"no selector reads {', '.join(unread)}", []
     problem, notes = _try_on_the_page(rule, items, document)
-    left_out = f"the job leaves out {', '.join(unread)}, which no selector reads"
-    return problem, [left_out] * bool(unread) + notes
+    reasons = ((unread, "no selector reads"), (blank, "no row of this page has text for"))
+    return problem, left_out_notes(reasons) + notes
 
 
 def _try_on_the_page(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import orjson
 
 from fyke import v1
+from fyke.content import media
 from fyke.errors import BadInputError
 from fyke.languages.checks import check_name
 from fyke.model.auto import DEFAULT_NAME, KINDS
@@ -19,6 +20,8 @@ from fyke_extractor.engine.engine import Engine
 from fyke_extractor.engine.next_links import why_unusable
 from fyke_extractor.scraping.kinds import PageKind, kind_of
 
+_STEPS_FOR = {media.PDF: "pdf", "text/csv": "csv"}
+
 
 def scrape_page(request: v1.ScrapePageRequest) -> v1.ScrapeResponse:
     asked = request.scrape
@@ -28,6 +31,13 @@ def scrape_page(request: v1.ScrapePageRequest) -> v1.ScrapeResponse:
         raise BadInputError(f"kind: {asked.kind[:60]!r} is not one of {', '.join(KINDS)}")
     check_name(name := asked.name or DEFAULT_NAME)
     page = ParsedPage(asked.page)
+    if page.kind == "html" and (
+        other := media.type_unless_html(asked.page.media_type, asked.page.body)
+    ):
+        detail = f"it is {other}, and a scrape reads only HTML, XML and JSON"
+        if other in _STEPS_FOR:
+            detail += f"; a job can read it with the `{_STEPS_FOR[other]}` step"
+        return v1.ScrapeResponse(problem=v1.Problem(reason=v1.REASON_MEDIA_TYPE, detail=detail))
     page.cache[PLACE_BEFORE] = request.list_place
     try:
         kind = PageKind(asked.kind, "it was asked for") if asked.kind else kind_of(page)

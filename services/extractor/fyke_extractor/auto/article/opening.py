@@ -16,8 +16,8 @@ _SHOWS_TEXT = frozenset(
 )
 # What is said here is said of something else: a comment, a review, another article.
 _ELSEWHERE = (
-    "nav, body > footer, #comments, .comments, .comment-list, [class*=related], "
-    ".widget:not(.Blog), .postprofile dd:not(:first-of-type), "
+    "nav, fieldset, body > footer, #comments, .comments, .comment-list, "
+    "[class*=related], .widget:not(.Blog), .postprofile dd:not(:first-of-type), "
     "[class^=review], [class*=testimonial], [class*=joined i], [class*=userExtras], "
     "[class^=product-], .infobox, blockquote, [itemprop=review], [itemprop=comment]"
 )

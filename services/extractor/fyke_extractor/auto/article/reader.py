@@ -1,5 +1,6 @@
 """Puts together the record of an article."""
 
+from fyke.content import media
 from fyke.content.article.main_content import find_main_content
 from fyke.content.article.notices import notice_kind
 from fyke.content.markdown import to_markdown
@@ -17,6 +18,8 @@ from fyke_extractor.types.locales import page_locale
 def read(page: ParsedPage, locale: str) -> AutoResult:
     if page.kind != "html":
         return AutoResult([], f"the page is {page.kind.upper()}, not HTML")
+    if other := media.type_unless_html(page.message.media_type, page.message.body):
+        return AutoResult([], f"the page is {other}, not HTML")
     tree = page.tree
     content = find_main_content(tree, page.url)
     if content is None:
