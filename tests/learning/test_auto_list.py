@@ -206,3 +206,46 @@ def test_real_pages_of_sites_that_were_not_fitted_on():
 def test_another_number_in_a_card_is_not_its_price(card):
     page = site(f"<ul>{items(f'<li><a href=/p/{{n}}>{card}</a></li>')}</ul>")
     assert [each["price"]["amount"] for each in records_of(JOB, page)] == [91, 92, 93, 94, 95, 96]
+
+
+IN_ROWS = {
+    "terms": (
+        "<dl>{}</dl>",
+        '<dt><a href="/p/{n}">{name}</a><dd><a href="/u/{n}">Seller {n}</a><dd>${n}.50',
+    ),
+    "table": (
+        "<table>{}</table>",
+        '<tr class=a><td>{n}.<td><a href="/p/{n}">{name}</a>'
+        '<tr class=b><td><td><b>${n}.50</b> from <a href="/u/{n}">Seller {n}</a><tr class=gap>',
+    ),
+    "headings": (
+        "<div>{}<address>Post is $9.99</address></div>",
+        '<h3><a href="/p/{n}">{name}</a></h3><p>In stock</p><p>${n}.50</p><hr>',
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", IN_ROWS)
+def test_a_record_may_take_several_rows(kind):
+    box, layout = IN_ROWS[kind]
+    first, last = (Document(site(box.format(items(layout, count)))) for count in (6, 1))
+    last.cache[PLACE_BEFORE] = read_as("list", first).place
+    expected = [(name, f"{SITE}/p/{n}", n + 0.5) for n, name in enumerate(NAMES, 1)]
+    for page, count in ((first, 6), (last, 1)):
+        found = [item.values for item in read_as("list", page).items]
+        read = [(e["title"].value, e["url"].value, e["price"].value["amount"]) for e in found]
+        assert read == expected[:count]
+
+
+def test_striped_rows_are_a_record_each():
+    rows = (
+        f'<tr class={("light", "dark")[n % 2]}><td><a href="/p/{n}">{name}</a><td>${n}.50'
+        for n, name in enumerate(NAMES)
+    )
+    assert titles(site(f"<table>{''.join(rows)}</table>")) == NAMES
+
+
+def test_the_details_inside_cards_are_not_the_list():
+    details = "<li>Location: Town {n}<li>Contact: Person {n}<li>Openings: {n}<li>Grade: {n}"
+    cards = items(f'<div><h3><a href="/p/{{n}}">{{name}}</a></h3><ul>{details}</ul></div>')
+    assert titles(site(cards)) == NAMES

@@ -11,6 +11,7 @@ from fyke_extractor.auto.results import PLACE_BEFORE
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.lists import ListFinder, PageList
 from fyke_extractor.structure.outline import CAROUSEL, FILTERS, HIDDEN, MAIN, Box, boxes_in
+from fyke_extractor.structure.rows import with_rows
 
 # In characters of running text.
 _AN_ARTICLE, _A_LONG_ARTICLE = 1000, 2500
@@ -50,7 +51,7 @@ def finder_for(page: ParsedPage) -> ListFinder:
 def _boxes_at(place: ListPlace, page: ParsedPage) -> list[Box]:
     """The items where the page before had its own, unless this page's main list takes them in."""
     items = place.items_on(page)
-    if len(items) == place.size:
+    if len(items) == place.size and not place.has_rows:
         # A full page, as most are. Nothing outside its list needs to be measured.
         wanted = set(items)
         top = tree.common_ancestor([items[0], items[-1]])
@@ -62,7 +63,8 @@ def _boxes_at(place: ListPlace, page: ParsedPage) -> list[Box]:
         size = len(main.boxes)
         if size == place.size or size >= min(len(boxes), place.size) > _FEW_ITEMS:
             return main.boxes
-    return [box for box in boxes if not box.regions & HIDDEN] or boxes
+    boxes = [box for box in boxes if not box.regions & HIDDEN] or boxes
+    return with_rows(boxes) if boxes and place.has_rows else boxes
 
 
 def _continues(found: PageList, place: ListPlace, page: ParsedPage) -> bool:

@@ -135,6 +135,10 @@ def _inside(box: Box) -> list[Box]:
     return found
 
 
+def _select(css: str, item: Box) -> list[dom.Element]:
+    return [each for row in item.rows for each in row.element.select(css)]
+
+
 def _link_around(box: Box | None) -> Box | None:
     while box and not (box.tag == "a" and box.hrefs):
         box = box.parent
@@ -145,9 +149,10 @@ def _parts(inside: list[Box]) -> Iterator[_Part]:
     seen: dict[tuple[object, ...], int] = {}
     heading = None
     for box in inside:
-        if not box.characters:
+        if not box.characters or box.rows[0] is not box:
             continue
-        is_heading = box.headings == 1 and box.tag[0] == "h" and len(box.tag) == 2
+        is_heading = box.tag == "dt" and box.element is inside[0].element
+        is_heading |= box.headings == 1 and box.tag[0] == "h" and len(box.tag) == 2
         heading = box if is_heading else heading if heading and heading.holds(box) else None
         if box.has_own_text or is_heading or box.tag == "a":
             names = () if box is inside[0] else _role_names(box.classes)
@@ -258,8 +263,9 @@ def _price(item: Box, in_sentences: bool, page: ParsedPage, locale: str) -> Auto
     if not item.prices:
         return None
     reader = PriceReader(page, locale)
-    if found := price_under(item.element, reader, in_sentences=in_sentences):
-        return AutoValue(found.price, "the item's price", found.element)
+    for row in (each for each in item.rows if each.prices):
+        if found := price_under(row.element, reader, in_sentences=in_sentences):
+            return AutoValue(found.price, "the item's price", found.element)
     return AutoValue(None, reader.problem) if reader.problem else None
 
 
@@ -272,7 +278,7 @@ def _pictures(inside: list[Box]) -> Iterator[tuple[str, dom.Element]]:
             described = f"{box.classes} {address.rpartition('/')[2][-12:]}".lower()
             if not (is_small or is_placeholder(address) or _ICON.search(described)):
                 yield address, box.element
-    for element in inside[0].element.select("[style*='url(' i], [data-bg]"):
+    for element in _select("[style*='url(' i], [data-bg]", inside[0]):
         found = _BACKGROUND.search(element.attr("style") or "")
         address = element.attr("data-bg") or (found[1] if found else "")
         if not is_placeholder(address) and not _ICON.search(address[-16:]):
@@ -294,7 +300,7 @@ def _images(insides: list[list[Box]], page: ParsedPage) -> Iterator[AutoValue | 
 
 def _written_dates(item: Box, title: Box, parts: list[_Part]) -> Iterator[tuple[dom.Element, str]]:
     """Texts that may be the item's date, likeliest first."""
-    for each in item.element.select("time[datetime]") if item.dates else ():
+    for each in _select("time[datetime]", item) if item.dates else ():
         yield each, each.attr("datetime") or ""
     for part in parts:
         box = part.box

@@ -22,9 +22,11 @@ class ListPlace(NamedTuple):
     css: str
     # Which part of an item is its title.
     title_role: str = ""
+    # Whether each item goes on in the rows after it.
+    has_rows: bool = False
 
     def __str__(self) -> str:
-        return f"{self.size} {self.title_role} {self.css}"
+        return f"{self.size}{'+' * self.has_rows} {self.title_role} {self.css}"
 
     @staticmethod
     def of(items: Sequence[Box]) -> "ListPlace":
@@ -39,13 +41,14 @@ class ListPlace(NamedTuple):
                 break
             level = list(dict.fromkeys(box.parent for box in level if box.parent))
         # Where nothing is named, this keeps a form's rows and a loading card out.
-        linked = ":is(a, :has(a))" * all(box.hrefs for box in items)
-        return ListPlace(len(items), " > ".join(reversed(steps)) + linked)
+        linked = ":is(a, :has(a))" * all(box.rows[0].hrefs for box in items)
+        has_rows = items[0].rows != [items[0]]
+        return ListPlace(len(items), " > ".join(reversed(steps)) + linked, has_rows=has_rows)
 
     @staticmethod
     def read(text: str) -> "ListPlace | None":
-        found = re.fullmatch(r"(\d{1,8}) (\w*) (.+)", text, re.DOTALL)
-        return ListPlace(int(found[1]), found[3], found[2]) if found else None
+        found = re.fullmatch(r"(\d{1,8})(\+?) (\w*) (.+)", text, re.DOTALL)
+        return ListPlace(int(found[1]), found[4], found[3], bool(found[2])) if found else None
 
     def items_on(self, page: ParsedPage) -> list[dom.Element]:
         try:

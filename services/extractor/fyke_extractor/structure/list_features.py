@@ -134,10 +134,10 @@ def rough_features(items: Sequence[Box], page: PageTotals) -> dict[str, float]:
 
 def _left_out(items: Sequence[Box]) -> float:
     """The share of the like elements beside the items that are not among them."""
-    item = items[len(items) // 2]
+    item = items[len(items) // 2].rows[0]
     if not item.parent or len(item.parent.children) > _MAX_SIBLINGS:
         return 0
-    own, build = set(items), _build(item)
+    own, build = {row for box in items for row in box.rows}, _build(item)
     like = [box for box in item.parent.children if box.tag == item.tag and _build(box) == build]
     return sum(box not in own for box in like) / len(like)
 

@@ -17,12 +17,14 @@ from fyke_extractor.structure.list_features import (
 from fyke_extractor.structure.list_selectors import WELL_NAMED, selector_for
 from fyke_extractor.structure.naming import sort_of_name
 from fyke_extractor.structure.outline import Box, boxes_of
+from fyke_extractor.structure.rows import as_records
 from fyke_extractor.structure.weights import load_weights
 
 # Of the page's text. A smaller list is not its main one.
 _LEAST_SHARE = 0.012
 _MAX_WRAPPERS = 4
 _MOST_SCORED = 16
+_MOST_DETAILS = 8
 # A difference of scores that says little.
 _NEARLY = 2
 # The score of elements that are not shown, such as a menu's options.
@@ -91,6 +93,7 @@ class ListFinder:
         groups = _grouped(boxes).values()
         found = list(dict.fromkeys([tuple(group) for group in groups if len(group) > 1]))
         if around is None:
+            found = _with_later_rows(found)
             least = _LEAST_SHARE * totals.characters
             found = [each for each in found if sum([box.characters for box in each]) > least]
         else:
@@ -109,6 +112,8 @@ class ListFinder:
         # A short list of plain items scores little, but may be all that its page has.
         ranked = self._ranked if around is None else self.ranked(around)
         best = next((each for each in ranked if each.score > 0 or _is_plain(each)), None)
+        if best and not any(box.hrefs or box.images or box.prices for box in best.boxes):
+            best = next((each for each in ranked if _are_cards_around(each, best)), best)
         wholes = (each for each in ranked if best and _is_whole_of(each, best))
         return max(wholes, key=lambda each: len(each.boxes), default=best)
 
@@ -121,6 +126,13 @@ class ListFinder:
                 before += own * (box.position < first)
                 after += own * (box.position > last)
         return before, after
+
+
+def _with_later_rows(groups: list[tuple[Box, ...]]) -> list[tuple[Box, ...]]:
+    """Where a group's elements open records of several rows, those records and not their rows."""
+    joined = [tuple(records) for group in groups if (records := as_records(group))]
+    rows = {row for records in joined for record in records for row in record.children}
+    return joined + [group for group in groups if not rows.issuperset(group)]
 
 
 def _weigh(features: dict[str, float]) -> float:
@@ -162,6 +174,18 @@ def _is_whole_of(whole: PageList, part: PageList) -> bool:
         return False
     places = {_place(box) for box in whole.boxes}
     return len(places) == 1 and {e.parent for e in whole.boxes} != {e.parent for e in part.boxes}
+
+
+def _are_cards_around(cards: PageList, lines: PageList) -> bool:
+    """Whether the `lines` are only the details inside items that each link to a page."""
+    features, outer = cards.features, {box.element for box in cards.boxes}
+    return (
+        features["own link"] == 1
+        and not features["very long"]
+        and len(outer) >= 4
+        and len(lines.boxes) <= _MOST_DETAILS * len(outer)
+        and all(not outer.isdisjoint(box.element.ancestors) for box in lines.boxes)
+    )
 
 
 def _place(box: Box | None) -> tuple[object, ...]:
@@ -219,7 +243,7 @@ def _keys(box: Box, parent: Box) -> list[Hashable]:
 
 def _may_be_item(box: Box) -> bool:
     """Whether it could be an item of a main list. An example can show that anything is one."""
-    has_parts = box.hrefs or len(box.children) > 1 or box.headings or box.tag == "li"
+    has_parts = box.hrefs or len(box.children) > 1 or box.headings or box.tag in ("li", "dt")
     return box.characters >= 3 and box.tag not in _NO_ITEMS and bool(has_parts)
 
 

@@ -70,6 +70,13 @@ class Box:
         # The first few distinct addresses that it links to.
         self.hrefs: tuple[str, ...] = ()
 
+    @property
+    def rows(self) -> "list[Box]":
+        """Itself; or the rows, for a box that `box_around` made."""
+        return (
+            self.children if self.children and self.children[0].element is self.element else [self]
+        )
+
     def holds(self, other: "Box") -> bool:
         return self.position <= other.position <= self.last
 
@@ -95,6 +102,17 @@ def boxes_of(root: Node, whole: bool = True) -> list[Box]:
 def boxes_in(top: Element) -> list[Box]:
     """As `boxes_of`, for one element and what it holds."""
     return _measured(top, [top], set())
+
+
+def box_around(rows: list[Box]) -> Box:
+    """One box for neighbouring elements. It has the first one's element and place."""
+    box = Box(rows[0].element, rows[0].parent, rows[0].position)
+    box.children, box.last, box.regions = rows, rows[-1].last, rows[0].regions
+    for name in ("characters", "linked", "prose", "headings", "images", "prices", "dates"):
+        setattr(box, name, sum(getattr(row, name) for row in rows))
+    box.longest_link = max(row.longest_link for row in rows)
+    box.hrefs = tuple(dict.fromkeys(href for row in rows for href in row.hrefs))[:MAX_HREFS]
+    return box
 
 
 def _measured(root: Node, tops: list[Element], closed: set[Element]) -> list[Box]:

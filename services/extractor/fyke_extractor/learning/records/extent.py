@@ -8,7 +8,7 @@ from fyke_extractor.learning.document import Document
 from fyke_extractor.learning.records.patterns import Listing, RecordPattern
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import akin, alike, kinds
-from fyke_extractor.structure.rows import MAX_ROWS
+from fyke_extractor.structure.rows import rows_of
 from fyke_extractor.structure.weights import COST
 
 _NEARLY_ALL = 0.8
@@ -114,32 +114,22 @@ def _without_other_lists(found: list[Listing], own: Listing) -> list[Listing]:
 
 
 def _repeating_rows(document: Document, container: Element, parts: list[Element]) -> Listing | None:
-    """The list whose records each take up several of this element's children."""
+    """The list whose records each start at a row like the one with the example's first part."""
     if container in parts:
         return None
-    rows = tree.children(container)
-    held = {part: rows.index(tree.lineage(part, container)[-1]) for part in parts}
-    first, last = min(held.values()), max(held.values())
-    if last - first >= MAX_ROWS:
-        return None
-    head = rows[first]
-    opening = RecordPattern(head, [part for part in parts if held[part] == first])
-
-    def opens(row: Element) -> bool:
-        return alike(head, row) and opening.fits(row)
-
-    if any(map(opens, rows[first + 1 : last + 1])):
-        return None
-    units = list(filter(opens, rows))
-    pattern = RecordPattern(head, parts)
-    whole = sum(pattern.share_in(unit) > 0.6 for unit in units)
-    if whole < max(2, len(units) / 2):
-        return None
-    groups = (
-        _fitting(head, list(filter(opens, each)), pattern)
-        for each in document.lists.groups_with(head)
+    row_of = {part: tree.lineage(part, container)[-1] for part in parts}
+    head = min(row_of.values(), key=document.position)
+    opening = RecordPattern(head, [part for part in parts if row_of[part] is head])
+    units, *groups = (
+        [row for row in group if alike(head, row) and opening.fits(row)]
+        for group in document.lists.groups_with(head)
     )
-    wider = [each for each in groups if set(each) > set(units)]
+    if not set(rows_of(head, set(units))).issuperset(row_of.values()):
+        return None
+    pattern = RecordPattern(head, parts)
+    if sum(pattern.share_in(unit) > 0.6 for unit in units) < max(2, len(units) / 2):
+        return None
+    wider = [e for group in groups if set(e := _fitting(head, group, pattern)) > set(units)]
     return _likeliest(document, [Listing([head], each, parts) for each in (units, *wider)])
 
 
