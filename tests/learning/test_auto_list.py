@@ -249,3 +249,8 @@ def test_the_details_inside_cards_are_not_the_list():
     details = "<li>Location: Town {n}<li>Contact: Person {n}<li>Openings: {n}<li>Grade: {n}"
     cards = items(f'<div><h3><a href="/p/{{n}}">{{name}}</a></h3><ul>{details}</ul></div>')
     assert titles(site(cards)) == NAMES
+
+
+def test_a_summary_is_the_title_of_its_details():
+    answer = "<p>All that there is to say about the {name}, at length.</p>"
+    assert titles(site(items(f"<details><summary>{{name}}</summary>{answer}</details>"))) == NAMES

@@ -53,7 +53,7 @@ def test_a_list_gets_the_rules_that_a_person_would_write():
     rule = response.job.rules[0]
     assert rule.each.steps == ["css article.product_pod"]
     assert rule.next.link.steps == ["css li.next a:[href]"]
-    assert steps(response)["price"][0] == "css p.price_color:text"
+    assert steps(response)["price"][:2] == ["css p.price_color", "css del, s -r"]
     assert values(response, page) == [
         {
             "title": title,

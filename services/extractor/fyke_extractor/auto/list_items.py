@@ -151,7 +151,7 @@ def _parts(inside: list[Box]) -> Iterator[_Part]:
     for box in inside:
         if not box.characters or box.rows[0] is not box:
             continue
-        is_heading = box.tag == "dt" and box.element is inside[0].element
+        is_heading = box.tag in ("dt", "summary") and box in (inside[0], *inside[0].children[:1])
         is_heading |= box.headings == 1 and box.tag[0] == "h" and len(box.tag) == 2
         heading = box if is_heading else heading if heading and heading.holds(box) else None
         if box.has_own_text or is_heading or box.tag == "a":

@@ -29,7 +29,7 @@ from fyke_extractor.structure.lists import ListFinder
 from fyke_extractor.structure.rows import rows_of
 from fyke_extractor.types.base import Convert
 from fyke_extractor.types.conversion import converter
-from fyke_extractor.types.locales import DEFAULT_LOCALE, locale_data
+from fyke_extractor.types.locales import DEFAULT_LOCALE, page_locale
 
 MAX_PAGES = 200
 MAX_PAGE_BYTES = 16 << 20
@@ -182,12 +182,7 @@ class Document(ParsedPage):
 
     def likely_locales(self) -> list[str]:
         """The default, the page's own, and some for other ways of writing numbers and dates."""
-        html = self.root.select_one("html[lang]")
-        own = (html.attr("lang") or "").strip() if html else ""
-        try:
-            locale_data(own)
-        except BadInputError:
-            own = DEFAULT_LOCALE
+        own = page_locale(self) or DEFAULT_LOCALE
         return list(dict.fromkeys([DEFAULT_LOCALE, own, *_OTHER_LOCALES]))
 
     def extraction(self, job: v1.Job, named: Sequence[str] = ()) -> v1.Extraction:

@@ -43,10 +43,35 @@ def currency_signs(text: str) -> set[str]:
     return {each for each in text[:MAX_LABEL_LENGTH] if unicodedata.category(each) == "Sc"}
 
 
-def column_of(element: Element) -> tuple[int, int] | None:
-    """Which cell of its table row it is in, and of how many."""
+def column_of(document: Document, element: Element) -> tuple[int, int] | None:
+    """Which column of its table it is in, and of how many."""
     cell = next((each for each in tree.lineage(element)[:3] if each.tag == "td"), None)
-    return (tree.siblings(cell).index(cell), len(tree.siblings(cell))) if cell else None
+    if cell is None:
+        return None
+    known = document.cache.setdefault("columns under row spans", {})
+    if (table := cell.closest("table")) and table not in known:
+        known[table] = _columns(table) if table.select_one("[rowspan]") else {}
+    cells = tree.siblings(cell)
+    return known.get(table, {}).get(cell) or (cells.index(cell), len(cells))
+
+
+def _columns(table: Element) -> dict[Element, tuple[int, int]]:
+    """Each cell's column, counting those that cells of earlier rows reach down into."""
+    found = {}
+    # For each column, the first row in which it is free again.
+    free_from: dict[int, int] = {}
+    for number, row in enumerate(table.select(":scope > tr, :scope > * > tr")):
+        free = (column for column in itertools.count() if free_from.get(column, 0) <= number)
+        for cell, column in zip(tree.children(row), free, strict=False):
+            found[cell] = column
+            for each in (column, *itertools.islice(free, _span(cell, "colspan") - 1)):
+                free_from[each] = number + _span(cell, "rowspan")
+    return {cell: (column, len(free_from)) for cell, column in found.items()}
+
+
+def _span(cell: Element, name: str) -> int:
+    written = cell.attr(name) or ""
+    return int(written) if re.fullmatch(r"[1-9][0-9]{0,2}", written) else 1
 
 
 def caption_of(document: Document, element: Element) -> str:
@@ -58,7 +83,7 @@ def caption_of(document: Document, element: Element) -> str:
 
 def _column_heading(document: Document, element: Element) -> str:
     """The text over the table's column that the element is in, if it is in one."""
-    column, table = column_of(element), element.closest("table")
+    column, table = column_of(document, element), element.closest("table")
     first = table.select_one("th") if table and column else None
     headings = tree.siblings(first) if first else []
     if not column or len(headings) != column[1] or headings[column[0]].tag != "th":

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -31,7 +32,7 @@ from fyke_extractor.learning.values.examples import FieldExample, find_examples,
 from fyke_extractor.learning.values.occurrences import DATE_TYPES, Occurrence
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.weights import COST
-from fyke_extractor.types.locales import DEFAULT_LOCALE, page_locale
+from fyke_extractor.types.locales import DEFAULT_LOCALE, page_locale, separators
 
 
 @dataclass
@@ -69,10 +70,7 @@ def learn(request: v1.LearnRequest) -> v1.LearnResponse:
             rule.next.link.steps.append(step)
 
     job = v1.Job(name=request.name or "learned", rules=[rule])
-    # With no locale, dates are read in the page's own language.
-    has_dates = any(field.type in DATE_TYPES for field in rule.fields)
-    differs = has_dates and page_locale(document) not in ("", "en", DEFAULT_LOCALE)
-    job.locale = document.locale if differs or document.locale != DEFAULT_LOCALE else ""
+    job.locale = _locale(document, job, [candidate for _, candidate in fields])
     for url in dict.fromkeys(filter(None, (normalize(each.url) for each in documents))):
         job.starts.add().request.url = templates.escape(url)
     check_job(job)
@@ -83,6 +81,26 @@ def learn(request: v1.LearnRequest) -> v1.LearnResponse:
     if not records.each and not records.others:
         response.similar_urls.extend(similar_pages.links_from(document))
     return response
+
+
+def _locale(document: Document, job: v1.Job, chosen: list[FieldCandidate]) -> str:
+    own = page_locale(document)
+    if document.locale != DEFAULT_LOCALE or own in ("", "en", DEFAULT_LOCALE):
+        return document.locale if document.locale != DEFAULT_LOCALE else ""
+    # An example such as 12 fits any locale, but the next page's 1.200 fits only the page's own.
+    fields = zip(job.rules[0].fields, chosen, strict=True)
+    are_shown = [
+        len(field.first_of) == 1 and found.locator and not found.locator.occurrence.attribute
+        for field, found in fields
+        if found.type == v1.FIELD_TYPE_FLOAT
+    ]
+    if are_shown and all(are_shown) and separators(own) != separators(DEFAULT_LOCALE):
+        default, local = (v1.Job(rules=job.rules, locale=each) for each in (DEFAULT_LOCALE, own))
+        pairs = zip(document.records(default), document.records(local), strict=True)
+        if all(e is None or e == new[name] for old, new in pairs for name, e in old.items()):
+            return own
+    # With no locale, dates are read in the page's own language.
+    return DEFAULT_LOCALE if any(each.type in DATE_TYPES for each in chosen) else ""
 
 
 def _rule(
@@ -167,6 +185,7 @@ def _fields(
         for index in (first, second):
             seen = within(records.example, examples[index].occurrences[0])
             rest = [each for each in seen if not _overlap(each, shared.occurrence)]
+            rest += _repeats(shared.occurrence)
             example = replace(examples[index], occurrences=[rest], places=[[]])
             chosen = (
                 choose(example, records.example, records.others)
@@ -174,8 +193,10 @@ def _fields(
                 else None
             )
             if chosen and (locator := chosen[1].locator):
-                is_later = position(locator.occurrence.element) > position(
-                    shared.occurrence.element
+                own, other = locator.occurrence, shared.occurrence
+                is_later = (position(own.element), own.start) > (
+                    position(other.element),
+                    other.start,
                 )
                 disorder = COST["value: out of order"] * (is_later != (index == second))
                 moves.append((chosen[1].cost - found[index][1].cost + disorder, index, chosen))
@@ -183,6 +204,13 @@ def _fields(
             _, index, chosen = min(moves)
             found[index] = chosen
     return found
+
+
+def _repeats(occurrence: Occurrence) -> list[Occurrence]:
+    """The same value further on in its text, as in a score of 2 - 2."""
+    again = re.compile(rf"(?<![\w.,]){re.escape(occurrence.text)}(?![.,]?\d)")
+    found = again.finditer(occurrence.source, occurrence.end)
+    return [replace(occurrence, start=each.start(), end=each.end()) for each in found][:1]
 
 
 def _overlap(one: Occurrence, other: Occurrence) -> bool:

@@ -91,7 +91,7 @@ def _is_anchored(candidate: FieldCandidate, name: str) -> bool:
     path = candidate.steps[-1]
     is_named = names(with_synonyms(name), path) and not is_near_miss(name, path)
     # A JSON reply keeps each value under one key, whatever that is called.
-    return is_named or len(candidate.steps) == 1
+    return is_named or candidate.steps[0].startswith("jpath")
 
 
 def _is_fragile(locator: Locator, is_checked: bool) -> bool:

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from fyke import v1
 from fyke.content.dom import Element, Node
 from fyke_extractor.learning.document import Scope, evenly_spaced, parts_of
-from fyke_extractor.learning.fields.chain_search import MAX_CUTS, MAX_OCCURRENCES
-from fyke_extractor.learning.fields.cuts import splits
-from fyke_extractor.learning.fields.locators import cuts_of, locators
-from fyke_extractor.learning.fields.sales import without_old_prices
+from fyke_extractor.learning.fields.chain_search import MAX_OCCURRENCES
+from fyke_extractor.learning.fields.cuts import cuts_for
+from fyke_extractor.learning.fields.locators import locators
+from fyke_extractor.learning.fields.sales import past_old_prices
 from fyke_extractor.learning.records.listings import each_selectors, find_listing
 from fyke_extractor.learning.records.patterns import Listing
 from fyke_extractor.learning.values import json_values
@@ -122,13 +122,20 @@ def _chains(
     wanted = None if first is None else _wanted(first, scope)
     for place in json_values.places(scope, wanted) if wanted else ():
         for cost, steps in json_values.chains(place, hint):
-            yield from ((cost, steps + later), (cost + COST["repair: json drops steps"], steps))
+            own = place.reading.steps if place.reading else ()
+            yield from (
+                (cost, steps + later),
+                (cost + COST["repair: json drops steps"], steps + own),
+            )
     if scope.item is not None:
         return
     tops: list[Node] = [scope.document.root] if old[0] == "root" else parts_of(scope)
     seen = find(scope.document, wanted, tops) if wanted and not field.map else []
     seen = seen[:MAX_OCCURRENCES]
-    seen += without_old_prices(seen, [scope])
+    # A chain that took out old prices should go on doing so.
+    unstruck, is_blind = past_old_prices(seen, [scope], any(e.endswith(" -r") for e in old))
+    blind = COST["page: blind to a sale"] * is_blind
+    seen = [replace(each, cost=each.cost + blind) for each in seen] + unstruck
     tried = (
         _by_trial(field, index, case)
         if field.map or (later and not seen) or field.type in _REWRITTEN
@@ -146,9 +153,7 @@ def _chains(
             for outer in tree.lineage(each.element)[1:4]
         ]
     for occurrences in (tried, seen):
-        for locator in itertools.islice(locators(scope, occurrences, hint), MAX_CHAINS):
-            if locator.cost > limit():
-                break
+        for locator in itertools.islice(locators(scope, occurrences, hint, limit), MAX_CHAINS):
             if markup:
                 bare = f"css {locator.css}{ending[0] if ending else ''}"
                 yield (
@@ -158,11 +163,7 @@ def _chains(
             spelled = any(f".{text}" in locator.css for text in field.map)
             yield locator.cost + COST["selector: spells the value"] * spelled, locator.steps + later
             if occurrences is seen:
-                number = locator.occurrence.type == v1.FIELD_TYPE_FLOAT
-                ways = cuts_of(locator.occurrence, number)[:MAX_CUTS]
-                if field.many:
-                    ways += splits(locator.occurrence.source, locator.occurrence.start)
-                for cut in ways:
+                for cut in cuts_for(locator.occurrence, scope.document, field.name, field.many):
                     yield (
                         locator.cost + cut.cost + COST["repair: drops steps"] * bool(later),
                         locator.steps + cut.steps,

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from fyke import v1
 from fyke.content.dom import Element
 from fyke_extractor.learning.document import Document, Scope, evenly_spaced
+from fyke_extractor.learning.fields.sales import prices_paid
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.prices.finder import amounts_under, price_under
+from fyke_extractor.structure.prices.finder import amounts_under
 from fyke_extractor.structure.prices.marks import is_struck_out
 from fyke_extractor.structure.prices.reading import PriceReader, settling_locale
 from fyke_extractor.structure.prices.written import MAX_TEXT, amount_spans, is_named_price
@@ -92,10 +93,8 @@ class _PriceSearch:
 
     def _main_prices(self) -> dict[int, tuple[Element, float]]:
         """Each record's price as `auto` reads it, if that is the one that was clicked."""
-        known = {}
-        for at, scope in enumerate(self._scopes if self._scopes[1:] else ()):
-            if isinstance(scope.node, Element) and (price := price_under(scope.node, self._reader)):
-                known[at] = price.element, price.amount
+        found = prices_paid(self._scopes if self._scopes[1:] else [], self.locale)
+        known = {at: (price.element, price.amount) for at, price in enumerate(found) if price}
         is_main = 0 in known and known[0][1] == self._amount(self._element) and not self._is_old
         return known if is_main else {}
 

@@ -10,15 +10,13 @@ from typing import Any
 from fyke import v1
 from fyke.content.dom import Element
 from fyke_extractor.learning.document import Scope, evenly_spaced, parts_of
-from fyke_extractor.learning.fields import sales
 from fyke_extractor.learning.fields.candidates import FieldCandidate, anchors
-from fyke_extractor.learning.fields.cuts import TextCut, cuts, splits
+from fyke_extractor.learning.fields.cuts import TextCut, cuts_for, unit_after
 from fyke_extractor.learning.fields.locators import Locator, locators, runs_on, within
-from fyke_extractor.learning.fields.sales import is_old_price, without_old_prices
+from fyke_extractor.learning.fields.sales import is_old_price, past_old_prices, prices_paid
 from fyke_extractor.learning.fields.similarity import Similarity
 from fyke_extractor.learning.labels import label_of
-from fyke_extractor.learning.meanings import is_near_miss, is_plural, is_price, is_textual, is_title
-from fyke_extractor.learning.values import json_values
+from fyke_extractor.learning.meanings import is_price
 from fyke_extractor.learning.values.examples import FieldExample
 from fyke_extractor.learning.values.occurrences import OWN_TEXT, Occurrence
 from fyke_extractor.structure import tree
@@ -29,7 +27,6 @@ from fyke_extractor.structure.weights import COST
 # How many other records a chain is tried on, and how many chains.
 MAX_OTHERS = 60
 MAX_LOCATORS = 160
-MAX_CUTS = 10
 MAX_RIVALS = 20
 MAX_OCCURRENCES = 10
 _MAX_MATCHES = 24
@@ -38,6 +35,12 @@ _HALF_SURE_RECORDS, _HALF_SURE_PAGES = 2, 6
 _LAST_LABEL = re.compile(r"([^\W\d]+)[:：]\W*$")
 
 Found = list[tuple[Element, str]]
+
+
+def evidence_of(scope: Scope, others: list[Scope]) -> float:
+    """From 0 to 1, how much these other records can show."""
+    half = _HALF_SURE_RECORDS if scope.is_record else _HALF_SURE_PAGES
+    return len(others) / (len(others) + half)
 
 
 def _texts(scope: Scope, element: Element, like: Occurrence) -> list[str]:
@@ -65,33 +68,42 @@ def _dug_out(occurrence: Occurrence) -> float:
 
 
 class ChainSearch:
-    """Finds and costs one field's chains, in the page's elements and in its JSON."""
+    """Finds and costs one field's chains, in the page's elements."""
 
     def __init__(self, example: FieldExample, scope: Scope, others: list[Scope], hint: str) -> None:
         self._example, self._scope, self._hint = example, scope, hint
         self._others = evenly_spaced(others, MAX_OTHERS)
-        # From 0 to 1, how much the others can show.
-        half = _HALF_SURE_RECORDS if scope.is_record else _HALF_SURE_PAGES
-        self._evidence = len(self._others) / (len(self._others) + half)
+        self._evidence = evidence_of(scope, self._others)
         self._weight = COST["others: unlike"] * self._evidence
         self._many = len(example.values) > 1
-        self._plural = self._many or (is_plural(example.name) and example.values[0].number is None)
+        self._plural = example.may_be_many
         is_amount = example.values[0].number is not None
-        self._is_page_price = is_price(example.name) and is_amount and not scope.is_record
+        self._is_price = is_price(example.name) and is_amount
+        self._may_miss_a_sale = False
         # Most selectors find the same elements, which are judged once.
         self._distance = functools.cache(self._measure)
         self._similarity = functools.cache(self._new_similarity)
         self._is_struck = functools.cache(
             lambda each: is_old_price(scope.document, each.element, each.text, each)
         )
-        self._cuts: dict[Occurrence, list[TextCut]] = {}
+        self._cuts_for = functools.cache(
+            lambda each: cuts_for(each, scope.document, example.name, self._many)
+        )
+
+    @functools.cached_property
+    def _prices(self) -> dict[int, float]:
+        """The other records' prices, if the finder of prices gives the example's in its record."""
+        if not (self._is_price and self._scope.is_record) or self._many:
+            return {}
+        own, *others = prices_paid([self._scope, *self._others], self._scope.document.locale)
+        is_paid = own and own.amount == self._example.values[0].number
+        return {at: price.amount for at, price in enumerate(others) if price and is_paid}
 
     def in_elements(self, margin: float, slack: float) -> Iterator[FieldCandidate]:
         everywhere = self._example.occurrences[0]
         seen = (within(self._scope, everywhere) or everywhere)[:MAX_OCCURRENCES]
-        unstruck = list(without_old_prices(seen, [self._scope, *self._others]))
-        if self._is_page_price:
-            unstruck += sales.ready_for_a_sale(self._scope.document, seen)
+        scopes = [self._scope, *self._others]
+        unstruck, self._may_miss_a_sale = past_old_prices(seen, scopes, self._is_price)
         seen += within(self._scope, unstruck) if within(self._scope, seen) else unstruck
         best = math.inf
         least: dict[Occurrence, float] = {}
@@ -99,9 +111,12 @@ class ChainSearch:
         def may_win(locator: Locator) -> bool:
             """Whether it could be the best, or the best for another place within the margin."""
             floor = locator.cost + _dug_out(locator.occurrence)
-            return floor < min(best + margin, least.get(locator.occurrence, math.inf) + slack)
+            return floor < min(limit(), least.get(locator.occurrence, math.inf) + slack)
 
-        for count, locator in enumerate(locators(self._scope, seen, self._hint, may_win)):
+        def limit() -> float:
+            return best + margin
+
+        for count, locator in enumerate(locators(self._scope, seen, self._hint, limit, may_win)):
             if count > MAX_LOCATORS and best < math.inf:
                 break
             for candidate in self._candidates(locator):
@@ -109,26 +124,6 @@ class ChainSearch:
                 place = locator.occurrence
                 least[place] = min(least.get(place, math.inf), candidate.cost)
                 yield candidate
-
-    def _cuts_for(self, occurrence: Occurrence) -> list[TextCut]:
-        if occurrence not in self._cuts:
-            document = self._scope.document
-            # The next product's code may have letters where this one has digits.
-            is_code = is_textual(self._example.name)
-            is_number = occurrence.type == v1.FIELD_TYPE_FLOAT and not is_code
-            found = cuts(occurrence.source, occurrence.start, occurrence.end, is_number, is_code)
-            found[:0] = [sales.ONLY_NUMBER] * sales.is_ready(occurrence)
-            found = [
-                cut
-                for cut in found
-                if [*map(str.strip, document.cut(cut.steps, occurrence.source)[:1])]
-                == [occurrence.text.strip()]
-            ]
-            found = found[:MAX_CUTS]
-            if self._many:
-                found += splits(occurrence.source, occurrence.start)
-            self._cuts[occurrence] = found
-        return self._cuts[occurrence]
 
     def _elements(self, locator: Locator, scope: Scope) -> list[Element]:
         found = locator.elements(scope)
@@ -163,6 +158,7 @@ class ChainSearch:
                 doubt += (
                     COST["matches: per doubling"] * math.log2(len(own))
                     + COST["matches: one for a plural"] * self._plural
+                    + COST["matches: told only by the cut"] * (found[0][0] is not own[0])
                 )
             cost = locator.cost + cut.cost + doubt + self._penalty(occurrence, results, many)
             texts = [text for each in (found, *results) for _, text in each[: None if many else 1]]
@@ -172,11 +168,10 @@ class ChainSearch:
 
     def _page_doubt(self, locator: Locator, cut: TextCut) -> float:
         """What may go wrong on a site's other pages, which few or none were given to show."""
-        if self._scope.is_record:
-            return 0
-        is_plain = not (locator.occurrence.attribute or locator.occurrence.inner)
-        is_blind = self._is_page_price and is_plain and bool(cut.steps)
-        is_anchored = anchors(self._example.name, locator.occurrence, locator.steps + cut.steps)
+        occurrence, steps = locator.occurrence, locator.steps + cut.steps
+        is_plain = not (occurrence.attribute or occurrence.inner)
+        is_blind = self._may_miss_a_sale and is_plain and bool(cut.steps)
+        is_anchored = self._scope.is_record or anchors(self._example.name, occurrence, steps)
         return COST["page: blind to a sale"] * is_blind + COST["page: unnamed"] * (not is_anchored)
 
     def _doubt(self, found: Found, occurrence: Occurrence) -> float | None:
@@ -238,6 +233,8 @@ class ChainSearch:
         """How unlike the example's values these are, which were found in another record."""
         other, similarity = self._others[number], self._similarity(occurrence, many)
         element, text = found[0]
+        if number in self._prices and occurrence.type == v1.FIELD_TYPE_FLOAT:
+            return float(other.document.number(text) != self._prices[number])
         if (
             similarity.is_misplaced(other, element)
             or runs_on(other, found[-1][0])
@@ -282,38 +279,6 @@ class ChainSearch:
         shared = sum(label.text in other.document.text_in(other.node) for other in self._others)
         return label if shared >= 0.4 * len(self._others) else None
 
-    def in_data(self) -> Iterator[FieldCandidate]:
-        wanted = self._example.values
-        for place in self._example.places[0]:
-            for cost, steps in json_values.chains(place, self._hint):
-                found = self._scope.run(steps)
-                given = found if self._many else found[:1]
-                if not all(any(json_values.is_wanted(each, w) for each in given) for w in wanted):
-                    continue
-                results = [other.run(steps) for other in self._others]
-                cost += COST["json: several"] * (len(set(map(str, found))) > len(wanted))
-                cost += COST["json: a title"] * (
-                    is_title(self._example.name) and bool(place.source)
-                )
-                cost += COST["setting: named for another value"] * is_near_miss(
-                    self._example.name, steps[-1]
-                )
-                if results:
-                    cost += self._weight * fmean(
-                        0 if each else COST["others: missing"] for each in results
-                    )
-                    cost += COST["json: all the same"] * all(
-                        each[:1] == found[:1] for each in results if each
-                    )
-                values = [value for each in (found, *results) for value in each[: len(given)]]
-                numeric = wanted[0].number is not None and isinstance(found[0], str)
-                kind = v1.FIELD_TYPE_FLOAT if numeric else v1.FIELD_TYPE_UNSPECIFIED
-                if json_values.is_relative_link(found[0], wanted[0]):
-                    kind = v1.FIELD_TYPE_URL
-                elif json_values.is_on_day(found[0], wanted[0]):
-                    kind = v1.FIELD_TYPE_DATE
-                yield FieldCandidate(cost, steps, kind, self._many, list(map(str, values)))
-
 
 def _parent_siblings(element: Element) -> list[Any]:
     grandparent = element.parent.parent if element.parent else None
@@ -334,6 +299,8 @@ def _oddness(scope: Scope, element: Element, text: str, example: Occurrence) -> 
         cut_short = re.search(r"(^|[\s(])[-−]$", before) or re.match(r"\s\d{3}\b|[kKM]\b", after)
         label = _LAST_LABEL.search(example.source[: example.start])
         relabelled = label and (other := _LAST_LABEL.search(before)) and other[1] != label[1]
+        units = {unit_after(each).rstrip("s") for each in (after, example.source[example.end :])}
+        relabelled = relabelled or (len(units) > 1 and all(0 < len(e) < 4 for e in units))
         return (
             COST["odd: cut short"]
             if cut_short or relabelled

@@ -3,10 +3,12 @@
 import re
 
 from fyke import v1
+from fyke.content.images import image_url
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.learning.fields.candidates import FieldCandidate, are_apart, is_named
 from fyke_extractor.learning.fields.chain_search import ChainSearch
 from fyke_extractor.learning.fields.fallbacks import fallbacks
+from fyke_extractor.learning.fields.json_search import in_json
 from fyke_extractor.learning.fields.locators import within
 from fyke_extractor.learning.fields.subheadings import find_subheadings
 from fyke_extractor.learning.meanings import is_textual, with_synonyms
@@ -35,8 +37,8 @@ def candidates_for(
 
     With `slack`, a place's other selectors come too, up to that much dearer than its best.
     """
-    search = ChainSearch(example, scope, others, hint)
-    shown, data = list(search.in_elements(margin, slack)), list(search.in_data())
+    shown = list(ChainSearch(example, scope, others, hint).in_elements(margin, slack))
+    data = list(in_json(example, scope, others, hint))
     declared = next((each for each in data if is_named(each, hint)), None)
     if declared and not scope.is_record and declared.type == v1.FIELD_TYPE_UNSPECIFIED:
         # JSON-LD that has the example's value tells what the other pages' values should be.
@@ -75,7 +77,7 @@ def choose(
     elif _is_small_number(example.values[0]):
         best.rival = next(iter(elsewhere), None)
     kind = field_type(example.name, example.values[0], best.type, best.texts, scope.document)
-    chains = [v1.Chain(steps=best.steps)]
+    chains = [v1.Chain(steps=_past_lazy_loading(best, scope, others))]
     if not scope.is_record:
         if best.many and best.locator and best.steps == best.locator.steps:
             given = {each.text for each in example.values}
@@ -84,6 +86,20 @@ def choose(
                 chains = [v1.Chain(steps=found.steps)]
         chains += (v1.Chain(steps=each) for each in fallbacks(example, candidates, scope, others))
     return v1.Field(name=example.name, first_of=chains, type=kind, many=best.many), best
+
+
+def _past_lazy_loading(best: FieldCandidate, scope: Scope, others: list[Scope]) -> tuple[str, ...]:
+    """The steps; or the <img> itself, which gives its address, if only some are loaded lazily."""
+    locator = best.locator
+    if not locator or best.type != v1.FIELD_TYPE_URL or locator.occurrence.element.tag != "img":
+        return best.steps
+    name, steps = locator.occurrence.attribute, locator.steps
+    images = (image for each in (scope, *others) for image in locator.matches(each)[:1])
+    if image_url(locator.occurrence.element) == locator.occurrence.text and any(
+        image_url(each) != each.attr(name) for each in images
+    ):
+        return (*steps[:-1], steps[-1].removesuffix(locator.occurrence.ending))
+    return best.steps
 
 
 def _is_small_number(wanted: TargetValue) -> bool:

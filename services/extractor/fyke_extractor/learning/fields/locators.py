@@ -2,13 +2,15 @@
 
 import bisect
 import heapq
+import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from fyke.content.dom import Element
 from fyke_extractor.learning.document import Document, Scope, parts_of
-from fyke_extractor.learning.fields.cuts import TextCut, cuts
+from fyke_extractor.learning.fields.cuts import stem_of
 from fyke_extractor.learning.labels import MAX_LABEL_LENGTH, caption_of, currency_signs, label_of
 from fyke_extractor.learning.meanings import names
 from fyke_extractor.learning.values.occurrences import OWN_TEXT, Occurrence
@@ -86,7 +88,7 @@ def _markers(text: str, occurrence: Occurrence, hint: str) -> Iterator[tuple[flo
     for word in around if len(around) <= 4 else ():
         if word.isalpha() and len(word) > 1:
             # There will be "1 comment" too.
-            stem = word.removesuffix("s") if len(word) > 2 else word
+            stem = stem_of(word)
             yield (
                 COST["marker: like the field's"]
                 if words(word) & words(hint)
@@ -131,6 +133,8 @@ def _selectors(scope: Scope, occurrence: Occurrence, hint: str) -> tuple[list[Se
             and (exact := by_exact_label(element, label, hint))
         ):
             bisect.insort(found, exact)
+        if not occurrence.attribute and not (label and label.names_property):
+            found += _before_its_label(document, element, hint)
         return found, row is None
     rows = [each for each in parts[1 : parts.index(row) + 1] if isinstance(each, Element)]
     way = "".join(f"+ {tag_of(each)} " for each in rows)
@@ -148,13 +152,29 @@ def _if_on_sale(css: str, hint: str) -> float:
     return COST["selector: sale price"] * bool(_SALE.search(css) and not _SALE.search(hint))
 
 
-def _locators_of(scope: Scope, occurrence: Occurrence, hint: str) -> list[Locator]:
+def _is_link_of_a_value(document: Document, link: Element) -> bool:
+    """A card's title leads to its page, where its rating or its comments may lead elsewhere."""
+    return any(text in document.text_in(link) for text in document.example_texts)
+
+
+def _before_its_label(document: Document, element: Element, hint: str) -> Iterator[Selector]:
+    """By the field's name after the value, as in a box that reads "120" over "Followers"."""
+    label = next(tree.after(element), None)
+    text = document.text_in(label) if label else ""
+    if label and re.fullmatch(r"[^\W\d]+(?: [^\W\d]+){0,2}", text) and words(text) & words(hint):
+        test = f"{tag_of(label)}[normalize-space()='{text}']"
+        yield Selector(COST["label: after the value"], f"//{test}/preceding-sibling::*[1]")
+
+
+def _locators_of(scope: Scope, occurrence: Occurrence, hint: str) -> Iterator[Locator]:
     found, from_root = _selectors(scope, occurrence, hint)
     base = occurrence.cost + occurrence.setting + COST["value: outside the record"] * from_root
     if words(occurrence.attribute) & words(hint) - {"title"}:
         base -= COST["value: attribute like the field"]
     if names(hint, caption_of(scope.document, occurrence.element)):
         base -= COST["value: under the field's name"]
+    if occurrence.attribute == "href" and _is_link_of_a_value(scope.document, occurrence.element):
+        base -= COST["value: link of another value"]
     if occurrence.source != occurrence.text and occurrence.source in scope.document.example_texts:
         base += COST["value: inside another value"]
     if not occurrence.attribute and occurrence.element is scope.node and tree.children(scope.node):
@@ -173,38 +193,47 @@ def _locators_of(scope: Scope, occurrence: Occurrence, hint: str) -> list[Locato
         texts = scope.document.example_texts
         return (":contains" in css or css[0] == "/") and any(text in css for text in texts)
 
-    made = (
-        Locator(
-            base
-            + cost
-            + COST["selector: spells the value"]
-            * bool(spelled.search(css) or is_slug(css) or quotes_a_value(css))
-            + _if_on_sale(css, hint),
-            css,
-            occurrence,
-            from_root,
-        )
-        for cost, css in found
-    )
-    return sorted(made, key=lambda locator: locator.cost)
+    # Few are ever tried, so each is costed in full only when it may be the next.
+    waiting = [(base + cost, False, place, css) for place, (cost, css) in enumerate(found)]
+    heapq.heapify(waiting)
+    while waiting:
+        cost, is_costed, place, css = heapq.heappop(waiting)
+        if is_costed:
+            yield Locator(cost, css, occurrence, from_root)
+        else:
+            spells = bool(spelled.search(css) or is_slug(css) or quotes_a_value(css))
+            cost = cost + COST["selector: spells the value"] * spells + _if_on_sale(css, hint)
+            heapq.heappush(waiting, (cost, True, place, css))
 
 
 def locators(
     scope: Scope,
     occurrences: list[Occurrence],
     hint: str,
+    limit: Callable[[], float] = lambda: math.inf,
     is_wanted: Callable[[Locator], bool] = bool,
 ) -> Iterator[Locator]:
     """Locators that find their occurrence's element in this scope, the simplest first.
 
-    `is_wanted` is asked before each is tried, which is the costly part.
+    They end at the cost that `limit` gives. `is_wanted` is asked before each is tried.
     """
-    each = [_locators_of(scope, occurrence, hint) for occurrence in occurrences[:MAX_OCCURRENCES]]
-    merged = list(heapq.merge(*each, key=lambda locator: locator.cost))
-    for locator in dict.fromkeys([*merged[:MAX_TRIED], *(found[-1] for found in each)]):
+    for locator in _likeliest(scope, occurrences[:MAX_OCCURRENCES], hint, limit):
         if is_wanted(locator) and locator.occurrence.element in locator.matches(scope):
             yield locator
 
 
-def cuts_of(occurrence: Occurrence, number: bool) -> list[TextCut]:
-    return cuts(occurrence.source, occurrence.start, occurrence.end, number)
+def _likeliest(
+    scope: Scope, occurrences: list[Occurrence], hint: str, limit: Callable[[], float]
+) -> Iterator[Locator]:
+    streams = (_locators_of(scope, occurrence, hint) for occurrence in occurrences)
+    given = set()
+    for locator in islice(heapq.merge(*streams, key=lambda each: each.cost), MAX_TRIED):
+        if locator.cost > limit():
+            return
+        if locator not in given:
+            given.add(locator)
+            yield locator
+    for occurrence in occurrences:
+        *_, last_resort = _locators_of(scope, occurrence, hint)
+        if last_resort not in given and last_resort.cost <= limit():
+            yield last_resort

@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from fyke.content.dom import Element
 from fyke_extractor.learning.document import Document, Scope
-from fyke_extractor.learning.fields.cuts import TextCut
 from fyke_extractor.learning.meanings import names
 from fyke_extractor.learning.values.occurrences import Occurrence
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import good_kinds
+from fyke_extractor.structure.prices.finder import price_under
+from fyke_extractor.structure.prices.groups import ShownPrice
 from fyke_extractor.structure.prices.marks import former_selector
+from fyke_extractor.structure.prices.reading import PriceReader
 from fyke_extractor.structure.weights import COST
 
 _MAX_LENGTH = 160
@@ -19,8 +21,10 @@ _MAX_LETTERS = 12
 _MAX_PAGES = 12
 _MAX_BESIDE = 40
 _UNSTRUCK = ("css del, s -r", "css :text")
-# It gives nothing where a second amount is left, which may be an old price of the site's own make.
-ONLY_NUMBER = TextCut(0, (r"reg /^\D*([\d,.]*\d)\D*$/ 1",))
+# A site that does not name its prices strikes them out with a utility class or a style.
+_UNSTRUCK_BY_STYLE = ("css del, s, .line-through, [style*=line-through] -r", "css :text")
+# Around an element that is called just "price", a sale also puts the discount and the old price.
+_UNSTRUCK_BY_NAME = ("css del, s, .old-price -r", "css .price:text")
 
 
 def _is_amount(text: str) -> bool:
@@ -31,6 +35,14 @@ def _old_prices(document: Document, elements: Iterable[Element]) -> list[Element
     return [
         each for each in elements if former_selector(each) and _is_amount(document.text_in(each))
     ]
+
+
+def _marks_on(page: Document) -> set[str]:
+    """Selectors for the page's kinds of old price."""
+    if "old prices" not in page.cache:
+        page.cache["old prices"] = set(map(former_selector, _old_prices(page, page.elements)))
+    marks: set[str] = page.cache["old prices"]
+    return marks
 
 
 def is_old_price(document: Document, element: Element, text: str, like: Occurrence) -> bool:
@@ -44,16 +56,28 @@ def is_old_price(document: Document, element: Element, text: str, like: Occurren
     return count >= max(1, document.text_in(element).count(text))
 
 
-def without_old_prices(occurrences: list[Occurrence], scopes: list[Scope]) -> Iterator[Occurrence]:
+def past_old_prices(
+    occurrences: list[Occurrence], scopes: list[Scope], is_price: bool
+) -> tuple[list[Occurrence], bool]:
+    """More ways to read these amounts, and whether a plain one would be blind to a sale.
+
+    A list that has a sale shows which selectors are blind, so they need no other warning.
+    """
+    found = list(_without_old_prices(occurrences, scopes))
+    is_blind = is_price and not (found and scopes[0].is_record)
+    if is_blind:
+        found += _ready_for_a_sale(scopes[0].document, occurrences)
+    return found, is_blind
+
+
+def _without_old_prices(occurrences: list[Occurrence], scopes: list[Scope]) -> Iterator[Occurrence]:
     """The amounts again, each read from an element around it once the old prices are taken out."""
     document = scopes[0].document
     # A title with a model's number in it is no amount.
     plain = (each for each in occurrences if sum(map(str.isalpha, each.text)) <= _MAX_LETTERS)
     amounts = [each for each in plain if not each.attribute and _is_amount(each.text)][:2]
     pages = list(dict.fromkeys(scope.document for scope in scopes))[:_MAX_PAGES] if amounts else []
-    marks = {
-        former_selector(each) or "" for page in pages for each in _old_prices(page, page.elements)
-    }
+    marks = {mark for page in pages for mark in _marks_on(page)}
     steps = (f"css {', '.join(sorted(marks))} -r", "css :text")
     for occurrence in amounts if marks else ():
         for height, box in enumerate(tree.lineage(occurrence.element)[:5]):
@@ -72,7 +96,7 @@ def without_old_prices(occurrences: list[Occurrence], scopes: list[Scope]) -> It
                 )
 
 
-def ready_for_a_sale(document: Document, occurrences: list[Occurrence]) -> Iterator[Occurrence]:
+def _ready_for_a_sale(document: Document, occurrences: list[Occurrence]) -> Iterator[Occurrence]:
     """Each amount that stands alone, read from its whole box, less what is struck out in it."""
     for each in occurrences:
         if each.attribute or each.inner or re.search(r"\d", each.context):
@@ -82,14 +106,28 @@ def ready_for_a_sale(document: Document, occurrences: list[Occurrence]) -> Itera
             rest = document.text_in(outer).replace(each.text, "", 1)
             if len(rest) > _MAX_BESIDE or re.search(r"\d", rest):
                 break
-            box = outer if names("price", " ".join(good_kinds(outer))) else box
-        if (start := (text := document.text_in(box)).find(each.text)) >= 0:
-            cost = each.cost + COST["value: past old prices"]
-            end = start + len(each.text)
+            is_bare = outer is each.element.parent and not rest and not good_kinds(each.element)
+            box = outer if is_bare or names("price", " ".join(good_kinds(outer))) else box
+        steps = _UNSTRUCK if good_kinds(box) else _UNSTRUCK_BY_STYLE
+        if box is not each.element and "price" in tree.classes(each.element):
+            steps = _UNSTRUCK if "price" in tree.classes(box) else _UNSTRUCK_BY_NAME
+        text = "".join(document.run(steps, box)[:1])
+        if (start := text.find(each.text)) >= 0:
+            cost, end = each.cost + COST["value: past old prices"], start + len(each.text)
             yield replace(
-                each, element=box, source=text, start=start, end=end, cost=cost, inner=_UNSTRUCK
+                each, element=box, source=text, start=start, end=end, cost=cost, inner=steps
             )
 
 
 def is_ready(occurrence: Occurrence) -> bool:
-    return occurrence.inner == _UNSTRUCK
+    return occurrence.inner in (_UNSTRUCK, _UNSTRUCK_BY_STYLE, _UNSTRUCK_BY_NAME)
+
+
+def prices_paid(records: list[Scope], locale: str) -> list[ShownPrice | None]:
+    """What a buyer pays for each record, as `auto: list` reads it."""
+    return [
+        price_under(each.node, PriceReader(each.document, locale))
+        if isinstance(each.node, Element)
+        else None
+        for each in records
+    ]

@@ -7,7 +7,7 @@ from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.learning.labels import MAX_LABEL_LENGTH, column_of, currency_signs, label_of
 from fyke_extractor.learning.values.occurrences import Occurrence
 from fyke_extractor.structure import tree
-from fyke_extractor.structure.naming import TELLING_TAGS, kinds, words
+from fyke_extractor.structure.naming import TELLING_TAGS, alike, kinds, words
 from fyke_extractor.structure.selectors import Label
 from fyke_extractor.structure.weights import COST
 
@@ -40,9 +40,9 @@ class Similarity:
     ) -> None:
         """`label` is one that other records have too; `rivals` play other parts in this record."""
         self._element = element = occurrence.element
-        self._label = label
+        self._document, self._label = scope.document, label
         self._column = (
-            column_of(element)
+            column_of(scope.document, element)
             if isinstance(scope.node, Element) and scope.node.tag == "tr"
             else None
         )
@@ -63,14 +63,25 @@ class Similarity:
         return self._known[other]
 
     def is_misplaced(self, scope: Scope, other: Element) -> bool:
-        """In another column of a table, or after another label."""
-        ours, theirs = self._column, column_of(other)
+        """In another column of a table, after another label, or beside the value's own place."""
+        ours, theirs = self._column, column_of(scope.document, other)
         if ours and theirs and ours[0] != theirs[0] and ours[1] == theirs[1]:
             return True
         if not self._label:
-            return False
+            return self._is_beside_its_place(scope, other)
         label = label_of(scope.document, other, scope.node)
         return not label or label.text != self._label.text
+
+    def _is_beside_its_place(self, scope: Scope, other: Element) -> bool:
+        if other is scope.node or not scope.is_record:
+            return False
+        ours, theirs = tree.siblings(self._element), tree.siblings(other)
+        if len(ours) != len(theirs) or (own := theirs[ours.index(self._element)]) is other:
+            return False
+        is_empty = not scope.document.text_in(own) and bool(scope.document.text_in(other))
+        # A class such as "winner" moves between two places, each of which is a field's.
+        is_taken = self._document.text_in(ours[theirs.index(other)]) in self._document.example_texts
+        return alike(own, self._element) and (is_empty or is_taken)
 
     def _is_variant(self, scope: Scope, other: Element) -> bool:
         """Whether it is in the example's position, and has no class of another of its parts."""

@@ -1,20 +1,25 @@
 """Finding the example's values on the given pages, in the locale that suits them."""
 
+import difflib
 import itertools
 import re
 from dataclasses import dataclass, replace
 
 from fyke import v1
+from fyke.content.dom import Text
 from fyke.errors import BadInputError
 from fyke_extractor.learning.document import Document
+from fyke_extractor.learning.meanings import is_plural
 from fyke_extractor.learning.values import json_values
+from fyke_extractor.learning.values.matchers import folded_text
 from fyke_extractor.learning.values.occurrences import (
     DATE_TYPES,
     ROUNDABOUT,
+    UNSEEN_TAGS,
     Occurrence,
     TargetValue,
     find,
-    nearest_text,
+    find_hidden,
 )
 from fyke_extractor.structure.weights import COST
 
@@ -34,6 +39,10 @@ class FieldExample:
     # For each value, where it is.
     occurrences: list[list[Occurrence]]
     places: list[list[json_values.JsonLocation]]
+
+    @property
+    def may_be_many(self) -> bool:
+        return len(self.values) > 1 or (is_plural(self.name) and self.values[0].number is None)
 
 
 def given_values(request: v1.LearnRequest) -> dict[str, list[str]]:
@@ -57,13 +66,13 @@ def _example(document: Document, name: str, texts: list[str]) -> FieldExample:
     values = [TargetValue.of(text, document) for text in texts]
     if any(wanted.number is None for wanted in values):
         values = [replace(wanted, number=None) for wanted in values]
-    return FieldExample(
-        name,
-        values,
-        # A heading may be in capitals where a tag or a link has the example's own spelling.
-        [find(document, wanted, any_case=len(values) == 1) for wanted in values],
-        [json_values.places(document.scope, wanted) for wanted in values],
-    )
+    places = [json_values.places(document.scope, wanted) for wanted in values]
+    # A heading may be in capitals where a tag or a link has the example's own spelling.
+    seen = [find(document, wanted, any_case=len(values) == 1) for wanted in values]
+    for wanted, found, placed in zip(values, seen, places, strict=True):
+        if not found and not placed:
+            found += find_hidden(document, wanted)
+    return FieldExample(name, values, seen, places)
 
 
 def _absent(examples: list[FieldExample]) -> list[tuple[str, TargetValue]]:
@@ -129,7 +138,7 @@ def find_examples(
     document, absent = min(tried, key=lambda each: len(each[1]))
     lines = []
     for name, wanted in absent[:10]:
-        nearest = nearest_text(document, wanted.text)
+        nearest = _nearest_text(document, wanted.text)
         same = len(list(itertools.takewhile(bool, map(str.__eq__, wanted.text, nearest or ""))))
         hint = f"the nearest text is {shown(nearest, same)}" if nearest else "the page has no text"
         lines.append(f"{name}: {shown(wanted.text, same)} is not on {document.name}; {hint}")
@@ -140,3 +149,33 @@ def shown(text: str, around: int = 0) -> str:
     if around > _SHOWN * 3 // 4:
         text = "…" + text[around - _SHOWN // 2 :]
     return repr(text if len(text) <= _SHOWN else text[: _SHOWN - 1] + "…")
+
+
+def _nearest_text(document: Document, wanted: str) -> str | None:
+    """The text on the page that is most like this."""
+    texts = {value for _, name, value in document.attributes(document.root) if name != "style"}
+    for element in document.elements:
+        if element.tag not in UNSEEN_TAGS and any(isinstance(n, Text) for n in element.children):
+            texts.add(document.text_in(element))
+    if document.kind == "json":
+        texts = {
+            str(e) for top in document.scope.run(("jpath $",)) for _, e in json_values.leaves(top)
+        }
+    size = len(wanted.split())
+    for text in list(texts):
+        words = text.split()
+        if size < len(words) <= 200:
+            texts.update(" ".join(words[i : i + size]) for i in range(len(words) - size + 1))
+    needle = folded_text(wanted[:200])
+    pairs = {needle[i : i + 2] for i in range(len(needle))}
+
+    def roughly(text: str) -> float:
+        folded = folded_text(text[:200])
+        return sum(pair in folded for pair in pairs) / (len(folded) + len(needle))
+
+    likely = sorted(sorted(filter(None, texts)), key=roughly, reverse=True)[:30]
+    return max(
+        likely,
+        key=lambda text: difflib.SequenceMatcher(None, needle, folded_text(text[:200])).ratio(),
+        default=None,
+    )

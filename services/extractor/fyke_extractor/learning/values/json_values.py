@@ -1,12 +1,16 @@
 """Values in a page's JSON: the body itself, JSON-LD, or the state that a script holds."""
 
+import itertools
+import operator
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from fyke import v1
 from fyke.content.schema_org import TypeFamily
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.learning.meanings import names
+from fyke_extractor.learning.values.matchers import same_moment
 from fyke_extractor.learning.values.occurrences import TargetValue
 from fyke_extractor.structure.json_paths import Path, joined, json_string, segment
 from fyke_extractor.structure.selectors import own_selectors, quoted
@@ -15,6 +19,9 @@ from fyke_extractor.structure.weights import COST
 MAX_DEPTH = 40
 MAX_LOCATIONS = 30
 _MAX_TYPES = 6
+_MAX_WORDED = 40
+_ONLY_NUMBER = (r"reg /^\D*?(-?\d(?:[\d\s,.]*\d)?)\D*$/ 1",)
+_AS_TEXT = ("css :text", "join")
 _SITE_TYPES = frozenset("WebSite WebPage BreadcrumbList Organization ImageObject Person".split())
 _FAMILIES = {kind: TypeFamily([kind.lower()]) for kind in ("Article", "Product", "Event")}
 # Keys that say nothing by themselves, as in author.name.
@@ -25,6 +32,14 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_$][\w$.]{2,60})\s*=\s*(?:[{\[]|JSON\.parse)"
 _ORIGIN = re.compile(r"^https?://[^/]+(?=/.)")
 
 
+class _Reading(NamedTuple):
+    """Steps that follow the path, the text that they give, and the type that makes it the value."""
+
+    steps: tuple[str, ...]
+    text: str
+    type: v1.FieldType.ValueType
+
+
 class JsonLocation(NamedTuple):
     """Where a value is in a page's JSON."""
 
@@ -33,6 +48,8 @@ class JsonLocation(NamedTuple):
     source: tuple[str, ...]
     top: Any
     path: Path
+    # Where the value is only part of a string, or is worded there: how to read it.
+    reading: "_Reading | None" = None
 
 
 def _main_types(document: Document) -> list[str]:
@@ -70,12 +87,12 @@ def _sources(document: Document, wanted: TargetValue) -> Iterator[tuple[float, t
                 yield COST["json: assignment"], (f"js {name} =",)
 
 
-def _leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
     if not isinstance(value, dict | list):
         yield path, value
     elif len(path) < MAX_DEPTH:
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _leaves(inner, (*path, key))
+            yield from leaves(inner, (*path, key))
 
 
 def is_wanted(value: Any, wanted: TargetValue) -> bool:
@@ -100,6 +117,21 @@ def is_relative_link(value: Any, wanted: TargetValue) -> bool:
     return bool(wanted.url) and value == _ORIGIN.sub("", wanted.text) != wanted.text
 
 
+def _reading(value: str, wanted: TargetValue, document: Document) -> _Reading | None:
+    """For a string that an API has made ready to show: "$1,200", "5 May 2024" or some HTML."""
+    if wanted.number is not None and len(value) < _MAX_WORDED:
+        number = next(iter(document.cut(_ONLY_NUMBER, value)), "")
+        if document.number(number) == wanted.number:
+            return _Reading(_ONLY_NUMBER, number, v1.FIELD_TYPE_FLOAT)
+    elif wanted.moment and wanted.is_day and len(value) < _MAX_WORDED:
+        may_hold = f"{wanted.moment:%y}" in value
+        if may_hold and same_moment(document.moment(value), wanted.moment):
+            return _Reading((), value, v1.FIELD_TYPE_DATE)
+    elif re.search("[<&]", value) and " ".join(document.cut(_AS_TEXT, value)) == wanted.text:
+        return _Reading(_AS_TEXT, wanted.text, v1.FIELD_TYPE_UNSPECIFIED)
+    return None
+
+
 def places(scope: Scope, wanted: TargetValue) -> list[JsonLocation]:
     document = scope.document
     tops: list[tuple[float, tuple[str, ...], Any]]
@@ -118,9 +150,16 @@ def places(scope: Scope, wanted: TargetValue) -> list[JsonLocation]:
     found = [
         JsonLocation(cost + COST["json: per key"] * len(path), source, top, path)
         for cost, source, top in tops
-        for path, value in _leaves(top)
+        for path, value in leaves(top)
         if path and is_wanted(value, wanted)
     ]
+    if not found and (scope.item is not None or document.kind == "json"):
+        found = [
+            JsonLocation(cost + COST["json: per key"] * len(path), source, top, path, reading)
+            for cost, source, top in tops
+            for path, value in leaves(top)
+            if path and isinstance(value, str) and (reading := _reading(value, wanted, document))
+        ]
     return sorted(found, key=lambda place: place.cost)[:MAX_LOCATIONS]
 
 
@@ -154,26 +193,36 @@ def chains(place: JsonLocation, hint: str) -> Iterator[tuple[float, tuple[str, .
     if is_schema(place.source) and keys in _ONE_OR_MANY:
         yield cost, _steps(place, ["." + "..".join(keys)])
     yield cost, _steps(place, general)
-    yield cost + COST["json: by label"], _steps(place, told)
+    # In a list of names and values, the name says which one is the field.
+    is_told = names(hint, " ".join(each for each in told if each.startswith("[?")))
+    yield (
+        place.cost if is_told and not is_named else cost + COST["json: by label"],
+        _steps(place, told),
+    )
     yield cost + COST["json: by index"], _steps(place, exact)
 
 
 def list_chain(found: list[list[JsonLocation]]) -> tuple[tuple[str, ...], Any] | None:
-    """The chain for the array of objects in one of which all values lie, and that object."""
+    """The chain for the list of records in one of which all values lie, and that record."""
     for place in min(found, key=len):
-        arrays = [size for size, key in enumerate(place.path[:-1], 1) if isinstance(key, int)]
-        for size in reversed(arrays):
+        line = list(itertools.accumulate(place.path[:-1], operator.getitem, initial=place.top))
+        for size in range(len(line) - 1, 0, -1):
             start = place.path[:size]
-            if all(
+            if _is_list_of_records(line[size - 1]) and all(
                 any(other.source == place.source and other.path[:size] == start for other in each)
                 for each in found
             ):
-                array = place.top
-                for key in start[:-1]:
-                    array = array[key]
-                item = array[start[-1]]
-                kinds = {str(each.get("@type")) for each in array if isinstance(each, dict)}
-                if len(array) > 1 and isinstance(item, dict) and len(kinds) == 1:
-                    segments = ["[*]" if isinstance(key, int) else segment(key) for key in start]
-                    return _steps(place, segments), item
+                outer = ["[*]" if isinstance(key, int) else segment(key) for key in start[:-1]]
+                return _steps(place, [*outer, "[*]"]), line[size]
     return None
+
+
+def _is_list_of_records(value: Any) -> bool:
+    """Objects of one type or rows of one length, in an array; or like objects under their ids."""
+    if isinstance(value, list):
+        types = {str(each.get("@type")) for each in value if isinstance(each, dict)}
+        lengths = {len(each) for each in value if isinstance(each, list)}
+        return len(value) > 1 and len(types or lengths) == 1
+    are_ids = len(value) > 1 and all(re.search(r"\d", key) for key in value)
+    records = list(value.values())
+    return are_ids and all(isinstance(e, dict) and e.keys() & records[0].keys() for e in records)

@@ -1,7 +1,6 @@
 """The places on a page where a value is written."""
 
 import contextlib
-import difflib
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from datetime import datetime
 
 from fyke import v1
 from fyke.content.dom import Element, Node, Text
+from fyke.content.styles import hidden_under
 from fyke.steps.links import absolute_url
 from fyke.web.weburl import normalize
 from fyke_extractor.learning.document import Document
@@ -53,7 +53,7 @@ _ATTRIBUTE_SORTS = {
     ),
 }
 _LABEL = re.compile(r"[^']{2,40}[:：]")
-_UNSEEN = {"script", "style", "template"}
+UNSEEN_TAGS = {"script", "style", "template"}
 
 
 @dataclass(frozen=True)
@@ -146,9 +146,9 @@ def _in_text(
     waiting = [top] if isinstance(top, Element) else tree.children(top)
     while waiting:
         element = waiting.pop()
-        if element.tag in _UNSEEN or not may_hold(text := document.text_in(element)):
+        if element.tag in UNSEEN_TAGS or not may_hold(text := document.text_in(element)):
             continue
-        inner = [each for each in tree.children(element) if each.tag not in _UNSEEN]
+        inner = [each for each in tree.children(element) if each.tag not in UNSEEN_TAGS]
         waiting += reversed(inner)
         holders = [each for each in inner if may_hold(document.text_in(each))]
         found = next(match(text), None) if len(text) <= length + MAX_CONTEXT else None
@@ -204,7 +204,7 @@ def _in_lines(
 
 
 def _only_wraps(document: Document, element: Element) -> bool:
-    inner = (each for each in tree.children(element) if each.tag not in _UNSEEN)
+    inner = (each for each in tree.children(element) if each.tag not in UNSEEN_TAGS)
     return element.tag != "head" and sum(bool(document.text_in(each)) for each in inner) == 1
 
 
@@ -320,27 +320,8 @@ def find(
     return sorted(found, key=lambda each: each.cost)
 
 
-def nearest_text(document: Document, wanted: str) -> str | None:
-    """The text on the page that is most like this."""
-    texts = {value for _, name, value in document.attributes(document.root) if name != "style"}
-    for element in document.elements:
-        if element.tag not in _UNSEEN and any(isinstance(n, Text) for n in element.children):
-            texts.add(document.text_in(element))
-    size = len(wanted.split())
-    for text in list(texts):
-        words = text.split()
-        if size < len(words) <= 200:
-            texts.update(" ".join(words[i : i + size]) for i in range(len(words) - size + 1))
-    needle = folded_text(wanted[:200])
-    pairs = {needle[i : i + 2] for i in range(len(needle))}
-
-    def roughly(text: str) -> float:
-        folded = folded_text(text[:200])
-        return sum(pair in folded for pair in pairs) / (len(folded) + len(needle))
-
-    likely = sorted(sorted(filter(None, texts)), key=roughly, reverse=True)[:30]
-    return max(
-        likely,
-        key=lambda text: difflib.SequenceMatcher(None, needle, folded_text(text[:200])).ratio(),
-        default=None,
-    )
+def find_hidden(document: Document, wanted: TargetValue) -> list[Occurrence]:
+    """Where the value is in the parts of the page that are not shown, such as a closed tab."""
+    tops: list[Node] = sorted(hidden_under(document.root), key=document.position)
+    found = dict.fromkeys(find(document, wanted, tops) if tops else ())
+    return [replace(each, cost=each.cost + COST["value: hidden"]) for each in found]
