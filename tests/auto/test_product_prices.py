@@ -190,6 +190,18 @@ def price_of(body, head=""):
         "<p>Tükendi<p><b>300 TL</b> üzeri kargo bedava",
         f"<p>Members get an estimated <b class=price>$9.99</b></p>{BUY}",
         f"{BUY}{'<p>Text' * 20}</p>{EXTRA}",
+        f"<p>Add to cart to see price</p>{BUY}{EXTRA}",
+        f"<a href=/q>Request a quote</a>{EXTRA}{BUY}",
+        "<p>Aufstellservice nur 249 €",
+        "<p>Claim up to £150 when you buy before May",
+        "<p>Épuisé</p><div><b>3,90 €</b><i>en point relais</i></div>",
+        "<p>품절<dl><dt>설치비<dd>30,000원</dl>",
+        f"<p>Sold out</p><div><h4>Abc</h4><p class=price>From $25</p>{BUY}</div>",
+        "<p>Ausverkauft<p>Abc: <a href=/p/2>Nova 400</a> <b class=price>329,00 €</b>",
+        "<div><a href=/p/2><img src=a.jpg></a><a href=/p/2>Tall steel hook</a>"
+        f"<b class=price>$9</b>{BUY}</div>",
+        # A script has yet to write the price.
+        f"<div class=product-price></div><p>Abc<p>Def<p>$5.95</p>{BUY}",
     ],
 )
 def test_a_page_with_no_price_of_its_own_gives_none(body):
@@ -210,7 +222,29 @@ def test_a_price_that_is_withheld_is_not_taken_from_the_markup():
         "<p>Sold out<p>Our lowest price <b>$24</b>",
         "<p>Estimate <!-- -->$300<p>Abc<p>Def<p>$24",
         f"<h2>Accessories</h2>{EXTRA}<p class=price>$24",
+        "<p>$24</p><a href=/q>Request a quote</a>",
+        "<p>Sold out</p><div><h4>Our price</h4><p>$24</div>",
+        "<p>Tickets from $24",
+        "<p>Now only $24",
+        f"<div><i>One-time purchase</i><i>$24</i></div>{BUY}",
+        "<div class=price></div><p>Abc<p>Def<p class=price>$24",
+        f"<p class=promo>Ricevi 10 € di caffè in omaggio<p>24 €</p>{BUY}",
+        "<div><i>Precio socio</i><b>20 €</b></div><div><i>Precio</i><b>24 €</b></div>",
+        "<div><i>With trade-in</i><b>$9</b></div><div><i>Full price</i><b>$24</b></div>"
+        "<div><i>Monthly</i><b>$3/mo.</b></div>",
+        f"<table><tr><td>bis 9<td>24,00 €<tr><td>ab 10<td>21,00 €</table>{BUY}",
+        "<p class=price>de R$ 150,00<p class=price>por R$ 24,00",
+        "<p class=price>de 24 € à 30 €",
+        "<p><b>3 ₽</b><i> × 12 мес</i><p>24 ₽",
+        "<p class=price>24<sup>-</sup>",
+        "<div class=price-container><b>24</b></div>",
     ],
 )
 def test_words_about_other_prices_leave_the_price(body):
     assert price_of(body) == 24
+
+
+def test_a_price_above_the_heading_is_kept_when_a_notice_takes_the_buttons_place():
+    above = "<p>$24<p>Abc<p>Def</p>"
+    html = page("<p>SKU: A-1<p>Sold out", before=above)
+    assert records(html, "http://shop.test/products/lamp")[0]["price"]["amount"] == 24

@@ -53,6 +53,21 @@ def state_of(body, head=""):
         ("<p>Στοκ: Εξαντλημένο", ""),
         ("<p>Uitverkocht!", ""),
         ("<p>Stoc: Indisponibil", ""),
+        ("<p>Proizvod trenutno nije raspoloživ", ""),
+        ("<p>Ikke på nettlager", ""),
+        ("<p>Sold out, but try our stores", ""),
+        ("<p>Dostępność: <b>brak</b>", ""),
+        ("<p>Available: <b>0</b></p>" + OFF, ""),
+        ("<ul><li>Brand: Lux<li>Availability: Out Of Stock</ul>" + BUY, ""),
+        ("<form class=variations_form><p class=stock>Out of stock</form>", ""),
+        ("<div class='transition-colors size-full'><p>Sold out</div>", ""),
+        # These are only named as a buy button is.
+        ("<button disabled>Sold out</button><a class=buy-button href=/c>Checkout</a>", IN_STOCK),
+        ("<p>Out of stock</p><button class=btn-cart>Email me when available</button>", IN_STOCK),
+        # No known words say so of the product itself.
+        ("<button class=back-in-stock>Abc def</button>", ""),
+        ("<select><option>Size<option>S - Sold out<option>M - Sold out</select>" + OFF, ""),
+        ('<script>p = {"name": "Brass lamp", "inStock": false}</script>', ""),
         ("", jsonld(offer(24, availability="Out of Stock"))),
         ("", jsonld(offer(24, availability="http://schema.org/OutStock"))),
         ("", jsonld(offer(24, availability={"@id": "https://schema.org/OutOfStock"}))),
@@ -91,6 +106,17 @@ def test_sold_out(body, head):
         ("<p>Sold out</p><form><p>Shipping: <b>$5</b></p>" + BUY + "</form>", ""),
         ("<div class=sticky><p>Sold out</p>" + BUY + "</div>", ""),
         ("<p>10 in stock", ""),
+        ("<p>Sorry, not in stock at this store", ""),
+        ("<p>Gift wrapping currently unavailable", IN_STOCK),
+        ("<h3>What if it is out of stock?</h3>", ""),
+        ("<p>Nu op voorraad", ""),
+        (
+            "<ul><li><a href=/b>Midnight blue</a><li><a href=/r>Brick red</a><i>Sold out</i></ul>",
+            "",
+        ),
+        ("<select><option value=s>S<option value=m>M - Sold out</select>" + OFF, ""),
+        ('<script>p = {"name": "Brass lamp", "sizes": [{"inStock": false}]}</script>', ""),
+        ('<script>p = {"name": "Brass lamp", "inStock": false}</script>' + BUY, ""),
         ("<p>It has been sold 120 times", ""),
         ("<table><tr><td>Таймер<td>отсутствует</table>", ""),
         ("<p>Sold out</p>" + "<p>Text" * 30 + BUY, ""),
@@ -99,3 +125,8 @@ def test_sold_out(body, head):
 )
 def test_in_stock(body, head):
     assert state_of(body, head) == "InStock"
+
+
+def test_the_class_of_the_products_box_says_that_it_is_sold_out():
+    html = page("<p class=price>$24<p>SKU: A-1").replace("<main>", "<main class=outofstock>")
+    assert records(html, "http://shop.test/products/lamp")[0]["availability"] == "OutOfStock"

@@ -13,7 +13,9 @@ _BUTTONS = (
     "button, input:is([type=submit], [type=button], [type=image]),"
     " a:is([class*=btn], [class*=button], [class*=add], [class*=buy], [href*=add])"
 )
-_DISABLED = "[disabled], [aria-disabled=true], .disabled, .is-disabled, [class*='--disabled']"
+_DISABLED = (
+    "[disabled], [aria-disabled=true], .disabled, .is-disabled, .inactive, [class*='--disabled']"
+)
 _MAX_TEXT = 50
 
 _Places = Iterator[tuple[dom.Element, int | None]]
@@ -27,6 +29,8 @@ class BuyButton(NamedTuple):
     position: int | None
     is_enabled: bool
     is_hidden: bool
+    # False for one that is known only by its class or its address.
+    says_buy: bool
 
 
 def find_buy_button(layout: ProductLayout, *, by_sheet: bool = False) -> BuyButton | None:
@@ -38,7 +42,8 @@ def find_buy_button(layout: ProductLayout, *, by_sheet: bool = False) -> BuyButt
         for control, position in islice(own, 4):
             is_hidden = layout.is_hidden(control, by_sheet=by_sheet)
             is_enabled = not (is_hidden or control.matches(_DISABLED) or _says_sold_out(control))
-            button = BuyButton(control, position, is_enabled, is_hidden)
+            says_buy = stock_words.BUY.search(_label(control)) is not None
+            button = BuyButton(control, position, is_enabled, is_hidden, says_buy)
             if is_enabled:
                 return button
             first = first or button
@@ -47,14 +52,22 @@ def find_buy_button(layout: ProductLayout, *, by_sheet: bool = False) -> BuyButt
     return None
 
 
+def _label(control: dom.Element) -> str:
+    """The control's words, in lower case."""
+    text = " ".join(islice(control.stripped_strings, 4))
+    label = text or control.attr("value") or control.attr("aria-label") or control.attr("alt") or ""
+    return label[: 2 * _MAX_TEXT].lower()
+
+
 def _may_buy(layout: ProductLayout, control: dom.Element) -> bool:
     text = next(iter(control.stripped_strings), "")[:_MAX_TEXT].lower()
-    return not (stock_words.WISH_LIST.search(text) or layout.is_elsewhere(control))
+    is_another = stock_words.WISH_LIST.search(text) or stock_words.NOTIFY.search(text)
+    return not (is_another or layout.is_elsewhere(control))
 
 
 def _says_sold_out(control: dom.Element) -> bool:
     """One that keeps the words for both states does not."""
-    text = " ".join(islice(control.stripped_strings, 4))[: 2 * _MAX_TEXT].lower()
+    text = _label(control)
     return bool(stock_words.SOLD_OUT.search(text)) and not stock_words.BUY.search(text)
 
 

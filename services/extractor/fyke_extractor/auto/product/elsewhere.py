@@ -38,8 +38,7 @@ def is_a_relative(element: dom.Element, name: list[str]) -> bool:
             link = element.select_one(LINK)
             texts = list(islice(element.stripped_strings, _MAX_LONE_CARD_TEXTS + 1))
             is_linked = link is not None and next(iter(link.stripped_strings), "") == text
-            is_priced = any(len(each) < 20 and amount_spans(each) for each in texts)
-            return is_linked and is_priced and len(texts) <= _MAX_LONE_CARD_TEXTS
+            return is_linked and _has_price(texts) and len(texts) <= _MAX_LONE_CARD_TEXTS
     return False
 
 
@@ -91,11 +90,27 @@ def _is_card(element: dom.Element) -> bool:
     """Whether the element leads to another thing's page, among others like it."""
     if (element.tag != "a" and element.select_one("a") is None) or not (look := _look(element)):
         return False
+    if look == "picture" and _is_lone_card(element):
+        return True
     for siblings in (element.next_siblings, element.previous_siblings):
         other = next((each for each in siblings if type(each) is dom.Element), None)
         if other is not None and kind_of(other) == kind_of(element) and _look(other) == look:
             return sum(map(len, islice(element.stripped_strings, 200))) < _MAX_CARD_TEXT
     return False
+
+
+def _is_lone_card(element: dom.Element) -> bool:
+    """Whether a picture and a name lead to one page, and a price follows them."""
+    texts = list(islice(element.stripped_strings, _MAX_LONE_CARD_TEXTS + 1))
+    if not 1 < len(texts) <= _MAX_LONE_CARD_TEXTS or len(texts[0].split()) < 3:
+        return False
+    links = element.select(LINK)
+    is_named = any(next(iter(each.stripped_strings), "") == texts[0] for each in links)
+    return is_named and _has_price(texts) and len({each.attr("href") for each in links}) == 1
+
+
+def _has_price(texts: list[str]) -> bool:
+    return any(len(each) < 20 and (amount_spans(each) or each.endswith(",-")) for each in texts)
 
 
 def _look(element: dom.Element) -> str:

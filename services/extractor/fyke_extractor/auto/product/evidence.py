@@ -1,6 +1,5 @@
 """Everything that a page says of its product, from each source."""
 
-from functools import cached_property
 from urllib.parse import urlsplit
 
 from fyke.steps.page import ParsedPage
@@ -11,8 +10,8 @@ from fyke_extractor.auto.product.heading import HeadingSearch, words_of
 from fyke_extractor.auto.product.labels import labelled_values
 from fyke_extractor.auto.product.layout import ProductLayout
 from fyke_extractor.auto.product.missing_price import mark_other_things
-from fyke_extractor.auto.product.nearby_prices import nearby_prices
-from fyke_extractor.auto.product.scripts import script_values
+from fyke_extractor.auto.product.nearby_prices import BUTTON_REACH, nearby_prices
+from fyke_extractor.auto.product.scripts import ScriptData
 from fyke_extractor.auto.product.stock import stock_words_of
 from fyke_extractor.structure.prices.reading import PriceReader
 
@@ -47,6 +46,7 @@ class ProductEvidence:
         # The most trusted first.
         self.products = [each for each in (self.jsonld, self.microdata, self.open_graph) if each]
         self.name = details.choose_name(layout, self.products)
+        self.scripts = ScriptData(layout, self.name.value or "")
         self.button = find_buy_button(layout)
         self.stock = stock_words_of(layout, self.button)
         if self.stock and self.stock.is_sold_out and self.button and self.button.is_enabled:
@@ -54,13 +54,16 @@ class ProductEvidence:
         self.labelled = labelled_values(layout)
         self._weigh_prices(page, locale)
 
-    @cached_property
-    def script(self) -> dict[str, str]:
-        """Searched only where the markup leaves a doubt."""
-        return script_values(self.layout.tree, self.name.value or "")
+    def _place_of_button(self) -> int | None:
+        """A sold-out notice stands for a buy button that is gone, or that is another product's."""
+        place = self.button.position if self.button else None
+        if self.stock and self.stock.is_sold_out and self.stock.position > self.layout.start:
+            is_near = place is not None and place <= self.stock.position + BUTTON_REACH
+            return place if is_near else self.stock.position
+        return place
 
     def _weigh_prices(self, page: ParsedPage, locale: str) -> None:
-        button = self.button.position if self.button else None
+        button = self._place_of_button()
         reader = PriceReader(page, locale, declared_prices.declared_currency(self.products))
         self.declared_prices = list(declared_prices.markup_prices(self.products, reader))
         amounts = {each.amount for each in self.declared_prices}
@@ -71,7 +74,8 @@ class ProductEvidence:
         doubted = [each for each in shown if each.amount not in amounts]
         mark_other_things(self.layout, doubted, self.stock, self.button)
         is_settled = any(each.amount in amounts for each in shown[:3])
-        script = {} if is_settled and len(amounts) == 1 else self.script
+        # Scripts are searched only where the markup leaves a doubt.
+        script = {} if is_settled and len(amounts) == 1 else self.scripts.values
         amounts = {each.amount for each in shown}
         declared = [
             *self.declared_prices,

@@ -12,7 +12,7 @@ from fyke_extractor.structure.prices.texts import ShownTexts, texts_of
 _MARKED = (
     "[itemtype], [itemprop], [typeof], [data-sku], [data-pid], [data-price], [data-price-type],"
     " [data-product-id], [data-productid], [data-product-sku], [data-product-code],"
-    " [data-product-price]"
+    " [data-product-price], [data-product]"
 )
 _MAX_PICTURES, _MAX_FIELDS = 200, 100
 # The texts that are kept before and after the heading. Menus make up most of those before.

@@ -249,11 +249,9 @@ def from_open_graph(page: ParsedPage) -> DeclaredProduct:
     tags: dict[str, str] = {}
     for meta in page.tree.select("meta[content]"):
         if content := (meta.attr("content") or "").strip():
-            tags.setdefault(
-                (meta.attr("property") or meta.attr("name") or "").lower(), machine_text(content)
-            )
+            tags.setdefault((meta.attr("property") or meta.attr("name") or "").lower(), content)
     item = {
-        name: next((tags[each] for each in names.split() if each in tags), None)
+        name: next((machine_text(tags[each]) for each in names.split() if each in tags), None)
         for name, names in _OPEN_GRAPH.items()
     }
     return DeclaredProduct("Open Graph", item, [item])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fyke_extractor.auto.product.declared_prices import DeclaredPrice
 from fyke_extractor.auto.product.layout import ProductLayout
-from fyke_extractor.auto.product.missing_price import withheld_notice
+from fyke_extractor.auto.product.missing_price import slot_is_empty, withheld_notice
 from fyke_extractor.auto.product.nearby_prices import BUTTON_REACH
 from fyke_extractor.auto.results import AutoValue
 from fyke_extractor.structure.prices import finder
@@ -66,6 +66,8 @@ def choose_prices(
     unseen = max(current, key=lambda each: _support(each.amount, current), default=None)
     old = None
     notice = "" if best and _support(best.amount, current) else withheld_notice(layout, best)
+    if best and not notice and not _support(best.amount, current) and slot_is_empty(layout, best):
+        best, problem = None, "the element named as the price is empty; a script may fill it"
     if notice:
         price = AutoValue(None, f'the page gives no price, and says "{notice}"')
     elif unseen and (best is None or _overrules(unseen, best, max(totals), current, layout, shown)):

@@ -1,7 +1,7 @@
 """Gathers what a page says of its product, and makes the record."""
 
 from fyke.steps.page import ParsedPage
-from fyke_extractor.auto.product import details, identifiers, sku, stock
+from fyke_extractor.auto.product import availability, details, identifiers, sku
 from fyke_extractor.auto.product.evidence import ProductEvidence
 from fyke_extractor.auto.product.recognition import is_product_page
 from fyke_extractor.auto.results import AutoItem, AutoResult
@@ -21,9 +21,7 @@ def read(page: ParsedPage, locale: str) -> AutoResult:
         "name": found.name,
         "price": found.prices.price,
         "old_price": found.prices.old_price,
-        "availability": stock.choose_availability(
-            layout, products, found.stock, found.button, found.prices.price, found.shown_prices
-        ),
+        "availability": availability.choose_availability(found),
         "sku": sku.choose_sku(found),
         "gtin": identifiers.choose_gtin(products, labelled),
         "brand": identifiers.choose_brand(products, labelled),

@@ -13,7 +13,6 @@ from fyke_extractor.auto.product.identifiers import is_gtin
 from fyke_extractor.auto.product.labels import CODE, LABEL, LabelledValue, lower
 from fyke_extractor.auto.product.layout import ProductLayout
 from fyke_extractor.auto.product.markup import DeclaredProduct, text_of
-from fyke_extractor.auto.product.scripts import only_sku
 from fyke_extractor.auto.product.url_codes import code_in_url
 from fyke_extractor.auto.results import AutoValue
 
@@ -60,7 +59,10 @@ _ID_ATTRIBUTES = (
 )
 _WITH_ID = ", ".join(f"[{name}]" for name in _ID_ATTRIBUTES)
 _SKU_FIELD = "input:is([name=sku i], [name$=_sku], [name=productCode i])"
-_SCRIPT_KEYS = "sku productsku itemid articlenumber productcode productnumber partnumber".split()
+_SCRIPT_KEYS = (
+    "sku productsku itemid articlenumber productcode productnumber itemnumber partnumber reference"
+    " vendorcode"
+).split()
 # A code that is a whole text, or all that follows a colon.
 _SHOWN_CODE = re.compile(rf"(?P<label>[^:\d]{{2,30}}: ?)?[#(]?(?P<code>{CODE.pattern})\)?")
 
@@ -74,7 +76,7 @@ def choose_sku(page: ProductEvidence) -> AutoValue:
     points = {code: _points(code, found, address, shown) for code, found in places.items()}
     best = max(points, key=points.__getitem__, default="")
     if not best or points[best] < LEAST:
-        if code := only_sku(layout.tree):
+        if code := page.scripts.only_sku():
             return AutoValue(code, "the only SKU in the page's scripts")
         return AutoValue(None, "the page gives no code for this product")
     agreeing = list(places[best].values())
@@ -101,7 +103,7 @@ def _places_by_code(page: ProductEvidence) -> dict[str, dict[str, AutoValue]]:
     if not is_labelled:
         add(_shown_codes(layout, url, in_url if is_sure else ""))
     if not any(each.keys() & {"sku", "sku label", "sku element"} for each in places.values()):
-        add(_in_script(page.script))
+        add(_in_script(page.scripts.values))
         add(_in_attributes(layout))
     place = "id in the URL" if is_sure else "short id in the URL"
     add([(place, AutoValue(in_url, "the URL"))])
@@ -150,8 +152,9 @@ def _labelled_codes(labelled: list[LabelledValue]) -> _Codes:
 def _in_script(script: dict[str, str]) -> _Codes:
     key = next(filter(script.get, _SCRIPT_KEYS), "sku")
     yield "script", AutoValue(script.get(key, ""), f"a script ({key})")
-    # Analytics data names a product that has a price by its SKU, or by its database's key.
-    keys = ("productid", "id") if "price" in script else ("productid",)
+    # A category or a page may have the same name and an id, but has no price or brand.
+    is_product = "price" in script or "brand" in script
+    keys = ("productid", "code", "id") if is_product else ("productid", "code")
     if key := next(filter(script.get, keys), ""):
         yield "script id", AutoValue(script[key], f"a script ({key})")
 

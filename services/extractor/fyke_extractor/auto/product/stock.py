@@ -1,31 +1,19 @@
-"""Whether the product can be bought."""
+"""Finds what a page shows of its own product's stock."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice, takewhile
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import NamedTuple
 
 from fyke.content import dom
 from fyke_extractor.auto.product import stock_words, vocabulary
 from fyke_extractor.auto.product.buttons import BuyButton
 from fyke_extractor.auto.product.elsewhere import kind_of
 from fyke_extractor.auto.product.layout import ProductLayout
-from fyke_extractor.auto.product.markup import DeclaredProduct, text_of
 from fyke_extractor.auto.results import AutoValue
-from fyke_extractor.structure.prices.finder import is_likely
-from fyke_extractor.structure.prices.groups import GROUP, ShownPrice
-from fyke_extractor.structure.prices.written import SYMBOL
+from fyke_extractor.structure.prices.texts import LINK
 
-_KEPT = (
-    "InStock OutOfStock PreOrder PreSale BackOrder Discontinued InStoreOnly MadeToOrder Reserved"
-)
-# By what markup writes, with only its letters.
-_STATES = {name.lower(): name for name in _KEPT.split()}
-_STATES |= dict.fromkeys(("limitedavailability", "onlineonly", "available"), "InStock")
-_STATES |= dict.fromkeys(
-    "soldout oos sold unavailable notavailable outstock notinstock nostock".split(), "OutOfStock"
-)
 # Shopify's themes write this badge on every page, and show it by the price's class.
 _IDLE_BADGE = ".price:not(.price--sold-out) .price__badge-sold-out"
 _CHOICES = "option, label, [role=option], [role=radio]"
@@ -34,8 +22,6 @@ _SENTENCE_END = re.compile("[.!,。] ?| [-–] ")
 _MAX_TEXT, _MAX_NOTICE = 70, 200
 # Texts before and after the heading, and after a working buy button.
 _REACH, _PAST_BUTTON = (25, 120), 12
-# A buy button this far below a notice is another product's; sooner, if the notice is on a button.
-_FAR, _APART = 120, 8
 
 
 class StockWords(NamedTuple):
@@ -67,18 +53,30 @@ def stock_words_of(layout: ProductLayout, button: BuyButton | None) -> StockWord
     return first
 
 
+def words_below(layout: ProductLayout, price: int) -> StockWords | None:
+    """Those after a price that stands far below the heading. `price` is its position."""
+    below = range(len(layout.texts))[max(price, layout.start + _REACH[1]) : price + 20]
+    return next(_said(layout, below, by_name=False), None)
+
+
 def _said(layout: ProductLayout, positions: range, *, by_name: bool) -> Iterator[StockWords]:
     for position in positions:
         text, holder = layout.texts[position], layout.holders[position]
-        if not 1 < len(text) <= _MAX_NOTICE or holder.tag == "option":
+        if len(text) > _MAX_NOTICE or holder.tag == "option":
             continue
         lower = text.lower()
+        if lower in stock_words.NONE and position:
+            label = layout.texts[position - 1]
+            if stock_words.STOCK_LABEL.fullmatch(label.lower()):
+                text, lower = f"{label} {text}", "out of stock"
+        if len(lower) < 2:
+            continue
         if len(text) > _MAX_TEXT:
             lower = _SENTENCE_END.split(lower, 1)[0]
             if len(lower) > _MAX_TEXT:
                 continue
         if is_out := _is_notice(lower):
-            if stock_words.NOT_OF_THE_PRODUCT.search(_SENTENCE_END.split(lower, 1)[0]):
+            if _is_of_something_else(lower):
                 continue
         elif not stock_words.IN_STOCK.match(_COUNT.sub("", lower)):
             is_out = by_name and _is_named_sold_out(layout, holder)
@@ -94,6 +92,16 @@ def _is_notice(text: str) -> bool:
     return bool(stock_words.SOLD_OUT.search(text))
 
 
+def _is_of_something_else(notice: str) -> bool:
+    """Later clauses do not count: "Sold out, but try our stores"."""
+    for clause in _SENTENCE_END.split(notice):
+        if stock_words.NOT_OF_THE_PRODUCT.search(clause):
+            return True
+        if _is_notice(clause):
+            break
+    return False
+
+
 def _is_of_the_product(layout: ProductLayout, position: int) -> bool:
     holder = layout.holders[position]
     line = list(islice(layout.branch(holder), 4))
@@ -101,14 +109,18 @@ def _is_of_the_product(layout: ProductLayout, position: int) -> bool:
         return False
     # A large box of options also holds the buy button, or the words that stand in its place.
     small = [each for each in line if not any(islice(each.stripped_strings, 6, 7))]
-    for names in map(layout.names_of, small):
+    for names in (layout.names_of(each) for each in small if each.tag != "form"):
         if stock_words.BUY_NAME.search(names):
             break
         if vocabulary.VARIANT_NAME.search(names):
             return False
     if any(vocabulary.STORE_NAME.search(layout.names_of(each)) for each in line):
         return False
-    if layout.is_elsewhere(holder) or any(map(_is_a_size, line[:3])):
+    if layout.is_elsewhere(holder) or any(map(_is_a_choice, line[:3])):
+        return False
+    # A question in the shop's FAQ.
+    text = layout.texts[position]
+    if text.endswith(("?", "？")) and not _SENTENCE_END.search(text):
         return False
     # The words may stand under the name of a service.
     above = (
@@ -116,11 +128,13 @@ def _is_of_the_product(layout: ProductLayout, position: int) -> bool:
         for at in range(max(0, position - 2), position)
         if small and small[-1] in layout.holders[at].ancestors
     )
-    return not any(len(text) < 30 and stock_words.SERVICE.search(text) for text in above)
+    return not any(len(each) < 30 and stock_words.SERVICE.search(each) for each in above)
 
 
-def _is_a_size(element: dom.Element) -> bool:
-    """Whether the element is one of several alike that each start with a very short text."""
+def _is_a_choice(element: dom.Element) -> bool:
+    """Whether it is one of several colours that are links, or sizes that have very short names."""
+    if element.matches(f"li:has(> {LINK}:first-child + *)"):
+        return element.parent is not None and len(element.parent.select("li > a:first-child")) > 1
     if element.parent is None or len(next(iter(element.stripped_strings), "")) > 6:
         return False
     if element.tag == "tr" and element.select_one("th") is not None:
@@ -147,26 +161,42 @@ def _is_named_sold_out(layout: ProductLayout, holder: dom.Element) -> bool:
     return any(stock_words.SOLD_OUT_NAME.search(layout.names_of(each)) for each in named)
 
 
-def _state(written: Any) -> str | None:
-    text = text_of(written.get("@id") if isinstance(written, dict) else written).lower()
-    return _STATES.get(re.sub("[^a-z]", "", re.split("[/:]", text.rstrip("/"))[-1]))
+def other_sign_of_no_stock(layout: ProductLayout, button: BuyButton | None) -> AutoValue | None:
+    """For a page that has no working buy button, and no words that settle the matter."""
+    has_button = button is not None and not button.is_hidden
+    return (
+        (None if has_button else _offer_to_notify(layout))
+        or _sold_out_control(layout)
+        or _sold_out_choices(layout)
+        or _sold_out_box(layout)
+    )
 
 
-def _declared(products: list[DeclaredProduct]) -> tuple[AutoValue | None, bool]:
-    """The state, and whether the markup shows that it follows the stock, by having several."""
-    for product in products:
-        states = [s for each in product.offers if (s := _state(each.get("availability")))]
-        if states := states or list(filter(None, [_state(product.item.get("availability"))])):
-            # A product is in stock while any of its sizes or colours is.
-            state = "InStock" if "InStock" in states else states[0]
-            return AutoValue(state, f"{product.syntax} (availability)"), len(set(states)) > 1
-    return None, False
+def _sold_out_choices(layout: ProductLayout) -> AutoValue | None:
+    """A menu of sizes or colours that are all sold out. Its first row may be a prompt."""
+    menus = (layout.holders[at].closest("select") for at in layout.near(0, 60))
+    for menu in filter(None, dict.fromkeys(menus)):
+        are_out = [_is_notice(each.text[:_MAX_TEXT].lower()) for each in menu.select("option")]
+        has_prompt = menu.select_one("option:first-child:is(:not([value]), [value=''])") is not None
+        if any(are_out) and all(are_out[has_prompt:]) and not layout.is_elsewhere(menu):
+            return AutoValue("OutOfStock", "every choice in its menu is sold out", menu)
+    return None
+
+
+def _sold_out_box(layout: ProductLayout) -> AutoValue | None:
+    """WooCommerce and others give the state in a class of the box that holds the product."""
+    box = None if layout.heading is None else layout.heading.closest(stock_words.SOLD_OUT_BOX)
+    return None if box is None else AutoValue("OutOfStock", "the class of the product's box")
 
 
 def _offer_to_notify(layout: ProductLayout) -> AutoValue | None:
     for position in layout.near(0, 60):
         text, holder = layout.texts[position], layout.holders[position]
-        offers = len(text) <= _MAX_TEXT and stock_words.NOTIFY.search(text.lower())
+        control = holder.closest("button, a")
+        offers = len(text) <= _MAX_TEXT and (
+            stock_words.NOTIFY.search(text.lower())
+            or (control is not None and stock_words.NOTIFY_NAME.search(layout.names_of(control)))
+        )
         is_own = offers and _is_of_the_product(layout, position)
         if is_own and not layout.is_hidden(holder, by_sheet=True):
             return AutoValue("OutOfStock", f'"{text}" stands in place of a buy button', holder)
@@ -183,95 +213,3 @@ def _sold_out_control(layout: ProductLayout) -> AutoValue | None:
                 if is_own and not layout.is_hidden(element, by_sheet=True):
                     return AutoValue("OutOfStock", f'the page says "{text}"', element)
     return None
-
-
-def _is_stated(words: StockWords) -> bool:
-    """Whether the words follow a label such as "Availability:", with no others to choose from."""
-    if words.element.parent is None:
-        return False
-    line = " ".join(islice(words.element.parent.stripped_strings, 4)).lower()
-    if not (label := stock_words.STOCK_LABEL.match(line)):
-        return False
-    rest, count = stock_words.SOLD_OUT.subn("", line[label.end() :].strip())
-    return count == 1 and len(rest) < 3
-
-
-def _stands_for_button(layout: ProductLayout, words: StockWords) -> bool:
-    """Whether the words are on a button, or in the box that is made for the buy button."""
-    boxes = islice(layout.branch(words.element), 3)
-    return any(e.tag == "button" or stock_words.BUY_NAME.search(layout.names_of(e)) for e in boxes)
-
-
-def _is_overruled(
-    layout: ProductLayout,
-    words: StockWords,
-    button: BuyButton,
-    price: int | None,
-    others: list[ShownPrice],
-) -> bool:
-    """Pages keep the words for both states and show one, so the product's own button decides.
-
-    `price` is the position of the product's price, and `others` are the other amounts.
-    """
-    if _is_stated(words):
-        return False
-    if button.position is None or words.position < layout.start - 2:
-        return True
-    gap = button.position - words.position
-    if gap > _FAR:
-        return False
-    # The boxes that hold the button and not the words.
-    shared = set(words.element.ancestors)
-    boxes = list(takewhile(lambda each: each not in shared, layout.branch(button.element)))
-    if not boxes or (price is not None and boxes[-1] in layout.holders[price].ancestors):
-        return True
-    if any(vocabulary.SECOND_BUTTON_NAME.search(layout.names_of(each)) for each in boxes):
-        return False
-    if gap > _APART and _stands_for_button(layout, words):
-        return False
-    # A button with a price of its own is another product's.
-    lead = range(max(words.position, button.position - GROUP - 2), button.position)
-    is_priced = any(
-        each.position in lead and is_likely(each) and boxes[-1] in each.element.ancestors
-        for each in others
-    )
-    if gap > 2 * GROUP + 2:
-        # Amounts so far down may not have been read.
-        is_priced |= any(len(text := layout.texts[at]) < 16 and SYMBOL.search(text) for at in lead)
-    return not (is_priced and (price is None or price < words.position + GROUP))
-
-
-def choose_availability(
-    layout: ProductLayout,
-    products: list[DeclaredProduct],
-    words: StockWords | None,
-    button: BuyButton | None,
-    price: AutoValue,
-    shown: list[ShownPrice],
-) -> AutoValue:
-    declared, is_live = _declared(products)
-    can_buy = button is not None and button.is_enabled
-    price_at = None if price.node is None else layout.position_of(price.node)
-    if not words and price_at:
-        # The offer may stand far below the heading.
-        below = range(len(layout.texts))[max(price_at, layout.start + _REACH[1]) : price_at + 20]
-        words = next(_said(layout, below, by_name=False), None)
-    if words and words.is_sold_out:
-        others = [each for each in shown if each.amount != (price.value or {}).get("amount")]
-        holds = not (button and can_buy and _is_overruled(layout, words, button, price_at, others))
-        # Many templates declare InStock whatever the stock.
-        if holds and (not declared or (declared.value == "InStock" and not is_live)):
-            return words.value
-    is_in_stock = words is not None and not words.is_sold_out
-    if words and is_in_stock and (not declared or (can_buy and declared.value == "OutOfStock")):
-        return words.value
-    if declared:
-        return declared
-    if button and can_buy:
-        return AutoValue("InStock", "the page has a working buy button", button.element)
-    has_button = button is not None and not button.is_hidden
-    if notice := (None if has_button else _offer_to_notify(layout)) or _sold_out_control(layout):
-        return notice
-    if price.value:
-        return AutoValue("InStock", "it has a price, and nothing says that it is sold out")
-    return AutoValue(None, "the page has no price, buy button or word about stock")

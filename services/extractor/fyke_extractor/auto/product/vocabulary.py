@@ -8,9 +8,9 @@ from fyke_extractor.structure.prices.words import any_phrase, any_word
 # Names: classes, ids and test ids.
 
 ELSEWHERE_NAME = any_word(
-    r"related|recommend\w*|recos?|upsells?|crosss?ells?|cross|similar|suggest\w*|recently|viewed"
-    r"|together|also|sponsored|minicart|drawer|megamenu|announcement|newsletter|modal|popup"
-    r"|^review$|review (?:item|text|body|content)"
+    r"related|recommend\w*|(?<!price )recos?|upsells?|crosss?ells?|cross|similar|suggest\w*"
+    r"|recently|viewed|together|also|sponsored|minicart|cart block|drawer|megamenu|announcement"
+    r"|newsletter|modal|popup|^review$|review (?:item|text|body|content)"
 )
 # The product's own part may be named so too, but then it has no links.
 LINKS_NAME = any_word(
@@ -37,7 +37,8 @@ VARIANT_NAME = any_word(
 OTHER_OFFERS = any_phrase(
     r"alternat[iy]|similar|related|accessor|(?:other|more) (?:offer|seller|buying)|you m\w+ "
     r"(?:also|like|be)|also (?:bought|viewed|like)|bought together|recommended (?:for|prod|item)"
-    r"|complete the look|ähnlich|zubehör|zusammen gekauft|kauften auch|interessieren|accessoires"
+    r"|complete the look|spare parts|newer model|ersatzteile|pièces détachées|repuestos|ricambi"
+    r"|ähnlich|zubehör|zusammen gekauft|kauften auch|interessieren|accessoires"
     r"|(?:andere|weitere) (?:angebote|anbieter|verkäufer)|similaires|autres (?:offres|vendeurs)"
     r"|intéresser|aimerez|achetés ensemble|accesorios|acessórios|relacionad|semelhantes|juntos"
     r"|compre junto|interesar|otras (?:ofertas|opciones)|simili\b|correlati|interessar|insieme"
@@ -50,15 +51,27 @@ OTHER_OFFERS = any_phrase(
 # With the words that name a price's element, these call an amount the price.
 PRICE_LABEL = any_phrase(
     r"pre[çțţ]|cen[ayę]|cijena|\bár|kaina|hind|verð|giá|цен|ціна|стоимость|τιμή|سعر|قیمت|מחיר|ราคา"
-    r"|[价價価]|가격|판매가|\b(?:only|now|just|starting|starts|total|buy|bid|nur|jetzt|seulement"
-    r"|tarif|partir|s[oó]lo|ahora|apenas|por|vista|ora|partire|voor|nu|teraz|sadece|sepette"
-    r"|всего)\b"
+    r"|[价價価]|가격|판매가|\b(?:total|buy|bid|tarif|vista|sepette)\b"
+)
+LEADS_TO_PRICE = any_word(
+    "only|now|just|starting|starts|nur|jetzt|seulement|partir|s[oó]lo|ahora|apenas|por|ora|partire"
+    "|voor|nu|teraz|sadece|всего"
+)
+# A control that may stand in place of both the price and the buy button.
+QUOTE = any_phrase(
+    r"(?:request|get|ask for|add to) (?:a )?(?:free )?quot|(?:angebot|preis) an(?:ford|frag)"
+    r"|demande[rz]? (?:de |un )?devis|(?:solicit|ped|pid)\w+ (?:una? |um )?(?:presupuesto|cotiza"
+    r"|orçamento)|richiedi (?:un )?preventivo|offerte aanvragen|vraag (?:een )?offerte"
+    r"|begär offert|pyydä tarjous|cere (?:o )?ofert|teklif (?:al|iste)|(?:запросить|узнать) (?:цену"
+    r"|стоимость)|お?見積|询价|詢價"
 )
 # These stand where the price would.
 PRICE_WITHHELD = any_phrase(
     r"(?:price|pricing) (?:is )?(?:available )?(?:up)?on (?:request|application)|^p\.?o\.?a\W*$"
     r"|(?:call|ask|contact|e-?mail|[ei]nquire)(?: us)? for (?:a |the )?pric|price (?:un|not )avail"
     r"|(?:(?:log|sign)[ -]?in|register)\b.{0,20} (?:see|view|for|voor) (?:the |our )?pri[cj]"
+    r"|to (?:see|view) (?:the |our )?price|request (?:a )?price|(?:цену|стоимость) уточняйте"
+    r"|オープン価格"
     r"|price in (?:cart|basket|bag)|preise? auf anfrage|preis\w* .{0,25}nach (?:\w+ )?(?:anmeld"
     r"|login)|(?:anmelden|einloggen|melden sie sich an),? .{0,12}preise? |prix sur (?:demande"
     r"|devis)|connectez-vous pour (?:voir|afficher) l\w+ (?:prix|tarif)|consult(?:ar|e) (?:el "

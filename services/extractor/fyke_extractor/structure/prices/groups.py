@@ -18,12 +18,12 @@ GROUP = 8
 _TAX_RATES = (5.5, 7, 7.7, 8.1, 9, 9.5, 10, 13, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25.5, 27)
 _NOT_REDUCED = frozenset(
     {"former", "another amount", "another choice", "in a sentence"}
-    | {"before tax", "for a unit", "on a condition"}
+    | {"before tax", "for a unit", "on a condition", "for something else"}
 )
 # The cents that a seller would choose.
 _ROUND = (0, 0.5, 0.9, 0.95, 0.99)
 _PERCENT = re.compile(r"(\d\d?)(?:[.,]\d\d?)?\s?%|%(\d\d?)")
-_COUNT = re.compile(r"(?<![\d.,])\d\d?(?![\d.,%])")
+_COUNT = re.compile(r"(?<![\d.,])\d\d?(?![\d.,%]| %)")
 _CONDITION = re.compile(r"[^\W\d]{4,}\W+[^\W\d]+\W+[^\W\d]")
 
 
@@ -173,6 +173,8 @@ def reduced_price(
         is_named = "current" in other.signs - best.signs or "usual" in best.signs - other.signs
         is_twin = (
             gap <= (0 if is_declared else 1)
+            # The rows of a table of prices by quantity have a count between them.
+            and not _COUNT.search(between)
             and len(other.written.before + other.written.after) <= (2 if is_declared else 12)
             and not (best.signs - other.signs) & {"current", "named a price"}
         )

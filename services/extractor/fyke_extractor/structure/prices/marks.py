@@ -48,8 +48,9 @@ def signs_in_text(shown: ShownTexts, amount: WrittenAmount) -> Iterator[str]:
     after = amount.after or _beside(shown, amount.element, amount.end)
     before, after = before[-70:].lower(), after[:40].lower()
     if former := words.FORMER.search(before[-40:]):
-        # A maker's list price may be the only one.
-        yield NAMED_FORMER if former[0].startswith("list ") else "former"
+        # A maker's list price may be the only one, and "de" or "van" may start a range.
+        is_sure = not former[0].startswith("list ") and former[0].strip() not in ("de", "van")
+        yield "former" if is_sure else NAMED_FORMER
     elif words.RATE.match(after) or (
         words.OTHER_AMOUNT_BEFORE.search(before) and not words.FREE.search(before)
     ):
@@ -95,8 +96,15 @@ def _beside(shown: ShownTexts, box: dom.Element, position: int) -> str:
             is_label = text[-1] in ":：" or other.tag in ("dt", "th")
             is_small = not any(islice(shared.stripped_strings, 8, 9))
             is_idle = shown.is_hidden(other) and not shown.is_hidden(box)
-            return text if (is_label or is_small) and not is_idle else ""
+            is_taken = shared not in (other, other.parent) and _labels_another(other)
+            return text if (is_label or is_small) and not (is_idle or is_taken) else ""
     return ""
+
+
+def _labels_another(label: dom.Element) -> bool:
+    """Whether the label has a box of its own with another amount."""
+    texts = [] if label.parent is None else list(islice(label.parent.stripped_strings, 4))
+    return len(texts) < 4 and any(map(SYMBOL.search, texts[1:])) and texts[0] in label.text
 
 
 def _leads_to(text: str, holder: dom.Element, box: dom.Element) -> bool:

@@ -20,7 +20,8 @@ _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 # These say what an element is not, what it has, or only how its letters look.
 _IDLE_NAME = re.compile(
     r"(?<![A-Za-z])(?:no|not|has|with|without|font|leading|tracking)(?:[-_]\S+|[A-Z]\S*)"
-    r"|(?<!\S)(?:(?:text|whitespace)-(?:base|normal)|list-(?:unstyled|inline|none)|[a-z-]+:\S+)"
+    r"|(?<!\S)(?:(?:text|whitespace)-(?:base|normal)|list-(?:unstyled|inline|none)|[a-z-]+:\S+"
+    r"|transition-\S+|size-(?:\d|full))"
 )
 # Classes that a style sheet outside the page most likely hides.
 _HIDING_CLASS = re.compile(r"(?<!\S)(?:d-none|(?:[a-z]{1,3}-|\S+--)?(?:hidden|hide))(?!\S)")

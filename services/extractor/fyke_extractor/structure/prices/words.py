@@ -37,9 +37,9 @@ USUAL_NAME = any_word(
 BEFORE_TAX_NAME = any_word("excl|excluding|exvat|ex vat|netto|net|ht")
 OTHER_AMOUNT_NAME = any_word(
     r"shipping|delivery|freight|versand|instal+ments?|monthly|month|financ\w+|klarna|afterpay"
-    r"|affirm|cuotas?|parcel\w*|taksit|saving|savings|save|saved|economy|per|ppu|eco|ecotax"
+    r"|affirm|cuotas?|parcel\w*|taksit|saving|savings|save|saved|economy|ppu|eco|ecotax"
     r"|deposit|coupon|points|member|loyalty|warranty|protection|subtotal|estimate|omnibus"
-    r"|regulation|grundpreis|tier|cashback|boleto|pix"
+    r"|regulation|grundpreis|tier|cashback|boleto|pix|per(?! (?:item|piece|each|sellable))"
 )
 
 # These stand before an amount.
@@ -47,8 +47,8 @@ FROM = any_phrase("|from|ab|de la|desde|dès|à partir de|da|vanaf|fra|från|od|
 FORMER = any_phrase(
     r"\b(?:was|rrp|msrp|srp|m\.?r\.?p|list(?: price)?|original(?:ly| price)?|old price|compare at"
     r"|comp\. value|previous\w*|uvp|statt|vorher|bisher|ursprünglich\w*|avant|au lieu de"
-    r"|prix (?:conseillé|initial|barré)|ancien prix|antes|anterior|pvpr|precio de lista|^de(?=:)"
-    r"|anziché|invece di|listino|copertina|adviesprijs|^van(?=:)|prp|pre[țţt] vechi|původn\w+"
+    r"|prix (?:conseillé|initial|barré)|ancien prix|antes|anterior|pvpr|precio de lista|^de"
+    r"|anziché|invece di|listino|copertina|adviesprijs|^van|prp|pre[țţt] vechi|původn\w+"
     r"|(?:cena (?:katalogowa|poprzednia)|star[aá] ci?j?ena)|eredeti ár|før(?:pris)?|tidigare pris"
     r"|(?:piyasa|eski|liste) fiyat\w*|giá (?:niêm yết|gốc|thị trường)|стара(?:я цена| ціна| цена)"
     r"|αρχική(?: τιμή)?)\b|原价|原價|市[场場][价價]|建議售價|定價|定価|(?:小売|参考)価格|정가"
@@ -67,11 +67,14 @@ OTHER_AMOUNT_BEFORE = any_phrase(
     r"|verzend\w+|frakt|fragt|dostawa|wysyłka|oszczędz\w+|rata|doprava|ušetříte|prihran\w+|ušteda"
     r"|livrare|szállítás|kargo|havale|taksit|tiết kiệm|доставка|экономия|скидка|выгода|рассрочк\w+"
     r"|(?:club|members?|prime|loyalty|vip|subscri\w+|unit|trade)(?: card)? price|protection"
-    r"|members? (?:get|earn)|open.box|b-stock|b-ware|tweedekans|garant(?:ie|ía|ia)(?= ?(?:ext|est"
-    r"|verl))|\w+garantie|garanzia estesa|insurance|versicherung|assurance|seguro|leasing|лизинг"
-    r"|mindestbestell\w+|minimum (?:order|de commande)|pedido mínimo|ordine minimo"
-    r"|warranty|\d+ or more|\d+ ?x|\d+ for(?= ?$))(?!\w)|送料|[运運][费費]|배송비"
-    r"|적립금?)[^\d.]{0,24}$|^\(?[+-]$|[\s(]\+ ?$|\d ?\w{1,5} ?= ?$"
+    r"|(?:precio|preço|prezzo|prix|cena|цена) (?:(?:para|pour|dla|для|по|con) )?(?:s[oó]cios?|soci"
+    r"|club|clube|adhérents?|membres?|klubow\w+|карте|tarjeta)|(?:mitglieder|club|leden|medlems)-?"
+    r"(?:preis|prijs|pris)|members? (?:get|earn)|open.box|b-stock|b-ware|tweedekans|garant(?:ie|ía"
+    r"|ia)(?= ?(?:ext|est|verl))|\w+garantie|garanzia estesa|insurance|versicherung|assurance"
+    r"|seguro|leasing|лизинг|mindestbestell\w+|minimum (?:order|de commande)|pedido mínimo"
+    r"|ordine minimo|warranty|trade-in|\d+ or more|\d+ ?x|\d+ for(?= ?$))(?!\w)|送料"
+    r"|会[员員][价價価]|會員價|[运運][费費]|배송비|적립금?)[^\d.]{0,24}$|^\(?[+-]$|[\s(]\+ ?$"
+    r"|\d ?\w{1,5} ?= ?$"
     # The lowest price of the last 30 days, which shops in the EU must state.
     r"|\b30[- ](?:da[yg]|tage|jours|derniers|d[ií]as|giorni|dn|dana|zile|nap|päiv|ημερ|gün)"
     r"(?!.*(?:return|guarantee|back|rück|retour|zwrot|devol|reso))[^\d.]{0,40}$"
@@ -86,7 +89,7 @@ FREE = any_phrase(
 RATE = any_phrase(
     r"(?:/|per |pro |par |por |al |a |je |в |за )\s?\d*\s?(?:mo\b|mon|mois|mes|mês|mies|maand|mån"
     r"|week|wk|kg|g\b|l\b|lit|ml|oz|fl|lb|count|serving|meal|day|мес|кг|月)|monthly\W*$|mtl\b"
-    r"|off\W*$|x ?\d+ (?:rat|taksit|mes|mon)"
+    r"|off\W*$|[x×] ?\d+ ?(?:rat|taksit|mes|mo[ni]|maand|мес|期)"
     # A sum to reach, or one with delivery.
     r"|in total|(?:ve )?üzeri|(?:税込\W*)?以上|or more|z dostawą",
     r"^[\s*(]*",

@@ -22,9 +22,12 @@ _SPACE_AT_MARK = re.compile(r"(?<=\d) ?([.,]) ?(?=[\d–-])")
 _SPACED_DIGITS = re.compile(r"\D*\d(?:(?: |[.,])\d){2,}\D*")
 _SPACED_THOUSANDS = re.compile(r"\D*[1-9]\d{0,2}(?: \d{3})+\D*")
 _LOOSE_CENTS = re.compile(r"[.,]\d\d(?:\s?[^\w\s%])?")
-_CENTS = re.compile(r"\d\s?[.,]\s?\d\d\W*$")
+# A raised dash stands for no cents.
+_CENTS = re.compile(r"\d\s?[.,]\s?\d\d\W*$|\d [-–]$")
 _NO_CENTS = re.compile(r"\d ?[.,:] ?[-–]")
 _WHOLE_NUMBER = re.compile(r"[1-9]\d{1,6}|[1-9]\d{0,2}(?:[ .,]\d{3})+")
+_ENDS_IN_PRICE = re.compile(r"price(?: (?:value|amount|current|now|container|wrapper|box))?$")
+_CENTS_NAME = words.any_word("cents?|dec|decimals?|fraction")
 _DIGIT, _LETTER = re.compile(r"\d"), re.compile(r"[^\W\d]")
 # Longer texts are searched only if they have a symbol, since most numbers in them are no prices.
 _MAX_TEXT_WITHOUT_SYMBOL = 45
@@ -110,6 +113,10 @@ def _with_loose_parts(shown: ShownTexts, box: dom.Element, first: int, end: int)
         first, needs_sign = first - 1, False
     if end < len(texts) and texts[end][0] in ".," and texts[end - 1][-1:].isdigit():
         end += next((n for n in (1, 2) if _LOOSE_CENTS.fullmatch("".join(texts[end : end + n]))), 0)
+    elif end < len(texts) and texts[end - 1].isdigit() and re.fullmatch(r"\d\d", texts[end]):
+        cents = shown.holders[end]
+        is_named = cents.tag == "sup" or _CENTS_NAME.search(shown.names_of(cents))
+        end += bool(is_named) and cents.parent in (box, box.parent)
     # A dollar or a pound sign belongs to the number after it, if there is one.
     if needs_sign and is_its_sign(end) and not re.match(r"[$£]\d", "".join(texts[end : end + 2])):
         end += 1
@@ -166,7 +173,6 @@ def is_named_price(shown: ShownTexts, element: dom.Element) -> bool:
 def _is_the_price(shown: ShownTexts, element: dom.Element) -> bool:
     """Whether the element, or one that only wraps it, is itself called the price."""
     return any(
-        shown.names_of(each).endswith(("price", "price value"))
-        and not any(islice(each.stripped_strings, 1, 2))
+        _ENDS_IN_PRICE.search(shown.names_of(each)) and not any(islice(each.stripped_strings, 1, 2))
         for each in islice(shown.branch(element), 2)
     )
