@@ -195,6 +195,7 @@ def price_of(body, head=""):
         "<p>Aufstellservice nur 249 €",
         "<p>Claim up to £150 when you buy before May",
         "<p>Épuisé</p><div><b>3,90 €</b><i>en point relais</i></div>",
+        "<p>Agotado</p><div><i>Instalación</i><b class=price>59 €</b><a href=#>Abc</a></div>",
         "<p>품절<dl><dt>설치비<dd>30,000원</dl>",
         f"<p>Sold out</p><div><h4>Abc</h4><p class=price>From $25</p>{BUY}</div>",
         "<p>Ausverkauft<p>Abc: <a href=/p/2>Nova 400</a> <b class=price>329,00 €</b>",
@@ -225,6 +226,9 @@ def test_a_price_that_is_withheld_is_not_taken_from_the_markup():
         "<p>$24</p><a href=/q>Request a quote</a>",
         "<p>Sold out</p><div><h4>Our price</h4><p>$24</div>",
         "<p>Tickets from $24",
+        f"{BUY}<div><p>Brass lamp<p>Ready to ship<p>$24</div>",
+        "<a href=/q>Request a price match</a><p>Abc<p class=price>$24",
+        "<a href=/q>Request a quote</a>" + jsonld(offer(24)),
         "<p>Now only $24",
         f"<div><i>One-time purchase</i><i>$24</i></div>{BUY}",
         "<div class=price></div><p>Abc<p>Def<p class=price>$24",
@@ -248,3 +252,15 @@ def test_a_price_above_the_heading_is_kept_when_a_notice_takes_the_buttons_place
     above = "<p>$24<p>Abc<p>Def</p>"
     html = page("<p>SKU: A-1<p>Sold out", before=above)
     assert records(html, "http://shop.test/products/lamp")[0]["price"]["amount"] == 24
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Our low price: <span>$1,149</span><sup>95</sup>",
+        "Unser Preis: <span>1.149</span><sup>95</sup> €",
+        "<b>Our low price:</b> $<span>1149</span><span class=cents>95</span>",
+    ],
+)
+def test_cents_that_share_their_line_with_a_label_are_kept(body):
+    assert price_of(f"<p class=price>{body}</p>{BUY}") == 1149.95

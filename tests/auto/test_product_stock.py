@@ -30,6 +30,7 @@ def state_of(body, head=""):
         ("<p>Benachrichtigen Sie mich, sobald der Artikel lieferbar ist.", ""),
         ("<p>Notify me when available</p><div style='display:none'>" + BUY + "</div>", ""),
         ("<p>Sold out</p><button class='btn btn--disabled'>Add to cart</button>", ""),
+        ("<p>暂时缺货</p><a class='btn btn-disable'>加入购物车</a>", ""),
         # The buy button is not this product's, or only repeats the one that is gone.
         ("<p>Uitverkocht</p><div class=sticky-bar>" + BUY + "</div>", ""),
         ("<p>Agotado</p><div><p>Pantalla <b>$5</b></p>" + BUY + "</div>", IN_STOCK),
@@ -110,6 +111,7 @@ def test_sold_out(body, head):
         ("<p>Gift wrapping currently unavailable", IN_STOCK),
         ("<h3>What if it is out of stock?</h3>", ""),
         ("<p>Nu op voorraad", ""),
+        ("<p>Sold out</p><button class='disabled:text-disabled'>Add to cart</button>", ""),
         (
             "<ul><li><a href=/b>Midnight blue</a><li><a href=/r>Brick red</a><i>Sold out</i></ul>",
             "",

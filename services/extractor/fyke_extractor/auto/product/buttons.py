@@ -1,5 +1,6 @@
 """Finds the control that buys the page's own product."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -13,10 +14,11 @@ _BUTTONS = (
     "button, input:is([type=submit], [type=button], [type=image]),"
     " a:is([class*=btn], [class*=button], [class*=add], [class*=buy], [href*=add])"
 )
-_DISABLED = (
-    "[disabled], [aria-disabled=true], .disabled, .is-disabled, .inactive, [class*='--disabled']"
+# Not one that only says how a disabled button would look, such as disabled:text-disabled.
+_DISABLED_CLASS = re.compile(
+    r"(?<!\S)(?!not?[-_])(?:[\w-]+[-_])?(?:disabled?|inactive)(?:__\w+)?(?!\S)"
 )
-_MAX_TEXT = 50
+_MAX_TEXT, _MAX_CLASSES = 50, 600
 
 _Places = Iterator[tuple[dom.Element, int | None]]
 
@@ -41,7 +43,7 @@ def find_buy_button(layout: ProductLayout, *, by_sheet: bool = False) -> BuyButt
         first = None
         for control, position in islice(own, 4):
             is_hidden = layout.is_hidden(control, by_sheet=by_sheet)
-            is_enabled = not (is_hidden or control.matches(_DISABLED) or _says_sold_out(control))
+            is_enabled = not (is_hidden or _is_disabled(control) or _says_sold_out(control))
             says_buy = stock_words.BUY.search(_label(control)) is not None
             button = BuyButton(control, position, is_enabled, is_hidden, says_buy)
             if is_enabled:
@@ -63,6 +65,11 @@ def _may_buy(layout: ProductLayout, control: dom.Element) -> bool:
     text = next(iter(control.stripped_strings), "")[:_MAX_TEXT].lower()
     is_another = stock_words.WISH_LIST.search(text) or stock_words.NOTIFY.search(text)
     return not (is_another or layout.is_elsewhere(control))
+
+
+def _is_disabled(control: dom.Element) -> bool:
+    is_named_so = _DISABLED_CLASS.search((control.attr("class") or "")[:_MAX_CLASSES]) is not None
+    return is_named_so or control.matches("[disabled], [aria-disabled=true]")
 
 
 def _says_sold_out(control: dom.Element) -> bool:

@@ -34,7 +34,8 @@ class ProductLayout(ShownTexts):
         self.tree, self.heading = tree, heading
         self._elsewhere: dict[dom.Element, bool] = {}
         name = "" if heading is None else heading.text.strip()[:300].lower()
-        self._name = name.split()
+        # The heading's words, as a set and in order.
+        self.name, self._name = words_of(name), name.split()
         if name and not OTHER_OFFERS.search(name):
             self._elsewhere = dict.fromkeys(titled_as_others(body, self.around), True)
         self._marked = [*tree.select(_MARKED), *tree.select("input[type=hidden]")[:_MAX_FIELDS]]
@@ -51,11 +52,9 @@ class ProductLayout(ShownTexts):
 
     def own_pictures(self) -> Iterator[dom.Element]:
         """The images whose `alt` is much like the heading."""
-        name = [words_of(self.heading.text)] if self.heading is not None else []
-        for image in self.tree.select("img[alt]")[:_MAX_PICTURES] if name else ():
-            if likeness(words_of(image.attr("alt") or ""), name) > 0.7 and not self.is_elsewhere(
-                image
-            ):
+        for image in self.tree.select("img[alt]")[:_MAX_PICTURES] if self.name else ():
+            is_alike = likeness(words_of(image.attr("alt") or ""), [self.name]) > 0.7
+            if is_alike and not self.is_elsewhere(image):
                 yield image
 
     def holds_heading(self, element: dom.Element) -> bool:

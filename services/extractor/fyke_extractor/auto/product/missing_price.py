@@ -87,9 +87,10 @@ def _has_another_title(layout: ProductLayout, shown: ShownPrice) -> bool:
             break
         title = box.select_one("h2, h3, h4, h5")
         if title is not None and next(iter(title.stripped_strings), "") == texts[0]:
-            name = words_of("" if layout.heading is None else layout.heading.text)
             text = title.text[:_MAX_NOTICE].lower()
-            return not (_DIGIT.search(text) or name & words_of(text) or _fits_the_price(text))
+            return not (
+                _DIGIT.search(text) or layout.name & words_of(text) or _fits_the_price(text)
+            )
     return False
 
 
@@ -131,11 +132,13 @@ def _words_with(layout: ProductLayout, shown: ShownPrice, may_have_title: bool) 
     size = shown.written.end - shown.position
     for box in () if before else islice(layout.branch(shown.element), 2):
         texts = [" ".join(each.split()) for each in islice(box.stripped_strings, size + 3)]
-        # The box may have a button of its own, which is not the product's.
-        if may_have_title and (button := box.select_one("button")) and texts[-1] in button.text:
+        # The box may end in a control of its own, which is not the product's.
+        control = box.select_one("button, a") if may_have_title and len(texts) > size + 1 else None
+        if control is not None and texts[-1] in control.text:
             texts.pop()
         lead = len(texts) - size
         is_titled = lead == 2 and (may_have_title or box.select_one("h3, h4, h5") is not None)
+        is_titled = is_titled and words_of(texts[0]) != layout.name
         if (lead == 1 or is_titled) and texts[lead] == layout.texts[shown.position]:
             before = " ".join(texts[:lead])
         elif lead == 1 and texts[0] == layout.texts[shown.position]:
@@ -143,14 +146,16 @@ def _words_with(layout: ProductLayout, shown: ShownPrice, may_have_title: bool) 
     return before, after
 
 
-def withheld_notice(layout: ProductLayout, best: ShownPrice | None) -> str:
+def withheld_notice(layout: ProductLayout, best: ShownPrice | None, is_declared: bool) -> str:
     """Words such as "Price on request" that stand where the price would, if there are any.
 
-    `best` is the amount that would otherwise be given.
+    `best` is the amount that would otherwise be given. `is_declared` is whether markup has one.
     """
     near = layout.near(GROUP, _REACH)
     first = near.stop if best is None else best.position
     is_unnamed = best is not None and not _is_named(best)
+    # A page with a price may offer a quote as well, but after that price.
+    for_quote = () if is_declared else range(layout.start + 1, first)
     if best:
         # A template may hold the words and the price side by side.
         end = first + (GROUP if is_unnamed or not is_likely(best) else -1)
@@ -161,8 +166,7 @@ def withheld_notice(layout: ProductLayout, best: ShownPrice | None) -> str:
             continue
         is_said = (
             vocabulary.PRICE_WITHHELD.search(text.lower())
-            # A page with a price may offer a quote as well, but after that price.
-            or (layout.start < position < first and vocabulary.QUOTE.match(text.lower()))
+            or (position in for_quote and vocabulary.QUOTE.match(text.lower()))
             or (is_unnamed and position < first - 1 and _is_slot(layout, position))
         )
         if is_said and not (layout.is_elsewhere(holder) or layout.is_hidden(holder, by_sheet=True)):

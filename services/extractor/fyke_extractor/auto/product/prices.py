@@ -65,15 +65,16 @@ def choose_prices(
     best = shown[totals.index(max(totals))] if shown and max(totals) >= LEAST else None
     unseen = max(current, key=lambda each: _support(each.amount, current), default=None)
     old = None
-    notice = "" if best and _support(best.amount, current) else withheld_notice(layout, best)
-    if best and not notice and not _support(best.amount, current) and slot_is_empty(layout, best):
+    is_supported = best is not None and _support(best.amount, current) > 0
+    notice = "" if is_supported else withheld_notice(layout, best, bool(current))
+    if best and not (is_supported or notice) and slot_is_empty(layout, best):
         best, problem = None, "the element named as the price is empty; a script may fill it"
     if notice:
         price = AutoValue(None, f'the page gives no price, and says "{notice}"')
     elif unseen and (best is None or _overrules(unseen, best, max(totals), current, layout, shown)):
         best, price = None, AutoValue(unseen.price, _declarers(unseen.amount, current))
     elif best:
-        if reduced := reduced_price(layout, best, shown, bool(_support(best.amount, current))):
+        if reduced := reduced_price(layout, best, shown, is_supported):
             best, old = reduced, best
         agreeing = _declarers(best.amount, current)
         source = "shown on the page" + (f", and in {agreeing}" if agreeing else "")

@@ -8,7 +8,6 @@ from urllib.parse import unquote
 from fyke.content import dom
 from fyke_extractor.auto.product import vocabulary
 from fyke_extractor.auto.product.evidence import ProductEvidence
-from fyke_extractor.auto.product.heading import words_of
 from fyke_extractor.auto.product.identifiers import is_gtin
 from fyke_extractor.auto.product.labels import CODE, LABEL, LabelledValue, lower
 from fyke_extractor.auto.product.layout import ProductLayout
@@ -61,7 +60,7 @@ _WITH_ID = ", ".join(f"[{name}]" for name in _ID_ATTRIBUTES)
 _SKU_FIELD = "input:is([name=sku i], [name$=_sku], [name=productCode i])"
 _SCRIPT_KEYS = (
     "sku productsku itemid articlenumber productcode productnumber itemnumber partnumber reference"
-    " vendorcode"
+    " vendorcode stylecode stylenumber"
 ).split()
 # A code that is a whole text, or all that follows a colon.
 _SHOWN_CODE = re.compile(rf"(?P<label>[^:\d]{{2,30}}: ?)?[#(]?(?P<code>{CODE.pattern})\)?")
@@ -175,8 +174,7 @@ def _in_attributes(layout: ProductLayout) -> _Codes:
 def _shown_codes(layout: ProductLayout, url: str, in_url: str) -> _Codes:
     """Codes with no known label, which their element's name or the URL bears out."""
     address = _PUNCTUATION.sub("-", unquote(url).lower()) + "-"
-    name = words_of(layout.heading.text) if layout.heading is not None else set()
-    close, is_named = layout.near(10, 300), False
+    name, close, is_named = layout.name, layout.near(10, 300), False
     for position in layout.near(200 if in_url else 10, 400):
         text = layout.texts[position]
         if (

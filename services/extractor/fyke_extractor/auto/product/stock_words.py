@@ -100,6 +100,7 @@ SOLD_OUT = _from_word_start(
     r"|(?:sin|no quedan) unidades|^(?:prodotto |articolo )?terminat[oa]|закінчи(?:в|л)|^закончил"
     r"|poistunut (?:valikoima|myynni)|utgått|udgået|neturime|nėra sandėlyje|nav noliktavā"
     r"|läbi müüdud|laost otsas|slut (?:online|på lager)|är slut|^habis|stok kosong|ngừng kinh doanh"
+    r"|^all gone|kein (?:lager)?bestand|nem vásárolható"
 )
 # Words about stock that come with these are about a service, a size or what might be.
 NOT_OF_THE_PRODUCT = any_word(
@@ -110,6 +111,7 @@ NOT_OF_THE_PRODUCT = any_word(
     r"|nearly|soon|international|shipping|fast|bald|\w*versand|lieferung|bientôt|presque|livraison"
     r"|casi|quasi|quase|bijna|env[ií]o|entrega|consegna|доставка|магазин\w*|размер"
     r"|payments?|financing|gift|wrapping|pago|pagamento|paiement|\w*zahlung|оплата|last time"
+    r"|salon\w*|prodejn\w+|butik\w*|winkels|mağazada"
 )
 SERVICE = _from_word_start(
     r"pick ?-?up|collect|in.store|filiale|markt |abholung|retrait|en magasin|en tienda|recogida"
@@ -117,7 +119,7 @@ SERVICE = _from_word_start(
 )
 # A control that stands in place of the buy button.
 NOTIFY = any_phrase(
-    r"(?:notify|e-?mail|tell) me when (?:.* )?(?:available|in stock)|^notify me$|avise-me"
+    r"(?:notify|e-?mail|tell) me when (?:.* )?(?:available|in stock|back)|^notify me$|avise-me"
     r"|av[ií]same cuando|prévenez-moi|être (?:alerté|prévenu) (?:de la dispo|du retour)"
     r"|avvisami quando|powiadom o dostępności|gelince haber ver|(?:сообщить|уведомить"
     r"|узнать) о (?:поступлении|наличии)|到货通知|貨到通知|(?:benachrichtig"

@@ -3,7 +3,6 @@
 import re
 from urllib.parse import unquote
 
-from fyke_extractor.auto.product.heading import words_of
 from fyke_extractor.auto.product.layout import ProductLayout
 
 _NAMED_PARAMETER = re.compile(
@@ -33,8 +32,7 @@ _ID_FIELD = re.compile(r"(?:product|prod|item|goods|article|^)_?id|^product$|add
 def code_in_url(layout: ProductLayout, url: str) -> tuple[str, bool]:
     """The code, or nothing, and whether it can hardly be anything else."""
     path, _, query = url.partition("?")
-    path = unquote(path)
-    name = words_of(layout.heading.text) if layout.heading is not None else set()
+    path, name = unquote(path), layout.name
     # One in the midst of the name's words is the least likely.
     found = sorted(_LONG.finditer(path), key=lambda each: not _is_amid_words(each))
     in_path = [each[1] or each[2] for each in found]

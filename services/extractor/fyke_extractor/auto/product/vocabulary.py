@@ -70,7 +70,7 @@ PRICE_WITHHELD = any_phrase(
     r"(?:price|pricing) (?:is )?(?:available )?(?:up)?on (?:request|application)|^p\.?o\.?a\W*$"
     r"|(?:call|ask|contact|e-?mail|[ei]nquire)(?: us)? for (?:a |the )?pric|price (?:un|not )avail"
     r"|(?:(?:log|sign)[ -]?in|register)\b.{0,20} (?:see|view|for|voor) (?:the |our )?pri[cj]"
-    r"|to (?:see|view) (?:the |our )?price|request (?:a )?price|(?:цену|стоимость) уточняйте"
+    r"|to (?:see|view) (?:the |our )?price|request (?:a )?price\W*$|(?:цену|стоимость) уточняйте"
     r"|オープン価格"
     r"|price in (?:cart|basket|bag)|preise? auf anfrage|preis\w* .{0,25}nach (?:\w+ )?(?:anmeld"
     r"|login)|(?:anmelden|einloggen|melden sie sich an),? .{0,12}preise? |prix sur (?:demande"

@@ -43,10 +43,10 @@ class PriceReader:
     def amount(self, written: WrittenAmount, shown: ShownTexts) -> Money | None:
         if price := self.value(written.text):
             return price
-        if written.end - written.position > 1 and (
-            price := self.value(written.element) or self.value(_CENTS_GAP.sub(",", written.text))
-        ):
-            return price
+        if written.end - written.position > 1:
+            joined = _CENTS_GAP.sub("." if "," in written.text else ",", written.text)
+            if price := self.value(joined) or self.value(written.element):
+                return price
         found = None if self._locale else _THREE_DIGITS.search(written.text)
         return self._in_thousands(written, found[0], shown) if found else None
 

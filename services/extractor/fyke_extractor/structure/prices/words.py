@@ -100,7 +100,7 @@ CONDITION = any_phrase(
 OTHER_AMOUNT_AFTER = any_phrase(
     r"off\b|(?:shipping|delivery|postage|versand)\W*$|rabatt|de (?:réduction|remise|descuento"
     r"|desconto)|d.éco|di sconto|cash ?back|coupon|gift card|gespart|korting|indirim|pfand"
-    r"|bestellwert",
+    r"|bestellwert|gutschein|voucher|en bons? d.achat|in omaggio",
     r"^[\s*(]*",
 )
 _BEFORE_TAX = (

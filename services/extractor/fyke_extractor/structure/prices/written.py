@@ -27,6 +27,7 @@ _CENTS = re.compile(r"\d\s?[.,]\s?\d\d\W*$|\d [-–]$")
 _NO_CENTS = re.compile(r"\d ?[.,:] ?[-–]")
 _WHOLE_NUMBER = re.compile(r"[1-9]\d{1,6}|[1-9]\d{0,2}(?:[ .,]\d{3})+")
 _ENDS_IN_PRICE = re.compile(r"price(?: (?:value|amount|current|now|container|wrapper|box))?$")
+_NUMBER_AND_CENTS = re.compile(r"\D*\d+(?:[.,]\d{3})* \d\d")
 _CENTS_NAME = words.any_word("cents?|dec|decimals?|fraction")
 _DIGIT, _LETTER = re.compile(r"\d"), re.compile(r"[^\W\d]")
 # Longer texts are searched only if they have a symbol, since most numbers in them are no prices.
@@ -113,7 +114,7 @@ def _with_loose_parts(shown: ShownTexts, box: dom.Element, first: int, end: int)
         first, needs_sign = first - 1, False
     if end < len(texts) and texts[end][0] in ".," and texts[end - 1][-1:].isdigit():
         end += next((n for n in (1, 2) if _LOOSE_CENTS.fullmatch("".join(texts[end : end + n]))), 0)
-    elif end < len(texts) and texts[end - 1].isdigit() and re.fullmatch(r"\d\d", texts[end]):
+    elif end < len(texts) and _NUMBER_AND_CENTS.fullmatch(" ".join(texts[first : end + 1])):
         cents = shown.holders[end]
         is_named = cents.tag == "sup" or _CENTS_NAME.search(shown.names_of(cents))
         end += bool(is_named) and cents.parent in (box, box.parent)
