@@ -257,7 +257,7 @@ class ChainSearch:
         is_page_list = many and not self._scope.is_record
         label = None if is_page_list else self._steady_label(occurrence.element)
         rivals = [] if many else self._rivals(occurrence.element)
-        return Similarity(self._scope, occurrence, label, rivals)
+        return Similarity(self._scope, occurrence.element, label, rivals)
 
     def _rivals(self, element: Element) -> list[Element]:
         """The record's other elements that a selector might take for this one."""

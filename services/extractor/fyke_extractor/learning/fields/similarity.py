@@ -5,7 +5,6 @@ import re
 from fyke.content.dom import Element, Node
 from fyke_extractor.learning.document import Document, Scope
 from fyke_extractor.learning.labels import MAX_LABEL_LENGTH, column_of, currency_signs, label_of
-from fyke_extractor.learning.values.occurrences import Occurrence
 from fyke_extractor.structure import tree
 from fyke_extractor.structure.naming import TELLING_TAGS, alike, kinds, words
 from fyke_extractor.structure.selectors import Label
@@ -36,10 +35,10 @@ class Similarity:
     """Measures how like the example's element an element in another record is."""
 
     def __init__(
-        self, scope: Scope, occurrence: Occurrence, label: Label | None, rivals: list[Element]
+        self, scope: Scope, element: Element, label: Label | None, rivals: list[Element]
     ) -> None:
         """`label` is one that other records have too; `rivals` play other parts in this record."""
-        self._element = element = occurrence.element
+        self._element = element
         self._document, self._label = scope.document, label
         self._column = (
             column_of(scope.document, element)
@@ -49,7 +48,6 @@ class Similarity:
         self._traits = _traits(scope.document, element)
         self._rivals = [_traits(scope.document, each) for each in rivals]
         self._ancestry = _ancestry(element, scope.node)
-        self._wrapped = None if occurrence.inner else _wrapped_tag(scope.document, element)
         self._path = _path(element, scope.node)
         near = tree.lineage(element, scope.node)[:4] or [element]
         self._roles = {name for each in near[-1].iter_elements() for name in kinds(each)}
@@ -118,13 +116,6 @@ class Similarity:
                 if shared
                 else 0
             )
-        if self._wrapped and _wrapped_tag(document, other) is None:
-            # The example only wraps the value, but this one holds more besides.
-            distance += (
-                COST["unlike: holds more"]
-                if any(c.tag == self._wrapped for c in tree.children(other))
-                else 0
-            )
         return distance
 
 
@@ -140,9 +131,3 @@ def _path(element: Element, top: Node) -> list[tuple[str, int]]:
 def _place(element: Element) -> int:
     """Its place among siblings of its tag."""
     return sum(other.tag == element.tag for other in tree.before(element))
-
-
-def _wrapped_tag(document: Document, element: Element) -> str | None:
-    text = document.text_in(element)
-    inner = (child.tag for child in tree.children(element) if document.text_in(child) == text)
-    return next(inner, None) if text else None
