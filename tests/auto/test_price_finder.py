@@ -42,6 +42,12 @@ def test_a_number_in_a_name_is_no_part_of_the_price():
     assert amount_in("<h3>Lamp 2</h3><p><b>85</b> €") == 85
 
 
+def test_a_box_that_is_named_for_the_price_and_more_holds_the_price():
+    for name in ("product-price-and-shipping", "shipping_and_price", "product shipping-taxable"):
+        assert amount_in(f"<div class='{name}'><span class=price>23,90 €</span></div>") == 23.9
+    assert amount_in("<div class=shipping><span class=price>4,90 €</span></div>") is None
+
+
 def test_no_mix_of_parts_breaks_the_finder():
     chance = random.Random(2)
     parts = "$ € 1 24 99 299 0 . , - – % / x kr ٢ ² &nbsp; <sup> </sup> <s> </s> <b> </b> <p>"
@@ -63,7 +69,8 @@ def test_the_selector_of_an_old_price():
     html = (
         "<style>.x{text-decoration:line-through}</style><del>$5</del><i class=preis-alt>5 €</i>"
         "<i class=x>$5</i><i class=note>UVP 5 €</i><i class=price>$4</i>"
+        f"<i class=deep>{' ' * 9000}4 € each</i>"
     )
     elements = ParsedPage(support.page(html.encode(), charset="utf-8")).tree.select("body *")
-    wanted = ["del", ".preis-alt", ".x", ".note:contains(UVP)", None]
+    wanted = ["del", ".preis-alt", ".x", ".note:contains(UVP)", None, None]
     assert list(map(former_selector, elements)) == wanted

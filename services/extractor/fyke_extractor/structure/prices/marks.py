@@ -38,7 +38,7 @@ _MAY_BE_MEASURE = re.compile(r"\d{1,3} ?[A-Za-z][a-z]+|[\d.,]+ ?(?:ft|pounds?)")
 _CODES = "(?:ALL|AMD|BOB|CUP|DIN|GEL|MAD|MOP|PEN|PHP|RUB|SOS|TOP|TRY)"
 _MAY_BE_WORD = re.compile(rf"^{_CODES} ?\d+$|^\d+ ?{_CODES}$|^[QR]\d+$")
 _PER_SOMETHING = re.compile(r"[\s*]*/ ?\d* ?[^\W\d]")
-_LABELLED_AMOUNT = re.compile(r"\s*(\D{2,30}?)\W*\d[\d.,]*\W*$")
+_LABELLED_AMOUNT = re.compile(r"(\D{2,30}?)\W*\d[\d.,]*\W*$")
 _LEVELS = 4
 
 
@@ -139,6 +139,7 @@ def signs_in_markup(shown: ShownTexts, amount: WrittenAmount) -> Iterator[str]:
 
 @lru_cache(maxsize=512)
 def _signs_in_name(tag: str, names: str) -> tuple[str, ...]:
+    names = words.WIDER_NAME.sub("", names)
     return tuple(sign for sign, pattern in _BY_NAME if pattern.search(f"{tag} {names}"))
 
 
@@ -168,7 +169,8 @@ def former_selector(element: dom.Element) -> str | None:
     )
     if not is_small or not may_hold_amount(element.text.strip()):
         return None
-    labelled = _LABELLED_AMOUNT.match("".join(tree.own_texts(element)))
+    own = " ".join("".join(tree.own_texts(element)).split())
+    labelled = len(own) <= MAX_TEXT and _LABELLED_AMOUNT.match(own)
     if labelled and words.FORMER.search(labelled[1].lower()):
         return f".{names[0]}:contains({quoted(labelled[1])})"
     return "".join(f".{name}" for name in names) if is_struck(element) else None

@@ -41,6 +41,9 @@ OTHER_AMOUNT_NAME = any_word(
     r"|deposit|coupon|points|member|loyalty|warranty|protection|subtotal|estimate|omnibus"
     r"|regulation|grundpreis|tier|cashback|boleto|pix|per(?! (?:item|piece|each|sellable))"
 )
+# These words name no amount: a box for "price and shipping" holds the price too, and WooCommerce
+# calls a whole product "shipping taxable".
+WIDER_NAME = any_word(r"(?<=price )and \w+|\w+ and(?= price)|shipping taxable")
 
 # These stand before an amount.
 FROM = any_phrase("|from|ab|de la|desde|dès|à partir de|da|vanaf|fra|från|od|от", after=":?")
