@@ -129,7 +129,7 @@ def _good_kinds(classes: str) -> frozenset[str]:
 @functools.lru_cache(maxsize=8192)
 def _kinds(classes: str) -> frozenset[str]:
     names = classes.split()
-    return frozenset(re.sub(r"\d+$", "", name) for name in names if sort_of_name(name) != "state")
+    return frozenset(name.rstrip("0123456789") for name in names if sort_of_name(name) != "state")
 
 
 def akin(one: Element, other: Element) -> bool:
