@@ -51,3 +51,30 @@ def test_header_rows_need_no_thead():
 def test_pairs_side_by_side_and_in_padded_rows():
     html = "<table><tr><td>W:<td>2<td>H:<td>3<tr><th>D<td>4<td><tr><td>a<td>b<td>c<td>d</table>"
     assert run(html, "pairs") == [{"W": "2", "H": "3", "D": "4"}]
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ('<img src="yes.svg" alt="True">', "True"),
+        ('<span title="Paid"><i class="fa fa-check" aria-hidden="true"></i></span>', "Paid"),
+        ('<svg aria-label="Late"><path/></svg>', "Late"),
+        ('<a href="/de" title="More"><img alt="DE"></a><img alt="" title="FR">', "DE FR"),
+        ('<img alt="Flag"> Peru', "Peru"),
+        ('<img alt="No" hidden><img alt="Yes">', "Yes"),
+        ('<input type="checkbox" checked disabled title="Active">', "true"),
+        ('<label title="Active"><input type="checkbox"></label>', "false"),
+        ('<img src="gap.gif" alt=""><input aria-label="Amount">', None),
+    ],
+)
+def test_a_cell_with_no_text_gives_what_it_shows(cell, value):
+    html = f"<table><tr><th>N<th>Is<tr><td>1<td>{cell}</table>"
+    assert run(html, "table") == [{"N": "1", "Is": value}]
+    assert run(f"<dl><dt>Is<dd>{cell}</dl>", "pairs") == [{"Is": value}]
+
+
+def test_checkboxes_that_select_rows_are_no_column():
+    html = """<table><thead><tr><th><input type=checkbox aria-label="Select all">
+    <th>N<th><th><img alt=Files></thead>
+    <tr><td><input type=checkbox aria-label="Select 7"><th>7<td>a<td>2</table>"""
+    assert run(html, "table") == [{"N": "7", "3": "a", "Files": "2"}]

@@ -6,13 +6,14 @@ from typing import Any
 from fyke.content import dom
 from fyke.content.markdown import to_markdown
 from fyke.content.styles import hidden_under
-from fyke.content.visibility import visible_text
+from fyke.content.visibility import text_pieces, visible_text
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import Arguments, Step, StepFailure
 from fyke.steps.values import node_of, without_blanks
 
 _CELLS = ":scope > * > tr > :is(td, th), :scope > tr > :is(td, th)"
 _PARTS = f"{_CELLS}, :scope > * > tr, :scope > tr"
+_CHECKBOX = "input:is([type=checkbox i], [type=radio i])"
 
 
 def markdown(_: Arguments) -> Step:
@@ -47,9 +48,31 @@ def table(_: Arguments) -> Step:
     return Step(run)
 
 
+def cell_text(cell: dom.Element) -> str:
+    """A cell's text, or else the labels of its icons."""
+    return visible_text(cell) or " ".join("".join(text_pieces(cell, " ", _icon_label)).split())
+
+
+def _icon_label(element: dom.Element) -> str | None:
+    """What a screen reader calls an element with no text. None: whatever is inside it."""
+    if element.tag in ("input", "select", "textarea", "label") and element.attr("alt") is None:
+        return ""
+    label = element.attr("aria-label") or element.attr("alt")
+    if not label and element.select_one("[alt]:not([alt='']), [aria-label], input") is None:
+        label = element.attr("title")
+    return f" {label} " if label else None
+
+
+def _checkbox_state(cell: dom.Element) -> str | None:
+    if len(boxes := cell.select(_CHECKBOX)) != 1:
+        return None
+    return "false" if boxes[0].attr("checked") is None else "true"
+
+
 def _rows_of(element: dom.Element) -> Iterator[dict[str, str | None]]:
     # The grid is laid out with each cell's number in place of its text, which keeps its markup.
-    texts = {str(n): visible_text(cell) for n, cell in enumerate(element.select(_CELLS))}
+    cells = {str(n): cell for n, cell in enumerate(element.select(_CELLS))}
+    texts = {key: cell_text(cell) for key, cell in cells.items()}
     hidden = hidden_parts(element)
     original, element = element, dom.detached_copy(element)
     copies = (
@@ -59,19 +82,25 @@ def _rows_of(element: dom.Element) -> Iterator[dict[str, str | None]]:
         cell.set_text(key)
     _leave_out(element, [copies[each] for each in hidden])
     try:
-        grid = [[texts.get(key, key) for key in row] for row in element.rows()]
+        grid = element.rows()
     except ValueError as error:
         raise StepFailure(str(error)) from None
     header_rows = len(element.select("thead > tr")) or _leading_headers(element)
-    names: dict[str, None] = {}
-    for number, column in enumerate(zip(*grid[:header_rows], strict=True), 1):
-        name = " ".join(dict.fromkeys(filter(None, column))) or str(number)
-        while name in names:
-            name += f"_{number}"
-        names[name] = None
-    for row in grid[header_rows:]:
-        if any(row):
-            yield {name: cell or None for name, cell in zip(names, row, strict=True)}
+    rows = [row for row in grid[header_rows:] if any(map(texts.get, row))]
+    states = {key: _checkbox_state(cells[key]) for key, text in texts.items() if not text}
+    places: dict[str, int] = {}
+    for place, column in enumerate(zip(*grid[:header_rows], strict=True)):
+        name = " ".join(dict.fromkeys(filter(None, map(texts.get, column))))
+        keys = [row[place] for row in rows]
+        # Checkboxes under no name are there to select rows.
+        if not (name or any(map(texts.get, keys))) and any(map(states.get, keys)):
+            continue
+        name = name or str(place + 1)
+        while name in places:
+            name += f"_{place + 1}"
+        places[name] = place
+    for row in rows:
+        yield {name: texts.get(row[at]) or states.get(row[at]) for name, at in places.items()}
 
 
 def hidden_parts(table: dom.Element) -> set[dom.Element]:
@@ -112,7 +141,7 @@ def pairs(_: Arguments) -> Step:
         found: dict[str, list[str | None]] = {}
         for label, cell in page.in_time(_labelled_cells(values)):
             if name := visible_text(label).rstrip(":： "):
-                found.setdefault(name, []).append(visible_text(cell) or None)
+                found.setdefault(name, []).append(cell_text(cell) or _checkbox_state(cell))
         result = {name: texts if len(texts) > 1 else texts[0] for name, texts in found.items()}
         return [result] if result else []
 
