@@ -5,7 +5,7 @@ import json
 import pytest
 
 from fyke import v1
-from tests.coordinator.conftest import links, reasons
+from tests.coordinator.conftest import links, page_job, reasons
 from tests.judging.store import BLOCK_PAGES, Store, by_key, kinds_of
 from tests.support.site import Reply, redirect
 
@@ -245,3 +245,16 @@ async def test_nulls_where_no_record_was_expected_are_dropped(rig, site):
     assert (run.counts.records, run.counts.dropped, run.losses) == (1, 2, [])
     run = await rig.run({"name": "lone", "start": [www.url + "/b"], "rules": rules[1:]})
     assert run.reasons[0].reason == v1.REASON_SUSPECT
+
+
+async def test_a_wrong_each_is_named_in_place_of_the_next_page(rig, site):
+    def api(hit):
+        body = json.dumps({"results": [{"n": 1}], "next": "/?page=2"})
+        return Reply(body, headers={"Content-Type": "application/json"})
+
+    www = site(default=api)
+    rule = {"each": "jpath data", "next": "auto", "fields": {"n": "jpath n"}}
+    run = await rig.run(page_job(www) | {"rules": [rule]})
+    assert await cause(rig, run, www, "/?page=2") == (
+        "`each` finds nothing at `jpath data`, and the page before gave no record either"
+    )

@@ -120,7 +120,21 @@ def _judge_findings(
         doubt = judgement if judgement.doubtful else doubt
     if doubt.doubtful or any(each.found or not each.only_nulls for each in singles):
         return doubt
-    return judge_empty_page(page, shortfalls, signs, policy, endings)
+    judgement = judge_empty_page(page, shortfalls, signs, policy, endings)
+    if judgement.suspicion and (step := _step_that_never_found(page, signs)):
+        blame = f"`each` finds nothing at `{step}`, and the page before gave no record either"
+        return judgement._replace(suspicion=blame)
+    return judgement
+
+
+def _step_that_never_found(page: PageEvidence, signs: v1.PageSigns) -> str:
+    """The step of an `each` that is likelier at fault than this next page, if there is one."""
+    spec, extractions = page.spec, page.outcome.extractions
+    was_full = spec.after_records or gave_something(page.history)
+    if not spec.paging or was_full or signs.challenge or signs.refuses:
+        return ""
+    failures = (each for extraction in extractions for each in extraction.failures)
+    return next((each.step for each in failures if each.field == "(each)"), "")
 
 
 def _empty_fields(outcome: v1.Outcome, signs: v1.PageSigns) -> str:
