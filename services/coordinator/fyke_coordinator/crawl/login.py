@@ -89,12 +89,27 @@ async def _take_steps(
     unstored = bool(secrets.of_login(used)) and not job.request.session
     if unstored:
         plan.access.login_jar.session = session
+    before = v1.Page()
+    # Each form's page, and the names that the job gave values.
+    forms: list[tuple[v1.Page, list[str]]] = []
+
+    def clues() -> str:
+        from fyke_coordinator.logic.login_failure import misnamed_fields, site_message
+
+        hidden = {**plan.access.secrets, **tokens}
+        found = [site_message(page, before, hidden), *(misnamed_fields(*each) for each in forms)]
+        return secrets.redact("".join(f"; {each}" for each in found if each), hidden)
+
+    def failure(cause: str, kind: type[FykeError] = FykeError) -> FykeError:
+        return kind(f"the login failed: {secrets.redact(cause, plan.access.secrets)}{clues()}")
+
     for number, step in enumerate(job.login.steps, 1):
         template, encoding = step.request, FormEncoding()
         if step.HasField("submit"):
             form = await peers.extractor.read_form(v1.ReadFormRequest(page=page, form=step.submit))
             if not form.action:
-                raise _failure(f"step {number} found no form on {page.url}", plan)
+                raise failure(f"step {number} found no form on {page.url}")
+            forms.append((page, [pair.name for pair in template.form]))
             template = _filled_form(form, template)
             encoding = FormEncoding(form.charset, form.file_inputs)
         request = RequestBuilder(template, encoding=encoding).build(values)
@@ -112,24 +127,26 @@ async def _take_steps(
         response = await fetch_as_job(
             fetcher, plan, request, session, egress, storage, unredacted=bool(wanted)
         )
-        page, version = response.page, response.jar_version or version
+        before, page, version = page, response.page, response.jar_version or version
         if response.problem.reason or page.status >= 400:
             cause = response.problem.detail or f"{page.url} answered {page.status}"
             passing = verdict.is_passing_reply(response)
-            raise _failure(f"step {number}: {cause}", plan, _PassingError if passing else FykeError)
+            raise failure(f"step {number}: {cause}", _PassingError if passing else FykeError)
         for name, value in (await _read(peers, page, list(step.save))).items():
             if value is None:
-                raise _failure(f"step {number} found no {name} on {page.url}", plan)
+                raise failure(f"step {number} found no {name} on {page.url}")
             values[name] = value
             key = secrets.LOGIN_PREFIX + name
             if token := _as_token(value):
                 tokens[key] = token
             elif key in wanted:
-                raise _failure(f"step {number} found a {name} that is not one line of text", plan)
+                raise failure(f"step {number} found a {name} that is not one line of text")
         plan.access.secrets.update({key: tokens[key] for key in wanted})
     ok = [v1.NamedChain(name="ok", chain=job.login.ok)] if job.login.ok.steps else []
     if None in (await _read(peers, page, ok)).values():
-        raise _failure(f"`{' | '.join(job.login.ok.steps)}` found nothing on {page.url}", plan)
+        raise failure(f"`{' | '.join(job.login.ok.steps)}` found nothing on {page.url}")
+    # With no `ok`, a refused login shows only later, when a page does not open.
+    pages.clues = clues() if forms and not ok else ""
     jar = plan.access.login_jar if unstored else None
     return LoginResult(version, v1.Access(secrets=tokens, login_jar=jar))
 
@@ -144,10 +161,6 @@ def _as_token(value: Any) -> str:
     """A saved value as a request can carry it; empty if none can."""
     text = str(value).strip() if type(value) in (str, int) else ""
     return text if text.isprintable() else ""
-
-
-def _failure(cause: str, plan: v1.Plan, kind: type[FykeError] = FykeError) -> FykeError:
-    return kind(f"the login failed: {secrets.redact(cause, plan.access.secrets)}")
 
 
 def _add_referer(request: v1.Request, form_url: str, job_options: v1.RequestOptions) -> None:

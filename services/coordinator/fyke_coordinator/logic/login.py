@@ -16,7 +16,6 @@ MAX_FUTILE_LOGINS = 2
 FUTILE_LOGIN_SECONDS = 300
 
 FORBIDDEN = Verdict(Fate.FAIL, v1.REASON_LOGIN, "the session is good, but does not open this page")
-_NOT_OPENED = Verdict(Fate.FAIL, v1.REASON_LOGIN, "a new login does not open this page")
 THE_LOGIN_PAGE = Verdict(Fate.SKIP, v1.REASON_LOGIN, "it is the login's own page")
 _RETURN_TO = re.compile(r"next|ret|redir|back|continue|dest|goto|from|.*(url|uri|to|token)$", re.I)
 
@@ -35,6 +34,8 @@ class LoginPages:
 
     def __init__(self) -> None:
         self._known: set[tuple[str, frozenset[tuple[str, str]]]] = set()
+        # What the pages of the latest login say about why it may have failed, to end a message.
+        self.clues = ""
 
     def add(self, url: str) -> None:
         address, _, query = url.partition("?")
@@ -100,7 +101,10 @@ class LoginState:
             and self._futile >= MAX_FUTILE_LOGINS
             and now < self._expired_at + FUTILE_LOGIN_SECONDS
         )
-        return _NOT_OPENED if in_vain or logins >= MAX_LOGINS_FOR_A_PAGE else None
+        if not in_vain and logins < MAX_LOGINS_FOR_A_PAGE:
+            return None
+        detail = f"a new login does not open this page{self.pages.clues}"
+        return Verdict(Fate.FAIL, v1.REASON_LOGIN, detail)
 
     def note_opened(self) -> None:
         """A page that had asked for a login has opened after one."""
