@@ -258,3 +258,10 @@ async def test_a_wrong_each_is_named_in_place_of_the_next_page(rig, site):
     assert await cause(rig, run, www, "/?page=2") == (
         "`each` finds nothing at `jpath data`, and the page before gave no record either"
     )
+
+
+async def test_an_ignored_cursor_is_a_loss_though_it_shows_on_the_second_page(rig, site):
+    body = json.dumps({"rows": [{"n": 1}], "next_cursor": "b"})
+    www = site(default=Reply(body, headers={"Content-Type": "application/json"}))
+    run = await rig.run(page_job(www) | {"rules": [{"auto": "list", "next": "auto"}]})
+    assert "the API ignores the cursor in ?cursor=" in run.losses[0]

@@ -224,10 +224,51 @@ def test_the_link_header_comes_first():
         ("?page=1", {"next": None, "count": 9}, None),
         ("", {"next_cursor": "b", "has_more": False}, None),
         ("", {}, None),
+        (
+            "?a=b",
+            {"continue": {"apcontinue": "T 5", "continue": "-||"}},
+            "?a=b&apcontinue=T%205&continue=-%7C%7C",
+        ),
+        (
+            "?plcontinue=7&continue=x",
+            {"continue": {"gapcontinue": "B", "continue": "y"}},
+            "?continue=y&gapcontinue=B",
+        ),
+        ("", {"query-continue": {"search": {"sroffset": 10}}}, "?sroffset=10"),
+        ("?page=2", {"previous": {"page": 1}, "next": {"page": 3, "limit": 2}}, "?page=3&limit=2"),
+        ("", {"paging": {"next": {"after": "7"}}}, "?after=7"),
+        ("", {"metadata": {"continue": "b"}}, "?continue=b"),
+        ("", {"offset": "itrAbc/recXyz"}, "?offset=itrAbc%2FrecXyz"),
+        ("", {"next_offset": 2}, "?offset=2"),
+        ("?offset=2", {"offset": 4, "hasMore": True}, "?offset=4"),
+        ("?cursor=b", {"items": [], "next_cursor": "b"}, None),
+        ("", {"next_max_id": "b"}, "?max_id=b"),
+        ("", {"NextMarker": "b", "Truncated": True}, "?Marker=b"),
+        ("", {"NextToken": "b"}, "?NextToken=b"),
+        ("?pagination_token=a", {"meta": {"next_token": "b"}}, "?pagination_token=b"),
+        ("?bookmark=a", {"bookmark": "b"}, "?bookmark=b"),
+        ("?bookmark=b", {"bookmark": "b"}, None),
+        ("?created_after=2020", {"next_cursor": "b"}, "?created_after=2020&cursor=b"),
+        ("", {"object": "list", "has_more": True}, "?starting_after=r2"),
+        ("", {"object": "list", "has_more": True, "last_id": "r2"}, "?after=r2"),
+        ("?after_id=r0", {"hasMoreRecords": True}, "?after_id=r2"),
+        ("?page=1", {"has_next": "true"}, "?page=2"),
+        ("", {"offset": 0, "endOfRecords": False}, "?offset=2"),
+        ("", {"startAt": 0, "isLast": False}, "?startAt=2"),
+        ("?resultOffset=0", {"exceededTransferLimit": True}, "?resultOffset=2"),
+        ("", {"pageable": {"offset": 0}, "number": 0, "totalPages": 2, "last": False}, "?page=1"),
+        ("?page=1", {"number": 1, "totalPages": 2, "last": True}, None),
+        ("", {"current_page": 1, "from": 1, "last_page": 4}, "?page=2"),
+        ("", {"offset": 0, "total": 9, "facets": [{}] * 5, "tags": [1, 2, 3]}, "?offset=2"),
+        ("?from=0", {"hits": {"total": {"value": 9}}}, "?from=2"),
+        ("", {"total": 2, "offset": "+01:00"}, None),
+        ("?cursor=z", {"total": 9}, None),
+        ("/page/5", {"total": 9}, None),
+        ("", {"id": 7, "total": 250}, None),
     ],
 )
 def test_a_json_reply_names_its_next_page(query, reply, following):
-    records = {"items": [{"next": "/other"}, {"page": 1}]}
+    records = {"items": [{"next": "/other"}, {"page": 1, "id": "r2"}]}
     assert next_of(records | reply, "/api" + query) == (following and "/api" + following)
 
 
@@ -238,11 +279,40 @@ def test_a_json_reply_names_its_next_page(query, reply, following):
         ("", {"next": 977}),
         ("?cursor=b", {"next_cursor": "b"}),
         ("?page=2", {"next_page": 2}),
+        ("", {"next": None, "has_more": True}),
+        ("?limit=1", {"total_count": 220}),
+        ("", {"truncated": True}),
+        ("", {"_scroll_id": "b"}),
+        ("", {"LastEvaluatedKey": {"id": {"S": "b"}}}),
+        ("?sroffset=10", {"continue": {"sroffset": 10}}),
+        ("", {"data": {"a": {"b": {"c": {"pageInfo": {"hasNextPage": True}}}}}}),
     ],
 )
 def test_pages_that_cannot_be_reached_are_a_failure(query, reply):
     with pytest.raises(StepFailure, match="say how in `next"):
         next_of({"items": [1]} | reply, "/api" + query)
+
+
+@pytest.mark.parametrize(
+    ("query", "headers", "following"),
+    [
+        ("", {"X-WP-Total": "5", "X-WP-TotalPages": "3"}, "?page=2"),
+        ("?page=3", {"X-WP-Total": "5", "X-WP-TotalPages": "3"}, None),
+        ("", {"X-Next-Page": "2"}, "?page=2"),
+        ("?_start=2", {"X-Total-Count": "5"}, "?_start=4"),
+        ("", {"Content-Range": "0-1/5"}, "?offset=2"),
+        ("?x=1", {"X-Total-Count": "5", "Link": '</api>; rel="first"'}, None),
+    ],
+)
+def test_headers_say_how_a_bare_array_goes_on(query, headers, following):
+    reply = page([{"n": 1}, {"n": 2}], "/api" + query)
+    reply.headers.extend(v1.Header(name=k, value=v.encode()) for k, v in headers.items())
+    found = find_next_page(Document(reply))
+    assert (found and found.url) == (following and f"{SITE}/api{following}")
+
+
+def test_an_envelope_may_stand_before_its_records():
+    assert next_of([{"page": 1, "pages": 2}, [{"n": 1}]], "/api") == "/api?page=2"
 
 
 def test_next_auto_is_the_step():

@@ -35,7 +35,7 @@ def find_next_page(page: ParsedPage, within: dom.Node | None = None) -> NextPage
         return NextPage(_absolute(href, page))
     if within is None and page.kind == "json":
         try:
-            found = json_replies.next_of(page.json, page.url)
+            found = json_replies.next_of(page.json, page.url, _headers(page))
         except ValueError:
             return None
         return NextPage(_absolute(found.href, page), path=found.path) if found else None
@@ -60,6 +60,10 @@ def next_page_near(page: ParsedPage, clicked: dom.Element) -> NextPage | None:
 
 def _absolute(href: str, page: ParsedPage) -> str:
     return (absolute_url(href, page) or href).partition("#")[0]
+
+
+def _headers(page: ParsedPage) -> dict[str, str]:
+    return {each.name.lower(): each.value.decode(errors="replace") for each in page.message.headers}
 
 
 def _in_link_header(page: ParsedPage) -> str | None:
