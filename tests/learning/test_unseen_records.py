@@ -156,6 +156,21 @@ def test_a_misspelt_value_of_a_json_reply_gets_the_nearest():
         learned(json.dumps([{"n": "Amber lamp"}, {"n": "Oak stool"}]), {"name": "Ambr lamp"})
 
 
+@pytest.mark.parametrize(
+    "layout", ["<li><b>{}</b><li><b>Oak stool</b>", '[{{"n": "{}"}}, {{"n": "Oak stool"}}]']
+)
+@pytest.mark.parametrize(
+    ("shown", "given"), [("Caf\xe9 lamp", "Cafe\u0301 lamp"), ("Cafe\u0301 lamp", "Caf\xe9 lamp")]
+)
+def test_an_accent_may_be_given_in_either_unicode_form(layout, shown, given):
+    assert column(layout.format(shown), "name", given) == [shown, "Oak stool"]
+
+
+def test_a_text_that_only_looks_the_same_is_told_apart():
+    with pytest.raises(BadInputError, match=r"which has '.ufb01' for 'f'"):
+        learned("<h1>A \ufb01ne lamp</h1>", {"name": "A fine lamp"})
+
+
 def test_a_class_that_changes_sides_and_a_draw():
     scores = [(2, 2), (3, 1), (0, 4), (5, 1)]
     rows = [

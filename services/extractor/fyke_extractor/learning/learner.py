@@ -49,7 +49,7 @@ def learn(request: v1.LearnRequest) -> v1.LearnResponse:
     given = given_values(request)
     documents = documents_of(request.pages)
     document, examples = find_examples(documents, given)
-    document.example_texts = [texts[0] for texts in given.values() if len(texts[0]) > 3]
+    document.example_texts = [e.values[0].text for e in examples if len(e.values[0].text) > 3]
     others = [each for each in documents if each is not document]
     for other in others:
         other.locale = document.locale

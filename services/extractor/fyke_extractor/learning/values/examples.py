@@ -3,6 +3,7 @@
 import difflib
 import itertools
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 
 from fyke import v1
@@ -62,8 +63,22 @@ def given_values(request: v1.LearnRequest) -> dict[str, list[str]]:
     return given
 
 
+def _as_composed_on(document: Document, text: str) -> TargetValue:
+    """The value with its accents written as on the page: within their letters, or after them."""
+    forms = (unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text), text)
+    values = [TargetValue.of(each, document) for each in dict.fromkeys(forms)]
+    for value in values if len(values) > 1 else ():
+        if (
+            find(document, value, any_case=True)
+            or json_values.places(document.scope, value)
+            or find_hidden(document, value)
+        ):
+            return value
+    return values[0]
+
+
 def _example(document: Document, name: str, texts: list[str]) -> FieldExample:
-    values = [TargetValue.of(text, document) for text in texts]
+    values = [_as_composed_on(document, text) for text in texts]
     if any(wanted.number is None for wanted in values):
         values = [replace(wanted, number=None) for wanted in values]
     places = [json_values.places(document.scope, wanted) for wanted in values]
@@ -141,8 +156,15 @@ def find_examples(
         nearest = _nearest_text(document, wanted.text)
         same = len(list(itertools.takewhile(bool, map(str.__eq__, wanted.text, nearest or ""))))
         hint = f"the nearest text is {shown(nearest, same)}" if nearest else "the page has no text"
+        if nearest and _compatible(nearest) == _compatible(wanted.text):
+            hint += f", which has {nearest[same:][:1]!a} for {wanted.text[same:][:1]!a}"
         lines.append(f"{name}: {shown(wanted.text, same)} is not on {document.name}; {hint}")
     raise BadInputError("\n".join(lines))
+
+
+def _compatible(text: str) -> str:
+    """The same for texts that look alike, as with a ligature or a full-width digit."""
+    return unicodedata.normalize("NFKC", text)
 
 
 def shown(text: str, around: int = 0) -> str:
