@@ -254,3 +254,46 @@ def test_the_details_inside_cards_are_not_the_list():
 def test_a_summary_is_the_title_of_its_details():
     answer = "<p>All that there is to say about the {name}, at length.</p>"
     assert titles(site(items(f"<details><summary>{{name}}</summary>{answer}</details>"))) == NAMES
+
+
+@pytest.mark.parametrize(
+    ("written", "moment"),
+    [
+        ("2 KB (300 words) - 10:05, 1 December 2026", "10:05:00Z"),
+        ("Posted Dec. 1, 2026, 2 p.m. by Ann", "14:00:00Z"),
+        ("December 1, 2026 at 9:30 PM", "21:30:00Z"),
+        ("2026-12-01 10:05:07", "10:05:07Z"),
+        ("1 December 2026 10:05 +01:00", "10:05:00+01:00"),
+        ("2026年12月1日 10:05", "10:05:00Z"),
+        ("12:34 1 December 2026", "00:00:00Z"),
+        ("1 December 2026, 12 amps", "00:00:00Z"),
+    ],
+)
+def test_a_date_keeps_its_time_of_day(written, moment):
+    layout = '<li><h3><a href="/p/{n}">{name}</a></h3><div>' + written + "</div>"
+    assert records_of(JOB, site(f"<ul>{items(layout)}</ul>"))[0]["date"] == f"2026-12-01T{moment}"
+
+
+@pytest.mark.parametrize(
+    "remark", ["\u200f\u200e ({n}0 members)", " [PDF] ({n} MB)", " - {n}0 posts"]
+)
+def test_a_remark_after_a_link_is_no_part_of_the_title(remark):
+    layout = '<li><a href="/p/{n}">{name}</a>' + remark
+    assert titles(site(f"<ul>{items(layout)}</ul>")) == NAMES
+
+
+def test_a_table_gives_its_icons_and_not_its_checkboxes():
+    rows = items('<tr><td><input type=checkbox><th><a href="/p/{n}">{name}</a><td><img alt=True>')
+    page = site(
+        f"<table><thead><tr><th><input type=checkbox><th>Name<th>Paid</thead>{rows}</table>"
+    )
+    assert records_of(JOB, page) == [{"Name": name, "Paid": "True"} for name in NAMES]
+
+
+@pytest.mark.parametrize("wrapping", ["%s", '{"query": {"pages": %s}}'])
+def test_objects_that_are_keyed_by_number_are_a_list(wrapping):
+    pages = {"7": {"title": "Ash", "tags": [{"n": 1}]}, "-1": {"title": "Elm"}}
+    document = Document(page_of(wrapping % json.dumps(pages)))
+    result = read_as("list", document)
+    assert [item.values["title"].value for item in result.items] == ["Ash", "Elm"]
+    assert document.scope.run(tuple(result.each())) == list(pages.values())

@@ -9,7 +9,7 @@ from fyke.model.auto import KINDS
 from fyke.model.labels import counted
 from fyke.steps import compile_step
 from fyke.steps.chain import Chain
-from fyke.steps.documents import hidden_parts
+from fyke.steps.documents import cell_text, hidden_parts
 from fyke.steps.page import ParsedPage
 from fyke.steps.syntax import StepFailure
 from fyke_extractor.auto.list_choice import choose_list
@@ -85,7 +85,7 @@ def _of_table(found: PageList, page: ParsedPage) -> AutoResult | None:
         return None
     hidden = {each for table in tables for each in hidden_parts(table)}
     shown = (row for table in tables for row in table.select("tr") if row not in hidden)
-    nodes = list(filter(visible_text, shown))
+    nodes = list(filter(cell_text, shown))
     # A header may be repeated in a long table, or below it.
     kept = [
         (values, node)
@@ -121,9 +121,12 @@ def _of_entry(entry: dom.Element, page: ParsedPage, locale: str) -> AutoItem:
     return AutoItem(values, entry)
 
 
-def _arrays(value: Any, path: Path = ()) -> Iterator[tuple[Path, list[dict[str, Any]]]]:
-    if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
-        yield path, value
+def _arrays(value: Any, path: Path = ()) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    """Each array of objects, or object of objects by their numbers, with the step that finds it."""
+    is_numbered = isinstance(value, dict) and all(key.lstrip("-").isdecimal() for key in value)
+    members = list(value.values()) if is_numbered else value
+    if isinstance(members, list) and members and all(isinstance(each, dict) for each in members):
+        yield jpath_step(path) + ".*" * is_numbered, members
     elif isinstance(value, dict) and len(path) < _MAX_JSON_DEPTH:
         for key, inner in value.items():
             if key not in ("links", "_links", "errors", "facets"):
@@ -137,7 +140,6 @@ def _of_json(page: ParsedPage) -> AutoResult:
         arrays = []
     if not arrays:
         return AutoResult([], "the reply has no array of objects")
-    path, objects = max(arrays, key=lambda each: sum(map(len, each[1])))
-    step = jpath_step(path)
+    step, objects = max(arrays, key=lambda each: sum(map(len, each[1])))
     items = [_row(each, "the key") for each in objects]
     return AutoResult(items, f"the reply's largest array of objects is at {step}", lambda: [step])

@@ -34,14 +34,25 @@ _SIDE_NAME = re.compile(
 )
 _TEXT_NAME = re.compile(r"desc|summary|excerpt|teaser|dek|abstract|snippet|intro|text", re.I)
 # How a date may be written among other words.
-DATE_FORMS = (
+_DAYS = (
     r"\d{4}[-\/.年년] ?\d\d?[-\/.月월] ?\d\d?[日일]?",
     r"\d\d?[-\/.]\d\d?[-\/.]\d{4}",
     r"\d\d?(?:\.|st|nd|rd|th|er| de)?[ -][^\W\d]{3,12}\.?(?:,| de)?[ -]\d{4}",
     r"[^\W\d]{3,10}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}",
-    r"(?:\d+ ?[a-z]{1,7}|an? [a-z]{3,6}) ago",
 )
-_DATE = re.compile("|".join(DATE_FORMS))
+_CLOCK = r"\d\d?(?::\d\d(?::\d\d)?(?: ?[AaPp]\.?[Mm]\b\.?)?| ?[AaPp]\.?[Mm]\b\.?)"
+_ZONE = r"(?:Z\b| ?(?:UTC|GMT)?[+-]\d\d:?\d\d| \(?(?:UTC|[A-Z]{2,3}T)\b\)?)?"
+_MOMENTS = (
+    *(rf"{day}(?:T|,? (?:(?:at|um|à|a las|às|[-–|·@]) )?){_CLOCK}{_ZONE}" for day in _DAYS),
+    *(rf"{_CLOCK}{_ZONE}(?:,| on| [-–|·]) {day}{_ZONE}" for day in _DAYS),
+)
+_AGO = r"(?:\d+ ?[a-z]{1,7}|an? [a-z]{3,6}) ago"
+# A saved job gets the first that fits, so short ones come first.
+DATE_FORMS = (*_DAYS, *(rf"\d\d?:\d\d, {day}" for day in _DAYS), *_MOMENTS, _AGO)
+_MOMENT = re.compile("|".join(_MOMENTS))
+_DATE = re.compile("|".join((*_DAYS, _AGO)))
+# What may follow a link and is no part of its title: "(50 members)", "[PDF]" or "- 12 posts".
+_REMARK = re.compile(r"(?:[\s\u200e\u200f]|\([^()]*\)|\[[^][]*\])+|\W+\d[\d,.]* \w+")
 # "3 days ago", in other languages.
 _IN_WORDS = re.compile(
     r"^(?:vor|hace|il y a|há) \d|\d.* (?:fa|temu|geleden|sedan|назад|önce)$|[前전]$"
@@ -240,6 +251,10 @@ def _title(part: _Part) -> AutoValue:
         whole = part.link.element.attr("title") or ""
         if whole.startswith(part.text.rstrip(".… ")):
             return AutoValue(whole, "the link's title", part.link.element)
+    if part.link and not part.in_heading and part.link.characters < part.box.characters:
+        name = visible_text(part.link.element)
+        if name and part.text.startswith(name) and _REMARK.fullmatch(part.text, len(name)):
+            return AutoValue(name, "the item's title", part.link.element)
     return AutoValue(part.text, "the item's title", part.box.element)
 
 
@@ -309,6 +324,8 @@ def _written_dates(item: Box, title: Box, parts: list[_Part]) -> Iterator[tuple[
         # The date may stand beside the title, with no element of its own.
         text = " ".join(tree.own_texts(box.element)) if box.holds(title) else part.text
         if len(text) < 80 and box.dates and (found := _DATE.search(text)):
+            if moment := _MOMENT.search(text):
+                yield box.element, moment[0]
             yield box.element, found[0]
         elif len(text) < 30 and _signs(box).date and _IN_WORDS.search(text):
             yield box.element, text
@@ -317,7 +334,7 @@ def _written_dates(item: Box, title: Box, parts: list[_Part]) -> Iterator[tuple[
 def _date(
     item: Box, title: Box, parts: list[_Part], page: ParsedPage, locale: str
 ) -> AutoValue | None:
-    for element, text in islice(_written_dates(item, title, parts), 3):
+    for element, text in islice(_written_dates(item, title, parts), 4):
         # Items often share a date, and reading one in words is slow.
         known = page.cache.setdefault(f"list dates in {locale}", {})
         if text not in known:
