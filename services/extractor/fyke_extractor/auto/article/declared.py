@@ -8,8 +8,10 @@ from typing import Any
 from fyke.content import dom
 from fyke.content.structured import jsonld_items
 from fyke_extractor.auto.results import AutoValue
+from fyke_extractor.structure.selectors import quoted
 
 _WRITINGS = ("article", "posting", "question", "recipe", "report", "review", "howto")
+_JOIN = 'join ", "'
 
 
 class Declared:
@@ -37,7 +39,8 @@ class Declared:
                 # Papers have a tag for each author.
                 used = metas if name in ("citation_author", "dc.creator") else metas[:1]
                 texts = (" ".join((meta.attr("content") or "").split()) for meta in used)
-                yield AutoValue(", ".join(texts), f"meta {name}", metas[0])
+                steps = _meta_steps(metas[0]) + (_JOIN,) * (len(used) > 1)
+                yield AutoValue(", ".join(texts), f"meta {name}", metas[0], steps)
 
     def metas_like(self, name: re.Pattern[str]) -> Iterator[AutoValue]:
         return self.metas(*filter(name.search, self._metas))
@@ -76,13 +79,28 @@ class Declared:
                 value = item.get(key)
                 names = map(self._name_of, value if isinstance(value, list) else [value])
                 if text := ", ".join(dict.fromkeys(filter(None, names))):
-                    yield AutoValue(text, f"JSON-LD {_type_of(item)}.{key}")
+                    source = f"JSON-LD {_type_of(item)}.{key}"
+                    yield AutoValue(text, source, steps=_jsonld_steps(item, key))
 
     def _name_of(self, value: Any) -> str:
         """A text, or the name of an item, which may be given elsewhere under its @id."""
         if isinstance(value, dict):
             value = value.get("name") or self._by_id.get(str(value.get("@id")), {}).get("name")
         return " ".join(value.split()) if isinstance(value, str) else ""
+
+
+def _meta_steps(meta: dom.Element) -> tuple[str, ...]:
+    key = next(each for each in ("property", "name", "itemprop") if meta.attr(each))
+    return (f"css meta[{key}={quoted(meta.attr(key) or '')}]:[content]",)
+
+
+def _jsonld_steps(item: dict[str, Any], key: str) -> tuple[str, ...]:
+    """They read every name of a list, since the site's next article may have more authors."""
+    name = _type_of(item)
+    items = f"jsonld {'Article' if name in ('NewsArticle', 'BlogPosting') else name}"
+    if isinstance(item[key], str):
+        return items, f"jpath {key}"
+    return items, f"jpath {key}..name", _JOIN
 
 
 def _top_items(value: Any) -> Iterator[dict[str, Any]]:
