@@ -218,7 +218,38 @@ def test_words_that_only_a_style_sheet_sets_apart_are_not_run_together():
             "<table><tr><th>A<tr><td><p>b<p>c<tr><td><pre>d\ne</pre></table>",
             "| A |\n| --- |\n| b<br> c |\n| `d`<br>`e` |",
         ),
+        (
+            "<table><tr><th>A<tr><td>b<ul class=c><li>d<li>e</ul></table>",
+            "| A |\n| --- |\n| b<br>• d<br>• e |",
+        ),
+        (
+            "<table><tr><th>A<th>B<tr><th colspan=99>c<tr><td rowspan=2><b>d</b><td>e<tr><td>f",
+            "| A | B |\n| --- | --- |\n| c |  |\n| **d** | e |\n| **d** | f |",
+        ),
+        (
+            "<table><thead><tr><th>A<th>B<tfoot><tr><td colspan=2>e<tbody><tr><td>c<td>d",
+            "| A | B |\n| --- | --- |\n| c | d |\n| e |  |",
+        ),
+        ("<table><tr><th>A<tr><tr><td>b<td>c", "| A |  |\n| --- | --- |\n|  |  |\n| b | c |"),
+        (
+            "<table><tr><td>a<td><table><tr><th>B<tr><td>c</table></table>",
+            "a\n\n| B |\n| --- |\n| c |",
+        ),
     ],
 )
 def test_markdown_of_highlighted_code_and_of_tables_that_hold_blocks(html, markdown):
+    assert run(html, "markdown") == [markdown]
+
+
+@pytest.mark.parametrize(
+    ("html", "markdown"),
+    [
+        ("<p><b>a&nbsp;</b>b<p><i>c</i>, <b><i>d</i></b>", "**a**\xa0b\n\n*c*, ***d***"),
+        ("<p><b>a:</b>b", "<strong>a:</strong>b"),
+        ("<p>a&nbsp;<h2>&nbsp;</h2><h2></h2><p>b", "a\n\nb"),
+        ("<p><code>&lt;em>a&lt;/em> &amp;#160;</code>", "`<em>a</em> &#160;`"),
+        ("<p>&lt;em>a&lt;/em>", "\\<em>a\\</em>"),
+    ],
+)
+def test_markdown_has_html_only_where_it_must(html, markdown):
     assert run(html, "markdown") == [markdown]

@@ -7,20 +7,15 @@ import can_ada
 
 from fyke.content import code_blocks, dom
 from fyke.content.images import image_url
+from fyke.content.markdown_tables import simplify_table
+from fyke.content.markdown_tidying import tidied
 from fyke.content.visibility import drop_hidden, is_struck, open_shadow_roots
 
 _PADDED_LINK = re.compile(r"\]\(<(?:\s|[^<>]*\s>)")
 _SHIFTED = re.compile(r"vertical-align\s*:\s*(sup(?=er)|sub)", re.IGNORECASE)
-_FENCED = re.compile(r"(```(`*+)[^`\n]*\n(?s:.*?)(?:```\2|\Z))")
-_GAP = re.compile(r"\n\n(?:\n|&#160;\n)+")
-_NUMBERED_HEADING = re.compile(r"(# [\d.]+)&#160;")
 _UNUSUAL = (
     f"{code_blocks.SELECTOR}, img, table, tt, span[style*=vertical-align i], "
     "img + noscript:has(img)"
-)
-_TABLE_PARTS = ":scope > :is(thead, tbody, tfoot), :scope > * > tr, :scope > * > tr > :is(td, th)"
-_LAYOUT_BY_NAME = (
-    "[role=presentation], div:is(.note, .tip, .important, .caution, .warning) > [summary]"
 )
 _STRIKES = "s, del, strike"
 _BLOCKS = "p, div, ul, ol, li, table, tr, td, th, h1, h2, h3, h4, h5, h6, blockquote, pre"
@@ -46,7 +41,7 @@ def to_markdown(node: dom.Node, base: str = "", with_self: bool = True) -> str:
     if root is not copy and not with_self:
         copy.unwrap()
     _simplify(root)
-    return _without_gaps(_with_absolute_links(root, base)).strip()
+    return tidied(_with_absolute_links(root, base)).strip()
 
 
 def _strike(element: dom.Element) -> None:
@@ -82,34 +77,9 @@ def _simplify(root: dom.Node) -> None:
         elif shifted := _SHIFTED.search(element.attr("style") or ""):
             element.tag = shifted[1].lower()
     for table in tables:
-        if _is_layout(table):
-            for element in (*table.select(_TABLE_PARTS), table):
-                element.tag = "div"
-        else:
-            for paragraph in table.select(":is(td, th) > p + p"):
-                paragraph.insert_before(dom.Element("br"))
-            for block in table.select("pre"):
-                code_blocks.split_into_lines(block)
-
-
-def _is_layout(table: dom.Element) -> bool:
-    """A cell in Markdown is one line, which would flatten the headings and code of a whole page."""
-    if table.matches(_LAYOUT_BY_NAME):
-        return True
-    if not table.select_one("h1, h2, h3, pre, blockquote"):
-        return False
-    return not table.select_one("th") or len(table.select("tr")) <= 2
-
-
-def _without_gaps(text: str) -> str:
-    """With one blank line where empty paragraphs left several, and plain spaces in headings."""
-    if "\n\n\n" not in text and "&#160;" not in text:
-        return text
-    parts = _FENCED.split(text)
-    # Prose, then a code block, then its fence's further backticks, and so on.
-    del parts[2::3]
-    parts[::2] = [_NUMBERED_HEADING.sub(r"\1 ", _GAP.sub("\n\n", each)) for each in parts[::2]]
-    return "".join(parts)
+        # One that lay in a cell of another has become part of that cell's text.
+        if table.tag == "table":
+            simplify_table(table)
 
 
 def _with_absolute_links(root: dom.Node, base: str) -> str:
