@@ -91,3 +91,14 @@ def test_an_articles_markup_is_read_where_auto_read_it():
     (record,) = on_another_page(first, second, "article")
     found = record["author"], record["published"][:10], record["language"]
     assert found == ("Bo Yu, Cy Orr", "2025-03-04", "en-GB")
+
+
+def test_an_empty_box_among_a_later_pages_items_gives_no_record():
+    second = shelf(2).replace("</ul>", "<li class=card><iframe></iframe></ul>")
+    assert len(on_another_page(shelf(1), second, "list")) == 8
+
+
+def test_an_items_link_is_not_just_its_first():
+    first = shelf(1).replace("</span></li>", "</span><a href=/help>?</a></li>")
+    second = shelf(2).replace("<li class=card>", "<li class=card><a href=/vote>+</a>")
+    assert on_another_page(first, second, "list")[0]["url"] == "https://shop.example/p/20"

@@ -30,6 +30,8 @@ _BY_PLACE = re.compile(r":(?:nth|first|last)-")
 _BY_NAME = re.compile(r"[.#\[]|:contains|\b(?:h1|title|time)\b")
 # Pages differ in how many such facts they list, so the same place may hold another.
 _FACTS = frozenset(("sku", "gtin", "brand", "old_price", "author", "published"))
+# For these, the first of several matches is too often right only by luck.
+_OFTEN_MISTAKEN = frozenset(("name", "price", "old_price", "url"))
 # A search for these inside the page's texts finds mostly chance likenesses, as in the site's name.
 _NEVER_CUT_OUT = frozenset(("author", "published", "title"))
 
@@ -92,7 +94,7 @@ def candidate_chains(field: v1.Field, example: AutoValue, scope: Scope) -> Itera
     if example.steps:
         yield from _whole_or_cut(field, example.steps, example, scope)
     if scope.is_record:
-        for css in _selectors_of(field, example.node, scope):
+        for css in _safest_selectors(field, example.node, scope):
             yield from _by_selector(field, example, css)
         return
     yield from _DECLARED.get(field.name, ())
@@ -100,8 +102,7 @@ def candidate_chains(field: v1.Field, example: AutoValue, scope: Scope) -> Itera
         yield from _languages(example.value, scope)
     if field.name == "images":
         yield from _pictures(example.value, scope)
-    found = sorted(_selectors_of(field, example.node, scope), key=lambda e: _risk(field, e, scope))
-    for css in found:
+    for css in _safest_selectors(field, example.node, scope):
         if field.name not in _FACTS or not _BY_PLACE.search(css):
             yield from _by_selector(field, example, css)
     for steps in _USUAL.get(field.name, ()):
@@ -113,10 +114,10 @@ def candidate_chains(field: v1.Field, example: AutoValue, scope: Scope) -> Itera
                 yield steps
 
 
-def _selectors_of(field: v1.Field, node: dom.Element | None, scope: Scope) -> Iterator[str]:
+def _safest_selectors(field: v1.Field, node: dom.Element | None, scope: Scope) -> list[str]:
     """Selectors whose first match is the node."""
     if node is None or scope.node not in (node, *node.ancestors):
-        return iter(())
+        return []
     label = None
     if field.name in _FACTS and not scope.is_record:
         label = label_of(scope.document, node, scope.node)
@@ -128,7 +129,8 @@ def _selectors_of(field: v1.Field, node: dom.Element | None, scope: Scope) -> It
     if field.name == "price" and _is_in_price_box(node):
         # On a sale, such a box holds the former price too, marked up alike but struck out.
         found = [f"{css}:not(del *, s *)" for css in found]
-    return islice((css for css in found if scope.select(css)[:1] == [node]), _MAX_SELECTORS)
+    fitting = islice((css for css in found if scope.select(css)[:1] == [node]), _MAX_SELECTORS)
+    return sorted(fitting, key=lambda css: _risk(field, css, scope))
 
 
 def _is_in_price_box(node: dom.Element) -> bool:
@@ -139,11 +141,10 @@ def _is_in_price_box(node: dom.Element) -> bool:
 
 def _risk(field: v1.Field, css: str, scope: Scope) -> tuple[bool, ...]:
     """Ways in which a selector may find another element on the site's next page, worst first."""
-    is_price = field.type == v1.FIELD_TYPE_PRICE
     return (
         bool(_BY_PLACE.search(css)),
-        not _BY_NAME.search(css),
-        is_price and len(scope.select(css)) > 1,
+        not scope.is_record and not _BY_NAME.search(css),
+        field.name in _OFTEN_MISTAKEN and len(scope.select(css)) > 1,
         # Where the product is not on sale, one of those shown beside it may be.
         field.name == "old_price" and not (" " in css and len(scope.select(css.split()[0])) == 1),
     )
@@ -171,13 +172,16 @@ def _by_selector(field: v1.Field, example: AutoValue, css: str) -> Iterator[Step
 def _stock_chains(example: AutoValue, node: dom.Element, css: str) -> Iterator[Steps]:
     """Other words give null, since they might mean either state."""
     state = f"const {example.value}"
-    words = f"reg /^{_literal(shown)}$/" if (shown := visible_text(node)) else ""
+    part, shown = ":text", visible_text(node)
+    if node.tag == "input":
+        part, shown = ":[value]", (node.attr("value") or "").strip()
+    words = f"reg /^{_literal(shown)}$/" if shown else ""
     if example.value == "InStock" and node.tag in ("button", "input", "a"):
         working = f"css {css}:not([disabled])"
         # A button may stay enabled, and offer to notify the buyer.
-        yield (f"{working}:text", words, state) if words else (working, state)
+        yield (working + part, words, state) if words else (working, state)
     elif example.source.startswith("the page says") and words:
-        yield f"css {css}:text", words, state
+        yield f"css {css}{part}", words, state
 
 
 def _whole_or_cut(
@@ -197,7 +201,7 @@ def _cuts(field: v1.Field, text: str, value: str) -> Iterator[str]:
         return
     # The site's name follows each title. What follows other values may vary, as a date does.
     is_title = field.name in ("title", "name")
-    end = re.match(r"\s*\||.+" if is_title else r"\s*(?:[^\w\s]|\d+|[a-z]+\b)", after)
+    end = re.match(r"\s*\||.+" if is_title else r"\s*(?:[^\w\s,]|\d+|[a-z]+\b)", after)
     if not after:
         yield f"reg /^{_literal(before)}(.+)/ 1"
     elif end and not re.match(r"\w", after):

@@ -6,7 +6,7 @@ from fyke.model.auto import DEFAULT_NAME, KINDS
 from fyke.web import weburl
 from fyke_extractor.auto.readers import read_as
 from fyke_extractor.learning.document import Document
-from fyke_extractor.scraping.field_writer import left_out_notes, write_field
+from fyke_extractor.scraping.field_writer import left_out_notes, likeness, write_field
 from fyke_extractor.scraping.list_writer import write_list_rule
 
 # A job that lacks one of these is not worth having, so `auto` stays to give it.
@@ -36,16 +36,19 @@ def write_job(request: v1.ScrapePageRequest, response: v1.ScrapeResponse, has_mo
 
 def _write_rule(rule: v1.Rule, kind: str, document: Document) -> list[str]:
     (item,) = read_as(kind, document).items
-    absent, unread = [], []
+    absent, unread, notes = [], [], []
     for field in KINDS[kind]:
         found = item.values.get(field.name)
         if found is None or found.value is None:
             absent.append(field.name)
         elif written := write_field(field, [found], [document.scope]):
             rule.fields.append(written)
+            if likeness(document.scope.value(written), found.value) < 1:
+                notes.append(f"the job reads {field.name} without its currency")
         else:
             unread.append(field.name)
     if not rule.fields or _MAIN_FIELDS.intersection(unread):
         rule.auto = kind
         return [f"no selector reads {', '.join(unread)}, so the job keeps `auto: {kind}`"]
-    return left_out_notes(((unread, "no selector reads"), (absent, "this page does not have")))
+    reasons = ((unread, "no selector reads"), (absent, "this page does not have"))
+    return left_out_notes(reasons) + notes

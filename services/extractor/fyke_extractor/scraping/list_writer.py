@@ -67,6 +67,9 @@ def _write_fields(
             blank += [field.name] * items[0].is_row
             continue
         if written := write_field(field, values[::stride], scopes[::stride]):
+            # Otherwise an advert among the items of a later page would give a record of nulls.
+            is_title = field.name == "title" and not items[0].is_row
+            written.required = is_title and all(each and each.value for each in values)
             rule.fields.append(written)
         else:
             unread.append(field.name)
