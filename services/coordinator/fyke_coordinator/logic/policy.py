@@ -28,6 +28,8 @@ RANK_CHILD = 0
 RANK_PREFERRED = 1
 RANK_ORDINARY = 1 << 32
 _PATH_PARAMETER = re.compile(r";([^;/?&=]+)=[^;/?&]*")
+# Raise it when the same rules come to give other values, and the version number stays.
+_EXTRACTION_REVISION = b"2"
 
 
 class Policy:
@@ -217,7 +219,7 @@ def _rules_digest(job: v1.Job) -> bytes:
             capture=options.capture,
         ),
     )
-    return digest(digest_of(part), __version__.encode())
+    return digest(digest_of(part), __version__.encode(), _EXTRACTION_REVISION)
 
 
 def _fields(job: v1.Job) -> dict[str, dict[str, Any]]:

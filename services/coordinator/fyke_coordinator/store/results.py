@@ -12,7 +12,6 @@ from fyke.errors import DamagedStateError
 from fyke.runtime.db.database import Connection, Row
 from fyke.web.request_options import method_of
 from fyke_coordinator.logic import identity, specs
-from fyke_coordinator.logic.expectations import has_only_nulls
 from fyke_coordinator.logic.policy import Policy
 from fyke_coordinator.store import ledger, schema
 from fyke_coordinator.store.tasks import DONE, Task
@@ -146,11 +145,6 @@ def earlier(
         if result.rules != policy.rules_digest or any(each not in old_visits for each in visits):
             continue
         extractions = result.outcome.extractions
-        # An older release kept block pages, as records of nulls.
-        if any(
-            has_only_nulls(r) for each in extractions if each.failures for r in each.records[:1]
-        ):
-            continue
         if extractions and visits != old_visits:
             chosen = [extractions[old_visits.index(visit)] for visit in visits]
             del extractions[:]
