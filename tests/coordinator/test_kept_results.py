@@ -152,3 +152,24 @@ async def test_recall_does_not_double_a_page_behind_a_cookie_check(rig, site):
     www.routes["/a"] = links(title="a")
     run = await rig.run(job, changes=True)
     assert await rig.values(run, "title", table="plain") == ["a"]
+
+
+DEFAULTS = {name: {"steps": f"css .{name}:text", "default": "none"} for name in ("sku", "price")}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        DEFAULTS,
+        {"sku": "css .sku:text", "price": "css .price:text", "address": "url"},
+        {"offer": {"from": {"url": "/offer"}, "fields": DEFAULTS}},
+    ],
+    ids=["defaults", "url", "from"],
+)
+async def test_a_page_on_which_nothing_was_found_may_stay_so(rig, site, fields):
+    product = "<p class=sku>A1</p><p class=price>5</p>"
+    www = site({"/": links("/p/1"), "/p/1": product, "/offer": "<p>Ask at the counter</p>"})
+    job = {"start": [www.url + "/"], "rules": [{"follow": "css a:[href]", "fields": fields}]}
+    first, second = await rig.run(job), await rig.run(job)
+    assert list(first.losses) == list(second.losses) == []
+    assert await rig.values(second, "_url") == [www.url + "/", www.url + "/p/1"]

@@ -7,6 +7,7 @@ import orjson
 from fyke import v1
 from fyke.model import records
 from fyke.web import weburl
+from fyke_coordinator.logic.content_fields import ContentFields
 from fyke_coordinator.logic.headings import PageHeadings
 from fyke_coordinator.logic.identity import digest_of
 
@@ -35,6 +36,7 @@ class Expectations:
         self.headings = PageHeadings(job)
         self._may_be_empty = set(job.tolerate.empty)
         self._may_be_empty |= {name for _, name, t, _ in self._readers if t in job.tolerate.empty}
+        self.content = ContentFields(job)
 
     def may_be_empty(self, name: str) -> bool:
         """Whether `tolerate.empty` names this table, or the table of this child visit."""
@@ -77,12 +79,6 @@ def tests_digest(job: v1.Job) -> bytes:
     return digest_of(v1.Job(rules=tests))
 
 
-def has_only_nulls(record: v1.Record) -> bool:
-    values = orjson.loads(record.json)
-    own = (value for name, value in values.items() if name not in ("_url", "_table"))
-    return not (record.holes or record.key) and all(map(records.is_blank, own))
-
-
 def has_only_headings(shortfall: v1.Shortfall, signs: v1.PageSigns) -> bool:
     """Whether the rule found no more than what any page has, a block page too."""
     partial = 0 < len(shortfall.values) == shortfall.found < shortfall.fields
@@ -100,14 +96,22 @@ def history_of(
     history = v1.PageHistory(redirected=bool(outcome.redirect), body_bytes=outcome.body_bytes)
     history.heading, history.amount = expectations.headings.of(visits, outcome), amount_of(outcome)
     history.truncated = any(each.truncation for each in outcome.extractions)
+    content = expectations.content
     for visit, extraction in zip(visits, outcome.extractions, strict=False):
         thin = {each.name for each in extraction.shortfalls if is_thin(each, extraction.signs)}
         lists = {each.table for each in extraction.records if expectations.is_item(each)}
         history.lists.extend(sorted(lists))
         for record in extraction.records:
-            if not (expectations.is_item(record) or has_only_nulls(record)):
+            if expectations.is_item(record):
+                continue
+            if content.found_nothing(record, record.table, extraction):
+                history.amount -= _values_in(record)
+            else:
                 _add_single(history, record.table, record, whole=record.table not in thin)
-        if visit.child and not any(each.only_nulls for each in extraction.shortfalls):
+        if visit.child and not (
+            any(each.only_nulls for each in extraction.shortfalls)
+            or content.found_nothing(extraction.value, visit.rule, extraction)
+        ):
             value = orjson.loads(extraction.value.json or b"null")
             if isinstance(value, dict) and not (visit.state or records.is_blank(value)):
                 _add_single(history, visit.rule, extraction.value, whole=not thin)
@@ -127,10 +131,14 @@ def amount_of(outcome: v1.Outcome) -> int:
     return sum(
         len(each.links)
         + len(each.urls.split())
-        + sum(r.json.count(b'":') - r.json.count(b'":null') for r in each.records)
+        + sum(map(_values_in, each.records))
         + bool(each.value.json)
         for each in outcome.extractions
     )
+
+
+def _values_in(record: v1.Record) -> int:
+    return record.json.count(b'":') - record.json.count(b'":null')
 
 
 def _add_single(history: v1.PageHistory, name: str, record: v1.Record, *, whole: bool) -> None:

@@ -87,11 +87,26 @@ def _shrunk_tables(
         name = max(policy.tables, key=lambda name: drift.size_of(published[0], name))
         sizes[name] = totals.before, max(totals.kept, totals.now)
     for name, (before, now) in sizes.items():
+        before -= _records_of_nulls(alike or published[0], ledger, name, policy)
         expected = name in tolerate.drift or (not now and name in tolerate.empty)
         lost = before - now - excused
         if 2 * lost > before and lost >= SHRUNK_RECORDS and not expected:
             samples = (alike or published[0]).samples[name].urls
             yield v1.Drift(table=name, before=before, now=now, sample_urls=samples)
+
+
+def _records_of_nulls(earlier: v1.Ledger, ledger: v1.Ledger, name: str, policy: Policy) -> int:
+    """How many of a table's records the first release kept, where this run has dropped them."""
+    # Only that release's runs have no such digest.
+    if earlier.limits_digest:
+        return 0
+    fields = [field for table in earlier.run.tables if table.name == name for field in table.fields]
+    content = policy.expectations.content.of(name)
+    # An object counted as filled even if all that it held was null.
+    objects = {each.name.rpartition(".")[0] for each in fields}
+    plain = (each for each in fields if each.name not in objects)
+    own = (each.filled for each in plain if each.name.partition(".")[0] in content)
+    return min(drift.size_of(earlier, name) - max(own, default=0), ledger.run.counts.dropped)
 
 
 def _is_the_new_normal(ledger: v1.Ledger, previous: v1.Ledger | None) -> bool:
