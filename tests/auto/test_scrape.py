@@ -234,6 +234,26 @@ def test_a_thread_is_an_article_and_not_a_list():
     assert (record["author"], record["text"].count("fuel line")) == ("skipper", 4)
 
 
+@pytest.mark.parametrize(
+    ("around", "source", "kind"),
+    [
+        ("<div id=mw-content-text>", "", "article"),
+        ("<body class=ns-14><div id=mw-content-text>", "", "list"),
+        (f"<div>{PARAGRAPH * 20}", "https://other.example/?sort=new", "article"),
+        (f"<div>{PARAGRAPH * 20}", "?sort=new", "list"),
+    ],
+)
+def test_an_articles_references_are_not_its_list(around, source, kind):
+    references = "".join(
+        f"<li class=source><a href=https://paper.example/{n}>On the tides of bay number {n}</a>"
+        f" <span class=note>The Coastal Review, part {n}</span></li>"
+        for n in range(100)
+    )
+    body = f"{around}<h1>Tides</h1><ol>{references}</ol><a href='{source}'>More</a>"
+    asked = v1.ScrapeRequest(page=v1.Page(url="https://wiki.example/Tides", body=body.encode()))
+    assert scrape_page(v1.ScrapePageRequest(scrape=asked)).kind == kind
+
+
 def test_a_price_that_a_script_fills_in_is_rendered(fyke, site, tmp_path):
     program("chromium")
     script = "<script>document.querySelector('.price').textContent = '$' + 24</script>"

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from fyke.content.article.main_content import find_main_content
+from fyke.content.article.marked import marked_content
 from fyke.content.article.notices import notice_kind
+from fyke.steps.links import absolute_url
 from fyke.steps.page import ParsedPage
 from fyke.steps.pagination import find_next_page
 from fyke.steps.pagination.surroundings import is_post
@@ -45,13 +47,15 @@ _LIST_URL = re.compile(
     r"(?:[/?]|$)|/(?:blog|news|articles|products|events|jobs|forums?|topics?/[a-z-]+)/?(?:\?|$)"
     r"|category:|special:|[?&](?:paged?|cat|q|s|search|start)="
 )
-# As phpBB, vBulletin and MyBB write it.
 _FEW_ITEMS = 8
+# As phpBB, vBulletin and MyBB write it.
 _THREAD_URL = re.compile(r"/(?:viewtopic|showthread)\.php|/thread-\d+")
 _SORT_CONTROL = (
-    "select:is([name*=sort i], [id*=sort i], [name*=order i]), a[href*='sort='], "
+    "select:is([name*=sort i], [id*=sort i], [name*=order i]), "
     "[class*=sort-by i], [class*=sortby i], [class*=sort_by i]"
 )
+_WIKI_INDEX = "body:is(.ns-special, .ns-14), .mw-category"
+_WIKI_LIST_URL = re.compile(r"/(?:List[aes]?|Lijst|Index)_")
 _SMALL_PAGE_BYTES = 10_000
 
 
@@ -71,12 +75,32 @@ def judge(page: ParsedPage) -> tuple[str, str]:
         return "list", "it has little but its list"
     points = {name: WEIGHTS[name] * value for name, value in features.items()}
     side = 1 if sum(points.values()) > 0 else -1
+    if side > 0 and (system := _writing_system(page, features)):
+        return "article", f"it is a page of text that {system} made"
     points.pop("a start")
     signs = sorted(
         (name for name in points if side * points[name] > 0), key=lambda n: -side * points[n]
     )
     reason = f"it has {', '.join(signs[:3]) or 'no strong sign of another kind'}"
     return "list" if side > 0 else "article", reason
+
+
+def _writing_system(page: ParsedPage, features: dict[str, float]) -> str:
+    """A wiki's or a manual's lists, such as its references, are parts of its text."""
+    is_index = _WIKI_LIST_URL.search(page.url) or page.tree.select_one(_WIKI_INDEX)
+    if is_index or features["a table of data"] or features["a list's URL"]:
+        return ""
+    marked = marked_content(page.tree)
+    return marked[1] if marked else ""
+
+
+def _can_be_sorted(page: ParsedPage) -> bool:
+    """A link to another site's sorted list, as among an article's sources, does not count."""
+    links = page.tree.select("a[href*='sort=']")
+    urls = filter(None, (absolute_url(each.attr("href") or "", page) for each in links))
+    host = urlsplit(page.base).hostname
+    is_linked = any(urlsplit(url).hostname == host for url in urls)
+    return is_linked or page.tree.select_one(_SORT_CONTROL) is not None
 
 
 def _notice_of(page: ParsedPage) -> str:
@@ -125,7 +149,7 @@ def list_features(page: ParsedPage, found: AutoResult) -> dict[str, float]:
         "items with prices": share_with("price"),
         "a table of data": found.items[0].is_row and share > 0.4,
         "a next page": find_next_page(page) is not None,
-        "a choice of sort order": tree.select_one(_SORT_CONTROL) is not None,
+        "a choice of sort order": _can_be_sorted(page),
         "a list's markup": bool(types & _LIST_TYPES),
         "a list's URL": bool(_LIST_URL.search(f"{address.path}?{address.query}")),
         "a front page": address.path == "/",
