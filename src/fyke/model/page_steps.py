@@ -34,6 +34,26 @@ def child_steps(field: v1.Field) -> set[str]:
     return set(_content_steps(field, True, False))
 
 
+def leaf_fields(fields: Iterable[v1.Field]) -> Iterator[v1.Field]:
+    """The fields that give an object its keys: a flattened one stands for those inside it."""
+    for field in fields:
+        yield from leaf_fields(field.fields) if field.flatten and field.fields else [field]
+
+
+def ignores_page(field: v1.Field) -> bool:
+    """Whether the field may get its value from the URL, a variable or a header."""
+    return not _starts(field).isdisjoint(("url", "var", "header"))
+
+
+def is_constant(field: v1.Field) -> bool:
+    """Whether the field may end as a text that the job gives."""
+    return "const" in _starts(field)
+
+
+def _starts(field: v1.Field) -> set[str]:
+    return {chain.steps[0].split()[0] for chain in field.first_of if chain.steps}
+
+
 def _steps_of(field: v1.Field, on_page: bool, with_children: bool) -> Iterator[str]:
     if not field.HasField("from"):
         yield from _content_steps(field, on_page, with_children)

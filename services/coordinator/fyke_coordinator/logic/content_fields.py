@@ -1,28 +1,21 @@
 """The fields whose values show that a page had content, unlike defaults, constants and its URL."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import orjson
 
 from fyke import v1
 from fyke.model import records
-
-_STEPS_WITHOUT_CONTENT = ("url", "var", "header", "const")
-
-
-def _leaves(fields: Iterable[v1.Field]) -> Iterator[v1.Field]:
-    for field in fields:
-        yield from _leaves(field.fields) if field.flatten and field.fields else [field]
+from fyke.model.page_steps import ignores_page, is_constant, leaf_fields
 
 
 def _reads_content(field: v1.Field) -> bool:
-    starts = (chain.steps[0].split()[0] for chain in field.first_of if chain.steps)
-    return not (field.hidden or any(start in _STEPS_WITHOUT_CONTENT for start in starts))
+    return not (field.hidden or ignores_page(field) or is_constant(field))
 
 
 def _defaults(fields: Iterable[v1.Field]) -> dict[str, Any]:
-    reading = filter(_reads_content, _leaves(fields))
+    reading = filter(_reads_content, leaf_fields(fields))
     return {field.name: orjson.loads(field.default_json or "null") for field in reading}
 
 

@@ -8,7 +8,7 @@ from fyke import v1
 from fyke.errors import BadInputError
 from fyke.model.auto import KINDS, automatic_fields
 from fyke.model.headings import heading_fields, reads_heading
-from fyke.model.page_steps import child_steps, page_steps
+from fyke.model.page_steps import child_steps, ignores_page, is_constant, page_steps
 from fyke.model.records import (
     fields_of,
     gives_list,
@@ -184,9 +184,7 @@ class CompiledRule:
         self.downloads = [(job.chain(each.steps), each.to) for each in rule.download]
         self.next = CompiledPaging(job, rule.next, None) if rule.HasField("next") else None
         # Fields that tell pages apart even when their items are the same.
-        self.off_page_fields = {
-            each.name for each in rule.fields if dependencies.ignores_page(each)
-        }
+        self.off_page_fields = {each.name for each in rule.fields if ignores_page(each)}
         # The record's fields that later pages add to, as one flattened field.
         self.merged = None
         if rule.next.merge and rule.fields and not self.each:
@@ -211,7 +209,7 @@ class CompiledField:
         self.many = field.many
         self.required = field.required
         self.reads_page = dependencies.reads_page(field)
-        self.constant = dependencies.is_constant(field)
+        self.constant = is_constant(field)
         self.telling_fields = [self.name] if reads_heading(field) else telling_fields(field.fields)
         self.flatten = field.flatten and bool(field.fields) and not field.each.steps
         self.unwrap_single = field.unwrap_single

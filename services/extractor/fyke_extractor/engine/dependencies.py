@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from fyke import v1
+from fyke.model.page_steps import ignores_page, is_constant, leaf_fields
 from fyke.steps.chain import Chain
 
 
@@ -56,28 +57,13 @@ def _of_field(field: v1.Field) -> Dependencies:
     return _united([of_follow(getattr(field, "from")), of_content(field)])
 
 
-def _leaves(fields: Iterable[v1.Field]) -> Iterator[v1.Field]:
-    for field in fields:
-        yield from _leaves(field.fields) if field.flatten and field.fields else [field]
-
-
 def names_of(fields: Iterable[v1.Field]) -> Iterator[str]:
     """The keys that these fields put into their object."""
-    return (field.name for field in _leaves(fields))
+    return (field.name for field in leaf_fields(fields))
 
 
 def hidden_names(fields: Iterable[v1.Field]) -> Iterator[str]:
-    return (field.name for field in _leaves(fields) if field.hidden)
-
-
-def ignores_page(field: v1.Field) -> bool:
-    starts = (chain.steps[0].split()[0] for chain in field.first_of if chain.steps)
-    return any(start in ("url", "var", "header") for start in starts)
-
-
-def is_constant(field: v1.Field) -> bool:
-    """Whether the field may end as a text that the job gives."""
-    return any(chain.steps[0].split()[0] == "const" for chain in field.first_of if chain.steps)
+    return (field.name for field in leaf_fields(fields) if field.hidden)
 
 
 def reads_page(field: v1.Field) -> bool:
@@ -89,7 +75,7 @@ def _as_helper(field: v1.Field) -> v1.Field:
     """A copy that only serves other fields."""
     helper = v1.Field()
     helper.CopyFrom(field)
-    for leaf in _leaves([helper]):
+    for leaf in leaf_fields([helper]):
         leaf.hidden, leaf.required = True, False
     return helper
 
@@ -142,7 +128,7 @@ def merged_field(rule: v1.Rule) -> v1.Field:
         if wanted.intersection(names_of([field])):
             wanted |= _of_field(field).fields
             copy = _as_helper(field)
-            for leaf in _leaves([copy]):
+            for leaf in leaf_fields([copy]):
                 leaf.hidden, leaf.default_json = leaf.name not in rule.next.merge, ""
             fields.append(copy)
     return v1.Field(name="(next)", flatten=True, fields=fields[::-1], next=rule.next)
