@@ -48,6 +48,19 @@ def test_a_box_that_is_named_for_the_price_and_more_holds_the_price():
     assert amount_in("<div class=shipping><span class=price>4,90 €</span></div>") is None
 
 
+def test_an_amount_is_never_read_without_its_multiplier():
+    wanted = {
+        "Flat for ₹2.5 lakh": 250_000,
+        "$1.2 million": 1_200_000,
+        "価格 1万2800円": 12_800,
+        "3,980万円": 39_800_000,
+        "C$90k - 110k": None,
+        "Sold for $1.2M": None,
+        "$5 Kids": 5,
+    }
+    assert {text: amount_in(f"<p class=price>{text}") for text in wanted} == wanted
+
+
 def test_no_mix_of_parts_breaks_the_finder():
     chance = random.Random(2)
     parts = "$ € 1 24 99 299 0 . , - – % / x kr ٢ ² &nbsp; <sup> </sup> <s> </s> <b> </b> <p>"

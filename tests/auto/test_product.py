@@ -265,6 +265,13 @@ def test_a_description_under_its_heading():
     assert records(page(body))[0]["description"] == "Warm. Bright."
 
 
+def test_a_cookie_banner_is_no_description():
+    banner = f"<div role=dialog><p id=bannerDescription>{'We use cookies. ' * 4}</div>"
+    own = "A lamp of solid brass, with a shade of green glass."
+    body = f"<p class=price>$24</p>{BUY}<p class=description>{own}"
+    assert records(page(body, before=banner))[0]["description"] == own
+
+
 def test_the_name_need_not_be_a_heading():
     html = page(f"<p><b>$24</b></p>{BUY}").replace("h1>", "div>")
     assert [(each["name"], each["price"]["amount"]) for each in records(html)] == [

@@ -19,6 +19,8 @@ _PLAIN = re.compile(r"([$£€]?)([0-9]{1,12}\.[0-9]{2})")
 _AMOUNT = re.compile(
     r"(?:(?<![\w.,])[.,])?\d(?:[\d.,'٫]*\d|\s\d{3}(?!\d))*(?:(?<![.,]\d\d)\s?[.,]\s?\d\d(?![\d.,%]))?"
 )
+# Chinese, Japanese and Korean write a large amount in parts: 1万2800.
+_IN_PARTS = re.compile(rf"{_AMOUNT.pattern}(?:[万萬亿億千만억천]+(?: ?\d[\d,]*)?)*")
 _PLAIN_MARKS = str.maketrans("’´ʼ٬،，．", "''' ,,.")
 _RAISED = re.compile(rf"(\d[.,]? ?(?:[^\w\s.,] ?)?)?([{RAISED_DIGITS}]+)")
 # 35€99, and 35 99 € where the two were set apart.
@@ -123,11 +125,18 @@ def parse_price(text: str, hints: Hints) -> Price:
 
 
 def price_spans(text: str, hints: Hints) -> Iterator[tuple[int, int]]:
-    """Where a longer text has an amount beside a currency's sign, the sign included."""
-    for found in _AMOUNT.finditer(text if text.isascii() else text.translate(_PLAIN_MARKS)):
+    """Where a longer text has an amount beside a currency's sign.
+
+    A span includes the sign, and a word such as "million" without which it would be misread.
+    """
+    for found in _IN_PARTS.finditer(text if text.isascii() else text.translate(_PLAIN_MARKS)):
         start, end = found.span()
         if sign := _sign_before(text[max(0, start - 16) : start], hints.locale):
-            yield max(0, start - 16) + sign.start, end
+            word = _MULTIPLIER.match(text, end)
+            yield (
+                max(0, start - 16) + sign.start,
+                word.end() if word and "%" not in word[0] else end,
+            )
         elif sign := _sign_after(text[end : end + 16], hints.locale):
             # In "size 1 $245" the sign is the next number's.
             leads_on = re.fullmatch(r"\W*\s\S+\d", text[end : end + sign.end + 1])

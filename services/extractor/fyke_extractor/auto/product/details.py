@@ -15,6 +15,7 @@ from fyke_extractor.auto.results import AutoValue
 
 _MAX_IMAGES = 50
 _HEADINGS = ("h2", "h3", "h4", "summary")
+_DIALOG = "dialog, [role$=dialog], [id*=cookie i], [id*=consent i], [class*=consent i]"
 
 
 def choose_name(layout: ProductLayout, products: list[DeclaredProduct]) -> AutoValue:
@@ -69,10 +70,16 @@ def choose_description(layout: ProductLayout, products: list[DeclaredProduct]) -
         return declared[0]
     for element in layout.tree.select("[class*=description i], [id*=description i]")[:10]:
         is_own = not layout.holds_heading(element) and not layout.is_elsewhere(element)
-        if is_own and len(text := visible_text(element)) > 40:
+        # A cookie banner describes itself, and each kind of cookie.
+        if is_own and not _in_a_dialog(element, layout) and len(text := visible_text(element)) > 40:
             return AutoValue(text, "shown in an element named description", element)
     missing = AutoValue(None, "no description is declared, or named or headed as one")
     return _under_its_heading(layout) or next(iter(declared), missing)
+
+
+def _in_a_dialog(element: dom.Element, layout: ProductLayout) -> bool:
+    dialog = element.closest(_DIALOG)
+    return dialog is not None and not layout.holds_heading(dialog)
 
 
 def _under_its_heading(layout: ProductLayout) -> AutoValue | None:
