@@ -1,6 +1,9 @@
 """Each kind of crawl beside the faster of tuned Scrapy and tuned Scrapling, small and large."""
 
+import contextlib
+import os
 import shutil
+import tempfile
 from pathlib import Path
 
 from bench import synthetic_site as synthetic
@@ -74,8 +77,22 @@ def on_the_manual():
         yield against_fastest("Link crawl, the PostgreSQL manual", pages, ours, {"wget -r": theirs})
 
 
+@contextlib.contextmanager
+def numbered_copies(pages, copies):
+    """A folder with each page so many times.
+
+    Each copy shows its number, since many URLs with one half-empty page look like a block.
+    """
+    with tempfile.TemporaryDirectory(dir=WORK) as folder:
+        for number, file in enumerate(sorted(pages.rglob("*.html")) * copies):
+            page = file.read_bytes() + b"<p>Page %d</p>" % number
+            Path(folder, f"{number}.html").write_bytes(page)
+        # Or Fyke's first commit would wait while they are written to the disk.
+        os.sync()
+        yield Path(folder)
+
+
 def on_real_pages(copies):
-    folder = public_data("pages")
     fields = {
         "title": "css title:text",
         "heading": "css h1:text",
@@ -83,9 +100,8 @@ def on_real_pages(copies):
         "canonical": "css link[rel=canonical]:[href]",
         "images": {"steps": "css img:[src]", "many": True},
     }
-    with nginx(folder) as base:
-        files = sorted(path.relative_to(folder) for path in folder.rglob("*.html"))
-        urls = [f"{base}/{file}?copy={n}" for n in range(copies) for file in files]
+    with numbered_copies(public_data("pages"), copies) as folder, nginx(folder) as base:
+        urls = [f"{base}/{file.name}" for file in sorted(folder.iterdir())]
         (WORK / "urls.txt").write_text("\n".join(urls))
         job = {"start": [{"list": "urls.txt"}], "limits": LIMITS, "rules": [{"fields": fields}]}
         label, count = f"Real pages, {len(urls):,}", len(urls)
